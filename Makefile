@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: run test test-full lint types format clean
+
+run: $(READY)  ## the demo: generated scenes through all eight stages
+	$(BIN)/capt run
+
+test: $(READY)  ## the tests that need no Java and no download
+	$(BIN)/pytest
+
+test-full: $(READY)  ## the rest: Java metrics, pretrained models, packaging, the whole demo
+	$(BIN)/pytest -m 'java or slow'
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy does not read setuptools' package-dir table, so it gets the installed layout as links.
+types: $(READY)
+	mkdir -p .cache/types/capt
+	for part in cli stages artifacts core recipes; do ln -sfn ../../../$$part .cache/types/capt/$$part; done
+	MYPYPATH=.cache/types $(BIN)/mypy --strict -p capt
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+clean:
+	rm -rf .venv .cache build dist *.egg-info
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "capt needs Python 3.11 or later: try make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""The `capt` command: reads flags, calls a stage, and draws progress, tables and errors."""

@@ -1,0 +1,1 @@
+"""Models, metrics and algorithms, on tensors and plain values."""

@@ -1,0 +1,1 @@
+"""The relationship detector, the captioners, and search over their captions."""

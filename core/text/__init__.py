@@ -1,0 +1,1 @@
+"""Words, vocabularies, and the triples that captions state."""

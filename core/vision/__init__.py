@@ -1,0 +1,1 @@
+"""Images, detectors, encoders and generated scenes."""
