@@ -1,0 +1,107 @@
+"""CIDEr-D (Vedantam et al. 2015), for scoring and as the reward of self-critical training."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .ngrams import (
+    LONGEST,
+    Counts,
+    Floats,
+    Integers,
+    Matches,
+    References,
+    Texts,
+    count_ngrams,
+    match,
+    pack,
+    unpack,
+)
+
+SIGMA = 6.0
+
+
+def _images_with(ngrams: int, counts: Counts, references: References) -> Integers:
+    """For each n-gram, the number of images that have it in some reference."""
+    pairs = pack(counts.ngram, references.image_of_text[counts.text])
+    return np.bincount(counts.ngram[np.diff(pairs, prepend=-1) != 0], minlength=ngrams)
+
+
+def _idf(images_with: Integers, images: int) -> Floats:
+    weights: Floats = np.log(images) - np.log(np.maximum(images_with, 1))
+    return weights
+
+
+class DocumentFrequencies:
+    """The n-gram weights of a corpus, kept for scoring other captions against it."""
+
+    def __init__(self, corpus: References) -> None:
+        self._images = len(corpus)
+        self._tables: list[tuple[Integers, Integers]] = []
+        renumbered = np.zeros(1, np.int64)
+        for keys, counts in count_ngrams(corpus.texts):
+            # Most n-grams occur in one image, and those weigh the same as unseen ones: leave them out.
+            images_with = _images_with(len(keys), counts, corpus)
+            kept = images_with > 1
+            prefix, token = unpack(keys[kept])
+            # A last key that matches nothing gives every search somewhere to land.
+            table = np.append(pack(renumbered[prefix], token), np.iinfo(np.int64).max)
+            self._tables.append((table, np.append(images_with[kept], 0)))
+            renumbered = np.cumsum(kept) - 1
+
+    def weights(self, matches: Matches) -> Iterator[Floats]:
+        place = np.zeros(1, np.int64)
+        for overlap, (table, images_with) in zip(matches.overlaps, self._tables, strict=True):
+            prefix, token = unpack(overlap.keys)
+            keys = pack(place[prefix], token)
+            place = np.searchsorted(table, keys)
+            place[table[place] != keys] = len(table) - 1
+            yield _idf(images_with[place], self._images)
+
+
+def _own_weights(matches: Matches) -> Iterator[Floats]:
+    for overlap in matches.overlaps:
+        images_with = _images_with(len(overlap.keys), overlap.references, matches.references)
+        yield _idf(images_with, len(matches.references))
+
+
+def _norms(counts: Counts, weights: Floats, texts: int) -> Floats:
+    squares = np.bincount(counts.text, (counts.count * weights[counts.ngram]) ** 2, texts)
+    return np.sqrt(np.where(squares > 0, squares, 1.0))
+
+
+def cider_scores(matches: Matches, frequencies: DocumentFrequencies | None = None) -> Floats:
+    """Each caption's CIDEr-D. Without `frequencies`, n-grams are weighed by the references at hand."""
+    captions, references = matches.captions, matches.references.texts
+    # The reference implementation measures length in bigrams, so no word and one word are equally long.
+    our_lengths, their_lengths = np.maximum(captions.lengths, 1), np.maximum(references.lengths, 1)
+    all_weights = frequencies.weights(matches) if frequencies else _own_weights(matches)
+    total = np.zeros(len(captions))
+    for overlap, weights in zip(matches.overlaps, all_weights, strict=True):
+        ours, theirs = overlap.captions, overlap.references
+        caption, reference = ours.text[overlap.caption_row], theirs.text[overlap.reference_row]
+        their_count = theirs.count[overlap.reference_row]
+        clipped = np.minimum(ours.count[overlap.caption_row], their_count)
+        product = clipped * their_count * weights[ours.ngram[overlap.caption_row]] ** 2
+        product /= _norms(ours, weights, len(captions))[caption]
+        product /= _norms(theirs, weights, len(references))[reference]
+        penalty = np.exp(-((our_lengths[caption] - their_lengths[reference]) ** 2) / (2 * SIGMA**2))
+        total += np.bincount(caption, product * penalty, len(captions))
+    return 10 * total / LONGEST / np.maximum(matches.references.per_image[matches.images], 1)
+
+
+class CiderReward:
+    """CIDEr-D on token ids, with document frequencies from all the references given here.
+
+    For the end token to count, append it to the references and to the captions.
+    """
+
+    def __init__(self, references: Sequence[Sequence[Sequence[int]]]) -> None:
+        self._references = References.of(references)
+        self._frequencies = DocumentFrequencies(self._references)
+
+    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
+        """The reward of each caption against the references of the image at the same place in `images`."""
+        distinct, places = np.unique(np.asarray(images, np.int64), return_inverse=True)
+        matches = match(Texts.of(captions), places, self._references.take(distinct))
+        return cider_scores(matches, self._frequencies)
