@@ -1,0 +1,241 @@
+"""Links a caption's phrases into triples.
+
+A parser trained on prose often misreads the top of a caption's tree, but is good at nearby attachments. So
+clauses are followed from left to right, and the tree is asked only where the grammar leaves a choice.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from .english import CONTAINERS, GARMENTS, PARTICLES
+from .inflection import word_set
+from .lexicon import Lexicon
+from .phrases import Kind, Phrase, phrases
+from .tree import Tree
+from .triples import Parse, Tag, Triple
+from .words import is_word
+
+Group = list[Phrase]
+"""Conjuncts: `a man and a woman`."""
+
+_ANIMATE = word_set("person bird cat dog horse sheep cow elephant bear zebra giraffe")
+_PLACING = word_set("locate position situate place appear see show")
+_COVERING = word_set("cover surround line enclose")
+_THINGS = (Kind.NOUN, Kind.PRONOUN)
+
+
+def read_tree(tree: Tree, lexicon: Lexicon) -> Parse:
+    found = phrases(tree, lexicon)
+    reader = _Reader(tree, found, lexicon)
+    reader.read()
+    nouns = [phrase for phrase in found if phrase.kind is Kind.NOUN]
+    tags = dict.fromkeys(reader.predicate_positions, Tag.PREDICATE)
+    tags |= {position: Tag.OBJECT for noun in nouns for position in noun.positions}
+    return Parse(
+        triples=list(dict.fromkeys(reader.triples)),
+        nouns=list(dict.fromkeys(noun.lemma for noun in nouns)),
+        tags=[tags.get(position, Tag.NONE) for position, word in enumerate(tree) if is_word(word.text)],
+    )
+
+
+@dataclass
+class _Clause:
+    subject: Group = field(default_factory=list)
+    actor: Group = field(default_factory=list)
+    """Whom the latest verb is about: the subject, or a noun with a participle or a relative clause."""
+    latest: Group = field(default_factory=list)
+    has_verb: bool = False
+    has_finite_verb: bool = False
+
+
+class _Reader:
+    def __init__(self, tree: Tree, found: list[Phrase], lexicon: Lexicon) -> None:
+        self.tree, self.phrases, self.lexicon = tree, found, lexicon
+        self.cursor = 0
+        self.clause = _Clause()
+        self.triples: list[Triple] = []
+        self.predicate_positions: set[int] = set()
+
+    def read(self) -> None:
+        while self.cursor < len(self.phrases):
+            if self._at(*_THINGS):
+                self._read_subject()
+            elif self._at(Kind.VERB, Kind.BE):
+                self._read_predicate()
+            elif self._at(Kind.PREPOSITION):
+                self._read_modifier()
+            else:
+                self.cursor += 1
+
+    def _at(self, *kinds: Kind, offset: int = 0) -> bool:
+        index = self.cursor + offset
+        return 0 <= index < len(self.phrases) and self.phrases[index].kind in kinds
+
+    def _peek(self, offset: int = 0) -> Phrase:
+        return self.phrases[self.cursor + offset]
+
+    def _take(self) -> Phrase:
+        self.cursor += 1
+        return self._peek(-1)
+
+    def _relate(self, subjects: Group, predicate: str, objects: Group, wording: Iterable[Phrase]) -> None:
+        pairs = [(one, other) for one in subjects for other in objects if one.kind is other.kind is Kind.NOUN]
+        self.triples += [Triple(one.lemma, predicate, other.lemma) for one, other in pairs]
+        if pairs:
+            self.predicate_positions.update(position for phrase in wording for position in phrase.positions)
+
+    def _animate(self, group: Group) -> bool:
+        return any(self.lexicon.class_of(noun.lemma) in _ANIMATE for noun in group)
+
+    # Nouns
+
+    def _read_subject(self) -> None:
+        joins = self._at(Kind.AND, offset=-1) and not self.clause.has_finite_verb
+        earlier = self.clause.subject
+        group = self._read_group()
+        if group[0].lemma in ("he", "she", "they", "it") and earlier:
+            group = earlier
+        subject = earlier + group if joins and group is not earlier else group
+        self.clause = _Clause(subject, actor=group, latest=group)
+
+    def _read_group(self) -> Group:
+        group = [self._read_noun()]
+        while (gap := self._gap_to_conjunct()) and not self._begins_clause(gap, group):
+            self.cursor += gap
+            group.append(self._read_noun())
+        return group
+
+    def _gap_to_conjunct(self) -> int:
+        """How many commas and conjunctions lead to another member of a list; 0 if there is none."""
+        gap = 0
+        while self._at(Kind.AND, Kind.COMMA, offset=gap):
+            gap += 1
+        if not gap or not self._at(*_THINGS, offset=gap):
+            return 0
+        in_list = self._at(Kind.AND, offset=gap - 1) or self._at(Kind.AND, Kind.COMMA, offset=gap + 1)
+        return gap if in_list else 0
+
+    def _begins_clause(self, offset: int, group: Group) -> bool:
+        """Whether the noun after `and` is a new subject, as in `a man in a hat and a woman`."""
+        if not self._at(Kind.PREPOSITION, Kind.VERB, Kind.BE, offset=-1) and not self.clause.subject:
+            return False
+        noun = self._peek(offset)
+        if self._animate([noun]) and self._animate(self.clause.subject) and not self._animate(group):
+            return True
+        has_own_verb = self._at(Kind.VERB, Kind.BE, offset=offset + 1) and _is_finite(self._peek(offset + 1))
+        return has_own_verb and self.clause.has_finite_verb
+
+    def _read_noun(self) -> Phrase:
+        """A noun with its owners and contents: `the man's hat`, `the tail of a plane`, `a cup of tea`."""
+        noun = self._take()
+        while self._at(Kind.POSSESSIVE) and self._at(Kind.NOUN, offset=1):
+            owner, marker, noun = noun, self._take(), self._take()
+            self._relate([owner], "have", [noun], [marker])
+        inner = noun
+        while self._at(Kind.PREPOSITION) and self._peek().lemma == "of" and self._at(Kind.NOUN, offset=1):
+            outer, marker, inner = inner, self._take(), self._take()
+            while self._at(Kind.POSSESSIVE) and self._at(Kind.NOUN, offset=1):
+                owner, possessive, inner = inner, self._take(), self._take()
+                self._relate([owner], "have", [inner], [possessive])
+            self._relate([inner], CONTAINERS.get(outer.lemma, "have"), [outer], [marker])
+        return noun
+
+    def _read_objects(self) -> Group:
+        if not self._at(*_THINGS):
+            return []
+        self.clause.latest = self._read_group()
+        return self.clause.latest
+
+    # Verbs
+
+    def _read_predicate(self) -> None:
+        clause = self.clause
+        clause.actor = self._actor()
+        clause.has_verb = True
+        clause.has_finite_verb |= _is_finite(self._peek()) and not self._at(Kind.RELATIVE, offset=-1)
+        verb = self._main_verb()
+        if verb.kind is Kind.BE and self._at(Kind.ADJECTIVE):
+            self.cursor += 1
+        preposition = self._read_preposition() if self._at(Kind.PREPOSITION) else None
+        if verb.kind is Kind.BE and not preposition:
+            return
+        self._relate_by_verb(verb, preposition, self._read_objects())
+
+    def _main_verb(self) -> Phrase:
+        """The last of a chain such as `is being held` or `sits reading`."""
+        verb = self._take()
+        while self._at(Kind.VERB, Kind.BE) and (verb.kind is Kind.BE or not _is_finite(self._peek())):
+            verb = self._take()
+        return verb
+
+    def _actor(self) -> Group:
+        clause, verb = self.clause, self._peek()
+        if self._at(Kind.AND, Kind.BREAK, offset=-1) or verb.tag == "VB":
+            return clause.actor
+        relative = self._at(Kind.RELATIVE, offset=-1)
+        if _is_finite(verb) and not relative:
+            return (
+                clause.latest if clause.has_finite_verb and self._animate(clause.latest) else clause.subject
+            )
+        if self._at(Kind.COMMA, offset=-1) or any(noun.lemma in GARMENTS for noun in clause.latest):
+            return clause.actor
+        if relative or self._animate(clause.latest):
+            return clause.latest
+        if self._animate(clause.actor):
+            return clause.actor if verb.tag == "VBG" else clause.latest
+        return clause.latest if self._depends_on(verb, clause.latest) else clause.actor
+
+    def _relate_by_verb(self, verb: Phrase, preposition: Phrase | None, objects: Group) -> None:
+        actor = self.clause.actor
+        if preposition is None:
+            self._relate(actor, verb.lemma, objects, [verb])
+        elif verb.kind is Kind.BE or (verb.lemma in _PLACING and verb.tag != "VBG"):
+            self._relate(actor, preposition.lemma, objects, [preposition])
+        elif _names_agent(verb, preposition):
+            self._relate(objects, verb.lemma, actor, [verb, preposition])
+        else:
+            self._relate(actor, f"{verb.lemma} {preposition.lemma}", objects, [verb, preposition])
+
+    # Prepositions
+
+    def _read_preposition(self) -> Phrase:
+        """The last of a run: in `jumps up into the air`, `up` relates nothing."""
+        preposition = self._take()
+        while self._at(Kind.PREPOSITION) and preposition.lemma in PARTICLES | {"from", "on", "in", "outside"}:
+            preposition = self._take()
+        return preposition
+
+    def _read_modifier(self) -> None:
+        clause = self.clause
+        follows_noun = self._at(*_THINGS, offset=-1) or self._at(Kind.ADJECTIVE, offset=-1)
+        latest = clause.latest
+        preposition = self._read_preposition()
+        objects = self._read_objects()
+        if objects:
+            on_latest = follows_noun and self._modifies(latest, preposition, objects)
+            self._relate(latest if on_latest else clause.actor, preposition.lemma, objects, [preposition])
+
+    def _modifies(self, latest: Group, preposition: Phrase, objects: Group) -> bool:
+        """Whether a prepositional phrase is about the noun before it, and not about the actor."""
+        if any(noun.lemma in GARMENTS for noun in latest):
+            return False
+        if self._animate(latest) and objects[0].lemma in GARMENTS:
+            return True
+        return self._depends_on(objects[0], latest)
+
+    def _depends_on(self, phrase: Phrase, group: Group) -> bool:
+        head = self.tree[phrase.positions[-1]].head
+        return any(head in noun.positions for noun in group)
+
+
+def _is_finite(verb: Phrase) -> bool:
+    return verb.tag in ("VBZ", "VBP")
+
+
+def _names_agent(verb: Phrase, preposition: Phrase) -> bool:
+    """`Pulled by a horse` and `covered in snow` are passives; `parked by a wall` is a place."""
+    if verb.tag not in ("VBN", "VBD"):
+        return False
+    if preposition.lemma == "by":
+        return verb.lemma not in ("park", "sit", "seat", "stand", "stop", "dock", "perch", "gather")
+    return verb.lemma in _COVERING and preposition.lemma in ("in", "with")
