@@ -1,0 +1,49 @@
+"""Karpathy's `dataset_coco.json`, `dataset_flickr8k.json` and `dataset_flickr30k.json`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from ..core.errors import InputError
+from .captioned import CaptionedImage
+from .dataset import ImageId
+from .record import validated
+
+
+@dataclass(slots=True)
+class _Sentence:
+    raw: str | None = None
+    tokens: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Image:
+    filename: str
+    sentences: list[_Sentence]
+    split: Literal["train", "restval", "val", "test"] | None = None
+    filepath: str = ""
+    cocoid: ImageId | None = None
+    imgid: ImageId | None = None
+
+
+@dataclass
+class _File:
+    images: list[_Image]
+
+
+def parse_karpathy(document: object, path: Path) -> list[CaptionedImage]:
+    return [
+        CaptionedImage(
+            id=next(id for id in (image.cocoid, image.imgid, image.filename) if id is not None),
+            file=str(PurePosixPath(image.filepath, image.filename)),
+            split="train" if image.split == "restval" else image.split,
+            captions=[_text(sentence, image, path) for sentence in image.sentences],
+        )
+        for image in validated(_File, document, path).images
+    ]
+
+
+def _text(sentence: _Sentence, image: _Image, path: Path) -> str:
+    if sentence.raw is None and not sentence.tokens:
+        raise InputError(f"{path}: a sentence of {image.filename} has neither `raw` nor `tokens`. Mend it.")
+    return " ".join(sentence.tokens) if sentence.raw is None else sentence.raw

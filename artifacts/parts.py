@@ -1,0 +1,198 @@
+"""A per-image artifact: a small index over closed, immutable parts in a folder beside it.
+
+Each image has a *key*, the digest of what its arrays were made from. Parts of one *lineage* were made in
+the same way, so any row of theirs with the right key is used again: that is how a stopped job goes on,
+and how new images cost only themselves.
+"""
+
+import math
+import os
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import InputError, listing
+from . import hdf5
+from .record import Arrays, Format, Origin, Record, digest_of
+
+_PART_BYTES = 128 << 20
+_PART_SECONDS = 120  # the most work that a kill can lose
+
+
+class Row(NamedTuple):
+    key: str
+    digest: str
+    part: str
+    position: int
+
+
+class _Column(NamedTuple):
+    """One ragged array of a part: where its bytes start, and which of its lines each image owns."""
+
+    start: int
+    dtype: np.dtype[Any]
+    line_shape: tuple[int, ...]
+    offsets: NDArray[np.int64]
+
+
+def parts_folder(index: Path) -> Path:
+    return index.resolve().with_suffix(".parts")
+
+
+def begun(index: Path, origin: Origin) -> list[Path]:
+    """The parts that were made from `origin`, whether or not an index lists them yet."""
+    return sorted(parts_folder(index).glob(f"{_lineage(origin)}-*.h5"))
+
+
+def _lineage(origin: Origin) -> str:
+    return digest_of(asdict(origin))[:12]
+
+
+def _part_format(format: Format) -> Format:
+    return format._replace(name=f"{format.name}.part")
+
+
+class PartWriter:
+    def __init__(self, index: Path, format: Format, origin: Origin, reuse: bool) -> None:
+        self._index, self._format, self._origin = index, format, origin
+        self._folder = parts_folder(index)
+        self._rows: dict[str, Row] = {}
+        self._waiting: dict[str, Arrays] = {}
+        self._waiting_bytes = 0
+        self._flushed_at = time.monotonic()
+        for part in begun(index, origin) if reuse else []:
+            with suppress(InputError):  # A damaged part's images are simply made again.
+                self._adopt(part, hdf5.read_head(part, _part_format(format))[1])
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._rows or key in self._waiting
+
+    def add(self, key: str, arrays: Arrays) -> None:
+        self._waiting[key] = arrays
+        self._waiting_bytes += sum(array.nbytes for array in arrays.values())
+        if self._waiting_bytes > _PART_BYTES or time.monotonic() - self._flushed_at > _PART_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        images = list(self._waiting.values())
+        columns: dict[str, NDArray[Any]] = {}
+        for name in images[0]:
+            columns[f"{name}/values"] = np.concatenate([image[name] for image in images])
+            columns[f"{name}/offsets"] = np.cumsum([0, *(len(image[name]) for image in images)])
+        digests = {key: digest_of(arrays=arrays) for key, arrays in self._waiting.items()}
+        digest = digest_of(list(digests.items()))
+        part = self._folder / f"{_lineage(self._origin)}-{digest[:12]}.h5"
+        hdf5.write(part, _part_format(self._format), self._origin, digests, columns, digest=digest)
+        self._adopt(part, digests)
+        self._waiting, self._waiting_bytes, self._flushed_at = {}, 0, time.monotonic()
+
+    def finish(self, keys: Mapping[str, str], about: Mapping[str, object]) -> Record:
+        """Writes the index, given each image's key by its id, and removes the parts that it does not use."""
+        self.flush()
+        rows = [self._rows[key] for key in keys.values()]
+        parts = {name: number for number, name in enumerate(sorted({row.part for row in rows}))}
+        layout = {
+            "folder": self._folder.name,
+            "parts": {name: (self._folder / name).stat().st_size for name in parts},
+            "ids": list(keys),
+        }
+        arrays = {
+            "keys": np.array([row.key for row in rows], "S"),
+            "digests": np.array([row.digest for row in rows], "S"),
+            "places": np.array([(parts[row.part], row.position) for row in rows], np.int32),
+        }
+        digest = _digest_of_rows(zip(keys, rows, strict=True))
+        record = hdf5.write(self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest)
+        for unused in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
+            if unused.name not in parts:
+                unused.unlink()
+        return record
+
+    def _adopt(self, part: Path, digests: Mapping[str, str]) -> None:
+        for position, (key, digest) in enumerate(digests.items()):
+            self._rows[key] = Row(key, digest, part.name, position)
+
+
+def _digest_of_rows(rows: Iterable[tuple[str, Row]]) -> str:
+    return digest_of({id: row.digest for id, row in rows})
+
+
+class PartReader:
+    """Reads one image at a time. It holds no file open, so threads and processes may share it."""
+
+    def __init__(self, index: Path, format: Format) -> None:
+        self.path, self._format = index, format
+        self.record, self.about, arrays = hdf5.read_unchecked(index, format)
+        try:
+            self._folder = index.resolve().with_name(self.about["folder"])
+            self.part_sizes: dict[str, int] = self.about["parts"]
+            names = list(self.part_sizes)
+            table = zip(self.about["ids"], *(arrays[n].tolist() for n in ("keys", "digests", "places")), strict=True)
+            self.rows: dict[str, Row] = {
+                id: Row(key.decode(), digest.decode(), names[part], position)
+                for id, key, digest, (part, position) in table
+            }
+        except (KeyError, IndexError, ValueError):
+            raise hdf5.damaged(index, format) from None
+        if self.digest(self.rows) != self.record.digest:
+            raise hdf5.damaged(index, format)
+        self._columns: dict[str, dict[str, _Column]] = {}
+        self._verified: set[str] = set()
+
+    def __contains__(self, id: str) -> bool:
+        return id in self.rows
+
+    def digest(self, ids: Iterable[str]) -> str:
+        """The digest of these images alone, so that a reader does not depend on the others."""
+        return _digest_of_rows((id, self.rows[id]) for id in ids if id in self.rows)
+
+    def check_parts(self) -> None:
+        sizes = {path.name: path.stat().st_size for path in self._folder.glob("*.h5")}
+        if lost := [name for name, size in self.part_sizes.items() if sizes.get(name) != size]:
+            raise InputError(
+                f"{self.path} keeps its data in {self._folder}, where {listing(lost, 2)} is missing or cut "
+                f"short. Copy that folder too, or run `capt {self._format.made_by}`."
+            )
+
+    def arrays(self, id: str) -> dict[str, NDArray[Any]]:
+        row = self.rows[id]
+        part = self._folder / row.part
+        if row.part not in self._columns:
+            self._columns[row.part] = self._locate_columns(part)
+        with part.open("rb", buffering=0) as file:
+            arrays = {
+                name: _read_slice(file.fileno(), column, row.position)
+                for name, column in self._columns[row.part].items()
+            }
+        if id not in self._verified:
+            if digest_of(arrays=arrays) != row.digest:
+                raise hdf5.damaged(part, self._format)
+            self._verified.add(id)
+        return arrays
+
+    def _locate_columns(self, part: Path) -> dict[str, _Column]:
+        # The arrays are contiguous, so HDF5 is asked once where they lie. Plain reads are then many times
+        # faster than h5py's, and do not take its global lock.
+        with hdf5.opened(part, self._format) as file:
+            columns = {name: (file[name]["values"], file[name]["offsets"]) for name in file if name != "about"}
+            return {
+                name: _Column(values.id.get_offset() or 0, values.dtype, values.shape[1:], offsets[()])
+                for name, (values, offsets) in columns.items()
+            }
+
+
+def _read_slice(descriptor: int, column: _Column, position: int) -> NDArray[Any]:
+    first, last = column.offsets[position : position + 2].tolist()
+    array = np.zeros((last - first, *column.line_shape), column.dtype)
+    if array.size:
+        line_bytes = math.prod(column.line_shape) * column.dtype.itemsize
+        os.preadv(descriptor, [array.data], column.start + first * line_bytes)
+    return array

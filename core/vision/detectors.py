@@ -1,0 +1,134 @@
+"""Object detectors: each gives boxes with classes, and the feature maps of its own backbone."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torchvision.models.detection import FasterRCNN_ResNet50_FPN_V2_Weights, fasterrcnn_resnet50_fpn_v2
+from torchvision.models.detection.image_list import ImageList
+from torchvision.ops import batched_nms, box_convert
+
+from .encoders import FeatureMaps, loading, quieten_transformers
+from .images import View
+
+_COCO_WEIGHTS = FasterRCNN_ResNet50_FPN_V2_Weights.COCO_V1
+
+
+class Candidates(NamedTuple):
+    """One image's boxes, as shares of its sides."""
+
+    boxes: Tensor
+    confidences: Tensor
+    labels: Tensor
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Section 3.1: suppression within each class, then between `least` and `most` boxes by confidence."""
+
+    least: int
+    most: int
+    confidence: float
+    overlap: float
+
+    def __call__(self, found: Candidates) -> Candidates:
+        surest_first = batched_nms(found.boxes, found.confidences, found.labels, self.overlap)
+        sure = int((found.confidences[surest_first] >= self.confidence).sum())
+        kept = surest_first[: min(max(sure, self.least), self.most)]
+        return Candidates(*(field[kept] for field in found))
+
+
+class Detector(nn.Module):
+    """Called on normalised pixels, it returns each image's `Candidates`, and `FeatureMaps`."""
+
+    view: View
+    classes: list[str]
+
+
+class Detr(Detector):
+    def __init__(self, network: Any, size: int) -> None:
+        super().__init__()
+        self.network, self.view = network, View(size, square=False)
+        self.classes = [network.config.id2label[label] for label in range(network.config.num_labels)]
+        _fold_batch_norms(network.model.backbone)
+
+    def forward(self, pixels: Tensor) -> tuple[list[Candidates], FeatureMaps]:
+        grids: list[Tensor] = []
+        with self.network.model.backbone.register_forward_hook(lambda _, __, out: grids.append(out[-1][0])):
+            output = self.network(pixel_values=pixels)
+        confidences, labels = output.logits.float().softmax(-1)[..., :-1].max(-1)  # The last is "no object".
+        boxes = box_convert(output.pred_boxes.float(), "cxcywh", "xyxy").clamp(0, 1)
+        return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(*grids)
+
+
+@torch.no_grad()
+def _fold_batch_norms(backbone: nn.Module) -> None:
+    """A frozen batch norm only scales and shifts, which the convolution before it can do for free."""
+    for parent in list(backbone.modules()):
+        for (_, convolution), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(convolution, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                weight, bias, mean, variance = map(norm.get_buffer, ("weight", "bias", "running_mean", "running_var"))
+                convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
+                    convolution.weight, convolution.bias, mean, variance, 1e-5, weight, bias
+                )
+                setattr(parent, name, nn.Identity())
+
+
+class _BoxHeadMaps(FeatureMaps):
+    """Faster R-CNN returns no features, so the kept boxes go through its box head once more."""
+
+    def __init__(self, heads: Any, pyramid: dict[str, Tensor], sizes: list[tuple[int, int]]) -> None:
+        super().__init__(pyramid["3"])
+        self._heads, self._pyramid, self._sizes = heads, pyramid, sizes
+
+    def pool(self, boxes: list[Tensor], cells: int) -> Tensor:
+        height, width = self._sizes[0]
+        in_pixels = [box * box.new_tensor([width, height, width, height]) for box in boxes]
+        pooled: Tensor = self._heads.box_head(self._heads.box_roi_pool(self._pyramid, in_pixels, self._sizes))
+        return pooled
+
+
+class FasterRcnn(Detector):
+    def __init__(self, network: Any, size: int) -> None:
+        super().__init__()
+        self.network, self.view = network, View(size, square=False)
+        self.classes = list(_COCO_WEIGHTS.meta["categories"])
+
+    def forward(self, pixels: Tensor) -> tuple[list[Candidates], FeatureMaps]:
+        count, _, height, width = pixels.shape
+        sizes = [(height, width)] * count
+        pyramid = self.network.backbone(pixels)
+        # Box arithmetic in bfloat16 would be off by several pixels.
+        with torch.autocast(pixels.device.type, enabled=False):
+            pyramid = {level: grid.float() for level, grid in pyramid.items()}
+            proposals, _ = self.network.rpn(ImageList(pixels, sizes), pyramid)
+            found, _ = self.network.roi_heads(pyramid, proposals, sizes)
+        scale = pixels.new_tensor([width, height, width, height])
+        candidates = [Candidates(image["boxes"] / scale, image["scores"], image["labels"]) for image in found]
+        return candidates, _BoxHeadMaps(self.network.roi_heads, pyramid, sizes)
+
+
+def load_detr(name: str, size: int) -> Detr:
+    from transformers import DetrForObjectDetection
+
+    quieten_transformers()
+    with loading(name, "features.detr_model"):
+        network, report = DetrForObjectDetection.from_pretrained(name, output_loading_info=True)
+        if report["missing_keys"]:
+            raise ValueError("it does not hold the weights of a DETR detector")
+        return Detr(network, size)
+
+
+def load_faster_rcnn(weights: Path | None, size: int, selection: Selection) -> FasterRcnn:
+    network = fasterrcnn_resnet50_fpn_v2(
+        box_score_thresh=0.0, box_nms_thresh=selection.overlap, box_detections_per_img=selection.most
+    )
+    with loading(weights or "fasterrcnn_resnet50_fpn_v2", "features.faster_rcnn_weights"):
+        if weights:
+            network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
+        else:
+            network.load_state_dict(_COCO_WEIGHTS.get_state_dict(progress=False, check_hash=True))
+    return FasterRcnn(network, size)
