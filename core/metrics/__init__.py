@@ -1,25 +1,28 @@
-"""Caption metrics."""
+"""Caption metrics that equal pycocoevalcap's, with error bars. Only METEOR and SPICE need Java.
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count
+>>> scorer = Scorer([["A dog runs.", "A running dog."], ["Two cats sleep."]])
+>>> round(scorer.score(["a dog", "two cats sleep"]).metrics["ROUGE_L"], 3)
+0.886
+"""
 
-import numpy as np
-
-from .cider import CiderReward, cider_scores
-from .ngrams import References, Texts, match
+from .bootstrap import Difference, Interval, differences, intervals
+from .cider import CiderReward
+from .diagnostics import Diagnostics, diagnose
+from .measure import Measure, Scores
+from .scorer import Scorer, cider_d
 from .tokenizer import tokenize
 
-__all__ = ["CiderReward", "cider_d", "tokenize"]
-
-
-def cider_d(candidates: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    """The CIDEr-D of raw captions, each against its image's references."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-
-    def ids(text: str) -> list[int]:
-        return [numbers[word] for word in tokenize(text).split()]
-
-    ours = Texts.of([ids(text) for text in candidates])
-    theirs = References.of([[ids(text) for text in texts] for texts in references])
-    return float(cider_scores(match(ours, np.arange(len(ours)), theirs)).mean())
+__all__ = [
+    "CiderReward",
+    "Diagnostics",
+    "Difference",
+    "Interval",
+    "Measure",
+    "Scorer",
+    "Scores",
+    "cider_d",
+    "diagnose",
+    "differences",
+    "intervals",
+    "tokenize",
+]

@@ -14,7 +14,8 @@ Floats = NDArray[np.float64]
 LONGEST = 4
 
 
-def _offsets(lengths: Sequence[int] | Integers) -> Integers:
+def lay_out(lengths: Sequence[int] | Integers) -> Integers:
+    """Where each row starts when rows of these lengths are laid end to end, and where the last ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -25,7 +26,7 @@ def _owners(lengths: Integers) -> Integers:
 
 def _ranges(starts: Integers, lengths: Integers) -> Integers:
     """Many `arange`s, end to end."""
-    offsets = _offsets(lengths)
+    offsets = lay_out(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
@@ -47,7 +48,7 @@ class Texts:
 
     @classmethod
     def of(cls, texts: Sequence[Sequence[int]]) -> Self:
-        offsets = _offsets([len(text) for text in texts])
+        offsets = lay_out([len(text) for text in texts])
         return cls(np.fromiter(chain.from_iterable(texts), np.int32, offsets[-1]), offsets)
 
     def __len__(self) -> int:
@@ -64,7 +65,7 @@ class Texts:
     def take(self, rows: Integers) -> "Texts":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        return Texts(self.tokens[_ranges(starts, lengths)], _offsets(lengths))
+        return Texts(self.tokens[_ranges(starts, lengths)], lay_out(lengths))
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class References:
 
     @classmethod
     def of(cls, images: Sequence[Sequence[Sequence[int]]]) -> Self:
-        return cls(Texts.of(list(chain.from_iterable(images))), _offsets([len(texts) for texts in images]))
+        return cls(Texts.of(list(chain.from_iterable(images))), lay_out([len(texts) for texts in images]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -92,7 +93,7 @@ class References:
     def take(self, images: Integers) -> "References":
         starts = self.offsets[images]
         counts = self.offsets[images + 1] - starts
-        return References(self.texts.take(_ranges(starts, counts)), _offsets(counts))
+        return References(self.texts.take(_ranges(starts, counts)), lay_out(counts))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,91 @@
+"""Intervals and p-values from resampling the images (Koehn 2004)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .measure import Scores
+from .ngrams import Floats
+
+RESAMPLES = 10_000
+CONFIDENCE = 0.95
+
+_WEIGHTS_AT_ONCE = 1 << 22
+_TIE = 1e-12  # the same scores, added up in another order
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A system's score minus the baseline's, with its interval and two-sided p-value."""
+
+    delta: float
+    low: float
+    high: float
+    p: float
+
+
+def intervals(
+    scores: Scores, resamples: int = RESAMPLES, seed: int = 0, confidence: float = CONFIDENCE
+) -> dict[str, Interval]:
+    """The percentile interval of every metric."""
+    (resampled,) = _resampled([scores], resamples, seed)
+    return {name: _interval(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
+
+
+def differences(
+    baseline: Scores,
+    systems: Sequence[Scores],
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    confidence: float = CONFIDENCE,
+) -> list[dict[str, Difference]]:
+    """Each system against the baseline. All have the same metrics, on the same images in the same order."""
+    base, *others = _resampled([baseline, *systems], resamples, seed)
+    return [
+        {
+            name: _difference(system.metrics[name] - baseline.metrics[name], draws, confidence)
+            for name, draws in zip(baseline.names, resampled - base, strict=True)
+        }
+        for system, resampled in zip(systems, others, strict=True)
+    ]
+
+
+def _weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:
+    """How often each image is drawn, for a few resamples at a time: [rows, images]."""
+    generator = np.random.default_rng(seed)
+    rows = max(_WEIGHTS_AT_ONCE // images, 1)
+    for start in range(0, resamples, rows):
+        weights = np.empty((min(rows, resamples - start), images))
+        for row in weights:
+            row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+        yield weights
+
+
+def _resampled(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
+    """Every system's scores on the same resamples: [systems, names, resamples]."""
+    chunks = [
+        [system.weighted(weights).T for system in systems]
+        for weights in _weights(systems[0].images, resamples, seed)
+    ]
+    return np.concatenate(chunks, axis=2)
+
+
+def _interval(draws: Floats, confidence: float) -> Interval:
+    defined = draws[~np.isnan(draws)]
+    if not defined.size:
+        return Interval(np.nan, np.nan)
+    return Interval(*np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist())
+
+
+def _difference(delta: float, draws: Floats, confidence: float) -> Difference:
+    # Ties and undefined resamples count against a difference, so identical systems get p = 1.
+    against = len(draws) - max(int((draws > _TIE).sum()), int((draws < -_TIE).sum()))
+    interval = _interval(draws, confidence)
+    return Difference(delta, interval.low, interval.high, min(2 * (against + 1) / (len(draws) + 1), 1.0))

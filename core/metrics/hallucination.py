@@ -1,0 +1,60 @@
+"""CHAIR (Rohrbach et al. 2018): how often captions name objects that are not in the image."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from ..text.lexicon import Lexicon
+from .measure import Measure
+from .tokenizer import tokenize
+
+_PLURALS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"),
+            ("children", "child"), ("mice", "mouse"), ("geese", "goose"), ("oxen", "ox")]  # fmt: skip
+# In "baby elephant" and "passenger train" the first word names nobody.
+_ALSO_ADJECTIVES = frozenset(["adult", "baby", "female", "male", "mother", "passenger"])
+
+
+class _Mentions:
+    def __init__(self, lexicon: Lexicon) -> None:
+        plurals = {
+            noun.removesuffix(singular) + plural: name
+            for noun, name in lexicon.classes.items()
+            for plural, singular in _PLURALS
+            if noun.endswith(singular)
+        }
+        self._classes = {
+            tuple(noun.split()): name for noun, name in (plurals | dict(lexicon.classes)).items()
+        }
+        self._longest = max(map(len, self._classes))
+
+    def __call__(self, caption: str) -> Iterator[str]:
+        """The class of each noun. The longest name wins, so that a hot dog is no dog."""
+        words = tuple(tokenize(caption).replace("-", " ").split())
+        while words:
+            noun = self._noun_at_start(words)
+            if noun and not (noun[-1] in _ALSO_ADJECTIVES and self._noun_at_start(words[len(noun) :])):
+                yield self._classes[noun]
+            words = words[len(noun) or 1 :]
+
+    def _noun_at_start(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        starts = (words[:length] for length in range(self._longest, 0, -1))
+        return next((start for start in starts if start in self._classes), ())
+
+
+def chair(
+    captions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    objects: Sequence[Collection[str]],
+    lexicon: Lexicon,
+) -> list[Measure]:
+    """CHAIR_s, the share of captions with a false object, and CHAIR_i, the share of named objects.
+
+    An object is in an image if it is among the annotated `objects`, or if a reference names it.
+    """
+    mentions = _Mentions(lexicon)
+    named, false = np.zeros(len(captions)), np.zeros(len(captions))
+    for image, (caption, texts, annotated) in enumerate(zip(captions, references, objects, strict=True)):
+        present = {lexicon.class_of(name.lower()) for name in annotated}.union(*map(mentions, texts))
+        classes = list(mentions(caption))
+        named[image], false[image] = len(classes), sum(name not in present for name in classes)
+    return [Measure.mean("CHAIR_s", np.sign(false)), Measure.ratio("CHAIR_i", false, named)]

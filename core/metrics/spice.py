@@ -1,0 +1,47 @@
+"""SPICE (Anderson et al. 2016), through its jar."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from .corenlp import find_jars
+from .java import run_java, shipped
+from .measure import Measure
+
+PARTS = {
+    "SPICE": "All",
+    "SPICE_Object": "Object",
+    "SPICE_Attribute": "Attribute",
+    "SPICE_Relation": "Relation",
+}
+
+
+def spice_class_path(corenlp_dir: Path | None) -> str:
+    """The jar's manifest adds the libraries that lie beside it."""
+    jars = [*find_jars(corenlp_dir), shipped("spice/spice-1.0.jar", "SPICE")]
+    return os.pathsep.join(map(str, jars))
+
+
+def spice(
+    captions: Sequence[str], references: Sequence[Sequence[str]], class_path: str, time_limit: float
+) -> list[Measure]:
+    """Takes tokenised text. A part is undefined for an image whose references have no tuple of its kind."""
+    requests = [
+        {"image_id": image, "test": caption, "refs": list(texts)}
+        for image, (caption, texts) in enumerate(zip(captions, references, strict=True))
+    ]
+    with TemporaryDirectory(prefix="capt-spice-") as folder:
+        given, answered = Path(folder, "captions.json"), Path(folder, "scores.json")
+        given.write_text(json.dumps(requests), encoding="ascii")
+        # No -cache: its database needs reflection that Java 16 and later forbid.
+        program = ["-Xmx8G", "-cp", class_path, "edu.anu.spice.SpiceScorer"]
+        run_java("SPICE", [*program, given, "-out", answered, "-subset", "-silent"], time_limit)
+        answers = sorted(json.loads(answered.read_bytes()), key=lambda answer: answer["image_id"])
+    return [
+        Measure.mean(name, np.array([answer["scores"][part]["f"] for answer in answers], np.float64))
+        for name, part in PARTS.items()
+    ]
