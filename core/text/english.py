@@ -1,17 +1,18 @@
 """The small classes of English words that the rules refer to."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
 from .inflection import word_set
+from .tree import Tree
 
 ARTICLES = word_set("a an the")
 DETERMINERS = ARTICLES | word_set(
     "another some each every several many few both any no his its their my your our"
 )
 NUMBERS = word_set("one two three four five six seven eight nine ten eleven twelve")
+ANIMATE_CLASSES = word_set("person bird cat dog horse sheep cow elephant bear zebra giraffe")
 COLOURS = word_set("""
     red orange yellow green blue purple pink brown black white gray grey tan beige silver gold cyan magenta
 """)
@@ -23,23 +24,25 @@ SUBORDINATORS = word_set("while whilst as when where because but so")
 PRONOUNS = word_set("he she it they him them i we you me us itself himself herself themselves")
 PREPOSITIONS = word_set("""
     aboard about above across after against along alongside amid among amongst around at atop before behind
-    below beneath beside besides between beyond by down during for from in inside into near of off on onto out
-    outside over past through throughout to toward towards under underneath up upon with within without
+    below beneath beside besides between beyond by down during for from in inside into near of off on onto
+    out outside over past through throughout thru to toward towards under underneath up upon with within
+    without
 """)
+PATHS = word_set("up down through across along into onto towards past")
 PARTICLES = word_set("up down out off over around along")
 NOUNS_IN_ING = word_set("""
-    building ceiling clothing railing awning painting frosting icing topping siding lettering writing evening
-    morning earring wedding bedding pudding something nothing everything anything scaffolding fencing opening
-    landing crossing netting flooring dressing seasoning duckling dumpling legging stocking lighting
+    building ceiling clothing railing awning painting frosting icing topping siding lettering writing
+    evening morning earring wedding bedding pudding something nothing everything anything scaffolding
+    fencing netting flooring dressing seasoning duckling dumpling legging stocking lighting
 """)
 
 QUANTIFIERS = word_set("""
-    group couple pair bunch lot number herd flock crowd pack team row line set pile stack piece slice bit patch
-    variety assortment collection kind type sort cluster array series body part half section portion trio dozen
-    handful bundle bouquet amount selection family chunk clump sheet strip
+    group couple pair bunch lot number herd flock crowd pack team row line set pile stack piece slice bit
+    patch variety assortment collection kind type sort cluster array series body part half section portion
+    trio dozen handful bundle bouquet amount selection family plenty fleet swarm chunk clump sheet strip
 """)
 """`A group of men` names men."""
-FRAMES = word_set("picture photo photograph image view shot closeup close-up scene drawing")
+FRAMES = word_set("picture photo photograph image view shot snapshot closeup close-up scene drawing")
 """`A picture of a dog` names a dog."""
 CONTAINERS = {
     **dict.fromkeys(word_set("plate tray platter shelf rack"), "on"),
@@ -49,30 +52,33 @@ CONTAINERS = {
 }
 """Where the contents are, in `a plate of food`."""
 GARMENTS = word_set("""
-    shirt t-shirt tshirt top jacket coat dress suit hat cap helmet jeans pants shorts sweater sweatshirt hoodie
-    uniform outfit costume vest skirt scarf jersey wetsuit swimsuit bikini sunglasses goggles glove boot shoe
-    clothes clothing gear attire collar hair
+    shirt t-shirt tshirt top jacket coat dress suit hat cap helmet jeans pants shorts sweater sweatshirt
+    hoodie uniform outfit costume vest skirt scarf jersey wetsuit swimsuit bikini sunglasses goggles glove
+    boot shoe clothes clothing gear attire collar hair
 """)
+
+BODY_PARTS = word_set("mouth hand head arm face back lap shoulder neck tooth foot")
+ADVERBS = word_set("outdoors indoors together upside nearby alone away just directly slightly very also not")
 
 _SYNONYMS = {
     "beneath": "under",
     "underneath": "under",
-    "atop": "on top of",
     "upon": "on",
+    "thru": "through",
     "besides": "beside",
     "toward": "towards",
     "amongst": "among",
 }
-_PLACES = "top|side|front|back|middle|center|bottom|edge|end|corner"
 _COMPOUNDS = [
     (regex.compile(pattern + r"(?= |$)"), name)
     for pattern, name in [
         (r"(?:(?:to|on|at) )?(?:the )?(left|right) (?:side )?of", r"\1 of"),
         (r"(?:in (?:the )?front|infront)(?: of)?", "in front of"),
-        (r"(?:on top|ontop)(?: of)?", "on top of"),
-        (rf"(on|in|at) (?:the |a )?({_PLACES}) of", r"\1 \2 of"),
+        (r"(?:on top|ontop|atop)(?: of)?", "on top of"),
+        (r"(?:on|at|to|along) (?:the |an? |either )?(top|side|front|back|bottom|edge) of", r"on \1 of"),
+        (r"(on|in|at) (?:the |a )?(back|middle|center|end|corner) of", r"\1 \2 of"),
         (r"next to|next(?= the| an? )", "next to"),
-        (r"(close to|out of|away from|across from|ahead of)", r"\1"),
+        (r"(close to|out of|away from|across from|ahead of|full of)", r"\1"),
         (r"(inside|outside|off|alongside) of", r"\1"),
         (r"in between", "between"),
         (r"(in|on) to", r"\1to"),
@@ -86,19 +92,31 @@ class Preposition(NamedTuple):
     length: int
 
 
-def preposition_at(texts: Sequence[str], start: int) -> Preposition | None:
-    """The preposition that begins here, under one name however it is worded: `to the left of` is `left of`."""
-    ahead = " ".join(texts[start : start + _LONGEST_COMPOUND])
+def preposition_at(tree: Tree, start: int) -> Preposition | None:
+    """The preposition that begins here, under one name for all wordings: `to the left of` is `left of`."""
+    ahead = " ".join(word.text for word in tree[start : start + _LONGEST_COMPOUND])
     for pattern, name in _COMPOUNDS:
         if match := pattern.match(ahead):
             return Preposition(match.expand(name), len(match[0].split()))
-    text = texts[start]
+    text = tree[start].text
     return Preposition(_SYNONYMS.get(text, text), 1) if text in PREPOSITIONS else None
+
+
+_CLOSED_CLASSES = {
+    "DT": DETERMINERS,
+    "CD": NUMBERS,
+    "PRP": PRONOUNS,
+    "IN": PREPOSITIONS,
+    "RB": ADVERBS,
+    "CC": word_set("and or"),
+    ",": word_set(","),
+    ".": word_set(". ; : ! ?"),
+}
 
 
 def closed_class_tag(text: str) -> str | None:
     """The tag of a word that captions use in only one way."""
-    for tag, members in (("DT", DETERMINERS), ("CD", NUMBERS), ("PRP", PRONOUNS), ("IN", PREPOSITIONS)):
+    for tag, members in _CLOSED_CLASSES.items():
         if text in members:
             return tag
-    return {"and": "CC", "or": "CC", ",": ",", **dict.fromkeys(".;:!?", ".")}.get(text)
+    return None

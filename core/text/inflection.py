@@ -16,23 +16,24 @@ class VerbForm(NamedTuple):
 
 _VERBS = word_set("""
     adorn appear approach arrange attach attempt balance bark bend bite blow board border bounce brush build
-    carry catch chase check chew climb connect contain cook cover crash cross crouch cut dance dangle decorate
-    depict dig display dive drag draw dress drink drive eat embrace enclose enjoy enter examine face fall feed
-    fetch fight fill float fly follow gather get give glide go grab graze grind grow hang help hide hike hit
-    hold hug jog jump kick kiss kneel laugh lay lead lean leap lick lie lift line load locate look make mount
-    move overlook paddle paint park pass peek perch perform pet pick place play point pose position pour
-    prepare pull push put race raise reach read reflect relax rest ride roll run sail sell serve set shake
-    share shine shoot show sing sit situate skate skateboard ski sleep slide smile smoke sniff snowboard speak
-    spin splash spray stack stand stare stick stop support surf surround swim swing tackle take talk throw tie
-    top toss touch travel trot try use wade wait walk wash watch wave wear work wrap wrestle write
+    carry catch chase check chew climb connect contain cook cover crash crawl cross crouch cut dance dangle
+    decorate depict dig display dive drag draw dress drink drive eat embrace enclose enjoy enter examine
+    face fall feed fetch fight fill float fly follow gather get give glide go grab graze grind grow hang
+    help hide hike hit hold hug jog jump kick kiss kneel land laugh lay lead lean leap lick lie lift line
+    load locate look make mount move overlook paddle paint park pass peek perch perform pet pick place play
+    point pose position pour prepare pull push put race raise reach read reflect relax rest ride roll run
+    sail sell serve set shake share shine shoot show sing sit situate skate skateboard ski sleep slide smile
+    smoke sniff snowboard speak spin splash spray stack stand stare stick stop support surf surround swim
+    swing tackle take talk throw tie top toss touch travel trot try use wade wait walk wash watch wave wear
+    work wrap wrestle write
 """)
 _PARTICIPLES = dict(
     pair.split(":")
     for pair in word_set("""
         bend:bent bite:bitten blow:blown build:built catch:caught cut:cut dig:dug draw:drawn drive:driven
-        eat:eaten fall:fallen feed:fed fly:flown give:given grow:grown hang:hung hide:hidden hold:held lay:laid
-        lead:led make:made ride:ridden sell:sold show:shown sit:sat stand:stood stick:stuck take:taken
-        throw:thrown wear:worn write:written
+        eat:eaten fall:fallen feed:fed fly:flown give:given grow:grown hang:hung hide:hidden hold:held
+        lay:laid lead:led make:made ride:ridden sell:sold show:shown sit:sat stand:stood stick:stuck
+        swing:swung spin:spun shake:shaken take:taken throw:thrown wear:worn write:written
     """)
 )
 _SINGULARS = dict(
@@ -42,7 +43,7 @@ _SINGULARS = dict(
         shelves:shelf calves:calf wolves:wolf scarves:scarf loaves:loaf halves:half hooves:hoof buses:bus
         busses:bus lenses:lens tomatoes:tomato potatoes:potato mangoes:mango cookies:cookie movies:movie
         brownies:brownie veggies:veggie collies:collie hoodies:hoodie skis:ski taxis:taxi bikinis:bikini
-        menus:menu
+        menus:menu chilies:chili
     """)
 )
 _UNCHANGING = word_set(
@@ -94,9 +95,14 @@ def guess_verb(word: str) -> VerbForm:
     return VerbForm(singular(word), "VBZ" if word.endswith("s") else "VBP")
 
 
+def could_inflect(lemma: str, word: str) -> bool:
+    """Whether regular spelling leads from the lemma to the word."""
+    return word in _inflections(lemma) or word in (lemma + "ing", lemma + "ed")
+
+
 def _restored(stem: str) -> str:
     """Undoes what a suffix does to a verb: `skipp` is `skip`, and `bak` is `bake`."""
     if regex.search(r"([bdgmnpt])\1$", stem):
         return stem[:-1]
-    lost_e = regex.search(r"^[^aeiou]*[aeiou][^aeiouwxy]$|[cuv]$|[bcdgkptz]l$|[^aeo]at$", stem)
+    lost_e = regex.search(r"^[^aeiou]*[aeiouy][^aeiouwxy]$|[cuv]$|[^s]s$|[bcdgkptz]l$|[^aeo]at$", stem)
     return stem + "e" if lost_e else stem

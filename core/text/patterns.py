@@ -2,16 +2,25 @@
 
 from collections.abc import Sequence
 
-from .english import ADJECTIVES, BE, DETERMINERS, HAVE, NOUNS_IN_ING, NUMBERS, RELATIVES, closed_class_tag
-from .inflection import guess_verb, known_verb, singular, word_set
+from .english import (
+    ADJECTIVES,
+    BE,
+    DETERMINERS,
+    HAVE,
+    NOUNS_IN_ING,
+    NUMBERS,
+    RELATIVES,
+    SUBORDINATORS,
+    closed_class_tag,
+)
+from .inflection import guess_verb, known_verb, singular
 from .lexicon import Lexicon
 from .relations import read_tree
 from .tree import Tree, Word
 from .triples import Parse
 from .words import tokens
 
-_ADVERBS = word_set("just directly slightly very also then here not together")
-_TAGS = {"there": "EX", "this": "DT", "these": "DT", "her": "DT", "'s": "POS", "next": "RB"}
+_TAGS = {"there": "EX", "this": "DT", "these": "DT", "her": "DT", "'s": "POS", "next": "RB", "here": "EX"}
 
 
 class PatternParser:
@@ -54,7 +63,7 @@ class PatternParser:
 def _function_word(text: str) -> Word | None:
     if text in BE or text in HAVE:
         return Word(text, "be" if text in BE else "have", "VBG" if text.endswith("ing") else "VBZ")
-    if text in RELATIVES or text in _ADVERBS:
-        return Word(text, text, "WDT" if text in RELATIVES else "RB")
+    if text in RELATIVES | SUBORDINATORS:
+        return Word(text, text, "WDT" if text in RELATIVES else ".")
     tag = closed_class_tag(text) or _TAGS.get(text) or ("CD" if text.isdigit() else None)
     return Word(text, text, tag) if tag else None

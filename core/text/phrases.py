@@ -6,14 +6,14 @@ from enum import Enum, auto
 from .english import (
     ARTICLES,
     BE,
+    DETERMINERS,
     FRAMES,
-    NUMBERS,
     QUANTIFIERS,
     RELATIVES,
     SUBORDINATORS,
     preposition_at,
 )
-from .inflection import singular, word_set
+from .inflection import word_set
 from .lexicon import Lexicon
 from .tree import Tree
 
@@ -43,6 +43,7 @@ class Phrase:
     positions: range
     """The words that `lemma` stands for: not a noun's article or adjectives."""
     tag: str
+    determiner: str = ""
 
 
 def phrases(tree: Tree, lexicon: Lexicon) -> list[Phrase]:
@@ -59,7 +60,7 @@ def phrases(tree: Tree, lexicon: Lexicon) -> list[Phrase]:
 def _phrase_at(tree: Tree, start: int, lexicon: Lexicon) -> tuple[Phrase | None, int]:
     """The phrase that begins here, if it matters, and where the next begins."""
     word = tree[start]
-    preposition = preposition_at([word.text for word in tree], start)
+    preposition = preposition_at(tree, start)
     if preposition and (preposition.length > 1 or word.tag == "IN"):
         end = start + preposition.length
         return Phrase(Kind.PREPOSITION, preposition.name, range(start, end), "IN"), end
@@ -98,7 +99,7 @@ def _continues_noun_phrase(tree: Tree, position: int) -> bool:
         return before.tag.startswith(("JJ", ",")) and after.startswith(("JJ", "CC"))
     if word.tag == "RB":  # `a very tall man`
         return not before.tag.startswith("NN") and after.startswith("JJ")
-    preposition = preposition_at([word.text for word in tree], position)
+    preposition = preposition_at(tree, position)
     if word.text in ARTICLES or (preposition and preposition.length > 1):
         return False
     if before.tag.startswith("NN"):
@@ -112,12 +113,21 @@ def _noun_phrase(tree: Tree, span: range, lexicon: Lexicon) -> Phrase:
     if not word.tag.startswith("NN") or word.text in ("one", "other", "others"):
         kind = Kind.ADJECTIVE if word.tag.startswith("JJ") and word.text != "other" else Kind.PRONOUN
         return Phrase(kind, word.text, range(head, head + 1), word.tag)
-    for first in range(max(span.start, head + 1 - _LONGEST_NOUN), head + 1):
-        for ending in (word.lemma, singular(word.text), word.text):
-            name = " ".join([*(modifier.text for modifier in tree[first:head]), ending])
+    name = _name(tree[max(span.start, head + 1 - _LONGEST_NOUN) : head + 1], lexicon)
+    opener = tree[span.start].text
+    positions = range(head - name.count(" "), head + 1)
+    return Phrase(Kind.NOUN, name, positions, word.tag, opener if opener in DETERMINERS else "")
+
+
+def _name(compound: Tree, lexicon: Lexicon) -> str:
+    """The longest ending of a compound that the lexicon knows, else its head."""
+    *modifiers, head = compound
+    for first in range(len(compound)):
+        for ending in (head.lemma, head.text):
+            name = " ".join([*(modifier.text for modifier in modifiers[first:]), ending])
             if lexicon.class_of(name):
-                return Phrase(Kind.NOUN, name, range(first, head + 1), word.tag)
-    return Phrase(Kind.NOUN, word.lemma, range(head, head + 1), word.tag)
+                return name
+    return head.lemma
 
 
 def _without_frame(found: list[Phrase]) -> list[Phrase]:
@@ -144,4 +154,4 @@ def _without_quantifiers(found: list[Phrase]) -> list[Phrase]:
 
 
 def _quantifies(phrase: Phrase) -> bool:
-    return phrase.kind is Kind.PRONOUN or phrase.lemma in QUANTIFIERS or phrase.lemma in NUMBERS
+    return phrase.kind is Kind.PRONOUN or phrase.lemma in QUANTIFIERS

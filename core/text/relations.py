@@ -7,7 +7,7 @@ clauses are followed from left to right, and the tree is asked only where the gr
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .english import CONTAINERS, GARMENTS, PARTICLES
+from .english import ANIMATE_CLASSES, BODY_PARTS, CONTAINERS, GARMENTS, PARTICLES, PATHS
 from .inflection import word_set
 from .lexicon import Lexicon
 from .phrases import Kind, Phrase, phrases
@@ -18,9 +18,10 @@ from .words import is_word
 Group = list[Phrase]
 """Conjuncts: `a man and a woman`."""
 
-_ANIMATE = word_set("person bird cat dog horse sheep cow elephant bear zebra giraffe")
 _PLACING = word_set("locate position situate place appear see show")
 _COVERING = word_set("cover surround line enclose")
+_ANAPHORS = word_set("he she it they him her them one another other others both each")
+_REWORDED = {"dress in": "wear", "make out of": "make of", "seat on": "sit on", "seat at": "sit at"}
 _THINGS = (Kind.NOUN, Kind.PRONOUN)
 
 
@@ -44,15 +45,19 @@ class _Clause:
     actor: Group = field(default_factory=list)
     """Whom the latest verb is about: the subject, or a noun with a participle or a relative clause."""
     latest: Group = field(default_factory=list)
-    has_verb: bool = False
+    antecedent: Group = field(default_factory=list)
+    """The object that a clause such as `the bench a man sits on` leaves out."""
     has_finite_verb: bool = False
 
 
 class _Reader:
+    """A cursor over the phrases. Each `_read` method consumes one construction and records its triples."""
+
     def __init__(self, tree: Tree, found: list[Phrase], lexicon: Lexicon) -> None:
         self.tree, self.phrases, self.lexicon = tree, found, lexicon
         self.cursor = 0
         self.clause = _Clause()
+        self.fronted: tuple[Phrase, Group] | None = None
         self.triples: list[Triple] = []
         self.predicate_positions: set[int] = set()
 
@@ -85,18 +90,23 @@ class _Reader:
             self.predicate_positions.update(position for phrase in wording for position in phrase.positions)
 
     def _animate(self, group: Group) -> bool:
-        return any(self.lexicon.class_of(noun.lemma) in _ANIMATE for noun in group)
+        return any(self.lexicon.class_of(noun.lemma) in ANIMATE_CLASSES for noun in group)
 
     # Nouns
 
     def _read_subject(self) -> None:
-        joins = self._at(Kind.AND, offset=-1) and not self.clause.has_finite_verb
-        earlier = self.clause.subject
-        group = self._read_group()
-        if group[0].lemma in ("he", "she", "they", "it") and earlier:
-            group = earlier
-        subject = earlier + group if joins and group is not earlier else group
-        self.clause = _Clause(subject, actor=group, latest=group)
+        earlier = self.clause
+        joins = self._at(Kind.AND, offset=-1) and not earlier.has_finite_verb
+        antecedent = earlier.latest if self._at(Kind.NOUN, Kind.RELATIVE, offset=-1) else []
+        group = subject = self._read_group()
+        if group[0].lemma in _ANAPHORS and earlier.subject:
+            group = subject = earlier.subject
+        elif joins:
+            subject = earlier.subject + group
+        self.clause = _Clause(subject, actor=group, latest=group, antecedent=antecedent)
+        if self.fronted:  # `above the square is a circle`
+            (preposition, objects), self.fronted = self.fronted, None
+            self._relate(group, preposition.lemma, objects, [preposition])
 
     def _read_group(self) -> Group:
         group = [self._read_noun()]
@@ -117,28 +127,45 @@ class _Reader:
 
     def _begins_clause(self, offset: int, group: Group) -> bool:
         """Whether the noun after `and` is a new subject, as in `a man in a hat and a woman`."""
-        if not self._at(Kind.PREPOSITION, Kind.VERB, Kind.BE, offset=-1) and not self.clause.subject:
+        clause, noun = self.clause, self._peek(offset)
+        if not clause.subject or _among([noun], GARMENTS):
             return False
-        noun = self._peek(offset)
-        if self._animate([noun]) and self._animate(self.clause.subject) and not self._animate(group):
+        if self._animate([noun]) and self._animate(clause.subject) and not self._animate(group):
             return True
-        has_own_verb = self._at(Kind.VERB, Kind.BE, offset=offset + 1) and _is_finite(self._peek(offset + 1))
-        return has_own_verb and self.clause.has_finite_verb
+        if self._at(Kind.VERB, Kind.BE, offset=offset + 1):
+            return clause.has_finite_verb and _is_finite(self._peek(offset + 1))
+        # `a cup on a table and a cat under a chair`
+        parallel = self._at(Kind.PREPOSITION, offset=-2) and self._at(Kind.PREPOSITION, offset=offset + 1)
+        return parallel and bool(noun.determiner) and self._peek(-2).lemma not in ("with", "between")
 
     def _read_noun(self) -> Phrase:
-        """A noun with its owners and contents: `the man's hat`, `the tail of a plane`, `a cup of tea`."""
+        """A noun with its owners and contents: `the tail of a plane`, `a cup of tea`."""
+        noun = inner = self._read_possessed()
+        while self._at(Kind.PREPOSITION) and self._peek().lemma == "of" and self._at(Kind.NOUN, offset=1):
+            outer, marker, inner = inner, self._take(), self._read_possessed()
+            if outer.lemma in CONTAINERS:
+                self._relate([inner], CONTAINERS[outer.lemma], [outer], [marker])
+            elif outer.determiner in ("a", "an") and not inner.determiner:  # `a field of grass`
+                self._relate([outer], "of", [inner], [marker])
+            else:
+                self._relate([inner], "have", [outer], [marker])
+        return noun
+
+    def _read_possessed(self) -> Phrase:
         noun = self._take()
         while self._at(Kind.POSSESSIVE) and self._at(Kind.NOUN, offset=1):
             owner, marker, noun = noun, self._take(), self._take()
             self._relate([owner], "have", [noun], [marker])
-        inner = noun
-        while self._at(Kind.PREPOSITION) and self._peek().lemma == "of" and self._at(Kind.NOUN, offset=1):
-            outer, marker, inner = inner, self._take(), self._take()
-            while self._at(Kind.POSSESSIVE) and self._at(Kind.NOUN, offset=1):
-                owner, possessive, inner = inner, self._take(), self._take()
-                self._relate([owner], "have", [inner], [possessive])
-            self._relate([inner], CONTAINERS.get(outer.lemma, "have"), [outer], [marker])
         return noun
+
+    def _read_back_reference(self, host: Group, objects: Group) -> bool:
+        """`A plate with a fork on it` puts the fork on the plate."""
+        refers = self._at(Kind.PRONOUN, offset=1) and self._peek(1).lemma in _ANAPHORS
+        if not (self._at(Kind.PREPOSITION) and refers):
+            return False
+        preposition, _ = self._take(), self._take()
+        self._relate(objects, preposition.lemma, host, [preposition])
+        return True
 
     def _read_objects(self) -> Group:
         if not self._at(*_THINGS):
@@ -151,15 +178,17 @@ class _Reader:
     def _read_predicate(self) -> None:
         clause = self.clause
         clause.actor = self._actor()
-        clause.has_verb = True
         clause.has_finite_verb |= _is_finite(self._peek()) and not self._at(Kind.RELATIVE, offset=-1)
         verb = self._main_verb()
-        if verb.kind is Kind.BE and self._at(Kind.ADJECTIVE):
+        if self._at(Kind.ADJECTIVE):  # `leaps high into the air`
             self.cursor += 1
         preposition = self._read_preposition() if self._at(Kind.PREPOSITION) else None
         if verb.kind is Kind.BE and not preposition:
             return
-        self._relate_by_verb(verb, preposition, self._read_objects())
+        objects = self._read_objects() or clause.antecedent
+        clause.antecedent = []
+        if not (verb.lemma == "have" and self._read_back_reference(clause.actor, objects)):
+            self._relate_by_verb(verb, preposition, objects)
 
     def _main_verb(self) -> Phrase:
         """The last of a chain such as `is being held` or `sits reading`."""
@@ -174,10 +203,10 @@ class _Reader:
             return clause.actor
         relative = self._at(Kind.RELATIVE, offset=-1)
         if _is_finite(verb) and not relative:
-            return (
-                clause.latest if clause.has_finite_verb and self._animate(clause.latest) else clause.subject
-            )
-        if self._at(Kind.COMMA, offset=-1) or any(noun.lemma in GARMENTS for noun in clause.latest):
+            runs_on = clause.has_finite_verb and self._animate(clause.latest)
+            return clause.latest if runs_on else clause.subject
+        worn = _among(clause.latest, GARMENTS) and self._animate(clause.actor) and verb.lemma != "wear"
+        if self._at(Kind.COMMA, offset=-1) or worn:
             return clause.actor
         if relative or self._animate(clause.latest):
             return clause.latest
@@ -194,7 +223,8 @@ class _Reader:
         elif _names_agent(verb, preposition):
             self._relate(objects, verb.lemma, actor, [verb, preposition])
         else:
-            self._relate(actor, f"{verb.lemma} {preposition.lemma}", objects, [verb, preposition])
+            predicate = f"{verb.lemma} {preposition.lemma}"
+            self._relate(actor, _REWORDED.get(predicate, predicate), objects, [verb, preposition])
 
     # Prepositions
 
@@ -206,26 +236,40 @@ class _Reader:
         return preposition
 
     def _read_modifier(self) -> None:
-        clause = self.clause
-        follows_noun = self._at(*_THINGS, offset=-1) or self._at(Kind.ADJECTIVE, offset=-1)
-        latest = clause.latest
+        clause, latest = self.clause, self.clause.latest
+        follows_noun = self._at(*_THINGS, offset=-1)
+        follows_object = follows_noun and self._at(Kind.VERB, offset=-2)
         preposition = self._read_preposition()
         objects = self._read_objects()
-        if objects:
-            on_latest = follows_noun and self._modifies(latest, preposition, objects)
-            self._relate(latest if on_latest else clause.actor, preposition.lemma, objects, [preposition])
+        if not objects:
+            return
+        if not clause.subject:
+            self.fronted = preposition, objects
+            return
+        on_latest = follows_noun and self._modifies(latest, preposition, objects, follows_object)
+        host = latest if on_latest else clause.actor
+        if not (preposition.lemma == "with" and self._read_back_reference(host, objects)):
+            self._relate(host, preposition.lemma, objects, [preposition])
 
-    def _modifies(self, latest: Group, preposition: Phrase, objects: Group) -> bool:
+    def _modifies(self, latest: Group, preposition: Phrase, objects: Group, direct_object: bool) -> bool:
         """Whether a prepositional phrase is about the noun before it, and not about the actor."""
-        if any(noun.lemma in GARMENTS for noun in latest):
-            return False
-        if self._animate(latest) and objects[0].lemma in GARMENTS:
+        if _among(objects, BODY_PARTS) and preposition.lemma in ("in", "on"):  # `a stick in its mouth`
             return True
-        return self._depends_on(objects[0], latest)
+        if self._animate(latest) and _among(objects, GARMENTS):
+            return True
+        # `in a hat on a beach`, `rides a bike on a track`, `jumps from a rock into a lake`
+        places_actor = _among(latest, GARMENTS) or direct_object or preposition.lemma in PATHS
+        if places_actor and self._animate(self.clause.actor):
+            return False
+        return not _among(objects, GARMENTS) and self._depends_on(objects[0], latest)
 
     def _depends_on(self, phrase: Phrase, group: Group) -> bool:
         head = self.tree[phrase.positions[-1]].head
         return any(head in noun.positions for noun in group)
+
+
+def _among(group: Group, lemmas: frozenset[str]) -> bool:
+    return any(noun.lemma in lemmas for noun in group)
 
 
 def _is_finite(verb: Phrase) -> bool:

@@ -8,19 +8,23 @@ from dataclasses import dataclass
 
 from .english import (
     ADJECTIVES,
+    ANIMATE_CLASSES,
     ARTICLES,
     BE,
+    COLOURS,
+    GARMENTS,
     HAVE,
     NOUNS_IN_ING,
     PREPOSITIONS,
     RELATIVES,
     closed_class_tag,
 )
-from .inflection import guess_verb, known_verb, singular
+from .inflection import could_inflect, guess_verb, known_verb, singular
 from .lexicon import Lexicon
 from .tree import Tree, Word
 
 _EDGE = Word(".", ".", ".")
+_POSTURES = ("sit", "hang", "lie", "lay", "rest", "pose")
 _OPENERS = ("DT", "PRP$", "POS", "CD")
 
 
@@ -37,8 +41,12 @@ class _Place:
     def known_noun(self, offset: int) -> bool:
         return self.lexicon.class_of(singular(self[offset].text)) is not None
 
+    def animate(self, offset: int) -> bool:
+        return self.lexicon.class_of(singular(self[offset].text)) in ANIMATE_CLASSES
+
     def nominal(self, offset: int) -> bool:
-        return self[offset].tag.startswith(("NN", "JJ")) or self.known_noun(offset)
+        word = self[offset]
+        return word.text != "next" and (word.tag.startswith(("NN", "JJ")) or self.known_noun(offset))
 
     def ends_phrase(self) -> bool:
         return self[1].text in PREPOSITIONS | BE | HAVE | RELATIVES | {"next"} or self[1].tag in (
@@ -71,8 +79,14 @@ def _lemma(word: Word, tag: str) -> str:
         return word.text
     if word.text in HAVE:
         return "have"
-    trusted = word.tag.startswith("VB") and word.lemma != word.text and not known_verb(word.text)
+    trusted = word.tag.startswith("VB") and not known_verb(word.text) and _plausible(word)
     return word.lemma if trusted else guess_verb(word.text).lemma
+
+
+def _plausible(verb: Word) -> bool:
+    if not verb.text.endswith(("ing", "ed", "s")):
+        return True
+    return verb.lemma != verb.text and could_inflect(verb.lemma, verb.text)
 
 
 def _function_word(place: _Place) -> str | None:
@@ -83,6 +97,8 @@ def _function_word(place: _Place) -> str | None:
         return "VBZ" if place[-1].tag in ("PRP", "EX", "WDT") else "POS"
     if word.text in RELATIVES and place[-1].tag.startswith(("NN", ",")):
         return "WDT"
+    if word.text == "can" and not known_verb(place[1].text) and place[1].text != "be":
+        return "NN"
     if word.text == "her":
         return "PRP$" if place.nominal(1) else "PRP"
     return None
@@ -98,20 +114,34 @@ def _known_compound(place: _Place) -> str | None:
 def _adjective(place: _Place) -> str | None:
     """`An orange cone`, but `an orange on a plate`."""
     if place[0].text not in ADJECTIVES:
-        return None
+        listed = place[1].tag == "," and place[2].tag == "JJ" and place[-1].tag in ("DT", "JJ", ",")
+        return "JJ" if listed and place[0].text.endswith("y") and not place.known_noun(0) else None
     alone = place.ends_phrase() and place[1].tag not in ("CC", ",") and place[-1].tag in ("DT", "CD", "JJ")
     return "NN" if alone and place.known_noun(0) else "JJ"
+
+
+def _verb_after_colour(place: _Place) -> str | None:
+    """In `a boy in red jumps`, the colour is the whole phrase."""
+    verb = known_verb(place[0].text)
+    dressed = place[-1].text in COLOURS and place[-2].text in ("in", "wearing")
+    if dressed and place[1].text in ARTICLES and place[0].text.endswith("s"):
+        return "VBZ"
+    if not (dressed and verb) or singular(place[0].text) in GARMENTS or place[1].text in GARMENTS:
+        return None
+    return verb.tag if verb.tag == "VBG" or (verb.tag == "VBZ" and not place.clause_has_verb()) else None
 
 
 def _participle(place: _Place) -> str | None:
     """`A man surfing` has a verb, `a smiling man` an adjective, and `a tall building` neither."""
     word, before = place[0], place[-1]
     tag = guess_verb(word.text).tag
-    if tag not in ("VBG", "VBN") and word.tag not in ("VBN", "VBD"):
+    if tag not in ("VBG", "VBN") and (word.tag not in ("VBN", "VBD") or known_verb(word.text)):
         return None
+    if tag == "VBG" and before.tag == "JJ" and place[1].text in ARTICLES and word.text not in NOUNS_IN_ING:
+        return tag
     if before.tag.startswith((*_OPENERS, "JJ")) and before.text not in ("one", "both"):
         return "JJ" if place.nominal(1) else "NN" if tag == "VBG" else None
-    if word.text in NOUNS_IN_ING:
+    if word.text in NOUNS_IN_ING and place[1].tag not in _OPENERS:
         return "NN"
     opens = before.tag in ("IN", ".") or (before.tag.startswith("VB") and before.text not in BE)
     if place.nominal(1) and (opens if tag == "VBG" else before.text not in BE):
@@ -130,7 +160,7 @@ def _infinitive(place: _Place) -> str | None:
 def _noun_read_as_verb(place: _Place) -> str | None:
     """No verb follows `the`, an adjective or a preposition, or opens a caption."""
     word, before = place[0], place[-1]
-    if word.tag.startswith("NN") or before.text in ("to", "one", "both", "another"):
+    if word.tag.startswith("NN") or before.text in ("to", "one", "both", "another", "others"):
         return None
     if before.tag.startswith((*_OPENERS, "JJ", "IN", ".")) and word.tag.startswith("VB"):
         return "NN"
@@ -145,22 +175,43 @@ def _verb_read_as_noun(place: _Place) -> str | None:
     verb = known_verb(word.text)
     if before.tag == "CC" and verb and place[1].tag in _OPENERS:
         return verb.tag
+    if before.tag == "CC" and place.known_noun(0):
+        return "NN"
+    if before.tag == "RB" and verb and place[-2].tag.startswith("NN"):
+        return verb.tag
     if not before.tag.startswith("NN") or not word.tag.startswith(("NN", "VB", "JJ")):
         return None
     if place[1].text in BE | HAVE | {"of"}:
         return "NN"
-    if verb is None:
-        unknown_verb = place[1].text in ARTICLES and word.text.endswith("s") and not place.known_noun(0)
-        return "VBZ" if unknown_verb else "NN" if place.known_noun(0) else None
-    if place[1].tag in _OPENERS:
+    if verb and place[1].tag in _OPENERS:
         return verb.tag
-    plural = before.lemma != before.text or before.text == "people"
-    if verb.tag == "VBP":
-        conjoined = any(word.tag == "CC" for word in place.tree[: place.position]) and place.known_noun(-1)
-        return "VBP" if plural or (conjoined and not place.clause_has_verb()) else "NN"
-    if place.clause_has_verb():
+    if singular(word.text) != word.text:
+        return _singular_verb(place)
+    if verb:
+        return _plural_verb(place)
+    return "NN" if place.known_noun(0) else None
+
+
+def _singular_verb(place: _Place) -> str | None:
+    """A word in -s after a noun: a verb, or the plural head of a compound."""
+    if place.known_noun(0) and not known_verb(place[0].text):
+        return "NN"
+    if place[1].text in ARTICLES or (_counted_as_one(place) and not place.clause_has_verb()):
+        return "VBZ"
+    if place.clause_has_verb() or not known_verb(place[0].text):
         return None
-    return "VBZ" if place.known_noun(-1) or _counted_as_one(place) else None
+    someone_acts = any(place.animate(-back) for back in range(1, place.position + 1))
+    return "VBZ" if someone_acts and singular(place[0].text) not in GARMENTS else None
+
+
+def _plural_verb(place: _Place) -> str:
+    """A bare verb form after a noun needs a plural subject: `dogs play`, `a dog and a cat play`."""
+    before = place[-1]
+    if before.lemma != before.text or before.text in ("people", "pants", "jeans", "shorts"):
+        return "VBP"
+    several = any(word.tag in ("CC", "CD") for word in place.tree[: place.position])
+    acts = place.animate(-1) or (place[0].text in _POSTURES and place[1].tag == "IN")
+    return "VBP" if several and acts and not place.clause_has_verb() else "NN"
 
 
 def _counted_as_one(place: _Place) -> bool:
@@ -174,6 +225,7 @@ _RULES: tuple[Callable[[_Place], str | None], ...] = (
     _function_word,
     _known_compound,
     _adjective,
+    _verb_after_colour,
     _participle,
     _infinitive,
     _noun_read_as_verb,
