@@ -12,7 +12,8 @@ AWKWARD = r"""
     3/4 1-1/2 12/25/2014 24/7 and/or w/ b/w black/white ½ ¾ 1 2 3 10 66 747 2014 3.5 .5 1,000 10:30 5pm 5p.m.
     2x4 3-D 3rd -5 +1 50% #1 #tag @home 555-1234 (555) 20°C m² U.S. U.S U.S.A. u.k. a.m. e.g. i.e. etc. St.
     st. Mr. Dr. Ave. Inc. No. no. vs. Ph.D. T.V. Wash. wash. ft. $5 $5.99 US$5 5$ £3 €20 ¥100 50¢ café Café
-    naïve jalapeño piñata São ÉCLAIR crème-brûlée straße İstanbul 東京 собака Ελλάς कुत्ता كلب 😀 🐕 👍🏽 ❤️ ☀ ★ © ™
+    naïve jalapeño piñata São ÉCLAIR crème-brûlée straße İstanbul собака Ελλάς कुत्ता كلب 😀 🐕
+    👍🏽 ❤️ ☀ ★ © ™
     × :) ;-) t-shirt black-and-white x-ray e-mail well- -ish - -- --- – — … ... .. . , ; : ! ? !! ?! & AT&T
     b&w &amp; &quot; * ** = + _ ~ | ||| \ / ^ snake_case www.example.com http://example.com/a?b=1
     me@example.com dog.jpg C++

@@ -1,0 +1,95 @@
+"""`scores.json`, and the file of each image's scores. Both have the raw scale: CIDEr 1.2, not 120."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.metrics import Diagnostics, Interval
+from ..core.metrics.ngrams import Floats
+from .files import read_json, write_json, write_text
+from .record import Format, Origin, Record, digest_of, validated
+from .results import Result
+
+SCORES = Format("capt.scores", 1, "score")
+
+_PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+
+
+@dataclass(frozen=True)
+class Report:
+    metrics: dict[str, float | None]
+    """None is a score that no image defines, such as CHAIR_i where no caption names an object."""
+    images: int
+    signature: str
+    intervals: dict[str, Interval]
+    confidence: float | None
+    diagnostics: Diagnostics
+    uncaptioned: int
+    """Images of the references, or in a pipeline of the split, that got no caption."""
+    unreferenced: int
+    """Images that got a caption but have no reference."""
+    corpus_images: int | None
+    """The size of the corpus for CIDEr's document frequencies. None where that is the scored images."""
+
+
+def defined(score: float) -> float | None:
+    """JSON has no NaN."""
+    return None if math.isnan(score) else score
+
+
+def scores_document(report: Report, origin: Origin) -> dict[str, Any]:
+    payload = asdict(report)
+    return payload | asdict(Record.of(SCORES, origin, digest_of(payload)))
+
+
+def write_scores(path: Path, report: Report, origin: Origin) -> None:
+    write_json(path, scores_document(report, origin), indent=2)
+
+
+def read_scores(path: Path) -> tuple[Report, Record]:
+    document = read_json(path)
+    record = Record.read(document, SCORES, path)
+    return validated(Report, document, path), record
+
+
+def check_per_image_name(path: Path) -> None:
+    if path.suffix.lower() not in _PER_IMAGE_SUFFIXES:
+        raise InputError(
+            f"{path} must end in one of {', '.join(_PER_IMAGE_SUFFIXES)}, which picks its format."
+        )
+
+
+def write_per_image(path: Path, results: Sequence[Result], scores: Mapping[str, Floats]) -> None:
+    columns = {name: values.tolist() for name, values in scores.items()}
+    rows = [
+        {"image_id": result.id, "caption": result.caption}
+        | {name: defined(values[image]) for name, values in columns.items()}
+        for image, result in enumerate(results)
+    ]
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        write_text(path, _table(rows, "," if suffix == ".csv" else "\t"))
+    else:
+        lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+        write_text(
+            path, "\n".join(lines) + "\n" if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]\n"
+        )
+
+
+def _table(rows: Sequence[Mapping[str, object]], delimiter: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter)
+    writer.writerow(rows[0])
+    writer.writerows(map(_inert, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run the caption `=1+1`. An apostrophe in front keeps it text."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,105 @@
+"""Whether systems differ by more than chance: a paired bootstrap over the images."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..artifacts.scores import defined
+from ..core.errors import InputError, listing
+from ..core.metrics import Difference, differences
+from ..core.progress import QUIET, Progress
+from .evaluation import Benchmark
+from .pairing import ReferenceSet, System, note_subset, read_system
+from .settings import ScoreSettings
+
+
+@dataclass(frozen=True)
+class Contender:
+    results: Path
+    metrics: dict[str, float]
+    differences: dict[str, Difference]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    baseline: Path
+    baseline_metrics: dict[str, float]
+    systems: list[Contender]
+    images: int
+    confidence: float
+    signature: str
+
+    def document(self) -> dict[str, Any]:
+        """As `capt compare --json` prints it."""
+        return {
+            "baseline": str(self.baseline),
+            "baseline_metrics": _defined(self.baseline_metrics),
+            "systems": [
+                {
+                    "results": str(system.results),
+                    "metrics": {
+                        name: _defined({"score": system.metrics[name]} | asdict(difference))
+                        for name, difference in system.differences.items()
+                    },
+                }
+                for system in self.systems
+            ],
+            "images": self.images,
+            "confidence": self.confidence,
+            "signature": self.signature,
+        }
+
+
+def _defined(numbers: dict[str, float]) -> dict[str, float | None]:
+    return {name: defined(number) for name, number in numbers.items()}
+
+
+def compare(
+    results: Sequence[Path],
+    references: Path,
+    settings: ScoreSettings | None = None,
+    *,
+    progress: Progress = QUIET,
+) -> Comparison:
+    """Compares each later file of results with the first."""
+    if len(results) < 2:
+        raise InputError("A comparison needs two or more files of results. The first is the baseline.")
+    settings = settings or ScoreSettings()
+    reference_set = ReferenceSet.read(references)
+    systems = [read_system(path, reference_set, progress) for path in results]
+    if not settings.intersect:
+        _check_same_images(systems, reference_set)
+    places = _shared_images(systems, progress)
+    note_subset(places, reference_set, progress)
+
+    benchmark = Benchmark([reference_set.images[place] for place in places], settings, progress)
+    baseline, *others = [benchmark.score([system.results[p].caption for p in places]) for system in systems]
+    found = differences(baseline, others, settings.resamples, settings.seed, settings.confidence)
+    contenders = [
+        Contender(path, scores.metrics, gaps)
+        for path, scores, gaps in zip(results[1:], others, found, strict=True)
+    ]
+    signature = benchmark.signature(resampled=True)
+    return Comparison(results[0], baseline.metrics, contenders, len(places), settings.confidence, signature)
+
+
+def _check_same_images(systems: Sequence[System], references: ReferenceSet) -> None:
+    baseline, *others = systems
+    for other in others:
+        if unshared := sorted(baseline.results.keys() ^ other.results.keys()):
+            raise InputError(
+                f"{baseline.path} and {other.path} differ in images ({len(baseline.results):,} and "
+                f"{len(other.results):,}): only one has {listing(references.images[p].id for p in unshared)}. "
+                "Give --intersect to compare on those that all have."
+            )
+
+
+def _shared_images(systems: Sequence[System], progress: Progress) -> list[int]:
+    shared = set.intersection(*(set(system.results) for system in systems))
+    if not shared:
+        raise InputError(f"{listing(system.path for system in systems)} have no image in common.")
+    for system in systems:
+        if extra := len(system.results) - len(shared):
+            progress.note(f"Leaving out {extra:,} images of {system.path} that another system lacks.")
+    return sorted(shared)

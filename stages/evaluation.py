@@ -1,0 +1,158 @@
+"""Scoring any system's captions, inside a pipeline or outside one."""
+
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from ..artifacts.captioned import CaptionedImage
+from ..artifacts.coco import read_boxes
+from ..artifacts.record import Origin, digest_of
+from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
+from ..artifacts.sources import read_captions
+from ..core.errors import InputError, listing
+from ..core.metrics import Scorer, Scores, diagnose, intervals
+from ..core.progress import QUIET, Progress
+from .pairing import ReferenceSet, System, note_subset, read_system
+from .settings import ScoreSettings
+
+FEW_IMAGES = 200
+"""Below this, CIDEr's document frequencies get a warning."""
+
+
+class Benchmark:
+    """The images to score on, with all that the settings ask for read and prepared."""
+
+    def __init__(self, images: Sequence[CaptionedImage], settings: ScoreSettings, progress: Progress) -> None:
+        self._settings = settings
+        self._references = [image.captions for image in images]
+        self._objects = _objects(settings.instances, images) if settings.instances else None
+        self.corpus = _training_images(settings.frequencies) if settings.frequencies else None
+        self._scorer = Scorer(
+            self._references,
+            settings.metrics,
+            corpus=self.corpus,
+            engine=settings.engine,
+            corenlp_dir=settings.corenlp_dir,
+            time_limit=settings.time_limit,
+            progress=progress,
+        )
+        if "cider" in settings.metrics and (documents := len(self.corpus or images)) < FEW_IMAGES:
+            progress.warn(_few_images(documents))
+
+    def score(self, captions: Sequence[str]) -> Scores:
+        scores = self._scorer.score(captions)
+        if self._objects is None:
+            return scores
+        from ..core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom needed.
+        from ..core.text.lexicon import builtin_lexicon
+
+        return Scores(
+            [*scores.measures, *chair(captions, self._references, self._objects, builtin_lexicon())]
+        )
+
+    def signature(self, resampled: bool) -> str:
+        """Scores may be compared if their signatures are the same."""
+        settings = self._settings
+        counts = sorted({len(texts) for texts in self._references})
+        corpus = self.corpus and f"{len(self.corpus)}-{_fingerprint(self.corpus)}"
+        parts = {
+            "capt": metadata.version("capt"),
+            "engine": "capt"
+            if settings.engine == "capt"
+            else f"pycocoevalcap-{metadata.version(settings.engine)}",
+            "tokenizer": "ptb-3.4.1",
+            "images": len(self._references),
+            "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
+            "digest": _fingerprint(self._references),
+            "df": "cider" in settings.metrics and (corpus or "scored"),
+            "meteor": "meteor" in settings.metrics and "1.5",
+            "spice": "spice" in settings.metrics and "1.0+corenlp-3.6.0",
+            "objects": self._objects and _fingerprint(self._objects),
+            "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+
+
+def _fingerprint(images: Sequence[Sequence[str]]) -> str:
+    """The same for the same text in any order and any file format."""
+    return digest_of(sorted(sorted(map(str.strip, texts)) for texts in images))[:8]
+
+
+def _few_images(images: int) -> str:
+    effect = (
+        "only 1 image, so it is 0" if images == 1 else f"only {images} images, so it drifts from larger sets'"
+    )
+    return f"CIDEr takes its document frequencies from {effect}. Name a larger corpus with --frequencies."
+
+
+def _training_images(path: Path) -> list[list[str]]:
+    """The captions of a file's training split, or all of them if it has no such split."""
+    images = [image for image in read_captions(path) if image.captions]
+    if not images:
+        raise InputError(f"{path} holds no captions. Give the file that has the training captions.")
+    return [image.captions for image in [i for i in images if i.split == "train"] or images]
+
+
+def _objects(path: Path, images: Sequence[CaptionedImage]) -> list[list[str]]:
+    boxes = read_boxes(path)
+    if missing := [image.id for image in images if str(image.id) not in boxes]:
+        raise InputError(
+            f"{path} does not list {len(missing):,} of the images to score: {listing(missing)}. "
+            "Give the instances file that has them; for Karpathy's test split, that of val2014."
+        )
+    return [sorted({box[4] for box in boxes[str(image.id)]}) for image in images]
+
+
+def check_output(path: Path | None, *others: Path | None) -> None:
+    if path and path.resolve() in [other.resolve() for other in others if other]:
+        raise InputError(f"{path} would be written over, and this command needs it. Give another name.")
+
+
+def report_on(
+    system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress
+) -> Report:
+    """Scores a system, and writes its per-image file if the settings name one."""
+    if settings.per_image:
+        check_per_image_name(settings.per_image)
+    training = references.training or None
+    if settings.train:
+        training = [text for texts in _training_images(settings.train) for text in texts]
+    benchmark = Benchmark([references.images[place] for place in system.results], settings, progress)
+    captions = [result.caption for result in system.results.values()]
+    scores = benchmark.score(captions)
+    if settings.per_image:
+        write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
+    metrics = {name: defined(score) for name, score in scores.metrics.items()}
+    bounds = (
+        intervals(scores, settings.resamples, settings.seed, settings.confidence)
+        if settings.intervals
+        else {}
+    )
+    return Report(
+        metrics=metrics,
+        images=len(captions),
+        signature=benchmark.signature(settings.intervals),
+        intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
+        confidence=settings.confidence if settings.intervals else None,
+        diagnostics=diagnose(captions, training),
+        uncaptioned=len(references.images) - len(captions) - system.unreferenced,
+        unreferenced=system.unreferenced,
+        corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
+    )
+
+
+def evaluate(
+    results: Path, references: Path, settings: ScoreSettings | None = None, *, progress: Progress = QUIET
+) -> Report:
+    """Scores a file of results against a file of references."""
+    settings = settings or ScoreSettings()
+    check_output(settings.per_image, results, references, *settings.files.values())
+    reference_set = ReferenceSet.read(references)
+    system = read_system(results, reference_set, progress)
+    note_subset(list(system.results), reference_set, progress)
+    return report_on(system, reference_set, settings, progress)
+
+
+def own_origin(settings: ScoreSettings) -> Origin:
+    """For scores made outside a pipeline. Their signature says what they were scored against."""
+    return Origin(settings.shaping)

@@ -1,0 +1,92 @@
+"""Which reference image each of a system's captions is for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..artifacts.captioned import CaptionedImage
+from ..artifacts.results import Result, check_once, read_results
+from ..artifacts.sources import read_captions
+from ..core.errors import InputError, listing
+from ..core.progress import Progress
+
+
+@dataclass(frozen=True)
+class ReferenceSet:
+    name: str
+    """What messages call it."""
+    images: Sequence[CaptionedImage]
+    training: Sequence[str]
+    """The captions of the training split, if the file has one."""
+
+    @classmethod
+    def read(cls, path: Path) -> "ReferenceSet":
+        images = read_captions(path)
+        return cls(str(path), images, [text for i in images if i.split == "train" for text in i.captions])
+
+    def place_of(self, id: str) -> int | None:
+        """The image with this id, or else the only one whose file it names, with more or fewer folders."""
+        if id in self._by_id:
+            return self._by_id[id]
+        namesakes = self._by_file_name.get(id.rpartition("/")[2], [])
+        places = [place for place in namesakes if _same_file(id, self.images[place].file)]
+        return places[0] if len(places) == 1 else None
+
+    @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {str(image.id): place for place, image in enumerate(self.images)}
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, image in enumerate(self.images):
+            places[image.file.rpartition("/")[2]].append(place)
+        return places
+
+
+def _same_file(one: str, other: str) -> bool:
+    return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
+
+
+@dataclass(frozen=True)
+class System:
+    path: Path
+    results: dict[int, Result]
+    """By the image's place among the references, and in that order, whatever the file's own order."""
+    unreferenced: int
+
+
+def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
+    """The results that can be scored. Those for images without a reference are left out, with a warning."""
+    results, images = read_results(path), references.images
+    found = [(references.place_of(str(result.id)), result) for result in results]
+    if unknown := [result.id for place, result in found if place is None]:
+        raise InputError(
+            f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "
+            f"The ids there look like {listing(image.id for image in images[:2])}. "
+            "Give the references that belong with these results."
+        )
+    placed = [(place, result) for place, result in found if place is not None]
+    check_once([str(images[place].id) for place, _ in placed], path)
+    scorable = {place: result for place, result in placed if images[place].captions}
+    if not scorable:
+        raise InputError(f"No image of {path} has a caption in {references.name}. Scoring needs references.")
+    if bare := [result.id for place, result in placed if place not in scorable]:
+        progress.warn(
+            f"{len(bare):,} images of {path} have no reference, and are not scored: {listing(bare)}."
+        )
+    return System(path, dict(sorted(scorable.items())), len(bare))
+
+
+def note_subset(places: Sequence[int], references: ReferenceSet, progress: Progress) -> None:
+    if len(places) == len(references.images):
+        return
+    sizes = Counter(image.split for image in references.images)
+    taken = Counter(references.images[place].split for place in places)
+    shares = [f"{count:,} of {sizes[split]:,} in {split}" for split, count in taken.items() if split]
+    progress.note(
+        f"Scoring a subset: {len(places):,} of the {len(references.images):,} images in {references.name}"
+        + (f" ({', '.join(shares)})." if shares else ".")
+    )

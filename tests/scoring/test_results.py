@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from capt.artifacts.results import read_results
+from capt.core.errors import InputError
+
+CAPTIONS = {"0012": 'a "big" dog, running', "b.jpg": "", "7": "a café"}
+RECORDS = [{"image_id": id, "caption": caption} for id, caption in CAPTIONS.items()]
+CSV = '0012,"a ""big"" dog, running"\nb.jpg,\n7,a café\n'
+TSV = "".join(f"{id}\t{caption}\n" for id, caption in CAPTIONS.items())
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "results").write_bytes(text.encode(encoding))
+        return {result.id: result.caption for result in read_results(tmp_path / "results")}
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        json.dumps([{"id": 99} | record for record in RECORDS]),
+        json.dumps({"annotations": RECORDS}),
+        json.dumps(CAPTIONS),
+        json.dumps(CAPTIONS, indent=2),
+        json.dumps({id: [caption] for id, caption in CAPTIONS.items()}),
+        json.dumps({id: [{"caption": caption}] for id, caption in CAPTIONS.items()}),
+        "\n".join(map(json.dumps, RECORDS)),
+        "\r\n\r\n".join(map(json.dumps, RECORDS)) + "\r\n",
+        CSV,
+        "image_id,caption\n" + CSV,
+        ("My results\n\nImage ID,Caption\n" + CSV + ",\n").replace("\n", "\r\n"),
+        'score;prediction;file_name\n1;"a ""big"" dog, running";0012\n2;;b.jpg\n3;a café;7\n',
+        TSV,
+        "id\tcaption\n" + TSV,
+        "".join(f"{id}\t{json.dumps([{'caption': caption}])}\n" for id, caption in CAPTIONS.items()),
+    ],
+)
+def test_every_format_gives_the_same_captions_and_keeps_the_ids(read, text):
+    assert read(text) == CAPTIONS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_spreadsheets_save_them(read, encoding):
+    assert read("image_id,caption\n" + CSV, encoding) == CAPTIONS
+
+
+def test_json_lines_may_have_one_line(read):
+    assert read('{"image_id": 3.0, "caption": "a dog"}\n') == {3: "a dog"}
+
+
+def test_a_line_break_stays_inside_its_caption(read):
+    assert read('1,"a\ndog"\n2,a\u2028cat\n') == {"1": "a\ndog", "2": "a\u2028cat"}
+
+
+@pytest.mark.parametrize("first", ['"stop" on a sign', '"a sign'])
+def test_quotes_in_unquoted_tsv_swallow_no_rows(read, first):
+    assert read(f'1\t{first}\n2\ta dog\n3\ta nail of 5"\n') == {"1": first, "2": "a dog", "3": 'a nail of 5"'}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no captions"),
+        ("[]", "holds no captions"),
+        ("<html>", "web page"),
+        ('[{"image_id": 1, "caption": "a"}', "cut short"),
+        ('["a dog"]', 'entry 1: each result needs "image_id" and "caption"'),
+        ('[{"image_id": 1, "words": "a"}]', "has only image_id, words"),
+        ('[{"image_id": 1, "caption": null}]', "caption of image 1 is null"),
+        ('[{"image_id": true, "caption": "a"}]', "the image id is true"),
+        ('{"1": ["a", "b"]}', "Give one text"),
+        ('{"1": "a", "2": "b", "1": "c"}', "repeated image ids: 1"),
+        ('[{"image_id": 42, "caption": "a"}, {"image_id": "42", "caption": "b"}]', "repeated image ids: 42"),
+        ('{"image_id": 1, "caption": "a"}\n{"image_id": 2, "capt', "line 2, is not one whole JSON object"),
+        ("image_id,caption\n1,a dog\n2,a cat, asleep\n", "line 3, has 3 field"),
+        ('image_id,caption\n1,"a dog\n2,a cat\n', "line 2, is not valid CSV"),
+        ("a dog\na cat\n", "line 1, has 1 field"),
+    ],
+)
+def test_a_bad_file_is_explained(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
