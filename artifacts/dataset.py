@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -59,11 +58,6 @@ class Dataset:
 
     def split(self, split: Split) -> list[Entry]:
         return [entry for entry in self.entries if entry.split == split]
-
-    @cached_property
-    def caption_digests(self) -> dict[Split, str]:
-        """Taken from the entries and not the record, so that an edit by hand is seen."""
-        return {split: digest_of({e.name: e.captions for e in self.split(split)}) for split in SPLITS}
 
     @property
     def edited(self) -> bool:

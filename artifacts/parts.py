@@ -95,7 +95,7 @@ class PartWriter:
         self._waiting, self._waiting_bytes, self._flushed_at = {}, 0, time.monotonic()
 
     def finish(self, keys: Mapping[str, str], about: Mapping[str, object]) -> Record:
-        """Writes the index, given each image's key by its id, and removes the parts that it does not use."""
+        """Writes the index, given each image's key by its id, and removes the parts that it replaces."""
         self.flush()
         rows = [self._rows[key] for key in keys.values()]
         parts = {name: number for number, name in enumerate(sorted({row.part for row in rows}))}
@@ -111,9 +111,10 @@ class PartWriter:
         }
         digest = _digest_of_rows(zip(keys, rows, strict=True))
         record = hdf5.write(self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest)
-        for unused in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
-            if unused.name not in parts:
-                unused.unlink()
+        usable = {row.part for row in self._rows.values()}
+        for file in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
+            if file.name not in usable:
+                file.unlink()
         return record
 
     def _adopt(self, part: Path, digests: Mapping[str, str]) -> None:

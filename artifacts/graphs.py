@@ -1,0 +1,26 @@
+"""`graphs.h5`: each image's relationship graph, in parts."""
+
+from pathlib import Path
+
+from ..core.models.graph import Graph
+from .parts import PartReader
+from .record import Format
+
+GRAPHS = Format("capt.graphs", 1, "build-graphs")
+
+
+class Graphs(PartReader):
+    """An image's key is the digest of the features that its graph was built from."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, GRAPHS)
+        self.names: list[str] = self.about["names"]
+        self.predicates: list[str] = self.about["predicates"]
+
+    def __getitem__(self, id: str) -> Graph:
+        return Graph(**self.arrays(id))
+
+    @property
+    def detector(self) -> str | None:
+        """The digest of the detector that built them."""
+        return self.record.inputs["mil"]

@@ -1,0 +1,82 @@
+"""`triples.json`: each caption's triples, nouns and word tags, and the vocabularies chosen from them."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.text.triples import Parse, Tag, Triple
+from .files import read_json, write_text
+from .record import Format, Origin, Record, digest_of, validated
+
+TRIPLES = Format("capt.triples", 1, "parse-triples")
+
+_LETTERS = {Tag.NONE: "-", Tag.OBJECT: "o", Tag.PREDICATE: "p"}
+_TAGS = {letter: tag for tag, letter in _LETTERS.items()}
+
+
+@dataclass(frozen=True)
+class Triples:
+    predicates: list[str]
+    nouns: list[str]
+    """Those that regions can be named after."""
+    lexicon: dict[str, str]
+    """The detector class of each noun that has one."""
+    images: dict[str, list[Parse]]
+    """By id, a parse for each caption."""
+
+
+@dataclass(slots=True)
+class _StoredParse:
+    triples: list[Triple]
+    nouns: list[str]
+    tags: str
+
+
+@dataclass
+class _Stored:
+    predicates: list[str]
+    nouns: list[str]
+    lexicon: dict[str, str]
+    images: dict[str, list[_StoredParse]]
+
+
+def write_triples(path: Path, triples: Triples, origin: Origin) -> None:
+    images = {
+        id: [parse._asdict() | {"tags": "".join(_LETTERS[tag] for tag in parse.tags)} for parse in parses]
+        for id, parses in triples.images.items()
+    }
+    payload = vars(triples) | {"images": images}
+    record = Record.of(TRIPLES, origin, digest_of(payload))
+    head = json.dumps(asdict(record) | {key: value for key, value in payload.items() if key != "images"})
+    lines = ",\n".join(json.dumps({id: parses}, ensure_ascii=False)[1:-1] for id, parses in images.items())
+    write_text(path, f'{head[:-1]}, "images": {{\n{lines}\n}}}}\n')
+
+
+def read_triples_record(path: Path) -> Record:
+    """Its digest is that of the file as it is now, so that an edit by hand is seen."""
+    document = _document(path)
+    record = Record.read(document, TRIPLES, path)
+    payload = {key: document.get(key) for key in Triples.__dataclass_fields__}
+    return Record.of(TRIPLES, record.origin, digest_of(payload))
+
+
+def read_triples(path: Path) -> Triples:
+    document = _document(path)
+    Record.read(document, TRIPLES, path)
+    stored = validated(_Stored, document, path)
+    try:
+        images = {
+            id: [Parse(parse.triples, parse.nouns, [_TAGS[tag] for tag in parse.tags]) for parse in parses]
+            for id, parses in stored.images.items()
+        }
+    except KeyError as error:
+        raise InputError(f"{path} has the tag {error}, and tags are o, p or -. Mend the file.") from None
+    return Triples(stored.predicates, stored.nouns, stored.lexicon, images)
+
+
+def _document(path: Path) -> dict[str, object]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Make it with `capt parse-triples`.")
+    document: dict[str, object] = read_json(path)
+    return document

@@ -1,0 +1,111 @@
+"""The flags that commands share. A flag that names a setting takes its help and its type from there."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, get_origin
+
+import typer
+
+from ..stages.configuration import parse_override, setting_fields
+from ..stages.workspace import Workspace
+from .terminal import PROGRESS
+
+Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write here, not in the run directory.")]
+Force = Annotated[bool, typer.Option("--force", help="Redo the stage, even if it is fresh or replaces a checkpoint.")]
+
+
+class Flag(NamedTuple):
+    name: str
+    key: str
+    metavar: str = "N"
+    remembered: bool = True
+    """False for a flag that picks what one call works on, such as the split to decode."""
+
+
+MODEL = Flag("--model", "files.model", "FILE", remembered=False)
+FILES = [Flag(f"--{name}", f"files.{name}", "FILE") for name in ("dataset", "features", "triples", "mil", "graphs")]
+SELECTION = [
+    Flag("--split", "decode.split", "SPLIT", remembered=False),
+    Flag("--ids", "decode.ids", "FILE", remembered=False),
+]
+HARDWARE = [Flag("--device", "device", "NAME", remembered=False), Flag("--workers", "workers", remembered=False)]
+DATA = [
+    Flag("--captions", "data.captions", "FILE"),
+    Flag("--images", "data.images", "DIR"),
+    *(Flag(f"--{split}", f"data.{split}", "FILE") for split in ("train", "val", "test")),
+]
+MODEL_DIR = Flag("--model-dir", "triples.model_dir", "DIR")
+
+
+@dataclass(frozen=True)
+class Call:
+    """What the shared flags said."""
+
+    config: str | None
+    run_dir: Path | None
+    overrides: dict[str, Any]
+    once: dict[str, Any]
+    forget: list[str]
+
+    def workspace(self) -> Workspace:
+        return Workspace.open(
+            self.config, self.run_dir, self.overrides, once=self.once, forget=self.forget, progress=PROGRESS
+        )
+
+
+def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command `-c`, `--run-dir`, `--set`, `--unset` and these flags, as a `Call` in first place."""
+    by_parameter = {flag.key.replace(".", "__"): flag for flag in flags}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def wrapper(
+            *,
+            config: Annotated[
+                str | None,
+                typer.Option("--config", "-c", metavar="FILE_OR_RECIPE", help="A pipeline file, or a built-in recipe."),
+            ] = None,
+            run_dir: Annotated[
+                Path | None, typer.Option(metavar="DIR", help="Where the artifacts are. Default: runs/<name>.")
+            ] = None,
+            sets: Annotated[
+                list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable.")
+            ] = None,
+            unset: Annotated[
+                list[str] | None, typer.Option(metavar="KEY", help="Forget an override that the run remembers.")
+            ] = None,
+            **values: Any,
+        ) -> None:
+            call = Call(config, run_dir, dict(map(parse_override, sets or [])), {}, unset or [])
+            for name, flag in by_parameter.items():
+                if (value := values.pop(name)) not in (None, []):
+                    (call.overrides if flag.remembered else call.once)[flag.key] = value
+            command(call, **values)
+
+        own = list(inspect.signature(command).parameters.values())[1:]
+        shared = list(inspect.signature(wrapper, follow_wrapped=False).parameters.values())[:-1]
+        parameters = [*own, *shared, *(_parameter(name, flag) for name, flag in by_parameter.items())]
+        vars(wrapper)["__signature__"] = inspect.Signature(parameters)
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate
+
+
+def _parameter(name: str, flag: Flag) -> inspect.Parameter:
+    """Values stay text here. The settings convert and check them, with one kind of message for all."""
+    field = setting_fields()[flag.key]
+    switch = field.annotation is bool
+    repeatable = get_origin(field.annotation) is list and flag.metavar == "FILE"
+    kind: Any = bool | None if switch else list[str] | None if repeatable else str | None
+    option = typer.Option(
+        f"{flag.name}/--no-{flag.name[2:]}" if switch else flag.name,
+        metavar=None if switch else flag.metavar,
+        help=f"{field.description} ({flag.key})",
+        show_default=False,
+        rich_help_panel="Inputs made elsewhere" if flag.key.startswith("files.") else "Settings",
+    )
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])

@@ -1,0 +1,120 @@
+"""Commands about the pipeline as a whole."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..artifacts.files import write_text
+from ..core.errors import InputError
+from ..stages import runner
+from ..stages.configuration import explained, find_recipe, resolve
+from ..stages.freshness import Verdict
+from ..stages.inspection import describe_artifact, sample_captions
+from ..stages.workspace import Workspace
+from .options import DATA, FILES, HARDWARE, MODEL, MODEL_DIR, Call, Flag, with_settings
+from .scoring import show_scores
+from .stage_commands import report
+from .terminal import PROGRESS, result, table, tell
+
+_PIPELINE_FLAGS = [
+    *DATA,
+    MODEL_DIR,
+    Flag("--seed", "seed"),
+    Flag("--beam", "decode.beam", "K"),
+    *HARDWARE,
+    *FILES,
+    MODEL._replace(remembered=True),
+]
+
+
+@with_settings(*_PIPELINE_FLAGS)
+def run(
+    call: Call,
+    stage: Annotated[str | None, typer.Argument(metavar="[STAGE]", help="Stop after this stage.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")] = False,
+) -> None:
+    """Run whatever is out of date. With no pipeline.toml at hand, run the demo."""
+    workspace = call.workspace()
+    if dry_run:
+        due = [verdict for verdict in runner.status(workspace, stage) if verdict.due]
+        _show_verdicts(due)
+        tell(f"{len(due)} stages would run." if due else "Everything is up to date.")
+        return
+    if earlier := [_assignment(workspace, key) for key in workspace.overrides if key not in workspace.newly_set]:
+        tell(f"{workspace.run_dir} remembers {', '.join(earlier)}")
+    ran = False
+    for outcome in runner.running(workspace, stage, force=force, progress=PROGRESS):
+        if outcome.ran or outcome.summary:
+            report(outcome)
+        ran |= outcome.ran
+    if not ran:
+        tell("Everything is up to date.")
+    if stage in (None, "score"):
+        _show_results(workspace)
+
+
+def _show_results(workspace: Workspace) -> None:
+    result()
+    for file, caption, reference in sample_captions(workspace, 4):
+        table([("image", file), ("capt", caption), ("reference", reference)])
+        result()
+    show_scores(workspace.path("scores"))
+    result()
+    models = [("model", model) for model in workspace.model_paths()]
+    table([*models, ("captions", workspace.path("captions")), ("scores", workspace.path("scores"))])
+
+
+@with_settings(*_PIPELINE_FLAGS)
+def status(call: Call) -> None:
+    """Show each stage: fresh, missing, or stale and why."""
+    workspace = call.workspace()
+    verdicts = runner.status(workspace)
+    overrides = [("override", _assignment(workspace, key)) for key in workspace.overrides]
+    table([("run", workspace.run_dir), ("recipe", workspace.recipe.source), *overrides])
+    result()
+    _show_verdicts(verdicts)
+
+
+def _assignment(workspace: Workspace, key: str) -> str:
+    value = workspace.overrides[key]
+    return f"{key}={'' if value is None else value if isinstance(value, str) else json.dumps(value)}"
+
+
+def _show_verdicts(verdicts: list[Verdict]) -> None:
+    table(
+        (verdict.stage.name, verdict.state, "; ".join(verdict.reasons) + " (needs --force)" * verdict.destroys)
+        for verdict in verdicts
+    )
+
+
+def init(
+    recipe: Annotated[str, typer.Argument(metavar="[RECIPE]", help="demo, photos, flickr8k or coco.")] = "demo",
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
+    force: Annotated[bool, typer.Option("--force", help="Replace the file, and keep the previous one.")] = False,
+) -> None:
+    """Write a pipeline.toml to edit, with every setting explained."""
+    found = find_recipe(recipe)
+    resolve(found, {})
+    if out.exists() and not force:
+        raise InputError(f"{out} exists already. Choose another name with --out, or replace it with --force.")
+    write_text(out, explained(found), keep_previous=True)
+    tell(f"Wrote {out}. Edit it, then: capt run" + (f" -c {out}" if out != Path("pipeline.toml") else ""))
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Any of capt's artifacts.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show what an artifact holds, and what it was made from."""
+    facts = describe_artifact(file)
+    if as_json:
+        result(json.dumps(facts, indent=2))
+        return
+    table((name, value) for name, value in facts.items() if not isinstance(value, dict))
+    for name, group in facts.items():
+        if isinstance(group, dict) and group:
+            result(f"\n{name}")
+            table(group.items(), indent="  ")

@@ -1,0 +1,85 @@
+"""The small interface of every captioning model, so that search and training are written once."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from .layout import PackedCaptions, Rows
+
+State = tuple[Tensor, ...]
+"""Each tensor has a row for each caption being written."""
+
+
+class Predictions(NamedTuple):
+    """Logits, with a row for each token."""
+
+    words: Tensor
+    tags: Tensor | None
+
+
+class Images(Protocol):
+    """A batch of whatever the model reads."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def device(self) -> torch.device: ...
+
+
+class Writer(Protocol):
+    """All that search needs."""
+
+    def encode(self, images: Any) -> Any:
+        """The memory: all that depends on the images alone."""
+
+    def start(self, memory: Any, rows: Rows) -> State: ...
+
+    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+        """From each caption's last word, the logits of its next one."""
+
+
+class Captioner(nn.Module, ABC):
+    """A `Writer` that can be trained."""
+
+    @abstractmethod
+    def encode(self, images: Any) -> Any: ...
+
+    @abstractmethod
+    def start(self, memory: Any, rows: Rows) -> State: ...
+
+    @abstractmethod
+    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]: ...
+
+    @abstractmethod
+    def forward(self, images: Any, captions: PackedCaptions) -> Predictions:
+        """Scores whole captions under teacher forcing."""
+
+
+class Ensemble:
+    """A `Writer` whose probabilities are the mean of its members'. They share one vocabulary."""
+
+    def __init__(self, members: Sequence[Writer]) -> None:
+        self._members = members
+        self._state_sizes: list[int] = []
+
+    def encode(self, images: Any) -> list[Any]:
+        return [member.encode(images) for member in self._members]
+
+    def start(self, memory: list[Any], rows: Rows) -> State:
+        states = [member.start(own, rows) for member, own in zip(self._members, memory, strict=True)]
+        self._state_sizes = [len(state) for state in states]
+        return sum(states, ())
+
+    def step(self, memory: list[Any], rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+        votes: list[Tensor] = []
+        following: State = ()
+        for member, own, size in zip(self._members, memory, self._state_sizes, strict=True):
+            logits, own_state = member.step(own, rows, state[len(following) :][:size], words)
+            votes.append(logits.float().log_softmax(1))
+            following += own_state
+        return torch.stack(votes).logsumexp(0) - math.log(len(votes)), following

@@ -1,0 +1,18 @@
+"""An image's relationship graph (Shi et al., section 2.1.2), as plain arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNNAMED = ""
+"""The first of every vocabulary of names: a region that nothing is known about."""
+
+
+class Graph(NamedTuple):
+    names: NDArray[np.int32]
+    """(regions,): each object node's word."""
+    edges: NDArray[np.int32]
+    """(edges, 3): subject region, predicate and object region. Each is one predicate node."""
+    probabilities: NDArray[np.float32]
+    """(edges,), the likeliest first."""

@@ -1,0 +1,62 @@
+"""The trained detector turns regions into graphs. No caption is involved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ..hardware import Hardware
+from ..vision.regions import Regions
+from .graph import UNNAMED, Graph
+from .layout import moved
+from .relationship_detector import PairBatch, RelationshipDetector, ordered_pairs
+
+
+@dataclass(frozen=True)
+class GraphBuilder:
+    detector: RelationshipDetector
+    classes: Sequence[str]
+    nouns: Sequence[str]
+    edges: int
+    threshold: float
+    class_confidence: float
+    hardware: Hardware
+
+    @cached_property
+    def names(self) -> dict[str, int]:
+        """The vocabulary of object nodes. The class `dog` and the noun `dog` are one name."""
+        return {name: id for id, name in enumerate(dict.fromkeys([UNNAMED, *self.classes, *self.nouns]))}
+
+    @torch.no_grad()
+    def __call__(self, images: Sequence[Regions]) -> list[Graph]:
+        batch = moved(PairBatch.of(images), self.hardware.device)
+        with self.hardware.autocast():
+            logits, predicates = self.detector.pairs(batch).float().max(1)
+            nouns = self.detector.noun_probabilities(batch)
+        ends = np.cumsum(batch.pair_counts)[:-1]
+        best = (np.split(values.cpu().numpy(), ends) for values in (logits.sigmoid(), predicates))
+        return [self._graph(*each) for each in zip(images, nouns, *best, strict=True)]
+
+    def _graph(
+        self,
+        image: Regions,
+        nouns: NDArray[np.float32],
+        probabilities: NDArray[np.float32],
+        predicates: NDArray[np.int64],
+    ) -> Graph:
+        """Each pair offers its best predicate, and the likeliest pairs become edges."""
+        kept = np.argsort(-probabilities, kind="stable")[: self.edges]
+        kept = kept[probabilities[kept] >= self.threshold]
+        subjects, objects = ordered_pairs(len(image.boxes))[kept].T
+        names = [self._name(*region) for region in zip(image.classes, image.confidences, nouns, strict=True)]
+        edges = np.stack([subjects, predicates[kept], objects], 1)
+        return Graph(np.array(names, np.int32), edges.astype(np.int32), probabilities[kept])
+
+    def _name(self, class_name: str, confidence: float, nouns: NDArray[np.float32]) -> int:
+        has_class = class_name != UNNAMED and class_name in self.names
+        if self.nouns and not (has_class and confidence >= self.class_confidence):
+            return self.names[self.nouns[int(nouns.argmax())]]
+        return self.names[class_name if has_class else UNNAMED]

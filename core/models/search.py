@@ -1,0 +1,176 @@
+"""Beam search and sampling, for any `Writer`. Neither gives the unknown token or an empty caption."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..text.codec import END, UNKNOWN
+from .captioner import Images, Writer
+from .layout import PackedCaptions, Rows
+
+
+class Hypothesis(NamedTuple):
+    words: list[int]
+    score: float
+    """The log-probability of the words and the end token, over any length penalty."""
+
+
+def without_forbidden(logits: Tensor, first_step: bool | Tensor) -> Tensor:
+    """A float32 copy, with the unknown token ruled out, and the end token too as a first word."""
+    logits = logits.to(torch.float32, copy=True)
+    logits[:, UNKNOWN] = -torch.inf
+    if first_step is not False:
+        logits[:, END] = torch.where(torch.as_tensor(first_step), -torch.inf, logits[:, END].clone())
+    return logits
+
+
+def _rows_to_run(going: Tensor) -> Rows:
+    """From an (images, per image) mask. Only on a CPU is it free to ask which captions have ended."""
+    flat = going.flatten()
+    slots = flat.nonzero()[:, 0] if flat.is_cpu else torch.arange(len(flat), device=flat.device)
+    return Rows.of(slots, going.shape[1])
+
+
+def _positions(rows: Rows, images: int) -> Tensor:
+    """For each slot, which row it is."""
+    order = torch.arange(len(rows.slots), device=rows.slots.device)
+    return order.new_zeros(images * rows.per_image).index_copy(0, rows.slots, order)
+
+
+@dataclass(frozen=True)
+class BeamSearch:
+    """Each step keeps an image's `width` best continuations. Those that end compete to be its caption."""
+
+    width: int
+    max_length: int
+    length_penalty: float = 0.0
+    no_repeat: int = 0
+
+    def __call__(self, model: Writer, images: Images) -> list[Hypothesis]:
+        words, scores = self.best(model, images)
+        return [Hypothesis(_until_end(row), score) for row, score in zip(words.tolist(), scores.tolist(), strict=True)]
+
+    @torch.no_grad()
+    def best(self, model: Writer, images: Images) -> tuple[Tensor, Tensor]:
+        """Each image's best caption, padded with end tokens, and its score."""
+        count, device = images.size, images.device
+        # A beam that is not going has a score of minus infinity. At first an image has one beam.
+        scores = torch.full((count, self.width), -torch.inf, device=device)
+        scores[:, 0] = 0
+        history = torch.full((count * self.width, self.max_length + 2), END, device=device)
+        best_scores, best_history = torch.full((count,), -torch.inf, device=device), history[:: self.width]
+        first_slots = torch.arange(count, device=device)[:, None] * self.width
+
+        memory, rows = model.encode(images), _rows_to_run(scores > -torch.inf)
+        state = model.start(memory, rows)
+        for step in range(self.max_length + 1):
+            so_far = history[rows.slots, : step + 1]
+            logits, state = model.step(memory, rows, state, so_far[:, -1])
+            scores, beams, words = self._extend(scores, rows, self._allowed(logits, so_far[:, 1:]))
+            parents = (first_slots + beams).flatten()
+            history = history[parents]
+            history[:, step + 1] = words.flatten()
+
+            ended, beam = scores.masked_fill(words != END, -torch.inf).div(self._penalty(step + 1)).max(1)
+            best_history = torch.where((ended > best_scores)[:, None], history[first_slots[:, 0] + beam], best_history)
+            best_scores = torch.maximum(ended, best_scores)
+
+            # Log-probabilities only fall, so a beam that cannot win even at full length is given up.
+            hopeful = scores / self._penalty(self.max_length + 1) > best_scores[:, None]
+            going = hopeful & (words != END)
+            scores = scores.masked_fill(~going, -torch.inf)
+            parent_rows, rows = _positions(rows, count)[parents], _rows_to_run(going)
+            if len(rows.slots) == 0:
+                break
+            state = tuple(tensor[parent_rows[rows.slots]] for tensor in state)
+        return best_history[:, 1:], best_scores
+
+    def _allowed(self, logits: Tensor, so_far: Tensor) -> Tensor:
+        length = so_far.shape[1]
+        log_probabilities = without_forbidden(logits.float().log_softmax(1), first_step=length == 0)
+        if length == self.max_length:
+            log_probabilities[:, END + 1 :] = -torch.inf
+        if 0 < self.no_repeat <= length:
+            runs = so_far.unfold(1, self.no_repeat, 1)  # (rows, runs, no_repeat)
+            begun_again = (runs[:, :, :-1] == so_far[:, None, length - self.no_repeat + 1 :]).all(2)
+            log_probabilities.scatter_(1, runs[:, :, -1].masked_fill(~begun_again, UNKNOWN), -torch.inf)
+        return log_probabilities
+
+    def _extend(self, scores: Tensor, rows: Rows, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each image's best continuations: their scores, the beams that they extend, and their words."""
+        each = min(self.width, log_probabilities.shape[1])
+        gains, words = log_probabilities.topk(each)  # (rows, each)
+        row_of = _positions(rows, len(scores))
+        candidates = (scores.view(-1, 1) + gains[row_of]).view(len(scores), -1)
+        scores, chosen = candidates.topk(self.width)
+        return scores, chosen // each, words[row_of].view(len(scores), -1).gather(1, chosen)
+
+    def _penalty(self, tokens: int) -> float:
+        return float(tokens**self.length_penalty)
+
+
+def _until_end(tokens: list[int]) -> list[int]:
+    return tokens[: tokens.index(END)] if END in tokens else tokens
+
+
+def _draw(logits: Tensor, lots: Tensor, first_step: bool) -> Tensor:
+    """The word at which the cumulative probability reaches the lot, or the likeliest for a negative lot."""
+    logits = without_forbidden(logits, first_step)
+    cumulative = logits.softmax(1).cumsum(1)
+    reach = (lots.clamp(min=1e-30) * cumulative[:, -1])[:, None]
+    drawn = torch.searchsorted(cumulative, reach)[:, 0].clamp(max=logits.shape[1] - 1)
+    return torch.where(lots < 0, logits.argmax(1), drawn)
+
+
+GREEDY = -1.0
+"""The lot that takes the likeliest word, so that a baseline caption rides along with the samples."""
+
+
+@torch.no_grad()
+def sample(model: Writer, images: Images, lots: Tensor) -> Tensor:
+    """Captions drawn with `lots` (images, samples, steps), uniform in [0, 1], padded with end tokens.
+
+    The caller draws the lots, so an image's samples do not depend on its batch or on the device.
+    """
+    count, samples, steps = lots.shape
+    lots = lots.flatten(0, 1)
+    history = torch.full((count * samples, steps + 1), END, device=images.device)
+    going = torch.ones(count * samples, dtype=torch.bool, device=images.device)
+    memory, rows = model.encode(images), _rows_to_run(going.view(count, samples))
+    state = model.start(memory, rows)
+    for step in range(steps):
+        logits, state = model.step(memory, rows, state, history[rows.slots, step])
+        history[rows.slots, step + 1] = _draw(logits, lots[rows.slots, step], first_step=step == 0)
+        history[:, step + 1].masked_fill_(~going, END)
+        going = history[:, step + 1] != END
+        row_of, rows = _positions(rows, count), _rows_to_run(going.view(count, samples))
+        if len(rows.slots) == 0:
+            break
+        state = tuple(tensor[row_of[rows.slots]] for tensor in state)
+    return history[:, 1:].view(count, samples, steps)
+
+
+def as_caption(tokens: list[int], max_length: int) -> list[int]:
+    """A sample's words with its end token. One that ran past `max_length` is cut, and has none."""
+    words = _until_end(tokens)
+    return [*words, END] if len(words) <= max_length else words[:max_length]
+
+
+@torch.no_grad()
+def with_own_words(model: Writer, images: Images, captions: PackedCaptions, lots: Tensor, chance: float) -> Tensor:
+    """Scheduled sampling: the captions' inputs, each replaced by the model's own word with this chance.
+
+    `lots` (tokens, 2) decide whether to replace a token, and with what.
+    """
+    memory = model.encode(images)
+    state = model.start(memory, captions.rows)
+    inputs, own_lots = captions.inputs.split(captions.sizes), lots.split(captions.sizes)
+    mixed = [inputs[0]]
+    for size, true_words, lot in zip(captions.sizes[1:], inputs[1:], own_lots[1:], strict=True):
+        going = tuple(tensor[:size] for tensor in state)
+        logits, state = model.step(memory, captions.rows.first(size), going, mixed[-1][:size])
+        # A caption that goes on is never fed the end token, just as none starts with it.
+        mixed.append(torch.where(lot[:, 0] < chance, _draw(logits, lot[:, 1], first_step=True), true_words))
+    return torch.cat(mixed)

@@ -1,0 +1,30 @@
+"""All that is needed to build each model again, apart from its weights."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class DetectorShape:
+    feature_width: int
+    map_width: int
+    width: int
+    predicates: int
+    nouns: int
+    dropout: float
+
+
+@dataclass(frozen=True)
+class CaptionerShape:
+    feature_width: int
+    words: int
+    names: int
+    predicates: int
+    graph: bool
+    convolution: bool
+    tags: Literal["none", "I", "II"]
+    width: int
+    bottom_width: int
+    embedding_width: int
+    attention_width: int
+    dropout: float

@@ -1,0 +1,129 @@
+"""The captioner's two objectives: cross-entropy (eq. 19) and self-critical training (eq. 3)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ..metrics import CiderReward
+from ..models.captioner import Captioner, Images, Predictions
+from ..models.layout import PackedCaptions, moved
+from ..models.search import GREEDY, as_caption, sample, with_own_words, without_forbidden
+from .loop import Lottery
+
+LoadImages = Callable[[Sequence[int]], Images]
+Validate = Callable[[], dict[str, float]]
+PerImage = Sequence[Sequence[Sequence[int]]]
+"""For each image, a list of numbers for each of its captions."""
+
+
+class _TeachingBatch(NamedTuple):
+    images: Images
+    captions: PackedCaptions
+    tags: Tensor | None
+    own_word_chance: float
+    lots: Tensor
+
+
+@dataclass(frozen=True)
+class CrossEntropy:
+    model: Captioner
+    load_images: LoadImages
+    validate: Validate
+    captions: PerImage
+    tags: PerImage | None
+    gamma: float
+    label_smoothing: float
+    scheduled_sampling: float
+    scheduled_sampling_limit: float
+
+    def __len__(self) -> int:
+        return len(self.captions)
+
+    def load(self, examples: Sequence[int], lottery: Lottery) -> _TeachingBatch:
+        captions = PackedCaptions.of([self.captions[example] for example in examples])
+        tags = captions.alongside([tags for e in examples for tags in self.tags[e]]) if self.tags else None
+        chance = min(self.scheduled_sampling * lottery.epoch, self.scheduled_sampling_limit)
+        lots = self._lots(examples, captions, lottery) if chance else torch.empty(0)
+        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots)
+
+    def _lots(self, examples: Sequence[int], captions: PackedCaptions, lottery: Lottery) -> Tensor:
+        lots = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
+        own = [(draws, len(c)) for e in examples for draws in [lottery.of_example(e)] for c in self.captions[e]]
+        for row, (draws, length) in zip(lots, own, strict=True):
+            row[:length] = draws.random((length, 2))
+        return torch.from_numpy(lots)[captions.owners, captions.steps]
+
+    def measure(self, batch: _TeachingBatch) -> dict[str, Tensor]:
+        captions = batch.captions
+        if batch.own_word_chance:
+            inputs = with_own_words(self.model, batch.images, captions, batch.lots, batch.own_word_chance)
+            captions = captions._replace(inputs=inputs)
+        predictions = self.model(batch.images, captions)
+        return {"loss": multi_task_loss(predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing)}
+
+
+def multi_task_loss(
+    predictions: Predictions, words: Tensor, tags: Tensor | None, gamma: float, label_smoothing: float
+) -> Tensor:
+    """Eq. 19, with the minus sign over both terms, as a mean over the batch's tokens."""
+    loss = cross_entropy(predictions.words.float(), words, label_smoothing=label_smoothing)
+    if predictions.tags is not None and tags is not None:
+        loss = loss + gamma * cross_entropy(predictions.tags.float(), tags)
+    return loss
+
+
+class _SamplingBatch(NamedTuple):
+    images: Images
+    examples: list[int]
+    lots: Tensor  # (images, captions, steps)
+
+
+@dataclass(frozen=True)
+class SelfCritical:
+    """Rennie et al. 2017: a sample is made likelier by as much as its reward beats a baseline."""
+
+    model: Captioner
+    load_images: LoadImages
+    validate: Validate
+    reward: CiderReward
+    images: int
+    samples: int
+    baseline: Literal["greedy", "mean"]
+    max_length: int
+
+    def __len__(self) -> int:
+        return self.images
+
+    def load(self, examples: Sequence[int], lottery: Lottery) -> _SamplingBatch:
+        shape = (self.samples, self.max_length + 1)
+        lots = np.stack([lottery.of_example(example).random(shape, np.float32) for example in examples])
+        if self.baseline == "greedy":
+            lots = np.concatenate([lots, np.full_like(lots[:, :1], GREEDY)], 1)
+        return _SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots))
+
+    def measure(self, batch: _SamplingBatch) -> dict[str, Tensor]:
+        self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
+        drawn = sample(self.model, batch.images, batch.lots).tolist()
+        captions = [[as_caption(tokens, self.max_length) for tokens in image] for image in drawn]
+        owners = np.repeat(batch.examples, batch.lots.shape[1]).tolist()
+        rewards = self.reward.score(owners, [caption for image in captions for caption in image])
+        rewards = rewards.reshape(len(captions), -1)
+        gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
+
+        packed = moved(PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device)
+        logits = without_forbidden(self.model(batch.images, packed).words, first_step=packed.steps == 0)
+        surprise = cross_entropy(logits, packed.targets, reduction="none")
+        loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / gains.size
+        return {"loss": loss, "reward": loss.new_tensor(rewards[:, : self.samples].mean())}
+
+
+def gain_over_others(rewards: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each sample's reward less the mean of the image's other samples."""
+    others: NDArray[np.float64] = (rewards.sum(1, keepdims=True) - rewards) / (rewards.shape[1] - 1)
+    return rewards - others

@@ -1,0 +1,60 @@
+"""Where training stands, as plain values that can be saved and taken up again."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+Weights = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    training: dict[str, float]
+    """Means over the epoch's steps."""
+    validation: dict[str, float]
+    """The first one chooses the best weights, and more is better."""
+
+    @property
+    def merit(self) -> float:
+        return next(iter(self.validation.values()))
+
+    def __str__(self) -> str:
+        training, validation = (
+            ", ".join(f"{name} {value:.3f}" for name, value in measures.items())
+            for measures in (self.training, self.validation)
+        )
+        return f"{training}; validation {validation}"
+
+
+def best_epoch(history: list[Epoch]) -> Epoch:
+    """Of equals, the last."""
+    return max(reversed(history), key=lambda epoch: epoch.merit)
+
+
+@dataclass
+class Position:
+    history: list[Epoch] = field(default_factory=list)
+    step: int = 0
+    """Steps taken in the epoch under way."""
+    sums: dict[str, float] = field(default_factory=dict)
+    """Of those steps' measurements."""
+
+    @property
+    def epochs_begun(self) -> int:
+        return len(self.history) + (self.step > 0)
+
+    def __str__(self) -> str:
+        done = len(self.history)
+        return f"step {self.step} of epoch {done + 1}" if self.step or not done else f"epoch {done}"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """It needs no random state, since all randomness is keyed by the seed and the position."""
+
+    position: Position
+    weights: Weights
+    best: Weights
+    optimiser: Weights

@@ -1,0 +1,67 @@
+"""What training and decoding share: loading a captioner, feeding it images, and having it caption them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.dataset import Entry
+from ..artifacts.features import Features
+from ..artifacts.graphs import Graphs
+from ..core.hardware import Hardware
+from ..core.metrics import cider_d
+from ..core.models.captioner import Writer
+from ..core.models.graph_encoder import PhotoBatch
+from ..core.models.layout import moved
+from ..core.models.photo_captioner import PhotoCaptioner
+from ..core.models.search import BeamSearch
+from ..core.models.weights import load_weights
+from ..core.prefetch import batched, prefetched
+from ..core.text.codec import Codec
+from .job import Job
+from .selection import trainable
+
+
+def load_captioner(file: ModelFile[CaptionerCard], hardware: Hardware) -> PhotoCaptioner:
+    model = PhotoCaptioner(file.card.shape).eval()
+    load_weights(model, file.weights())
+    return model.to(hardware.device)
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Batches of some images, streamed from the artifacts."""
+
+    entries: list[Entry]
+    features: Features
+    graphs: Graphs | None
+
+    @classmethod
+    def of(cls, job: Job, entries: list[Entry], graph: bool) -> "Feed":
+        return cls(entries, job.workspace.features(), job.workspace.graphs() if graph else None)
+
+    def __call__(self, indices: Sequence[int]) -> PhotoBatch:
+        ids = [self.entries[index].name for index in indices]
+        graphs = None if self.graphs is None else [self.graphs[id] for id in ids]
+        return PhotoBatch.of([self.features[id] for id in ids], graphs)
+
+
+def caption_all(job: Job, model: Writer, codec: Codec, feed: Feed, search: BeamSearch, hardware: Hardware) -> list[str]:
+    captions: list[str] = []
+    indices = batched(range(len(feed.entries)), job.settings.decode.batch_size)
+    with job.progress.task("caption", len(feed.entries), "images") as advance, hardware.autocast():
+        for batch in prefetched(feed, indices, job.settings.workers):
+            captions += [codec.decode(best.words) for best in search(model, moved(batch, hardware.device))]
+            advance(batch.size)
+    return captions
+
+
+def validator(job: Job, model: PhotoCaptioner, codec: Codec, hardware: Hardware) -> Callable[[], dict[str, float]]:
+    """By the CIDEr-D of greedy captions, since a loss under teacher forcing flatters a model."""
+    feed = Feed.of(job, trainable(job.workspace, "val"), model.shape.graph)
+
+    def validate() -> dict[str, float]:
+        captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)
+        # Only weights that have overflowed give an empty caption.
+        return {"CIDEr": cider_d(captions, [entry.captions for entry in feed.entries]) if all(captions) else float("nan")}
+
+    return validate

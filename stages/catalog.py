@@ -1,0 +1,150 @@
+"""The stages and what each reads. Nothing here imports torch, so that planning is instant."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from ..artifacts.captions import read_captions_record
+from ..artifacts.record import Origin, Record
+from ..artifacts.scores import read_scores
+from ..artifacts.triples import read_triples_record
+from ..core.errors import InputError
+from . import origins
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    output: str
+    own_origin: Callable[[Workspace], Origin]
+    """Its settings, and the digests of the user's files that it reads."""
+    facets: Callable[[Workspace], list[str]] = lambda workspace: []
+    """What it reads of other stages' artifacts."""
+    kind: Literal["cheap", "extraction", "training"] = "cheap"
+    memory_setting: str = ""
+    """What to lower when it runs out of memory."""
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
+
+
+def _both_splits(*artifacts: str) -> list[str]:
+    return [f"{artifact}.{split}" for artifact in artifacts for split in ("train", "val")]
+
+
+def _xe_facets(workspace: Workspace) -> list[str]:
+    model = workspace.settings.model
+    return [
+        *_both_splits("dataset", "features"),
+        *(_both_splits("graphs") if model.graph else []),
+        *(["triples"] if model.tags != "none" else []),
+    ]
+
+
+def _scst_facets(workspace: Workspace) -> list[str]:
+    graph = workspace.settings.model.graph
+    with suppress(InputError):
+        graph = workspace.captioner("xe").card.shape.graph
+    return ["xe", *_both_splits("dataset", "features"), *(_both_splits("graphs") if graph else [])]
+
+
+def _decoding_needs_graphs(workspace: Workspace) -> bool:
+    with suppress(InputError):
+        return any(model.card.shape.graph for model in workspace.captioners())
+    return workspace.settings.model.graph
+
+
+def _decode_facets(workspace: Workspace) -> list[str]:
+    artifacts = ["features", "graphs"] if _decoding_needs_graphs(workspace) else ["features"]
+    return ["model", *(f"{artifact}.{workspace.selection}" for artifact in artifacts)]
+
+
+def _score_facets(workspace: Workspace) -> list[str]:
+    return ["captions", f"dataset.{workspace.selection}"]
+
+
+STAGES = {
+    stage.name: stage
+    for stage in [
+        Stage("prepare", "dataset", origins.prepare_origin),
+        Stage("synthesize", "dataset", origins.synthesize_origin),
+        Stage(
+            "extract-features",
+            "features",
+            origins.features_origin,
+            kind="extraction",
+            memory_setting="features.batch_size",
+        ),
+        Stage("parse-triples", "triples", origins.triples_origin, lambda _: _both_splits("dataset")),
+        Stage(
+            "train-mil-detector",
+            "mil",
+            origins.mil_origin,
+            lambda _: [*_both_splits("features"), "triples"],
+            kind="training",
+            memory_setting="mil.batch_size",
+        ),
+        Stage("build-graphs", "graphs", origins.graphs_origin, lambda _: ["mil"]),
+        Stage("train-xe", "xe", origins.xe_origin, _xe_facets, "training", "xe.batch_size"),
+        Stage("train-scst", "scst", origins.scst_origin, _scst_facets, "training", "scst.batch_size"),
+        Stage("decode", "captions", origins.decode_origin, _decode_facets, memory_setting="decode.batch_size"),
+        Stage("score", "scores", origins.score_origin, _score_facets),
+    ]
+}
+
+
+def maker_of(artifact: str) -> Stage:
+    return next(stage for stage in STAGES.values() if stage.output == artifact)
+
+
+def pipeline(workspace: Workspace) -> list[Stage]:
+    """The stages that these settings have a use for, in order."""
+    settings = workspace.settings
+    trains = not settings.files.model
+    graph = settings.model.graph if trains else _decoding_needs_graphs(workspace)
+    synthetic = settings.synthesize.kind is not None and settings.data.captions is None
+    used = {
+        "prepare": not synthetic,
+        "synthesize": synthetic,
+        "parse-triples": trains and (settings.model.tags != "none" or (graph and not settings.files.mil)),
+        "train-mil-detector": trains and graph and not settings.files.graphs,
+        "build-graphs": graph,
+        "train-xe": trains,
+        "train-scst": trains and settings.scst.epochs > 0,
+    }
+    return [stage for name, stage in STAGES.items() if used.get(name, True)]
+
+
+def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
+    """What the stage would record if it ran now."""
+    own = stage.own_origin(workspace)
+    inputs = dict(own.inputs)
+    for facet in stage.facets(workspace):
+        inputs[facet] = None
+        with suppress(InputError):
+            inputs[facet] = origins.facet_digest(workspace, facet)
+    return Origin(own.settings, inputs)
+
+
+def read_record(workspace: Workspace, artifact: str) -> Record:
+    """The artifact's record, or an InputError if it is missing or damaged."""
+    path = workspace.path(artifact)
+    match artifact:
+        case "dataset":
+            return workspace.dataset().record
+        case "features" | "graphs":
+            reader = workspace.features() if artifact == "features" else workspace.graphs()
+            reader.check_parts()
+            return reader.record
+        case "triples":
+            return workspace.load(path, read_triples_record)
+        case "mil":
+            return workspace.detector().record
+        case "xe" | "scst":
+            return workspace.captioner(artifact).record
+        case "captions":
+            return read_captions_record(path)
+    return read_scores(path)[1]

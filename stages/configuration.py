@@ -1,0 +1,142 @@
+"""Settings come from a recipe, and overrides of it under dotted keys such as `xe.epochs`."""
+
+import difflib
+import json
+import textwrap
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from ..artifacts.files import read_text
+from ..core.errors import InputError
+from .settings import Section, Settings
+
+_BUILT_IN = resources.files("capt.recipes")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    source: str
+    """A built-in recipe's name, or a file's absolute path."""
+    text: str
+
+    def values(self) -> dict[str, Any]:
+        try:
+            return dict(_flatten(tomllib.loads(self.text)))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{self.source} is not valid TOML: {error}. Mend that line.") from None
+
+
+def recipe_names() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in _BUILT_IN.iterdir() if file.name.endswith(".toml"))
+
+
+def find_recipe(name: str | Path) -> Recipe:
+    path = Path(name)
+    if str(name) in recipe_names() and not path.is_file():
+        return Recipe(str(name), (_BUILT_IN / f"{name}.toml").read_text(encoding="utf-8"))
+    if not path.exists():
+        raise InputError(f"{name} is neither a file nor a built-in recipe ({', '.join(recipe_names())}).")
+    return Recipe(str(path.absolute()), read_text(path))
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE`. A bare value takes the setting's type, so only lists need TOML's syntax."""
+    key, equals, value = (piece.strip() for piece in text.partition("="))
+    if not equals:
+        raise InputError(f"--set {text} has no value. Write --set KEY=VALUE, as in --set xe.epochs=5.")
+    if not value.startswith(("[", '"', "'")):
+        return key, value or None
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        raise InputError(f"--set {text} opens a quote or a list that is not valid TOML. Mend it.") from None
+
+
+def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
+    def origin(key: str) -> str:
+        return "" if any(given.startswith(key) for given in overrides) else f" in {recipe.source}"
+
+    nested: dict[str, Any] = {}
+    for key, value in (recipe.values() | dict(overrides)).items():
+        check_known(key, origin(key))
+        section, _, name = key.rpartition(".")
+        if key == "files.model" and not isinstance(value, list):
+            value = [value] if value else []
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    try:
+        return Settings.model_validate(nested)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"][:2]))
+        if first["type"] == "value_error":
+            cause = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"The [{key}] settings{origin(key)} disagree: {cause}.") from None
+        cause = first["msg"].replace("Input", "it", 1)
+        raise InputError(f"The setting {key}{origin(key)} cannot be {first['input']!r}: {cause}.") from None
+
+
+def check_known(key: str, place: str = "") -> None:
+    known = list(setting_fields())
+    if key not in known:
+        same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+        in_section = [name for name in known if name.startswith(f"{key}.")]
+        near = difflib.get_close_matches(key, same_name or in_section or known, n=1, cutoff=0)
+        raise InputError(f"There is no setting {key}{place}. Did you mean {near[0]}?")
+
+
+def as_values(settings: Settings) -> dict[str, Any]:
+    return dict(_flatten(settings.model_dump(mode="json")))
+
+
+def explained(recipe: Recipe) -> str:
+    """The recipe as a file to edit: every setting with its meaning, and the defaults commented out."""
+    chosen = recipe.values()
+    header = recipe.text.partition("\n\n")[0] if recipe.text.startswith("#") else "#"
+    lines = [header, "#", "# A setting that is commented out shows its default. Relative paths start from"]
+    lines[-1] += " the working directory."
+    section = ""
+    for key, field in setting_fields().items():
+        prefix, _, name = key.rpartition(".")
+        if prefix != section:
+            section = prefix
+            lines += ["", "", *_comment(_section(section).__doc__), f"[{section}]"]
+        value = chosen.get(key, field.default)
+        assignment = f"{name} = {json.dumps('...' if value is None else value, ensure_ascii=False)}"
+        lines += ["", *_comment(field.description), assignment if key in chosen else f"# {assignment}"]
+    return "\n".join(lines) + "\n"
+
+
+def _comment(text: str | None) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(text or "", 104)]
+
+
+def _section(name: str) -> Any:
+    return Settings.model_fields[name].annotation
+
+
+@cache
+def setting_fields() -> dict[str, FieldInfo]:
+    fields = {}
+    for name, field in Settings.model_fields.items():
+        kind = field.annotation
+        if isinstance(kind, type) and issubclass(kind, Section):
+            fields |= {f"{name}.{key}": inner for key, inner in kind.model_fields.items()}
+        else:
+            fields[name] = field
+    return fields
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

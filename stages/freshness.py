@@ -1,0 +1,154 @@
+"""Whether an artifact is what its stage would make now, and if not, why."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ..artifacts.checkpoints import read_state_head, state_path
+from ..artifacts.dataset import SPLITS
+from ..artifacts.parts import begun
+from ..artifacts.record import NewerFormat, Origin
+from ..core.errors import InputError, listing
+from .catalog import Stage, read_record, wanted_origin
+from .origins import image_keys
+from .workspace import Workspace
+
+State = Literal["fresh", "unverified", "given", "missing", "stale"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    stage: Stage
+    state: State
+    reasons: list[str] = field(default_factory=list)
+    changes: frozenset[str] = frozenset()
+    """The splits whose share of the artifact is known to be about to change."""
+    destroys: bool = False
+    """Running the stage would replace a checkpoint or extracted features."""
+
+    @property
+    def due(self) -> bool:
+        return self.state in ("missing", "stale")
+
+
+def assess(workspace: Workspace, stage: Stage) -> Verdict:
+    wanted = wanted_origin(workspace, stage)
+    if not workspace.path(stage.output).exists():
+        return _assess_missing(workspace, stage, wanted)
+    try:
+        recorded = read_record(workspace, stage.output).origin
+    except NewerFormat:
+        raise
+    except InputError as error:
+        cause = str(error).split(". ")[0]
+        return Verdict(stage, "stale", [cause], destroys=_would_destroy(workspace, stage, wanted))
+    if reasons := differences(recorded, wanted):
+        return Verdict(stage, "stale", reasons, frozenset(SPLITS), _would_destroy(workspace, stage, wanted))
+
+    vanished = [describe(name) for name, digest in wanted.inputs.items() if digest is None]
+    if stage.output in ("features", "graphs"):
+        try:
+            outdated, gone = outdated_images(workspace, stage.output)
+        except InputError:
+            outdated, gone = [], []
+            vanished.append("the dataset" if stage.output == "features" else "the features")
+        if outdated:
+            reason = f"{_images(outdated)} new or changed: {listing(outdated, 3)}"
+            return Verdict(stage, "stale", [reason], _splits_of(workspace, outdated))
+        if stage.output == "features" and workspace.settings.features.strict and workspace.features().left_out:
+            return Verdict(stage, "stale", ["features.strict is set, and images were left out"])
+        vanished += [f"{len(gone):,} of the images"] if gone else []
+    if stage.name == "prepare" and _images_moved(workspace):
+        return Verdict(stage, "stale", ["data.images is another folder"])
+    if vanished:
+        return Verdict(stage, "unverified", [f"cannot read {listing(vanished)}"])
+    return Verdict(stage, "fresh")
+
+
+def _assess_missing(workspace: Workspace, stage: Stage, wanted: Origin) -> Verdict:
+    head = read_state_head(state_path(workspace.path(stage.output))) if stage.kind == "training" else None
+    if head is None:
+        return Verdict(stage, "missing")
+    recorded, position = head
+    reasons = differences(recorded, without_epochs(wanted))
+    saved = f"training is saved after {position}"
+    destroys = _would_destroy(workspace, stage, wanted)
+    return Verdict(stage, "missing", [saved, *reasons], frozenset(SPLITS if destroys else ()), destroys)
+
+
+def differences(recorded: Origin, wanted: Origin) -> list[str]:
+    """Changed settings, or else changed inputs. An input that has vanished is not known to differ."""
+    if changed := setting_differences(recorded.settings, wanted.settings):
+        return changed
+    names = sorted(recorded.inputs.keys() | wanted.inputs.keys())
+    unequal = [n for n in names if wanted.inputs.get(n, "") not in (None, recorded.inputs.get(n, ""))]
+    return [f"{listing(map(describe, unequal))} changed"] if unequal else []
+
+
+def setting_differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    unequal = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    in_both = [key for key in unequal if key in before and key in after]
+    return [f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}" for key in in_both or unequal]
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else json.dumps(value)
+
+
+def describe(facet: str) -> str:
+    artifact, _, selection = facet.partition(".")
+    if artifact in ("dataset", "features", "graphs") and selection in (*SPLITS, "ids"):
+        return f"the {selection.replace('ids', 'chosen')} {artifact.replace('dataset', 'captions')}"
+    plain = {"mil": "detector", "xe": "cross-entropy model", "captions": "decoded captions"}
+    return f"the {plain.get(facet, facet)}" if facet in (*plain, "triples", "model") else facet
+
+
+def outdated_images(workspace: Workspace, artifact: str) -> tuple[list[str], list[str]]:
+    """The ids that a per-image artifact lacks or has in an old form, and those whose files have vanished."""
+    features = workspace.features()
+    wanted: Mapping[str, str | None]
+    if artifact == "features":
+        wanted = image_keys(workspace, features.source["features.boxes"])
+        held = {id: row.key for id, row in (features.left_out | features.rows).items()}
+    else:
+        wanted = {id: row.digest for id, row in features.rows.items()}
+        held = {id: row.key for id, row in workspace.graphs().rows.items()}
+    outdated = [id for id, key in wanted.items() if id not in held or key not in (None, held[id])]
+    return outdated, [id for id, key in wanted.items() if key is None and id in features]
+
+
+def without_epochs(origin: Origin) -> Origin:
+    """What a training state must match in order to be continued."""
+    return Origin({k: v for k, v in origin.settings.items() if not k.endswith(".epochs")}, origin.inputs)
+
+
+def continues(state: Path, wanted: Origin, epochs: int) -> bool:
+    """Whether training towards `wanted`, for so many epochs, can go on from this state file."""
+    head = read_state_head(state)
+    return head is not None and not differences(head[0], without_epochs(wanted)) and head[1].epochs_begun <= epochs
+
+
+def _would_destroy(workspace: Workspace, stage: Stage, wanted: Origin) -> bool:
+    path = workspace.path(stage.output)
+    if stage.kind == "training":
+        return not continues(state_path(path), wanted, wanted.settings[f"{stage.output}.epochs"])
+    return stage.kind == "extraction" and not begun(path, wanted)
+
+
+def _images_moved(workspace: Workspace) -> bool:
+    folder = workspace.settings.data.images
+    return folder is not None and folder.is_dir() and folder.resolve() != workspace.dataset().root.resolve()
+
+
+def _splits_of(workspace: Workspace, ids: Iterable[str]) -> frozenset[str]:
+    chosen = set(ids)
+    try:
+        return frozenset(entry.split for entry in workspace.dataset().entries if entry.name in chosen)
+    except InputError:
+        return frozenset(SPLITS)
+
+
+def _images(ids: list[str]) -> str:
+    return "1 image is" if len(ids) == 1 else f"{len(ids):,} images are"

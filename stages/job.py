@@ -1,0 +1,31 @@
+"""What a stage is handed, and what it hands back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..artifacts.record import Origin
+from ..core.progress import Progress
+from .settings import Settings
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Job:
+    workspace: Workspace
+    out: Path
+    origin: Origin
+    progress: Progress
+    afresh: bool
+    """Use nothing that an earlier run of the stage left."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stage: str
+    path: Path
+    ran: bool
+    summary: list[str] = field(default_factory=list)

@@ -1,0 +1,130 @@
+"""What shapes each artifact: the settings that matter to it, and the digests of what it reads.
+
+An input is a *facet*: an artifact, or the share of one that belongs to some images, such as `features.val`.
+That is why new test images or a corrected test caption retrain nothing.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..artifacts.captions import read_captions_record
+from ..artifacts.files import read_text
+from ..artifacts.hashes import hash_files
+from ..artifacts.parts import parts_folder
+from ..artifacts.record import Origin, digest_of
+from ..artifacts.triples import read_triples_record
+from ..core.errors import InputError
+from ..core.text.lexicon import Lexicon, builtin_lexicon, parse_lexicon
+from .workspace import Workspace
+
+
+def facet_digest(workspace: Workspace, facet: str) -> str:
+    artifact, _, selection = facet.partition(".")
+    match artifact:
+        case "dataset":
+            return digest_of({entry.name: entry.captions for entry in workspace.entries(selection)})
+        case "features" | "graphs":
+            reader = workspace.features() if artifact == "features" else workspace.graphs()
+            return reader.digest(entry.name for entry in workspace.entries(selection))
+        case "triples":
+            return workspace.load(workspace.path("triples"), read_triples_record).digest
+        case "mil":
+            return workspace.detector().record.digest
+        case "xe":
+            return workspace.captioner("xe").record.digest
+        case "model":
+            return "+".join(model.record.digest for model in workspace.captioners())
+    return read_captions_record(workspace.path("captions")).digest
+
+
+def file_digests(workspace: Workspace, files: Mapping[str, Path | None]) -> dict[str, str | None]:
+    """The digests of a user's files by the settings that name them. Where a file is does not count."""
+    named = {key: path for key, path in files.items() if path}
+    digests = hash_files({str(path): path for path in named.values()}, workspace.run_dir / ".hashes.json")
+    return {key: digests[str(path)] for key, path in named.items()}
+
+
+def prepare_origin(workspace: Workspace) -> Origin:
+    data = workspace.settings.data
+    files = {f"data.{key}": getattr(data, key) for key in ("captions", "train", "val", "test", "boxes")}
+    return Origin({"data.held_out": data.held_out}, file_digests(workspace, files))
+
+
+def synthesize_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.flat("synthesize"))
+
+
+def features_origin(workspace: Workspace) -> Origin:
+    features = workspace.settings.features
+    detecting = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]
+    by_boxes = {"detr": ["detr_model", *detecting], "faster-rcnn": detecting, "grid": ["grid"], "dataset": []}
+    used = ["boxes", *by_boxes[features.boxes], "encoder", "whole_image", "pool", "map_size"]
+    used += [] if features.encoder == "detector" else ["encoder_size"]
+    weights = features.faster_rcnn_weights if features.boxes == "faster-rcnn" else None
+    return Origin(
+        {f"features.{key}": getattr(features, key) for key in used},
+        file_digests(workspace, {"features.faster_rcnn_weights": weights}),
+    )
+
+
+def image_keys(workspace: Workspace, boxes: str) -> dict[str, str | None]:
+    """What each image's features are made from, by its id. None where its file is missing."""
+    dataset = workspace.dataset()
+    files = {entry.file: dataset.root / entry.file for entry in dataset.entries}
+    contents = hash_files(files, parts_folder(workspace.path("features")) / "images.json")
+    return {
+        entry.name: digest_of([content, entry.boxes]) if content and boxes == "dataset" else content
+        for entry in dataset.entries
+        for content in [contents[entry.file]]
+    }
+
+
+def lexicon_of(workspace: Workspace) -> Lexicon:
+    path = workspace.settings.triples.lexicon
+    return parse_lexicon(read_text(path), str(path)) if path else builtin_lexicon()
+
+
+def triples_origin(workspace: Workspace) -> Origin:
+    from ..core.text.stanza_models import model_files
+
+    triples = workspace.settings.triples
+    inputs: dict[str, str | None] = {"triples.lexicon": None}
+    with suppress(InputError):
+        inputs["triples.lexicon"] = digest_of(dict(lexicon_of(workspace).classes))
+    if triples.parser == "stanza":
+        inputs["stanza's model"] = None
+        with suppress(InputError):
+            files = {str(path): path for path in model_files(triples.model_dir, triples.package)}
+            inputs["stanza's model"] = digest_of(sorted(map(str, file_digests(workspace, files).values())))
+    return Origin(workspace.settings.flat("triples", "model_dir", "lexicon", "package"), inputs)
+
+
+def _training(workspace: Workspace, *sections: str) -> dict[str, Any]:
+    settings = workspace.settings
+    return {"seed": settings.seed} | {k: v for name in sections for k, v in settings.flat(name).items()}
+
+
+def mil_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "mil"))
+
+
+def graphs_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.flat("graphs"))
+
+
+def xe_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "model", "xe"))
+
+
+def scst_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "scst"))
+
+
+def decode_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.flat("decode", "split", "ids", "batch_size"))
+
+
+def score_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.score.shaping, file_digests(workspace, workspace.settings.score.files))

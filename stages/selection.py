@@ -1,0 +1,32 @@
+"""The images of a split that a stage can work on."""
+
+from ..artifacts.dataset import Entry
+from ..core.errors import InputError
+from .workspace import Workspace
+
+
+def captioned(workspace: Workspace, selection: str) -> list[Entry]:
+    entries = [entry for entry in workspace.entries(selection) if entry.captions]
+    return _some(workspace, selection, entries, "captioned images")
+
+
+def with_features(workspace: Workspace, selection: str) -> list[Entry]:
+    entries, features = _some(workspace, selection, workspace.entries(selection), "images"), workspace.features()
+    return _some(workspace, selection, [entry for entry in entries if entry.name in features], "readable images")
+
+
+def trainable(workspace: Workspace, selection: str) -> list[Entry]:
+    """In the order of their ids, so that the order of a file does not shape a model."""
+    entries = [entry for entry in with_features(workspace, selection) if entry.captions]
+    return sorted(_some(workspace, selection, entries, "captioned images"), key=lambda entry: entry.name)
+
+
+def _some(workspace: Workspace, selection: str, entries: list[Entry], what: str) -> list[Entry]:
+    if entries:
+        return entries
+    if selection == "ids":
+        raise InputError(f"{workspace.settings.decode.ids} names no {what}. Give an id or file name a line.")
+    raise InputError(
+        f"The {selection} split of {workspace.path('dataset')} has no {what}. "
+        f"Add some, or list them with `capt prepare --{selection} FILE`."
+    )

@@ -1,0 +1,61 @@
+"""Joins the training loop to a stage: its schedule, and the state file from which it goes on."""
+
+from dataclasses import fields
+from pathlib import Path
+
+from ..artifacts.checkpoints import read_state, read_state_head, state_path, write_state
+from ..core.errors import CaptError
+from ..core.hardware import Hardware
+from ..core.training.loop import Diverged, Objective, Schedule, Trainer
+from ..core.training.snapshot import Epoch, Snapshot, best_epoch
+from .freshness import continues, without_epochs
+from .job import Job
+from .settings import TrainingSettings
+
+
+def fit(
+    job: Job, section: str, objective: Objective, hardware: Hardware, *, phase: str = "", epochs: int = 0
+) -> list[Epoch]:
+    """Trains by the settings in `section`. An earlier `phase` has its own state file and `epochs`."""
+    settings: TrainingSettings = getattr(job.settings, section)
+    values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
+    schedule = Schedule(**values | {"epochs": epochs or settings.epochs})
+    state = state_path(job.out.with_suffix(f".{phase}.h5") if phase else job.out)
+    resuming = not job.afresh and continues(state, job.origin, schedule.epochs)
+    trainer = Trainer(
+        title=phase or section,
+        objective=objective,
+        schedule=schedule,
+        seed=job.settings.seed,
+        hardware=hardware,
+        workers=job.settings.workers,
+        save=_Saver(state, job, replacing=not resuming and read_state_head(state) is not None),
+        progress=job.progress,
+    )
+    if resuming:
+        snapshot = read_state(state)
+        trainer.resume(snapshot)
+        job.progress.note(f"Going on from {state}, after {snapshot.position}.")
+    try:
+        return trainer.train()
+    except Diverged as place:
+        raise CaptError(
+            f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
+            f"saved before is intact. Lower {section}.learning_rate."
+        ) from None
+
+
+class _Saver:
+    """The first save of a new training run keeps the state of the run that it replaces."""
+
+    def __init__(self, path: Path, job: Job, replacing: bool) -> None:
+        self._path, self._origin, self._replacing = path, without_epochs(job.origin), replacing
+
+    def __call__(self, snapshot: Snapshot) -> None:
+        write_state(self._path, snapshot, self._origin, keep_previous=self._replacing)
+        self._replacing = False
+
+
+def summary_of(history: list[Epoch]) -> str:
+    best = best_epoch(history)
+    return f"best at epoch {best.number} of {len(history)}: {best}"

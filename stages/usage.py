@@ -1,0 +1,45 @@
+"""Measures a stage's time and memory for the run's `usage.jsonl`, which tells what to ask a cluster for."""
+
+import ctypes
+import json
+import re
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def measured(stage: str, run_dir: Path) -> Iterator[None]:
+    _reset_peak_memory()
+    started, cpu_started = time.monotonic(), time.process_time()
+    finished = False
+    try:
+        yield
+        finished = True
+    finally:
+        line = {
+            "stage": stage,
+            "finished": finished,
+            "seconds": round(time.monotonic() - started, 1),
+            "cpu_seconds": round(time.process_time() - cpu_started, 1),
+            "peak_memory_mb": _peak_kilobytes() // 1024,
+        }
+        with suppress(OSError), (run_dir / "usage.jsonl").open("a") as log:
+            log.write(json.dumps(line) + "\n")
+
+
+def _reset_peak_memory() -> None:
+    """On Linux, so that an earlier stage in this process does not count against this one."""
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+def _peak_kilobytes() -> int:
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
+            return int(found[1])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (1024 if sys.platform == "darwin" else 1)

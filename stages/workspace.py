@@ -1,0 +1,171 @@
+"""A run directory with its settings: where each artifact is, and what it holds now."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
+from ..artifacts.dataset import Dataset, Entry, read_dataset
+from ..artifacts.features import Features
+from ..artifacts.flickr import read_names
+from ..artifacts.graphs import Graphs
+from ..artifacts.run_file import RunFile, read_run_file, write_run_file
+from ..core.errors import CaptError, InputError, StoppedEarly, listing
+from ..core.progress import QUIET, Progress
+from .configuration import Recipe, as_values, check_known, find_recipe, resolve
+from .settings import Settings
+
+T = TypeVar("T")
+
+_SUFFIXES = {"dataset": ".json", "triples": ".json", "captions": ".json", "scores": ".json"}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Make one with `Workspace.open`, and hand it to any stage."""
+
+    run_dir: Path
+    recipe: Recipe
+    settings: Settings
+    overrides: dict[str, Any]
+    """All that are in force and will be remembered."""
+    newly_set: frozenset[str]
+    forgotten: frozenset[str]
+    outputs: Mapping[str, Path] = field(default_factory=dict)
+    expected_dataset: Dataset | None = None
+    """While planning: the dataset that `prepare` is about to write."""
+    _cache: dict[object, tuple[object, object]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def open(
+        cls,
+        config: str | Path | None = None,
+        run_dir: str | Path | None = None,
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        once: Mapping[str, Any] | None = None,
+        forget: Iterable[str] = (),
+        progress: Progress = QUIET,
+    ) -> "Workspace":
+        """`overrides` are remembered by the run directory once a stage has used them, and `once` are not."""
+        overrides, forgotten = dict(overrides or {}), frozenset(forget)
+        for key in forgotten:
+            check_known(key)
+        if run_dir is None:
+            recipe = _choose_recipe(config, None, progress)
+            run_dir = Path("runs", resolve(recipe, _only_name(overrides)).name or Path(recipe.source).stem)
+        remembered = read_run_file(Path(run_dir))
+        recipe = _choose_recipe(config, remembered, progress)
+        kept = _overrides_after(remembered, forgotten, overrides)
+        values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
+        settings = resolve(recipe, kept | dict(once or {}))
+        return cls(Path(run_dir), recipe, settings, {key: values[key] for key in kept}, frozenset(overrides), forgotten)
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Records the recipe and overrides, unless they turn out to be ones that a stage cannot use."""
+        before = read_run_file(self.run_dir)  # read again, since stages may run side by side
+        mine = {key: self.overrides[key] for key in self.newly_set}
+        overrides = _overrides_after(before, self.forgotten, mine)
+        write_run_file(self.run_dir, RunFile(self.recipe.source, self.recipe.text, overrides))
+        try:
+            yield
+        except CaptError as error:
+            if not isinstance(error, StoppedEarly):
+                write_run_file(self.run_dir, before)
+            raise
+
+    def writing(self, artifact: str, path: Path | None) -> "Workspace":
+        """The same, with one stage's output somewhere else."""
+        return replace(self, outputs={artifact: path}) if path else self
+
+    def given(self, artifact: str) -> Path | None:
+        """Where `[files]` says that the artifact is, if it was made elsewhere."""
+        if artifact == "xe":
+            return next(iter(self.settings.files.model), None)
+        return cast(Path | None, getattr(self.settings.files, artifact, None))
+
+    def path(self, artifact: str) -> Path:
+        if chosen := self.outputs.get(artifact) or self.given(artifact):
+            return chosen
+        if artifact == "mil" and self.settings.files.model:
+            return self.settings.files.model[0].with_name("mil.h5")
+        name = artifact
+        if artifact in ("captions", "scores") and self.selection != "test":
+            ids = self.settings.decode.ids
+            name += f"-ids-{ids.stem}" if ids else f"-{self.selection}"
+        return self.run_dir / (name + _SUFFIXES.get(artifact, ".h5"))
+
+    def load(self, path: Path, reader: Callable[[Path], T]) -> T:
+        """`reader(path)`, read again only if the file has changed."""
+        if not path.is_file():
+            return reader(path)
+        status = path.stat()
+        stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
+        if self._cache.get((path, reader), (None,))[0] != stamp:
+            self._cache[path, reader] = stamp, reader(path)
+        return cast(T, self._cache[path, reader][1])
+
+    def dataset(self) -> Dataset:
+        return self.expected_dataset or self.load(self.path("dataset"), read_dataset)
+
+    def features(self) -> Features:
+        return self.load(self.path("features"), Features)
+
+    def graphs(self) -> Graphs:
+        return self.load(self.path("graphs"), Graphs)
+
+    def detector(self) -> ModelFile[DetectorCard]:
+        return self.load(self.path("mil"), open_detector)
+
+    def captioner(self, artifact: str) -> ModelFile[CaptionerCard]:
+        return self.load(self.path(artifact), open_captioner)
+
+    def captioners(self) -> list[ModelFile[CaptionerCard]]:
+        return [self.load(path, open_captioner) for path in self.model_paths()]
+
+    def model_paths(self) -> list[Path]:
+        """The models given, or else the one trained last."""
+        if self.settings.files.model:
+            return self.settings.files.model
+        xe, scst = self.path("xe"), self.path("scst")
+        if not (self.settings.scst.epochs and scst.exists()):
+            return [xe]
+        overtaken = xe.exists() and self.captioner("scst").record.inputs["xe"] != self.captioner("xe").record.digest
+        return [xe if overtaken else scst]
+
+    @property
+    def selection(self) -> str:
+        """Which images are captioned and scored: a split, or "ids"."""
+        return "ids" if self.settings.decode.ids else self.settings.decode.split
+
+    def entries(self, selection: str) -> list[Entry]:
+        entries = self.dataset().entries
+        if selection != "ids" or not (path := self.settings.decode.ids):
+            return [entry for entry in entries if entry.split == selection]
+        by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {e.name: e for e in entries}
+        names = read_names(path)
+        if unknown := [name for name in names if name not in by_name]:
+            raise InputError(f"{path} names images that {self.path('dataset')} lacks: {listing(unknown)}.")
+        return list({by_name[name].name: by_name[name] for name in names}.values())
+
+
+def _only_name(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in overrides.items() if key == "name"}
+
+
+def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in (run.overrides if run else {}).items() if key not in forgotten} | new
+
+
+def _choose_recipe(config: str | Path | None, remembered: RunFile | None, progress: Progress) -> Recipe:
+    if config is not None:
+        return find_recipe(config)
+    if remembered is None:
+        return find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
+    if Path(remembered.recipe).is_absolute() and not Path(remembered.recipe).exists():
+        progress.warn(f"{remembered.recipe} is gone, so this run goes on with the copy that it keeps.")
+        return Recipe(remembered.recipe, remembered.recipe_text)
+    return find_recipe(remembered.recipe)
