@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_origin
 
@@ -61,7 +60,6 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
     by_parameter = {flag.key.replace(".", "__"): flag for flag in flags}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
         def wrapper(
             *,
             config: Annotated[
@@ -86,10 +84,11 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
             command(call, **values)
 
         own = list(inspect.signature(command).parameters.values())[1:]
-        shared = list(inspect.signature(wrapper, follow_wrapped=False).parameters.values())[:-1]
+        shared = list(inspect.signature(wrapper).parameters.values())[:-1]
         parameters = [*own, *shared, *(_parameter(name, flag) for name, flag in by_parameter.items())]
         vars(wrapper)["__signature__"] = inspect.Signature(parameters)
         wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        wrapper.__name__, wrapper.__doc__ = command.__name__, command.__doc__
         return wrapper
 
     return decorate

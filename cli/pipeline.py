@@ -32,7 +32,7 @@ _PIPELINE_FLAGS = [
 @with_settings(*_PIPELINE_FLAGS)
 def run(
     call: Call,
-    stage: Annotated[str | None, typer.Argument(metavar="[STAGE]", help="Stop after this stage.")] = None,
+    stage: Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")] = False,
 ) -> None:
@@ -91,7 +91,7 @@ def _show_verdicts(verdicts: list[Verdict]) -> None:
 
 
 def init(
-    recipe: Annotated[str, typer.Argument(metavar="[RECIPE]", help="demo, photos, flickr8k or coco.")] = "demo",
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="demo, photos, flickr8k or coco.")] = "demo",
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
     force: Annotated[bool, typer.Option("--force", help="Replace the file, and keep the previous one.")] = False,
 ) -> None:
