@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import CaptError, StoppedEarly, first_line
-from . import pipeline, scoring, stage_commands
+from . import fetch, pipeline, scoring, stage_commands
 from .terminal import PROGRESS, result, tell
 
 app = typer.Typer(
@@ -35,6 +35,7 @@ _PANELS = {
         stage_commands.decode,
         scoring.score,
     ],
+    "Tools": [scoring.compare, fetch.fetch],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
@@ -49,7 +50,9 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _capt(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """Train, run and score captioning models that reason about relations."""
 
@@ -80,4 +83,6 @@ def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"error: {place}{error.strerror}. Mend that and rerun; finished work is kept."
-    return f"error: capt did not expect this {type(error).__name__}: {first_line(error)}. --debug shows where."
+    return (
+        f"error: capt did not expect this {type(error).__name__}: {first_line(error)}. --debug shows where."
+    )

@@ -3,21 +3,24 @@
 import math
 import re
 from dataclasses import dataclass
-
-from rich import box
-from rich.console import Group
-from rich.table import Column, Table
-from rich.text import Text
+from enum import StrEnum
 
 from ..artifacts.scores import Report
 from ..core.metrics import Difference
 from ..stages.compare import Comparison
+from .terminal import result, table
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "×": r"$\times$"}
 )
+
+
+class Style(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    latex = "latex"
 
 
 @dataclass(frozen=True)
@@ -118,31 +121,28 @@ def comparison_sheets(comparison: Comparison) -> list[Sheet]:
     ]
 
 
+def show(sheet: Sheet, style: Style) -> None:
+    if style is Style.table:
+        table([sheet.header, *sheet.rows])
+        result("\n".join(["", *map(_one_line, sheet.notes)]))
+    else:
+        result(_markdown(sheet) if style is Style.markdown else _latex(sheet))
+
+
 def _one_line(text: str) -> str:
-    """Also disarms a terminal's escape codes in a file's name."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return " ".join(text.splitlines())
 
 
-def for_terminal(sheet: Sheet) -> Group:
-    first, *others = sheet.header
-    table = Table(
-        first, *(Column(name, justify="right") for name in others), box=box.SIMPLE_HEAD, pad_edge=False
-    )
-    for row in sheet.rows:
-        table.add_row(*map(Text, row))
-    return Group(table, *(Text(_one_line(note), no_wrap=True, overflow="ignore") for note in sheet.notes))
-
-
-def markdown(sheet: Sheet) -> str:
+def _markdown(sheet: Sheet) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|~&$]", r"\\\g<0>", _one_line(text))
+        return re.sub(r"[\\`*_<|~&$]|(?<=\])[(\[:]", r"\\\g<0>", _one_line(text))
 
     rows = [list(map(escaped, row)) for row in (sheet.header, *sheet.rows)]
     rows.insert(1, ["---", *["---:"] * (len(sheet.header) - 1)])
     return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *map(escaped, sheet.notes)])
 
 
-def latex(sheet: Sheet) -> str:
+def _latex(sheet: Sheet) -> str:
     """Rows for a `tabular` of the user's own, with the notes as comments."""
     rows = [
         " & ".join(_one_line(cell).translate(_LATEX) for cell in row) for row in (sheet.header, *sheet.rows)

@@ -1,23 +1,157 @@
-"""The `score` and `compare` commands.
+"""The `score` and `compare` commands."""
 
-Whoever owns this file also owns `score_origin` in stages/origins.py, `_score_facets` in stages/catalog.py,
-and the lines of `_PANELS` in cli/main.py that register `score`, `compare` and `fetch`.
-"""
-
+import json
 from pathlib import Path
+from typing import Annotated, Any
 
-from ..artifacts.scores import read_scores
+import typer
+
+from ..artifacts.files import write_json
+from ..artifacts.record import Origin
+from ..artifacts.scores import Report, read_scores, scores_document, write_scores
+from ..core.errors import InputError
+from ..stages import compare as comparing
+from ..stages.configuration import Recipe, resolve
+from ..stages.evaluation import check_output, evaluate
+from ..stages.settings import ScoreSettings
 from ..stages.stage import run_stage
-from .options import FILES, SELECTION, Call, Force, Out, with_settings
-from .terminal import PROGRESS, table
+from .options import FILES, SELECTION, Call, Flag, Force, with_settings
+from .score_tables import Style, comparison_sheets, report_column, report_row, show
+from .stage_commands import report as tell_outcome
+from .terminal import PROGRESS, result
+
+References = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Whatever `prepare` reads, or a dataset.json. Default: the run's dataset."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
+Format = Annotated[Style, typer.Option("--format", help="How to print the table.")]
+Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the JSON here.")]
+
+CORENLP_DIR = Flag("--corenlp-dir", "score.corenlp_dir", "DIR")
+TIME_LIMIT = Flag("--time-limit", "score.time_limit", "SECONDS")
+_SHARED = [
+    Flag("--metrics", "score.metrics", "A,B,..."),
+    Flag("--engine", "score.engine", "NAME"),
+    Flag("--frequencies", "score.frequencies", "FILE"),
+    Flag("--instances", "score.instances", "FILE"),
+    Flag("--resamples", "score.resamples"),
+    Flag("--confidence", "score.confidence", "SHARE"),
+    Flag("--seed", "score.seed"),
+    CORENLP_DIR,
+    TIME_LIMIT,
+]
+
+
+@with_settings(
+    *_SHARED,
+    Flag("--intervals", "score.intervals"),
+    Flag("--train", "score.train", "FILE"),
+    Flag("--per-image", "score.per_image", "FILE", remembered=False),
+    *SELECTION,
+    *FILES,
+)
+def score(
+    call: Call,
+    results: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A COCO list, an id → caption object, JSON Lines, CSV or TSV. Default: the run's."
+        ),
+    ] = None,
+    references: References = None,
+    as_json: AsJson = False,
+    style: Format = Style.table,
+    name: Annotated[str | None, typer.Option(help="The system's name in a Markdown or LaTeX row.")] = None,
+    out: Out = None,
+    force: Force = False,
+) -> None:
+    """Score a run's captions, or any system's."""
+    _check_one_format(as_json, style)
+    if results and any(flag.key in call.once for flag in SELECTION):
+        raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
+    if results or references:
+        results = results or call.workspace().path("captions")
+        report, origin = _score_file(call, results, references, out)
+        name = name or results.stem
+    else:
+        report, origin = _score_run(call, out, force)
+        name = name or call.workspace().run_dir.resolve().name
+    if as_json:
+        _print_json(scores_document(report, origin))
+    else:
+        show(report_column(report) if style is Style.table else report_row(report, name), style)
+
+
+def _score_file(
+    call: Call, results: Path, references: Path | None, out: Path | None
+) -> tuple[Report, Origin]:
+    settings, references = _settings_and_references(call, references)
+    check_output(out, results, references, settings.per_image, *settings.files.values())
+    report, origin = evaluate(results, references, settings, progress=PROGRESS), Origin(settings.shaping)
+    if out:
+        write_scores(out, report, origin)
+    return report, origin
+
+
+def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Origin]:
+    workspace = call.workspace()
+    # scores.json does not hold each image's scores, so a fresh one is no reason to skip the work.
+    force = force or workspace.settings.score.per_image is not None
+    outcome = run_stage("score", workspace, out=out, force=force, progress=PROGRESS)
+    tell_outcome(outcome)
+    report, record = read_scores(outcome.path)
+    return report, record.origin
 
 
 def show_scores(path: Path) -> None:
-    """Also the end of `capt run`."""
-    table(read_scores(path)[0].metrics.items())
+    """The end of `capt run`."""
+    show(report_column(read_scores(path)[0]), Style.table)
 
 
-@with_settings(*SELECTION, *FILES)
-def score(call: Call, out: Out = None, force: Force = False) -> None:
-    """Score captions."""
-    show_scores(run_stage("score", call.workspace(), out=out, force=force, progress=PROGRESS).path)
+@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), FILES[0])
+def compare(
+    call: Call,
+    results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
+    references: References = None,
+    as_json: AsJson = False,
+    style: Format = Style.table,
+    out: Out = None,
+) -> None:
+    """Tell a gain from noise: differences, with intervals and p-values."""
+    _check_one_format(as_json, style)
+    settings, references = _settings_and_references(call, references)
+    check_output(out, *results, references, *settings.files.values())
+    comparison = comparing.compare(results, references, settings, progress=PROGRESS)
+    if out:
+        write_json(out, comparison.document(), indent=2)
+    if as_json:
+        _print_json(comparison.document())
+        return
+    for number, sheet in enumerate(comparison_sheets(comparison)):
+        if number:
+            result()
+        show(sheet, style)
+
+
+def _settings_and_references(call: Call, references: Path | None) -> tuple[ScoreSettings, Path]:
+    if references and not (call.config or call.run_dir):
+        # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
+        return resolve(Recipe("the defaults", ""), call.overrides | call.once).score, references
+    workspace = call.workspace()
+    if not references and not workspace.path("dataset").exists():
+        raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
+    return workspace.settings.score, references or workspace.path("dataset")
+
+
+def _check_one_format(as_json: bool, style: Style) -> None:
+    if as_json and style is not Style.table:
+        raise InputError(
+            f"--json and --format {style} both say what to print. Use --out FILE to keep the JSON."
+        )
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    result(json.dumps(document, indent=2))

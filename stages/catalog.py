@@ -63,7 +63,8 @@ def _decode_facets(workspace: Workspace) -> list[str]:
 
 
 def _score_facets(workspace: Workspace) -> list[str]:
-    return ["captions", f"dataset.{workspace.selection}"]
+    # The training captions tell which of the decoded ones are copies.
+    return ["captions", *(f"dataset.{images}" for images in sorted({workspace.selection, "train"}))]
 
 
 STAGES = {
@@ -90,7 +91,9 @@ STAGES = {
         Stage("build-graphs", "graphs", origins.graphs_origin, lambda _: ["mil"]),
         Stage("train-xe", "xe", origins.xe_origin, _xe_facets, "training", "xe.batch_size"),
         Stage("train-scst", "scst", origins.scst_origin, _scst_facets, "training", "scst.batch_size"),
-        Stage("decode", "captions", origins.decode_origin, _decode_facets, memory_setting="decode.batch_size"),
+        Stage(
+            "decode", "captions", origins.decode_origin, _decode_facets, memory_setting="decode.batch_size"
+        ),
         Stage("score", "scores", origins.score_origin, _score_facets),
     ]
 }

@@ -9,7 +9,7 @@ from ..artifacts.scores import defined
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
-from .evaluation import Benchmark
+from .evaluation import Benchmark, collector_paused
 from .pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
 
@@ -55,6 +55,7 @@ def _defined(numbers: dict[str, float]) -> dict[str, float | None]:
     return {name: defined(number) for name, number in numbers.items()}
 
 
+@collector_paused()
 def compare(
     results: Sequence[Path],
     references: Path,
@@ -88,9 +89,10 @@ def _check_same_images(systems: Sequence[System], references: ReferenceSet) -> N
     baseline, *others = systems
     for other in others:
         if unshared := sorted(baseline.results.keys() ^ other.results.keys()):
+            ids = listing(references.images[place].id for place in unshared)
             raise InputError(
-                f"{baseline.path} and {other.path} differ in images ({len(baseline.results):,} and "
-                f"{len(other.results):,}): only one has {listing(references.images[p].id for p in unshared)}. "
+                f"{baseline.path} and {other.path} caption different images ({len(baseline.results):,} and "
+                f"{len(other.results):,}): only one has {ids}. "
                 "Give --intersect to compare on those that all have."
             )
 

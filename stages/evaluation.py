@@ -1,12 +1,14 @@
 """Scoring any system's captions, inside a pipeline or outside one."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
-from ..artifacts.record import Origin, digest_of
+from ..artifacts.record import digest_of
 from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
 from ..artifacts.sources import read_captions
 from ..core.errors import InputError, listing
@@ -135,12 +137,25 @@ def report_on(
         intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
         confidence=settings.confidence if settings.intervals else None,
         diagnostics=diagnose(captions, training),
-        uncaptioned=len(references.images) - len(captions) - system.unreferenced,
-        unreferenced=system.unreferenced,
+        uncaptioned=len(references.images) - len(system.captioned),
+        unreferenced=len(system.captioned) - len(captions),
         corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
     )
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Scoring makes many small objects and no cycles, so Python's searches for cycles only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def evaluate(
     results: Path, references: Path, settings: ScoreSettings | None = None, *, progress: Progress = QUIET
 ) -> Report:
@@ -151,8 +166,3 @@ def evaluate(
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
     return report_on(system, reference_set, settings, progress)
-
-
-def own_origin(settings: ScoreSettings) -> Origin:
-    """For scores made outside a pipeline. Their signature says what they were scored against."""
-    return Origin(settings.shaping)

@@ -20,6 +20,7 @@ class ReferenceSet:
     images: Sequence[CaptionedImage]
     training: Sequence[str]
     """The captions of the training split, if the file has one."""
+    way_out: str = "Give the references that belong with these results."
 
     @classmethod
     def read(cls, path: Path) -> "ReferenceSet":
@@ -28,8 +29,9 @@ class ReferenceSet:
 
     def place_of(self, id: str) -> int | None:
         """The image with this id, or else the only one whose file it names, with more or fewer folders."""
-        if id in self._by_id:
-            return self._by_id[id]
+        for spelling in (id, id.removesuffix(".0")):  # pandas may write 42 as 42.0
+            if spelling in self._by_id:
+                return self._by_id[spelling]
         namesakes = self._by_file_name.get(id.rpartition("/")[2], [])
         places = [place for place in namesakes if _same_file(id, self.images[place].file)]
         return places[0] if len(places) == 1 else None
@@ -55,7 +57,8 @@ class System:
     path: Path
     results: dict[int, Result]
     """By the image's place among the references, and in that order, whatever the file's own order."""
-    unreferenced: int
+    captioned: set[int]
+    """These places, and those of the images that have a result and no reference."""
 
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
@@ -65,8 +68,7 @@ def read_system(path: Path, references: ReferenceSet, progress: Progress) -> Sys
     if unknown := [result.id for place, result in found if place is None]:
         raise InputError(
             f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "
-            f"The ids there look like {listing(image.id for image in images[:2])}. "
-            "Give the references that belong with these results."
+            f"The ids there look like {listing(image.id for image in images[:2])}. {references.way_out}"
         )
     placed = [(place, result) for place, result in found if place is not None]
     check_once([str(images[place].id) for place, _ in placed], path)
@@ -77,7 +79,7 @@ def read_system(path: Path, references: ReferenceSet, progress: Progress) -> Sys
         progress.warn(
             f"{len(bare):,} images of {path} have no reference, and are not scored: {listing(bare)}."
         )
-    return System(path, dict(sorted(scorable.items())), len(bare))
+    return System(path, dict(sorted(scorable.items())), {place for place, _ in placed})
 
 
 def note_subset(places: Sequence[int], references: ReferenceSet, progress: Progress) -> None:

@@ -2,7 +2,8 @@
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.scores import write_scores
-from .evaluation import report_on
+from ..core.errors import listing
+from .evaluation import check_output, report_on
 from .job import Job
 from .pairing import ReferenceSet, read_system
 from .stage import stage
@@ -10,10 +11,21 @@ from .stage import stage
 
 @stage("score")
 def score(job: Job) -> list[str]:
-    workspace = job.workspace
-    images = [CaptionedImage(e.id, e.file, e.split, e.captions) for e in workspace.entries(workspace.selection)]
-    training = [caption for entry in workspace.entries("train") for caption in entry.captions]
-    references = ReferenceSet(str(workspace.path("dataset")), images, training)
-    system = read_system(workspace.path("captions"), references, job.progress)
-    write_scores(job.out, report_on(system, references, job.settings.score, job.progress), job.origin)
-    return []
+    workspace, settings = job.workspace, job.settings.score
+    captions, dataset = workspace.path("captions"), workspace.path("dataset")
+    check_output(job.out, captions, dataset, *settings.files.values())
+    check_output(settings.per_image, job.out, captions, dataset, *settings.files.values())
+    entries = workspace.entries(workspace.selection)
+    references = ReferenceSet(
+        name=f"{dataset} ({workspace.selection})",
+        images=[CaptionedImage(entry.id, entry.file, entry.split, entry.captions) for entry in entries],
+        training=[caption for entry in workspace.entries("train") for caption in entry.captions],
+        way_out="Run `capt decode` again.",
+    )
+    system = read_system(captions, references, job.progress)
+    if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
+        count = f"{len(lacking):,} of {len(entries):,}"
+        job.progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
+    report = report_on(system, references, settings, job.progress)
+    write_scores(job.out, report, job.origin)
+    return [f"{report.images:,} images scored"]

@@ -35,7 +35,10 @@ def meteor(captions: Sequence[str], references: Sequence[Sequence[str]], time_li
         " ||| ".join(["SCORE", *(text.replace("|||", "") for text in (*texts, caption))])
         for caption, texts in zip(captions, references, strict=True)
     ]
-    arguments: list[str | Path] = ["-Xmx2G", "-jar", meteor_jar(), "-", "-", "-stdio", "-l", "en", "-norm"]
+    # Left to find its paraphrases by itself, the jar fails in a path with a space.
+    paraphrases = shipped("meteor/data/paraphrase-en.gz", "METEOR")
+    options = ["-", "-", "-stdio", "-l", "en", "-norm", "-a", str(paraphrases)]
+    arguments = ["-Xmx2G", "-jar", str(meteor_jar()), *options]
     answers = [line.split() for line in run_java("METEOR", arguments, time_limit, requests).splitlines()]
     # Java itself may print to the same stream, as it does when a container's limits puzzle it.
     statistics = np.array(

@@ -99,10 +99,18 @@ class Scorer:
                 self._progress.note(f"Running METEOR on {len(texts):,} images.")
                 return [meteor(texts, references, self._time_limit)]
             case "spice":
-                from .spice import spice, spice_class_path
+                return self._spice(texts)
 
-                self._progress.note(f"Running SPICE on {len(texts):,} images, which parses every caption.")
-                return spice(texts, references, spice_class_path(self._corenlp_dir), self._time_limit)
+    def _spice(self, texts: list[str]) -> list[Measure]:
+        from .spice import SLOW_LENGTH, spice, spice_class_path  # It brings urllib, which is slow to import.
+
+        self._progress.note(f"Running SPICE on {len(texts):,} images, which parses every caption.")
+        longest = max(text.count(" ") + 1 for text in chain(texts, *self._references))
+        if longest > SLOW_LENGTH:
+            self._progress.warn(
+                f"A caption has {longest:,} words. SPICE can take minutes over each such one."
+            )
+        return spice(texts, self._references, spice_class_path(self._corenlp_dir), self._time_limit)
 
     def _tokenize(self, images: Sequence[Sequence[str]]) -> list[list[str]]:
         if self._original:

@@ -20,6 +20,10 @@ PARTS = {
 }
 
 
+SLOW_LENGTH = 80
+"""Parsing takes cubic time, so captions with more words than this get a warning."""
+
+
 def spice_class_path(corenlp_dir: Path | None) -> str:
     """The jar's manifest adds the libraries that lie beside it."""
     jars = [*find_jars(corenlp_dir), shipped("spice/spice-1.0.jar", "SPICE")]

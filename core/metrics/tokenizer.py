@@ -14,7 +14,9 @@ PUNCTUATION = frozenset(["", "''", "'", "``", "`", ".", "?", "!", ",", ":", "-",
 # order of the images; here they always see the way that most captions begin.
 _AFTER_CAPTION = " A "
 
-_MAY_SPAN_A_SPACE = re.compile(r"[0-9.)] +[^ ]|[^ -;=-~]")
+# A token can span a space, or depend on the next one, only after a digit, `.` or `)`, or near a `<` or a
+# character outside ASCII. One class leads the pattern, since that is what `re` scans for quickly.
+_MAY_SPAN_A_SPACE = re.compile(r"[^ -(*+,/:;=-~-](?:(?<![0-9.)])| +[^ ])")
 _OPEN_TAG = re.compile(r"<[^>]* ")
 _SAFE_SPACES = re.compile(r"(?<=[A-Za-z,]) +")
 

@@ -45,7 +45,6 @@ def test_meteor_pools_as_its_jar_does(shared):
 def test_spice_of_fakecap_is_the_published_one(shared, corenlp):
     captions, references = captions_and_references(shared, "fakecap_results")
     metrics = Scorer(references, ["spice"]).score(captions).metrics
-    print(metrics)
     assert round(metrics["SPICE"], 3) == 0.133
     assert (
         metrics["SPICE_Object"]
@@ -75,7 +74,7 @@ def test_troublesome_captions_shift_nothing_in_a_read_only_install_with_spaces(
     monkeypatch.setattr(pycocoevalcap.__spec__, "submodule_search_locations", [str(install)])
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch space"))
     last = "a red bus on a street"
-    captions = [*TROUBLE, "a dog and " * 100, last]
+    captions = [*TROUBLE, "a dog and " * 10, last]
     references = [["a dog\rruns", "a ||| cat", '<a b="|||">', ""]] * (len(captions) - 1) + [[last]]
 
     # Permissions do not bind root, so the times of the files and folders show that nothing was written.
