@@ -81,7 +81,9 @@ def read_boxes(path: Path) -> dict[str, list[Box]]:
     for number, instance in enumerate(file.annotations):
         id = str(instance.image_id)
         if id not in sizes or instance.category_id not in classes:
-            raise InputError(f"{path}, at annotations[{number}]: its image or category is not listed. Mend it.")
+            raise InputError(
+                f"{path}, at annotations[{number}]: its image or category is not listed. Mend it."
+            )
         (x, y, across, down), (width, height) = instance.bbox, sizes[id]
         left, right = sorted([_share(x, width), _share(x + across, width)])
         top, bottom = sorted([_share(y, height), _share(y + down, height)])

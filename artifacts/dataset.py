@@ -91,7 +91,9 @@ def check_distinct(ids: list[str], path: Path) -> None:
 def write_dataset(path: Path, dataset: Dataset, keep_previous: bool = False) -> None:
     """One image a line. A root beneath the file's own folder is relative, so that the two move together."""
     root, folder = dataset.root.resolve(), path.resolve().parent
-    head = asdict(dataset.record) | {"root": str(root.relative_to(folder) if root.is_relative_to(folder) else root)}
+    head = asdict(dataset.record) | {
+        "root": str(root.relative_to(folder) if root.is_relative_to(folder) else root)
+    }
     lines = ",\n".join(json.dumps(_fields(entry), ensure_ascii=False) for entry in dataset.entries)
     write_text(path, f'{json.dumps(head)[:-1]}, "images": [\n{lines}\n]}}\n', keep_previous)
 

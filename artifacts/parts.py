@@ -110,7 +110,9 @@ class PartWriter:
             "places": np.array([(parts[row.part], row.position) for row in rows], np.int32),
         }
         digest = _digest_of_rows(zip(keys, rows, strict=True))
-        record = hdf5.write(self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest)
+        record = hdf5.write(
+            self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest
+        )
         usable = {row.part for row in self._rows.values()}
         for file in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
             if file.name not in usable:
@@ -136,7 +138,9 @@ class PartReader:
             self._folder = index.resolve().with_name(self.about["folder"])
             self.part_sizes: dict[str, int] = self.about["parts"]
             names = list(self.part_sizes)
-            table = zip(self.about["ids"], *(arrays[n].tolist() for n in ("keys", "digests", "places")), strict=True)
+            table = zip(
+                self.about["ids"], *(arrays[n].tolist() for n in ("keys", "digests", "places")), strict=True
+            )
             self.rows: dict[str, Row] = {
                 id: Row(key.decode(), digest.decode(), names[part], position)
                 for id, key, digest, (part, position) in table
@@ -183,7 +187,9 @@ class PartReader:
         # The arrays are contiguous, so HDF5 is asked once where they lie. Plain reads are then many times
         # faster than h5py's, and do not take its global lock.
         with hdf5.opened(part, self._format) as file:
-            columns = {name: (file[name]["values"], file[name]["offsets"]) for name in file if name != "about"}
+            columns = {
+                name: (file[name]["values"], file[name]["offsets"]) for name in file if name != "about"
+            }
             return {
                 name: _Column(values.id.get_offset() or 0, values.dtype, values.shape[1:], offsets[()])
                 for name, (values, offsets) in columns.items()

@@ -12,8 +12,12 @@ from ..stages.configuration import parse_override, setting_fields
 from ..stages.workspace import Workspace
 from .terminal import PROGRESS
 
-Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write here, not in the run directory.")]
-Force = Annotated[bool, typer.Option("--force", help="Redo the stage, even if it is fresh or replaces a checkpoint.")]
+Out = Annotated[
+    Path | None, typer.Option("--out", metavar="FILE", help="Write here, not in the run directory.")
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Redo the stage, even if it is fresh or replaces a checkpoint.")
+]
 
 
 class Flag(NamedTuple):
@@ -25,12 +29,17 @@ class Flag(NamedTuple):
 
 
 MODEL = Flag("--model", "files.model", "FILE", remembered=False)
-FILES = [Flag(f"--{name}", f"files.{name}", "FILE") for name in ("dataset", "features", "triples", "mil", "graphs")]
+FILES = [
+    Flag(f"--{name}", f"files.{name}", "FILE") for name in ("dataset", "features", "triples", "mil", "graphs")
+]
 SELECTION = [
     Flag("--split", "decode.split", "SPLIT", remembered=False),
     Flag("--ids", "decode.ids", "FILE", remembered=False),
 ]
-HARDWARE = [Flag("--device", "device", "NAME", remembered=False), Flag("--workers", "workers", remembered=False)]
+HARDWARE = [
+    Flag("--device", "device", "NAME", remembered=False),
+    Flag("--workers", "workers", remembered=False),
+]
 DATA = [
     Flag("--captions", "data.captions", "FILE"),
     Flag("--images", "data.images", "DIR"),
@@ -64,16 +73,21 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
             *,
             config: Annotated[
                 str | None,
-                typer.Option("--config", "-c", metavar="FILE_OR_RECIPE", help="A pipeline file, or a built-in recipe."),
+                typer.Option(
+                    "--config", "-c", metavar="FILE_OR_RECIPE", help="A pipeline file, or a built-in recipe."
+                ),
             ] = None,
             run_dir: Annotated[
-                Path | None, typer.Option(metavar="DIR", help="Where the artifacts are. Default: runs/<name>.")
+                Path | None,
+                typer.Option(metavar="DIR", help="Where the artifacts are. Default: runs/<name>."),
             ] = None,
             sets: Annotated[
-                list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable.")
+                list[str] | None,
+                typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable."),
             ] = None,
             unset: Annotated[
-                list[str] | None, typer.Option(metavar="KEY", help="Forget an override that the run remembers.")
+                list[str] | None,
+                typer.Option(metavar="KEY", help="Forget an override that the run remembers."),
             ] = None,
             **values: Any,
         ) -> None:
@@ -107,4 +121,6 @@ def _parameter(name: str, flag: Flag) -> inspect.Parameter:
         show_default=False,
         rich_help_panel="Inputs made elsewhere" if flag.key.startswith("files.") else "Settings",
     )
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )

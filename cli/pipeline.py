@@ -34,7 +34,9 @@ def run(
     call: Call,
     stage: Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
+    ] = False,
 ) -> None:
     """Run whatever is out of date. With no pipeline.toml at hand, run the demo."""
     workspace = call.workspace()
@@ -43,7 +45,9 @@ def run(
         _show_verdicts(due)
         tell(f"{len(due)} stages would run." if due else "Everything is up to date.")
         return
-    if earlier := [_assignment(workspace, key) for key in workspace.overrides if key not in workspace.newly_set]:
+    if earlier := [
+        _assignment(workspace, key) for key in workspace.overrides if key not in workspace.newly_set
+    ]:
         tell(f"{workspace.run_dir} remembers {', '.join(earlier)}")
     ran = False
     for outcome in runner.running(workspace, stage, force=force, progress=PROGRESS):
@@ -85,7 +89,11 @@ def _assignment(workspace: Workspace, key: str) -> str:
 
 def _show_verdicts(verdicts: list[Verdict]) -> None:
     table(
-        (verdict.stage.name, verdict.state, "; ".join(verdict.reasons) + " (needs --force)" * verdict.destroys)
+        (
+            verdict.stage.name,
+            verdict.state,
+            "; ".join(verdict.reasons) + " (needs --force)" * verdict.destroys,
+        )
         for verdict in verdicts
     )
 
@@ -93,7 +101,9 @@ def _show_verdicts(verdicts: list[Verdict]) -> None:
 def init(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="demo, photos, flickr8k or coco.")] = "demo",
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
-    force: Annotated[bool, typer.Option("--force", help="Replace the file, and keep the previous one.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the file, and keep the previous one.")
+    ] = False,
 ) -> None:
     """Write a pipeline.toml to edit, with every setting explained."""
     found = find_recipe(recipe)

@@ -29,11 +29,15 @@ def _run(name: str, call: Call, out: Path | None, force: bool) -> None:
 
 def _training(section: str) -> list[Flag]:
     names = {"epochs": "N", "batch_size": "N", "learning_rate": "RATE"}
-    own = [Flag(f"--{name.replace('_', '-')}", f"{section}.{name}", metavar) for name, metavar in names.items()]
+    own = [
+        Flag(f"--{name.replace('_', '-')}", f"{section}.{name}", metavar) for name, metavar in names.items()
+    ]
     return [*own, Flag("--seed", "seed"), *HARDWARE, *FILES]
 
 
-@with_settings(*DATA, Flag("--boxes", "data.boxes", "FILE"), Flag("--held-out", "data.held_out", "SHARE"), FILES[0])
+@with_settings(
+    *DATA, Flag("--boxes", "data.boxes", "FILE"), Flag("--held-out", "data.held_out", "SHARE"), FILES[0]
+)
 def prepare(call: Call, out: Out = None, force: Force = False) -> None:
     """Turn your captions and images into dataset.json."""
     _run("prepare", call, out, force)
@@ -43,7 +47,9 @@ def prepare(call: Call, out: Out = None, force: Force = False) -> None:
 def synthesize(
     call: Call,
     kind: Annotated[str, typer.Argument(metavar="scenes", help="What to draw.")],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Generate images with captions, and their dataset.json."""
@@ -65,7 +71,11 @@ def extract_features(call: Call, out: Out = None, force: Force = False) -> None:
 
 
 @with_settings(
-    Flag("--parser", "triples.parser", "NAME"), MODEL_DIR, Flag("--lexicon", "triples.lexicon", "FILE"), *HARDWARE, *FILES
+    Flag("--parser", "triples.parser", "NAME"),
+    MODEL_DIR,
+    Flag("--lexicon", "triples.lexicon", "FILE"),
+    *HARDWARE,
+    *FILES,
 )
 def parse_triples(
     call: Call,
@@ -96,7 +106,9 @@ def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> Non
     _run("train-mil-detector", call, out, force)
 
 
-@with_settings(Flag("--edges", "graphs.edges"), Flag("--threshold", "graphs.threshold", "SHARE"), *HARDWARE, *FILES)
+@with_settings(
+    Flag("--edges", "graphs.edges"), Flag("--threshold", "graphs.threshold", "SHARE"), *HARDWARE, *FILES
+)
 def build_graphs(call: Call, out: Out = None, force: Force = False) -> None:
     """Build each image's relationship graph."""
     _run("build-graphs", call, out, force)

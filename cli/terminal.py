@@ -30,7 +30,9 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     cells = [[" ".join(printable(cell).splitlines()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        result(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        result(
+            indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
 
 
 class TerminalProgress(Progress):
@@ -61,7 +63,9 @@ def _bar(title: str, total: int, unit: str, done: int) -> Iterator[Advance]:
         progress.TimeRemainingColumn(),
     ]
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as bar:
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
+    ) as bar:
         task = bar.add_task(title, total=total, completed=done, rate="")
         yield lambda amount: bar.update(task, advance=amount, rate=f"{bar.tasks[0].speed or 0:,.1f} {unit}/s")
 

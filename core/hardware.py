@@ -33,7 +33,9 @@ def _device(name: str) -> torch.device:
     present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
     wanted = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
     if wanted not in present:
-        raise InputError(f'This machine has no device "{name}". Set `device` to one of: {", ".join(present)}.')
+        raise InputError(
+            f'This machine has no device "{name}". Set `device` to one of: {", ".join(present)}.'
+        )
     return torch.device(wanted)
 
 

@@ -45,7 +45,9 @@ class Feed:
         return PhotoBatch.of([self.features[id] for id in ids], graphs)
 
 
-def caption_all(job: Job, model: Writer, codec: Codec, feed: Feed, search: BeamSearch, hardware: Hardware) -> list[str]:
+def caption_all(
+    job: Job, model: Writer, codec: Codec, feed: Feed, search: BeamSearch, hardware: Hardware
+) -> list[str]:
     captions: list[str] = []
     indices = batched(range(len(feed.entries)), job.settings.decode.batch_size)
     with job.progress.task("caption", len(feed.entries), "images") as advance, hardware.autocast():
@@ -55,13 +57,19 @@ def caption_all(job: Job, model: Writer, codec: Codec, feed: Feed, search: BeamS
     return captions
 
 
-def validator(job: Job, model: PhotoCaptioner, codec: Codec, hardware: Hardware) -> Callable[[], dict[str, float]]:
+def validator(
+    job: Job, model: PhotoCaptioner, codec: Codec, hardware: Hardware
+) -> Callable[[], dict[str, float]]:
     """By the CIDEr-D of greedy captions, since a loss under teacher forcing flatters a model."""
     feed = Feed.of(job, trainable(job.workspace, "val"), model.shape.graph)
 
     def validate() -> dict[str, float]:
         captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)
         # Only weights that have overflowed give an empty caption.
-        return {"CIDEr": cider_d(captions, [entry.captions for entry in feed.entries]) if all(captions) else float("nan")}
+        return {
+            "CIDEr": cider_d(captions, [entry.captions for entry in feed.entries])
+            if all(captions)
+            else float("nan")
+        }
 
     return validate

@@ -35,7 +35,9 @@ class Recipe:
 
 
 def recipe_names() -> list[str]:
-    return sorted(file.name.removesuffix(".toml") for file in _BUILT_IN.iterdir() if file.name.endswith(".toml"))
+    return sorted(
+        file.name.removesuffix(".toml") for file in _BUILT_IN.iterdir() if file.name.endswith(".toml")
+    )
 
 
 def find_recipe(name: str | Path) -> Recipe:

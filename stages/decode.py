@@ -29,8 +29,12 @@ def decode(job: Job) -> list[str]:
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
     captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
     if not all(captions):
-        raise CaptError(f"{names} gives NaN in place of probabilities. Train it again at a lower learning rate.")
-    write_captions(job.out, [(entry.id, text) for entry, text in zip(entries, captions, strict=True)], job.origin)
+        raise CaptError(
+            f"{names} gives NaN in place of probabilities. Train it again at a lower learning rate."
+        )
+    write_captions(
+        job.out, [(entry.id, text) for entry, text in zip(entries, captions, strict=True)], job.origin
+    )
 
     lacking = len(workspace.entries(workspace.selection)) - len(entries)
     left_out = f"; {lacking:,} have no features and got no caption" if lacking else ""

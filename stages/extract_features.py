@@ -26,7 +26,7 @@ def extract_features(job: Job) -> list[str]:
     if settings.boxes == "dataset" and not any(entry.boxes for entry in dataset.entries):
         raise InputError(
             f'features.boxes is "dataset", but {job.workspace.path("dataset")} has no boxes. '
-            "Give `capt prepare --boxes` an instances file, or choose a detector."
+            "For photographs use `-c photos`, or give `capt prepare --boxes` an instances file."
         )
     parts_folder(job.out).mkdir(parents=True, exist_ok=True)
     writer = PartWriter(job.out, FEATURES, job.origin, reuse=not job.afresh)
@@ -124,7 +124,9 @@ def build_extractor(settings: FeatureSettings, hardware: Hardware) -> RegionExtr
         detector = load_detr(settings.detr_model, settings.detector_size)
     elif settings.boxes == "faster-rcnn":
         detector = load_faster_rcnn(settings.faster_rcnn_weights, settings.detector_size, selection)
-    encoder = None if settings.encoder == "detector" else load_encoder(settings.encoder, settings.encoder_size)
+    encoder = (
+        None if settings.encoder == "detector" else load_encoder(settings.encoder, settings.encoder_size)
+    )
     return RegionExtractor(
         detector, encoder, selection, settings.whole_image, settings.pool, settings.map_size, hardware
     )

@@ -57,7 +57,11 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
         if outdated:
             reason = f"{_images(outdated)} new or changed: {listing(outdated, 3)}"
             return Verdict(stage, "stale", [reason], _splits_of(workspace, outdated))
-        if stage.output == "features" and workspace.settings.features.strict and workspace.features().left_out:
+        if (
+            stage.output == "features"
+            and workspace.settings.features.strict
+            and workspace.features().left_out
+        ):
             return Verdict(stage, "stale", ["features.strict is set, and images were left out"])
         vanished += [f"{len(gone):,} of the images"] if gone else []
     if stage.name == "prepare" and _images_moved(workspace):
@@ -90,7 +94,9 @@ def differences(recorded: Origin, wanted: Origin) -> list[str]:
 def setting_differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     unequal = [key for key in {**before, **after} if before.get(key) != after.get(key)]
     in_both = [key for key in unequal if key in before and key in after]
-    return [f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}" for key in in_both or unequal]
+    return [
+        f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}" for key in in_both or unequal
+    ]
 
 
 def _shown(value: object) -> str:
@@ -127,7 +133,11 @@ def without_epochs(origin: Origin) -> Origin:
 def continues(state: Path, wanted: Origin, epochs: int) -> bool:
     """Whether training towards `wanted`, for so many epochs, can go on from this state file."""
     head = read_state_head(state)
-    return head is not None and not differences(head[0], without_epochs(wanted)) and head[1].epochs_begun <= epochs
+    return (
+        head is not None
+        and not differences(head[0], without_epochs(wanted))
+        and head[1].epochs_begun <= epochs
+    )
 
 
 def _would_destroy(workspace: Workspace, stage: Stage, wanted: Origin) -> bool:

@@ -65,7 +65,11 @@ def _dataset(path: Path) -> Description:
         for entries in [dataset.split(split)]
     }
     boxes = sum(len(entry.boxes) for entry in dataset.entries)
-    return dataset.record, {"images": len(dataset.entries), "folder": str(dataset.root), "boxes": boxes} | splits
+    return dataset.record, {
+        "images": len(dataset.entries),
+        "folder": str(dataset.root),
+        "boxes": boxes,
+    } | splits
 
 
 def _features(path: Path) -> Description:
@@ -150,7 +154,10 @@ def _state(path: Path) -> Description:
 
 def _captions(path: Path) -> Description:
     record, results = read_captions_record(path), read_results(path)
-    return record, {"captions": len(results), "first": {str(result.id): result.caption for result in results[:5]}}
+    return record, {
+        "captions": len(results),
+        "first": {str(result.id): result.caption for result in results[:5]},
+    }
 
 
 def _scores(path: Path) -> Description:

@@ -23,7 +23,9 @@ def parse_triples(job: Job) -> list[str]:
     settings, lexicon = job.settings.triples, lexicon_of(job.workspace)
     training = captioned(job.workspace, "train")
     entries = [*training, *job.workspace.entries("val")]
-    parses = iter(parse_captions([c for entry in entries for c in entry.captions], job.workspace, job.progress))
+    parses = iter(
+        parse_captions([c for entry in entries for c in entry.captions], job.workspace, job.progress)
+    )
     images = {entry.name: [next(parses) for _ in entry.captions] for entry in entries}
 
     seen = [parse for entry in training for parse in images[entry.name]]
@@ -31,7 +33,11 @@ def parse_triples(job: Job) -> list[str]:
     if settings.lexicon_only:
         triples = [t for t in triples if lexicon.class_of(t.subject) and lexicon.class_of(t.object)]
     predicates = most_frequent(triple.predicate for triple in triples)[: settings.predicates]
-    nouns = [] if settings.lexicon_only else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
+    nouns = (
+        []
+        if settings.lexicon_only
+        else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
+    )
     write_triples(job.out, Triples(predicates, nouns, dict(lexicon.classes), images), job.origin)
     return [
         f"{len(triples):,} triples in {len(seen):,} training captions; "

@@ -46,7 +46,9 @@ def save_dataset(job: Job, dataset: Dataset) -> list[str]:
 
 def build_dataset(data: DataSettings, origin: Origin, progress: Progress) -> Dataset:
     if data.captions is None or data.images is None:
-        raise InputError("There is no data yet. Give --captions FILE and --images DIR, or set them in [data].")
+        raise InputError(
+            "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
+        )
     images = read_captions(data.captions)
     if nameless := [image.id for image in images if not image.file]:
         raise InputError(f"{data.captions} gives no file name for images {listing(nameless)}. Add them.")
@@ -104,7 +106,9 @@ def _listed(images: list[CaptionedImage], path: Path, progress: Progress) -> lis
     names = read_names(path)
     unknown = [name for name in names if name not in ids]
     if len(unknown) == len(names):
-        raise InputError(f"{path} names none of the captioned images. It needs a file name or id on each line.")
+        raise InputError(
+            f"{path} names none of the captioned images. It needs a file name or id on each line."
+        )
     if unknown:
         progress.warn(f"{path} names {len(unknown):,} images that have no captions: {listing(unknown)}.")
     return [ids[name] for name in names if name in ids]

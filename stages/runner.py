@@ -14,7 +14,7 @@ from .freshness import Verdict, assess, describe
 from .job import Outcome
 from .origins import lexicon_of, prepare_origin
 from .prepare import build_dataset
-from .selection import captioned
+from .selection import captioned, listed
 from .stage import refusal, run_stage
 from .workspace import Workspace
 
@@ -40,7 +40,10 @@ def _plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Works
             # Preparing is cheap, so do it in memory and see exactly what the new dataset changes.
             with suppress(InputError):
                 dataset = build_dataset(workspace.settings.data, prepare_origin(workspace), _Silent())
-                workspace, verdict = replace(workspace, expected_dataset=dataset), replace(verdict, changes=frozenset())
+                workspace, verdict = (
+                    replace(workspace, expected_dataset=dataset),
+                    replace(verdict, changes=frozenset()),
+                )
         verdicts[stage.output] = verdict
     return list(verdicts.values()), workspace
 
@@ -55,7 +58,11 @@ def _stages(workspace: Workspace, until: str | None) -> list[Stage]:
 
 
 def _is_given(workspace: Workspace, stage: Stage) -> bool:
-    if stage.name == "prepare" and workspace.settings.data.captions is None and workspace.path("dataset").exists():
+    if (
+        stage.name == "prepare"
+        and workspace.settings.data.captions is None
+        and workspace.path("dataset").exists()
+    ):
         return True
     return stage.output != "xe" and workspace.given(stage.output) is not None
 
@@ -76,7 +83,9 @@ def _with_upstream(workspace: Workspace, verdict: Verdict, earlier: dict[str, Ve
     return Verdict(
         stage,
         "missing" if verdict.state == "missing" else "stale",
-        verdict.reasons if verdict.due and not trained else [*verdict.reasons * verdict.due, _will_change(changing)],
+        verdict.reasons
+        if verdict.due and not trained
+        else [*verdict.reasons * verdict.due, _will_change(changing)],
         verdict.changes.union(*changing.values()),
         verdict.destroys or trained,
     )
@@ -103,7 +112,7 @@ def running(workspace: Workspace, until: str | None, *, force: bool, progress: P
         stage = verdict.stage
         if verdict.state == "given":
             continue
-        # An artifact that was made again may have come out the same, so each stage is judged anew in its turn.
+        # An artifact that was made again may have come out the same, so each stage is judged anew.
         if (verdict := assess(workspace, stage)).due:
             progress.note(f"{stage.name}: {'; '.join([verdict.state, *verdict.reasons])}")
             yield run_stage(stage.name, workspace, force=force, progress=progress)
@@ -127,6 +136,8 @@ def _fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
         lexicon_of(workspace)
         if (triples := workspace.settings.triples).parser == "stanza":
             model_files(triples.model_dir, triples.package)
-    if due & {"train-mil-detector", "train-xe"} and "synthesize" not in due:
-        captioned(workspace, "train")
-        captioned(workspace, "val")
+    if "synthesize" not in due:
+        for split in ("train", "val") if due & {"train-mil-detector", "train-xe"} else ():
+            captioned(workspace, split)
+        if "decode" in due:
+            listed(workspace, workspace.selection)

@@ -5,14 +5,20 @@ from ..core.errors import InputError
 from .workspace import Workspace
 
 
+def listed(workspace: Workspace, selection: str) -> list[Entry]:
+    return _some(workspace, selection, workspace.entries(selection), "images")
+
+
 def captioned(workspace: Workspace, selection: str) -> list[Entry]:
     entries = [entry for entry in workspace.entries(selection) if entry.captions]
     return _some(workspace, selection, entries, "captioned images")
 
 
 def with_features(workspace: Workspace, selection: str) -> list[Entry]:
-    entries, features = _some(workspace, selection, workspace.entries(selection), "images"), workspace.features()
-    return _some(workspace, selection, [entry for entry in entries if entry.name in features], "readable images")
+    entries, features = listed(workspace, selection), workspace.features()
+    return _some(
+        workspace, selection, [entry for entry in entries if entry.name in features], "readable images"
+    )
 
 
 def trainable(workspace: Workspace, selection: str) -> list[Entry]:

@@ -25,7 +25,12 @@ _OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memo
 
 class StageFunction(Protocol):
     def __call__(
-        self, workspace: Workspace, *, out: Path | None = None, force: bool = False, progress: Progress = QUIET
+        self,
+        workspace: Workspace,
+        *,
+        out: Path | None = None,
+        force: bool = False,
+        progress: Progress = QUIET,
     ) -> Outcome: ...
 
 
@@ -47,7 +52,12 @@ def stage(name: str) -> Callable[[Work], StageFunction]:
 
 
 def run_stage(
-    name: str, workspace: Workspace, *, out: Path | None = None, force: bool = False, progress: Progress = QUIET
+    name: str,
+    workspace: Workspace,
+    *,
+    out: Path | None = None,
+    force: bool = False,
+    progress: Progress = QUIET,
 ) -> Outcome:
     """Makes the stage's artifact unless it is fresh. `force` replaces a checkpoint, or redoes fresh work."""
     stage = STAGES[name]
@@ -84,7 +94,9 @@ def _work(stage: Stage, job: Job) -> list[str]:
 
 def refusal(workspace: Workspace, verdicts: list[Verdict]) -> InputError:
     files = listing(workspace.path(verdict.stage.output) for verdict in verdicts)
-    kept = ", which keeps each previous checkpoint" if any(v.stage.kind == "training" for v in verdicts) else ""
+    kept = (
+        ", which keeps each previous checkpoint" if any(v.stage.kind == "training" for v in verdicts) else ""
+    )
     return InputError(
         f"This would replace {files}: {'; '.join(verdicts[0].reasons)}. "
         f"Use another --run-dir, or go ahead with --force{kept}."

@@ -23,7 +23,9 @@ def synthesize(job: Job) -> list[str]:
         with atomic(root / file) as temporary:
             scene.draw().save(temporary, "PNG")
         split = _SPLIT_BY_LAST_DIGIT.get(index % 10, "train")
-        return Entry(index, file, split, scene.captions, [shape.box for shape in scene.shapes], scene.relations)
+        return Entry(
+            index, file, split, scene.captions, [shape.box for shape in scene.shapes], scene.relations
+        )
 
     entries = []
     with job.progress.task("draw", settings.count, "images") as advance:

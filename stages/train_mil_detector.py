@@ -51,9 +51,14 @@ def train_mil_detector(job: Job) -> list[str]:
     if detector.names is not None:
         naming = NameObjective(detector.names, features.__getitem__, *examples, settings.batch_size)
         naming.start_at_frequencies()
-        summary.append("names " + summary_of(fit(job, "mil", naming, hardware, phase="names", epochs=settings.name_epochs)))
+        summary.append(
+            "names "
+            + summary_of(fit(job, "mil", naming, hardware, phase="names", epochs=settings.name_epochs))
+        )
 
-    training, validation = (_with_bags(job, entries, triples, maker, detector, hardware) for entries in splits)
+    training, validation = (
+        _with_bags(job, entries, triples, maker, detector, hardware) for entries in splits
+    )
     bags = [bag for example in training for bag in example.bags]
     unmatched = sum(bag.empty for bag in bags)
     if unmatched == len(bags):
@@ -61,11 +66,15 @@ def train_mil_detector(job: Job) -> list[str]:
             f"No triple in {workspace.path('triples')} matches a pair of regions in {features.path}. "
             "Give a triples.lexicon for these classes, or set triples.lexicon_only=false."
         )
-    objective = PredicateObjective(detector.pairs, features.__getitem__, training, validation, settings.batch_size)
+    objective = PredicateObjective(
+        detector.pairs, features.__getitem__, training, validation, settings.batch_size
+    )
     objective.start_at_frequencies()
     history = fit(job, "mil", objective, hardware)
 
-    card = DetectorCard(shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history)
+    card = DetectorCard(
+        shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history
+    )
     write_model(job.out, card, weights_of(detector), job.origin)
     left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
     return [*summary, left_out, f"predicates {summary_of(history)}"]
@@ -82,7 +91,9 @@ def _survey(
     for entries, chosen in zip(splits, examples, strict=True):
         images = prefetched(features.__getitem__, [entry.name for entry in entries], job.settings.workers)
         for entry, regions in zip(entries, images, strict=True):
-            stated = {nouns[noun] for parse in triples.images[entry.name] for noun in parse.nouns if noun in nouns}
+            stated = {
+                nouns[noun] for parse in triples.images[entry.name] for noun in parse.nouns if noun in nouns
+            }
             chosen.append(Example(entry.name, len(regions.boxes), nouns=sorted(stated)))
             classes.update(regions.classes if entry.split == "train" else [])
     predicates = {predicate: id for id, predicate in enumerate(triples.predicates)}
@@ -91,7 +102,12 @@ def _survey(
 
 @torch.no_grad()
 def _with_bags(
-    job: Job, entries: list[Entry], triples: Triples, maker: BagMaker, detector: RelationshipDetector, hardware: Hardware
+    job: Job,
+    entries: list[Entry],
+    triples: Triples,
+    maker: BagMaker,
+    detector: RelationshipDetector,
+    hardware: Hardware,
 ) -> list[Example]:
     features = job.workspace.features()
     boxes_are_known = features.source["features.boxes"] == "dataset"
@@ -100,11 +116,17 @@ def _with_bags(
         return chosen, [features[entry.name] for entry in chosen]
 
     examples = []
-    for chosen, images in prefetched(load, batched(entries, job.settings.mil.batch_size), job.settings.workers):
+    for chosen, images in prefetched(
+        load, batched(entries, job.settings.mil.batch_size), job.settings.workers
+    ):
         named = detector.noun_probabilities(moved(PairBatch.of(images), hardware.device))
         for entry, regions, nouns in zip(chosen, images, named, strict=True):
-            bags = maker((t for parse in triples.images[entry.name] for t in parse.triples), regions.classes, nouns)
+            bags = maker(
+                (t for parse in triples.images[entry.name] for t in parse.triples), regions.classes, nouns
+            )
             known = entry.relations if boxes_are_known else []
-            truths = frozenset((i, maker.predicates[name], j) for i, name, j in known if name in maker.predicates)
+            truths = frozenset(
+                (i, maker.predicates[name], j) for i, name, j in known if name in maker.predicates
+            )
             examples.append(Example(entry.name, len(regions.boxes), bags=bags, truths=truths))
     return examples

@@ -56,7 +56,9 @@ def train_xe(job: Job) -> list[str]:
     size = sum(parameter.numel() for parameter in model.parameters())
     job.progress.note(f"{len(texts):,} captions, {shape.words:,} words, {size:,} weights ({hardware}).")
     history = fit(job, "xe", objective, hardware)
-    card = CaptionerCard(shape, codec, feed.features.source, feed.graphs.detector if feed.graphs else None, history)
+    card = CaptionerCard(
+        shape, codec, feed.features.source, feed.graphs.detector if feed.graphs else None, history
+    )
     write_model(job.out, card, weights_of(model), job.origin)
     return [summary_of(history)]
 
@@ -65,6 +67,9 @@ def _tags(job: Job, entries: list[Entry], captions: PerImage) -> PerImage:
     """A tag for each token. The end token's is "none"."""
     parses = read_triples(job.workspace.path("triples")).images
     return [
-        [[*parse.tags, Tag.NONE][: len(tokens)] for parse, tokens in zip(parses[entry.name], image, strict=True)]
+        [
+            [*parse.tags, Tag.NONE][: len(tokens)]
+            for parse, tokens in zip(parses[entry.name], image, strict=True)
+        ]
         for entry, image in zip(entries, captions, strict=True)
     ]

@@ -61,7 +61,14 @@ class Workspace:
         kept = _overrides_after(remembered, forgotten, overrides)
         values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
         settings = resolve(recipe, kept | dict(once or {}))
-        return cls(Path(run_dir), recipe, settings, {key: values[key] for key in kept}, frozenset(overrides), forgotten)
+        return cls(
+            Path(run_dir),
+            recipe,
+            settings,
+            {key: values[key] for key in kept},
+            frozenset(overrides),
+            forgotten,
+        )
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
@@ -133,7 +140,9 @@ class Workspace:
         xe, scst = self.path("xe"), self.path("scst")
         if not (self.settings.scst.epochs and scst.exists()):
             return [xe]
-        overtaken = xe.exists() and self.captioner("scst").record.inputs["xe"] != self.captioner("xe").record.digest
+        overtaken = (
+            xe.exists() and self.captioner("scst").record.inputs["xe"] != self.captioner("xe").record.digest
+        )
         return [xe if overtaken else scst]
 
     @property
@@ -145,7 +154,9 @@ class Workspace:
         entries = self.dataset().entries
         if selection != "ids" or not (path := self.settings.decode.ids):
             return [entry for entry in entries if entry.split == selection]
-        by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {e.name: e for e in entries}
+        by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {
+            e.name: e for e in entries
+        }
         names = read_names(path)
         if unknown := [name for name in names if name not in by_name]:
             raise InputError(f"{path} names images that {self.path('dataset')} lacks: {listing(unknown)}.")

@@ -34,7 +34,9 @@ class PhotoBatch(NamedTuple):
         if graphs is None:
             return cls(features, Ragged.of(counts), None)
         starts = np.cumsum([0, *counts[:-1]])
-        edges = [graph.edges + np.array([start, 0, start]) for graph, start in zip(graphs, starts, strict=True)]
+        edges = [
+            graph.edges + np.array([start, 0, start]) for graph, start in zip(graphs, starts, strict=True)
+        ]
         names = torch.from_numpy(np.concatenate([graph.names for graph in graphs])).long()
         subjects, predicates, objects = torch.from_numpy(np.concatenate(edges).T.copy())
         layout = Ragged.of([len(graph.edges) for graph in graphs])
@@ -98,7 +100,9 @@ class GraphConvolution(nn.Module):
         self.f_out = feed_forward(2 * width, width)
         self.f_in = feed_forward(2 * width, width)
 
-    def forward(self, object_nodes: Tensor, predicate_nodes: Tensor, graphs: GraphBatch) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, object_nodes: Tensor, predicate_nodes: Tensor, graphs: GraphBatch
+    ) -> tuple[Tensor, Tensor]:
         subjects = object_nodes.index_select(0, graphs.subjects)
         objects = object_nodes.index_select(0, graphs.objects)
         in_context = self.f_predicate(torch.cat([subjects, objects, predicate_nodes], 1))

@@ -57,7 +57,9 @@ class AdaptiveHead(IndependentHead):
 
 def _classifier(shape: CaptionerShape, classes: int) -> nn.Sequential:
     width = shape.width
-    return nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Dropout(shape.dropout), nn.Linear(width, classes))
+    return nn.Sequential(
+        nn.Linear(width, width), nn.ReLU(), nn.Dropout(shape.dropout), nn.Linear(width, classes)
+    )
 
 
 HEADS = {"none": WordHead, "I": IndependentHead, "II": AdaptiveHead}

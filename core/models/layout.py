@@ -81,7 +81,9 @@ class PackedCaptions(NamedTuple):
         owners = longest_first[ranks]
         tokens = padded([[END, *caption] for caption in captions])
         rows = Rows.of(grid.slots[longest_first], grid.mask.shape[1])
-        return cls(rows, going.sum(1).tolist(), tokens[owners, steps], tokens[owners, steps + 1], owners, steps)
+        return cls(
+            rows, going.sum(1).tolist(), tokens[owners, steps], tokens[owners, steps + 1], owners, steps
+        )
 
     def alongside(self, values: Sequence[Sequence[int]]) -> Tensor:
         """A value for each token of each caption, such as its tag, in the order of `targets`."""

@@ -22,7 +22,7 @@ class Memory(NamedTuple):
 
 
 class PhotoCaptioner(Captioner):
-    """Eq. 10-13. The bottom LSTM's input weights are in three layers, since only one is needed in the loop."""
+    """Eq. 10-13. The bottom LSTM's weights are in three layers, since only one is needed in the loop."""
 
     def __init__(self, shape: CaptionerShape) -> None:
         super().__init__()

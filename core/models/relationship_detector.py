@@ -1,4 +1,4 @@
-"""The weakly supervised detector: predicates of region pairs (Shi et al., figure 3b), and names of regions."""
+"""The weakly supervised detector: predicates of pairs (Shi et al., figure 3b), and names of regions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -73,7 +73,9 @@ class PairNetwork(nn.Module):
         """(pairs, predicates) logits."""
         features = self.dropout(standardised(batch.features))
         subjects, objects = batch.boxes[batch.subjects], batch.boxes[batch.objects]
-        cells = self.union(self.dropout(standardised(batch.maps.flatten(1)).view(batch.maps.shape))).flatten(1, 2)
+        cells = self.union(self.dropout(standardised(batch.maps.flatten(1)).view(batch.maps.shape))).flatten(
+            1, 2
+        )
         shares = cell_shares(union_boxes(subjects, objects), batch.maps.shape[1]).split(batch.pair_counts)
         hidden = (
             self.subject(features).index_select(0, batch.subjects)
@@ -90,7 +92,9 @@ class NameNetwork(nn.Module):
 
     def __init__(self, shape: DetectorShape) -> None:
         super().__init__()
-        self.hidden = nn.Sequential(nn.Dropout(shape.dropout), nn.Linear(shape.feature_width, shape.width), nn.ReLU())
+        self.hidden = nn.Sequential(
+            nn.Dropout(shape.dropout), nn.Linear(shape.feature_width, shape.width), nn.ReLU()
+        )
         self.output = nn.Linear(shape.width, shape.nouns)
 
     def forward(self, batch: PairBatch) -> Tensor:
@@ -112,7 +116,9 @@ class RelationshipDetector(nn.Module):
 
 
 def union_boxes(first: Tensor, second: Tensor) -> Tensor:
-    return torch.cat([torch.minimum(first[:, :2], second[:, :2]), torch.maximum(first[:, 2:], second[:, 2:])], 1)
+    return torch.cat(
+        [torch.minimum(first[:, :2], second[:, :2]), torch.maximum(first[:, 2:], second[:, 2:])], 1
+    )
 
 
 def cell_shares(boxes: Tensor, side: int) -> Tensor:

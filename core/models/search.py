@@ -50,7 +50,10 @@ class BeamSearch:
 
     def __call__(self, model: Writer, images: Images) -> list[Hypothesis]:
         words, scores = self.best(model, images)
-        return [Hypothesis(_until_end(row), score) for row, score in zip(words.tolist(), scores.tolist(), strict=True)]
+        return [
+            Hypothesis(_until_end(row), score)
+            for row, score in zip(words.tolist(), scores.tolist(), strict=True)
+        ]
 
     @torch.no_grad()
     def best(self, model: Writer, images: Images) -> tuple[Tensor, Tensor]:
@@ -74,7 +77,9 @@ class BeamSearch:
             history[:, step + 1] = words.flatten()
 
             ended, beam = scores.masked_fill(words != END, -torch.inf).div(self._penalty(step + 1)).max(1)
-            best_history = torch.where((ended > best_scores)[:, None], history[first_slots[:, 0] + beam], best_history)
+            best_history = torch.where(
+                (ended > best_scores)[:, None], history[first_slots[:, 0] + beam], best_history
+            )
             best_scores = torch.maximum(ended, best_scores)
 
             # Log-probabilities only fall, so a beam that cannot win even at full length is given up.
@@ -159,7 +164,9 @@ def as_caption(tokens: list[int], max_length: int) -> list[int]:
 
 
 @torch.no_grad()
-def with_own_words(model: Writer, images: Images, captions: PackedCaptions, lots: Tensor, chance: float) -> Tensor:
+def with_own_words(
+    model: Writer, images: Images, captions: PackedCaptions, lots: Tensor, chance: float
+) -> Tensor:
     """Scheduled sampling: the captions' inputs, each replaced by the model's own word with this chance.
 
     `lots` (tokens, 2) decide whether to replace a token, and with what.

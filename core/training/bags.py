@@ -43,10 +43,16 @@ class BagMaker:
     classes: frozenset[str]
     """All that the regions' source gives."""
 
-    def __call__(self, triples: Iterable[Triple], classes: Sequence[str], named: NDArray[np.float32]) -> list[Bag]:
-        """A bag for each distinct triple with a known predicate. `named` is (regions, nouns) probabilities."""
+    def __call__(
+        self, triples: Iterable[Triple], classes: Sequence[str], named: NDArray[np.float32]
+    ) -> list[Bag]:
+        """A bag for each distinct triple with a known predicate. `named` is (regions, nouns)."""
         return [
-            Bag(self.predicates[predicate], self._regions(subject, classes, named), self._regions(object, classes, named))
+            Bag(
+                self.predicates[predicate],
+                self._regions(subject, classes, named),
+                self._regions(object, classes, named),
+            )
             for subject, predicate, object in dict.fromkeys(triples)
             if predicate in self.predicates
         ]

@@ -54,7 +54,9 @@ class CrossEntropy:
 
     def _lots(self, examples: Sequence[int], captions: PackedCaptions, lottery: Lottery) -> Tensor:
         lots = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
-        own = [(draws, len(c)) for e in examples for draws in [lottery.of_example(e)] for c in self.captions[e]]
+        own = [
+            (draws, len(c)) for e in examples for draws in [lottery.of_example(e)] for c in self.captions[e]
+        ]
         for row, (draws, length) in zip(lots, own, strict=True):
             row[:length] = draws.random((length, 2))
         return torch.from_numpy(lots)[captions.owners, captions.steps]
@@ -65,7 +67,11 @@ class CrossEntropy:
             inputs = with_own_words(self.model, batch.images, captions, batch.lots, batch.own_word_chance)
             captions = captions._replace(inputs=inputs)
         predictions = self.model(batch.images, captions)
-        return {"loss": multi_task_loss(predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing)}
+        return {
+            "loss": multi_task_loss(
+                predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing
+            )
+        }
 
 
 def multi_task_loss(

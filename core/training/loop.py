@@ -87,7 +87,9 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
-        self._optimiser = torch.optim.AdamW(self._model.parameters(), weight_decay=self.schedule.weight_decay, fused=True)
+        self._optimiser = torch.optim.AdamW(
+            self._model.parameters(), weight_decay=self.schedule.weight_decay, fused=True
+        )
         self._position = Position()
         self._best: Weights = {}
 
@@ -128,7 +130,9 @@ class Trainer:
                     self.save(self._snapshot())
                     saved_at = time.monotonic()
                 if stop:
-                    raise StoppedEarly(f"Training was stopped {self._place()} and saved. The same command goes on.")
+                    raise StoppedEarly(
+                        f"Training was stopped {self._place()} and saved. The same command goes on."
+                    )
                 torch.manual_seed(lottery.dropout_seed(position.step))
                 self._step(moved(batch, self.hardware.device))
                 advance(len(examples))
@@ -140,7 +144,9 @@ class Trainer:
         measures["loss"].backward()
         norm = nn.utils.clip_grad_norm_(self._model.parameters(), self.schedule.clip)
         # The step's one question to the device, asked before the weights can be harmed.
-        norm_value, *values = torch.stack([norm, *(value.detach().float() for value in measures.values())]).tolist()
+        norm_value, *values = torch.stack(
+            [norm, *(value.detach().float() for value in measures.values())]
+        ).tolist()
         if not all(map(math.isfinite, [norm_value, *values])):
             raise Diverged(self._place())
         self._optimiser.step()
@@ -162,7 +168,9 @@ class Trainer:
         if improved:
             self._best = weights_of(self._model)
         self.save(self._snapshot())
-        self.progress.note(f"{self.title} {epoch.number}/{self.schedule.epochs}: {epoch}{' (best)' * improved}")
+        self.progress.note(
+            f"{self.title} {epoch.number}/{self.schedule.epochs}: {epoch}{' (best)' * improved}"
+        )
 
     def _snapshot(self) -> Snapshot:
         moments = {

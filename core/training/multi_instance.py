@@ -68,10 +68,14 @@ class _NoisyOr(ABC, Generic[Network]):
         chosen = [self.training[index] for index in examples]
         positive = [self._positive(example) for example in chosen]
         ignored = self._labels(chosen) & ~np.stack([bags.any(0) for bags in positive])
-        return _Batch(self._pairs(chosen), Bags(torch.from_numpy(np.concatenate(positive)), torch.from_numpy(ignored)))
+        return _Batch(
+            self._pairs(chosen), Bags(torch.from_numpy(np.concatenate(positive)), torch.from_numpy(ignored))
+        )
 
     def measure(self, batch: _Batch) -> dict[str, Tensor]:
-        return {"loss": bag_loss(self.model(batch.pairs), self._image_of_instance(batch.pairs), batch.bags).mean()}
+        return {
+            "loss": bag_loss(self.model(batch.pairs), self._image_of_instance(batch.pairs), batch.bags).mean()
+        }
 
     def validate(self) -> dict[str, float]:
         """Each image is one bag of all its instances, as it is when no caption is there to narrow it."""
@@ -85,7 +89,9 @@ class _NoisyOr(ABC, Generic[Network]):
             "chance": mean_average_precision(np.zeros(stated.shape, np.float32), stated),
         }
 
-    def _predictions(self, examples: Sequence[Example]) -> Iterator[tuple[Sequence[Example], PairBatch, Tensor]]:
+    def _predictions(
+        self, examples: Sequence[Example]
+    ) -> Iterator[tuple[Sequence[Example], PairBatch, Tensor]]:
         for chosen in batched(examples, self.batch_size):
             batch = moved(self._pairs(chosen), self.model.output.bias.device)
             yield chosen, batch, self.model(batch)
@@ -144,7 +150,11 @@ class PredicateObjective(_NoisyOr[PairNetwork]):
                     if 0 < 3 * sum(true) <= len(true):
                         hits.append(true[int(scores[held, bag.predicate].argmax())])
                         chances.append(np.mean(true))
-        return {"top pair true": float(np.mean(hits)), "random pair true": float(np.mean(chances))} if hits else {}
+        return (
+            {"top pair true": float(np.mean(hits)), "random pair true": float(np.mean(chances))}
+            if hits
+            else {}
+        )
 
 
 def mean_average_precision(scores: NDArray[np.float32], truth: NDArray[np.bool_]) -> float:

@@ -61,7 +61,9 @@ class Detr(Detector):
             output = self.network(pixel_values=pixels)
         confidences, labels = output.logits.float().softmax(-1)[..., :-1].max(-1)  # The last is "no object".
         boxes = box_convert(output.pred_boxes.float(), "cxcywh", "xyxy").clamp(0, 1)
-        return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(*grids)
+        return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(
+            *grids
+        )
 
 
 @torch.no_grad()
@@ -70,7 +72,9 @@ def _fold_batch_norms(backbone: nn.Module) -> None:
     for parent in list(backbone.modules()):
         for (_, convolution), (name, norm) in pairwise(list(parent.named_children())):
             if isinstance(convolution, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
-                weight, bias, mean, variance = map(norm.get_buffer, ("weight", "bias", "running_mean", "running_var"))
+                weight, bias, mean, variance = map(
+                    norm.get_buffer, ("weight", "bias", "running_mean", "running_var")
+                )
                 convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
                     convolution.weight, convolution.bias, mean, variance, 1e-5, weight, bias
                 )

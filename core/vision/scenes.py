@@ -118,7 +118,9 @@ def _shape(random: Random, kind: str, colour: str) -> Shape:
 def _related_pair(random: Random) -> tuple[Shape, Shape]:
     dx, dy = _DIRECTIONS[random.choice(["above", "left of"])]
     while True:
-        first, second = (_shape(random, random.choice(list(_OUTLINES)), random.choice(list(_COLOURS))) for _ in "12")
+        first, second = (
+            _shape(random, random.choice(list(_OUTLINES)), random.choice(list(_COLOURS))) for _ in "12"
+        )
         along, across = random.uniform(0.2, 0.3), random.uniform(-0.05, 0.05)
         second = second._replace(x=first.x + along * dx + across * dy, y=first.y + along * dy + across * dx)
         if 0.1 <= second.x <= 0.9 and 0.1 <= second.y <= 0.9:

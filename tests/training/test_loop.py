@@ -1,0 +1,111 @@
+import os
+import signal
+from copy import deepcopy
+from typing import NamedTuple
+
+import pytest
+import torch
+
+from capt.core.errors import StoppedEarly
+from capt.core.hardware import Hardware
+from capt.core.progress import QUIET
+from capt.core.training import loop
+from capt.core.training.loop import Diverged, Schedule, Trainer
+
+
+class Batch(NamedTuple):
+    inputs: torch.Tensor
+
+
+class Regression:
+    """Ten examples and dropout, so that order and random state both matter."""
+
+    def __init__(self, merits=(), at_step=lambda step: 1.0):
+        torch.manual_seed(0)
+        self.model = torch.nn.Sequential(torch.nn.Dropout(0.5), torch.nn.Linear(3, 1))
+        self.data, self.merits, self.at_step = torch.randn(10, 3), iter(merits), at_step
+        self.steps, self.loaded, self.validated = 0, [], []
+
+    def __len__(self):
+        return 10
+
+    def load(self, examples, lottery):
+        self.loaded += examples
+        return Batch(self.data[examples])
+
+    def measure(self, batch):
+        self.steps += 1
+        return {"loss": (self.model(batch.inputs) - 1).square().mean() * self.at_step(self.steps)}
+
+    def validate(self):
+        self.validated.append(self.model[1].weight.clone())
+        return {"merit": next(self.merits, 0.0)}
+
+
+def trainer(objective, epochs=3, saved=None, clip=5.0):
+    def save(snapshot):
+        if saved is not None:
+            saved.append(deepcopy(snapshot))
+
+    schedule = Schedule(epochs, 4, 0.1, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip)
+    return Trainer("test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET)
+
+
+def test_each_epoch_shows_every_example_once_in_a_new_order():
+    objective = Regression()
+    trainer(objective, epochs=2).train()
+    first, second = objective.loaded[:10], objective.loaded[10:]
+    assert sorted(first) == sorted(second) == list(range(10))
+    assert first != second
+
+
+def test_the_model_ends_with_the_weights_that_validated_best():
+    objective = Regression(merits=[0.1, 0.7, 0.3])
+    trainer(objective).train()
+    assert objective.model[1].weight.equal(objective.validated[1])
+    assert not objective.model[1].weight.equal(objective.validated[2])
+
+
+def test_steps_are_clipped_and_their_rate_decays(monkeypatch):
+    seen, step = [], torch.optim.AdamW.step
+
+    def spy(optimiser):
+        (group,) = optimiser.param_groups
+        seen.append((group["lr"], torch.cat([p.grad.flatten() for p in group["params"]]).norm().item()))
+        step(optimiser)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", spy)
+    trainer(Regression(at_step=lambda step: 1000.0), epochs=5, clip=0.5).train()
+    assert [rate for rate, _ in seen[::3]] == [0.1, 0.1, 0.05, 0.05, 0.025]
+    assert [norm for _, norm in seen] == pytest.approx([0.5] * 15, rel=1e-3)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
+@pytest.mark.parametrize("step", [1, 3, 5])
+def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step):
+    unbroken, resumed, saved = Regression(), Regression(), []
+    history = trainer(unbroken).train()
+    with pytest.raises(StoppedEarly):
+        trainer(
+            Regression(at_step=lambda now: (now == step and os.kill(os.getpid(), number)) or 1.0), saved=saved
+        ).train()
+    second = trainer(resumed)
+    second.resume(saved[-1])
+    assert second.train() == history
+    assert resumed.steps == 9 - step
+    assert resumed.model[1].weight.equal(unbroken.model[1].weight)
+
+
+def test_a_long_epoch_is_saved_by_the_clock(monkeypatch):
+    monkeypatch.setattr(loop, "SAVE_EVERY_SECONDS", -1)
+    saved = []
+    trainer(Regression(), epochs=1, saved=saved).train()
+    assert [snapshot.position.step for snapshot in saved] == [0, 1, 2, 0]
+
+
+def test_a_loss_of_nan_never_reaches_the_weights_or_a_checkpoint():
+    objective, saved = Regression(at_step=lambda step: float("nan") if step == 5 else 1.0), []
+    with pytest.raises(Diverged, match="step 2 of epoch 2"):
+        trainer(objective, saved=saved).train()
+    assert objective.model[1].weight.isfinite().all()
+    assert [len(snapshot.position.history) for snapshot in saved] == [1]
