@@ -170,7 +170,7 @@ def _rows(lines: list[str], start: int, delimiter: str, path: Path) -> list[tupl
             return unquoted
         raise InputError(
             f"{path}, line {number}, is not valid CSV ({first_line(error)}). Put the caption in quotes, "
-            "and double each quote inside it. If the file is JSON, remove what comes before its first bracket."
+            "and double each quote inside it. If the file is JSON, remove what precedes its first bracket."
         ) from None
     swallowed_rows = any(re.search("\n.*\t", cell) for _, cells in rows for cell in cells)
     return unquoted if delimiter == "\t" and swallowed_rows else rows
