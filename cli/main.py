@@ -1,9 +1,11 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
+import io
 import os
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated
 
@@ -22,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "The pipeline": [pipeline.run, pipeline.status, pipeline.init, pipeline.inspect],
     "Data": [stage_commands.prepare, stage_commands.synthesize],
     "Stages": [
@@ -59,6 +61,8 @@ def _capt(
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be plain ASCII.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))

@@ -126,7 +126,7 @@ def _section(name: str) -> Any:
 
 @cache
 def setting_fields() -> dict[str, FieldInfo]:
-    fields = {}
+    fields: dict[str, FieldInfo] = {}
     for name, field in Settings.model_fields.items():
         kind = field.annotation
         if isinstance(kind, type) and issubclass(kind, Section):

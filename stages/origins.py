@@ -127,4 +127,8 @@ def decode_origin(workspace: Workspace) -> Origin:
 
 
 def score_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.score.shaping, file_digests(workspace, workspace.settings.score.files))
+    """Scores also tell how their captions were decoded."""
+    score, decoding = workspace.settings.score, {}
+    with suppress(InputError):
+        decoding = read_captions_record(workspace.path("captions")).settings
+    return Origin(decoding | score.shaping, file_digests(workspace, score.files))

@@ -98,7 +98,7 @@ def _splits(images: list[CaptionedImage], data: DataSettings, progress: Progress
 
 
 def _listed(images: list[CaptionedImage], path: Path, progress: Progress) -> list[str]:
-    ids = {}
+    ids: dict[str, str] = {}
     for image in images:
         file = PurePosixPath(image.file)
         ids |= dict.fromkeys([file.stem, file.name, image.file], str(image.id))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..artifacts.checkpoints import state_path
 from ..artifacts.dataset import SPLITS
 from ..core.errors import InputError, listing
+from ..core.metrics.scorer import check_can_run
 from ..core.progress import QUIET, Progress
 from ..core.text.stanza_models import model_files
 from .catalog import STAGES, Stage, pipeline, read_record
@@ -136,6 +137,9 @@ def _fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
         lexicon_of(workspace)
         if (triples := workspace.settings.triples).parser == "stanza":
             model_files(triples.model_dir, triples.package)
+    if "score" in due:
+        score = workspace.settings.score
+        check_can_run(score.metrics, score.engine, score.corenlp_dir)
     if "synthesize" not in due:
         for split in ("train", "val") if due & {"train-mil-detector", "train-xe"} else ():
             captioned(workspace, split)

@@ -38,7 +38,7 @@ class Attention(nn.Module):
         values, mask = bank.nodes
         hidden = bank.keys.index_select(0, rows.images).add_(self.query(query)[:, None]).tanh_()
         scores = self.score(hidden).squeeze(2).masked_fill(~mask[rows.images], -torch.inf)
-        weights = scores.softmax(1)  # (rows, nodes)
+        weights = torch.softmax(scores, 1)  # (rows, nodes)
         # The weights go to their image's values, which are far larger, and not the other way round.
         images, nodes = mask.shape
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -120,7 +120,7 @@ def load_detr(name: str, size: int) -> Detr:
 
     quieten_transformers()
     with loading(name, "features.detr_model"):
-        network, report = DetrForObjectDetection.from_pretrained(name, output_loading_info=True)
+        network, report = cast(Any, DetrForObjectDetection).from_pretrained(name, output_loading_info=True)
         if report["missing_keys"]:
             raise ValueError("it does not hold the weights of a DETR detector")
         return Detr(network, size)

@@ -105,7 +105,7 @@ class RegionExtractor:
     def _describe(self, found: list[_Found], maps: FeatureMaps) -> list[Regions]:
         corners = [np.array([box[:4] for box in image.boxes], np.float32) for image in found]
         pooled = maps.pool([torch.from_numpy(boxes).to(self.hardware.device) for boxes in corners], self.pool)
-        features = pooled.split([len(boxes) for boxes in corners])  # type: ignore[no-untyped-call]
+        features = pooled.split([len(boxes) for boxes in corners])
         if self.whole_image and self.pool == 1 and maps.class_token is not None:
             for image_features, summary in zip(features, maps.class_token, strict=True):
                 image_features[-1] = summary

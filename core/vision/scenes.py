@@ -22,7 +22,7 @@ _COLOURS = {
     "black": (25, 25, 25),
 }
 _ARM = 0.3
-_OUTLINES = {  # within a square from -1 to 1
+_OUTLINES: dict[str, list[tuple[float, float]]] = {  # within a square from -1 to 1
     "circle": [(math.cos(step * math.tau / 48), math.sin(step * math.tau / 48)) for step in range(48)],
     "square": [(-1, -1), (1, -1), (1, 1), (-1, 1)],
     "triangle": [(0, -1), (1, 1), (-1, 1)],

@@ -81,7 +81,8 @@ class Project:
 
     def artifacts(self):
         files = [path for path in self.run.rglob("*") if path.suffix in (".h5", ".json")]
-        return {str(f): f.read_bytes() for f in files if f.name not in ("images.json", ".hashes.json")}
+        kept = {str(f): f.read_bytes() for f in files if f.name not in ("images.json", ".hashes.json")}
+        return {name: json.loads(data) if name.endswith("run.json") else data for name, data in kept.items()}
 
     def states(self, flags=""):
         rows = self.capt(f"status {flags}").out.partition("\n\n")[2].splitlines()

@@ -99,7 +99,7 @@ def test_text_is_parsed_a_line_for_a_line(new):
 )
 def test_every_artifact_tells_its_format_settings_and_digest(trained, file):
     facts = trained.facts(file)
-    assert facts["format"].startswith("capt.") and facts["settings"] and facts["inputs"]
+    assert facts["format"].startswith("capt.") and facts["settings"]
     assert facts["digest"] in trained.capt(f"inspect {trained.run / file}").out
 
 

@@ -3,6 +3,8 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -161,7 +163,7 @@ def test_inputs_that_do_not_belong_together_are_both_named_with_the_stage_to_rer
     trained.fails("train-xe --force", "triples.json", "dataset.json", "parse-triples")
 
 
-def test_captions_of_an_earlier_model_or_image_set_are_not_scored_as_this_one(trained):
+def test_captions_changed_by_hand_are_not_scored_as_the_models(trained):
     trained.edit(trained.run / "captions.json", lambda rows: rows[0].update(caption="mine"))
     trained.fails("score", "captions.json", "capt decode")
 
@@ -204,3 +206,13 @@ def test_features_copied_without_their_parts_say_what_is_missing(trained):
 def test_models_with_different_vocabularies_are_no_ensemble(trained):
     trained.capt("train-xe --set model.min_count=30 --out small.h5")
     trained.fails(f"decode --model small.h5 --model {trained.run}/xe.h5", "small.h5", "xe.h5", "vocabulary")
+
+
+def test_a_metric_that_cannot_run_is_found_before_training(new):
+    assert new.fails("run --set score.metrics=spice --set score.corenlp_dir=nowhere", "SPICE").ran == []
+
+
+def test_an_ascii_locale_does_not_end_a_command(trained):
+    command = [sys.executable, "-m", "capt.cli", "score"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "CIDEr" in done.stdout

@@ -57,10 +57,10 @@ def test_changing_the_beam_reruns_decode_and_score_alone_and_is_remembered(train
     assert [line.split()[0] for line in planned.splitlines()] == ["decode", "score"]
     assert "decode.beam was 3 and is 1" in planned
     assert trained.capt("run").ran == []
-    assert trained.capt("run --set decode.beam=1 --set decode.no_repeat=1").ran == ["decode", "score"]
+    assert trained.capt("run --beam 1").ran == ["decode", "score"]
     assert trained.capt("run").ran == trained.capt("decode").ran == []
     assert "decode.beam=1" in trained.capt("status").out
-    assert trained.capt("run --unset decode.beam --unset decode.no_repeat").ran == ["decode", "score"]
+    assert trained.capt("run --unset decode.beam").ran == ["decode", "score"]
 
 
 def test_device_workers_and_a_touched_image_change_nothing(trained):
