@@ -9,10 +9,10 @@ from ..core.models.shapes import CaptionerShape, DetectorShape
 from ..core.text.codec import Codec
 from ..core.training.snapshot import Epoch, Position, Snapshot, Weights
 from . import hdf5
-from .record import Format, Origin, Record, validated
+from .record import Format, Origin, Record, digest_of, validated
 
 DETECTOR = Format("capt.detector", 1, "train-mil-detector")
-CAPTIONER = Format("capt.captioner", 1, "train-xe")
+CAPTIONER = Format("capt.captioner", 1, "run")
 STATE = Format("capt.training-state", 1, "run --force")
 
 
@@ -37,8 +37,8 @@ class CaptionerCard:
     shape: CaptionerShape
     codec: Codec
     source: dict[str, Any]
-    detector: str | None
-    """The digest of the detector whose graphs it reads."""
+    graph_source: dict[str, Any]
+    """How its graphs were built: the settings, and under "mil" the detector's digest."""
     history: list[Epoch]
 
 
@@ -53,7 +53,15 @@ class ModelFile(Generic[Card]):
     card: Card
 
     def weights(self) -> Weights:
-        return hdf5.read(self.path, self.format).arrays
+        record, about, weights = hdf5.read_unchecked(self.path, self.format)
+        if _identity(about, weights) != record.digest:
+            raise hdf5.damaged(self.path, self.format)
+        return weights
+
+
+def _identity(about: dict[str, Any], weights: Weights) -> str:
+    """More epochs that found nothing better leave the same model, so the history is no part of it."""
+    return digest_of({key: value for key, value in about.items() if key != "history"}, weights)
 
 
 def open_detector(path: Path) -> ModelFile[DetectorCard]:
@@ -66,10 +74,13 @@ def open_captioner(path: Path) -> ModelFile[CaptionerCard]:
     return ModelFile(path, CAPTIONER, record, validated(CaptionerCard, about, path))
 
 
-def write_model(path: Path, card: DetectorCard | CaptionerCard, weights: Weights, origin: Origin) -> None:
-    """A model that was already there is kept beside the new one."""
-    format = DETECTOR if isinstance(card, DetectorCard) else CAPTIONER
-    hdf5.write(path, format, origin, asdict(card), weights, keep_previous=True)
+def write_model(
+    path: Path, card: DetectorCard | CaptionerCard, weights: Weights, origin: Origin, keep_previous: bool
+) -> None:
+    format, about = DETECTOR if isinstance(card, DetectorCard) else CAPTIONER, asdict(card)
+    hdf5.write(
+        path, format, origin, about, weights, digest=_identity(about, weights), keep_previous=keep_previous
+    )
 
 
 def state_path(model: Path) -> Path:

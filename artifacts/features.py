@@ -33,8 +33,3 @@ class Features(PartReader):
     def __getitem__(self, id: str) -> Regions:
         fields: dict[str, Any] = self.arrays(id)
         return Regions(**fields | {"classes": json.loads(fields["classes"].tobytes())})
-
-    @property
-    def source(self) -> dict[str, Any]:
-        """How the features were made. A model fits any features of the source that it was trained on."""
-        return self.record.settings | self.record.inputs

@@ -90,6 +90,11 @@ def atomic(path: Path, keep_previous: bool = False) -> Iterator[Path]:
         raise _unwritable(path, error) from error
 
 
+def check_output(path: Path | None, *others: Path | None) -> None:
+    if path and path.resolve() in [other.resolve() for other in others if other]:
+        raise InputError(f"{path} would be written over, and this command needs it. Give another name.")
+
+
 def previous(path: Path) -> Path:
     """Where a replaced file is kept: `xe.h5` becomes `xe.previous.h5`."""
     return path.with_suffix(f".previous{path.suffix}")

@@ -19,8 +19,3 @@ class Graphs(PartReader):
 
     def __getitem__(self, id: str) -> Graph:
         return Graph(**self.arrays(id))
-
-    @property
-    def detector(self) -> str | None:
-        """The digest of the detector that built them."""
-        return self.record.inputs["mil"]

@@ -8,7 +8,7 @@ and how new images cost only themselves.
 import math
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -50,6 +50,10 @@ def begun(index: Path, origin: Origin) -> list[Path]:
     return sorted(parts_folder(index).glob(f"{_lineage(origin)}-*.h5"))
 
 
+def has_parts(index: Path) -> bool:
+    return any(parts_folder(index).glob("*-*.h5"))
+
+
 def _lineage(origin: Origin) -> str:
     return digest_of(asdict(origin))[:12]
 
@@ -59,14 +63,15 @@ def _part_format(format: Format) -> Format:
 
 
 class PartWriter:
-    def __init__(self, index: Path, format: Format, origin: Origin, reuse: bool) -> None:
+    def __init__(self, index: Path, format: Format, origin: Origin, redo: Container[str] = ()) -> None:
+        """The parts named in `redo` are not used again."""
         self._index, self._format, self._origin = index, format, origin
         self._folder = parts_folder(index)
         self._rows: dict[str, Row] = {}
         self._waiting: dict[str, Arrays] = {}
         self._waiting_bytes = 0
         self._flushed_at = time.monotonic()
-        for part in begun(index, origin) if reuse else []:
+        for part in [part for part in begun(index, origin) if part.name not in redo]:
             with suppress(InputError):  # A damaged part's images are simply made again.
                 self._adopt(part, hdf5.read_head(part, _part_format(format))[1])
 
@@ -154,6 +159,11 @@ class PartReader:
 
     def __contains__(self, id: str) -> bool:
         return id in self.rows
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """How the arrays were made. A model fits any that have the source that it was trained on."""
+        return self.record.settings | self.record.inputs
 
     def digest(self, ids: Iterable[str]) -> str:
         """The digest of these images alone, so that a reader does not depend on the others."""

@@ -28,6 +28,10 @@ def _from_json(document: object, path: Path) -> list[CaptionedImage]:
         case {"format": _, "version": _}:
             entries = parse_dataset(document, path).entries
             return [CaptionedImage(entry.id, entry.file, entry.split, entry.captions) for entry in entries]
+        case {"annotations": [{"bbox": _} as first, *_]} if "caption" not in first:
+            raise InputError(
+                f"{path} is a COCO instances file, which holds no captions. Give the captions file."
+            )
         case {"annotations": _}:
             return parse_coco(document, path)
         case {"images": _}:

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import CaptError, StoppedEarly, first_line
+from ..core.signals import STOPPED, on_signals
 from . import fetch, pipeline, scoring, stage_commands
 from .terminal import PROGRESS, result, tell
 
@@ -59,16 +60,27 @@ def _capt(
     """Train, run and score captioning models that reason about relations."""
 
 
+class _Interrupted(BaseException):
+    """A signal outside the loops that save their place. No `except Exception` on the way can swallow it."""
+
+
+def _interrupt(number: int) -> None:
+    raise _Interrupted
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be plain ASCII.
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), on_signals(_interrupt):
             warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))
             app([argument for argument in arguments if argument != "--debug"], prog_name="capt")
     except SystemExit as exit:
         return int(exit.code or 0)
+    except _Interrupted:
+        tell(STOPPED)
+        return StoppedEarly.exit_code
     except BrokenPipeError:  # as in `capt status | head -1`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

@@ -116,7 +116,7 @@ def _parameter(name: str, flag: Flag) -> inspect.Parameter:
     kind: Any = bool | None if switch else list[str] | None if repeatable else str | None
     option = typer.Option(
         f"{flag.name}/--no-{flag.name[2:]}" if switch else flag.name,
-        metavar=None if switch else flag.metavar,
+        metavar=" " if switch else flag.metavar,
         help=f"{field.description} ({flag.key})",
         show_default=False,
         rich_help_panel="Inputs made elsewhere" if flag.key.startswith("files.") else "Settings",

@@ -49,26 +49,31 @@ def run(
         _assignment(workspace, key) for key in workspace.overrides if key not in workspace.newly_set
     ]:
         tell(f"{workspace.run_dir} remembers {', '.join(earlier)}")
-    ran = False
+    outcomes = []
     for outcome in runner.running(workspace, stage, force=force, progress=PROGRESS):
         if outcome.ran or outcome.summary:
             report(outcome)
-        ran |= outcome.ran
-    if not ran:
+        outcomes.append(outcome)
+    if not any(outcome.ran for outcome in outcomes):
         tell("Everything is up to date.")
     if stage in (None, "score"):
-        _show_results(workspace)
+        _show_results(workspace, scored=outcomes[-1].stage == "score")
 
 
-def _show_results(workspace: Workspace) -> None:
+def _show_results(workspace: Workspace, scored: bool) -> None:
     result()
     for file, caption, reference in sample_captions(workspace, 4):
         table([("image", file), ("capt", caption), ("reference", reference)])
         result()
-    show_scores(workspace.path("scores"))
-    result()
-    models = [("model", model) for model in workspace.model_paths()]
-    table([*models, ("captions", workspace.path("captions")), ("scores", workspace.path("scores"))])
+    files = [
+        *(("model", model) for model in workspace.model_paths()),
+        ("captions", workspace.path("captions")),
+    ]
+    if scored:
+        show_scores(workspace.path("scores"))
+        result()
+        files.append(("scores", workspace.path("scores")))
+    table(files)
 
 
 @with_settings(*_PIPELINE_FLAGS)

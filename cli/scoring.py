@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..artifacts.files import write_json
+from ..artifacts.files import check_output, write_json
 from ..artifacts.record import Origin
 from ..artifacts.scores import Report, read_scores, scores_document, write_scores
 from ..core.errors import InputError
 from ..stages import compare as comparing
 from ..stages.configuration import Recipe, resolve
-from ..stages.evaluation import check_output, evaluate
+from ..stages.evaluation import evaluate
 from ..stages.settings import ScoreSettings
 from ..stages.stage import run_stage
 from .options import FILES, SELECTION, Call, Flag, Force, with_settings

@@ -28,6 +28,10 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(names[:most]) + more
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, cut down to fit inside a sentence of ours."""
     lines = str(error).strip().splitlines()

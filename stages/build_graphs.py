@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..artifacts.graphs import GRAPHS
 from ..artifacts.parts import PartWriter
+from ..core.errors import counted
 from ..core.hardware import choose_hardware
 from ..core.models.graph_builder import GraphBuilder
 from ..core.models.relationship_detector import RelationshipDetector
@@ -29,7 +30,7 @@ def build_graphs(job: Job) -> list[str]:
         hardware=hardware,
         **job.settings.graphs.model_dump(),
     )
-    writer = PartWriter(job.out, GRAPHS, job.origin, reuse=not job.afresh)
+    writer = PartWriter(job.out, GRAPHS, job.origin, job.workspace.graphs().part_sizes if job.afresh else ())
     keys = {id: row.digest for id, row in features.rows.items()}
     wanted = list({key: id for id, key in keys.items() if key not in writer}.values())
 
@@ -42,4 +43,4 @@ def build_graphs(job: Job) -> list[str]:
                 writer.add(key, graph._asdict())
             advance(len(batch))
     writer.finish(keys, {"names": list(builder.names), "predicates": file.card.predicates})
-    return [f"{len(wanted):,} graphs built, for {len(keys):,} images"]
+    return [f"{counted(len(wanted), 'graph')} built, for {counted(len(keys), 'image')}"]

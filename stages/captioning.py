@@ -7,6 +7,7 @@ from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.dataset import Entry
 from ..artifacts.features import Features
 from ..artifacts.graphs import Graphs
+from ..core.errors import listing
 from ..core.hardware import Hardware
 from ..core.metrics import cider_d
 from ..core.models.captioner import Writer
@@ -17,11 +18,17 @@ from ..core.models.search import BeamSearch
 from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
+from .freshness import setting_differences
 from .job import Job
 from .selection import trainable
 
 
-def load_captioner(file: ModelFile[CaptionerCard], hardware: Hardware) -> PhotoCaptioner:
+def load_captioner(job: Job, file: ModelFile[CaptionerCard], hardware: Hardware) -> PhotoCaptioner:
+    graphs = job.workspace.graphs().source if file.card.shape.graph else {}
+    if changed := setting_differences(file.card.graph_source, graphs):
+        job.progress.warn(
+            f"{file.path} was trained on graphs that were built differently: {listing(changed)}."
+        )
     model = PhotoCaptioner(file.card.shape).eval()
     load_weights(model, file.weights())
     return model.to(hardware.device)

@@ -5,10 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from ..artifacts.captions import read_captions_record
+from ..artifacts.captions import CAPTIONS, read_captions_record
+from ..artifacts.checkpoints import CAPTIONER, DETECTOR
+from ..artifacts.dataset import DATASET
+from ..artifacts.features import FEATURES
+from ..artifacts.graphs import GRAPHS
 from ..artifacts.record import Origin, Record
-from ..artifacts.scores import read_scores
-from ..artifacts.triples import read_triples_record
+from ..artifacts.scores import SCORES, read_scores
+from ..artifacts.triples import TRIPLES, read_triples_record
 from ..core.errors import InputError
 from . import origins
 from .workspace import Workspace
@@ -89,13 +93,35 @@ STAGES = {
             memory_setting="mil.batch_size",
         ),
         Stage("build-graphs", "graphs", origins.graphs_origin, lambda _: ["mil"]),
-        Stage("train-xe", "xe", origins.xe_origin, _xe_facets, "training", "xe.batch_size"),
-        Stage("train-scst", "scst", origins.scst_origin, _scst_facets, "training", "scst.batch_size"),
+        Stage(
+            "train-xe", "xe", origins.xe_origin, _xe_facets, "training", "xe.batch_size or decode.batch_size"
+        ),
+        Stage(
+            "train-scst",
+            "scst",
+            origins.scst_origin,
+            _scst_facets,
+            "training",
+            "scst.batch_size or decode.batch_size",
+        ),
         Stage(
             "decode", "captions", origins.decode_origin, _decode_facets, memory_setting="decode.batch_size"
         ),
         Stage("score", "scores", origins.score_origin, _score_facets),
     ]
+}
+
+
+FORMATS = {
+    "dataset": DATASET,
+    "features": FEATURES,
+    "triples": TRIPLES,
+    "mil": DETECTOR,
+    "graphs": GRAPHS,
+    "xe": CAPTIONER,
+    "scst": CAPTIONER,
+    "captions": CAPTIONS,
+    "scores": SCORES,
 }
 
 

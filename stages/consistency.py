@@ -21,6 +21,8 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
     for artifact, made_from in (("features", "dataset"), ("graphs", "features")):
         if selections := [facet.partition(".")[2] for facet in facets if facet.startswith(f"{artifact}.")]:
             _check_images(workspace, artifact, made_from, selections)
+    if stage.output == "xe" and "graphs.train" in facets:
+        _check_graphs_detector(workspace)
     if "triples" in facets:
         _check_triples(workspace)
     if "mil" in facets:
@@ -45,6 +47,12 @@ def _check_images(workspace: Workspace, artifact: str, made_from: str, selection
         raise _mismatch(workspace, artifact, made_from, f"images are new or changed ({listing(outdated, 3)})")
 
 
+def _check_graphs_detector(workspace: Workspace) -> None:
+    own = not workspace.given("graphs") and workspace.path("mil").exists()
+    if own and workspace.graphs().source["mil"] != workspace.detector().record.digest:
+        raise _mismatch(workspace, "graphs", "mil", "another detector built them")
+
+
 def _check_triples(workspace: Workspace) -> None:
     recorded = read_record(workspace, "triples").inputs
     for facet in STAGES["parse-triples"].facets(workspace):
@@ -62,7 +70,7 @@ def _check_source(workspace: Workspace, model: Path, source: dict[str, Any]) -> 
 
 def _check_captioner(workspace: Workspace, model: ModelFile[CaptionerCard]) -> None:
     _check_source(workspace, model.path, model.card.source)
-    if model.card.shape.graph and model.card.detector != workspace.graphs().detector:
+    if model.card.shape.graph and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
         raise InputError(
             f"{model.path} was trained on another detector's graphs than {workspace.path('graphs')} holds. "
             "Run `capt build-graphs --mil` with the model's own detector, or `capt train-xe` again."

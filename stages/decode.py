@@ -1,7 +1,7 @@
 """`decode`: a trained model and features → `captions.json`."""
 
 from ..artifacts.captions import write_captions
-from ..core.errors import CaptError, InputError, listing
+from ..core.errors import CaptError, InputError, counted, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble
 from ..core.models.search import BeamSearch
@@ -24,7 +24,7 @@ def decode(job: Job) -> list[str]:
             )
     entries = with_features(workspace, workspace.selection)
     hardware = choose_hardware(job.settings.device, job.settings.precision)
-    models = [load_captioner(file, hardware) for file in files]
+    models = [load_captioner(job, file, hardware) for file in files]
     feed = Feed.of(job, entries, graph=any(model.shape.graph for model in models))
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
     captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
@@ -37,5 +37,5 @@ def decode(job: Job) -> list[str]:
     )
 
     lacking = len(workspace.entries(workspace.selection)) - len(entries)
-    left_out = f"; {lacking:,} have no features and got no caption" if lacking else ""
-    return [f"{len(entries):,} images captioned by {names} with beam {settings.beam}{left_out}"]
+    left_out = f"; {lacking:,} left out for lack of features" if lacking else ""
+    return [f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{left_out}"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
+from ..artifacts.files import check_output
 from ..artifacts.record import digest_of
 from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
 from ..artifacts.sources import read_captions
@@ -103,11 +104,6 @@ def _objects(path: Path, images: Sequence[CaptionedImage]) -> list[list[str]]:
             "Give the instances file that has them; for Karpathy's test split, that of val2014."
         )
     return [sorted({box[4] for box in boxes[str(image.id)]}) for image in images]
-
-
-def check_output(path: Path | None, *others: Path | None) -> None:
-    if path and path.resolve() in [other.resolve() for other in others if other]:
-        raise InputError(f"{path} would be written over, and this command needs it. Give another name.")
 
 
 def report_on(

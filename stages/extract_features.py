@@ -6,7 +6,7 @@ from contextlib import suppress
 from ..artifacts.dataset import Entry
 from ..artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
 from ..artifacts.parts import PartWriter, parts_folder
-from ..core.errors import InputError, StoppedEarly, listing
+from ..core.errors import InputError, StoppedEarly, counted, listing
 from ..core.hardware import Hardware, choose_hardware
 from ..core.prefetch import batched, prefetched
 from ..core.signals import stop_requests
@@ -29,7 +29,8 @@ def extract_features(job: Job) -> list[str]:
             "For photographs use `-c photos`, or give `capt prepare --boxes` an instances file."
         )
     parts_folder(job.out).mkdir(parents=True, exist_ok=True)
-    writer = PartWriter(job.out, FEATURES, job.origin, reuse=not job.afresh)
+    redo = job.workspace.features().part_sizes if job.afresh else ()
+    writer = PartWriter(job.out, FEATURES, job.origin, redo)
     earlier = _earlier(job)
     # An image that has vanished, or that this dataset does not list, keeps the features that it has.
     keys = {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
@@ -57,7 +58,7 @@ def extract_features(job: Job) -> list[str]:
     kept = len(dataset.entries) - len(failures.left_out) - new
     files = [image.file for image in failures.left_out.values()]
     left_out = f"{len(files):,} left out" + (f": {listing(files)}" if files else "")
-    return [f"{new:,} images extracted, {kept:,} kept from before, {left_out}"]
+    return [f"{counted(new, 'image')} extracted, {kept:,} kept from before, {left_out}"]
 
 
 def _earlier(job: Job) -> Features | None:
@@ -103,7 +104,7 @@ def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failu
     def load(keys: Sequence[str]) -> dict[str, Picture | UnreadableImage]:
         return {key: decode(key) for key in keys}
 
-    job.progress.note(f"Extracting {len(wanted):,} images ({extractor.hardware}).")
+    job.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
     with stop_requests() as stop_requested, job.progress.task("extract", len(wanted), "images") as advance:
         for batch in prefetched(load, batched(list(wanted), settings.batch_size), job.settings.workers):
             if stop_requested():

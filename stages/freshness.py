@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.dataset import SPLITS
-from ..artifacts.parts import begun
+from ..artifacts.parts import begun, has_parts
 from ..artifacts.record import NewerFormat, Origin
 from ..core.errors import InputError, listing
 from .catalog import Stage, read_record, wanted_origin
@@ -45,6 +45,9 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
         cause = str(error).split(". ")[0]
         return Verdict(stage, "stale", [cause], destroys=_would_destroy(workspace, stage, wanted))
     if reasons := differences(recorded, wanted):
+        state = state_path(workspace.path(stage.output))
+        if stage.kind == "training" and read_state_head(state) is None:
+            reasons.append(f"{state} is missing or damaged, so training would start over")
         return Verdict(stage, "stale", reasons, frozenset(SPLITS), _would_destroy(workspace, stage, wanted))
 
     vanished = [describe(name) for name, digest in wanted.inputs.items() if digest is None]
@@ -72,6 +75,10 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
 
 
 def _assess_missing(workspace: Workspace, stage: Stage, wanted: Origin) -> Verdict:
+    if stage.kind == "extraction" and has_parts(workspace.path(stage.output)):
+        destroys = _would_destroy(workspace, stage, wanted)
+        saved = "some features are saved" + ", but were made with other settings" * destroys
+        return Verdict(stage, "missing", [saved], frozenset(SPLITS if destroys else ()), destroys)
     head = read_state_head(state_path(workspace.path(stage.output))) if stage.kind == "training" else None
     if head is None:
         return Verdict(stage, "missing")
@@ -144,7 +151,7 @@ def _would_destroy(workspace: Workspace, stage: Stage, wanted: Origin) -> bool:
     path = workspace.path(stage.output)
     if stage.kind == "training":
         return not continues(state_path(path), wanted, wanted.settings[f"{stage.output}.epochs"])
-    return stage.kind == "extraction" and not begun(path, wanted)
+    return stage.kind == "extraction" and has_parts(path) and not begun(path, wanted)
 
 
 def _images_moved(workspace: Workspace) -> bool:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..artifacts import hdf5
-from ..artifacts.captions import read_captions_record
+from ..artifacts.captions import CAPTIONS, read_captions_record
 from ..artifacts.checkpoints import CAPTIONER, DETECTOR, STATE, open_captioner, open_detector, read_state
 from ..artifacts.dataset import DATASET, SPLITS, read_dataset
 from ..artifacts.features import FEATURES, Features
-from ..artifacts.files import read_json
 from ..artifacts.graphs import GRAPHS, Graphs
+from ..artifacts.identify import format_of
 from ..artifacts.record import Record
 from ..artifacts.results import read_results
 from ..artifacts.scores import SCORES, read_scores
@@ -30,19 +30,12 @@ _SAMPLE = 1000
 
 
 def describe_artifact(path: Path) -> Facts:
-    name = _format_name(path)
+    name = format_of(path)
     if name not in _DESCRIBERS:
         raise InputError(f"{path} is not one of capt's artifacts. Give a file such as features.h5 or xe.h5.")
     record, facts = _DESCRIBERS[name](path)
     head = {"format": record.format, "version": record.version, "digest": record.digest}
     return head | facts | {"settings": record.settings, "inputs": record.inputs}
-
-
-def _format_name(path: Path) -> object:
-    if path.suffix != ".json" and path.is_file():
-        return hdf5.format_name(path)
-    document = read_json(path)
-    return document.get("format") if isinstance(document, dict) else "captions"
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -173,7 +166,7 @@ _DESCRIBERS: dict[object, Callable[[Path], Description]] = {
     GRAPHS.name: _graphs,
     CAPTIONER.name: _captioner,
     STATE.name: _state,
-    "captions": _captions,
+    CAPTIONS.name: _captions,
     SCORES.name: _scores,
 }
 

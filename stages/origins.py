@@ -25,9 +25,13 @@ def facet_digest(workspace: Workspace, facet: str) -> str:
     match artifact:
         case "dataset":
             return digest_of({entry.name: entry.captions for entry in workspace.entries(selection)})
-        case "features" | "graphs":
-            reader = workspace.features() if artifact == "features" else workspace.graphs()
-            return reader.digest(entry.name for entry in workspace.entries(selection))
+        case "features":
+            return workspace.features().digest(entry.name for entry in workspace.entries(selection))
+        case "graphs":  # Their numbers mean something only with the detector's vocabularies.
+            graphs = workspace.graphs()
+            return digest_of(
+                [graphs.source["mil"], graphs.digest(e.name for e in workspace.entries(selection))]
+            )
         case "triples":
             return workspace.load(workspace.path("triples"), read_triples_record).digest
         case "mil":

@@ -33,6 +33,8 @@ def status(workspace: Workspace, until: str | None = None) -> list[Verdict]:
 def _plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Workspace]:
     verdicts: dict[str, Verdict] = {}
     for stage in _stages(workspace, until):
+        if stage.name == "score" and _uncaptioned(workspace):
+            continue
         if _is_given(workspace, stage):
             verdict = Verdict(stage, "given", [str(workspace.path(stage.output))])
         else:
@@ -58,6 +60,13 @@ def _stages(workspace: Workspace, until: str | None) -> list[Stage]:
     return stages[: names.index(until) + 1] if until else stages
 
 
+def _uncaptioned(workspace: Workspace) -> bool:
+    """Images without references, such as a test server's, are captioned and not scored."""
+    with suppress(InputError):
+        return not any(entry.captions for entry in workspace.entries(workspace.selection))
+    return False
+
+
 def _is_given(workspace: Workspace, stage: Stage) -> bool:
     if (
         stage.name == "prepare"
@@ -65,7 +74,7 @@ def _is_given(workspace: Workspace, stage: Stage) -> bool:
         and workspace.path("dataset").exists()
     ):
         return True
-    return stage.output != "xe" and workspace.given(stage.output) is not None
+    return workspace.given(stage.output) is not None
 
 
 def _with_upstream(workspace: Workspace, verdict: Verdict, earlier: dict[str, Verdict]) -> Verdict:

@@ -1,9 +1,10 @@
 """`score`: a run's captions → `scores.json`."""
 
 from ..artifacts.captioned import CaptionedImage
+from ..artifacts.files import check_output
 from ..artifacts.scores import write_scores
-from ..core.errors import listing
-from .evaluation import check_output, report_on
+from ..core.errors import counted, listing
+from .evaluation import report_on
 from .job import Job
 from .pairing import ReferenceSet, read_system
 from .stage import stage
@@ -28,4 +29,4 @@ def score(job: Job) -> list[str]:
         job.progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
     report = report_on(system, references, settings, job.progress)
     write_scores(job.out, report, job.origin)
-    return [f"{report.images:,} images scored"]
+    return [f"{counted(report.images, 'image')} scored"]

@@ -106,7 +106,8 @@ class TrainingSettings(Section):
 
     epochs: Count = setting(30, "Passes over the training images. Raise it to continue a finished run.")
     batch_size: Count = setting(20, "Images in one step, each with all its captions or samples.")
-    learning_rate: Positive = setting(5e-4, "Adam's, at the start.")
+    learning_rate: Positive = setting(5e-4, "Adam's, before it decays.")
+    warmup: Natural = setting(0, "Steps over which the learning rate first rises from zero.")
     decay: Annotated[float, Field(gt=0, le=1)] = setting(0.8, "The learning rate is multiplied by this")
     decay_every: Count = setting(3, "after this many epochs, again and again.")
     weight_decay: Amount = setting(0.0, "Decoupled weight decay, as in AdamW.")

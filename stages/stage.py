@@ -12,6 +12,7 @@ from ..core.errors import CaptError, InputError, listing
 from ..core.progress import QUIET, Progress
 from .catalog import STAGES, Stage, wanted_origin
 from .consistency import check_inputs
+from .destination import check_destination
 from .freshness import Verdict, assess
 from .job import Job, Outcome
 from .usage import measured
@@ -63,8 +64,6 @@ def run_stage(
     stage = STAGES[name]
     usual, workspace = workspace.path(stage.output), workspace.writing(stage.output, out)
     path = workspace.path(stage.output)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of the file to write.")
     check_inputs(workspace, stage)
     verdict = assess(workspace, stage)
     # What goes elsewhere is no part of the run, so its settings are not the run's either.
@@ -73,6 +72,7 @@ def run_stage(
         with remembering:
             return Outcome(name, path, ran=False, summary=verdict.reasons)
 
+    check_destination(workspace, stage)
     with sole_writer(path, f"capt {name}"):
         if verdict.destroys and not force:
             raise refusal(workspace, [verdict])
@@ -98,6 +98,6 @@ def refusal(workspace: Workspace, verdicts: list[Verdict]) -> InputError:
         ", which keeps each previous checkpoint" if any(v.stage.kind == "training" for v in verdicts) else ""
     )
     return InputError(
-        f"This would replace {files}: {'; '.join(verdicts[0].reasons)}. "
+        f"This would replace {files}: {listing(verdicts[0].reasons)}. "
         f"Use another --run-dir, or go ahead with --force{kept}."
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ..artifacts.checkpoints import DetectorCard, write_model
+from ..artifacts.checkpoints import DetectorCard
 from ..artifacts.dataset import Entry
 from ..artifacts.triples import Triples, read_triples
 from ..core.errors import InputError
@@ -12,7 +12,6 @@ from ..core.hardware import Hardware, choose_hardware
 from ..core.models.layout import moved
 from ..core.models.relationship_detector import PairBatch, RelationshipDetector
 from ..core.models.shapes import DetectorShape
-from ..core.models.weights import weights_of
 from ..core.prefetch import batched, prefetched
 from ..core.training.bags import BagMaker
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
@@ -20,7 +19,7 @@ from ..core.vision.regions import NO_CLASS, Regions
 from .job import Job
 from .selection import trainable
 from .stage import stage
-from .training import fit, summary_of
+from .training import fit, save_model, summary_of
 
 
 @stage("train-mil-detector")
@@ -75,7 +74,7 @@ def train_mil_detector(job: Job) -> list[str]:
     card = DetectorCard(
         shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history
     )
-    write_model(job.out, card, weights_of(detector), job.origin)
+    save_model(job, card, detector)
     left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
     return [*summary, left_out, f"predicates {summary_of(history)}"]
 

@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-from ..artifacts.checkpoints import write_model
 from ..core.errors import InputError
 from ..core.hardware import choose_hardware
 from ..core.metrics import CiderReward
-from ..core.models.weights import weights_of
 from ..core.training.captioning import SelfCritical
 from ..core.training.snapshot import best_epoch
 from .captioning import Feed, load_captioner, validator
 from .job import Job
 from .selection import trainable
 from .stage import stage
-from .training import fit, summary_of
+from .training import fit, save_model, summary_of
 
 
 @stage("train-scst")
@@ -23,7 +21,7 @@ def train_scst(job: Job) -> list[str]:
         raise InputError("scst.epochs is 0, which turns this stage off. Give --epochs.")
     entries, codec = trainable(job.workspace, "train"), start.card.codec
     hardware = choose_hardware(job.settings.device, job.settings.precision)
-    model = load_captioner(start, hardware)
+    model = load_captioner(job, start, hardware)
     objective = SelfCritical(
         model=model,
         load_images=Feed.of(job, entries, model.shape.graph),
@@ -35,7 +33,7 @@ def train_scst(job: Job) -> list[str]:
         max_length=codec.max_length,
     )
     history = fit(job, "scst", objective, hardware)
-    write_model(job.out, replace(start.card, history=history), weights_of(model), job.origin)
+    save_model(job, replace(start.card, history=history), model)
     before, after = best_epoch(start.card.history).merit, best_epoch(history).merit
     if after < before:
         job.progress.warn(

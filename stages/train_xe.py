@@ -2,14 +2,13 @@
 
 import torch
 
-from ..artifacts.checkpoints import CaptionerCard, write_model
+from ..artifacts.checkpoints import CaptionerCard
 from ..artifacts.dataset import Entry
 from ..artifacts.triples import read_triples
 from ..core.errors import InputError
 from ..core.hardware import choose_hardware
 from ..core.models.photo_captioner import PhotoCaptioner
 from ..core.models.shapes import CaptionerShape
-from ..core.models.weights import weights_of
 from ..core.text.codec import Codec
 from ..core.text.triples import Tag
 from ..core.training.captioning import CrossEntropy, PerImage
@@ -17,7 +16,7 @@ from .captioning import Feed, validator
 from .job import Job
 from .selection import trainable
 from .stage import stage
-from .training import fit, summary_of
+from .training import fit, save_model, summary_of
 
 
 @stage("train-xe")
@@ -42,6 +41,7 @@ def train_xe(job: Job) -> list[str]:
     torch.manual_seed(settings.seed)
     model = PhotoCaptioner(shape).to(hardware.device)
     captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
+    model.start_at_frequencies(torch.tensor([token for image in captions for c in image for token in c]))
     objective = CrossEntropy(
         model=model,
         load_images=feed,
@@ -57,9 +57,9 @@ def train_xe(job: Job) -> list[str]:
     job.progress.note(f"{len(texts):,} captions, {shape.words:,} words, {size:,} weights ({hardware}).")
     history = fit(job, "xe", objective, hardware)
     card = CaptionerCard(
-        shape, codec, feed.features.source, feed.graphs.detector if feed.graphs else None, history
+        shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )
-    write_model(job.out, card, weights_of(model), job.origin)
+    save_model(job, card, model)
     return [summary_of(history)]
 
 

@@ -1,11 +1,25 @@
 """Joins the training loop to a stage: its schedule, and the state file from which it goes on."""
 
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from ..artifacts.checkpoints import read_state, read_state_head, state_path, write_state
-from ..core.errors import CaptError
+from torch import nn
+
+from ..artifacts.checkpoints import (
+    CaptionerCard,
+    DetectorCard,
+    open_captioner,
+    open_detector,
+    read_state,
+    read_state_head,
+    state_path,
+    write_model,
+    write_state,
+)
+from ..core.errors import CaptError, InputError
 from ..core.hardware import Hardware
+from ..core.models.weights import weights_of
 from ..core.training.loop import Diverged, Objective, Schedule, Trainer
 from ..core.training.snapshot import Epoch, Snapshot, best_epoch
 from .freshness import continues, without_epochs
@@ -21,7 +35,9 @@ def fit(
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
     schedule = Schedule(**values | {"epochs": epochs or settings.epochs})
     state = state_path(job.out.with_suffix(f".{phase}.h5") if phase else job.out)
-    resuming = not job.afresh and continues(state, job.origin, schedule.epochs)
+    head = read_state_head(state)
+    finished = head is not None and len(head[1].history) == schedule.epochs
+    resuming = continues(state, job.origin, schedule.epochs) and not (job.afresh and finished)
     trainer = Trainer(
         title=phase or section,
         objective=objective,
@@ -29,7 +45,7 @@ def fit(
         seed=job.settings.seed,
         hardware=hardware,
         workers=job.settings.workers,
-        save=_Saver(state, job, replacing=not resuming and read_state_head(state) is not None),
+        save=_Saver(state, job, replacing=not resuming and head is not None),
         progress=job.progress,
     )
     if resuming:
@@ -54,6 +70,16 @@ class _Saver:
     def __call__(self, snapshot: Snapshot) -> None:
         write_state(self._path, snapshot, self._origin, keep_previous=self._replacing)
         self._replacing = False
+
+
+def save_model(job: Job, card: DetectorCard | CaptionerCard, model: nn.Module) -> None:
+    """The model that was there is kept beside it, unless this one is its continuation."""
+    continued = False
+    with suppress(InputError):
+        old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
+        same_run = without_epochs(old.record.origin) == without_epochs(job.origin)
+        continued = same_run and len(old.card.history) < len(card.history)
+    write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
 
 
 def summary_of(history: list[Epoch]) -> str:

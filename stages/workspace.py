@@ -53,11 +53,11 @@ class Workspace:
         overrides, forgotten = dict(overrides or {}), frozenset(forget)
         for key in forgotten:
             check_known(key)
+        remembered = read_run_file(Path(run_dir)) if run_dir is not None else None
+        recipe = _choose_recipe(config, remembered, "data.captions" in overrides, progress)
         if run_dir is None:
-            recipe = _choose_recipe(config, None, progress)
             run_dir = Path("runs", resolve(recipe, _only_name(overrides)).name or Path(recipe.source).stem)
-        remembered = read_run_file(Path(run_dir))
-        recipe = _choose_recipe(config, remembered, progress)
+            remembered = read_run_file(run_dir)
         kept = _overrides_after(remembered, forgotten, overrides)
         values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
         settings = resolve(recipe, kept | dict(once or {}))
@@ -90,15 +90,16 @@ class Workspace:
 
     def given(self, artifact: str) -> Path | None:
         """Where `[files]` says that the artifact is, if it was made elsewhere."""
-        if artifact == "xe":
-            return next(iter(self.settings.files.model), None)
-        return cast(Path | None, getattr(self.settings.files, artifact, None))
+        files = self.settings.files
+        if files.model and artifact == "xe":
+            return files.model[0]
+        if files.model and artifact == "mil":
+            return files.mil or files.model[0].with_name("mil.h5")
+        return cast(Path | None, getattr(files, artifact, None))
 
     def path(self, artifact: str) -> Path:
         if chosen := self.outputs.get(artifact) or self.given(artifact):
             return chosen
-        if artifact == "mil" and self.settings.files.model:
-            return self.settings.files.model[0].with_name("mil.h5")
         name = artifact
         if artifact in ("captions", "scores") and self.selection != "test":
             ids = self.settings.decode.ids
@@ -140,10 +141,12 @@ class Workspace:
         xe, scst = self.path("xe"), self.path("scst")
         if not (self.settings.scst.epochs and scst.exists()):
             return [xe]
-        overtaken = (
-            xe.exists() and self.captioner("scst").record.inputs["xe"] != self.captioner("xe").record.digest
-        )
-        return [xe if overtaken else scst]
+        if (
+            not xe.exists()
+            or self.captioner("scst").record.inputs["xe"] == self.captioner("xe").record.digest
+        ):
+            return [scst]
+        return [max(xe, scst, key=lambda path: path.stat().st_mtime_ns)]
 
     @property
     def selection(self) -> str:
@@ -171,11 +174,17 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
     return {key: value for key, value in (run.overrides if run else {}).items() if key not in forgotten} | new
 
 
-def _choose_recipe(config: str | Path | None, remembered: RunFile | None, progress: Progress) -> Recipe:
+def _choose_recipe(
+    config: str | Path | None, remembered: RunFile | None, own_data: bool, progress: Progress
+) -> Recipe:
     if config is not None:
         return find_recipe(config)
     if remembered is None:
-        return find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
+        at_hand = find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
+        if own_data and "synthesize.kind" in at_hand.values():
+            progress.note("Using the recipe for photographs. Give later commands `-c photos`, or --run-dir.")
+            return find_recipe("photos")
+        return at_hand
     if Path(remembered.recipe).is_absolute() and not Path(remembered.recipe).exists():
         progress.warn(f"{remembered.recipe} is gone, so this run goes on with the copy that it keeps.")
         return Recipe(remembered.recipe, remembered.recipe_text)

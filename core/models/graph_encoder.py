@@ -52,7 +52,7 @@ class PhotoBatch(NamedTuple):
 
 
 def standardised(features: Tensor) -> Tensor:
-    """Encoders differ in scale a hundredfold. This lets one learning rate serve them all."""
+    """Each row at zero mean and unit variance, so that one learning rate serves any encoder."""
     return layer_norm(features.float(), features.shape[-1:])
 
 
@@ -60,7 +60,7 @@ def feed_forward(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU())
 
 
-def embedding(count: int, width: int) -> nn.Embedding:
+def _embedding(count: int, width: int) -> nn.Embedding:
     table = nn.Embedding(count, width)
     nn.init.normal_(table.weight, std=0.3)  # Adam's small steps would hardly move a table of unit variance.
     return table
@@ -71,8 +71,8 @@ class GraphEncoder(nn.Module):
 
     def __init__(self, shape: CaptionerShape) -> None:
         super().__init__()
-        self.name_embedding = embedding(shape.names, shape.width)
-        self.predicate_embedding = embedding(shape.predicates, shape.width)
+        self.name_embedding = _embedding(shape.names, shape.width)
+        self.predicate_embedding = _embedding(shape.predicates, shape.width)
         self.phi_object = feed_forward(shape.width + shape.feature_width, shape.width)
         self.phi_predicate = feed_forward(shape.width, shape.width)
         self.convolution = GraphConvolution(shape.width) if shape.convolution else None

@@ -56,10 +56,13 @@ class AdaptiveHead(IndependentHead):
 
 
 def _classifier(shape: CaptionerShape, classes: int) -> nn.Sequential:
-    width = shape.width
-    return nn.Sequential(
-        nn.Linear(width, width), nn.ReLU(), nn.Dropout(shape.dropout), nn.Linear(width, classes)
-    )
+    hidden = nn.Linear(shape.width, shape.width)
+    nn.init.kaiming_uniform_(hidden.weight, nonlinearity="relu")
+    return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(shape.dropout), nn.Linear(shape.width, classes))
 
 
-HEADS = {"none": WordHead, "I": IndependentHead, "II": AdaptiveHead}
+HEADS: dict[str, type[WordHead | IndependentHead]] = {
+    "none": WordHead,
+    "I": IndependentHead,
+    "II": AdaptiveHead,
+}

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from .attention import Attention, Bank, Nodes
 from .captioner import Captioner, Predictions, State
-from .graph_encoder import GraphEncoder, PhotoBatch, embedding, feed_forward, standardised
+from .graph_encoder import GraphEncoder, PhotoBatch, feed_forward, standardised
 from .heads import HEADS, Readout
 from .layout import PackedCaptions, Rows
 from .recurrent import RecurrentLinear, lstm, unrolled
@@ -29,7 +29,7 @@ class PhotoCaptioner(Captioner):
         self.shape = shape
         width, bottom = shape.width, shape.bottom_width
         self.dropout = nn.Dropout(shape.dropout)
-        self.word_embedding = embedding(shape.words, shape.embedding_width)
+        self.word_embedding = nn.Embedding(shape.words, shape.embedding_width)
         self.bottom_from_word = nn.Linear(shape.embedding_width, 4 * bottom, bias=False)
         self.bottom_from_mean = nn.Linear(width, 4 * bottom)
         self.bottom_from_states = RecurrentLinear(bottom + width, 4 * bottom)
@@ -43,6 +43,15 @@ class PhotoCaptioner(Captioner):
         self.top = RecurrentLinear(width + bottom + width * (2 if shape.graph else 1), 4 * width)
         self.top_bias = nn.Parameter(torch.zeros(4 * width))
         self.head = HEADS[shape.tags](shape)
+        # At torch's default scales, the last word would reach the output as a whisper among the nodes.
+        for from_below in (self.bottom_from_word.weight, self.top.weight[:, width : width + bottom]):
+            nn.init.kaiming_uniform_(from_below, nonlinearity="linear")
+
+    @torch.no_grad()
+    def start_at_frequencies(self, tokens: Tensor) -> None:
+        """Or else the LSTMs' first lesson is to saturate into a constant that stands in for this bias."""
+        counts = tokens.bincount(minlength=self.shape.words) + 1
+        self.head.f_word[-1].get_parameter("bias").copy_((counts / counts.sum()).log())
 
     def encode(self, images: PhotoBatch) -> Memory:
         features, regions, graphs = standardised(images.features), images.regions, images.graphs

@@ -61,13 +61,15 @@ class Schedule:
     epochs: int
     batch_size: int
     learning_rate: float
+    warmup: int
     decay: float
     decay_every: int
     weight_decay: float
     clip: float
 
-    def rate(self, epoch: int) -> float:
-        return self.learning_rate * self.decay ** (epoch // self.decay_every)
+    def rate(self, epoch: int, steps_taken: int) -> float:
+        warmth = min((steps_taken + 1) / (self.warmup + 1), 1.0)
+        return warmth * self.learning_rate * self.decay ** (epoch // self.decay_every)
 
 
 class Diverged(CaptError):
@@ -118,8 +120,7 @@ class Trainer:
         lottery = Lottery(self.seed, len(position.history))
         remaining = batched(lottery.order(len(self.objective)), size)[position.step :]
         batches = prefetched(lambda examples: self.objective.load(examples, lottery), remaining, self.workers)
-        for group in self._optimiser.param_groups:
-            group["lr"] = self.schedule.rate(lottery.epoch)
+        earlier_steps = lottery.epoch * math.ceil(len(self.objective) / size)
         self._model.train()
 
         title, saved_at = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", time.monotonic()
@@ -134,10 +135,11 @@ class Trainer:
                         f"Training was stopped {self._place()} and saved. The same command goes on."
                     )
                 torch.manual_seed(lottery.dropout_seed(position.step))
-                self._step(moved(batch, self.hardware.device))
+                rate = self.schedule.rate(lottery.epoch, earlier_steps + position.step)
+                self._step(moved(batch, self.hardware.device), rate)
                 advance(len(examples))
 
-    def _step(self, batch: object) -> None:
+    def _step(self, batch: object, rate: float) -> None:
         with self.hardware.autocast():
             measures = self.objective.measure(batch)
         self._optimiser.zero_grad()
@@ -149,6 +151,7 @@ class Trainer:
         ).tolist()
         if not all(map(math.isfinite, [norm_value, *values])):
             raise Diverged(self._place())
+        self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
         for name, value in zip(measures, values, strict=True):

@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from capt.core.models.captioner import Predictions
 from capt.core.models.graph_encoder import GraphBatch, GraphConvolution, PhotoBatch
 from capt.core.models.layout import PackedCaptions, Rows, moved
+from capt.core.models.photo_captioner import PhotoCaptioner
 from capt.core.models.search import BeamSearch, sample, with_own_words
 from capt.core.training.captioning import multi_task_loss
 
@@ -112,3 +113,12 @@ def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
         with pytest.raises(RuntimeError, match="device"):
             logits + torch.zeros(logits.shape)
     assert {tensor.device for tensor in (logits, gradient, words, drawn, mixed)} == {device}
+
+
+@every_variant
+def test_a_new_model_predicts_words_at_about_their_frequencies(variant):
+    torch.manual_seed(0)
+    model = PhotoCaptioner(plain.a_captioner(*variant).shape)
+    model.start_at_frequencies(torch.tensor([3] * 9000 + [0] * 1000))
+    chances = model(PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS)).words.softmax(1)
+    assert chances.mean(0)[[3, 0]].tolist() == pytest.approx([0.9, 0.1], abs=0.04)

@@ -1,6 +1,7 @@
 import json
 import shutil
 from contextlib import chdir
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -158,3 +159,19 @@ def trained(_folders, tmp_path, monkeypatch, capsys):
     )
     assert project.capt("run").ran == ["prepare"]
     return project
+
+
+@pytest.fixture
+def before_each(monkeypatch):
+    """Has every call of a method first call `action` with its number."""
+
+    def hook(owner, method, action):
+        original, calls = getattr(owner, method), count(1)
+
+        def hooked(*arguments):
+            action(next(calls))
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, method, hooked)
+
+    return hook

@@ -2,7 +2,6 @@ import errno
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -24,18 +23,6 @@ def truncate(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 
 
-def before_each(monkeypatch, owner, method, action):
-    """Calls `action` with the number of the call."""
-    original, calls = getattr(owner, method), []
-
-    def hooked(*arguments):
-        calls.append(None)
-        action(len(calls))
-        return original(*arguments)
-
-    monkeypatch.setattr(owner, method, hooked)
-
-
 def test_damaged_and_missing_images_are_named_counted_and_tried_again_once_mended(new):
     whole = image(9).read_bytes()
     truncate(image(9))
@@ -48,7 +35,7 @@ def test_damaged_and_missing_images_are_named_counted_and_tried_again_once_mende
     assert new.capt("run").ran == []
     new.fails("extract-features --strict", "scene-000001.png", "does not exist")
     image(9).write_bytes(whole)
-    assert "1 images extracted, 28 kept from before, 1 left out" in new.capt("run").err
+    assert "1 image extracted, 28 kept from before, 1 left out" in new.capt("run").err
 
 
 def test_strictness_ends_the_extraction_at_a_damaged_image(new):
@@ -63,35 +50,13 @@ def test_extraction_fails_when_most_images_do(new):
     new.fails("run", "Most of the 30 images", "not an image")
 
 
-def test_an_io_error_fails_the_stage_and_leaves_no_image_out(new, monkeypatch):
+def test_an_io_error_fails_the_stage_and_leaves_no_image_out(new, before_each):
     def fail(call):
         raise OSError(errno.EIO, "Input/output error", "scene.png")
 
-    before_each(monkeypatch, RegionExtractor, "decode", fail)
+    before_each(RegionExtractor, "decode", fail)
     new.fails("run", "scene.png: Input/output error", code=1)
     assert not (new.run / "features.h5").exists()
-
-
-def test_a_stopped_extraction_goes_on_from_where_it_was(new, monkeypatch):
-    before_each(
-        monkeypatch,
-        RegionExtractor,
-        "__call__",
-        lambda call: call == 2 and os.kill(os.getpid(), signal.SIGTERM),
-    )
-    new.capt("run", code=75)
-    assert "14 images extracted, 16 kept" in new.capt("run extract-features").err
-
-
-def test_stopped_training_ends_with_the_weights_of_an_unbroken_run(trained, monkeypatch):
-    before_each(
-        monkeypatch, CrossEntropy, "measure", lambda call: call == 4 and os.kill(os.getpid(), signal.SIGTERM)
-    )
-    assert "step 2 of epoch 2" in trained.capt("run --run-dir broken", code=75).err
-    assert not Path("broken/xe.h5").exists()
-    trained.fails("run --run-dir broken --seed 3", "--force")
-    trained.capt("run --run-dir broken")
-    assert trained.facts("../../broken/scst.h5")["digest"] == trained.facts("scst.h5")["digest"]
 
 
 @pytest.mark.parametrize(
@@ -179,8 +144,8 @@ def test_a_loss_gone_to_nan_leaves_the_earlier_checkpoint(trained):
     assert trained.capt("run").ran == []
 
 
-def test_running_out_of_memory_names_the_setting_to_lower(trained, monkeypatch):
-    before_each(monkeypatch, CrossEntropy, "measure", lambda call: torch.empty(1 << 60, dtype=torch.uint8))
+def test_running_out_of_memory_names_the_setting_to_lower(trained, before_each):
+    before_each(CrossEntropy, "measure", lambda call: torch.empty(1 << 60, dtype=torch.uint8))
     trained.fails("train-xe --force", "out of memory", "xe.batch_size", code=1)
 
 
@@ -214,5 +179,7 @@ def test_a_metric_that_cannot_run_is_found_before_training(new):
 
 def test_an_ascii_locale_does_not_end_a_command(trained):
     command = [sys.executable, "-m", "capt.cli", "score"]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
     assert done.returncode == 0 and "CIDEr" in done.stdout

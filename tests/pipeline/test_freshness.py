@@ -85,7 +85,7 @@ def test_correcting_a_training_caption_needs_force_and_extracts_nothing(trained)
 def test_a_changed_test_image_is_extracted_alone_and_retrains_nothing(trained):
     repaint(9)
     result = trained.capt("run")
-    assert "1 images extracted, 29 kept" in result.err and "1 graphs built" in result.err
+    assert "1 image extracted, 29 kept" in result.err and "1 graph built" in result.err
     assert result.ran[:3] == ["extract-features", "build-graphs", "decode"]
 
 
@@ -99,7 +99,7 @@ def test_new_images_cost_only_themselves(trained):
     new = {"cocoid": "0012", "filename": "new.png", "split": "test", "sentences": [{"raw": "a cross"}]}
     trained.edit("captions.json", lambda document: document["images"].append(new))
     result = trained.capt("run")
-    assert "1 images extracted, 30 kept" in result.err and "train-xe" not in result.ran
+    assert "1 image extracted, 30 kept" in result.err and "train-xe" not in result.ran
     assert [row["image_id"] for row in json.loads((trained.run / "captions.json").read_text())] == [
         9,
         19,

@@ -70,6 +70,7 @@ def test_a_token_file_reads_the_same_however_it_was_saved(new, encoding, end):
         ('{"images": [', "cut short"),
         ("<html>", "web page"),
         ("[1]", "neither"),
+        ('{"annotations": [{"bbox": []}]}', "instances file"),
         ('{"images": [{"filename": "a.png"}]}', "images[0].sentences"),
         (
             '{"images": [{"id": 1, "file_name": "a"}, {"id": "1", "file_name": "b"}], "annotations": []}',

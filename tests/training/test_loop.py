@@ -42,12 +42,12 @@ class Regression:
         return {"merit": next(self.merits, 0.0)}
 
 
-def trainer(objective, epochs=3, saved=None, clip=5.0):
+def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0):
     def save(snapshot):
         if saved is not None:
             saved.append(deepcopy(snapshot))
 
-    schedule = Schedule(epochs, 4, 0.1, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip)
+    schedule = Schedule(epochs, 4, 0.1, warmup, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip)
     return Trainer("test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET)
 
 
@@ -66,7 +66,7 @@ def test_the_model_ends_with_the_weights_that_validated_best():
     assert not objective.model[1].weight.equal(objective.validated[2])
 
 
-def test_steps_are_clipped_and_their_rate_decays(monkeypatch):
+def test_steps_are_clipped_and_their_rate_warms_up_and_decays(monkeypatch):
     seen, step = [], torch.optim.AdamW.step
 
     def spy(optimiser):
@@ -75,8 +75,10 @@ def test_steps_are_clipped_and_their_rate_decays(monkeypatch):
         step(optimiser)
 
     monkeypatch.setattr(torch.optim.AdamW, "step", spy)
-    trainer(Regression(at_step=lambda step: 1000.0), epochs=5, clip=0.5).train()
-    assert [rate for rate, _ in seen[::3]] == [0.1, 0.1, 0.05, 0.05, 0.025]
+    trainer(Regression(at_step=lambda step: 1000.0), epochs=5, clip=0.5, warmup=3).train()
+    assert [rate for rate, _ in seen] == pytest.approx(
+        [0.025, 0.05, 0.075] + [0.1] * 3 + [0.05] * 6 + [0.025] * 3
+    )
     assert [norm for _, norm in seen] == pytest.approx([0.5] * 15, rel=1e-3)
 
 

@@ -62,3 +62,11 @@ def test_the_reward_counts_the_end_token_so_a_dangling_caption_loses():
     ended, cut = codec.encode("a dog with a"), codec.encode("a dog with a")[:-1]
     dangling, unended, whole = reward.score([0, 0, 0], [ended, cut, codec.encode("a dog with a ball")])
     assert dangling < unended < whole
+
+
+def test_sampling_in_bfloat16_does_not_cut_the_weights_off_from_their_gradients():
+    scst = objective("mean")
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = scst.measure(scst.load([0, 1, 2, 3], Lottery(0, 0)))["loss"]
+    without = {name for name, gradient in plain.gradients(scst.model, loss).items() if not gradient.any()}
+    assert without == {name for name, _ in scst.model.named_parameters() if "f_tag" in name}

@@ -1,0 +1,18 @@
+"""Tells which of our formats a file is in."""
+
+from pathlib import Path
+
+from . import hdf5
+from .captions import CAPTIONS, record_path
+from .files import read_json
+
+
+def format_of(path: Path) -> str | None:
+    """None for a sound file that is not ours, and an InputError for one that cannot be read."""
+    if path.suffix != ".json" and path.is_file():
+        return hdf5.format_name(path)
+    document = read_json(path)
+    if isinstance(document, dict):
+        name = document.get("format")
+        return name if isinstance(name, str) else None
+    return CAPTIONS.name if record_path(path).exists() else None
