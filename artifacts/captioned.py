@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..core.charts.chart import Chart
 from .dataset import ImageId, Split
 
 
@@ -12,3 +13,4 @@ class CaptionedImage:
     """Empty where the format has no file names."""
     split: Split | None = None
     captions: list[str] = field(default_factory=list)
+    chart: Chart | None = None

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from pydantic import StrictInt
 
+from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
 from .files import read_json, write_text
 from .record import Format, Origin, Record, digest_of, validated
@@ -32,6 +33,11 @@ class Entry:
     captions: list[str] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """What a chart calls its bars, slices or lines."""
+    chart: Chart | None = None
+    """Its source data, against which captions are checked."""
+    facts: list[Claim] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -99,7 +105,13 @@ def write_dataset(path: Path, dataset: Dataset, keep_previous: bool = False) -> 
 
 
 def _fields(entry: Entry) -> dict[str, object]:
-    optional = {"boxes": entry.boxes, "relations": entry.relations}
+    optional = {
+        "boxes": entry.boxes,
+        "relations": entry.relations,
+        "labels": entry.labels,
+        "chart": entry.chart and asdict(entry.chart),
+        "facts": entry.facts,
+    }
     always = {"id": entry.id, "file": entry.file, "split": entry.split, "captions": entry.captions}
     return always | {name: value for name, value in optional.items() if value}
 

@@ -27,7 +27,7 @@ def _from_json(document: object, path: Path) -> list[CaptionedImage]:
     match document:
         case {"format": _, "version": _}:
             entries = parse_dataset(document, path).entries
-            return [CaptionedImage(entry.id, entry.file, entry.split, entry.captions) for entry in entries]
+            return [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries]
         case {"annotations": [{"bbox": _} as first, *_]} if "caption" not in first:
             raise InputError(
                 f"{path} is a COCO instances file, which holds no captions. Give the captions file."

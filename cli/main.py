@@ -13,7 +13,7 @@ import typer
 
 from ..core.errors import CaptError, StoppedEarly, first_line
 from ..core.signals import STOPPED, on_signals
-from . import fetch, pipeline, scoring, stage_commands
+from . import data_commands, doctor, fetch, models, pipeline, report, scoring, stage_commands, sweep
 from .terminal import PROGRESS, result, tell
 
 app = typer.Typer(
@@ -27,9 +27,9 @@ app = typer.Typer(
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "The pipeline": [pipeline.run, pipeline.status, pipeline.init, pipeline.inspect],
-    "Data": [stage_commands.prepare, stage_commands.synthesize],
+    "Data": [data_commands.prepare, data_commands.synthesize],
     "Stages": [
-        stage_commands.extract_features,
+        data_commands.extract_features,
         stage_commands.parse_triples,
         stage_commands.train_mil_detector,
         stage_commands.build_graphs,
@@ -38,7 +38,8 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         stage_commands.decode,
         scoring.score,
     ],
-    "Tools": [scoring.compare, fetch.fetch],
+    "Trained models": [*models.COMMANDS, *report.COMMANDS],
+    "Tools": [scoring.compare, *sweep.COMMANDS, fetch.fetch, *doctor.COMMANDS],
 }
 for panel, commands in _PANELS.items():
     for command in commands:

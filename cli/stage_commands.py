@@ -9,7 +9,7 @@ import typer
 from ..artifacts.files import read_lines, write_text
 from ..stages.job import Outcome
 from ..stages.stage import run_stage
-from .options import DATA, FILES, HARDWARE, MODEL, MODEL_DIR, SELECTION, Call, Flag, Force, Out, with_settings
+from .options import FILES, HARDWARE, MODEL, MODEL_DIR, SELECTION, Call, Flag, Force, Out, with_settings
 from .terminal import PROGRESS, result, tell
 
 
@@ -23,7 +23,7 @@ def report(outcome: Outcome) -> None:
     tell(f"{outcome.stage}: wrote {outcome.path}")
 
 
-def _run(name: str, call: Call, out: Path | None, force: bool) -> None:
+def run_and_report(name: str, call: Call, out: Path | None, force: bool) -> None:
     report(run_stage(name, call.workspace(), out=out, force=force, progress=PROGRESS))
 
 
@@ -33,41 +33,6 @@ def _training(section: str) -> list[Flag]:
         Flag(f"--{name.replace('_', '-')}", f"{section}.{name}", metavar) for name, metavar in names.items()
     ]
     return [*own, Flag("--seed", "seed"), *HARDWARE, *FILES]
-
-
-@with_settings(
-    *DATA, Flag("--boxes", "data.boxes", "FILE"), Flag("--held-out", "data.held_out", "SHARE"), FILES[0]
-)
-def prepare(call: Call, out: Out = None, force: Force = False) -> None:
-    """Turn your captions and images into dataset.json."""
-    _run("prepare", call, out, force)
-
-
-@with_settings(Flag("--count", "synthesize.count"), Flag("--seed", "synthesize.seed"), HARDWARE[1])
-def synthesize(
-    call: Call,
-    kind: Annotated[str, typer.Argument(metavar="scenes", help="What to draw.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")
-    ] = None,
-    force: Force = False,
-) -> None:
-    """Generate images with captions, and their dataset.json."""
-    call.overrides["synthesize.kind"] = kind
-    _run("synthesize", call, out and out / "dataset.json", force)
-
-
-@with_settings(
-    Flag("--boxes", "features.boxes", "SOURCE"),
-    Flag("--encoder", "features.encoder", "NAME"),
-    Flag("--batch-size", "features.batch_size"),
-    Flag("--strict", "features.strict"),
-    *HARDWARE,
-    *FILES,
-)
-def extract_features(call: Call, out: Out = None, force: Force = False) -> None:
-    """Find and describe the regions of each image."""
-    _run("extract-features", call, out, force)
 
 
 @with_settings(
@@ -87,7 +52,7 @@ def parse_triples(
 ) -> None:
     """Parse captions into triples and word tags."""
     if text is None:
-        _run("parse-triples", call, out, force)
+        run_and_report("parse-triples", call, out, force)
         return
     from ..stages.parse_triples import parse_captions
 
@@ -103,7 +68,7 @@ def parse_triples(
 @with_settings(*_training("mil"))
 def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> None:
     """Learn the predicates of region pairs from captions alone."""
-    _run("train-mil-detector", call, out, force)
+    run_and_report("train-mil-detector", call, out, force)
 
 
 @with_settings(
@@ -111,22 +76,22 @@ def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> Non
 )
 def build_graphs(call: Call, out: Out = None, force: Force = False) -> None:
     """Build each image's relationship graph."""
-    _run("build-graphs", call, out, force)
+    run_and_report("build-graphs", call, out, force)
 
 
 @with_settings(Flag("--tags", "model.tags", "BLOCK"), Flag("--graph", "model.graph"), *_training("xe"))
 def train_xe(call: Call, out: Out = None, force: Force = False) -> None:
     """Train the captioner by cross-entropy."""
-    _run("train-xe", call, out, force)
+    run_and_report("train-xe", call, out, force)
 
 
 @with_settings(Flag("--baseline", "scst.baseline", "NAME"), *_training("scst"), MODEL)
 def train_scst(call: Call, out: Out = None, force: Force = False) -> None:
     """Tune the captioner on CIDEr-D by self-critical training."""
-    _run("train-scst", call, out, force)
+    run_and_report("train-scst", call, out, force)
 
 
 @with_settings(Flag("--beam", "decode.beam", "K"), *SELECTION, *HARDWARE, *FILES, MODEL)
 def decode(call: Call, out: Out = None, force: Force = False) -> None:
     """Caption a split by beam search."""
-    _run("decode", call, out, force)
+    run_and_report("decode", call, out, force)

@@ -14,7 +14,7 @@ from ..artifacts.record import Origin, Record
 from ..artifacts.scores import SCORES, read_scores
 from ..artifacts.triples import TRIPLES, read_triples_record
 from ..core.errors import InputError
-from . import origins
+from . import model_origins, origins
 from .workspace import Workspace
 
 
@@ -87,27 +87,36 @@ STAGES = {
         Stage(
             "train-mil-detector",
             "mil",
-            origins.mil_origin,
+            model_origins.mil_origin,
             lambda _: [*_both_splits("features"), "triples"],
             kind="training",
             memory_setting="mil.batch_size",
         ),
-        Stage("build-graphs", "graphs", origins.graphs_origin, lambda _: ["mil"]),
+        Stage("build-graphs", "graphs", model_origins.graphs_origin, lambda _: ["mil"]),
         Stage(
-            "train-xe", "xe", origins.xe_origin, _xe_facets, "training", "xe.batch_size or decode.batch_size"
+            "train-xe",
+            "xe",
+            model_origins.xe_origin,
+            _xe_facets,
+            "training",
+            "xe.batch_size or decode.batch_size",
         ),
         Stage(
             "train-scst",
             "scst",
-            origins.scst_origin,
+            model_origins.scst_origin,
             _scst_facets,
             "training",
             "scst.batch_size or decode.batch_size",
         ),
         Stage(
-            "decode", "captions", origins.decode_origin, _decode_facets, memory_setting="decode.batch_size"
+            "decode",
+            "captions",
+            model_origins.decode_origin,
+            _decode_facets,
+            memory_setting="decode.batch_size",
         ),
-        Stage("score", "scores", origins.score_origin, _score_facets),
+        Stage("score", "scores", model_origins.score_origin, _score_facets),
     ]
 }
 

@@ -7,7 +7,6 @@ That is why new test images or a corrected test caption retrain nothing.
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ..artifacts.captions import read_captions_record
 from ..artifacts.files import read_text
@@ -103,36 +102,3 @@ def triples_origin(workspace: Workspace) -> Origin:
             files = {str(path): path for path in model_files(triples.model_dir, triples.package)}
             inputs["stanza's model"] = digest_of(sorted(map(str, file_digests(workspace, files).values())))
     return Origin(workspace.settings.flat("triples", "model_dir", "lexicon", "package"), inputs)
-
-
-def _training(workspace: Workspace, *sections: str) -> dict[str, Any]:
-    settings = workspace.settings
-    return {"seed": settings.seed} | {k: v for name in sections for k, v in settings.flat(name).items()}
-
-
-def mil_origin(workspace: Workspace) -> Origin:
-    return Origin(_training(workspace, "mil"))
-
-
-def graphs_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.flat("graphs"))
-
-
-def xe_origin(workspace: Workspace) -> Origin:
-    return Origin(_training(workspace, "model", "xe"))
-
-
-def scst_origin(workspace: Workspace) -> Origin:
-    return Origin(_training(workspace, "scst"))
-
-
-def decode_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.flat("decode", "split", "ids", "batch_size"))
-
-
-def score_origin(workspace: Workspace) -> Origin:
-    """Scores also tell how their captions were decoded."""
-    score, decoding = workspace.settings.score, {}
-    with suppress(InputError):
-        decoding = read_captions_record(workspace.path("captions")).settings
-    return Origin(decoding | score.shaping, file_digests(workspace, score.files))

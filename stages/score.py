@@ -19,7 +19,7 @@ def score(job: Job) -> list[str]:
     entries = workspace.entries(workspace.selection)
     references = ReferenceSet(
         name=f"{dataset} ({workspace.selection})",
-        images=[CaptionedImage(entry.id, entry.file, entry.split, entry.captions) for entry in entries],
+        images=[CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries],
         training=[caption for entry in workspace.entries("train") for caption in entry.captions],
         way_out="Run `capt decode` again.",
     )

@@ -1,0 +1,50 @@
+"""The commands that make a dataset, and extract its features."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import DATA, FILES, HARDWARE, Call, Flag, Force, Out, with_settings
+from .stage_commands import run_and_report
+
+
+@with_settings(
+    *DATA, Flag("--boxes", "data.boxes", "FILE"), Flag("--held-out", "data.held_out", "SHARE"), FILES[0]
+)
+def prepare(call: Call, out: Out = None, force: Force = False) -> None:
+    """Turn your captions and images into dataset.json."""
+    run_and_report("prepare", call, out, force)
+
+
+@with_settings(
+    Flag("--count", "synthesize.count"),
+    Flag("--seed", "synthesize.seed"),
+    Flag("--captions", "synthesize.captions", "KIND"),
+    Flag("--swapped", "synthesize.swapped"),
+    HARDWARE[1],
+)
+def synthesize(
+    call: Call,
+    kind: Annotated[str, typer.Argument(metavar="scenes|charts", help="What to draw.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Generate images with captions, and their dataset.json."""
+    call.overrides["synthesize.kind"] = kind
+    run_and_report("synthesize", call, out and out / "dataset.json", force)
+
+
+@with_settings(
+    Flag("--boxes", "features.boxes", "SOURCE"),
+    Flag("--encoder", "features.encoder", "NAME"),
+    Flag("--batch-size", "features.batch_size"),
+    Flag("--strict", "features.strict"),
+    *HARDWARE,
+    *FILES,
+)
+def extract_features(call: Call, out: Out = None, force: Force = False) -> None:
+    """Find and describe the regions of each image."""
+    run_and_report("extract-features", call, out, force)

@@ -1,0 +1,1 @@
+"""Charts: their data, their facts, the words for those, and their pictures."""

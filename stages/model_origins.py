@@ -1,0 +1,43 @@
+"""What shapes the trained models, and the captions and scores that come from them."""
+
+from contextlib import suppress
+from typing import Any
+
+from ..artifacts.captions import read_captions_record
+from ..artifacts.record import Origin
+from ..core.errors import InputError
+from .origins import file_digests
+from .workspace import Workspace
+
+
+def _training(workspace: Workspace, *sections: str) -> dict[str, Any]:
+    settings = workspace.settings
+    return {"seed": settings.seed} | {k: v for name in sections for k, v in settings.flat(name).items()}
+
+
+def mil_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "mil"))
+
+
+def graphs_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.flat("graphs"))
+
+
+def xe_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "model", "xe"))
+
+
+def scst_origin(workspace: Workspace) -> Origin:
+    return Origin(_training(workspace, "scst"))
+
+
+def decode_origin(workspace: Workspace) -> Origin:
+    return Origin(workspace.settings.flat("decode", "split", "ids", "batch_size"))
+
+
+def score_origin(workspace: Workspace) -> Origin:
+    """Scores also tell how their captions were decoded."""
+    score, decoding = workspace.settings.score, {}
+    with suppress(InputError):
+        decoding = read_captions_record(workspace.path("captions")).settings
+    return Origin(decoding | score.shaping, file_digests(workspace, score.files))

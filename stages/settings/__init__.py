@@ -1,0 +1,71 @@
+"""Every setting, with its default, its limits and what it does."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from pydantic import NonNegativeInt as Natural
+from pydantic import PositiveInt as Count
+
+from .data import DataSettings, FeatureSettings
+from .models import (
+    DecodeSettings,
+    FileSettings,
+    GraphSettings,
+    MilSettings,
+    ModelSettings,
+    ScstSettings,
+    TrainingSettings,
+    TripleSettings,
+    XeSettings,
+)
+from .scoring import ScoreSettings
+from .section import Section, setting
+from .synthesize import SynthesizeSettings
+
+__all__ = [
+    "DataSettings",
+    "DecodeSettings",
+    "FeatureSettings",
+    "FileSettings",
+    "GraphSettings",
+    "MilSettings",
+    "ModelSettings",
+    "ScoreSettings",
+    "ScstSettings",
+    "Section",
+    "Settings",
+    "SynthesizeSettings",
+    "TrainingSettings",
+    "TripleSettings",
+    "XeSettings",
+]
+
+
+class Settings(Section):
+    name: Annotated[str, Field(pattern=r"^[^/.][^/]*$")] | None = setting(
+        None, "The run directory is runs/<name>. Unset: this file's name."
+    )
+    seed: Natural = setting(0, "Decides the first weights, shuffling, dropout and sampling.")
+    device: str = setting("auto", '"cpu", "cuda", "cuda:1", "mps", or "auto" for the best one present.')
+    precision: Literal["auto", "float32", "bfloat16"] = setting(
+        "auto", '"float32", "bfloat16", or "auto" for bfloat16 where the hardware has it natively.'
+    )
+    workers: Count = setting(4, "Threads that decode images and read features ahead of the networks.")
+
+    data: DataSettings = Field(default_factory=DataSettings)
+    synthesize: SynthesizeSettings = Field(default_factory=SynthesizeSettings)
+    features: FeatureSettings = Field(default_factory=FeatureSettings)
+    triples: TripleSettings = Field(default_factory=TripleSettings)
+    mil: MilSettings = Field(default_factory=MilSettings)
+    graphs: GraphSettings = Field(default_factory=GraphSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    xe: XeSettings = Field(default_factory=XeSettings)
+    scst: ScstSettings = Field(default_factory=ScstSettings)
+    decode: DecodeSettings = Field(default_factory=DecodeSettings)
+    score: ScoreSettings = Field(default_factory=ScoreSettings)
+    files: FileSettings = Field(default_factory=FileSettings)
+
+    def flat(self, section: str, *without: str) -> dict[str, Any]:
+        """One section as JSON values under dotted keys, the form in which artifacts record settings."""
+        values = getattr(self, section).model_dump(mode="json", exclude=set(without))
+        return {f"{section}.{key}": value for key, value in values.items()}

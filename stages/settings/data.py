@@ -1,0 +1,60 @@
+"""The settings of a user's images, and of what is extracted from them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+from pydantic import PositiveInt as Count
+
+from .section import Location, Pixels, Section, Share, setting
+
+
+class DataSettings(Section):
+    """`capt prepare`: your own captioned images."""
+
+    captions: Location | None = setting(None, "Karpathy JSON, COCO JSON or a Flickr token file.")
+    images: Location | None = setting(None, "The folder that the images' file names start from.")
+    train: Location | None = setting(None, "The training images: a file name or id on each line.")
+    val: Location | None = setting(None, "The validation images, likewise.")
+    test: Location | None = setting(None, "The test images, likewise.")
+    boxes: Location | None = setting(None, 'A COCO instances file, for features.boxes = "dataset".')
+    held_out: Annotated[float, Field(ge=0, lt=0.5)] = setting(
+        0.1, "The share of images for validation, and again for test, where no split is given."
+    )
+
+
+class FeatureSettings(Section):
+    """`capt extract-features`: the regions of each image."""
+
+    boxes: Literal["detr", "faster-rcnn", "dataset", "grid"] = setting(
+        "detr", 'Where boxes come from: "detr", "faster-rcnn", "dataset" or "grid".'
+    )
+    encoder: str = setting(
+        "detector",
+        'What describes them: "detector" (its own backbone), a timm model such as "resnet50.a1_in1k", '
+        'a vision model of transformers such as "transformers:facebook/dinov2-small", '
+        'or "pixels", which needs no weights.',
+    )
+    detr_model: str = setting("facebook/detr-resnet-50", "DETR's name on the Hugging Face hub, or a folder.")
+    faster_rcnn_weights: Location | None = setting(
+        None, "A state dict of torchvision's fasterrcnn_resnet50_fpn_v2, in place of its published one."
+    )
+    detector_size: Pixels = setting(800, "The detector sees about this many pixels squared.")
+    encoder_size: Pixels = setting(224, "Any other encoder sees a square with this side.")
+    min_regions: Count = setting(10, "A detector gives at least this many regions, however unsure it is,")
+    max_regions: Count = setting(100, "and at most this many.")
+    confidence: Share = setting(0.2, "Between those two numbers, keep the boxes that are this sure.")
+    overlap: Share = setting(0.6, "Of two boxes of one class with a higher IoU, the surer one is kept.")
+    grid: Count = setting(7, 'The cells on each side, with boxes = "grid".')
+    whole_image: bool = setting(False, "Add one region that is the whole image.")
+    pool: Count = setting(1, "A region is pooled to this many cells a side, which are laid end to end.")
+    map_size: Count = setting(7, "The side of the stored feature map, from which union boxes are pooled.")
+    batch_size: Count = setting(8, "Images in one pass of the networks.")
+    strict: bool = setting(False, "Fail on a damaged or missing image, instead of leaving it out.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.encoder == "detector" and self.boxes in ("dataset", "grid"):
+            raise ValueError(f'boxes = "{self.boxes}" has no detector, so name an encoder')
+        if self.min_regions > self.max_regions:
+            raise ValueError("min_regions is above max_regions")
+        return self

@@ -1,0 +1,121 @@
+"""The settings of the models: what they read, their sizes, their training and their decoding."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+from pydantic import NonNegativeFloat as Amount
+from pydantic import NonNegativeInt as Natural
+from pydantic import PositiveFloat as Positive
+from pydantic import PositiveInt as Count
+
+from .section import Chance, Location, Section, Share, setting
+
+
+class TripleSettings(Section):
+    """`capt parse-triples`: what the training and validation captions state."""
+
+    parser: Literal["stanza", "patterns"] = setting(
+        "stanza", '"stanza" for real captions, or "patterns", which needs no model, for templated ones.'
+    )
+    model_dir: Location | None = setting(
+        None, "stanza's models. Unset: $STANZA_RESOURCES_DIR, or else stanza's own folder."
+    )
+    package: str = setting("default_fast", "Which of stanza's English packages to use.")
+    lexicon: Location | None = setting(None, "Nouns for each detector class, in place of the built-in list.")
+    lexicon_only: bool = setting(
+        False, "Keep only triples whose nouns are both in the lexicon, and learn no names, as in the paper."
+    )
+    predicates: Count = setting(200, "How many of the most frequent predicates the detector learns.")
+    nouns: Count = setting(500, "How many of the most frequent nouns can become names of regions.")
+
+
+class TrainingSettings(Section):
+    """What the three trainers share. No schedule depends on `epochs`, so raising it continues a run."""
+
+    epochs: Count = setting(30, "Passes over the training images. Raise it to continue a finished run.")
+    batch_size: Count = setting(20, "Images in one step, each with all its captions or samples.")
+    learning_rate: Positive = setting(5e-4, "Adam's, before it decays.")
+    warmup: Natural = setting(0, "Steps over which the learning rate first rises from zero.")
+    decay: Annotated[float, Field(gt=0, le=1)] = setting(0.8, "The learning rate is multiplied by this")
+    decay_every: Count = setting(3, "after this many epochs, again and again.")
+    weight_decay: Amount = setting(0.0, "Decoupled weight decay, as in AdamW.")
+    clip: Positive = setting(5.0, "The largest norm that the gradient may have.")
+
+
+class MilSettings(TrainingSettings):
+    """`capt train-mil-detector`: predicates of region pairs, learned from bags (eq. 4-5)."""
+
+    width: Count = setting(1000, "The hidden layer of the pair network.")
+    dropout: Chance = setting(0.3, "The share of region features dropped in training.")
+    name_epochs: Count = setting(3, "Passes that learn names for regions, before any bag is formed.")
+
+
+class GraphSettings(Section):
+    """`capt build-graphs`: a relationship graph for each image, from its features alone."""
+
+    edges: Natural = setting(20, "The most edges that an image gets: its likeliest pairs.")
+    threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves these small.")
+    class_confidence: Share = setting(0.5, "A region less sure of its class gets a learned name, if any.")
+
+
+class ModelSettings(Section):
+    """The captioner. With graph = false and tags = "none" it is Up-Down."""
+
+    graph: bool = setting(True, "Read names and predicates from the relationship graph (eq. 6-7).")
+    convolution: bool = setting(True, "Give each node its context (eq. 8-9). This needs the graph.")
+    tags: Literal["none", "I", "II"] = setting("I", 'The multi-task block: "none", "I" or "II" (eq. 14-18).')
+    width: Count = setting(1000, "The nodes and the top LSTM.")
+    bottom_width: Count = setting(512, "The bottom LSTM.")
+    embedding_width: Count = setting(1000, "Word embeddings.")
+    attention_width: Count = setting(512, "The hidden layer of attention.")
+    dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
+    min_count: Count = setting(5, "A word joins the vocabulary when training captions use it this often.")
+    max_length: Count = setting(16, "The most words in a caption. Longer training captions are cut.")
+
+
+class XeSettings(TrainingSettings):
+    """`capt train-xe`: cross-entropy on words and tags (eq. 19)."""
+
+    gamma: Amount = setting(0.15, "The weight of the tags' loss.")
+    label_smoothing: Chance = setting(0.0, "The share of each target that is spread over all words.")
+    scheduled_sampling: Share = setting(0.0, "How much likelier, each epoch, the model is fed its own word,")
+    scheduled_sampling_limit: Share = setting(0.25, "up to this chance.")
+
+
+class ScstSettings(TrainingSettings):
+    """`capt train-scst`: self-critical training on CIDEr-D (eq. 3)."""
+
+    epochs: Natural = setting(30, "Passes over the training images. With 0, `capt run` skips the stage.")
+    learning_rate: Positive = setting(5e-5, "Adam's, at the start. The optimiser is a new one.")
+    samples: Count = setting(5, "Captions sampled for each image.")
+    baseline: Literal["greedy", "mean"] = setting(
+        "greedy", 'What a sample must beat: the "greedy" caption, or the "mean" of the other samples.'
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.baseline == "mean" and self.samples < 2:
+            raise ValueError('baseline = "mean" needs at least 2 samples')
+        return self
+
+
+class DecodeSettings(Section):
+    """`capt decode`: captions by beam search."""
+
+    split: Literal["train", "val", "test"] = setting("test", "The images to caption and score.")
+    ids: Location | None = setting(None, "Or only these images, of any split: an id or file name a line.")
+    beam: Count = setting(3, "The beam's width. 1 is greedy decoding.")
+    length_penalty: Amount = setting(0.0, "Captions are ranked by log-probability over length to this power.")
+    no_repeat: Natural = setting(0, "Forbid any run of this many words to come twice. 0 forbids nothing.")
+    batch_size: Count = setting(50, "Images in one search.")
+
+
+class FileSettings(Section):
+    """Artifacts made elsewhere, in place of the run directory's own. `capt run` never writes to them."""
+
+    dataset: Location | None = setting(None, "A dataset.json.")
+    features: Location | None = setting(None, "A features.h5, which many runs may share.")
+    triples: Location | None = setting(None, "A triples.json.")
+    mil: Location | None = setting(None, "A relationship detector.")
+    graphs: Location | None = setting(None, "A graphs.h5.")
+    model: list[Location] = setting([], "A trained captioner, or several as an ensemble. Skips training.")

@@ -1,0 +1,54 @@
+"""The settings of scoring."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+from pydantic import NonNegativeInt as Natural
+
+from .section import Location, Section, setting
+
+
+class ScoreSettings(Section):
+    """`capt score` and `capt compare`: how good the captions are."""
+
+    metrics: list[Literal["bleu", "meteor", "rouge", "cider", "spice"]] = setting(
+        ["bleu", "rouge", "cider"], 'Any of "bleu", "rouge" and "cider", and with Java "meteor" and "spice".'
+    )
+    engine: Literal["capt", "pycocoevalcap"] = setting(
+        "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'
+    )
+    frequencies: Location | None = setting(
+        None, "A corpus for CIDEr's document frequencies. Unset: the references of the scored images."
+    )
+    train: Location | None = setting(
+        None, "Training captions, to count those that are copied. Unset: the references' training split."
+    )
+    instances: Location | None = setting(None, "A COCO instances file, which adds hallucination (CHAIR).")
+    per_image: Location | None = setting(None, "A .csv, .tsv, .json or .jsonl file for each image's scores.")
+    intervals: bool = setting(False, "Add a bootstrap interval to every score.")
+    resamples: Annotated[int, Field(ge=1, le=1_000_000)] = setting(10_000, "How often images are resampled.")
+    confidence: Annotated[float, Field(gt=0, lt=1)] = setting(0.95, "The share of resamples in an interval.")
+    seed: Natural = setting(0, "Decides the resamples, and nothing else.")
+    intersect: bool = setting(False, "Compare systems on the images that all have, instead of refusing.")
+    corenlp_dir: Location | None = setting(None, "CoreNLP 3.6.0, for SPICE. Unset: the user's cache.")
+    time_limit: Annotated[float, Field(gt=0, le=1e6)] = setting(3600.0, "Seconds for each run of Java.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _metrics_as_typed(cls, values: Any) -> Any:
+        """On a command line the list is `bleu,CIDEr`."""
+        if isinstance(values, dict) and isinstance(typed := values.get("metrics"), str):
+            return values | {"metrics": typed.lower().replace(",", " ").split()}
+        return values
+
+    @property
+    def files(self) -> dict[str, Path | None]:
+        """The user's files that shape the scores."""
+        return {f"score.{key}": getattr(self, key) for key in ("frequencies", "train", "instances")}
+
+    @property
+    def shaping(self) -> dict[str, Any]:
+        """The other settings that do."""
+        bootstrap = ["resamples", "confidence", "seed"] if self.intervals else []
+        return {f"score.{key}": getattr(self, key) for key in ["metrics", "engine", "intervals", *bootstrap]}
