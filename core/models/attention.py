@@ -29,6 +29,7 @@ class Attention(nn.Module):
         self.key = nn.Linear(node_width, width)
         self.query = RecurrentLinear(query_width, width)
         self.score = nn.Linear(width, 1, bias=False)
+        self.weigh = nn.Softmax(1)  # A module, so that `explain` can listen to it.
 
     def bank(self, nodes: Nodes) -> Bank:
         return Bank(nodes, self.key(nodes.values))
@@ -38,7 +39,7 @@ class Attention(nn.Module):
         values, mask = bank.nodes
         hidden = bank.keys.index_select(0, rows.images).add_(self.query(query)[:, None]).tanh_()
         scores = self.score(hidden).squeeze(2).masked_fill(~mask[rows.images], -torch.inf)
-        weights = torch.softmax(scores, 1)  # (rows, nodes)
+        weights = self.weigh(scores)  # (rows, nodes)
         # The weights go to their image's values, which are far larger, and not the other way round.
         images, nodes = mask.shape
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)

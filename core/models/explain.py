@@ -1,0 +1,72 @@
+"""Why a model wrote what it wrote: each word's probability, its tag, and where the model looked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ..text.triples import Tag
+from .attention import Attention
+from .captioner import Captioner, Images
+from .layout import PackedCaptions, moved
+
+
+class Explanation(NamedTuple):
+    """Of one caption. Each array has a row for each token given, the end token too if it was."""
+
+    log_probabilities: NDArray[np.float32]
+    """(tokens,)"""
+    tag_probabilities: NDArray[np.float32] | None
+    """(tokens, tags), or None for a model with no tag head."""
+    attention: dict[str, NDArray[np.float32]]
+    """(tokens, nodes) for each `Attention` module's name. Nodes that only pad the batch weigh 0."""
+
+    @property
+    def tags(self) -> list[Tag] | None:
+        return None if self.tag_probabilities is None else list(map(Tag, self.tag_probabilities.argmax(1)))
+
+
+@torch.no_grad()
+def explain(model: Captioner, images: Images, captions: Sequence[Sequence[int]]) -> list[Explanation]:
+    """Replays one caption for each image, as token ids, through a model in evaluation mode."""
+    packed = PackedCaptions.of([[caption] for caption in captions])
+    on_device = moved(packed, images.device)
+    with _listening(model) as heard:
+        words, tags = model(images, on_device)
+
+    def by_caption(values: Tensor) -> list[NDArray[np.float32]]:
+        """Tokens are packed step after step, so each caption's own are already in order."""
+        on_host = values.float().cpu()
+        return [on_host[packed.owners == owner].numpy() for owner in range(len(captions))]
+
+    chosen = by_caption(words.float().log_softmax(1).gather(1, on_device.targets[:, None])[:, 0])
+    tagged = None if tags is None else by_caption(tags.float().softmax(1))
+    attended = {name: by_caption(torch.cat(steps)) for name, steps in heard.items()}
+    return [
+        Explanation(
+            chosen[owner],
+            None if tagged is None else tagged[owner],
+            {name: weights[owner] for name, weights in attended.items()},
+        )
+        for owner in range(len(captions))
+    ]
+
+
+@contextmanager
+def _listening(model: nn.Module) -> Iterator[dict[str, list[Tensor]]]:
+    """The weights of each attention module, step by step. Outside this block the model pays nothing."""
+    heard: dict[str, list[Tensor]] = {}
+
+    def keep(name: str, _: nn.Module, __: object, weights: Tensor) -> None:
+        heard.setdefault(name, []).append(weights)
+
+    with ExitStack() as hooks:
+        for name, module in model.named_modules():
+            if isinstance(module, Attention):
+                hooks.enter_context(module.weigh.register_forward_hook(partial(keep, name)))
+        yield heard
