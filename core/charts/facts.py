@@ -1,0 +1,105 @@
+"""What is true of a chart, and which of that a reader can see."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, permutations
+
+from .chart import Chart, Claim, Relation
+
+MARGIN = 0.05
+"""The least difference that can be seen, as a share of the span of the values."""
+PIE_MARGIN = 0.025
+"""The same for slices, as a share of the whole pie: nine degrees."""
+ROUGHNESS_RATIO = 1.25
+"""Bends are harder to add up than heights to compare, so a rougher line also needs this factor."""
+_ROUNDING = 1e-9
+"""Sums that differ by this share of the span are equal: no straight line is the rougher."""
+
+
+def true_facts(chart: Chart) -> list[Claim]:
+    """Every true claim. Labels that tie for an extreme or a median all have it."""
+    return _facts(chart, _ROUNDING * _span(chart), ratio=1.0, ties=True)
+
+
+def clear_facts(chart: Chart) -> list[Claim]:
+    """The true claims that rest on no tie, and on no difference too small to see."""
+    if chart.type == "pie":
+        margin = PIE_MARGIN * sum(series.values[0] for series in chart.series)
+    else:
+        margin = MARGIN * _span(chart)
+    return _facts(chart, margin, ratio=ROUGHNESS_RATIO, ties=False)
+
+
+def compares_points(chart: Chart) -> bool:
+    """Whether each label has one value: bars, slices, or the named points of a single line."""
+    return all(len(series.values) == 1 for series in chart.series)
+
+
+def area(x: Sequence[float], y: Sequence[float]) -> float:
+    """The area under a line, by trapezoids."""
+    return sum((x1 - x0) * (y0 + y1) / 2 for (x0, y0), (x1, y1) in pairwise(zip(x, y, strict=True)))
+
+
+def roughness(x: Sequence[float], y: Sequence[float]) -> float:
+    """The summed absolute change of slope."""
+    slopes = [(y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(zip(x, y, strict=True))]
+    return sum(abs(after - before) for before, after in pairwise(slopes))
+
+
+def _span(chart: Chart) -> float:
+    values = [value for series in chart.series for value in series.values]
+    if not chart.has_lines or not values:
+        values.append(0.0)
+    return max(values) - min(values)
+
+
+def _facts(chart: Chart, margin: float, *, ratio: float, ties: bool) -> list[Claim]:
+    """Values within `margin` of each other are level; `ties` says if that makes a fact."""
+    if not chart.series:
+        return []
+
+    def ranked(relation: Relation, values: list[float], rank: int, by: float = 1.0) -> list[Claim]:
+        holder = sorted(values)[rank]
+        level = [
+            Claim(relation, label)
+            for label, value in zip(chart.labels, values, strict=True)
+            if max(value, holder) <= by * min(value, holder) or abs(value - holder) <= margin
+        ]
+        return level if ties or len(level) == 1 else []
+
+    lines = [series.values for series in chart.series]
+    if compares_points(chart):
+        heights = [line[0] for line in lines]
+        extremes = [
+            *ranked("maximum", heights, -1),
+            *ranked("minimum", heights, 0),
+            *ranked("low_median", heights, (len(heights) - 1) // 2),
+            *ranked("high_median", heights, len(heights) // 2),
+        ]
+    else:
+        # In the units of the y axis, as the margin is: a mean height, and a bend over a mean step.
+        width = chart.x[-1] - chart.x[0]
+        areas = [area(chart.x, line) / width for line in lines]
+        bends = [roughness(chart.x, line) * width / (len(chart.x) - 1) for line in lines]
+        extremes = [
+            *ranked("highest_value", [max(line) for line in lines], -1),
+            *ranked("lowest_value", [min(line) for line in lines], 0),
+            *ranked("max_area", areas, -1),
+            *ranked("min_area", areas, 0),
+            *ranked("smoothest", bends, 0, ratio),
+            *ranked("roughest", bends, -1, ratio),
+        ]
+    return [*extremes, *_comparisons(chart, margin, ties)]
+
+
+def _comparisons(chart: Chart, margin: float, ties: bool) -> Iterator[Claim]:
+    can_cross = not compares_points(chart)
+    for one, other in permutations(chart.series, 2):
+        gaps = [a - b for a, b in zip(one.values, other.values, strict=True)]
+        least, most = min(gaps), max(gaps)
+        if most < -margin:
+            yield Claim("less", one.label, other.label)
+        elif least > margin:
+            yield Claim("greater", one.label, other.label)
+        # Lines that touch intersect, but only a crossing with room on both sides can be seen.
+        elif can_cross and (ties or (least < -margin and most > margin)):
+            yield Claim("intersects", one.label, other.label)
