@@ -1,6 +1,6 @@
-"""Joins the training loop to a stage: its schedule, and the state file from which it goes on."""
+"""Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from ..artifacts.checkpoints import (
     write_model,
     write_state,
 )
+from ..artifacts.training_log import log_path
 from ..core.errors import CaptError, InputError
 from ..core.hardware import Hardware
 from ..core.models.weights import weights_of
@@ -25,6 +26,7 @@ from ..core.training.snapshot import Epoch, Snapshot, best_epoch
 from .freshness import continues, without_epochs
 from .job import Job
 from .settings import TrainingSettings
+from .training_log import TrainingLog
 
 
 def fit(
@@ -34,10 +36,13 @@ def fit(
     settings: TrainingSettings = getattr(job.settings, section)
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
     schedule = Schedule(**values | {"epochs": epochs or settings.epochs})
-    state = state_path(job.out.with_suffix(f".{phase}.h5") if phase else job.out)
+    model = job.out.with_suffix(f".{phase}.h5") if phase else job.out
+    state = state_path(model)
     head = read_state_head(state)
     finished = head is not None and len(head[1].history) == schedule.epochs
     resuming = continues(state, job.origin, schedule.epochs) and not (job.afresh and finished)
+    replacing = not resuming and head is not None
+    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(objective)), job.progress)
     trainer = Trainer(
         title=phase or section,
         objective=objective,
@@ -45,15 +50,20 @@ def fit(
         seed=job.settings.seed,
         hardware=hardware,
         workers=job.settings.workers,
-        save=_Saver(state, job, replacing=not resuming and head is not None),
+        save=_Saver(state, job, log, replacing),
         progress=job.progress,
+        log=log,
     )
     if resuming:
         snapshot = read_state(state)
         trainer.resume(snapshot)
         job.progress.note(f"Going on from {state}, after {snapshot.position}.")
+        log.resume(snapshot.position)
+    elif not replacing:
+        log.open(keep_previous=True)
     try:
-        return trainer.train()
+        with closing(log):
+            return trainer.train()
     except Diverged as place:
         raise CaptError(
             f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
@@ -62,12 +72,18 @@ def fit(
 
 
 class _Saver:
-    """The first save of a new training run keeps the state of the run that it replaces."""
+    """The first save of a new training run keeps the state and the log of the run that it replaces.
 
-    def __init__(self, path: Path, job: Job, replacing: bool) -> None:
+    Until then that run can still be continued, so its log is not touched either.
+    """
+
+    def __init__(self, path: Path, job: Job, log: TrainingLog, replacing: bool) -> None:
         self._path, self._origin, self._replacing = path, without_epochs(job.origin), replacing
+        self._log = log
 
     def __call__(self, snapshot: Snapshot) -> None:
+        self._log.open(keep_previous=True)
+        self._log.sync()
         write_state(self._path, snapshot, self._origin, keep_previous=self._replacing)
         self._replacing = False
 

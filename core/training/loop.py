@@ -18,7 +18,7 @@ from ..models.weights import load_weights, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
 from ..signals import stop_requests
-from .snapshot import Epoch, Position, Snapshot, Weights, best_epoch
+from .snapshot import Epoch, Position, Snapshot, Step, Weights, best_epoch
 
 SAVE_EVERY_SECONDS = 600
 
@@ -67,6 +67,9 @@ class Schedule:
     weight_decay: float
     clip: float
 
+    def steps_per_epoch(self, examples: int) -> int:
+        return math.ceil(examples / self.batch_size)
+
     def rate(self, epoch: int, steps_taken: int) -> float:
         warmth = min((steps_taken + 1) / (self.warmup + 1), 1.0)
         return warmth * self.learning_rate * self.decay ** (epoch // self.decay_every)
@@ -86,6 +89,8 @@ class Trainer:
     workers: int
     save: Callable[[Snapshot], None]
     progress: Progress
+    log: Callable[[Step | Epoch], None] = lambda event: None
+    """Hears of each step and epoch before any save that includes it."""
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
@@ -120,7 +125,7 @@ class Trainer:
         lottery = Lottery(self.seed, len(position.history))
         remaining = batched(lottery.order(len(self.objective)), size)[position.step :]
         batches = prefetched(lambda examples: self.objective.load(examples, lottery), remaining, self.workers)
-        earlier_steps = lottery.epoch * math.ceil(len(self.objective) / size)
+        earlier_steps = lottery.epoch * self.schedule.steps_per_epoch(len(self.objective))
         self._model.train()
 
         title, saved_at = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", time.monotonic()
@@ -136,10 +141,12 @@ class Trainer:
                     )
                 torch.manual_seed(lottery.dropout_seed(position.step))
                 rate = self.schedule.rate(lottery.epoch, earlier_steps + position.step)
-                self._step(moved(batch, self.hardware.device), rate)
+                norm, measures = self._step(moved(batch, self.hardware.device), rate)
+                self.log(Step(earlier_steps + position.step, lottery.epoch + 1, rate, norm, measures))
                 advance(len(examples))
 
-    def _step(self, batch: object, rate: float) -> None:
+    def _step(self, batch: object, rate: float) -> tuple[float, dict[str, float]]:
+        """→ the gradient's norm, and the objective's measures"""
         with self.hardware.autocast():
             measures = self.objective.measure(batch)
         self._optimiser.zero_grad()
@@ -154,8 +161,10 @@ class Trainer:
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
-        for name, value in zip(measures, values, strict=True):
+        measured = dict(zip(measures, values, strict=True))
+        for name, value in measured.items():
             self._position.sums[name] = self._position.sums.get(name, 0.0) + value
+        return norm_value, measured
 
     def _end_epoch(self) -> None:
         self._model.eval()
@@ -170,6 +179,7 @@ class Trainer:
         improved = best_epoch(self._position.history) is epoch
         if improved:
             self._best = weights_of(self._model)
+        self.log(epoch)
         self.save(self._snapshot())
         self.progress.note(
             f"{self.title} {epoch.number}/{self.schedule.epochs}: {epoch}{' (best)' * improved}"

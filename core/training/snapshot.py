@@ -9,6 +9,17 @@ Weights = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
+class Step:
+    number: int
+    """From 1, through all the epochs."""
+    epoch: int
+    learning_rate: float
+    gradient_norm: float
+    """Before clipping."""
+    measures: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Epoch:
     number: int
     training: dict[str, float]
