@@ -1,5 +1,7 @@
 """Beam search and sampling, for any `Writer`. Neither gives the unknown token or an empty caption."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +28,19 @@ def without_forbidden(logits: Tensor, first_step: bool | Tensor) -> Tensor:
     return logits
 
 
+def _allowed(logits: Tensor, so_far: Tensor, max_length: int, no_repeat: int) -> Tensor:
+    """Log-probabilities, with minus infinity for each word that may not follow."""
+    length = so_far.shape[1]
+    log_probabilities = without_forbidden(logits.float().log_softmax(1), first_step=length == 0)
+    if length == max_length:
+        log_probabilities[:, END + 1 :] = -torch.inf
+    if 0 < no_repeat <= length:
+        runs = so_far.unfold(1, no_repeat, 1)  # (rows, runs, no_repeat)
+        begun_again = (runs[:, :, :-1] == so_far[:, None, length - no_repeat + 1 :]).all(2)
+        log_probabilities.scatter_(1, runs[:, :, -1].masked_fill(~begun_again, UNKNOWN), -torch.inf)
+    return log_probabilities
+
+
 def _rows_to_run(going: Tensor) -> Rows:
     """From an (images, per image) mask. Only on a CPU is it free to ask which captions have ended."""
     flat = going.flatten()
@@ -49,21 +64,33 @@ class BeamSearch:
     no_repeat: int = 0
 
     def __call__(self, model: Writer, images: Images) -> list[Hypothesis]:
-        words, scores = self.best(model, images)
+        return [found[0] for found in self.n_best(model, images, 1)]
+
+    def n_best(self, model: Writer, images: Images, n: int) -> list[list[Hypothesis]]:
+        """For each image, the best `n` of the captions that ended, or as many as did. The best is first."""
+        captions, scores = self.best(model, images, n)
         return [
-            Hypothesis(_until_end(row), score)
-            for row, score in zip(words.tolist(), scores.tolist(), strict=True)
+            [
+                Hypothesis(_until_end(tokens), score)
+                for rank, (tokens, score) in enumerate(zip(*image, strict=True))
+                if rank == 0 or score > -math.inf
+            ]
+            for image in zip(captions.tolist(), scores.tolist(), strict=True)
         ]
 
+    def log_probability(self, found: Hypothesis) -> float:
+        return found.score * self._penalty(len(found.words) + 1)
+
     @torch.no_grad()
-    def best(self, model: Writer, images: Images) -> tuple[Tensor, Tensor]:
-        """Each image's best caption, padded with end tokens, and its score."""
+    def best(self, model: Writer, images: Images, n: int = 1) -> tuple[Tensor, Tensor]:
+        """→ captions (images, n, steps), padded with end tokens, and their scores (images, n)"""
         count, device = images.size, images.device
         # A beam that is not going has a score of minus infinity. At first an image has one beam.
         scores = torch.full((count, self.width), -torch.inf, device=device)
         scores[:, 0] = 0
         history = torch.full((count * self.width, self.max_length + 2), END, device=device)
-        best_scores, best_history = torch.full((count,), -torch.inf, device=device), history[:: self.width]
+        best_scores = torch.full((count, n), -torch.inf, device=device)
+        best_history = torch.full((count, n, self.max_length + 2), END, device=device)
         first_slots = torch.arange(count, device=device)[:, None] * self.width
 
         memory, rows = model.encode(images), _rows_to_run(scores > -torch.inf)
@@ -71,37 +98,27 @@ class BeamSearch:
         for step in range(self.max_length + 1):
             so_far = history[rows.slots, : step + 1]
             logits, state = model.step(memory, rows, state, so_far[:, -1])
-            scores, beams, words = self._extend(scores, rows, self._allowed(logits, so_far[:, 1:]))
+            allowed = _allowed(logits, so_far[:, 1:], self.max_length, self.no_repeat)
+            scores, beams, words = self._extend(scores, rows, allowed)
             parents = (first_slots + beams).flatten()
             history = history[parents]
             history[:, step + 1] = words.flatten()
 
-            ended, beam = scores.masked_fill(words != END, -torch.inf).div(self._penalty(step + 1)).max(1)
-            best_history = torch.where(
-                (ended > best_scores)[:, None], history[first_slots[:, 0] + beam], best_history
-            )
-            best_scores = torch.maximum(ended, best_scores)
+            ended = torch.where((words == END) & (scores > -torch.inf), scores, -torch.inf)
+            rivals = torch.cat([best_scores, ended / self._penalty(step + 1)], 1)
+            best_scores, ranks = (each[:, :n] for each in rivals.sort(descending=True, stable=True))
+            best_history = torch.cat([best_history, history.view(count, self.width, -1)], 1)
+            best_history = best_history.take_along_dim(ranks[:, :, None], 1)
 
             # Log-probabilities only fall, so a beam that cannot win even at full length is given up.
-            hopeful = scores / self._penalty(self.max_length + 1) > best_scores[:, None]
+            hopeful = scores / self._penalty(self.max_length + 1) > best_scores[:, -1:]
             going = hopeful & (words != END)
             scores = scores.masked_fill(~going, -torch.inf)
             parent_rows, rows = _positions(rows, count)[parents], _rows_to_run(going)
             if len(rows.slots) == 0:
                 break
             state = tuple(tensor[parent_rows[rows.slots]] for tensor in state)
-        return best_history[:, 1:], best_scores
-
-    def _allowed(self, logits: Tensor, so_far: Tensor) -> Tensor:
-        length = so_far.shape[1]
-        log_probabilities = without_forbidden(logits.float().log_softmax(1), first_step=length == 0)
-        if length == self.max_length:
-            log_probabilities[:, END + 1 :] = -torch.inf
-        if 0 < self.no_repeat <= length:
-            runs = so_far.unfold(1, self.no_repeat, 1)  # (rows, runs, no_repeat)
-            begun_again = (runs[:, :, :-1] == so_far[:, None, length - self.no_repeat + 1 :]).all(2)
-            log_probabilities.scatter_(1, runs[:, :, -1].masked_fill(~begun_again, UNKNOWN), -torch.inf)
-        return log_probabilities
+        return best_history[:, :, 1:], best_scores
 
     def _extend(self, scores: Tensor, rows: Rows, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each image's best continuations: their scores, the beams that they extend, and their words."""
@@ -133,28 +150,67 @@ GREEDY = -1.0
 """The lot that takes the likeliest word, so that a baseline caption rides along with the samples."""
 
 
-@torch.no_grad()
 def sample(model: Writer, images: Images, lots: Tensor) -> Tensor:
     """Captions drawn with `lots` (images, samples, steps), uniform in [0, 1], padded with end tokens.
 
     The caller draws the lots, so an image's samples do not depend on its batch or on the device.
     """
+    return _sample(model, images, lots, lambda logits, so_far: logits)[0]
+
+
+@torch.no_grad()
+def _sample(
+    model: Writer, images: Images, lots: Tensor, reshape: Callable[[Tensor, Tensor], Tensor]
+) -> tuple[Tensor, Tensor]:
+    """Draws from `reshape(logits, words so far)`. → the captions, and their log-probabilities to the model"""
     count, samples, steps = lots.shape
     lots = lots.flatten(0, 1)
     history = torch.full((count * samples, steps + 1), END, device=images.device)
+    totals = torch.zeros(count * samples, device=images.device)
     going = torch.ones(count * samples, dtype=torch.bool, device=images.device)
     memory, rows = model.encode(images), _rows_to_run(going.view(count, samples))
     state = model.start(memory, rows)
     for step in range(steps):
-        logits, state = model.step(memory, rows, state, history[rows.slots, step])
-        history[rows.slots, step + 1] = _draw(logits, lots[rows.slots, step], first_step=step == 0)
+        so_far = history[rows.slots, : step + 1]
+        logits, state = model.step(memory, rows, state, so_far[:, -1])
+        words = _draw(reshape(logits, so_far[:, 1:]), lots[rows.slots, step], first_step=step == 0)
+        gains = logits.float().log_softmax(1).gather(1, words[:, None])[:, 0]
+        totals[rows.slots] += gains.masked_fill(~going[rows.slots], 0)
+        history[rows.slots, step + 1] = words
         history[:, step + 1].masked_fill_(~going, END)
         going = history[:, step + 1] != END
         row_of, rows = _positions(rows, count), _rows_to_run(going.view(count, samples))
         if len(rows.slots) == 0:
             break
         state = tuple(tensor[row_of[rows.slots]] for tensor in state)
-    return history[:, 1:].view(count, samples, steps)
+    return history[:, 1:].view(count, samples, steps), totals.view(count, samples)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Captions to read, under the rules of beam search. Training draws from the model as it is."""
+
+    max_length: int
+    temperature: float = 1.0
+    top_p: float = 1.0
+    no_repeat: int = 0
+
+    def __call__(self, model: Writer, images: Images, lots: Tensor) -> list[list[Hypothesis]]:
+        """`lots` are (images, samples, max_length + 1). Scores are the model's own, at no temperature."""
+        captions, scores = _sample(model, images, lots, self._reshape)
+        return [
+            [Hypothesis(_until_end(tokens), score) for tokens, score in zip(*image, strict=True)]
+            for image in zip(captions.tolist(), scores.tolist(), strict=True)
+        ]
+
+    def _reshape(self, logits: Tensor, so_far: Tensor) -> Tensor:
+        logits = _allowed(logits, so_far, self.max_length, self.no_repeat)
+        logits = (logits - logits.amax(1, keepdim=True)) / self.temperature
+        if self.top_p < 1:  # Holtzman et al. 2020: the fewest words whose probabilities reach top_p
+            chances, order = logits.softmax(1).sort(descending=True, stable=True)
+            beyond = chances.cumsum(1) - chances >= self.top_p
+            logits = logits.masked_fill(beyond.scatter(1, order, beyond), -torch.inf)
+        return logits
 
 
 def as_caption(tokens: list[int], max_length: int) -> list[int]:

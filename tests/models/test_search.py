@@ -9,7 +9,7 @@ from capt.core.models import search
 from capt.core.models.captioner import Ensemble
 from capt.core.models.graph_encoder import PhotoBatch
 from capt.core.models.layout import PackedCaptions, Rows
-from capt.core.models.search import GREEDY, BeamSearch, as_caption, sample, with_own_words
+from capt.core.models.search import GREEDY, BeamSearch, Sampling, as_caption, sample, with_own_words
 from capt.core.text.codec import END, UNKNOWN
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
@@ -45,6 +45,24 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
             )
             found = BeamSearch(40, 3, penalty, no_repeat)(model, PhotoBatch.of(images, graphs))[image]
             assert (found.words, found.score) == (words, pytest.approx(score, abs=1e-4))
+
+
+def test_the_n_best_of_a_wide_beam_are_those_of_exhaustive_search():
+    model, (images, graphs) = talkative(1, words=5), plain.some_photos(1, [(4, 3)])
+    every = [list(words) for length in (1, 2, 3) for words in product([2, 3, 4], repeat=length)]
+    scored = [(plain.log_probability(model, images[0], graphs[0], [*w, END]).item(), w) for w in every]
+    for penalty, n in [(0, 5), (1, 5), (1, 50)]:
+        beam = BeamSearch(40, 3, penalty)
+        expected = sorted(scored, key=lambda each: -each[0] / (len(each[1]) + 1) ** penalty)[:n]
+        found = beam.n_best(model, PhotoBatch.of(images, graphs), n)[0]
+        assert [each.words for each in found] == [words for _, words in expected]
+        assert list(map(beam.log_probability, found)) == pytest.approx([s for s, _ in expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_asking_for_more_captions_does_not_change_the_best(seed):
+    model, batch, beam = talkative(seed), PhotoBatch.of(*plain.some_photos(seed)), BeamSearch(3, 6, 0.7)
+    assert [found[0].words for found in beam.n_best(model, batch, 3)] == [b.words for b in beam(model, batch)]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
@@ -116,6 +134,32 @@ def test_samples_follow_the_models_distribution():
             chances[0, first] / chances[0, 2:].sum() * chances[1, second] / chances[1, [0, 2, 3, 4]].sum()
         )
         assert counts[first, second] / 20_000 == pytest.approx(expected.item(), abs=0.01)
+
+
+@pytest.mark.parametrize(("temperature", "top_p"), [(0.5, 1), (2, 0.7), (1e-30, 1)])
+def test_temperature_and_top_p_reshape_the_distribution(temperature, top_p):
+    model, (images, graphs) = plain.a_captioner(words=8, seed=1), plain.some_photos(sizes=[(3, 2)])
+    lots = torch.linspace(0, 1, 2000).view(1, -1, 1).expand(1, -1, 2)
+    drawn = Sampling(1, temperature, top_p)(model, PhotoBatch.of(images, graphs), lots)[0]
+    chances = (plain.logits(model, images[0], graphs[0], [END])[0][0, 2:].double() / temperature).softmax(0)
+    nucleus = {}
+    for chance, word in sorted(zip(chances.tolist(), range(2, 8), strict=True), reverse=True):
+        if sum(nucleus.values()) < top_p:
+            nucleus[word] = chance
+    counts = Counter(word for found in drawn for word in found.words)
+    assert counts.keys() == nucleus.keys()
+    for word, chance in nucleus.items():
+        assert counts[word] / 2000 == pytest.approx(chance / sum(nucleus.values()), abs=0.002)
+
+
+def test_samples_block_repeats_and_carry_the_models_own_log_probability():
+    model, (images, graphs) = talkative(0, words=6), plain.some_photos(sizes=[(3, 2)])
+    batch, lots = PhotoBatch.of(images, graphs), torch.rand(1, 20, 7, generator=torch.manual_seed(0))
+    assert any(repeats(found.words, 2) for found in Sampling(6, 2)(model, batch, lots)[0])
+    for words, score in Sampling(6, 2, no_repeat=2)(model, batch, lots)[0]:
+        assert not repeats(words, 2) and 0 < len(words) <= 6
+        expected = plain.log_probability(model, images[0], graphs[0], [*words, END]).item()
+        assert score == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_greedy_lot_gives_the_caption_of_a_beam_of_one():
