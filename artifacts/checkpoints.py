@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import InputError
-from ..core.models.shapes import CaptionerShape, DetectorShape
+from ..core.models.shapes import CaptionerShape, ChartShape, DetectorShape
 from ..core.text.codec import Codec
 from ..core.training.snapshot import Epoch, Position, Snapshot, Weights
 from . import hdf5
@@ -34,7 +34,7 @@ class DetectorCard:
 class CaptionerCard:
     """All of `xe.h5` or `scst.h5` but its weights."""
 
-    shape: CaptionerShape
+    shape: CaptionerShape | ChartShape
     codec: Codec
     source: dict[str, Any]
     graph_source: dict[str, Any]

@@ -12,6 +12,8 @@ from .record import Arrays, Format
 
 FEATURES = Format("capt.features", 1, "extract-features")
 
+_TEXTS = ("classes", "labels")
+
 
 class LeftOut(NamedTuple):
     """An image without features. It is tried again when its key changes."""
@@ -22,14 +24,16 @@ class LeftOut(NamedTuple):
 
 
 def regions_as_arrays(regions: Regions) -> Arrays:
-    return regions._asdict() | {"classes": np.frombuffer(json.dumps(regions.classes).encode(), np.uint8)}
+    texts = {name: np.frombuffer(json.dumps(getattr(regions, name)).encode(), np.uint8) for name in _TEXTS}
+    return regions._asdict() | texts
 
 
 class Features(PartReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FEATURES)
         self.left_out = {id: LeftOut(*fields) for id, fields in self.about["left_out"].items()}
+        self.splits_by_ocr: list[str] = self.about["splits_by_ocr"]
 
     def __getitem__(self, id: str) -> Regions:
         fields: dict[str, Any] = self.arrays(id)
-        return Regions(**fields | {"classes": json.loads(fields["classes"].tobytes())})
+        return Regions(**fields | {name: json.loads(fields[name].tobytes()) for name in _TEXTS})

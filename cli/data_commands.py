@@ -40,6 +40,7 @@ def synthesize(
 @with_settings(
     Flag("--boxes", "features.boxes", "SOURCE"),
     Flag("--encoder", "features.encoder", "NAME"),
+    Flag("--labels", "features.labels", "SOURCE"),
     Flag("--batch-size", "features.batch_size"),
     Flag("--strict", "features.strict"),
     *HARDWARE,

@@ -7,29 +7,51 @@ from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.dataset import Entry
 from ..artifacts.features import Features
 from ..artifacts.graphs import Graphs
+from ..core.charts.chart import ChartType
 from ..core.errors import listing
 from ..core.hardware import Hardware
 from ..core.metrics import cider_d
-from ..core.models.captioner import Writer
+from ..core.models.captioner import Captioner, Writer
+from ..core.models.chart_captioner import ChartBatch, ChartCaptioner
+from ..core.models.graph import Graph
 from ..core.models.graph_encoder import PhotoBatch
 from ..core.models.layout import moved
 from ..core.models.photo_captioner import PhotoCaptioner
 from ..core.models.search import BeamSearch
+from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
+from ..core.vision.regions import Regions
 from .freshness import setting_differences
 from .job import Job
-from .selection import trainable
+from .selection import charts_of, trainable
 
 
-def load_captioner(job: Job, file: ModelFile[CaptionerCard], hardware: Hardware) -> PhotoCaptioner:
+def build_captioner(shape: CaptionerShape | ChartShape) -> Captioner:
+    return ChartCaptioner(shape) if isinstance(shape, ChartShape) else PhotoCaptioner(shape)
+
+
+def batch_of(
+    codec: Codec,
+    images: Sequence[Regions],
+    graphs: Sequence[Graph] | None,
+    types: Sequence[ChartType] | None = None,
+) -> PhotoBatch | ChartBatch:
+    """What a model with this codec reads. Labels that it does not know are left out."""
+    if codec.tokenisation != "whole labels":
+        return PhotoBatch.of(images, graphs)
+    labels = [[id for id in map(codec.label_id, image.labels) if id is not None] for image in images]
+    return ChartBatch.of(images, labels, types)
+
+
+def load_captioner(job: Job, file: ModelFile[CaptionerCard], hardware: Hardware) -> Captioner:
     graphs = job.workspace.graphs().source if file.card.shape.graph else {}
     if changed := setting_differences(file.card.graph_source, graphs):
         job.progress.warn(
             f"{file.path} was trained on graphs that were built differently: {listing(changed)}."
         )
-    model = PhotoCaptioner(file.card.shape).eval()
+    model = build_captioner(file.card.shape).eval()
     load_weights(model, file.weights())
     return model.to(hardware.device)
 
@@ -41,15 +63,24 @@ class Feed:
     entries: list[Entry]
     features: Features
     graphs: Graphs | None
+    codec: Codec
+    types: list[ChartType] | None
 
     @classmethod
-    def of(cls, job: Job, entries: list[Entry], graph: bool) -> "Feed":
-        return cls(entries, job.workspace.features(), job.workspace.graphs() if graph else None)
+    def of(cls, job: Job, entries: list[Entry], codec: Codec, *shapes: CaptionerShape | ChartShape) -> "Feed":
+        """With all that models of these shapes read."""
+        graphs = job.workspace.graphs() if any(shape.graph for shape in shapes) else None
+        blind = any(isinstance(shape, ChartShape) and shape.blind for shape in shapes)
+        types = (
+            [chart.type for chart in charts_of(job.workspace, entries, "A blind model")] if blind else None
+        )
+        return cls(entries, job.workspace.features(), graphs, codec, types)
 
-    def __call__(self, indices: Sequence[int]) -> PhotoBatch:
+    def __call__(self, indices: Sequence[int]) -> PhotoBatch | ChartBatch:
         ids = [self.entries[index].name for index in indices]
         graphs = None if self.graphs is None else [self.graphs[id] for id in ids]
-        return PhotoBatch.of([self.features[id] for id in ids], graphs)
+        types = None if self.types is None else [self.types[index] for index in indices]
+        return batch_of(self.codec, [self.features[id] for id in ids], graphs, types)
 
 
 def caption_all(
@@ -64,11 +95,9 @@ def caption_all(
     return captions
 
 
-def validator(
-    job: Job, model: PhotoCaptioner, codec: Codec, hardware: Hardware
-) -> Callable[[], dict[str, float]]:
+def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> Callable[[], dict[str, float]]:
     """By the CIDEr-D of greedy captions, since a loss under teacher forcing flatters a model."""
-    feed = Feed.of(job, trainable(job.workspace, "val"), model.shape.graph)
+    feed = Feed.of(job, trainable(job.workspace, "val"), codec, model.shape)
 
     def validate() -> dict[str, float]:
         captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)

@@ -5,6 +5,7 @@ from ..core.errors import CaptError, InputError, counted, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble
 from ..core.models.search import BeamSearch
+from ..core.models.shapes import ChartShape
 from .captioning import Feed, caption_all, load_captioner
 from .job import Job
 from .selection import with_features
@@ -25,7 +26,10 @@ def decode(job: Job) -> list[str]:
     entries = with_features(workspace, workspace.selection)
     hardware = choose_hardware(job.settings.device, job.settings.precision)
     models = [load_captioner(job, file, hardware) for file in files]
-    feed = Feed.of(job, entries, graph=any(model.shape.graph for model in models))
+    shapes = [model.shape for model in models]
+    feed = Feed.of(job, entries, codec, *shapes)
+    if any(isinstance(shape, ChartShape) and "labels" in shape.attention for shape in shapes):
+        _warn_of_labels(job, feed)
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
     captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
     if not all(captions):
@@ -38,4 +42,24 @@ def decode(job: Job) -> list[str]:
 
     lacking = len(workspace.entries(workspace.selection)) - len(entries)
     left_out = f"; {lacking:,} left out for lack of features" if lacking else ""
-    return [f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{left_out}"]
+    labels = f", labels from {source}" if (source := job.origin.settings.get("features.labels")) else ""
+    return [
+        f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{labels}{left_out}"
+    ]
+
+
+def _warn_of_labels(job: Job, feed: Feed) -> None:
+    labels = {entry.name: feed.features[entry.name].labels for entry in feed.entries}
+    if bare := [id for id, own in labels.items() if not own]:
+        job.progress.warn(
+            f"No label is known or could be read for {counted(len(bare), 'chart')}, so any names in "
+            f"their captions are guesses: {listing(bare)}."
+        )
+    unseen = {
+        id: [label for label in own if feed.codec.label_id(label) is None] for id, own in labels.items()
+    }
+    if charts := sum(map(bool, unseen.values())):
+        job.progress.warn(
+            f"The model cannot write labels that training never saw, which leaves the captions of "
+            f"{counted(charts, 'chart')} incomplete: {listing(sorted(set().union(*unseen.values())))}."
+        )

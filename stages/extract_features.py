@@ -1,6 +1,6 @@
 """`extract-features`: images → regions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ..artifacts.dataset import Entry
@@ -13,11 +13,14 @@ from ..core.signals import stop_requests
 from ..core.vision.detectors import Detector, Selection, load_detr, load_faster_rcnn
 from ..core.vision.encoders import load_encoder
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
-from ..core.vision.images import UnreadableImage
+from ..core.vision.images import UnreadableImage, decode_image
 from .job import Job
 from .origins import image_keys
 from .settings import FeatureSettings
 from .stage import stage
+
+OCR_SIDE = 1500
+"""A larger JPEG may be decoded at a reduced scale for OCR, down to this."""
 
 
 @stage("extract-features")
@@ -34,7 +37,8 @@ def extract_features(job: Job) -> list[str]:
     earlier = _earlier(job)
     # An image that has vanished, or that this dataset does not list, keeps the features that it has.
     keys = {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
-    keys |= {id: key for id, key in image_keys(job.workspace, settings.boxes).items() if key}
+    current = image_keys(job.workspace, settings.boxes, settings.splits_by_ocr)
+    keys |= {id: key for id, key in current.items() if key}
 
     failures = _Failures(job, len(dataset.entries))
     known_bad = earlier.left_out if earlier else {}
@@ -53,7 +57,8 @@ def extract_features(job: Job) -> list[str]:
         finally:
             writer.flush()
 
-    writer.finish({id: key for id, key in keys.items() if key in writer}, {"left_out": failures.left_out})
+    about = {"left_out": failures.left_out, "splits_by_ocr": settings.splits_by_ocr}
+    writer.finish({id: key for id, key in keys.items() if key in writer}, about)
     new = sum(len(entries) for key, entries in wanted.items() if key in writer)
     kept = len(dataset.entries) - len(failures.left_out) - new
     files = [image.file for image in failures.left_out.values()]
@@ -92,6 +97,7 @@ class _Failures:
 def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failures: _Failures) -> None:
     settings, root = job.settings.features, job.workspace.dataset().root
     extractor = build_extractor(settings, choose_hardware(job.settings.device, job.settings.precision))
+    labels_of = _label_source(job)
 
     def decode(key: str) -> Picture | UnreadableImage:
         entry = wanted[key][0]
@@ -111,11 +117,27 @@ def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failu
                 raise StoppedEarly("Extraction was stopped and its work is saved. The same command goes on.")
             pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
             for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
-                writer.add(key, regions_as_arrays(regions))
+                writer.add(key, regions_as_arrays(regions._replace(labels=labels_of(wanted[key][0]))))
             for key in [key for key in batch if key not in pictures]:
                 for entry in wanted[key]:
                     failures.add(entry, key, str(batch[key]))
             advance(len(batch))
+
+
+def _label_source(job: Job) -> Callable[[Entry], list[str]]:
+    splits, root = job.settings.features.splits_by_ocr, job.workspace.dataset().root
+    if not splits:
+        return lambda entry: entry.labels
+    from ..core.charts.ocr import LabelReader  # onnxruntime is slow to import.
+
+    read = LabelReader()
+
+    def labels_of(entry: Entry) -> list[str]:
+        if entry.split not in splits:
+            return entry.labels
+        return [label.text for label in read(decode_image((root / entry.file).read_bytes(), OCR_SIDE))]
+
+    return labels_of
 
 
 def build_extractor(settings: FeatureSettings, hardware: Hardware) -> RegionExtractor:

@@ -50,6 +50,12 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
             reasons.append(f"{state} is missing or damaged, so training would start over")
         return Verdict(stage, "stale", reasons, frozenset(SPLITS), _would_destroy(workspace, stage, wanted))
 
+    if stage.output == "features":
+        by_ocr = set(workspace.features().splits_by_ocr) ^ set(workspace.settings.features.splits_by_ocr)
+        if by_ocr:
+            reason = f"the labels of {listing(sorted(by_ocr))} are to come from another source"
+            return Verdict(stage, "stale", [reason], frozenset(by_ocr))
+
     vanished = [describe(name) for name, digest in wanted.inputs.items() if digest is None]
     if stage.output in ("features", "graphs"):
         try:
@@ -123,7 +129,7 @@ def outdated_images(workspace: Workspace, artifact: str) -> tuple[list[str], lis
     features = workspace.features()
     wanted: Mapping[str, str | None]
     if artifact == "features":
-        wanted = image_keys(workspace, features.source["features.boxes"])
+        wanted = image_keys(workspace, features.source["features.boxes"], features.splits_by_ocr)
         held = {id: row.key for id, row in (features.left_out | features.rows).items()}
     else:
         wanted = {id: row.digest for id, row in features.rows.items()}

@@ -6,6 +6,7 @@ from typing import Any
 from ..artifacts.captions import read_captions_record
 from ..artifacts.record import Origin
 from ..core.errors import InputError
+from ..core.models.shapes import ChartShape
 from .origins import file_digests
 from .workspace import Workspace
 
@@ -24,7 +25,8 @@ def graphs_origin(workspace: Workspace) -> Origin:
 
 
 def xe_origin(workspace: Workspace) -> Origin:
-    return Origin(_training(workspace, "model", "xe"))
+    settings = workspace.settings
+    return Origin(_training(workspace, "xe") | settings.flat("model", *settings.model.unused))
 
 
 def scst_origin(workspace: Workspace) -> Origin:
@@ -32,7 +34,19 @@ def scst_origin(workspace: Workspace) -> Origin:
 
 
 def decode_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.flat("decode", "split", "ids", "batch_size"))
+    """Captions of charts also tell where their labels came from."""
+    settings = workspace.settings
+    charts, by_ocr = settings.model.family == "charts", settings.features.splits_by_ocr
+    with suppress(InputError):
+        charts = isinstance(workspace.captioners()[0].card.shape, ChartShape)
+    if not charts:
+        return Origin(settings.flat("decode", "split", "ids", "batch_size"))
+    splits = {settings.decode.split}
+    with suppress(InputError):
+        by_ocr = workspace.features().splits_by_ocr
+        splits = {entry.split for entry in workspace.entries(workspace.selection)}
+    sources = " and ".join(sorted({"ocr" if split in by_ocr else "dataset" for split in splits}))
+    return Origin(settings.flat("decode", "split", "ids", "batch_size") | {"features.labels": sources})
 
 
 def score_origin(workspace: Workspace) -> Origin:

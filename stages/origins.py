@@ -4,11 +4,12 @@ An input is a *facet*: an artifact, or the share of one that belongs to some ima
 That is why new test images or a corrected test caption retrain nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ..artifacts.captions import read_captions_record
+from ..artifacts.dataset import Entry
 from ..artifacts.files import read_text
 from ..artifacts.hashes import hash_files
 from ..artifacts.parts import parts_folder
@@ -72,16 +73,21 @@ def features_origin(workspace: Workspace) -> Origin:
     )
 
 
-def image_keys(workspace: Workspace, boxes: str) -> dict[str, str | None]:
+def image_keys(workspace: Workspace, boxes: str, splits_by_ocr: Container[str]) -> dict[str, str | None]:
     """What each image's features are made from, by its id. None where its file is missing."""
     dataset = workspace.dataset()
     files = {entry.file: dataset.root / entry.file for entry in dataset.entries}
     contents = hash_files(files, parts_folder(workspace.path("features")) / "images.json")
-    return {
-        entry.name: digest_of([content, entry.boxes]) if content and boxes == "dataset" else content
-        for entry in dataset.entries
-        for content in [contents[entry.file]]
-    }
+
+    def key(entry: Entry) -> str | None:
+        content = contents[entry.file]
+        given = [
+            entry.boxes if boxes == "dataset" else [],
+            "ocr" if entry.split in splits_by_ocr else entry.labels,
+        ]
+        return digest_of([content, *given]) if content and any(given) else content
+
+    return {entry.name: key(entry) for entry in dataset.entries}
 
 
 def lexicon_of(workspace: Workspace) -> Lexicon:

@@ -1,7 +1,8 @@
 """The images of a split that a stage can work on."""
 
 from ..artifacts.dataset import Entry
-from ..core.errors import InputError
+from ..core.charts.chart import Chart
+from ..core.errors import InputError, listing
 from .workspace import Workspace
 
 
@@ -25,6 +26,15 @@ def trainable(workspace: Workspace, selection: str) -> list[Entry]:
     """In the order of their ids, so that the order of a file does not shape a model."""
     entries = [entry for entry in with_features(workspace, selection) if entry.captions]
     return sorted(_some(workspace, selection, entries, "captioned images"), key=lambda entry: entry.name)
+
+
+def charts_of(workspace: Workspace, entries: list[Entry], user: str) -> list[Chart]:
+    if lacking := [entry.id for entry in entries if entry.chart is None]:
+        raise InputError(
+            f"{user} needs each chart's source data, which {workspace.path('dataset')} lacks for "
+            f"{listing(lacking, 3)}. `capt synthesize charts` writes it."
+        )
+    return [entry.chart for entry in entries if entry.chart]
 
 
 def _some(workspace: Workspace, selection: str, entries: list[Entry], what: str) -> list[Entry]:

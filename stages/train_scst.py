@@ -1,11 +1,16 @@
-"""`train-scst`: the cross-entropy model, tuned on CIDEr-D by self-critical training."""
+"""`train-scst`: the cross-entropy model, tuned on a reward by self-critical training."""
 
 from dataclasses import replace
 
+from ..artifacts.dataset import Entry
 from ..core.errors import InputError
 from ..core.hardware import choose_hardware
 from ..core.metrics import CiderReward
+from ..core.text.codec import Codec
 from ..core.training.captioning import SelfCritical
+from ..core.training.hybrid import Hybrid
+from ..core.training.loop import Objective
+from ..core.training.rewards import Mix, Reward
 from ..core.training.snapshot import best_epoch
 from .captioning import Feed, load_captioner, validator
 from .job import Job
@@ -22,16 +27,20 @@ def train_scst(job: Job) -> list[str]:
     entries, codec = trainable(job.workspace, "train"), start.card.codec
     hardware = choose_hardware(job.settings.device, job.settings.precision)
     model = load_captioner(job, start, hardware)
-    objective = SelfCritical(
+    self_critical = SelfCritical(
         model=model,
-        load_images=Feed.of(job, entries, model.shape.graph),
+        load_images=Feed.of(job, entries, codec, model.shape),
         validate=validator(job, model, codec, hardware),
-        reward=CiderReward(codec.encode_references(entry.captions for entry in entries)),
+        reward=_reward(job, entries, codec),
         images=len(entries),
         samples=settings.samples,
         baseline=settings.baseline,
         max_length=codec.max_length,
     )
+    objective: Objective = self_critical
+    if settings.xe_fade or settings.xe_floor:
+        captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
+        objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
     history = fit(job, "scst", objective, hardware)
     save_model(job, replace(start.card, history=history), model)
     before, after = best_epoch(start.card.history).merit, best_epoch(history).merit
@@ -41,3 +50,12 @@ def train_scst(job: Job) -> list[str]:
             f"or decode with --model {start.path}."
         )
     return [summary_of(history)]
+
+
+def _reward(job: Job, entries: list[Entry], codec: Codec) -> Reward:
+    settings = job.settings.scst
+    references = codec.encode_references(entry.captions for entry in entries)
+    parts: list[tuple[float, Reward]] = []
+    if settings.cider:
+        parts.append((settings.cider, CiderReward(references)))
+    return Mix(parts)

@@ -7,39 +7,32 @@ from ..artifacts.dataset import Entry
 from ..artifacts.triples import read_triples
 from ..core.errors import InputError
 from ..core.hardware import choose_hardware
-from ..core.models.photo_captioner import PhotoCaptioner
-from ..core.models.shapes import CaptionerShape
+from ..core.models.chart_captioner import ChartCaptioner
+from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.text.codec import Codec
 from ..core.text.triples import Tag
 from ..core.training.captioning import CrossEntropy, PerImage
-from .captioning import Feed, validator
+from .captioning import Feed, build_captioner, validator
 from .job import Job
 from .selection import trainable
 from .stage import stage
 from .training import fit, save_model, summary_of
 
+_SAMPLE = 256
+"""The charts from which the features' mean and spread are taken."""
+
 
 @stage("train-xe")
 def train_xe(job: Job) -> list[str]:
     settings, entries = job.settings, trainable(job.workspace, "train")
-    texts = [caption for entry in entries for caption in entry.captions]
-    codec = Codec.learn(texts, settings.model.min_count, settings.model.max_length)
-    if not codec.has_words:
-        raise InputError(
-            f"No word comes {settings.model.min_count} times in the training captions of "
-            f"{job.workspace.path('dataset')}. Add captions, or lower model.min_count."
-        )
-    feed = Feed.of(job, entries, settings.model.graph)
-    shape = CaptionerShape(
-        feature_width=feed.features[entries[0].name].features.shape[1],
-        words=len(codec.vocabulary),
-        names=len(feed.graphs.names) if feed.graphs else 0,
-        predicates=len(feed.graphs.predicates) if feed.graphs else 0,
-        **settings.model.model_dump(exclude={"min_count", "max_length"}),
-    )
+    codec = _learn_codec(job, entries)
+    shape = _shape(job, entries[0], codec)
+    feed = Feed.of(job, entries, codec, shape)
     hardware = choose_hardware(settings.device, settings.precision)
     torch.manual_seed(settings.seed)
-    model = PhotoCaptioner(shape).to(hardware.device)
+    model = build_captioner(shape).to(hardware.device)
+    if isinstance(model, ChartCaptioner) and not model.shape.blind:
+        model.feature_map.standardise_by(feed(range(min(len(entries), _SAMPLE))).features)
     captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
     model.start_at_frequencies(torch.tensor([token for image in captions for c in image for token in c]))
     objective = CrossEntropy(
@@ -52,15 +45,57 @@ def train_xe(job: Job) -> list[str]:
         label_smoothing=settings.xe.label_smoothing,
         scheduled_sampling=settings.xe.scheduled_sampling,
         scheduled_sampling_limit=settings.xe.scheduled_sampling_limit,
+        references=settings.xe.references,
     )
     size = sum(parameter.numel() for parameter in model.parameters())
-    job.progress.note(f"{len(texts):,} captions, {shape.words:,} words, {size:,} weights ({hardware}).")
+    job.progress.note(
+        f"{sum(map(len, captions)):,} captions, {shape.words:,} words, {size:,} weights ({hardware})."
+    )
     history = fit(job, "xe", objective, hardware)
     card = CaptionerCard(
         shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )
     save_model(job, card, model)
     return [summary_of(history)]
+
+
+def _learn_codec(job: Job, entries: list[Entry]) -> Codec:
+    settings, texts = job.settings.model, [caption for entry in entries for caption in entry.captions]
+    if settings.family == "charts":
+        # Labels that OCR read join only if a caption bears them out, or its slips would become words.
+        features = job.workspace.features()
+        labels = [
+            label
+            for entry in entries
+            for label in entry.labels
+            or [read for read in features[entry.name].labels if any(read in c for c in entry.captions)]
+        ]
+        codec = Codec.learn_with_labels(texts, labels, settings.min_count, settings.max_length)
+    else:
+        codec = Codec.learn(texts, settings.min_count, settings.max_length)
+    if not codec.has_words:
+        raise InputError(
+            f"No word comes {settings.min_count} times in the training captions of "
+            f"{job.workspace.path('dataset')}. Add captions, or lower model.min_count."
+        )
+    return codec
+
+
+def _shape(job: Job, entry: Entry, codec: Codec) -> CaptionerShape | ChartShape:
+    settings, features = job.settings.model, job.workspace.features()
+    chosen = settings.model_dump(exclude={"family", "min_count", "max_length", *settings.unused})
+    chosen |= {"feature_width": features[entry.name].features.shape[1], "words": len(codec.vocabulary)}
+    if settings.family == "charts":
+        if features.source["features.boxes"] != "grid" or features.source["features.whole_image"]:
+            raise InputError(
+                f"The model for charts reads a grid, and {features.path} holds other regions. "
+                'Extract them with features.boxes = "grid" and features.whole_image = false.'
+            )
+        return ChartShape(**chosen)
+    graphs = job.workspace.graphs() if settings.graph else None
+    return CaptionerShape(
+        names=len(graphs.names) if graphs else 0, predicates=len(graphs.predicates) if graphs else 0, **chosen
+    )
 
 
 def _tags(job: Job, entries: list[Entry], captions: PerImage) -> PerImage:

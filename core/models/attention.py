@@ -43,6 +43,5 @@ class Attention(nn.Module):
         # The weights go to their image's values, which are far larger, and not the other way round.
         images, nodes = mask.shape
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)
-        return (
-            (by_image.view(images, rows.per_image, nodes) @ values).flatten(0, 1).index_select(0, rows.slots)
-        )
+        attended: Tensor = by_image.view(images, rows.per_image, nodes) @ values
+        return attended.flatten(0, 1).index_select(0, rows.slots)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from .layout import PackedCaptions, Rows
+from .shapes import CaptionerShape, ChartShape
 
 State = tuple[Tensor, ...]
 """Each tensor has a row for each caption being written."""
@@ -45,6 +46,19 @@ class Writer(Protocol):
 
 class Captioner(nn.Module, ABC):
     """A `Writer` that can be trained."""
+
+    shape: CaptionerShape | ChartShape
+
+    @property
+    @abstractmethod
+    def word_layer(self) -> nn.Linear:
+        """The last layer, with a row for each word."""
+
+    @torch.no_grad()
+    def start_at_frequencies(self, tokens: Tensor) -> None:
+        """Or else the LSTM's first lesson is to saturate into a constant that stands in for this bias."""
+        counts = tokens.bincount(minlength=self.shape.words) + 1
+        self.word_layer.bias.copy_((counts / counts.sum()).log())
 
     @abstractmethod
     def encode(self, images: Any) -> Any: ...

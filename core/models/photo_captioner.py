@@ -1,6 +1,6 @@
 """The captioner of Shi et al. (section 2.3). Without the graph and the tags it is Up-Down."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +23,8 @@ class Memory(NamedTuple):
 
 class PhotoCaptioner(Captioner):
     """Eq. 10-13. The bottom LSTM's weights are in three layers, since only one is needed in the loop."""
+
+    shape: CaptionerShape
 
     def __init__(self, shape: CaptionerShape) -> None:
         super().__init__()
@@ -47,11 +49,9 @@ class PhotoCaptioner(Captioner):
         for from_below in (self.bottom_from_word.weight, self.top.weight[:, width : width + bottom]):
             nn.init.kaiming_uniform_(from_below, nonlinearity="linear")
 
-    @torch.no_grad()
-    def start_at_frequencies(self, tokens: Tensor) -> None:
-        """Or else the LSTMs' first lesson is to saturate into a constant that stands in for this bias."""
-        counts = tokens.bincount(minlength=self.shape.words) + 1
-        self.head.f_word[-1].get_parameter("bias").copy_((counts / counts.sum()).log())
+    @property
+    def word_layer(self) -> nn.Linear:
+        return cast(nn.Linear, self.head.f_word[-1])
 
     def encode(self, images: PhotoBatch) -> Memory:
         features, regions, graphs = standardised(images.features), images.regions, images.graphs

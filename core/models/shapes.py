@@ -28,3 +28,29 @@ class CaptionerShape:
     embedding_width: int
     attention_width: int
     dropout: float
+
+
+ChartAttention = Literal["features", "relations", "labels"]
+
+
+@dataclass(frozen=True)
+class ChartShape:
+    feature_width: int
+    words: int
+    attention: list[ChartAttention]
+    blind: bool
+    cell_width: int
+    relation_width: int
+    relation_grid: int
+    width: int
+    embedding_width: int
+    attention_width: int
+    dropout: float
+
+    @property
+    def graph(self) -> bool:
+        return False
+
+    @property
+    def tags(self) -> Literal["none"]:
+        return "none"

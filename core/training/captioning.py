@@ -10,16 +10,23 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..metrics import CiderReward
 from ..models.captioner import Captioner, Images, Predictions
 from ..models.layout import PackedCaptions, moved
 from ..models.search import GREEDY, as_caption, sample, with_own_words, without_forbidden
 from .loop import Lottery
+from .rewards import Reward
 
 LoadImages = Callable[[Sequence[int]], Images]
 Validate = Callable[[], dict[str, float]]
 PerImage = Sequence[Sequence[Sequence[int]]]
 """For each image, a list of numbers for each of its captions."""
+
+
+def in_turn(references: Sequence[Sequence[int]], count: int, example: int, epoch: int) -> list[Sequence[int]]:
+    """So many of an image's references, and the next ones in the next epoch. With 0, all of them."""
+    if not 0 < count < len(references):
+        return list(references)
+    return [references[(example + epoch * count + k) % len(references)] for k in range(count)]
 
 
 class _TeachingBatch(NamedTuple):
@@ -41,25 +48,23 @@ class CrossEntropy:
     label_smoothing: float
     scheduled_sampling: float
     scheduled_sampling_limit: float
+    references: int = 0
 
     def __len__(self) -> int:
         return len(self.captions)
 
     def load(self, examples: Sequence[int], lottery: Lottery) -> _TeachingBatch:
-        captions = PackedCaptions.of([self.captions[example] for example in examples])
-        tags = captions.alongside([tags for e in examples for tags in self.tags[e]]) if self.tags else None
-        chance = min(self.scheduled_sampling * lottery.epoch, self.scheduled_sampling_limit)
-        lots = self._lots(examples, captions, lottery) if chance else torch.empty(0)
-        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots)
+        def taken(lists: PerImage) -> PerImage:
+            return [in_turn(lists[example], self.references, example, lottery.epoch) for example in examples]
 
-    def _lots(self, examples: Sequence[int], captions: PackedCaptions, lottery: Lottery) -> Tensor:
-        lots = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
-        own = [
-            (draws, len(c)) for e in examples for draws in [lottery.of_example(e)] for c in self.captions[e]
-        ]
-        for row, (draws, length) in zip(lots, own, strict=True):
-            row[:length] = draws.random((length, 2))
-        return torch.from_numpy(lots)[captions.owners, captions.steps]
+        references = taken(self.captions)
+        captions = PackedCaptions.of(references)
+        tags = (
+            captions.alongside([tags for image in taken(self.tags) for tags in image]) if self.tags else None
+        )
+        chance = min(self.scheduled_sampling * lottery.epoch, self.scheduled_sampling_limit)
+        lots = _lots(examples, references, captions, lottery) if chance else torch.empty(0)
+        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots)
 
     def measure(self, batch: _TeachingBatch) -> dict[str, Tensor]:
         captions = batch.captions
@@ -74,6 +79,18 @@ class CrossEntropy:
         }
 
 
+def _lots(
+    examples: Sequence[int], references: PerImage, captions: PackedCaptions, lottery: Lottery
+) -> Tensor:
+    """Two for each token, for scheduled sampling."""
+    lots = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
+    images = zip(map(lottery.of_example, examples), references, strict=True)
+    own = [draws.random((len(caption), 2)) for draws, image in images for caption in image]
+    for row, drawn in zip(lots, own, strict=True):
+        row[: len(drawn)] = drawn
+    return torch.from_numpy(lots)[captions.owners, captions.steps]
+
+
 def multi_task_loss(
     predictions: Predictions, words: Tensor, tags: Tensor | None, gamma: float, label_smoothing: float
 ) -> Tensor:
@@ -84,7 +101,7 @@ def multi_task_loss(
     return loss
 
 
-class _SamplingBatch(NamedTuple):
+class SamplingBatch(NamedTuple):
     images: Images
     examples: list[int]
     lots: Tensor  # (images, captions, steps)
@@ -97,7 +114,7 @@ class SelfCritical:
     model: Captioner
     load_images: LoadImages
     validate: Validate
-    reward: CiderReward
+    reward: Reward
     images: int
     samples: int
     baseline: Literal["greedy", "mean"]
@@ -106,14 +123,14 @@ class SelfCritical:
     def __len__(self) -> int:
         return self.images
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> _SamplingBatch:
+    def load(self, examples: Sequence[int], lottery: Lottery) -> SamplingBatch:
         shape = (self.samples, self.max_length + 1)
         lots = np.stack([lottery.of_example(example).random(shape, np.float32) for example in examples])
         if self.baseline == "greedy":
             lots = np.concatenate([lots, np.full_like(lots[:, :1], GREEDY)], 1)
-        return _SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots))
+        return SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots))
 
-    def measure(self, batch: _SamplingBatch) -> dict[str, Tensor]:
+    def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
         drawn = sample(self.model, batch.images, batch.lots).tolist()
         captions = [[as_caption(tokens, self.max_length) for tokens in image] for image in drawn]

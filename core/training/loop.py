@@ -28,6 +28,8 @@ class Lottery(NamedTuple):
 
     seed: int
     epoch: int
+    share_done: float = 0.0
+    """How much of the epoch comes before the batch, for objectives that follow a schedule."""
 
     def of_example(self, example: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.epoch, 0, example])
@@ -123,9 +125,13 @@ class Trainer:
     def _train_epoch(self, stop_requested: Callable[[], bool]) -> None:
         position, size = self._position, self.schedule.batch_size
         lottery = Lottery(self.seed, len(position.history))
-        remaining = batched(lottery.order(len(self.objective)), size)[position.step :]
-        batches = prefetched(lambda examples: self.objective.load(examples, lottery), remaining, self.workers)
-        earlier_steps = lottery.epoch * self.schedule.steps_per_epoch(len(self.objective))
+        steps = batched(lottery.order(len(self.objective)), size)
+        remaining, earlier_steps = steps[position.step :], lottery.epoch * len(steps)
+
+        def load(step: int) -> Any:
+            return self.objective.load(steps[step], lottery._replace(share_done=step / len(steps)))
+
+        batches = prefetched(load, range(position.step, len(steps)), self.workers)
         self._model.train()
 
         title, saved_at = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", time.monotonic()

@@ -1,5 +1,6 @@
-"""What the models see of one photograph."""
+"""What the models see of one image."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,3 +18,5 @@ class Regions(NamedTuple):
     confidences: NDArray[np.float32]
     map: NDArray[np.float16]
     """(side, side, channels): a coarse feature map, from which any union box can be pooled."""
+    labels: Sequence[str] = ()
+    """A chart's, from the dataset or from OCR."""

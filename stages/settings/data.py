@@ -48,6 +48,12 @@ class FeatureSettings(Section):
     whole_image: bool = setting(False, "Add one region that is the whole image.")
     pool: Count = setting(1, "A region is pooled to this many cells a side, which are laid end to end.")
     map_size: Count = setting(7, "The side of the stored feature map, from which union boxes are pooled.")
+    labels: Literal["dataset", "ocr"] = setting(
+        "dataset", 'Where a chart\'s labels come from: the "dataset", or "ocr", which reads the picture.'
+    )
+    ocr_splits: list[Literal["train", "val", "test"]] = setting(
+        ["train", "val", "test"], "The splits that OCR reads. The others keep the dataset's labels."
+    )
     batch_size: Count = setting(8, "Images in one pass of the networks.")
     strict: bool = setting(False, "Fail on a damaged or missing image, instead of leaving it out.")
 
@@ -58,3 +64,7 @@ class FeatureSettings(Section):
         if self.min_regions > self.max_regions:
             raise ValueError("min_regions is above max_regions")
         return self
+
+    @property
+    def splits_by_ocr(self) -> list[str]:
+        return sorted(set(self.ocr_splits)) if self.labels == "ocr" else []

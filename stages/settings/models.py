@@ -1,13 +1,14 @@
 """The settings of the models: what they read, their sizes, their training and their decoding."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic import NonNegativeFloat as Amount
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
+from ...core.models.shapes import ChartAttention
 from .section import Chance, Location, Section, Share, setting
 
 
@@ -59,23 +60,70 @@ class GraphSettings(Section):
 
 
 class ModelSettings(Section):
-    """The captioner. With graph = false and tags = "none" it is Up-Down."""
+    """The captioner. For photographs, with graph = false and tags = "none" it is Up-Down."""
 
+    family: Literal["photographs", "charts"] = setting(
+        "photographs", '"photographs" for the model of Shi et al., or "charts" for that of Chen et al.'
+    )
     graph: bool = setting(True, "Read names and predicates from the relationship graph (eq. 6-7).")
     convolution: bool = setting(True, "Give each node its context (eq. 8-9). This needs the graph.")
     tags: Literal["none", "I", "II"] = setting("I", 'The multi-task block: "none", "I" or "II" (eq. 14-18).')
-    width: Count = setting(1000, "The nodes and the top LSTM.")
+    width: Count = setting(1000, "The nodes and the top LSTM. For charts, the one LSTM.")
     bottom_width: Count = setting(512, "The bottom LSTM.")
     embedding_width: Count = setting(1000, "Word embeddings.")
     attention_width: Count = setting(512, "The hidden layer of attention.")
     dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
     min_count: Count = setting(5, "A word joins the vocabulary when training captions use it this often.")
     max_length: Count = setting(16, "The most words in a caption. Longer training captions are cut.")
+    attention: list[ChartAttention] = setting(
+        ["features", "relations", "labels"],
+        'Charts: any of "features" (Att_F), "relations" (Att_R) and "labels" (Att_L), or none.',
+    )
+    cell_width: Natural = setting(
+        0, "Charts: narrow each cell of the feature map to this. 0 leaves it whole."
+    )
+    relation_width: Count = setting(256, "Charts: the relation vectors, and the MLP that makes them (eq. 2).")
+    relation_grid: Count = setting(7, "Charts: pool the map to this many cells a side before pairing them.")
+    blind: bool = setting(
+        False, "Charts: a control that is told the chart's type and never sees the picture."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, values: Any) -> Any:
+        """Charts have no graph and no tags. On a command line, attention is `features,labels` or `none`."""
+        if not isinstance(values, dict):
+            return values
+        if isinstance(typed := values.get("attention"), str):
+            names = typed.replace(",", " ").replace("+", " ").split()
+            values = values | {"attention": [] if names == ["none"] else names}
+        return {"graph": False, "tags": "none"} | values if values.get("family") == "charts" else values
+
+    @field_validator("attention")
+    @classmethod
+    def _in_one_order(cls, names: list[ChartAttention]) -> list[ChartAttention]:
+        return [name for name in get_args(ChartAttention) if name in names]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.family == "charts" and (self.graph or self.tags != "none"):
+            raise ValueError("the model for charts has no graph and no tags")
+        if self.family == "charts" and self.blind and set(self.attention) - {"labels"}:
+            raise ValueError('a blind model can attend only to "labels"')
+        return self
+
+    @property
+    def unused(self) -> list[str]:
+        """The settings of the other family."""
+        if self.family == "charts":
+            return ["graph", "convolution", "tags", "bottom_width"]
+        return ["attention", "cell_width", "relation_width", "relation_grid", "blind"]
 
 
 class XeSettings(TrainingSettings):
     """`capt train-xe`: cross-entropy on words and tags (eq. 19)."""
 
+    references: Natural = setting(0, "How many of an image's captions an epoch takes, in turn. 0 takes all.")
     gamma: Amount = setting(0.15, "The weight of the tags' loss.")
     label_smoothing: Chance = setting(0.0, "The share of each target that is spread over all words.")
     scheduled_sampling: Share = setting(0.0, "How much likelier, each epoch, the model is fed its own word,")
@@ -83,7 +131,7 @@ class XeSettings(TrainingSettings):
 
 
 class ScstSettings(TrainingSettings):
-    """`capt train-scst`: self-critical training on CIDEr-D (eq. 3)."""
+    """`capt train-scst`: self-critical training, alone or in the hybrid objective of Chen et al."""
 
     epochs: Natural = setting(30, "Passes over the training images. With 0, `capt run` skips the stage.")
     learning_rate: Positive = setting(5e-5, "Adam's, at the start. The optimiser is a new one.")
@@ -91,11 +139,20 @@ class ScstSettings(TrainingSettings):
     baseline: Literal["greedy", "mean"] = setting(
         "greedy", 'What a sample must beat: the "greedy" caption, or the "mean" of the other samples.'
     )
+    cider: Amount = setting(1.0, "The reward is a sum: CIDEr-D with this weight,")
+    bleu: Amount = setting(0.0, "BLEU-4 with this,")
+    claims: Amount = setting(0.0, "and for charts, the truth of the claims with this,")
+    labels: Amount = setting(0.0, "and the F1 of the labels with this.")
+    xe_fade: Amount = setting(0.0, "Hybrid: the epochs in which the weight of cross-entropy falls from 1")
+    xe_floor: Share = setting(0.0, "to this, where it stays. With both at 0, only the reward counts.")
+    references: Natural = setting(0, "How many of an image's captions cross-entropy takes. 0 takes all.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.baseline == "mean" and self.samples < 2:
             raise ValueError('baseline = "mean" needs at least 2 samples')
+        if not (self.cider or self.bleu or self.claims or self.labels):
+            raise ValueError("the reward needs a weight above 0 for one of cider, bleu, claims and labels")
         return self
 
 

@@ -1,0 +1,53 @@
+"""How a chart's caption is cut into tokens: case and punctuation stay, and a label is one token."""
+
+import unicodedata
+from collections.abc import Iterable
+
+import regex
+
+_LETTERS = r"[\p{L}\p{M}\p{N}]+"
+_PIECES = regex.compile(rf"{_LETTERS}(?:(?:[-'’]|(?<=\d)[.,:/](?=\d)){_LETTERS})*|\S")
+_CLOSING, _OPENING = frozenset(".,;:!?%)"), frozenset("($")
+
+
+def _pieces(text: str) -> tuple[str, ...]:
+    return tuple(_PIECES.findall(unicodedata.normalize("NFC", text)))
+
+
+def _squeezed(label: str) -> str:
+    return "".join(_pieces(label)).casefold()
+
+
+class Labels:
+    """The labels that a model knows."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._by_pieces = {_pieces(label): label for label in labels}
+        self._by_letters = {_squeezed(label): label for label in self._by_pieces.values()}
+        self._longest: dict[str, int] = {}
+        for pieces in filter(None, self._by_pieces):
+            self._longest[pieces[0]] = max(self._longest.get(pieces[0], 0), len(pieces))
+
+    def tokens(self, caption: str) -> list[str]:
+        """The longest label wins, so "Sky Blue" is not "Sky" and "Blue"."""
+        pieces, tokens, start = _pieces(caption), [], 0
+        while start < len(pieces):
+            runs = (
+                pieces[start : start + size] for size in range(self._longest.get(pieces[start], 0), 0, -1)
+            )
+            run = next((run for run in runs if run in self._by_pieces), None)
+            tokens.append(self._by_pieces[run] if run else pieces[start])
+            start += len(run) if run else 1
+        return tokens
+
+    def known(self, label: str) -> str | None:
+        """The label as the model spells it. OCR is not held to case or spaces."""
+        return self._by_pieces.get(_pieces(label)) or self._by_letters.get(_squeezed(label))
+
+
+def joined(tokens: Iterable[str]) -> str:
+    text, previous = "", "("
+    for token in tokens:
+        text += token if token in _CLOSING or previous in _OPENING else f" {token}"
+        previous = token
+    return text

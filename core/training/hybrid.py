@@ -1,0 +1,59 @@
+"""The hybrid objective of Chen et al. (eq. 8): cross-entropy gives way to self-critical training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ..models.captioner import Captioner
+from ..models.layout import PackedCaptions
+from .captioning import PerImage, SamplingBatch, SelfCritical, in_turn
+from .loop import Lottery
+
+
+class _HybridBatch(NamedTuple):
+    sampling: SamplingBatch
+    references: PackedCaptions
+    cross_entropy_weight: float
+
+
+@dataclass(frozen=True)
+class Hybrid:
+    """Both losses are sums over a caption's words (eq. 6 and 7), and means over the captions."""
+
+    self_critical: SelfCritical
+    captions: PerImage
+    references: int
+    fade_epochs: float
+    floor: float
+
+    @property
+    def model(self) -> Captioner:
+        return self.self_critical.model
+
+    def __len__(self) -> int:
+        return len(self.self_critical)
+
+    def cross_entropy_weight(self, epochs_done: float) -> float:
+        """1 - λ, which falls in a straight line from 1 to the floor."""
+        left = max(1 - epochs_done / self.fade_epochs, 0.0) if self.fade_epochs else 0.0
+        return self.floor + (1 - self.floor) * left
+
+    def load(self, examples: Sequence[int], lottery: Lottery) -> _HybridBatch:
+        references = [in_turn(self.captions[e], self.references, e, lottery.epoch) for e in examples]
+        weight = self.cross_entropy_weight(lottery.epoch + lottery.share_done)
+        return _HybridBatch(self.self_critical.load(examples, lottery), PackedCaptions.of(references), weight)
+
+    def measure(self, batch: _HybridBatch) -> dict[str, Tensor]:
+        measures, weight = self.self_critical.measure(batch.sampling), batch.cross_entropy_weight
+        if not weight:
+            return measures
+        logits = self.model.train()(batch.sampling.images, batch.references).words
+        surprise = cross_entropy(logits.float(), batch.references.targets, reduction="sum")
+        supervised = surprise / len(batch.references.rows.slots)
+        return measures | {"loss": (1 - weight) * measures["loss"] + weight * supervised}
+
+    def validate(self) -> dict[str, float]:
+        return self.self_critical.validate()
