@@ -12,6 +12,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, box_convert
 
 from .encoders import FeatureMaps, loading, quieten_transformers
+from .hub import cache_first
 from .images import View
 
 _COCO_WEIGHTS = FasterRCNN_ResNet50_FPN_V2_Weights.COCO_V1
@@ -115,6 +116,7 @@ class FasterRcnn(Detector):
         return candidates, _BoxHeadMaps(self.network.roi_heads, pyramid, sizes)
 
 
+@cache_first
 def load_detr(name: str, size: int) -> Detr:
     from transformers import DetrForObjectDetection
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torchvision.ops import roi_align
 
 from ..errors import InputError, first_line
+from .hub import cache_first
 from .images import View
 
 
@@ -77,6 +78,7 @@ def _from_tokens(tokens: Tensor) -> FeatureMaps:
     return FeatureMaps(grid, tokens[:, 0] if extra else None)
 
 
+@cache_first
 def load_encoder(name: str, size: int) -> Encoder:
     if name == "pixels":
         return PixelEncoder(size)
@@ -118,5 +120,5 @@ def loading(name: object, setting: str) -> Iterator[None]:
     except Exception as error:
         raise InputError(
             f"The model {name} could not be loaded ({first_line(error)}). Check `{setting}`; "
-            "a model that is not on this machine yet needs the network once."
+            "a model that is not on this machine yet needs the network once: run `capt fetch`."
         ) from error

@@ -18,6 +18,7 @@ from .models import (
     TripleSettings,
     XeSettings,
 )
+from .report import ReportSettings
 from .scoring import ScoreSettings
 from .section import Section, setting
 from .synthesize import SynthesizeSettings
@@ -30,6 +31,7 @@ __all__ = [
     "GraphSettings",
     "MilSettings",
     "ModelSettings",
+    "ReportSettings",
     "ScoreSettings",
     "ScstSettings",
     "Section",
@@ -63,6 +65,7 @@ class Settings(Section):
     scst: ScstSettings = Field(default_factory=ScstSettings)
     decode: DecodeSettings = Field(default_factory=DecodeSettings)
     score: ScoreSettings = Field(default_factory=ScoreSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     files: FileSettings = Field(default_factory=FileSettings)
 
     def flat(self, section: str, *without: str) -> dict[str, Any]:
