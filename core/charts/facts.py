@@ -1,5 +1,6 @@
 """What is true of a chart, and which of that a reader can see."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
@@ -32,6 +33,25 @@ def clear_facts(chart: Chart) -> list[Claim]:
 def compares_points(chart: Chart) -> bool:
     """Whether each label has one value: bars, slices, or the named points of a single line."""
     return all(len(series.values) == 1 for series in chart.series)
+
+
+def defect(chart: Chart) -> str | None:
+    """Why facts cannot be derived from this chart, if they cannot."""
+    if not chart.series:
+        return "it has no series"
+    if len(set(chart.labels)) < len(chart.labels) or not all(map(str.strip, chart.labels)):
+        return "each series needs a label of its own"
+    if not all(math.isfinite(n) for row in (chart.x, *(s.values for s in chart.series)) for n in row):
+        return "a value is not a finite number"
+    if compares_points(chart):
+        return None
+    if not chart.has_lines:
+        return "each bar or slice needs exactly one value"
+    if len(chart.x) < 2 or any(before >= after for before, after in pairwise(chart.x)):
+        return "x needs two or more values, each above the last"
+    if any(len(series.values) != len(chart.x) for series in chart.series):
+        return "each line needs one value for each x"
+    return None
 
 
 def area(x: Sequence[float], y: Sequence[float]) -> float:

@@ -5,14 +5,17 @@
 0.886
 """
 
+from .bleu import BleuReward
 from .bootstrap import Difference, Interval, differences, intervals
 from .cider import CiderReward
 from .diagnostics import Diagnostics, diagnose
 from .measure import Measure, Scores
 from .scorer import Scorer, cider_d
 from .tokenizer import tokenize
+from .truth import fact_rewards, fact_scores
 
 __all__ = [
+    "BleuReward",
     "CiderReward",
     "Diagnostics",
     "Difference",
@@ -23,6 +26,8 @@ __all__ = [
     "cider_d",
     "diagnose",
     "differences",
+    "fact_rewards",
+    "fact_scores",
     "intervals",
     "tokenize",
 ]

@@ -11,9 +11,8 @@ from .ngrams import (
     Integers,
     Matches,
     References,
-    Texts,
     count_ngrams,
-    match,
+    match_ids,
     pack,
     unpack,
 )
@@ -102,6 +101,4 @@ class CiderReward:
 
     def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
         """The reward of each caption against the references of the image at the same place in `images`."""
-        distinct, places = np.unique(np.asarray(images, np.int64), return_inverse=True)
-        matches = match(Texts.of(captions), places, self._references.take(distinct))
-        return cider_scores(matches, self._frequencies)
+        return cider_scores(match_ids(captions, images, self._references), self._frequencies)

@@ -11,7 +11,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from random_captions import random_corpus
 
 from capt.core.errors import InputError
-from capt.core.metrics import CiderReward, Scorer, cider_d, tokenize
+from capt.core.metrics import BleuReward, CiderReward, Scorer, cider_d, tokenize
 
 
 def by_image(captions, references, tokens=tokenize):
@@ -75,6 +75,22 @@ def test_the_reward_is_cider_on_ids_for_any_batch(seed):
     rewards = CiderReward(references).score([i for _, i in batch], [samples[k][i] for k, i in batch])
 
     np.testing.assert_allclose(rewards, [expected[k][i] for k, i in batch], atol=1e-9)
+
+
+def test_the_bleu_reward_is_each_captions_own_bleu_4():
+    rng = random.Random(0)
+
+    def caption():
+        return [*rng.choices([1, 2, 400_000], k=rng.randint(0, 14)), 0]
+
+    references = [[caption() for _ in range(rng.randint(1, 5))] for _ in range(25)]
+    images = rng.choices(range(25), k=40)
+    captions = [[], references[images[1]][0], *(caption() for _ in images[2:])]
+    pairs = by_image(captions, [references[image] for image in images], lambda ids: " ".join(map(str, ids)))
+    expected = Bleu().compute_score(*pairs, verbose=0)[1][3]
+
+    np.testing.assert_allclose(BleuReward(references).score(images, captions), expected, atol=1e-9)
+    assert np.mean(expected) > 0.1
 
 
 @pytest.mark.parametrize(

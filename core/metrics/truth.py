@@ -1,0 +1,99 @@
+"""Fact scores: how much of what a caption says of a chart is true. Also as rewards for training."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..charts.chart import RELATIONS, Chart
+from ..errors import InputError
+from .measure import Measure
+from .ngrams import Floats
+
+if TYPE_CHECKING:
+    from ..charts.verdict import Verdict
+
+CLAIMS_PER_CAPTION = "Claims_per_caption"
+"""The one score that is a count, and so is never shown × 100."""
+BESIDE_CHANCE = {"all": ("Claims_true", "Claims_chance")} | {
+    relation: (f"Claims_true_{relation}", f"Claims_chance_{relation}") for relation in RELATIONS
+}
+"""For all claims and for each relation, the names of its share of true claims and of its chance."""
+BREAKDOWN = frozenset(name for names in BESIDE_CHANCE.values() for name in names) - {"Claims_true"}
+"""The scores that belong in a table of their own, and not in a system's row."""
+
+_ENOUGH_CLAIMS = 4
+_MOST_CLAIMS = 6
+_MOST_COMPARISONS = 2
+
+
+def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[Measure]:
+    """Each caption against the chart at the same place. Those without one count in no score."""
+    captioned = np.full((len(captions), 5), np.nan)
+    # For all claims and then for each relation: how many were made, were true, and would be by chance.
+    tallies = np.zeros((len(captions), len(BESIDE_CHANCE), 3))
+    rows = {name: row for row, name in enumerate(BESIDE_CHANCE)}
+    for image, verdict in _verdicts(captions, charts):
+        opening = verdict.type_true, verdict.count_true, verdict.labels_f1
+        captioned[image] = *opening, len(verdict.claims), verdict.nothing_false
+        tallies[image, 0, 0] = verdict.unparsed
+        for claim, true, chance in verdict.claims:
+            tallies[image, rows[claim.relation]] += 1, true, chance
+    tallies[:, 0] += tallies[:, 1:].sum(axis=1)
+    types, counts, labels, claims, nothing_false = captioned.T
+    shares = [
+        Measure.ratio(name, tallies[:, row, column], tallies[:, row, 0])
+        for row, names in enumerate(BESIDE_CHANCE.values())
+        for column, name in enumerate(names, 1)
+    ]
+    return [
+        Measure.mean("Type_true", types),
+        Measure.mean("Count_true", counts),
+        Measure.mean("Labels_F1", labels),
+        shares[0],
+        Measure.mean(CLAIMS_PER_CAPTION, claims),
+        Measure.mean("Nothing_false", nothing_false),
+        *shares[1:],
+    ]
+
+
+def fact_rewards(captions: Sequence[str], charts: Sequence[Chart]) -> dict[str, Floats]:
+    """For each caption, from 0 to 1: "labels", the F1 of those it lists, and "claims"."""
+    claims, labels = np.zeros(len(captions)), np.zeros(len(captions))
+    for image, verdict in _verdicts(captions, charts):
+        claims[image] = _claims_reward(verdict, len(charts[image].series))
+        labels[image] = verdict.labels_f1
+    return {"claims": claims, "labels": labels}
+
+
+def _claims_reward(verdict: "Verdict", labels: int) -> float:
+    """Coverage times precision, so that neither silence nor padding pays.
+
+    Full coverage takes four true claims, or three of two labels. Comparisons give two at most, since
+    they are the easiest to guess and one extreme implies many. Tied extremes and the two medians give one.
+    Precision is lowered by whatever is false, unparsed, repeated, or beyond the longest reference.
+    """
+    true = [checked.claim for checked in verdict.claims if checked.true]
+    if not true:
+        return 0.0
+    extremes = {claim.relation.replace("high_median", "low_median") for claim in true if claim.object is None}
+    comparisons = min(sum(claim.object is not None for claim in true), _MOST_COMPARISONS)
+    coverage = min((len(extremes) + comparisons) / min(_ENOUGH_CLAIMS, labels + 1), 1.0)
+    return (
+        coverage * min(len(true), _MOST_CLAIMS) / (len(verdict.claims) + verdict.unparsed + verdict.repeats)
+    )
+
+
+def _verdicts(captions: Sequence[str], charts: Sequence[Chart | None]) -> Iterator[tuple[int, "Verdict"]]:
+    from ..charts.verdict import Checker  # Scoring photographs has no use for the grammar.
+
+    if len(captions) != len(charts):
+        raise InputError(f"{len(captions):,} captions do not pair with {len(charts):,} charts.")
+    # Training draws several captions of a chart, and they share its facts.
+    places: dict[int, list[int]] = {}
+    for image, chart in enumerate(charts):
+        places.setdefault(id(chart), []).append(image)
+    for images in places.values():
+        if chart := charts[images[0]]:
+            checker = Checker(chart)
+            yield from ((image, checker.check(captions[image])) for image in images)
