@@ -2,12 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ..artifacts.scores import Report
 from ..core.metrics import Difference
-from ..stages.compare import Comparison
+from ..core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
+from ..stages.compare import Comparison, Contender
 from .terminal import result, table
 
 _LATEX = str.maketrans(
@@ -30,18 +32,36 @@ class Sheet:
     header: list[str]
     rows: list[list[str]]
     notes: list[str]
+    breakdown: list[list[str]] = field(default_factory=list)
+    """A second table, with its header, for a terminal only."""
 
 
 def _label(metric: str) -> str:
-    return metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
+    name = metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
+    return f"{name} (× 1)" if metric == CLAIMS_PER_CAPTION else name
 
 
-def _points(score: float | None, sign: str = "") -> str:
-    return "n/a" if score is None or math.isnan(score) else f"{100 * score:{sign}.2f}"
+def _points(metric: str, score: float | None, sign: str = "") -> str:
+    if score is None or math.isnan(score):
+        return "n/a"
+    return f"{score if metric == CLAIMS_PER_CAPTION else 100 * score:{sign}.2f}"
 
 
-def _span(low: float, high: float, sign: str = "") -> str:
-    return f"[{_points(low, sign)}, {_points(high, sign)}]"
+def _span(metric: str, low: float, high: float, sign: str = "") -> str:
+    return f"[{_points(metric, low, sign)}, {_points(metric, high, sign)}]"
+
+
+def _main(metrics: Iterable[str]) -> list[str]:
+    return [metric for metric in metrics if metric not in BREAKDOWN]
+
+
+def _claimed(*systems: Mapping[str, float | None]) -> list[tuple[str, str, str]]:
+    """Each relation that some caption claims, with the names of its truth and its chance."""
+    return [
+        (relation, true, chance)
+        for relation, (true, chance) in BESIDE_CHANCE.items()
+        if any(_points(true, metrics.get(true)) != "n/a" for metrics in systems)
+    ]
 
 
 def _p(difference: Difference) -> str:
@@ -50,7 +70,7 @@ def _p(difference: Difference) -> str:
 
 def _interval(report: Report, metric: str) -> str:
     interval = report.intervals.get(metric)
-    return _span(interval.low, interval.high) if interval else ""
+    return _span(metric, interval.low, interval.high) if interval else ""
 
 
 def _coverage(report: Report) -> str:
@@ -60,11 +80,10 @@ def _coverage(report: Report) -> str:
 
 def report_row(report: Report, name: str) -> Sheet:
     """One row, to paste among other systems'."""
-    cells = [
-        f"{_points(score)} {_interval(report, metric)}".strip() for metric, score in report.metrics.items()
-    ]
+    metrics = _main(report.metrics)
+    cells = [f"{_points(m, report.metrics[m])} {_interval(report, m)}".strip() for m in metrics]
     scale = "Scores × 100" + (f", with {100 * report.confidence:g}% intervals." if report.confidence else ".")
-    header = ["System", *map(_label, report.metrics)]
+    header = ["System", *map(_label, metrics)]
     return Sheet(
         header, [[name, *cells]], [f"{scale} {_coverage(report)}.", f"Signature: {report.signature}"]
     )
@@ -78,8 +97,8 @@ def report_column(report: Report) -> Sheet:
         *([f"{100 * report.confidence:g}% interval"] if report.confidence else []),
     ]
     rows = [
-        [_label(metric), _points(score), _interval(report, metric)][: len(header)]
-        for metric, score in report.metrics.items()
+        [_label(metric), _points(metric, report.metrics[metric]), _interval(report, metric)][: len(header)]
+        for metric in _main(report.metrics)
     ]
     seen = report.diagnostics
     notes = [
@@ -95,35 +114,57 @@ def report_column(report: Report) -> Sheet:
     if "CIDEr" in report.metrics:
         source = f"a corpus of {report.corpus_images:,}" if report.corpus_images else "the scored"
         notes.append(f"CIDEr's document frequencies: from {source} images")
-    return Sheet(header, rows, [*notes, f"Signature: {report.signature}"])
+    return Sheet(header, rows, [*notes, f"Signature: {report.signature}"], _by_relation(report, header[2:]))
+
+
+def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
+    header = ["Claims", "True × 100", *interval_header, "Chance"]
+    rows = [
+        [
+            relation,
+            _points(true, report.metrics[true]),
+            *([_interval(report, true)] if interval_header else []),
+            _points(chance, report.metrics[chance]),
+        ]
+        for relation, true, chance in _claimed(report.metrics)
+    ]
+    return [header, *rows] if rows else []
 
 
 def comparison_sheets(comparison: Comparison) -> list[Sheet]:
     header = ["Metric", "Baseline", "System", "Difference", f"{100 * comparison.confidence:g}% interval", "p"]
     closing = [f"Scores × 100, on {comparison.images:,} images.", f"Signature: {comparison.signature}"]
+    baseline, sheets = comparison.baseline_metrics, []
+    for system in comparison.systems:
+        rows = [[_label(metric), *_compared(metric, baseline, system)] for metric in _main(system.metrics)]
+        by_relation = []
+        for relation, true, chance in _claimed(baseline, system.metrics):
+            before, after, *difference = _compared(true, baseline, system)
+            chances = _points(chance, baseline[chance]), _points(chance, system.metrics[chance])
+            by_relation.append([relation, f"{before} ({chances[0]})", f"{after} ({chances[1]})", *difference])
+        notes = [f"Baseline: {comparison.baseline}", f"System: {system.results}", *closing]
+        breakdown = [["Claims true (chance)", *header[1:]], *by_relation] if by_relation else []
+        sheets.append(Sheet(header, rows, notes, breakdown))
+    return sheets
+
+
+def _compared(metric: str, baseline: Mapping[str, float], system: Contender) -> list[str]:
+    difference = system.differences[metric]
     return [
-        Sheet(
-            header,
-            [
-                [
-                    _label(metric),
-                    _points(comparison.baseline_metrics[metric]),
-                    _points(system.metrics[metric]),
-                    _points(difference.delta, "+"),
-                    _span(difference.low, difference.high, "+"),
-                    _p(difference),
-                ]
-                for metric, difference in system.differences.items()
-            ],
-            [f"Baseline: {comparison.baseline}", f"System: {system.results}", *closing],
-        )
-        for system in comparison.systems
+        _points(metric, baseline[metric]),
+        _points(metric, system.metrics[metric]),
+        _points(metric, difference.delta, "+"),
+        _span(metric, difference.low, difference.high, "+"),
+        _p(difference),
     ]
 
 
 def show(sheet: Sheet, style: Style) -> None:
     if style is Style.table:
         table([sheet.header, *sheet.rows])
+        if sheet.breakdown:
+            result()
+            table(sheet.breakdown)
         result("\n".join(["", *map(_one_line, sheet.notes)]))
     else:
         result(_markdown(sheet) if style is Style.markdown else _latex(sheet))

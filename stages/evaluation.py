@@ -12,8 +12,9 @@ from ..artifacts.files import check_output
 from ..artifacts.record import digest_of
 from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
 from ..artifacts.sources import read_captions
+from ..core.charts.chart import Chart
 from ..core.errors import InputError, listing
-from ..core.metrics import Scorer, Scores, diagnose, intervals
+from ..core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
 from ..core.progress import QUIET, Progress
 from .pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
@@ -29,6 +30,7 @@ class Benchmark:
         self._settings = settings
         self._references = [image.captions for image in images]
         self._objects = _objects(settings.instances, images) if settings.instances else None
+        self._charts = _charts(images, progress)
         self.corpus = _training_images(settings.frequencies) if settings.frequencies else None
         self._scorer = Scorer(
             self._references,
@@ -43,15 +45,15 @@ class Benchmark:
             progress.warn(_few_images(documents))
 
     def score(self, captions: Sequence[str]) -> Scores:
-        scores = self._scorer.score(captions)
-        if self._objects is None:
-            return scores
-        from ..core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom needed.
-        from ..core.text.lexicon import builtin_lexicon
+        measures = list(self._scorer.score(captions).measures)
+        if self._charts:
+            measures += fact_scores(captions, self._charts)
+        if self._objects is not None:
+            from ..core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom used.
+            from ..core.text.lexicon import builtin_lexicon
 
-        return Scores(
-            [*scores.measures, *chair(captions, self._references, self._objects, builtin_lexicon())]
-        )
+            measures += chair(captions, self._references, self._objects, builtin_lexicon())
+        return Scores(measures)
 
     def signature(self, resampled: bool) -> str:
         """Scores may be compared if their signatures are the same."""
@@ -71,6 +73,7 @@ class Benchmark:
             "meteor": "meteor" in settings.metrics and "1.5",
             "spice": "spice" in settings.metrics and "1.0+corenlp-3.6.0",
             "objects": self._objects and _fingerprint(self._objects),
+            "charts": self._charts and _fingerprint([[repr(chart)] for chart in self._charts]),
             "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
@@ -104,6 +107,26 @@ def _objects(path: Path, images: Sequence[CaptionedImage]) -> list[list[str]]:
             "Give the instances file that has them; for Karpathy's test split, that of val2014."
         )
     return [sorted({box[4] for box in boxes[str(image.id)]}) for image in images]
+
+
+def _charts(images: Sequence[CaptionedImage], progress: Progress) -> list[Chart | None]:
+    """Each image's source data, or an empty list if none has any."""
+    if not any(image.chart for image in images):
+        return []
+    from ..core.charts.facts import defect
+
+    for image in images:
+        if image.chart and (cause := defect(image.chart)):
+            raise InputError(
+                f"The references' chart of image {image.id} cannot be checked: {cause}. "
+                'Mend its "chart" in the dataset, or remove it.'
+            )
+    if bare := [image.id for image in images if not image.chart]:
+        progress.warn(
+            f"{len(bare):,} of {len(images):,} images have no chart data, and get no fact scores: "
+            f"{listing(bare)}."
+        )
+    return [image.chart for image in images]
 
 
 def report_on(
