@@ -54,4 +54,7 @@ def test_other_results_are_scored_against_the_runs_dataset_and_leave_the_run_alo
 
 
 def test_out_does_not_replace_an_input(capt):
-    assert "would be written over" in capt(*RUN, "--out", "run/captions.json").err
+    before = Path("run/captions.json").read_bytes()
+    said = capt(*RUN, "--out", "run/captions.json")
+    assert said.code == 2 and "run/captions.json" in said.err
+    assert Path("run/captions.json").read_bytes() == before
