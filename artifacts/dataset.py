@@ -1,7 +1,9 @@
 """`dataset.json`: images with their splits, captions and boxes. People may edit it, or write their own."""
 
+import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
@@ -10,8 +12,8 @@ from pydantic import StrictInt
 
 from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
-from .files import read_json, write_text
-from .record import Format, Origin, Record, digest_of, validated
+from .files import atomic, read_json
+from .record import DIGEST_LENGTH, Format, Origin, Record, validated
 
 DATASET = Format("capt.dataset", 1, "prepare")
 
@@ -95,13 +97,39 @@ def check_distinct(ids: list[str], path: Path) -> None:
 
 
 def write_dataset(path: Path, dataset: Dataset, keep_previous: bool = False) -> None:
-    """One image a line. A root beneath the file's own folder is relative, so that the two move together."""
-    root, folder = dataset.root.resolve(), path.resolve().parent
-    head = asdict(dataset.record) | {
-        "root": str(root.relative_to(folder) if root.is_relative_to(folder) else root)
-    }
-    lines = ",\n".join(json.dumps(_fields(entry), ensure_ascii=False) for entry in dataset.entries)
-    write_text(path, f'{json.dumps(head)[:-1]}, "images": [\n{lines}\n]}}\n', keep_previous)
+    write_entries(path, dataset.root, dataset.entries, dataset.record.origin, keep_previous)
+
+
+def write_entries(
+    path: Path, root: Path, entries: Iterable[Entry], origin: Origin, keep_previous: bool = False
+) -> None:
+    """Writes one image a line, as they come, and holds none of them.
+
+    A root beneath the file's own folder is relative, so that the two move together.
+    """
+    root, folder = root.resolve(), path.resolve().parent
+    place = str(root.relative_to(folder) if root.is_relative_to(folder) else root)
+
+    def head(digest: str) -> str:
+        fields = asdict(Record.of(DATASET, origin, digest)) | {"root": place}
+        return f'{json.dumps(fields)[:-1]}, "images": ['
+
+    with (
+        atomic(path, keep_previous) as temporary,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+
+        def written() -> Iterator[dict[str, object]]:
+            for number, fields in enumerate(map(_fields, entries)):
+                line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+                file.write(f"{',' if number else ''}\n{line}")
+                yield fields
+
+        file.write(head("0" * DIGEST_LENGTH))
+        digest = _digest_of_list(written())
+        file.write("\n]}\n")
+        file.seek(0)
+        file.write(head(digest))
 
 
 def _fields(entry: Entry) -> dict[str, object]:
@@ -109,12 +137,22 @@ def _fields(entry: Entry) -> dict[str, object]:
         "boxes": entry.boxes,
         "relations": entry.relations,
         "labels": entry.labels,
-        "chart": entry.chart and asdict(entry.chart),
-        "facts": entry.facts,
+        "chart": entry.chart and vars(entry.chart) | {"series": [vars(each) for each in entry.chart.series]},
+        "facts": [fact if fact.object is not None else fact[:2] for fact in entry.facts],
     }
     always = {"id": entry.id, "file": entry.file, "split": entry.split, "captions": entry.captions}
     return always | {name: value for name, value in optional.items() if value}
 
 
 def _digest(entries: list[Entry]) -> str:
-    return digest_of([_fields(entry) for entry in entries])
+    return _digest_of_list(map(_fields, entries))
+
+
+def _digest_of_list(items: Iterable[object]) -> str:
+    """What `digest_of` gives for a list, one item at a time."""
+    hasher = hashlib.sha256(b"[")
+    for number, item in enumerate(items):
+        hasher.update(b"," if number else b"")
+        hasher.update(json.dumps(item, sort_keys=True, separators=(",", ":")).encode())
+    hasher.update(b"]")
+    return hasher.hexdigest()[:DIGEST_LENGTH]

@@ -1,35 +1,109 @@
 """`synthesize`: generated images and their `dataset.json`."""
 
-from ..artifacts.dataset import Dataset, Entry, Split
+import heapq
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..artifacts.dataset import SPLITS, Entry, Split
 from ..artifacts.files import atomic
+from ..artifacts.pictures import read_label_boxes, write_picture
+from ..artifacts.record import digest_of
+from ..core.charts.chart import CHART_TYPES
+from ..core.charts.facts import true_facts
 from ..core.errors import InputError
 from ..core.prefetch import prefetched
+from ..core.processes import in_processes, usable_cores
 from ..core.vision.scenes import make_scene
+from .dataset_output import save_entries
 from .job import Job
-from .prepare import save_dataset
+from .settings import SynthesizeSettings
 from .stage import stage
 
-_SPLIT_BY_LAST_DIGIT: dict[int, Split] = {8: "val", 9: "test"}
+_LAST_DIGITS: dict[Split, range] = {"train": range(8), "val": range(8, 9), "test": range(9, 10)}
+"""An image's number tells its split, so one split can grow and leave the others as they were."""
+_WORTH_A_PROCESS = 20
+
+
+class _Slot(NamedTuple):
+    number: int
+    split: Split
+    place: int
+    """Within its split."""
 
 
 @stage("synthesize")
 def synthesize(job: Job) -> list[str]:
     settings, root = job.settings.synthesize, job.out.parent / "images"
     if settings.kind is None:
-        raise InputError('There is nothing to draw. Set synthesize.kind = "scenes".')
+        raise InputError('There is nothing to draw. Set synthesize.kind = "scenes" or "charts".')
+    slots = _slots(settings)
+    if settings.kind == "scenes":
+        return _save(job, root, prefetched(partial(_scene, settings.seed, root), slots, job.settings.workers))
+    root = settings.images or root
+    processes = min(usable_cores(), 1 + settings.count // _WORTH_A_PROCESS)
+    with in_processes(partial(_chart, settings, root, job.afresh), slots, processes) as entries:
+        return _save(job, root, entries)
 
-    def draw(index: int) -> Entry:
-        scene, file = make_scene(settings.seed, index), f"scene-{index:06}.png"
-        with atomic(root / file) as temporary:
-            scene.draw().save(temporary, "PNG")
-        split = _SPLIT_BY_LAST_DIGIT.get(index % 10, "train")
-        return Entry(
-            index, file, split, scene.captions, [shape.box for shape in scene.shapes], scene.relations
+
+def _save(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
+    with job.progress.task("draw", job.settings.synthesize.count, "images") as advance:
+
+        def shown() -> Iterator[Entry]:
+            for entry in entries:
+                advance(1)
+                yield entry
+
+        return save_entries(job, root, shown())
+
+
+def _slots(settings: SynthesizeSettings) -> Iterator[_Slot]:
+    val = len(range(8, settings.count, 10)) if settings.val is None else settings.val
+    test = len(range(9, settings.count, 10)) if settings.test is None else settings.test
+    if val + test > settings.count:
+        raise InputError(
+            f"synthesize.count is {settings.count:,}, too few for {val:,} validation and {test:,} test "
+            "images. Raise it, or lower synthesize.val and synthesize.test."
         )
 
-    entries = []
-    with job.progress.task("draw", settings.count, "images") as advance:
-        for entry in prefetched(draw, range(settings.count), job.settings.workers):
-            entries.append(entry)
-            advance(1)
-    return save_dataset(job, Dataset.of(root, entries, job.origin))
+    def of(split: Split, size: int) -> Iterator[_Slot]:
+        digits = _LAST_DIGITS[split]
+        for place in range(size):
+            yield _Slot(10 * (place // len(digits)) + digits[place % len(digits)], split, place)
+
+    return heapq.merge(*map(of, SPLITS, (settings.count - val - test, val, test)))
+
+
+def _scene(seed: int, root: Path, slot: _Slot) -> Entry:
+    scene, file = make_scene(seed, slot.number), f"scene-{slot.number:06}.png"
+    with atomic(root / file) as temporary:
+        scene.draw().save(temporary, "PNG")
+    boxes = [shape.box for shape in scene.shapes]
+    return Entry(slot.number, file, slot.split, scene.captions, boxes, scene.relations)
+
+
+def _chart(settings: SynthesizeSettings, root: Path, afresh: bool, slot: _Slot) -> Entry:
+    from ..core.charts.figcap import DRAWING_VERSION, Figure  # Scenes need no matplotlib.
+
+    swapped = settings.swapped and slot.split == "test"
+    figure = Figure(settings.seed, slot.number, CHART_TYPES[slot.place % len(CHART_TYPES)], swapped)
+    chart, suffix = figure.chart, "-swapped" if swapped else ""
+    file = f"chart-{settings.seed}-{slot.number:06}{suffix}.png"
+    # With the data in the key, a numpy whose random numbers differ cannot pair old pictures with new data.
+    key = digest_of([DRAWING_VERSION, file, repr(chart)])
+    boxes = None if afresh else read_label_boxes(root / file, key)
+    if boxes is None:
+        picture = figure.draw()
+        boxes = [(*picture.box_of(label), label) for label in chart.labels]
+        write_picture(root / file, picture.image, key, boxes)
+    return Entry(
+        id=f"{slot.number}{suffix}" if swapped else slot.number,
+        file=file,
+        split=slot.split,
+        captions=figure.captions(settings.captions, settings.references),
+        boxes=boxes,
+        labels=chart.labels,
+        chart=chart,
+        facts=true_facts(chart),
+    )
