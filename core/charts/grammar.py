@@ -131,4 +131,4 @@ def _choose(chart: Chart, facts: Sequence[Claim], rng: np.random.Generator) -> l
 
 
 def _one_of(options: Sequence[str], rng: np.random.Generator) -> str:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
