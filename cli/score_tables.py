@@ -65,6 +65,8 @@ def _claimed(*systems: Mapping[str, float | None]) -> list[tuple[str, str, str]]
 
 
 def _p(difference: Difference) -> str:
+    if math.isnan(difference.delta):
+        return "n/a"
     return f"{difference.p:.4f}" if difference.p >= 1e-4 else f"{difference.p:.0e}"
 
 

@@ -70,6 +70,12 @@ def test_compare_tells_a_truer_system(capt):
     assert "maximum 0.00 (50.00) 100.00 (50.00) +100.00 [+100.00, +100.00] 0.0200" in rows(capt(*command))
 
 
+def test_a_relation_that_one_system_never_claims_has_no_difference(capt, write):
+    silent = write("silent.json", dict.fromkeys(range(12), OPENING))
+    shown = rows(capt("compare", "true.json", silent, *REFERENCES, "--resamples", 20))
+    assert "less 100.00 (50.00) n/a (n/a) n/a [n/a, n/a] n/a" in shown
+
+
 def test_the_signature_follows_the_charts_data(capt):
     before = capt("score", "true.json", *REFERENCES, "--json").json
     write_charts(*[bars(Blue=2, Red=1)] * 12)
