@@ -21,6 +21,9 @@ def prepare(call: Call, out: Out = None, force: Force = False) -> None:
     Flag("--count", "synthesize.count"),
     Flag("--seed", "synthesize.seed"),
     Flag("--captions", "synthesize.captions", "KIND"),
+    Flag("--val", "synthesize.val"),
+    Flag("--test", "synthesize.test"),
+    Flag("--images", "synthesize.images", "DIR"),
     Flag("--swapped", "synthesize.swapped"),
     HARDWARE[1],
 )

@@ -14,6 +14,7 @@ from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.workspace import Workspace
 from .options import DATA, FILES, HARDWARE, MODEL, MODEL_DIR, Call, Flag, with_settings
+from .report import report_after_run
 from .scoring import show_scores
 from .stage_commands import report
 from .terminal import PROGRESS, result, table, tell
@@ -73,6 +74,8 @@ def _show_results(workspace: Workspace, scored: bool) -> None:
         show_scores(workspace.path("scores"))
         result()
         files.append(("scores", workspace.path("scores")))
+    if page := report_after_run(workspace):  # last, so that a fault in it hides nothing
+        files.append(("report", page))
     table(files)
 
 

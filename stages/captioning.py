@@ -1,5 +1,6 @@
 """What training and decoding share: loading a captioner, feeding it images, and having it caption them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from ..artifacts.graphs import Graphs
 from ..core.charts.chart import ChartType
 from ..core.errors import listing
 from ..core.hardware import Hardware
-from ..core.metrics import cider_d
+from ..core.metrics import Scores, cider_d, fact_scores
 from ..core.models.captioner import Captioner, Writer
 from ..core.models.chart_captioner import ChartBatch, ChartCaptioner
 from ..core.models.graph import Graph
@@ -26,6 +27,8 @@ from ..core.vision.regions import Regions
 from .freshness import setting_differences
 from .job import Job
 from .selection import charts_of, trainable
+
+_FOLLOWED = ("Labels_F1", "Claims_true")
 
 
 def build_captioner(shape: CaptionerShape | ChartShape) -> Captioner:
@@ -102,10 +105,12 @@ def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> C
     def validate() -> dict[str, float]:
         captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)
         # Only weights that have overflowed give an empty caption.
-        return {
-            "CIDEr": cider_d(captions, [entry.captions for entry in feed.entries])
-            if all(captions)
-            else float("nan")
-        }
+        if not all(captions):
+            return {"CIDEr": math.nan}
+        measures = {"CIDEr": cider_d(captions, [entry.captions for entry in feed.entries])}
+        if any(charts := [entry.chart for entry in feed.entries]):
+            facts = Scores(fact_scores(captions, charts)).metrics
+            measures |= {name: facts[name] for name in _FOLLOWED if math.isfinite(facts[name])}
+        return measures
 
     return validate

@@ -52,7 +52,8 @@ def _scst_facets(workspace: Workspace) -> list[str]:
     graph = workspace.settings.model.graph
     with suppress(InputError):
         graph = workspace.captioner("xe").card.shape.graph
-    return ["xe", *_both_splits("dataset", "features"), *(_both_splits("graphs") if graph else [])]
+    charts = ["charts.train"] if workspace.settings.scst.claims or workspace.settings.scst.labels else []
+    return ["xe", *_both_splits("dataset", "features"), *(_both_splits("graphs") if graph else []), *charts]
 
 
 def _decoding_needs_graphs(workspace: Workspace) -> bool:
@@ -68,7 +69,8 @@ def _decode_facets(workspace: Workspace) -> list[str]:
 
 def _score_facets(workspace: Workspace) -> list[str]:
     # The training captions tell which of the decoded ones are copies.
-    return ["captions", *(f"dataset.{images}" for images in sorted({workspace.selection, "train"}))]
+    references = (f"dataset.{images}" for images in sorted({workspace.selection, "train"}))
+    return ["captions", *references, f"charts.{workspace.selection}"]
 
 
 STAGES = {

@@ -75,6 +75,8 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
         vanished += [f"{len(gone):,} of the images"] if gone else []
     if stage.name == "prepare" and _images_moved(workspace):
         return Verdict(stage, "stale", ["data.images is another folder"])
+    if stage.name == "synthesize" and _pictures_moved(workspace):
+        return Verdict(stage, "stale", ["synthesize.images is another folder"])
     if vanished:
         return Verdict(stage, "unverified", [f"cannot read {listing(vanished)}"])
     return Verdict(stage, "fresh")
@@ -118,7 +120,7 @@ def _shown(value: object) -> str:
 
 def describe(facet: str) -> str:
     artifact, _, selection = facet.partition(".")
-    if artifact in ("dataset", "features", "graphs") and selection in (*SPLITS, "ids"):
+    if artifact in ("dataset", "charts", "features", "graphs") and selection in (*SPLITS, "ids"):
         return f"the {selection.replace('ids', 'chosen')} {artifact.replace('dataset', 'captions')}"
     plain = {"mil": "detector", "xe": "cross-entropy model", "captions": "decoded captions"}
     return f"the {plain.get(facet, facet)}" if facet in (*plain, "triples", "model") else facet
@@ -163,6 +165,12 @@ def _would_destroy(workspace: Workspace, stage: Stage, wanted: Origin) -> bool:
 def _images_moved(workspace: Workspace) -> bool:
     folder = workspace.settings.data.images
     return folder is not None and folder.is_dir() and folder.resolve() != workspace.dataset().root.resolve()
+
+
+def _pictures_moved(workspace: Workspace) -> bool:
+    settings = workspace.settings.synthesize
+    folder = settings.images if settings.kind == "charts" else None
+    return folder is not None and folder.resolve() != workspace.dataset().root.resolve()
 
 
 def _splits_of(workspace: Workspace, ids: Iterable[str]) -> frozenset[str]:

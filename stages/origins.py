@@ -25,6 +25,8 @@ def facet_digest(workspace: Workspace, facet: str) -> str:
     match artifact:
         case "dataset":
             return digest_of({entry.name: entry.captions for entry in workspace.entries(selection)})
+        case "charts":
+            return digest_of({e.name: repr(e.chart) for e in workspace.entries(selection) if e.chart})
         case "features":
             return workspace.features().digest(entry.name for entry in workspace.entries(selection))
         case "graphs":  # Their numbers mean something only with the detector's vocabularies.
@@ -57,7 +59,7 @@ def prepare_origin(workspace: Workspace) -> Origin:
 
 
 def synthesize_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.flat("synthesize"))
+    return Origin(workspace.settings.synthesize.shaping)
 
 
 def features_origin(workspace: Workspace) -> Origin:

@@ -5,16 +5,16 @@ from dataclasses import replace
 from ..artifacts.dataset import Entry
 from ..core.errors import InputError
 from ..core.hardware import choose_hardware
-from ..core.metrics import CiderReward
+from ..core.metrics import BleuReward, CiderReward
 from ..core.text.codec import Codec
 from ..core.training.captioning import SelfCritical
 from ..core.training.hybrid import Hybrid
 from ..core.training.loop import Objective
-from ..core.training.rewards import Mix, Reward
+from ..core.training.rewards import FactReward, Mix, Reward
 from ..core.training.snapshot import best_epoch
 from .captioning import Feed, load_captioner, validator
 from .job import Job
-from .selection import trainable
+from .selection import charts_of, trainable
 from .stage import stage
 from .training import fit, save_model, summary_of
 
@@ -58,4 +58,9 @@ def _reward(job: Job, entries: list[Entry], codec: Codec) -> Reward:
     parts: list[tuple[float, Reward]] = []
     if settings.cider:
         parts.append((settings.cider, CiderReward(references)))
+    if settings.bleu:
+        parts.append((settings.bleu, BleuReward(references)))
+    if settings.claims or settings.labels:
+        charts = charts_of(job.workspace, entries, "A reward for claims or labels")
+        parts.append((1.0, FactReward(charts, codec, settings.claims, settings.labels)))
     return Mix(parts)

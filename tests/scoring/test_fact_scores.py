@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from random_charts import bars, lines
 
+from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
 from capt.artifacts.record import Origin
 
@@ -82,6 +83,13 @@ def test_the_signature_follows_the_charts_data(capt):
     after = capt("score", "true.json", *REFERENCES, "--json").json
     assert (before["metrics"]["Claims_true"], after["metrics"]["Claims_true"]) == (1, 0)
     assert before["signature"] != after["signature"]
+
+
+def test_a_run_is_scored_again_when_a_charts_data_is_corrected(capt):
+    write_captions(Path("run/captions.json"), [(id, TRUE) for id in range(12)], Origin())
+    assert capt("score", "--run-dir", "run", "--json").json["metrics"]["Claims_true"] == 1
+    write_charts(*[bars(Blue=2, Red=1)] * 12)
+    assert capt("score", "--run-dir", "run", "--json").json["metrics"]["Claims_true"] == 0
 
 
 def test_images_without_data_are_named_and_left_out_of_the_fact_scores(capt, write):
