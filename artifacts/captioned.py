@@ -1,16 +1,53 @@
 """An image and its captions, as other people's files give them."""
 
+import re
 from dataclasses import dataclass, field
 
 from ..core.charts.chart import Chart
-from .dataset import ImageId, Split
+from .dataset import SPLITS, ImageId, Split
+
+LIST = "a list of names"
+"""The format of a source that may only pick among the images of another."""
+
+_SPLIT_NAMES: dict[Split, str] = {
+    "train": "train|training|restval",
+    "val": "val|valid|validation|dev|development",
+    "test": "test|testing",
+}
 
 
 @dataclass(slots=True)
 class CaptionedImage:
     id: ImageId
+    """The same as `file` where the format has no ids."""
     file: str
     """Empty where the format has no file names."""
     split: Split | None = None
     captions: list[str] = field(default_factory=list)
     chart: Chart | None = None
+    labels: list[str] = field(default_factory=list)
+    group: str = ""
+    torn: bool = False
+    """It was given more than one split."""
+
+    def put_in(self, split: Split | None) -> None:
+        """Of two splits the later one wins, so that nothing held out is trained on."""
+        if split and self.split and split != self.split:
+            self.split, self.torn = max(split, self.split, key=SPLITS.index), True
+        elif split:
+            self.split = split
+
+
+@dataclass(frozen=True)
+class Source:
+    images: list[CaptionedImage]
+    format: str
+    """What it was taken for, in words."""
+
+
+def split_named(name: str) -> Split | None:
+    """The split that a cell, a sheet or a folder such as `Validation` or `train2014` stands for."""
+    for split, names in _SPLIT_NAMES.items():
+        if re.fullmatch(rf"(?:{names})[ _-]?(?:set|\d*)", name.strip(), re.IGNORECASE):
+            return split
+    return None

@@ -9,6 +9,7 @@ from ..core.errors import InputError, listing
 from .captioned import CaptionedImage
 from .dataset import Box, ImageId, check_distinct
 from .files import read_json
+from .image_folder import tidy
 from .record import validated
 
 
@@ -34,7 +35,7 @@ def parse_coco(document: object, path: Path) -> list[CaptionedImage]:
     file = validated(_Captions, document, path)
     check_distinct([str(image.id) for image in file.images], path)
     listed = file.images or [_Image(caption.image_id) for caption in file.annotations]
-    images = {str(image.id): CaptionedImage(image.id, image.file_name) for image in listed}
+    images = {str(image.id): CaptionedImage(image.id, tidy(image.file_name)) for image in listed}
     if unknown := {str(caption.image_id) for caption in file.annotations} - images.keys():
         raise InputError(
             f"{path} has captions of images that it does not list: {listing(sorted(unknown))}. "

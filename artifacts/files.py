@@ -1,46 +1,52 @@
 """Reading files with clear errors, and writing them so that none is ever seen half done."""
 
-import codecs
 import fcntl
 import glob
 import json
 import os
+import re
 import socket
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from ..core.errors import CaptError, InputError, first_line
+from .encodings import decode_text
+from .limits import FILE_BYTES
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        return path.read_bytes()
+        file = path.open("rb")
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{path} does not exist. Check the path.") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder, and a file is needed here.") from None
     except PermissionError:
         raise InputError(f"{path} may not be read by this user. Check its permissions.") from None
+    with file:
+        yield file
+
+
+def read_bytes(path: Path) -> bytes:
+    with opened(path) as file:
+        check_size(os.fstat(file.fileno()).st_size, path)
+        return file.read()
+
+
+def check_size(size: int, path: Path) -> None:
+    if size > FILE_BYTES:
+        raise InputError(
+            f"{path} holds {size / 2**30:,.1f} GiB, and capt reads up to {FILE_BYTES / 2**30:g} GiB. "
+            "Check that it is the right file, or leave out what is not needed."
+        )
 
 
 def read_text(path: Path) -> str:
-    """A text file as editors and spreadsheets save it: UTF-8, UTF-16 with a BOM, or Windows-1252."""
-    raw = read_bytes(path)
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        # A file with some real UTF-8 in it is damaged, and reading it as Windows-1252 would garble it.
-        if wide or not raw.decode("utf-8", "ignore").isascii():
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{path}, line {line}, is not valid text. Save the file as UTF-8.") from None
-        text = raw.decode("cp1252", "replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file. If it should be one, save it as UTF-8.")
-    return text
+    return decode_text(read_bytes(path), path)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -49,7 +55,7 @@ def read_lines(path: Path) -> list[str]:
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves form feeds and U+2028 inside their line."""
-    lines = text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
+    lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
     return lines[:-1] if not lines[-1] else lines
 
 
@@ -57,9 +63,10 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
-def parse_json(text: str, path: Path) -> Any:
+def parse_json(text: str, path: Path, hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
+    """`hook` makes each object from its pairs."""
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=hook)
     except json.JSONDecodeError as error:
         if text.lstrip().startswith("<"):
             raise InputError(f"{path} is a web page, not JSON. Download it again.") from None
@@ -67,8 +74,27 @@ def parse_json(text: str, path: Path) -> Any:
             f"{path}, line {error.lineno}, column {error.colno}, is damaged or cut short ({error.msg}). "
             "Mend it, or make the file again."
         ) from None
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as JSON ({first_line(error)}).") from None
+    except RecursionError:
+        raise InputError(
+            f"{path} is nested too deeply to be read as JSON. Check that it is the right file."
+        ) from None
+    except ValueError as error:
+        raise InputError(f"{path} cannot be read as JSON ({first_line(error)}). Mend it.") from None
+
+
+def is_json_lines(text: str) -> bool:
+    """Whether a whole object on the first line is followed by another."""
+    return re.match(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", text) is not None
+
+
+def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Each value with the number of its line."""
+    for number, line in enumerate(split_lines(text), 1):
+        try:
+            if line.strip():
+                yield number, json.loads(line)
+        except (ValueError, RecursionError):
+            raise InputError(f"{path}, line {number}, is not one whole JSON object. Mend it.") from None
 
 
 @contextmanager

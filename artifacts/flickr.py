@@ -1,30 +1,59 @@
-"""Flickr8k's text files: captions as `name.jpg#0<tab>caption`, and a list of names for each split."""
+"""Flickr8k's and Flickr30k's text files: `name.jpg#0<tab>caption`, and a list of names for each split."""
 
 import re
 from pathlib import Path
 
 from ..core.errors import InputError
 from .captioned import CaptionedImage
+from .columns import is_image_column
 from .files import read_lines, split_lines
+from .image_folder import is_image_name, tidy
+from .tables import DELIMITERS, TOP
 
-_LINE = re.compile(r"\s*(?P<file>[^\t]+?)#\d+(?:\s+(?P<caption>.*))?", re.DOTALL)
+_LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
+_SURE_LINE = re.compile(r"^[^\t,;|\r\n]{1,1000}(?:\.\w{3,4}#\d+[ ,;|]|#\d+\t)", re.MULTILINE)
+
+
+def is_token_file(text: str) -> bool:
+    return _SURE_LINE.search("\n".join(split_lines(text[:10_000].lstrip())[:5])) is not None
 
 
 def parse_tokens(text: str, path: Path) -> list[CaptionedImage]:
     images: dict[str, CaptionedImage] = {}
-    for number, line in enumerate(split_lines(text), 1):
-        if not line.strip():
-            continue
-        if not (match := _LINE.fullmatch(line)):
+    for number, line in enumerate(map(str.strip, split_lines(text)), 1):
+        if match := _LINE.fullmatch(line):
+            file = tidy(match["file"])
+            image = images.setdefault(file, CaptionedImage(file, file))
+            image.captions.append(_unquoted((match["caption"] or "").strip()))
+        elif line and not line.startswith("#") and (images or any(map(is_image_name, line.split()))):
             raise InputError(
-                f"{path}, line {number}, is not `name.jpg#0<tab>caption`. "
-                "Give Karpathy JSON, COCO JSON or a Flickr token file."
+                f"{path}, line {number}, is not `name.jpg#0<tab>caption` like the others. Mend it."
             )
-        file = match["file"]
-        images.setdefault(file, CaptionedImage(file, file)).captions.append((match["caption"] or "").strip())
     return list(images.values())
 
 
+def _unquoted(text: str) -> str:
+    """A spreadsheet puts quotes around a text, and doubles those inside. Flickr's own stand apart."""
+    return text[1:-1].replace('""', '"') if re.fullmatch(r'"(?! )(?:[^"]|"")*"', text) else text
+
+
+def is_list(text: str) -> bool:
+    """Whether the lines hold one name each, and no captions."""
+    lines = [line for line in map(_name, split_lines(text[:100_000])) if line][:TOP]
+    several = [line for line in lines if re.search(f"[{DELIMITERS}]", line) and not _is_one_name(line)]
+    return 2 * len(several) < max(len(lines), 1) and not is_token_file(text)
+
+
+def _is_one_name(line: str) -> bool:
+    """`Rome, 2019.jpg` is one, though `A dog,a.jpg` is not."""
+    return is_image_name(line) and not re.search(r"[\t;|]|,(?! )", line)
+
+
+def _name(line: str) -> str:
+    return _unquoted(line.strip().strip(DELIMITERS).strip())
+
+
 def read_names(path: Path) -> list[str]:
-    """Image ids or file names, one a line, each once."""
-    return list(dict.fromkeys(name for line in read_lines(path) if (name := line.strip())))
+    """Image ids or file names, one a line, each once. A header and `#` remarks are skipped."""
+    names = [tidy(name) for name in map(_name, read_lines(path)) if name and not name.startswith("# ")]
+    return list(dict.fromkeys(names[1:] if names and is_image_column(names[0]) else names))

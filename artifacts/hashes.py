@@ -1,5 +1,6 @@
 """A file is its content, which is hashed again only when its size or time has changed."""
 
+import errno
 import hashlib
 import stat
 from collections.abc import Mapping
@@ -36,6 +37,10 @@ def _stamp(path: Path) -> tuple[int, int] | None:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
+    except OSError as error:
+        if error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+            return None
+        raise
     return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 

@@ -1,12 +1,12 @@
 """Karpathy's `dataset_coco.json`, `dataset_flickr8k.json` and `dataset_flickr30k.json`."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from typing import Literal
+from pathlib import Path
 
 from ..core.errors import InputError
-from .captioned import CaptionedImage
-from .dataset import ImageId
+from .captioned import CaptionedImage, split_named
+from .dataset import ImageId, Split
+from .image_folder import tidy
 from .record import validated
 
 
@@ -20,7 +20,7 @@ class _Sentence:
 class _Image:
     filename: str
     sentences: list[_Sentence]
-    split: Literal["train", "restval", "val", "test"] | None = None
+    split: str | None = None
     filepath: str = ""
     cocoid: ImageId | None = None
     imgid: ImageId | None = None
@@ -34,13 +34,26 @@ class _File:
 def parse_karpathy(document: object, path: Path) -> list[CaptionedImage]:
     return [
         CaptionedImage(
-            id=next(id for id in (image.cocoid, image.imgid, image.filename) if id is not None),
-            file=str(PurePosixPath(image.filepath, image.filename)),
-            split="train" if image.split == "restval" else image.split,
+            id=next(id for id in (image.cocoid, image.imgid, _file(image)) if id is not None),
+            file=_file(image),
+            split=_split(image, path),
             captions=[_text(sentence, image, path) for sentence in image.sentences],
         )
         for image in validated(_File, document, path).images
     ]
+
+
+def _file(image: _Image) -> str:
+    return tidy(f"{image.filepath or '.'}/{image.filename}")
+
+
+def _split(image: _Image, path: Path) -> Split | None:
+    split = split_named(image.split or "")
+    if image.split and not split:
+        raise InputError(
+            f"{path}: the split of {image.filename} is {image.split!r}. Write train, val or test."
+        )
+    return split
 
 
 def _text(sentence: _Sentence, image: _Image, path: Path) -> str:

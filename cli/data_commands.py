@@ -8,9 +8,23 @@ import typer
 from .options import DATA, FILES, HARDWARE, Call, Flag, Force, Out, with_settings
 from .stage_commands import run_and_report
 
+COLUMNS = [
+    *(
+        Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
+        for role in ("image", "caption", "id", "split")
+    ),
+    Flag("--group-by", "data.group_by", "COLUMN"),
+    Flag("--sheet", "data.sheet", "NAME"),
+]
+
 
 @with_settings(
-    *DATA, Flag("--boxes", "data.boxes", "FILE"), Flag("--held-out", "data.held_out", "SHARE"), FILES[0]
+    *DATA,
+    *COLUMNS,
+    Flag("--boxes", "data.boxes", "FILE"),
+    Flag("--held-out", "data.held_out", "SHARE"),
+    Flag("--split-seed", "data.split_seed"),
+    FILES[0],
 )
 def prepare(call: Call, out: Out = None, force: Force = False) -> None:
     """Turn your captions and images into dataset.json."""

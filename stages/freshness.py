@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.dataset import SPLITS
+from ..artifacts.image_folder import ImageFolder
 from ..artifacts.parts import begun, has_parts
 from ..artifacts.record import NewerFormat, Origin
 from ..core.errors import InputError, listing
@@ -77,6 +79,8 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
         return Verdict(stage, "stale", ["data.images is another folder"])
     if stage.name == "synthesize" and _pictures_moved(workspace):
         return Verdict(stage, "stale", ["synthesize.images is another folder"])
+    if stage.name == "prepare" and (found := _found_elsewhere(workspace)):
+        return Verdict(stage, "stale", [f"{_images(found)} now under another name: {listing(found, 3)}"])
     if vanished:
         return Verdict(stage, "unverified", [f"cannot read {listing(vanished)}"])
     return Verdict(stage, "fresh")
@@ -171,6 +175,15 @@ def _pictures_moved(workspace: Workspace) -> bool:
     settings = workspace.settings.synthesize
     folder = settings.images if settings.kind == "charts" else None
     return folder is not None and folder.resolve() != workspace.dataset().root.resolve()
+
+
+def _found_elsewhere(workspace: Workspace) -> list[str]:
+    """Images that are not where the dataset says, and that `prepare` would now find."""
+    dataset = workspace.dataset()
+    folder = ImageFolder(dataset.root)
+    with suppress(InputError):
+        return [entry.file for entry in dataset.entries if folder.find(entry.file) not in (None, entry.file)]
+    return []
 
 
 def _splits_of(workspace: Workspace, ids: Iterable[str]) -> frozenset[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..artifacts.captions import read_captions_record
 from ..artifacts.dataset import Entry
 from ..artifacts.files import read_text
+from ..artifacts.folders import contents_of
 from ..artifacts.hashes import hash_files
 from ..artifacts.parts import parts_folder
 from ..artifacts.record import Origin, digest_of
@@ -54,8 +55,20 @@ def file_digests(workspace: Workspace, files: Mapping[str, Path | None]) -> dict
 
 def prepare_origin(workspace: Workspace) -> Origin:
     data = workspace.settings.data
-    files = {f"data.{key}": getattr(data, key) for key in ("captions", "train", "val", "test", "boxes")}
-    return Origin({"data.held_out": data.held_out}, file_digests(workspace, files))
+    paths = {f"data.{key}": path for key, path in (data.sources | {"boxes": data.boxes}).items() if path}
+    if data.images and not data.captions:  # It may be what holds the captions.
+        paths["data.images"] = data.images
+    folders = {key: _folder_digest(workspace, path) for key, path in paths.items() if path.is_dir()}
+    settings = workspace.settings.flat("data", "captions", "images", "train", "val", "test", "boxes")
+    chosen = {key: value for key, value in settings.items() if value is not None}
+    return Origin(chosen, file_digests(workspace, paths) | folders)
+
+
+def _folder_digest(workspace: Workspace, folder: Path) -> str:
+    """Which images a folder has, and what its files say of them."""
+    contents = contents_of(folder)
+    texts = {name: folder / name for name in (*contents.metadata, *contents.sidecars.values())}
+    return digest_of([contents.images, file_digests(workspace, texts)])
 
 
 def synthesize_origin(workspace: Workspace) -> Origin:

@@ -1,34 +1,84 @@
 """`prepare`: a user's captions and images → `dataset.json`."""
 
-from collections import Counter
+import filecmp
+from collections import Counter, defaultdict
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
-from ..artifacts.dataset import SPLITS, Dataset, Entry, Split, read_dataset, write_dataset
-from ..artifacts.flickr import read_names
-from ..artifacts.record import Origin, digest_of
-from ..artifacts.sources import read_captions
-from ..core.errors import InputError, listing
+from ..artifacts.dataset import SPLITS, Dataset, Entry, read_dataset, write_dataset
+from ..artifacts.image_folder import is_file
+from ..artifacts.record import Origin
+from ..core.errors import InputError, counted, listing
 from ..core.progress import Progress
+from .gathering import gather, root_of
 from .job import Job
 from .settings import DataSettings
+from .splitting import assign_splits
 from .stage import stage
 
 
 @stage("prepare")
 def prepare(job: Job) -> list[str]:
     dataset = build_dataset(job.settings.data, job.origin, job.progress)
-    missing = [entry.file for entry in dataset.entries if not (dataset.root / entry.file).is_file()]
-    if len(missing) == len(dataset.entries) and not job.workspace.path("features").exists():
-        raise InputError(
-            f"None of the images is in {dataset.root}: there is no {dataset.root / missing[0]}. "
-            "Set --images to the folder that those names start from."
+    present = [entry for entry in dataset.entries if is_file(f"{dataset.root}/{entry.file}")]
+    _check_missing(job, dataset, present)
+    if twins := _twins(dataset.root, present):
+        job.progress.warn(
+            f"The same picture is in two splits, which flatters scores: {listing(twins, 3)}. "
+            "Remove one of each pair, or keep them together with --group-by."
         )
-    if missing:
+    return [*save_dataset(job, dataset), *_about_captions(dataset.entries)]
+
+
+def _check_missing(job: Job, dataset: Dataset, present: list[Entry]) -> None:
+    found = {entry.file for entry in present}
+    missing = [entry.file for entry in dataset.entries if entry.file not in found]
+    if not missing or (job.settings.features.imports and not present):
+        return
+    if present or job.workspace.path("features").exists():
         job.progress.warn(f"{dataset.root} lacks {len(missing):,} of the images: {listing(missing)}.")
-    return save_dataset(job, dataset)
+    elif job.settings.data.images:
+        raise InputError(
+            f"None of the images is in {dataset.root} or beneath it: there is no {missing[0]}. "
+            "Set --images to their folder, or leave it out if their features will be imported."
+        )
+    else:
+        job.progress.warn(
+            f"None of the images is in {dataset.root}. Give --images, or `capt extract-features --import`."
+        )
+
+
+def _twins(root: Path, entries: list[Entry]) -> list[str]:
+    """Files with the same bytes in different splits. Only those of equal size are opened."""
+    by_size, by_end = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        by_size[(root / entry.file).stat().st_size].append(entry)
+    for size, alike in by_size.items():
+        for entry in alike if size and len({entry.split for entry in alike}) > 1 else []:
+            with suppress(PermissionError), (root / entry.file).open("rb") as file:
+                file.seek(max(size - 256, 0))
+                by_end[size, file.read()].append(entry)
+    return [
+        f"{first.file} ({first.split}) and {other.file} ({other.split})"
+        for first, *others in by_end.values()
+        for other in others
+        if other.split != first.split and filecmp.cmp(root / first.file, root / other.file, shallow=False)
+    ]
+
+
+def _about_captions(entries: list[Entry]) -> list[str]:
+    counts = sorted(len(entry.captions) for entry in entries if entry.captions)
+    if not counts:
+        return []
+    each = (
+        f"{counts[0]} to {counts[-1]} captions" if counts[0] < counts[-1] else counted(counts[0], "caption")
+    )
+    example = next(entry for entry in entries if entry.captions)
+    lines = [f"{each} an image, as in {example.file}: {example.captions[0][:100]}"]
+    if bare := [entry.file for entry in entries if not entry.captions]:
+        lines.append(f"{counted(len(bare), 'image')} without a caption: {listing(bare, 3)}")
+    return lines
 
 
 def save_dataset(job: Job, dataset: Dataset) -> list[str]:
@@ -45,76 +95,26 @@ def save_dataset(job: Job, dataset: Dataset) -> list[str]:
 
 
 def build_dataset(data: DataSettings, origin: Origin, progress: Progress) -> Dataset:
-    if data.captions is None or data.images is None:
+    if not data.sources:
         raise InputError(
             "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
         )
-    images = read_captions(data.captions)
-    if nameless := [image.id for image in images if not image.file]:
-        raise InputError(f"{data.captions} gives no file name for images {listing(nameless)}. Add them.")
-    splits = _splits(images, data, progress)
-    if unplaced := [image.file for image in images if str(image.id) not in splits]:
+    images = gather(data, progress)
+    assign_splits(images, data, progress)
+    if unplaced := [image.file for image in images if not image.split]:
         progress.note(f"{len(unplaced):,} images are in no split and are left out: {listing(unplaced, 3)}.")
     boxes = read_boxes(data.boxes) if data.boxes else {}
     entries = [
         Entry(
             id=image.id,
-            file=_locate(image.file, data.images),
-            split=splits[str(image.id)],
+            file=image.file,
+            split=image.split,
             captions=[text for caption in image.captions if (text := " ".join(caption.split()))],
             boxes=boxes.get(str(image.id), []),
+            labels=image.labels,
+            chart=image.chart,
         )
         for image in images
-        if str(image.id) in splits
+        if image.split
     ]
-    return Dataset.of(data.images, entries, origin)
-
-
-def _locate(file: str, root: Path) -> str:
-    """Karpathy's `val2014/x.jpg` is also found where the folders were merged into one."""
-    name = PurePosixPath(file).name
-    return name if name != file and not (root / file).exists() and (root / name).exists() else file
-
-
-def _splits(images: list[CaptionedImage], data: DataSettings, progress: Progress) -> dict[str, Split]:
-    """Lists come first, then the file's own splits, and last a split by each image's id."""
-    lists: dict[Split, Path] = {split: path for split in SPLITS if (path := getattr(data, split))}
-    if not lists:
-        return {str(image.id): image.split or _split_by_id(str(image.id), data.held_out) for image in images}
-
-    splits: dict[str, Split] = {}
-    for split, path in lists.items():
-        ids = _listed(images, path, progress)
-        if twice := [id for id in ids if id in splits]:
-            progress.warn(f"{path} lists images of another split, and they go to {split}: {listing(twice)}.")
-        splits |= dict.fromkeys(ids, split)
-    for image in images:
-        rest = image.split or _split_by_id(str(image.id), data.held_out)
-        if "train" not in lists:
-            splits.setdefault(str(image.id), "train" if rest in lists else rest)
-        elif rest not in lists:
-            splits.setdefault(str(image.id), rest)
-    return splits
-
-
-def _listed(images: list[CaptionedImage], path: Path, progress: Progress) -> list[str]:
-    ids: dict[str, str] = {}
-    for image in images:
-        file = PurePosixPath(image.file)
-        ids |= dict.fromkeys([file.stem, file.name, image.file], str(image.id))
-    ids |= {str(image.id): str(image.id) for image in images}
-    names = read_names(path)
-    unknown = [name for name in names if name not in ids]
-    if len(unknown) == len(names):
-        raise InputError(
-            f"{path} names none of the captioned images. It needs a file name or id on each line."
-        )
-    if unknown:
-        progress.warn(f"{path} names {len(unknown):,} images that have no captions: {listing(unknown)}.")
-    return [ids[name] for name in names if name in ids]
-
-
-def _split_by_id(id: str, held_out: float) -> Split:
-    """An image stays in its split however many others are added."""
-    lot = int(digest_of(id)[:8], 16) / 16**8
-    return "test" if lot < held_out else "val" if lot < 2 * held_out else "train"
+    return Dataset.of(root_of(data), entries, origin)

@@ -68,11 +68,7 @@ def _uncaptioned(workspace: Workspace) -> bool:
 
 
 def _is_given(workspace: Workspace, stage: Stage) -> bool:
-    if (
-        stage.name == "prepare"
-        and workspace.settings.data.captions is None
-        and workspace.path("dataset").exists()
-    ):
+    if stage.name == "prepare" and not workspace.settings.data.sources and workspace.path("dataset").exists():
         return True
     return workspace.given(stage.output) is not None
 

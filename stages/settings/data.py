@@ -1,8 +1,10 @@
 """The settings of a user's images, and of what is extracted from them."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
 from .section import Location, Pixels, Section, Share, setting
@@ -11,15 +13,40 @@ from .section import Location, Pixels, Section, Share, setting
 class DataSettings(Section):
     """`capt prepare`: your own captioned images."""
 
-    captions: Location | None = setting(None, "Karpathy JSON, COCO JSON or a Flickr token file.")
-    images: Location | None = setting(None, "The folder that the images' file names start from.")
-    train: Location | None = setting(None, "The training images: a file name or id on each line.")
+    captions: Location | None = setting(
+        None,
+        "A table (CSV, TSV, Excel), JSON Lines, COCO or Karpathy JSON, a Flickr token file, or a folder "
+        "with metadata files or a .txt beside each image. Unset: the folder of images.",
+    )
+    images: Location | None = setting(None, "The folder that holds the images. Unset: the captions' folder.")
+    train: Location | None = setting(
+        None, "The training images: a file name or id on each line, or a file or folder like `captions`."
+    )
     val: Location | None = setting(None, "The validation images, likewise.")
-    test: Location | None = setting(None, "The test images, likewise.")
+    test: Location | None = setting(None, "The test images, likewise. They need no captions.")
+    image_column: str | None = setting(None, "The column of file names, if its name is not a usual one.")
+    caption_column: str | None = setting(None, "The column of captions, likewise.")
+    id_column: str | None = setting(None, "The column of image ids. With none, the file name is the id.")
+    split_column: str | None = setting(None, "The column that says train, val or test.")
+    sheet: str | None = setting(None, "The sheet to read, of a workbook with captions on several.")
+    group_by: str | None = setting(
+        None, 'Images with one value in this column share a split. "folder" groups by folder.'
+    )
     boxes: Location | None = setting(None, 'A COCO instances file, for features.boxes = "dataset".')
     held_out: Annotated[float, Field(ge=0, lt=0.5)] = setting(
         0.1, "The share of images for validation, and again for test, where no split is given."
     )
+    split_seed: Natural = setting(0, "Decides which images those are.")
+
+    @property
+    def sources(self) -> dict[str, Path]:
+        """The files and folders that say which images there are, by their keys."""
+        named = {key: path for key in ("captions", "train", "val", "test") if (path := getattr(self, key))}
+        return named or ({"images": self.images} if self.images else {})
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 class FeatureSettings(Section):
@@ -55,6 +82,14 @@ class FeatureSettings(Section):
         ["train", "val", "test"], "The splits that OCR reads. The others keep the dataset's labels."
     )
     batch_size: Count = setting(8, "Images in one pass of the networks.")
+    imports: Annotated[list[Location], BeforeValidator(_as_list)] = setting(
+        [],
+        "Features made elsewhere, in place of extracting any: bottom-up TSV files, folders of .npy or .npz "
+        "files, or Meshed-Memory's HDF5.",
+    )
+    skip_damaged: bool = setting(
+        False, "Import the rest when a row is damaged, or repeated with other values."
+    )
     strict: bool = setting(False, "Fail on a damaged or missing image, instead of leaving it out.")
 
     @model_validator(mode="after")

@@ -39,8 +39,8 @@ def coco(count):
 
 
 def test_a_split_of_our_own_does_not_change_as_images_are_added(new):
-    few, many = prepared(new, coco(30)), prepared(new, coco(1000))
-    assert few == many[:30] and few[12][0] == "0012"
+    few, many = prepared(new, coco(60)), prepared(new, coco(1000))
+    assert few == many[:60] and few[12][0] == "0012"
     assert Counter(entry[2] for entry in many) == pytest.approx(
         {"train": 800, "val": 100, "test": 100}, abs=30
     )
@@ -66,12 +66,14 @@ def test_a_token_file_reads_the_same_however_it_was_saved(new, encoding, end):
     ("text", "phrase"),
     [
         ("", "no images"),
-        ("image,caption\n", "line 1"),
+        ("image,caption\n", "no images"),
         ('{"images": [', "cut short"),
         ("<html>", "web page"),
-        ("[1]", "neither"),
+        ('{"a": 1}', "neither"),
+        ("A dog.\nA cat.\n", "which image"),
+        ("[[1]]", "entry 1"),
         ('{"annotations": [{"bbox": []}]}', "instances file"),
-        ('{"images": [{"filename": "a.png"}]}', "images[0].sentences"),
+        ('{"images": [{"filename": "a.png", "imgid": 1}]}', "images[0].sentences"),
         (
             '{"images": [{"id": 1, "file_name": "a"}, {"id": "1", "file_name": "b"}], "annotations": []}',
             "more than once",
@@ -88,7 +90,8 @@ def test_a_wrong_file_is_named_with_the_place_and_cause(new, text, phrase):
 
 
 def test_a_wrong_image_folder_is_found_at_once(new):
-    new.fails("prepare --images scenes", "None of the images", "scene-000000.png")
+    Path("empty").mkdir()
+    new.fails("prepare --images empty", "None of the images", "scene-000000.png")
 
 
 def test_flickr8ks_own_files_give_its_standard_split(shared, tmp_path):

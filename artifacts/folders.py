@@ -1,0 +1,60 @@
+"""A folder as a source: Hugging Face's metadata files, a `.txt` beside each image, or images alone."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import InputError
+from .captioned import CaptionedImage, split_named
+from .dataset import Split
+from .files import read_lines
+from .image_folder import folded, is_image_name, walk, without_suffix
+
+_METADATA = ("metadata.jsonl", "metadata.csv")
+_SIDECARS = (".txt", ".caption")
+
+
+class Contents(NamedTuple):
+    """Paths from the folder. With metadata files, the other two are empty."""
+
+    metadata: list[str]
+    images: list[str]
+    sidecars: dict[str, str]
+    """By image."""
+
+
+def contents_of(folder: Path) -> Contents:
+    files = sorted(walk(folder))
+    if metadata := [file for file in files if file.rpartition("/")[2].lower() in _METADATA]:
+        by_folder = defaultdict(list)
+        for file in metadata:
+            by_folder[file.rpartition("/")[0]].append(file)
+        if both := next((names for names in by_folder.values() if len(names) > 1), None):
+            raise InputError(
+                f"{folder} has both {' and '.join(both)}. Name one with --captions, or remove one."
+            )
+        return Contents(metadata, [], {})
+    images = [file for file in files if is_image_name(file)]
+    texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
+    sidecars = {}
+    for image in images:
+        names = [folded(stem + suffix) for stem in (image, without_suffix(image)) for suffix in _SIDECARS]
+        if text := next((texts[name] for name in names if name in texts), None):
+            sidecars[image] = text
+    return Contents([], images, sidecars)
+
+
+def read_sidecars(folder: Path, contents: Contents) -> list[CaptionedImage]:
+    """Each line of an image's text file is one caption."""
+    images = []
+    for file in contents.images:
+        lines = read_lines(folder / contents.sidecars[file]) if file in contents.sidecars else []
+        images.append(
+            CaptionedImage(file, file, split_of(file), [line.strip() for line in lines if line.strip()])
+        )
+    return images
+
+
+def split_of(file: str) -> Split | None:
+    """By the first folder on the way to it that is named like one."""
+    return next(filter(None, map(split_named, file.split("/")[:-1])), None)

@@ -1,0 +1,160 @@
+"""The images of all a user's sources as one list, each matched with its file."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..artifacts.captioned import LIST, CaptionedImage, Source
+from ..artifacts.columns import Wanted
+from ..artifacts.dataset import SPLITS
+from ..artifacts.image_folder import ImageFolder, folded, is_image_name, same_ending, without_suffix
+from ..artifacts.sources import read_source
+from ..core.errors import InputError, listing
+from ..core.progress import Progress
+from .settings import DataSettings
+
+
+def root_of(data: DataSettings) -> Path:
+    folders = [path if path.is_dir() else path.parent for path in data.sources.values()]
+    return data.images or (folders[0] if data.captions else Path(os.path.commonpath(folders)))
+
+
+def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
+    """An image has a split if a source gives it one. The lists of splits overrule a file's own."""
+    wanted = Wanted(*(getattr(data, name) for name in Wanted._fields))
+    folder, paths = ImageFolder(root_of(data)), data.sources
+    sources = {key: read_source(path, wanted, lists=key in SPLITS) for key, path in paths.items()}
+    if (
+        not data.captions
+        and all(source.format == LIST for source in sources.values())
+        and "images" not in paths
+    ):
+        paths = {"images": folder.root} | paths
+        sources = {"images": read_source(folder.root, wanted)} | sources
+
+    images: dict[tuple[str, str], CaptionedImage] = {}
+    named: dict[str, list[CaptionedImage]] = {}
+    for key, source in sources.items():
+        if source.format != LIST or key not in SPLITS:
+            progress.note(f"Reading {paths[key]} as {source.format}.")
+            _locate(source, folder, paths[key])
+            named[key] = _merged(images, source.images)
+            if key not in SPLITS and not any(image.captions for image in source.images):
+                for image in named[key]:
+                    image.split = image.split or "test"
+    gathered = list(images.values())
+    _tell_apart(gathered, progress)
+
+    listed = {
+        split: named.get(split) or _listed(gathered, sources[split], paths[split], progress)
+        for split in SPLITS
+        if split in sources
+    }
+    # A split that is listed holds nothing else, unless it is training, which takes what is left over.
+    for image in gathered:
+        if image.split in listed:
+            image.split = None if "train" in listed else "train"
+    for chosen in listed.values():
+        for image in chosen:
+            image.split = None
+    for split, chosen in listed.items():
+        for image in chosen:
+            image.put_in(split)
+    return gathered
+
+
+def _locate(source: Source, folder: ImageFolder, path: Path) -> None:
+    """Gives each image its file's true path. An id that was a file's name takes that file's spelling."""
+    beside = path if path.is_dir() else path.parent
+    # A folder's own files come first, since `test/1.jpg` is not `1.jpg` in the root.
+    own = ImageFolder(path) if path.is_dir() and path != folder.root else None
+    written: dict[str, str] = {}
+    for image in source.images:
+        name = image.file or str(image.id)
+        try:
+            inside = own and own.find(name)
+            file = folder.find(str(beside / inside)) if inside else folder.find(name, beside)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        if file and not same_ending(other := written.setdefault(file, name), name) and image.id == image.file:
+            raise InputError(
+                f"{path} names both {other} and {name}, and {folder.root} has only {file}. "
+                "Set --images to the folder that those names start from."
+            )
+        if file and image.id == image.file:
+            image.id = "/".join(file.split("/")[-name.count("/") - 1 :])
+        image.file = file or name
+
+
+def _merged(
+    images: dict[tuple[str, str], CaptionedImage], source: list[CaptionedImage]
+) -> list[CaptionedImage]:
+    """One image may be spelled in two ways, or be in two sources with the same captions."""
+    keys = [("" if _is_named_by_file(image) else str(image.id), image.file) for image in source]
+    earlier = {key: set(images[key].captions) for key in keys if key in images}
+    for key, image in zip(keys, source, strict=True):
+        if (known := images.setdefault(key, image)) is not image:
+            known.captions += [text for text in image.captions if text not in earlier.get(key, ())]
+            known.labels, known.group = known.labels or image.labels, known.group or image.group
+            known.put_in(image.split)
+    return [images[key] for key in keys]
+
+
+def _is_named_by_file(image: CaptionedImage) -> bool:
+    return isinstance(image.id, str) and f"/{image.file}".endswith(f"/{image.id}")
+
+
+def _tell_apart(images: Sequence[CaptionedImage], progress: Progress) -> None:
+    """Files for each split may all count their images from 0, or all have a `1.jpg`."""
+    by_id = defaultdict(list)
+    for image in images:
+        by_id[str(image.id)].append(image)
+    if not (clashes := [alike for alike in by_id.values() if len(alike) > 1]):
+        return
+    if len({image.file for image in images}) < len(images):
+        raise InputError(
+            f"The id {clashes[0][0].id} is both {clashes[0][0].file} and {clashes[0][1].file}. "
+            "Give each image its own id."
+        )
+    if not all(_is_named_by_file(image) for alike in clashes for image in alike):
+        ids = listing(alike[0].id for alike in clashes)
+        progress.warn(f"Different images have the same ids ({ids}), so file names are the ids instead.")
+    for image in images:
+        image.id = image.file
+
+
+def _listed(
+    images: Sequence[CaptionedImage], names: Source, path: Path, progress: Progress
+) -> list[CaptionedImage]:
+    by_id = {str(image.id): image for image in images}
+    by_stem = defaultdict(list)
+    for image in images:
+        by_stem[_stem(image.file)].append(image)
+    found, unknown = [], []
+    for name in (str(image.id) for image in names.images):
+        matches = (
+            [by_id[name]]
+            if name in by_id
+            else [image for image in by_stem.get(_stem(name), []) if same_ending(image.file, name)]
+        )
+        if len(matches) > 1 and is_image_name(name):
+            matches = [image for image in matches if image.file == name] or matches
+        if len(matches) > 1:
+            raise InputError(
+                f"{path}: {name} may be any of {listing((image.file for image in matches), 3)}. "
+                "Give its folder and its whole name."
+            )
+        found += matches
+        unknown += [] if matches else [name]
+    if not found:
+        raise InputError(
+            f"{path} names none of the captioned images. It needs a file name or id on each line."
+        )
+    if unknown:
+        progress.warn(f"{path} names {len(unknown):,} images that have no captions: {listing(unknown)}.")
+    return found
+
+
+def _stem(file: str) -> str:
+    return folded(without_suffix(file.rpartition("/")[2]))
