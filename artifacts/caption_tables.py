@@ -12,9 +12,9 @@ from typing import Any
 
 from ..core.errors import InputError
 from .captioned import CaptionedImage, Source, split_named
-from .columns import Columns, Wanted, find_columns
+from .columns import Columns, Wanted, find_columns, names_image, unnumbered
 from .dataset import ImageId, Split
-from .image_folder import is_image_name, tidy
+from .image_folder import tidy
 from .limits import CAPTION_CHARACTERS
 from .tables import TOP, Row, Table, check_width
 
@@ -46,25 +46,26 @@ def captions_in(table: Table, wanted: Wanted, format: str) -> Source:
     if not (sample := list(islice(rows, TOP))):
         return Source([], format)
     columns = find_columns(table, sample, wanted)
-    has_files = any(isinstance(cell, str) and is_image_name(cell) for cell in sample[0].cells)
+    has_files = any(isinstance(cell, str) and names_image(cell) for cell in sample[0].cells)
     images: dict[str, CaptionedImage] = {}
     for row in chain(sample, rows):
         try:
-            if not (has_files and _is_remark(row, table)):
+            if not _is_remark(row, table, has_files):
                 _add(images, table.fitted(row, columns.width, columns.free_text), columns, table)
         except _Fault as fault:
             raise InputError(f"{table.place(row)}: {fault}.") from None
     return Source(list(images.values()), f"{format} ({columns.describe(table.header)})")
 
 
-def _is_remark(row: Row, table: Table) -> bool:
-    """Text alone on a line, among rows that name files. It may be half a caption, so only `#` is skipped."""
+def _is_remark(row: Row, table: Table, has_files: bool) -> bool:
+    """Text alone on a line may be half a caption, so it is skipped only after a `#`."""
     first = row.cells[0]
-    if not _is_text(table) or is_image_name(first):
+    if not _is_text(table) or names_image(first) or first.strip().isdecimal():
         return False
-    if first.startswith("#") and not any(map(is_image_name, row.cells)):
+    alone = not "".join(row.cells[1:]).strip() if has_files else bool(table.delimiter) and len(row.cells) == 1
+    if first.startswith("#") and (alone or (has_files and not any(map(names_image, row.cells)))):
         return True
-    if not "".join(row.cells[1:]).strip():
+    if alone:
         raise _Fault(
             f"{_shown(first)} is not a row with an image. If it goes on from the caption above, put that "
             "caption in quotes; if it is a remark, remove it or begin it with #"
@@ -80,7 +81,7 @@ def _add(images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, 
     def cell(place: int | None) -> Any:
         return None if place is None else cells[place]
 
-    file = tidy(_name(cell(columns.file)))
+    file = tidy(unnumbered(_name(cell(columns.file))))
     id = file if columns.id is None else _id(cell(columns.id), _is_text(table))
     if id == "" or (not file and columns.file is not None):
         raise _Fault("it names no image. Give the image's name on every row, or remove the row")

@@ -1,13 +1,22 @@
 """An image and its captions, as other people's files give them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from ..core.charts.chart import Chart
 from .dataset import SPLITS, ImageId, Split
 
 LIST = "a list of names"
 """The format of a source that may only pick among the images of another."""
+
+WrittenId = Annotated[
+    ImageId, BeforeValidator(lambda id: int(id) if isinstance(id, float) and id.is_integer() else id)
+]
+"""pandas writes 42 as 42.0 in a column that once had a gap."""
 
 _SPLIT_NAMES: dict[Split, str] = {
     "train": "train|training|restval",
@@ -47,7 +56,8 @@ class Source:
 
 def split_named(name: str) -> Split | None:
     """The split that a cell, a sheet or a folder such as `Validation` or `train2014` stands for."""
+    name = unicodedata.normalize("NFKC", name).strip(" .")
     for split, names in _SPLIT_NAMES.items():
-        if re.fullmatch(rf"(?:{names})[ _-]?(?:set|\d*)", name.strip(), re.IGNORECASE):
+        if re.fullmatch(rf"(?:{names})[ _-]?(?:set|\d*)", name, re.IGNORECASE):
             return split
     return None

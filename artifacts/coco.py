@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import PositiveFloat
+from pydantic import FiniteFloat, PositiveFloat
 
 from ..core.errors import InputError, listing
-from .captioned import CaptionedImage
-from .dataset import Box, ImageId, check_distinct
+from .captioned import CaptionedImage, WrittenId
+from .dataset import Box, check_distinct
 from .files import read_json
 from .image_folder import tidy
 from .record import validated
@@ -15,13 +15,13 @@ from .record import validated
 
 @dataclass(slots=True)
 class _Image:
-    id: ImageId
+    id: WrittenId
     file_name: str = ""
 
 
 @dataclass(slots=True)
 class _Caption:
-    image_id: ImageId
+    image_id: WrittenId
     caption: str
 
 
@@ -48,16 +48,16 @@ def parse_coco(document: object, path: Path) -> list[CaptionedImage]:
 
 @dataclass(slots=True)
 class _Size:
-    id: ImageId
+    id: WrittenId
     width: PositiveFloat
     height: PositiveFloat
 
 
 @dataclass(slots=True)
 class _Instance:
-    image_id: ImageId
+    image_id: WrittenId
     category_id: int
-    bbox: tuple[float, float, float, float]
+    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
 
 @dataclass(slots=True)

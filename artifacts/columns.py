@@ -51,8 +51,18 @@ class Wanted(NamedTuple):
             raise InputError(f"{path} has no columns to group by. Give a table, or --group-by {BY_FOLDER}.")
 
 
+def unnumbered(name: str) -> str:
+    """Flickr's `a.jpg#0` is the first caption of `a.jpg`."""
+    file, _, number = name.rpartition("#")
+    return file if number.strip().isdecimal() and is_image_name(file) else name
+
+
+def names_image(cell: str) -> bool:
+    return is_image_name(unnumbered(cell))
+
+
 def is_row(cells: Sequence[str]) -> bool:
-    return any(is_image_name(cell) for cell in cells) or (len(cells) > 1 and cells[0].strip().isdecimal())
+    return any(map(names_image, cells)) or (len(cells) > 1 and cells[0].strip().isdecimal())
 
 
 def is_image_column(name: str) -> bool:
@@ -141,7 +151,7 @@ def _file_column(table: Table, names: list[str], sample: Sequence[Row]) -> int |
         place
         for place in range(len(names))
         if (values := _values(sample, place))
-        and 2 * sum(isinstance(value, str) and is_image_name(value) for value in values) > len(values)
+        and 2 * sum(isinstance(value, str) and names_image(value) for value in values) > len(values)
     ]
     candidates = [place for place in holding if place in usual] or holding or usual
     spelled = {place: [tidy(str(value)) for value in _values(sample, place)] for place in candidates}

@@ -11,11 +11,13 @@ from .image_folder import is_image_name, tidy
 from .tables import DELIMITERS, TOP
 
 _LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
-_SURE_LINE = re.compile(r"^[^\t,;|\r\n]{1,1000}(?:\.\w{3,4}#\d+[ ,;|]|#\d+\t)", re.MULTILINE)
+_SURE_LINE = re.compile(r'[^\t,;|"]{1,1000}(?:\.\w{3,4}#\d+[ ,;|]|#\d+\t)')
 
 
 def is_token_file(text: str) -> bool:
-    return _SURE_LINE.search("\n".join(split_lines(text[:10_000].lstrip())[:5])) is not None
+    """With more columns than two, it is a table like any other."""
+    lines = [line.strip() for line in split_lines(text[:10_000].lstrip())[:5] if _SURE_LINE.match(line)]
+    return any(line.count("\t") < 2 for line in lines)
 
 
 def parse_tokens(text: str, path: Path) -> list[CaptionedImage]:

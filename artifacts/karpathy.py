@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import InputError
-from .captioned import CaptionedImage, split_named
-from .dataset import ImageId, Split
+from .captioned import CaptionedImage, WrittenId, split_named
+from .dataset import Split
 from .image_folder import tidy
 from .record import validated
 
@@ -22,8 +22,8 @@ class _Image:
     sentences: list[_Sentence]
     split: str | None = None
     filepath: str = ""
-    cocoid: ImageId | None = None
-    imgid: ImageId | None = None
+    cocoid: WrittenId | None = None
+    imgid: WrittenId | None = None
 
 
 @dataclass

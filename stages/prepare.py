@@ -1,6 +1,8 @@
 """`prepare`: a user's captions and images → `dataset.json`."""
 
 import filecmp
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,8 @@ from .settings import DataSettings
 from .splitting import assign_splits
 from .stage import stage
 
+_MARKUP = re.compile(r"</[a-z]+>|<br ?/?>|&(?:[a-z]{2,6}|#\d+);|\x1b")
+
 
 @stage("prepare")
 def prepare(job: Job) -> list[str]:
@@ -27,6 +31,11 @@ def prepare(job: Job) -> list[str]:
         job.progress.warn(
             f"The same picture is in two splits, which flatters scores: {listing(twins, 3)}. "
             "Remove one of each pair, or keep them together with --group-by."
+        )
+    if marked := [entry.file for entry in dataset.entries if any(map(_MARKUP.search, entry.captions))]:
+        job.progress.warn(
+            f"The captions of {counted(len(marked), 'image')} hold HTML or control codes, which a model "
+            f"would learn as words: {listing(marked, 3)}."
         )
     return [*save_dataset(job, dataset), *_about_captions(dataset.entries)]
 
@@ -70,7 +79,7 @@ def _twins(root: Path, entries: list[Entry]) -> list[str]:
 def _about_captions(entries: list[Entry]) -> list[str]:
     counts = sorted(len(entry.captions) for entry in entries if entry.captions)
     if not counts:
-        return []
+        return ["with no captions, these images can be decoded, and not trained on or scored"]
     each = (
         f"{counts[0]} to {counts[-1]} captions" if counts[0] < counts[-1] else counted(counts[0], "caption")
     )
@@ -109,12 +118,16 @@ def build_dataset(data: DataSettings, origin: Origin, progress: Progress) -> Dat
             id=image.id,
             file=image.file,
             split=image.split,
-            captions=[text for caption in image.captions if (text := " ".join(caption.split()))],
+            captions=[text for caption in image.captions if (text := _cleaned(caption))],
             boxes=boxes.get(str(image.id), []),
-            labels=image.labels,
+            labels=[_cleaned(label) for label in image.labels],
             chart=image.chart,
         )
         for image in images
         if image.split
     ]
     return Dataset.of(root_of(data), entries, origin)
+
+
+def _cleaned(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))

@@ -5,15 +5,21 @@ from collections.abc import Iterable
 
 import regex
 
-_LETTERS = r"[\p{L}\p{M}\p{N}]+"
+# Chinese, Japanese, Thai, Lao, Khmer and Burmese put no spaces between words, so each character is one.
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&\p{L}]"
+_CHARACTER = rf"{_UNSPACED}\p{{M}}*"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _POSSESSIVE = r"'s(?![\p{L}\p{N}])"
-_WORD = rf"{_POSSESSIVE}|{_LETTERS}(?:(?:-|(?!{_POSSESSIVE})'|(?<=\d)[.,:/](?=\d)){_LETTERS})*"
-_WORDS = regex.compile(_WORD)
-_TOKENS = regex.compile(rf"{_WORD}|[,.;:!?]")
+_JOINT = rf"[-\u200c\u200d]|(?!{_POSSESSIVE})'|(?<=\d)[.,:/](?=\d)"  # Persian and Hindi have invisible ones.
+_WORD = rf"{_POSSESSIVE}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|{_CHARACTER}"
+_WORDS = regex.compile(_WORD, regex.V1)
+_TOKENS = regex.compile(rf"{_WORD}|[,.;:!?]", regex.V1)
+_CHARACTERS = regex.compile(_CHARACTER, regex.V1)
+_NEEDLESS_SPACE = regex.compile(rf"(?<={_CHARACTER}) | (?={_UNSPACED})", regex.V1)
 
 
 def _folded(caption: str) -> str:
-    return unicodedata.normalize("NFC", caption).lower().replace("’", "'")
+    return unicodedata.normalize("NFC", caption).replace("İ", "i").lower().replace("’", "'")
 
 
 def words(caption: str) -> list[str]:
@@ -31,4 +37,9 @@ def is_word(token: str) -> bool:
 
 
 def sentence(caption_words: Iterable[str]) -> str:
-    return " ".join(caption_words).replace(" 's", "'s")
+    return _NEEDLESS_SPACE.sub("", " ".join(caption_words).replace(" 's", "'s"))
+
+
+def spaced(caption: str) -> str:
+    """With spaces around the characters of scripts that have none, so that a metric can count n-grams."""
+    return caption if caption.isascii() else _CHARACTERS.sub(r" \g<0> ", caption)

@@ -2,11 +2,15 @@
 
 import io
 import math
+import struct
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from torch import Tensor
 
 from ..errors import first_line
@@ -14,29 +18,91 @@ from ..errors import first_line
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
+PIXEL_LIMIT = 250_000_000
+"""The largest phone cameras make 200 million."""
+
+# Pillow also opens PostScript, by running Ghostscript, and formats that nobody captions.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
+_NOT_READ = {b"ftyphei": "HEIC", b"ftypmif1": "HEIC", b"%PDF": "PDF", b"<svg": "SVG"}
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+# Pillow's own limit would refuse what those cameras make. Ours is checked before any pixel is decoded.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, PIXEL_LIMIT)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
 
 class UnreadableImage(Exception):
     """The message is the reason."""
 
 
 def decode_image(data: bytes, least_side: int) -> Image.Image:
-    """Upright RGB. A large JPEG is decoded at a reduced scale, but never below `least_side`."""
+    """Upright RGB, of an animation's first frame.
+
+    A large JPEG is decoded at a reduced scale, but never below `least_side`.
+    """
+    too_large = f"it has more than {PIXEL_LIMIT // 10**6} million pixels, so scale it down"
     try:
-        file = Image.open(io.BytesIO(data))
+        file = Image.open(io.BytesIO(data), formats=_known_formats())
+        if file.width * file.height > PIXEL_LIMIT:
+            raise UnreadableImage(too_large)
         file.draft("RGB", (least_side, least_side))
-        return _as_rgb(ImageOps.exif_transpose(file))
+        file.load()
+        return _as_rgb(_upright(file))
+    except Image.DecompressionBombError:
+        raise UnreadableImage(too_large) from None
     except UnidentifiedImageError:
+        if kind := next((kind for mark, kind in _NOT_READ.items() if mark in data[:256]), None):
+            raise UnreadableImage(f"it is {kind}, so save it as JPEG or PNG") from None
         raise UnreadableImage("it is not an image" if data else "it is empty") from None
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+    except (UnreadableImage, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders meet damage with a dozen kinds of error.
         raise UnreadableImage(first_line(error)) from error
 
 
+@cache
+def _known_formats() -> tuple[str, ...]:
+    Image.init()
+    return tuple(format for format in _FORMATS if format in Image.OPEN)
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Only the orientation is read: `ImageOps.exif_transpose` rewrites every tag, and fails on some."""
+    turn = None
+    with suppress(SyntaxError, ValueError, TypeError, struct.error):  # as a viewer shows such a file
+        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
 def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them.
-        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bits(image)
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        with suppress(ImageCms.PyCMSError):  # Without a sound profile, inks are simply inverted.
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow would clip deep values, not scale them. 32-bit files do not say what white is."""
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    whites = {"F": (1, 255, 65535), "I": (255, 65535)}.get(image.mode, (65535,))
+    white = next((white for white in whites if values.max() <= white), values.max())
+    grey = (values.clip(0) * (255 / white)).round().astype(np.uint8)
+    if (clear := image.info.get("transparency")) is not None:
+        grey[values == clear] = 255
+    return Image.fromarray(grey)
 
 
 @dataclass(frozen=True)

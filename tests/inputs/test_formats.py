@@ -58,6 +58,9 @@ SAME = {
     "row ids": joined("{n},{},{}", "id,image,caption\n"),
     "kaggle flickr30k": joined("{}| {n}| {}", "image_name| comment_number| comment\n").replace("1|", "1  "),
     "tokens": joined("{}#{n}\t{}"),
+    "tokens from a spreadsheet": CSV.partition("\n")[2]
+    .replace("a.jpg", '"a.jpg#0"')
+    .replace("b.jpg", '"b.jpg#0"'),
     "a column each": 'image;caption_1;caption_2;text\na.jpg;A dog, running;A café;x\nb.jpg;A "stop" sign;;y',
     "python lists": "image\traw\n" + "\n".join(f"{file}\t{texts}" for file, texts in CAPTIONS.items()),
     "numpy lists": "image\traw\na.jpg\t['A dog, running' 'A café']\nb.jpg\t['A \"stop\" sign']",
@@ -94,6 +97,8 @@ def test_every_form_gives_the_same_captions(tmp_path, form):
         ('image,caption\na.jpg,"A dog\nb.jpg,A 12" disc\n', "line 2, opens a quote"),
         ('image,caption\na.jpg,"A dog\nb.jpg,A disc of 12"\n', "line 2, opens a quote"),
         ("image,caption\na.jpg,A dog\nrunning\n", 'line 3: "running" is not a row'),
+        ("image_id,caption\n42,A dog\nrunning\n", 'line 3: "running" is not a row'),
+        ("a.jpg#0\tA dog\tchecked\nb.jpg#0\tA cat\tchecked", "no header"),
         ("image,caption\na.jpg,x\n,y\n", "line 3: it names no image"),
         ("image,caption\na.jpg,#NAME?\n", "line 2: the caption is a spreadsheet's error"),
         ("image_id,caption\n1.23E+11,x\n", "line 2: .* lost digits"),
@@ -140,6 +145,8 @@ def test_flags_name_other_columns_in_any_case(tmp_path):
 def test_a_tables_whole_numbers_are_numeric_ids(tmp_path):
     assert [i.id for i in read(tmp_path, "image_id,caption\n42,x\n43.0,y\n0012,z")] == [42, 43, "0012"]
     assert [i.id for i in read(tmp_path, [{"image_id": "42", "caption": "x"}])] == ["42"]
+    coco = {"images": [{"id": 42.0}], "annotations": [{"image_id": 42, "caption": "x"}]}
+    assert [(str(i.id), i.captions) for i in read(tmp_path, coco)] == [("42", ["x"])]
 
 
 def test_sheets_named_like_splits_are_splits_and_a_flag_picks_one(tmp_path):

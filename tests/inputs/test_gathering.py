@@ -191,6 +191,12 @@ def test_the_summary_says_how_the_file_was_read(user):
     assert "with 60 captions" in user.said and "1 caption an image, as in 0.jpg: [red]a dog" in user.said
 
 
+def test_accents_and_spaces_get_one_form_and_markup_is_kept_with_a_warning(user):
+    user.write("mine.json", {"a.jpg": "A\u00a0cafe\u0301\0", "b.jpg": "<b>A</b> dog"})
+    assert [i["captions"] for i in user.prepare("--captions mine.json")] == [["A café"], ["<b>A</b> dog"]]
+    assert "1 image hold HTML" in user.said
+
+
 def test_a_spreadsheet_serves_as_references(user):
     user.write("mine.csv", "Photo;Caption\na.jpg;a dog runs on grass\nb.jpg;a cat sits on a mat")
     user.write("results.json", json.dumps({"a.jpg": "a dog runs on grass", "b.jpg": "a cat sits on a mat"}))

@@ -17,7 +17,7 @@ from capt.core.vision import detectors
 from capt.core.vision.detectors import Candidates, Detr, Selection, load_detr, load_faster_rcnn
 from capt.core.vision.encoders import FeatureMaps, PixelEncoder, TimmEncoder, load_encoder
 from capt.core.vision.extractor import RegionExtractor, grid_boxes
-from capt.core.vision.images import UnreadableImage, View, decode_image
+from capt.core.vision.images import View
 
 CPU = Hardware(torch.device("cpu"), bfloat16=False)
 SELECTION = Selection(least=3, most=5, confidence=0.5, overlap=0.5)
@@ -170,33 +170,6 @@ def test_a_pretrained_timm_encoder_is_loaded_by_name():
         [noise(64, 64)], encoder=load_encoder("timm/resnet18.a1_in1k", 64), boxes=grid_boxes(2)
     )
     assert regions.features.shape == (4, 512)
-
-
-@pytest.mark.parametrize(
-    ("image", "format", "colour"),
-    [
-        (Image.new("L", (4, 4), 90), "JPEG", (90, 90, 90)),
-        (Image.new("CMYK", (4, 4), (0, 255, 255, 0)), "TIFF", (255, 0, 0)),
-        (Image.new("RGBA", (4, 4), (0, 0, 0, 0)), "PNG", (255, 255, 255)),
-        (Image.new("I;16", (4, 4), 0x8000), "PNG", (128, 128, 128)),
-    ],
-)
-def test_any_colour_mode_becomes_rgb(image, format, colour):
-    assert decode_image(saved(image, format), 32).getpixel((0, 0)) == colour
-
-
-def test_a_photograph_is_turned_upright():
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    assert decode_image(saved(Image.new("RGB", (8, 4)), "JPEG", exif=exif), 32).size == (4, 8)
-
-
-@pytest.mark.parametrize(
-    ("data", "reason"), [(b"", "empty"), (b"<html>", "not an image"), (noise(40, 40)[:900], "truncated")]
-)
-def test_a_damaged_image_gives_its_reason(data, reason):
-    with pytest.raises(UnreadableImage, match=reason):
-        decode_image(data, 32)
 
 
 @pytest.mark.parametrize(
