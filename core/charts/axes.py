@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from .canvas import Canvas, Rectangle, Text
+from .canvas import Canvas, Text
+from .geometry import Rectangle
 from .style import Style
 
 _TICK = 4

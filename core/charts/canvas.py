@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,47 +21,14 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
+from .geometry import Rectangle
+
 Dashes = tuple[float, ...]
 """The lengths of strokes and gaps, in widths of the line. A solid line has none."""
 
 _DPI = 72  # A point is a pixel.
 # These are all narrower and lower than DejaVu of the same nominal size.
 _ENLARGED = {"STIXGeneral": 1.2, "STIXGeneralBol": 1.15, "cmss10": 1.2}
-
-
-class Rectangle(NamedTuple):
-    """In pixels, from the top left."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @classmethod
-    def around(cls, points: NDArray[np.float64]) -> "Rectangle":
-        return cls(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
-
-    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Rectangle":
-        return Rectangle(self.left + left, self.top + top, self.right - right, self.bottom - bottom)
-
-    def grown(self, by: float) -> "Rectangle":
-        return self.inset(-by, -by, -by, -by)
-
-    def touches(self, other: "Rectangle") -> bool:
-        across = self.left < other.right and other.left < self.right
-        return across and self.top < other.bottom and other.top < self.bottom
 
 
 @dataclass(frozen=True)

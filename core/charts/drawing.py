@@ -11,9 +11,10 @@ from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
 from .axes import Axis, Plot, round_numbers
-from .canvas import Canvas, Rectangle, Text
+from .canvas import Canvas, Text
 from .chart import Chart
 from .colours import colour_of
+from .geometry import Rectangle
 from .marks import Legend, draw_dots, draw_line, draw_outer_legend
 from .style import HEIGHT, Style
 

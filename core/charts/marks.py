@@ -7,9 +7,10 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
-from .canvas import Canvas, Rectangle, Text
+from .canvas import Canvas, Text
 from .chart import Chart
 from .colours import colour_of
+from .geometry import Rectangle
 from .style import Style
 
 _PADDING = 6

@@ -1,0 +1,41 @@
+"""A box on a picture."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Rectangle(NamedTuple):
+    """In pixels, from the top left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, points: NDArray[np.float64]) -> "Rectangle":
+        return cls(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Rectangle":
+        return Rectangle(self.left + left, self.top + top, self.right - right, self.bottom - bottom)
+
+    def grown(self, by: float) -> "Rectangle":
+        return self.inset(-by, -by, -by, -by)
+
+    def touches(self, other: "Rectangle") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
