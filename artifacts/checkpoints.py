@@ -9,10 +9,12 @@ from ..core.models.shapes import CaptionerShape, ChartShape, DetectorShape
 from ..core.text.codec import Codec
 from ..core.training.snapshot import Epoch, Position, Snapshot, Weights
 from . import hdf5
+from .networks import Probes
 from .record import Format, Origin, Record, digest_of, validated
 
 DETECTOR = Format("capt.detector", 1, "train-mil-detector")
 CAPTIONER = Format("capt.captioner", 1, "run")
+EXPORT = Format("capt.model", 1, "export")
 STATE = Format("capt.training-state", 1, "run --force")
 
 
@@ -46,17 +48,36 @@ Card = TypeVar("Card", DetectorCard, CaptionerCard)
 
 
 @dataclass(frozen=True)
+class Wrapping:
+    """What an exported file says besides its models."""
+
+    settings: dict[str, Any]
+    probes: Probes
+
+
+@dataclass(frozen=True)
 class ModelFile(Generic[Card]):
+    """A model keeps its record when it is exported, so either file stands for the other."""
+
     path: Path
     format: Format
     record: Record
     card: Card
+    exported: Wrapping | None = None
 
     def weights(self) -> Weights:
+        if self.exported:
+            return _group(hdf5.read(self.path, EXPORT).arrays, self.format.name)
         record, about, weights = hdf5.read_unchecked(self.path, self.format)
         if _identity(about, weights) != record.digest:
             raise hdf5.damaged(self.path, self.format)
         return weights
+
+
+def _group(arrays: Weights, name: str) -> Weights:
+    return {
+        key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")
+    }
 
 
 def _identity(about: dict[str, Any], weights: Weights) -> str:
@@ -65,13 +86,53 @@ def _identity(about: dict[str, Any], weights: Weights) -> str:
 
 
 def open_detector(path: Path) -> ModelFile[DetectorCard]:
-    record, about = hdf5.read_head(path, DETECTOR)
-    return ModelFile(path, DETECTOR, record, validated(DetectorCard, about, path))
+    return _open(path, DETECTOR, DetectorCard)
 
 
 def open_captioner(path: Path) -> ModelFile[CaptionerCard]:
-    record, about = hdf5.read_head(path, CAPTIONER)
-    return ModelFile(path, CAPTIONER, record, validated(CaptionerCard, about, path))
+    return _open(path, CAPTIONER, CaptionerCard)
+
+
+@dataclass(frozen=True)
+class _Packed:
+    record: dict[str, Any]
+    card: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Export:
+    models: dict[str, _Packed]
+    """By the names of their formats, which are also the groups that hold their weights."""
+    probes: Probes
+
+
+def _open(path: Path, format: Format, card: type[Card]) -> ModelFile[Card]:
+    if hdf5.format_name(path, format) != EXPORT.name:
+        record, about = hdf5.read_head(path, format)
+        return ModelFile(path, format, record, validated(card, about, path))
+    outer, about = hdf5.read_head(path, EXPORT)
+    export = validated(_Export, about, path)
+    if (packed := export.models.get(format.name)) is None:
+        raise InputError(f"{path} holds no {format.name}. Give another file.")
+    record, wrapping = Record.read(packed.record, format, path), Wrapping(outer.settings, export.probes)
+    return ModelFile(path, format, record, validated(card, packed.card, path), wrapping)
+
+
+def write_export(
+    path: Path,
+    captioner: ModelFile[CaptionerCard],
+    detector: ModelFile[DetectorCard] | None,
+    wrapping: Wrapping,
+    keep_previous: bool,
+) -> None:
+    models: list[ModelFile[Any]] = [captioner, detector] if detector else [captioner]
+    packed = {model.format.name: _Packed(asdict(model.record), asdict(model.card)) for model in models}
+    arrays = {
+        f"{model.format.name}/{name}": each for model in models for name, each in model.weights().items()
+    }
+    origin = Origin(wrapping.settings, {model.format.name: model.record.digest for model in models})
+    about = asdict(_Export(packed, wrapping.probes))
+    hdf5.write(path, EXPORT, origin, about, arrays, keep_previous=keep_previous)
 
 
 def write_model(
@@ -95,11 +156,8 @@ def write_state(path: Path, snapshot: Snapshot, origin: Origin, keep_previous: b
 
 def read_state(path: Path) -> Snapshot:
     _, about, arrays = hdf5.read(path, STATE)
-
-    def group(prefix: str) -> Weights:
-        return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-
-    return Snapshot(validated(Position, about, path), group("weights/"), group("best/"), group("optimiser/"))
+    groups = (_group(arrays, name) for name in ("weights", "best", "optimiser"))
+    return Snapshot(validated(Position, about, path), *groups)
 
 
 def read_state_head(path: Path) -> tuple[Origin, Position] | None:

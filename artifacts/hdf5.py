@@ -16,6 +16,7 @@ from .files import atomic
 from .record import Arrays, Format, Origin, Record, digest_of
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_ANY = Format("HDF5", 0, "run")
 
 
 class Contents(NamedTuple):
@@ -74,8 +75,8 @@ def read_head(path: Path, format: Format) -> tuple[Record, Any]:
         return _record(file, format, path), _about(file)
 
 
-def format_name(path: Path) -> str | None:
-    with opened(path, Format("HDF5", 0, "run")) as file:
+def format_name(path: Path, expected: Format = _ANY) -> str | None:
+    with opened(path, expected) as file:
         name = file.attrs.get("format")
     return name if isinstance(name, str) else None
 

@@ -16,7 +16,7 @@ from ..stages.workspace import Workspace
 from .options import DATA, FILES, HARDWARE, MODEL, MODEL_DIR, Call, Flag, with_settings
 from .report import report_after_run
 from .scoring import show_scores
-from .stage_commands import report
+from .stage_commands import INIT_FROM, TRAIN_ON, report
 from .terminal import PROGRESS, result, table, tell
 
 _PIPELINE_FLAGS = [
@@ -27,6 +27,8 @@ _PIPELINE_FLAGS = [
     *HARDWARE,
     *FILES,
     MODEL._replace(remembered=True),
+    INIT_FROM,
+    TRAIN_ON,
 ]
 
 

@@ -12,6 +12,14 @@ from ..stages.stage import run_stage
 from .options import FILES, HARDWARE, MODEL, MODEL_DIR, SELECTION, Call, Flag, Force, Out, with_settings
 from .terminal import PROGRESS, result, tell
 
+INIT_FROM = Flag("--init-from", "files.init_from", "FILE")
+TRAIN_ON = Flag("--train-on", "model.train_on", "SPLITS")
+SEARCH = [
+    Flag("--beam", "decode.beam", "K"),
+    Flag("--no-repeat", "decode.no_repeat"),
+    Flag("--length-penalty", "decode.length_penalty", "POWER"),
+]
+
 
 def report(outcome: Outcome) -> None:
     if not outcome.ran:
@@ -32,13 +40,14 @@ def _training(section: str) -> list[Flag]:
     own = [
         Flag(f"--{name.replace('_', '-')}", f"{section}.{name}", metavar) for name, metavar in names.items()
     ]
-    return [*own, Flag("--seed", "seed"), *HARDWARE, *FILES]
+    return [*own, TRAIN_ON, Flag("--seed", "seed"), *HARDWARE, *FILES]
 
 
 @with_settings(
     Flag("--parser", "triples.parser", "NAME"),
     MODEL_DIR,
     Flag("--lexicon", "triples.lexicon", "FILE"),
+    TRAIN_ON,
     *HARDWARE,
     *FILES,
 )
@@ -65,7 +74,7 @@ def parse_triples(
         result("\n".join(lines))
 
 
-@with_settings(*_training("mil"))
+@with_settings(*_training("mil"), INIT_FROM)
 def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> None:
     """Learn the predicates of region pairs from captions alone."""
     run_and_report("train-mil-detector", call, out, force)
@@ -79,7 +88,9 @@ def build_graphs(call: Call, out: Out = None, force: Force = False) -> None:
     run_and_report("build-graphs", call, out, force)
 
 
-@with_settings(Flag("--tags", "model.tags", "BLOCK"), Flag("--graph", "model.graph"), *_training("xe"))
+@with_settings(
+    Flag("--tags", "model.tags", "BLOCK"), Flag("--graph", "model.graph"), *_training("xe"), INIT_FROM
+)
 def train_xe(call: Call, out: Out = None, force: Force = False) -> None:
     """Train the captioner by cross-entropy."""
     run_and_report("train-xe", call, out, force)
@@ -91,7 +102,7 @@ def train_scst(call: Call, out: Out = None, force: Force = False) -> None:
     run_and_report("train-scst", call, out, force)
 
 
-@with_settings(Flag("--beam", "decode.beam", "K"), *SELECTION, *HARDWARE, *FILES, MODEL)
+@with_settings(*SEARCH, *SELECTION, *HARDWARE, *FILES, MODEL)
 def decode(call: Call, out: Out = None, force: Force = False) -> None:
     """Caption a split by beam search."""
     run_and_report("decode", call, out, force)

@@ -1,23 +1,25 @@
 """What training and decoding share: loading a captioner, feeding it images, and having it caption them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 
-from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile
 from ..artifacts.dataset import Entry
 from ..artifacts.features import Features
 from ..artifacts.graphs import Graphs
 from ..core.charts.chart import ChartType
-from ..core.errors import listing
+from ..core.errors import CaptError, InputError, listing
 from ..core.hardware import Hardware
 from ..core.metrics import Scores, cider_d, fact_scores
 from ..core.models.captioner import Captioner, Writer
 from ..core.models.chart_captioner import ChartBatch, ChartCaptioner
 from ..core.models.graph import Graph
+from ..core.models.graph_builder import GraphBuilder
 from ..core.models.graph_encoder import PhotoBatch
 from ..core.models.layout import moved
 from ..core.models.photo_captioner import PhotoCaptioner
+from ..core.models.relationship_detector import RelationshipDetector
 from ..core.models.search import BeamSearch
 from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.models.weights import load_weights
@@ -27,6 +29,7 @@ from ..core.vision.regions import Regions
 from .freshness import setting_differences
 from .job import Job
 from .selection import charts_of, trainable
+from .settings import GraphSettings
 
 _FOLLOWED = ("Labels_F1", "Claims_true")
 
@@ -54,9 +57,43 @@ def load_captioner(job: Job, file: ModelFile[CaptionerCard], hardware: Hardware)
         job.progress.warn(
             f"{file.path} was trained on graphs that were built differently: {listing(changed)}."
         )
+    return restored(file, hardware)
+
+
+def restored(file: ModelFile[CaptionerCard], hardware: Hardware) -> Captioner:
     model = build_captioner(file.card.shape).eval()
     load_weights(model, file.weights())
     return model.to(hardware.device)
+
+
+def graph_builder(file: ModelFile[DetectorCard], settings: GraphSettings, hardware: Hardware) -> GraphBuilder:
+    detector = RelationshipDetector(file.card.shape).eval()
+    load_weights(detector, file.weights())
+    return GraphBuilder(
+        detector=detector.to(hardware.device),
+        classes=file.card.classes,
+        nouns=file.card.nouns,
+        hardware=hardware,
+        **settings.model_dump(),
+    )
+
+
+def shared_codec(files: Sequence[ModelFile[CaptionerCard]]) -> Codec:
+    for other in files[1:]:
+        if other.card.codec != files[0].card.codec:
+            raise InputError(
+                f"{files[0].path} and {other.path} differ in vocabulary or length, so they cannot be an "
+                "ensemble. Train both on one dataset, with the same model.min_count and model.max_length."
+            )
+    return files[0].card.codec
+
+
+def check_captions(captions: Sequence[Sized], files: Sequence[ModelFile[CaptionerCard]]) -> None:
+    if not all(captions):
+        raise CaptError(
+            f"{listing(file.path for file in files)} gives NaN in place of probabilities. "
+            "Train it again at a lower learning rate."
+        )
 
 
 @dataclass(frozen=True)
@@ -101,6 +138,11 @@ def caption_all(
 def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> Callable[[], dict[str, float]]:
     """By the CIDEr-D of greedy captions, since a loss under teacher forcing flatters a model."""
     feed = Feed.of(job, trainable(job.workspace, "val"), codec, model.shape)
+    if "val" in job.settings.model.train_on:
+        job.progress.warn(
+            "The val split is trained on, so its CIDEr flatters the model and favours the last epoch. "
+            "Choose the number of epochs in a run without it."
+        )
 
     def validate() -> dict[str, float]:
         captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)

@@ -35,15 +35,16 @@ class Stage:
         return self.name.replace("-", "_")
 
 
-def _both_splits(*artifacts: str) -> list[str]:
-    return [f"{artifact}.{split}" for artifact in artifacts for split in ("train", "val")]
+def _learned_from(workspace: Workspace, *artifacts: str) -> list[str]:
+    splits = dict.fromkeys([*workspace.settings.model.train_on, "val"])
+    return [f"{artifact}.{split}" for artifact in artifacts for split in splits]
 
 
 def _xe_facets(workspace: Workspace) -> list[str]:
     model = workspace.settings.model
     return [
-        *_both_splits("dataset", "features"),
-        *(_both_splits("graphs") if model.graph else []),
+        *_learned_from(workspace, "dataset", "features"),
+        *(_learned_from(workspace, "graphs") if model.graph else []),
         *(["triples"] if model.tags != "none" else []),
     ]
 
@@ -52,8 +53,14 @@ def _scst_facets(workspace: Workspace) -> list[str]:
     graph = workspace.settings.model.graph
     with suppress(InputError):
         graph = workspace.captioner("xe").card.shape.graph
-    charts = ["charts.train"] if workspace.settings.scst.claims or workspace.settings.scst.labels else []
-    return ["xe", *_both_splits("dataset", "features"), *(_both_splits("graphs") if graph else []), *charts]
+    settings = workspace.settings
+    reads_charts = settings.scst.claims or settings.scst.labels
+    return [
+        "xe",
+        *_learned_from(workspace, "dataset", "features"),
+        *(_learned_from(workspace, "graphs") if graph else []),
+        *(f"charts.{split}" for split in settings.model.train_on if reads_charts),
+    ]
 
 
 def _decoding_needs_graphs(workspace: Workspace) -> bool:
@@ -85,12 +92,12 @@ STAGES = {
             kind="extraction",
             memory_setting="features.batch_size",
         ),
-        Stage("parse-triples", "triples", origins.triples_origin, lambda _: _both_splits("dataset")),
+        Stage("parse-triples", "triples", origins.triples_origin, lambda w: _learned_from(w, "dataset")),
         Stage(
             "train-mil-detector",
             "mil",
             model_origins.mil_origin,
-            lambda _: [*_both_splits("features"), "triples"],
+            lambda workspace: [*_learned_from(workspace, "features"), "triples"],
             kind="training",
             memory_setting="mil.batch_size",
         ),

@@ -4,15 +4,21 @@ from pathlib import Path
 from typing import Any
 
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.networks import read_probes, same_networks
 from ..core.errors import InputError, listing
 from .catalog import STAGES, Stage, maker_of, read_record
+from .configuration import as_values
 from .freshness import describe, outdated_images, setting_differences
+from .inheritance import detector_of, shape_settings
+from .networks import NAMES, check_settings, probes_of, reused_models
 from .origins import facet_digest
+from .starting_point import starting_point
 from .workspace import Workspace
 
 
 def check_inputs(workspace: Workspace, stage: Stage) -> None:
     facets = stage.facets(workspace)
+    _check_reuse(workspace, stage)
     if stage.output in ("features", "graphs"):
         read_record(workspace, "dataset" if stage.output == "features" else "features")
     for facet in facets:
@@ -31,6 +37,29 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
         _check_captioner(workspace, workspace.captioner("xe"))
     for model in workspace.captioners() if "model" in facets else []:
         _check_captioner(workspace, model)
+    if stage.output in ("mil", "xe") and (start := starting_point(workspace)):
+        _check_source(workspace, start.captioner.path, start.captioner.card.source)
+
+
+def _check_reuse(workspace: Workspace, stage: Stage) -> None:
+    """What would stop a later stage is refused before any image is extracted."""
+    if stage.output == "features":
+        origin = stage.own_origin(workspace)
+        for model in reused_models(workspace):
+            check_settings(model, origin.settings | origin.inputs)
+            if workspace.settings.files.model and not workspace.given("graphs"):
+                detector_of(model, [workspace.path("mil")])
+    if stage.output not in ("features", "mil", "xe") or workspace.settings.files.model:
+        return
+    if start := starting_point(workspace):
+        needed = shape_settings(start.captioner.card)
+        needed |= {"mil.width": start.detector.card.shape.width} if start.detector else {}
+        settings = as_values(workspace.settings)
+        if changed := setting_differences(needed, {key: settings[key] for key in needed}):
+            raise InputError(
+                f"Fine-tuning keeps the shape of {start.captioner.path}, but {listing(changed, 3)}. "
+                "Leave that setting to the model; --unset forgets one that the run remembers."
+            )
 
 
 def _mismatch(workspace: Workspace, artifact: str, made_from: str, how: str) -> InputError:
@@ -61,11 +90,24 @@ def _check_triples(workspace: Workspace) -> None:
 
 
 def _check_source(workspace: Workspace, model: Path, source: dict[str, Any]) -> None:
-    if changed := setting_differences(source, workspace.features().source):
+    held = workspace.features().source
+    if source != held and _only_renamed(workspace, source):
+        return
+    if changed := setting_differences(source, held):
         raise InputError(
             f"{model} was trained on another kind of features than {workspace.path('features')} holds: "
             f"{listing(changed, 3)}. Run `capt extract-features` with the model's settings, or train again."
         )
+
+
+def _only_renamed(workspace: Workspace, source: dict[str, Any]) -> bool:
+    """Whether the features come from the networks in `source`, under other names."""
+    held = workspace.features().source
+    found = read_probes(workspace.path("features"), held)
+    return held == source | {key: held[key] for key in NAMES if key in held} and any(
+        found and model.card.source == source and same_networks(probes_of(model), found)
+        for model in reused_models(workspace)
+    )
 
 
 def _check_captioner(workspace: Workspace, model: ModelFile[CaptionerCard]) -> None:

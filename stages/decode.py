@@ -1,12 +1,12 @@
 """`decode`: a trained model and features → `captions.json`."""
 
 from ..artifacts.captions import write_captions
-from ..core.errors import CaptError, InputError, counted, listing
+from ..core.errors import counted, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble
 from ..core.models.search import BeamSearch
 from ..core.models.shapes import ChartShape
-from .captioning import Feed, caption_all, load_captioner
+from .captioning import Feed, caption_all, check_captions, load_captioner, shared_codec
 from .job import Job
 from .selection import with_features
 from .stage import stage
@@ -16,13 +16,7 @@ from .stage import stage
 def decode(job: Job) -> list[str]:
     workspace, settings = job.workspace, job.settings.decode
     files = workspace.captioners()
-    codec, names = files[0].card.codec, listing(file.path for file in files)
-    for other in files[1:]:
-        if other.card.codec != codec:
-            raise InputError(
-                f"{files[0].path} and {other.path} differ in vocabulary or length, so they cannot be an "
-                "ensemble. Train both on one dataset, with the same model.min_count and model.max_length."
-            )
+    codec, names = shared_codec(files), listing(file.path for file in files)
     entries = with_features(workspace, workspace.selection)
     hardware = choose_hardware(job.settings.device, job.settings.precision)
     models = [load_captioner(job, file, hardware) for file in files]
@@ -32,10 +26,8 @@ def decode(job: Job) -> list[str]:
         _warn_of_labels(job, feed)
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
     captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
-    if not all(captions):
-        raise CaptError(
-            f"{names} gives NaN in place of probabilities. Train it again at a lower learning rate."
-        )
+    check_captions(captions, files)
+    _warn_of_trained_on(job)
     write_captions(
         job.out, [(entry.id, text) for entry, text in zip(entries, captions, strict=True)], job.origin
     )
@@ -46,6 +38,15 @@ def decode(job: Job) -> list[str]:
     return [
         f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{labels}{left_out}"
     ]
+
+
+def _warn_of_trained_on(job: Job) -> None:
+    if (split := job.workspace.selection) not in ("val", "test"):
+        return
+    inputs = job.workspace.captioners()[0].record.inputs
+    named = split in job.settings.model.train_on and not job.settings.files.model
+    if named or (split == "test" and inputs.get("features.test") == job.origin.inputs["features.test"]):
+        job.progress.warn(f"The model was trained on the {split} split, so scores on it flatter the model.")
 
 
 def _warn_of_labels(job: Job, feed: Feed) -> None:

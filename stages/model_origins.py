@@ -8,6 +8,7 @@ from ..artifacts.record import Origin
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
 from .origins import file_digests
+from .starting_point import starting_digest
 from .workspace import Workspace
 
 
@@ -17,7 +18,7 @@ def _training(workspace: Workspace, *sections: str) -> dict[str, Any]:
 
 
 def mil_origin(workspace: Workspace) -> Origin:
-    return Origin(_training(workspace, "mil"))
+    return Origin(_training(workspace, "mil"), starting_digest(workspace, "mil"))
 
 
 def graphs_origin(workspace: Workspace) -> Origin:
@@ -26,7 +27,8 @@ def graphs_origin(workspace: Workspace) -> Origin:
 
 def xe_origin(workspace: Workspace) -> Origin:
     settings = workspace.settings
-    return Origin(_training(workspace, "xe") | settings.flat("model", *settings.model.unused))
+    shaping = settings.flat("model", "train_on", *settings.model.unused)  # The inputs tell the splits.
+    return Origin(_training(workspace, "xe") | shaping, starting_digest(workspace, "xe"))
 
 
 def scst_origin(workspace: Workspace) -> Origin:

@@ -1,5 +1,7 @@
 """The images of a split that a stage can work on."""
 
+from collections.abc import Callable
+
 from ..artifacts.dataset import Entry
 from ..core.charts.chart import Chart
 from ..core.errors import InputError, listing
@@ -11,8 +13,8 @@ def listed(workspace: Workspace, selection: str) -> list[Entry]:
 
 
 def captioned(workspace: Workspace, selection: str) -> list[Entry]:
-    entries = [entry for entry in workspace.entries(selection) if entry.captions]
-    return _some(workspace, selection, entries, "captioned images")
+    """Here and in `trainable`, "train" stands for all the splits in `model.train_on`."""
+    return _captioned(workspace, selection, workspace.entries)
 
 
 def with_features(workspace: Workspace, selection: str) -> list[Entry]:
@@ -24,8 +26,17 @@ def with_features(workspace: Workspace, selection: str) -> list[Entry]:
 
 def trainable(workspace: Workspace, selection: str) -> list[Entry]:
     """In the order of their ids, so that the order of a file does not shape a model."""
-    entries = [entry for entry in with_features(workspace, selection) if entry.captions]
-    return sorted(_some(workspace, selection, entries, "captioned images"), key=lambda entry: entry.name)
+    entries = _captioned(workspace, selection, lambda split: with_features(workspace, split))
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _captioned(workspace: Workspace, selection: str, images: Callable[[str], list[Entry]]) -> list[Entry]:
+    splits = workspace.settings.model.train_on if selection == "train" else [selection]
+    return [
+        entry
+        for split in splits
+        for entry in _some(workspace, split, [e for e in images(split) if e.captions], "captioned images")
+    ]
 
 
 def charts_of(workspace: Workspace, entries: list[Entry], user: str) -> list[Chart]:

@@ -13,9 +13,11 @@ from ..core.text.codec import Codec
 from ..core.text.triples import Tag
 from ..core.training.captioning import CrossEntropy, PerImage
 from .captioning import Feed, build_captioner, validator
+from .fine_tuning import continue_captioner, grown_codec
 from .job import Job
 from .selection import trainable
 from .stage import stage
+from .starting_point import Start, kept_starting_point
 from .training import fit, save_model, summary_of
 
 _SAMPLE = 256
@@ -25,7 +27,8 @@ _SAMPLE = 256
 @stage("train-xe")
 def train_xe(job: Job) -> list[str]:
     settings, entries = job.settings, trainable(job.workspace, "train")
-    codec = _learn_codec(job, entries)
+    start = kept_starting_point(job)
+    codec = _learn_codec(job, entries, start)
     shape = _shape(job, entries[0], codec)
     feed = Feed.of(job, entries, codec, shape)
     hardware = choose_hardware(settings.device, settings.precision)
@@ -35,6 +38,8 @@ def train_xe(job: Job) -> list[str]:
         model.feature_map.standardise_by(feed(range(min(len(entries), _SAMPLE))).features)
     captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
     model.start_at_frequencies(torch.tensor([token for image in captions for c in image for token in c]))
+    if start:
+        job.progress.note(continue_captioner(model, codec, feed.graphs, start))
     objective = CrossEntropy(
         model=model,
         load_images=feed,
@@ -59,7 +64,7 @@ def train_xe(job: Job) -> list[str]:
     return [summary_of(history)]
 
 
-def _learn_codec(job: Job, entries: list[Entry]) -> Codec:
+def _learn_codec(job: Job, entries: list[Entry], start: Start | None) -> Codec:
     settings, texts = job.settings.model, [caption for entry in entries for caption in entry.captions]
     if settings.family == "charts":
         # Labels that OCR read join only if a caption bears them out, or its slips would become words.
@@ -73,6 +78,8 @@ def _learn_codec(job: Job, entries: list[Entry]) -> Codec:
         codec = Codec.learn_with_labels(texts, labels, settings.min_count, settings.max_length)
     else:
         codec = Codec.learn(texts, settings.min_count, settings.max_length)
+    if start:
+        codec = grown_codec(job, start.captioner.card.codec, codec, texts)
     if not codec.has_words:
         raise InputError(
             f"No word comes {settings.min_count} times in the training captions of "
@@ -83,7 +90,7 @@ def _learn_codec(job: Job, entries: list[Entry]) -> Codec:
 
 def _shape(job: Job, entry: Entry, codec: Codec) -> CaptionerShape | ChartShape:
     settings, features = job.settings.model, job.workspace.features()
-    chosen = settings.model_dump(exclude={"family", "min_count", "max_length", *settings.unused})
+    chosen = settings.model_dump(exclude={"family", "train_on", "min_count", "max_length", *settings.unused})
     chosen |= {"feature_width": features[entry.name].features.shape[1], "words": len(codec.vocabulary)}
     if settings.family == "charts":
         if features.source["features.boxes"] != "grid" or features.source["features.whole_image"]:

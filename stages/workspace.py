@@ -1,7 +1,8 @@
 """A run directory with its settings: where each artifact is, and what it holds now."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,11 +16,21 @@ from ..artifacts.run_file import RunFile, read_run_file, write_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, Progress
 from .configuration import Recipe, as_values, check_known, find_recipe, resolve
+from .inheritance import binding_settings, default_settings, detector_of, settings_in_use
 from .settings import Settings
 
 T = TypeVar("T")
 
 _SUFFIXES = {"dataset": ".json", "triples": ".json", "captions": ".json", "scores": ".json"}
+_NO_RECIPE = Recipe("the defaults", "")
+
+
+class _Unheard(Progress):
+    def warn(self, message: str) -> None:
+        """What is amiss in another run is not this command's news."""
+
+
+_UNHEARD = _Unheard()
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Workspace:
     @classmethod
     def open(
         cls,
-        config: str | Path | None = None,
+        config: str | Path | Recipe | None = None,
         run_dir: str | Path | None = None,
         overrides: Mapping[str, Any] | None = None,
         *,
@@ -60,15 +71,59 @@ class Workspace:
             remembered = read_run_file(run_dir)
         kept = _overrides_after(remembered, forgotten, overrides)
         values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
-        settings = resolve(recipe, kept | dict(once or {}))
-        return cls(
+        chosen = kept | dict(once or {})
+        workspace = cls(
             Path(run_dir),
             recipe,
-            settings,
+            resolve(recipe, chosen),
             {key: values[key] for key in kept},
             frozenset(overrides),
             forgotten,
         )
+        return workspace._inheriting(chosen)
+
+    @classmethod
+    def of_models(
+        cls, models: Iterable[str | os.PathLike[str]], overrides: Mapping[str, Any] | None = None
+    ) -> "Workspace":
+        """For using models where they lie: with their own run's settings, whatever pipeline.toml says."""
+        paths = [Path(model) for model in models]
+        if not paths:
+            raise InputError("Name a model: a file from `capt export`, or a run directory.")
+        if lost := [path for path in paths if not path.exists()]:
+            raise InputError(f"{lost[0]} does not exist. Name a file from `capt export`, or a run directory.")
+        files = [file for path in paths for file in (_models_of_run(path) if path.is_dir() else [path])]
+        first, chosen = paths[0], {**(overrides or {}), "files.model": files}
+        folder = first if first.is_dir() else first.parent
+        if (first.is_dir() or not open_captioner(first).exported) and read_run_file(folder):
+            return cls.open(run_dir=folder, once=chosen, progress=_UNHEARD)
+        bare = cls(folder, _NO_RECIPE, resolve(_NO_RECIPE, chosen), {}, frozenset(), frozenset())
+        return bare._inheriting(chosen)
+
+    def _inheriting(self, chosen: dict[str, Any]) -> "Workspace":
+        """With the settings of the model that is reused: above the recipe's, and below those `chosen`."""
+        files, named = self.settings.files, self.settings.files.init_from
+        if named and "files.init_from" in self.newly_set:
+            if files.model:
+                raise InputError(
+                    "--model skips training, and --init-from asks for it. Give only one, "
+                    "or --unset files.model if the run remembers it."
+                )
+            self.load(self.models_at(named)[0], open_captioner)  # A slip must not pass for a vanished file.
+        if not (sources := files.model[:1] or ([named, self.path("init")] if named else [])):
+            return self
+        for source in sources:
+            with suppress(InputError):
+                model = self.load(self.models_at(source)[0], open_captioner)
+                break
+        else:
+            in_use = settings_in_use(self.path("features"), self.path("graphs"))
+            return replace(self, settings=resolve(self.recipe, in_use | chosen))
+        data = self.settings.data
+        defaults = default_settings(model, has_labels=not (data.captions or data.images or data.test))
+        binding = binding_settings(model, tuning=not files.model)
+        inherited = {key: defaults[key] for key in defaults.keys() - self.recipe.values().keys()} | binding
+        return replace(self, settings=resolve(self.recipe, inherited | chosen))
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
@@ -92,9 +147,13 @@ class Workspace:
         """Where `[files]` says that the artifact is, if it was made elsewhere."""
         files = self.settings.files
         if files.model and artifact == "xe":
-            return files.model[0]
-        if files.model and artifact == "mil":
-            return files.mil or files.model[0].with_name("mil.h5")
+            return self.model_paths()[0]
+        if files.model and artifact == "mil" and not files.mil:
+            model = self.model_paths()[0]
+            with suppress(InputError):
+                if detector := detector_of(self.load(model, open_captioner)):
+                    return detector.path
+            return model.with_name("mil.h5")
         return cast(Path | None, getattr(files, artifact, None))
 
     def path(self, artifact: str) -> Path:
@@ -136,15 +195,22 @@ class Workspace:
 
     def model_paths(self) -> list[Path]:
         """The models given, or else the one trained last."""
-        if self.settings.files.model:
-            return self.settings.files.model
-        xe, scst = self.path("xe"), self.path("scst")
+        given = self.settings.files.model
+        return [path for each in given for path in self.models_at(each)] or self._trained_last()
+
+    def models_at(self, path: Path) -> list[Path]:
+        """A run directory stands for the models that `decode` uses there."""
+        if not path.is_dir():
+            return [path]
+        return self._trained_last() if path.resolve() == self.run_dir.resolve() else _models_of_run(path)
+
+    def _trained_last(self) -> list[Path]:
+        xe, scst = (self.outputs.get(name) or self.run_dir / f"{name}.h5" for name in ("xe", "scst"))
         if not (self.settings.scst.epochs and scst.exists()):
             return [xe]
-        if (
-            not xe.exists()
-            or self.captioner("scst").record.inputs["xe"] == self.captioner("xe").record.digest
-        ):
+        if not xe.exists():
+            return [scst]
+        if self.load(scst, open_captioner).record.inputs["xe"] == self.load(xe, open_captioner).record.digest:
             return [scst]
         return [max(xe, scst, key=lambda path: path.stat().st_mtime_ns)]
 
@@ -166,6 +232,12 @@ class Workspace:
         return list({by_name[name].name: by_name[name] for name in names}.values())
 
 
+def _models_of_run(run_dir: Path) -> list[Path]:
+    # Without its own start, which it has no need of here, two runs tuned from each other make no circle.
+    config, once = None if read_run_file(run_dir) else _NO_RECIPE, {"files.init_from": None}
+    return Workspace.open(config, run_dir, once=once, progress=_UNHEARD).model_paths()
+
+
 def _only_name(overrides: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in overrides.items() if key == "name"}
 
@@ -175,10 +247,10 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
 
 
 def _choose_recipe(
-    config: str | Path | None, remembered: RunFile | None, own_data: bool, progress: Progress
+    config: str | Path | Recipe | None, remembered: RunFile | None, own_data: bool, progress: Progress
 ) -> Recipe:
     if config is not None:
-        return find_recipe(config)
+        return config if isinstance(config, Recipe) else find_recipe(config)
     if remembered is None:
         at_hand = find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
         if own_data and "synthesize.kind" in at_hand.values():

@@ -1,5 +1,7 @@
 """A model's weights as plain arrays, which is how artifacts hold them."""
 
+from collections.abc import Mapping, Sequence
+
 import torch
 from torch import nn
 
@@ -12,3 +14,21 @@ def weights_of(model: nn.Module) -> Weights:
 
 def load_weights(model: nn.Module, weights: Weights) -> None:
     model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+
+Renumbering = tuple[Sequence[str], Sequence[str]]
+"""What a layer's rows stood for, and what they stand for now."""
+
+
+@torch.no_grad()
+def carry_over(model: nn.Module, weights: Weights, vocabularies: Mapping[nn.Module, Renumbering]) -> None:
+    """Loads another model's weights. Where a layer has a row for each word, new words keep their own."""
+    layers = dict(model.named_modules())
+    for name, tensor in model.state_dict().items():
+        old = torch.from_numpy(weights[name]).to(tensor.device)
+        if renumbering := vocabularies.get(layers[name.rpartition(".")[0]]):
+            before = {word: row for row, word in enumerate(renumbering[0])}
+            rows = {row: before[word] for row, word in enumerate(renumbering[1]) if word in before}
+            tensor[list(rows)] = old[list(rows.values())]
+        else:
+            tensor.copy_(old)

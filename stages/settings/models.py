@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
+from ...artifacts.dataset import Split
 from ...core.models.shapes import ChartAttention
 from .section import Chance, Location, Section, Share, setting
 
@@ -73,6 +74,9 @@ class ModelSettings(Section):
     embedding_width: Count = setting(1000, "Word embeddings.")
     attention_width: Count = setting(512, "The hidden layer of attention.")
     dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
+    train_on: Annotated[list[Split], Field(min_length=1)] = setting(
+        ["train"], "The splits that the captioner and its detector learn from."
+    )
     min_count: Count = setting(5, "A word joins the vocabulary when training captions use it this often.")
     max_length: Count = setting(16, "The most words in a caption. Longer training captions are cut.")
     attention: list[ChartAttention] = setting(
@@ -98,6 +102,13 @@ class ModelSettings(Section):
             names = typed.replace(",", " ").replace("+", " ").split()
             values = values | {"attention": [] if names == ["none"] else names}
         return {"graph": False, "tags": "none"} | values if values.get("family") == "charts" else values
+
+    @field_validator("train_on", mode="before")
+    @classmethod
+    def _as_splits(cls, splits: Any) -> Any:
+        """On a command line they are `train,val`. Their order does not matter."""
+        splits = splits.replace(",", " ").replace("+", " ").split() if isinstance(splits, str) else splits
+        return sorted(set(map(str, splits))) if isinstance(splits, list) else splits
 
     @field_validator("attention")
     @classmethod
@@ -175,4 +186,7 @@ class FileSettings(Section):
     triples: Location | None = setting(None, "A triples.json.")
     mil: Location | None = setting(None, "A relationship detector.")
     graphs: Location | None = setting(None, "A graphs.h5.")
-    model: list[Location] = setting([], "A trained captioner, or several as an ensemble. Skips training.")
+    model: list[Location] = setting(
+        [], "An exported model, a checkpoint or a run directory, or several as an ensemble. Skips training."
+    )
+    init_from: Location | None = setting(None, "One of those to fine-tune, in place of random first weights.")

@@ -1,0 +1,138 @@
+"""What `capt caption` says of each input: a line of text or JSON, in a file that can be continued."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from ..core.charts.chart import ChartType, Relation
+from .files import read_bytes, write_text
+from .record import Format
+
+ROWS = Format("capt.caption-rows", 1, "caption")
+
+Status = Literal["ok", "partial", "no_chart", "error"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    caption: str
+    log_probability: float
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    box: list[float]
+    """Left, top, right and bottom, as shares of the upright image."""
+
+
+@dataclass(frozen=True)
+class Edge:
+    subject: int
+    """An index into the graph's objects."""
+    predicate: str
+    object: int
+    probability: float
+
+
+@dataclass(frozen=True)
+class SceneGraph:
+    objects: list[Node]
+    edges: list[Edge]
+
+
+@dataclass(frozen=True)
+class Assertion:
+    relation: Relation
+    subject: str
+    object: str | None
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Row:
+    image: str
+    status: Status
+    caption: str | None = None
+    reason: str | None = None
+    log_probability: float | None = None
+    words: list[str] = field(default_factory=list)
+    tags: list[str] | None = None
+    """For each word "object", "predicate" or "none". None from a model with no tag head."""
+    graph: SceneGraph | None = None
+    alternatives: list[Candidate] = field(default_factory=list)
+    """The rest of the n best, or of the samples."""
+
+
+@dataclass(frozen=True)
+class ChartRow(Row):
+    chart_type: ChartType | None = None
+    labels: list[str] = field(default_factory=list)
+    """Those that the caption names."""
+    claims: list[Assertion] = field(default_factory=list)
+    labels_read: list[str] = field(default_factory=list)
+    """Those that OCR found."""
+
+
+def as_json(row: Row) -> str:
+    return json.dumps(asdict(row))
+
+
+def as_text(row: Row) -> str:
+    """The input, its status, and its captions or else the reason, with tabs between them."""
+    said = [row.caption or row.reason or "", *(other.caption for other in row.alternatives)]
+    return "\t".join(map(_cell, [row.image, row.status, *said]))
+
+
+def _cell(text: str) -> str:
+    """What would break the line, or steer a terminal, is quoted as JSON."""
+    return text if text.isprintable() and not text.startswith('"') else json.dumps(text)
+
+
+def _head(line: bytes, is_json: bool) -> tuple[Any, Any]:
+    """A line's input and status."""
+    if is_json:
+        fields = json.loads(line)
+        return fields["image"], fields["status"]
+    image, status, _ = line.decode().split("\t", 2)
+    return json.loads(image) if image.startswith('"') else image, status
+
+
+def keep_finished(path: Path, is_json: bool) -> Counter[str]:
+    """Drops the rows that are to be done again: errors, changed images, and one that was cut short.
+
+    → how many rows each input has left
+    """
+    written, done, kept = path.stat().st_mtime_ns, Counter[str](), []
+    lines = read_bytes(path).split(b"\n")
+    for line in lines[:-1]:
+        with suppress(ValueError, KeyError, TypeError):
+            image, status = _head(line, is_json)
+            if status in get_args(Status) and status != "error" and not _changed_since(Path(image), written):
+                kept.append(f"{line.decode()}\n")
+                done[image] += 1
+    if lines[-1] or len(kept) < len(lines) - 1:
+        write_text(path, "".join(kept))
+    return done
+
+
+def _changed_since(image: Path, time: int) -> bool:
+    try:
+        return image.stat().st_mtime_ns > time
+    except OSError:
+        return False  # Its row is all that is left of it.
+
+
+@contextmanager
+def appending(path: Path, is_json: bool) -> Iterator[Callable[[Row], None]]:
+    """Each row reaches the system as it is added, so a kill loses none."""
+    with path.open("a", encoding="utf-8", newline="\n", buffering=1) as file:
+
+        def add(row: Row) -> None:
+            file.write(f"{(as_json if is_json else as_text)(row)}\n")
+
+        yield add

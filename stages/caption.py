@@ -1,0 +1,177 @@
+"""`caption`: from image files to captions in one step."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
+from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.record import Origin
+from ..core.errors import InputError
+from ..core.hardware import choose_hardware
+from ..core.models.captioner import Ensemble, Images
+from ..core.models.explain import Explanation, explain
+from ..core.models.layout import moved
+from ..core.models.search import BeamSearch, Hypothesis, Sampling
+from ..core.models.shapes import ChartShape
+from ..core.prefetch import prefetched
+from ..core.progress import QUIET, Progress
+from ..core.vision.images import UnreadableImage
+from .caption_details import as_chart_row, scene_graph
+from .captioning import batch_of, check_captions, graph_builder, restored, shared_codec
+from .image_files import image_names, read_image
+from .inheritance import detector_of
+from .raw_images import Decoded, Eyes
+from .workspace import Workspace
+
+Name = str | os.PathLike[str]
+
+_MOST_CAPTIONS = 1000
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How many captions an image gets, and how. The beam and repeat blocking are the settings `decode.*`."""
+
+    n_best: int = 1
+    samples: int = 0
+    temperature: float = 1.0
+    top_p: float = 1.0
+
+    def __post_init__(self) -> None:
+        rules = {
+            f"--n-best must be from 1 to {_MOST_CAPTIONS:,}": 1 <= self.n_best <= _MOST_CAPTIONS,
+            f"--samples must be from 0 to {_MOST_CAPTIONS:,}": 0 <= self.samples <= _MOST_CAPTIONS,
+            "--temperature must be from 0.001 to 1,000": 1e-3 <= self.temperature <= 1e3,
+            "--top-p must be above 0, and at most 1": 1e-30 < self.top_p <= 1,
+            "--n-best searches and --samples draws: give one of them": not self.samples or self.n_best == 1,
+            "--temperature and --top-p shape sampling: give --samples too": self.samples
+            or self.temperature == self.top_p == 1,
+        }
+        for rule, kept in rules.items():
+            if not kept:
+                raise InputError(f"{rule}.")
+
+
+class _Input(NamedTuple):
+    name: str
+    image: Decoded | UnreadableImage
+
+
+class CaptionModel:
+    """A trained model with its detector and encoder, loaded once. Make one with `CaptionModel.open`."""
+
+    @classmethod
+    def open(
+        cls, *models: Name, overrides: Mapping[str, Any] | None = None, progress: Progress = QUIET
+    ) -> "CaptionModel":
+        """From an exported file, a run directory or a checkpoint in one. Several are an ensemble."""
+        return cls(Workspace.of_models(models, overrides), progress)
+
+    def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
+        self.settings, self._progress = workspace.settings, progress
+        self.files: list[ModelFile[CaptionerCard]] = workspace.captioners()
+        self._codec, self._charts = shared_codec(self.files), isinstance(self.files[0].card.shape, ChartShape)
+        self._hardware = choose_hardware(self.settings.device, self.settings.precision)
+        detectors = {
+            detector.record.digest: detector
+            for file in self.files
+            if (detector := detector_of(file, [workspace.path("mil")]))
+        }
+        if len(detectors) > 1:
+            raise InputError("These models read different detectors' graphs, so they cannot be an ensemble.")
+        self._detector = next(iter(detectors.values()), None)
+        self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
+        self._models = [restored(file, self._hardware) for file in self.files]
+        self._eyes = Eyes.of(workspace, self.files, self._hardware)
+
+    def caption(self, images: Name | Iterable[Name], decoding: Decoding | None = None) -> Iterator[Row]:
+        """A row for each file, and for each image in each folder, in order and as they are done."""
+        given = [images] if isinstance(images, str | os.PathLike) else images
+        names = image_names(os.fspath(name) for name in given)
+        batches = iter(lambda: list(islice(names, self.settings.features.batch_size)), [])
+        for batch in prefetched(lambda batch: list(map(self._read, batch)), batches, self.settings.workers):
+            sound = {place: image for place, (_, image) in enumerate(batch) if isinstance(image, Decoded)}
+            done = self._rows(
+                [batch[place].name for place in sound], [*sound.values()], decoding or Decoding()
+            )
+            for place, (name, image) in enumerate(batch):
+                failed = (ChartRow if self._charts else Row)(name, "error", reason=str(image))
+                row = next(done) if place in sound else failed
+                if row.status == "partial":
+                    self._progress.warn(f"{name}: {row.reason}.")
+                yield row
+
+    def origin(self, decoding: Decoding) -> Origin:
+        """All that shapes a row, apart from its image."""
+        settings = self.settings.flat("decode", "split", "ids", "batch_size") | self.settings.flat("graphs")
+        settings |= {f"--{name.replace('_', '-')}": value for name, value in asdict(decoding).items()}
+        settings |= {"seed": self.settings.seed} if decoding.samples else {}
+        return Origin(settings, {"model": "+".join(file.record.digest for file in self.files)})
+
+    def _read(self, name: str) -> _Input:
+        try:
+            return _Input(name, self._eyes.decode(read_image(name)))
+        except UnreadableImage as reason:
+            return _Input(name, reason)
+
+    def _rows(self, names: list[str], images: list[Decoded], decoding: Decoding) -> Iterator[Row]:
+        regions = self._eyes(images)
+        graphs = self._graphs(regions) if self._graphs else None
+        batch = moved(batch_of(self._codec, regions, graphs), self._hardware.device)
+        with self._hardware.autocast():
+            found = self._search(batch, images, decoding)
+            check_captions([each[0].words for each in found], self.files)
+            explained = explain(self._models[0], batch, [each[0].words for each in found])
+        for place, name in enumerate(names):
+            graph = None
+            if graphs and self._graphs and self._detector:
+                vocabularies = list(self._graphs.names), self._detector.card.predicates
+                graph = scene_graph(graphs[place], regions[place], *vocabularies)
+            row = self._row(name, found[place], explained[place], graph)
+            if self._charts:
+                row = as_chart_row(
+                    row, self._codec, regions[place].labels, explained[place].log_probabilities
+                )
+            yield row
+
+    def _search(self, batch: Images, images: Sequence[Decoded], decoding: Decoding) -> list[list[Hypothesis]]:
+        """Each score is a log-probability."""
+        settings, length = self.settings.decode, self._codec.max_length
+        writer = Ensemble(self._models) if self._models[1:] else self._models[0]
+        if decoding.samples:
+            lots = np.stack([self._lots(image.data, (decoding.samples, length + 1)) for image in images])
+            sampling = Sampling(length, decoding.temperature, decoding.top_p, settings.no_repeat)
+            return sampling(writer, batch, torch.from_numpy(lots).to(batch.device))
+        width = max(settings.beam, decoding.n_best)
+        beam = BeamSearch(width, length, settings.length_penalty, settings.no_repeat)
+        return [
+            [found._replace(score=beam.log_probability(found)) for found in image]
+            for image in beam.n_best(writer, batch, decoding.n_best)
+        ]
+
+    def _lots(self, data: bytes, shape: tuple[int, int]) -> np.ndarray[Any, Any]:
+        """Keyed by the image's content, so that neither its name nor its neighbours change its samples."""
+        key = int.from_bytes(hashlib.sha256(data).digest()[:8])
+        return np.random.default_rng([self.settings.seed, key]).random(shape, np.float32)
+
+    def _row(
+        self, name: str, found: list[Hypothesis], explained: Explanation, graph: SceneGraph | None
+    ) -> Row:
+        best, *others = (Candidate(self._codec.decode(words), round(score, 4)) for words, score in found)
+        return Row(
+            image=name,
+            status="ok",
+            caption=best.caption,
+            log_probability=best.log_probability,
+            words=[self._codec.vocabulary[word] for word in found[0].words],
+            tags=[tag.name.lower() for tag in explained.tags] if explained.tags else None,
+            graph=graph,
+            alternatives=others,
+        )

@@ -1,0 +1,77 @@
+"""`export`: a model to hand on, in one file."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, write_export
+from ..artifacts.files import check_output, sole_writer
+from ..artifacts.identify import format_of
+from ..artifacts.networks import Probes
+from ..core.errors import InputError, counted, listing
+from ..core.progress import QUIET, Progress
+from .inheritance import WEIGHTS_FILE, detector_of, imported
+from .job import Outcome
+from .networks import NAMES, check_settings, probes_of
+from .origins import features_origin
+from .workspace import Workspace
+
+
+def export(
+    workspace: Workspace, *, out: Path | None = None, force: bool = False, progress: Progress = QUIET
+) -> Outcome:
+    """Writes the model that `decode` would use, with its detector and its encoder's identity."""
+    model, *others = workspace.captioners()
+    if others:
+        raise InputError("A file holds one model. Export each member of the ensemble with its own --model.")
+    detector = detector_of(model, [workspace.path("mil")])
+    path = out or workspace.run_dir / "model.h5"
+    check_output(path, model.path, detector.path if detector else None, workspace.path("init"))
+    _check_replaceable(path, force)
+    decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
+    probes = {} if imported(model.card) else _probes(workspace, model)
+    with sole_writer(path, "capt export"):
+        write_export(path, model, detector, Wrapping(decoding, probes), keep_previous=True)
+    _tell_needs(model.card, progress)
+    held = [counted(len(model.card.codec.vocabulary), "word")]
+    held += [counted(len(detector.card.predicates), "predicate")] if detector else []
+    return Outcome(
+        "export", path, True, [f"{model.path}: {listing(held)}, {path.stat().st_size / 1e6:.1f} MB"]
+    )
+
+
+def _check_replaceable(path: Path, force: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of the file to write.")
+    found = None
+    with suppress(InputError):
+        found = format_of(path)
+    if found not in (None, EXPORT.name):
+        raise InputError(f"{path} is a {found} file, which export would destroy. Give another name.")
+    if found is None and path.exists() and not force:
+        raise InputError(f"{path} exists, and is not an exported model. Give another name, or --force.")
+
+
+def _probes(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Probes:
+    if recorded := probes_of(model, workspace.path("features")):
+        return recorded
+    # The model has been parted from its features, so the networks that are here now must speak for them.
+    from ..core.hardware import choose_hardware
+    from ..core.vision.probe import probe
+    from .extract_features import build_extractor
+
+    origin, settings = features_origin(workspace), workspace.settings
+    check_settings(model, origin.settings | origin.inputs)
+    return probe(build_extractor(settings.features, choose_hardware(settings.device, "float32")))
+
+
+def _tell_needs(card: CaptionerCard, progress: Progress) -> None:
+    if imported(card):
+        progress.note("It was trained on imported features, so it will take only those, and no raw images.")
+    if card.source["features.boxes"] == "dataset":
+        progress.note("It was trained on given boxes, so it will caption only images that have them.")
+    local = [key for key in NAMES if Path(card.source.get(key, "?").removeprefix("transformers:")).is_dir()]
+    for key in local + [WEIGHTS_FILE] * (WEIGHTS_FILE in card.source):
+        progress.warn(
+            f"{key} names weights on this machine, which the file does not hold. Hand them on too: "
+            f"elsewhere, --set {key} names the copy, and capt checks that it is the same."
+        )

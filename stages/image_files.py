@@ -1,0 +1,57 @@
+"""From the names that a user gives to the bytes of image files."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..artifacts.dataset import Box, Dataset, Entry
+from ..artifacts.image_folder import is_image_name, walk
+from ..core.vision.images import UnreadableImage
+
+
+def image_names(inputs: Iterable[str]) -> Iterator[str]:
+    """A folder stands for the images beneath it, in order. One with none stays, to get its row."""
+    for name in inputs:
+        yield from (_beneath(name) if os.path.isdir(name) else []) or [name]  # noqa: PTH112
+
+
+def _beneath(folder: str) -> list[str]:
+    return [str(Path(folder, file)) for file in sorted(filter(is_image_name, walk(Path(folder))))]
+
+
+def read_image(name: str) -> bytes:
+    try:
+        mode = Path(name).stat().st_mode
+        if stat.S_ISDIR(mode):
+            next(Path(name).iterdir(), None)  # It may be one that cannot be read.
+            raise UnreadableImage("it is a folder with no images in it")
+        if not stat.S_ISREG(mode):
+            raise UnreadableImage("it is not an ordinary file")
+        return Path(name).read_bytes()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise UnreadableImage("it does not exist") from None
+    except OSError as error:
+        raise UnreadableImage(f"it could not be read ({error.strerror})") from None
+
+
+class GivenBoxes:
+    """The boxes that a dataset has for an image, which is known by its content."""
+
+    def __init__(self, dataset: Dataset, path: Path) -> None:
+        self._root, self._path = dataset.root, path
+        self._by_size: dict[int, list[Entry]] = defaultdict(list)
+        for entry in dataset.entries:
+            with suppress(OSError):
+                self._by_size[(dataset.root / entry.file).stat().st_size].append(entry)
+
+    def __call__(self, data: bytes) -> list[Box]:
+        for entry in self._by_size.get(len(data), []):
+            if read_image(str(self._root / entry.file)) == data:
+                return entry.boxes
+        raise UnreadableImage(
+            f"the model finds no boxes itself, and {self._path} does not have this image. "
+            "Give a --dataset that does, or train on a detector's boxes or a grid"
+        )

@@ -1,0 +1,92 @@
+"""What a run takes from a model that it is given: the settings that it needs, and its detector."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..artifacts import hdf5
+from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_detector
+from ..artifacts.features import FEATURES
+from ..artifacts.files import previous
+from ..artifacts.graphs import GRAPHS
+from ..artifacts.run_file import read_run_file
+from ..core.errors import InputError
+from ..core.models.shapes import ChartShape
+from .configuration import setting_fields
+
+Values = dict[str, Any]
+
+WEIGHTS_FILE = "features.faster_rcnn_weights"
+"""In a source this is the file's digest, and not its path."""
+
+
+def imported(card: CaptionerCard) -> bool:
+    return bool(card.source["features.boxes"] == "imported")
+
+
+def shape_settings(card: CaptionerCard) -> Values:
+    """Those that decide which weights there are."""
+    charts = isinstance(card.shape, ChartShape)
+    values = asdict(card.shape) | {"graph": card.shape.graph, "tags": card.shape.tags}
+    values["family"] = "charts" if charts else "photographs"
+    return _settings({f"model.{name}": value for name, value in values.items() if name != "dropout"})
+
+
+def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
+    """These take the place of the recipe's."""
+    card = model.card
+    values = shape_settings(card) | _settings(card.graph_source)
+    with suppress(InputError):
+        if tuning and (detector := detector_of(model)):
+            values["mil.width"] = detector.card.shape.width
+    return values if imported(card) else values | _settings(card.source)
+
+
+def default_settings(model: ModelFile[CaptionerCard], has_labels: bool) -> Values:
+    """These hold where the recipe is silent."""
+    values: Values = {"model.max_length": model.card.codec.max_length}
+    if isinstance(model.card.shape, ChartShape) and not has_labels:
+        values["features.labels"] = "ocr"
+    settings = _settings(model.exported.settings if model.exported else {})
+    return values | {key: value for key, value in settings.items() if key.startswith("decode.")}
+
+
+def settings_in_use(features: Path, graphs: Path) -> Values:
+    """For when the model has vanished, which must not make stale what was made for it."""
+    values: Values = {}
+    for path, format in ((features, FEATURES), (graphs, GRAPHS)):
+        with suppress(InputError):
+            values |= _settings(hdf5.read_head(path, format)[0].settings)
+    return {} if values.get("features.boxes") == "imported" else values
+
+
+def _settings(values: Values) -> Values:
+    return {key: value for key, value in values.items() if key in setting_fields() and key != WEIGHTS_FILE}
+
+
+def detector_of(
+    model: ModelFile[CaptionerCard], elsewhere: Iterable[Path] = ()
+) -> ModelFile[DetectorCard] | None:
+    """The very one that built the model's graphs. None for a model that reads no graph."""
+    if not model.card.shape.graph:
+        return None
+    beside = model.path.with_name("mil.h5")
+    for path in [model.path, *elsewhere, beside, previous(beside), *_borrowed(model.path.parent)]:
+        with suppress(InputError):
+            if (detector := open_detector(path)).record.digest == model.card.graph_source["mil"]:
+                return detector
+    raise InputError(
+        f"{model.path} needs the detector that built its graphs, and {beside} is "
+        f"{'another' if beside.exists() else 'missing'}. Name it with --mil, or use an exported model."
+    )
+
+
+def _borrowed(run_dir: Path) -> list[Path]:
+    """Where the detector is, if the run took it or its graphs from another."""
+    with suppress(InputError):
+        if run := read_run_file(run_dir):
+            mil, graphs = (run.overrides.get(f"files.{name}") for name in ("mil", "graphs"))
+            return [Path(mil)] if mil else [Path(graphs).with_name("mil.h5")] if graphs else []
+    return []

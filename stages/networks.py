@@ -1,0 +1,94 @@
+"""A pretrained network's name does not tell its weights. These checks see that they are the same too."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.networks import Probes, read_probes, same_networks, write_probes
+from ..artifacts.parts import begun
+from ..core.errors import InputError, listing
+from .freshness import setting_differences
+from .inheritance import WEIGHTS_FILE, imported
+from .job import Job
+from .starting_point import starting_point
+from .workspace import Workspace
+
+NAMES = ("features.encoder", "features.detr_model")
+"""These may name a folder, which has another path on another machine."""
+
+
+def reused_models(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+    """Those made elsewhere or earlier, which the run's features must suit."""
+    with suppress(InputError):
+        if workspace.settings.files.model:
+            return workspace.captioners()
+        if start := starting_point(workspace):
+            return [start.captioner]
+    return []
+
+
+def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
+    """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
+    if model.exported:
+        return model.exported.probes
+    known = (
+        read_probes(path, model.card.source) for path in [model.path.with_name("features.h5"), *features]
+    )
+    return next(filter(None, known), {})
+
+
+def check_takes_images(model: ModelFile[CaptionerCard]) -> None:
+    if imported(model.card):
+        raise InputError(
+            f"{model.path} was trained on imported features. capt does not have the network that made them, "
+            "so this model cannot take raw images. Make their features with the same tool, and use "
+            "`capt run --model` with --import."
+        )
+
+
+def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -> None:
+    """Before any network is loaded: would extraction with these settings suit the model?"""
+    if source["features.boxes"] != "imported":
+        check_takes_images(model)
+    if WEIGHTS_FILE in model.card.source and source.get(WEIGHTS_FILE) != model.card.source[WEIGHTS_FILE]:
+        raise InputError(
+            f"{model.path} needs the file of Faster R-CNN weights that it was trained with, whose SHA-256 "
+            f"begins {model.card.source[WEIGHTS_FILE]}. Give it with --set {WEIGHTS_FILE}=FILE."
+        )
+    renamed = {key: source[key] for key in NAMES if key in source} if probes_of(model) else {}
+    if changed := setting_differences(model.card.source | renamed, source):
+        raise InputError(
+            f"{model.path} was trained on another kind of features: {listing(changed, 3)}. "
+            "Leave that setting to the model; --unset forgets one that the run remembers."
+        )
+
+
+def check_weights(model: ModelFile[CaptionerCard], expected: Probes, found: Probes) -> None:
+    if expected and found and not same_networks(expected, found):
+        raise InputError(
+            f"{model.path} was trained on the features of {_names(model.card.source)}, and the weights here "
+            "give other features. Get those that it was trained with, and name their folder with "
+            "--set features.encoder=transformers:DIR or --set features.detr_model=DIR."
+        )
+
+
+def check_extraction(job: Job, found: Probes) -> None:
+    """Refuses networks other than those of the given model, or of the images extracted before."""
+    for model in reused_models(job.workspace):
+        check_weights(model, probes_of(model), found)
+    source = job.origin.settings | job.origin.inputs
+    earlier = read_probes(job.out, source) if begun(job.out, job.origin) and not job.afresh else {}
+    if not earlier:
+        write_probes(job.out, source, found)
+    elif not same_networks(earlier, found):
+        raise InputError(
+            f"The weights of {_names(source)} have changed since the images in {job.out} were extracted. "
+            "Put the earlier ones back, or use another --run-dir."
+        )
+
+
+def _names(source: Mapping[str, Any]) -> str:
+    names = [source[key] for key in NAMES if source.get(key, "detector") != "detector"]
+    return " and ".join(names + ["Faster R-CNN"] * (source["features.boxes"] == "faster-rcnn"))
