@@ -7,10 +7,10 @@ READY := .venv/.installed
 run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
 
-test: $(READY)  ## the tests that need no Java and no download
+test: $(READY)  ## the tests that need no Java, no browser and no download
 	$(BIN)/pytest
 
-test-full: $(READY)  ## the rest: Java metrics, pretrained models, packaging, the whole demo
+test-full: $(READY)  ## the rest: Java metrics, pretrained models, the report in Chromium, packaging, the whole demo
 	$(BIN)/pytest -m 'java or slow'
 
 lint: $(READY)

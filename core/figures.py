@@ -29,7 +29,7 @@ def curve(values: Sequence[float]) -> Curve:
 
 def round_levels(low: float, high: float, steps: int = 3) -> list[float]:
     """Evenly spaced round numbers, from `low` or below to `high` or above, in about so many steps."""
-    least = max(high - low, abs(high) / 100) / steps or 1.0
+    least = max((max(high - low, abs(high) / 100) or 1.0) / steps, 1e-6)
     power = 10.0 ** math.floor(math.log10(least))
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= least * 0.999)
     first = math.floor(round(low / step, 6))
