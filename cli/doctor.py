@@ -1,3 +1,34 @@
-from collections.abc import Callable
+"""`capt doctor`: what this machine can run."""
 
-COMMANDS: list[Callable[..., None]] = []
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ..core.errors import counted
+from .options import HARDWARE, MODEL, MODEL_DIR, Call, with_settings
+from .scoring import CORENLP_DIR
+from .terminal import result, table, tell
+
+
+@with_settings(*HARDWARE, MODEL_DIR, CORENLP_DIR, MODEL)
+def doctor(call: Call, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Show the device, precision, Java, models and free disk, and how to fix what a pipeline lacks."""
+    from ..stages.doctor import examine
+
+    findings = list(examine(call.workspace))
+    problems = sum(finding.state == "problem" for finding in findings)
+    if as_json:
+        result(json.dumps({"ready": not problems, "checks": list(map(asdict, findings))}, indent=2))
+    else:
+        rows = [[(f.state, f.name, f.detail), *[("", "", f"Fix: {f.fix}")] * bool(f.fix)] for f in findings]
+        table(row for both in rows for row in both)
+    tell(
+        f"{counted(problems, 'problem')} for this pipeline." if problems else "This pipeline is ready to run."
+    )
+    raise typer.Exit(1 if problems else 0)
+
+
+COMMANDS: list[Callable[..., None]] = [doctor]

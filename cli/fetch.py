@@ -5,28 +5,37 @@ from typing import Annotated
 
 import typer
 
-from ..stages.fetch import fetch_spice, fetch_stanza
-from .options import MODEL_DIR, Call, with_settings
+from ..stages import fetch as fetching
+from .options import MODEL, MODEL_DIR, Call, with_settings
 from .scoring import CORENLP_DIR, TIME_LIMIT
-from .terminal import PROGRESS, result
+from .terminal import PROGRESS, result, tell
 
 
-class Download(StrEnum):
+class Part(StrEnum):
     spice = "spice"
     stanza = "stanza"
 
 
-@with_settings(CORENLP_DIR, TIME_LIMIT, MODEL_DIR)
+@with_settings(CORENLP_DIR, TIME_LIMIT, MODEL_DIR, MODEL)
 def fetch(
     call: Call,
     what: Annotated[
-        list[Download], typer.Argument(help="spice: CoreNLP, 390 MB. stanza: the English parser's models.")
-    ],
+        list[Part] | None,
+        typer.Argument(help="Only this. spice: CoreNLP, 390 MB. stanza: the English parser's models."),
+    ] = None,
 ) -> None:
-    """Download what SPICE or the parser needs, and print its folder."""
-    settings = call.workspace().settings
-    for download in dict.fromkeys(what):
-        if download is Download.spice:
-            result(fetch_spice(settings.score, progress=PROGRESS))
-        else:
-            result(fetch_stanza(settings.triples, progress=PROGRESS))
+    """Download all that a pipeline needs, after which it runs offline. Print the folders that hold it."""
+    workspace = call.workspace()
+    settings = workspace.settings
+    for part in dict.fromkeys(what or []):
+        # Asked for by name, it is fetched even if it seems to be here, which mends a damaged file.
+        download = fetching.spice(settings.score) if part is Part.spice else fetching.stanza(settings.triples)
+        result(download.get(PROGRESS))
+    if not what:
+        for folder in fetching.fetch(workspace, progress=PROGRESS):
+            result(folder)
+        names = ", ".join(download.name for download in fetching.needed(workspace))
+        tell(
+            f"{workspace.recipe.source} can run offline"
+            + (f" with {names}." if names else " with no download.")
+        )

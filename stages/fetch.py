@@ -1,19 +1,149 @@
-"""Downloads that other stages need. Each returns its folder, and imports what it needs only when called."""
+"""What a pipeline needs from the network: whether it is here, and fetching it if not.
 
+A network is fetched and checked by loading it as extraction does, so that no file of it is overlooked.
+Each function imports what it needs only when called.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
-from .settings import ScoreSettings, TripleSettings
+from .catalog import pipeline
+from .settings import FeatureSettings, ScoreSettings, TripleSettings
+from .workspace import Workspace
 
 
-def fetch_spice(settings: ScoreSettings, *, progress: Progress = QUIET) -> Path:
-    from ..core.metrics.corenlp import fetch_jars
+@dataclass(frozen=True)
+class Download:
+    name: str
+    find: Callable[[], Path]
+    """Its folder, or an InputError if it cannot be used as it is. This never goes online."""
+    get: Callable[[Progress], Path]
 
-    return fetch_jars(settings.corenlp_dir, settings.time_limit, progress)
+    def fetch(self, progress: Progress = QUIET) -> Path:
+        """What is here already is left alone, so this too works offline."""
+        with suppress(InputError):
+            return self.find()
+        return self.get(progress)
 
 
-def fetch_stanza(settings: TripleSettings, *, progress: Progress = QUIET) -> Path:
-    from ..core.text.stanza_parser import fetch_models
+def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
+    """Fetches all that the pipeline needs, and returns the folders that hold it."""
+    return list(dict.fromkeys(download.fetch(progress) for download in needed(workspace)))
 
-    progress.note(f"Fetching stanza's English package {settings.package}.")
-    return fetch_models(settings.model_dir, settings.package)
+
+def needed(workspace: Workspace) -> list[Download]:
+    """For the stages that these settings have a use for, whether or not they have run."""
+    settings, downloads = workspace.settings, []
+    stages = {stage.name for stage in pipeline(workspace) if not workspace.given(stage.output)}
+    if "extract-features" in stages and not settings.features.imports:
+        downloads += [*_detector(settings.features), *_encoder(settings.features)]
+    if "parse-triples" in stages and settings.triples.parser == "stanza":
+        downloads.append(stanza(settings.triples))
+    if "spice" in settings.score.metrics:
+        downloads.append(spice(settings.score))
+    return downloads
+
+
+def stanza(settings: TripleSettings) -> Download:
+    from ..core.text.stanza_models import fetch_models, model_files, model_folder
+
+    def find() -> Path:
+        model_files(settings.model_dir, settings.package)
+        return model_folder(settings.model_dir)
+
+    def get(progress: Progress) -> Path:
+        progress.note(f"Fetching stanza's English package {settings.package}.")
+        return fetch_models(settings.model_dir, settings.package)
+
+    return Download(f"stanza {settings.package}", find, get)
+
+
+def spice(settings: ScoreSettings) -> Download:
+    from ..core.metrics.corenlp import fetch_jars, find_jars
+
+    return Download(
+        "CoreNLP, for SPICE",
+        lambda: find_jars(settings.corenlp_dir)[0].parent,
+        lambda progress: fetch_jars(settings.corenlp_dir, settings.time_limit, progress),
+    )
+
+
+def _encoder(settings: FeatureSettings) -> list[Download]:
+    def load() -> None:
+        from ..core.vision.encoders import load_encoder
+
+        load_encoder(settings.encoder, settings.encoder_size)
+
+    weightless = settings.encoder in ("detector", "pixels")
+    return [] if weightless else [_from_hub(settings.encoder.removeprefix("transformers:"), load)]
+
+
+def _detector(settings: FeatureSettings) -> list[Download]:
+    def load() -> None:
+        from ..core.vision.detectors import load_detr
+
+        load_detr(settings.detr_model, settings.detector_size)
+
+    if settings.boxes == "faster-rcnn":
+        return [_faster_rcnn(settings.faster_rcnn_weights)]
+    return [_from_hub(settings.detr_model, load)] if settings.boxes == "detr" else []
+
+
+def _from_hub(name: str, load: Callable[[], None]) -> Download:
+    def folder() -> Path:
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        return Path(name if Path(name).is_dir() else HF_HUB_CACHE).absolute()
+
+    def find() -> Path:
+        from ..core.vision.hub import offline
+
+        try:
+            with offline():
+                load()
+        except InputError as error:
+            raise (error if Path(name).is_dir() else _absent(name, folder())) from None
+        return folder()
+
+    def get(progress: Progress) -> Path:
+        progress.note(f"Fetching {name}.")
+        load()
+        return folder()
+
+    return Download(name, find, get)
+
+
+def _faster_rcnn(weights: Path | None) -> Download:
+    name = "fasterrcnn_resnet50_fpn_v2"
+
+    def file() -> Path:
+        from torch.hub import get_dir
+        from torchvision.models import get_model_weights
+
+        address: str = get_model_weights(name)["COCO_V1"].url
+        return weights or Path(get_dir(), "checkpoints", address.rpartition("/")[2])
+
+    def load() -> Path:
+        from ..core.vision.detectors import Selection, load_faster_rcnn
+
+        load_faster_rcnn(weights, 32, Selection(1, 1, 0, 0))  # Only the weights matter here.
+        return file().parent
+
+    def find() -> Path:
+        if not (weights or file().is_file()):
+            raise _absent(name, file().parent)
+        return load()
+
+    def get(progress: Progress) -> Path:
+        progress.note(f"Fetching {name}.")
+        return load()
+
+    return Download(name, find, get)
+
+
+def _absent(name: str, folder: Path) -> InputError:
+    return InputError(f"{folder} has no whole copy of {name}. Run `capt fetch` with the same settings.")

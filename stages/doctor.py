@@ -1,0 +1,162 @@
+"""`doctor`: what this machine has, what a pipeline lacks, and how to mend that. Nothing here goes online."""
+
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Literal
+
+from ..core.errors import CaptError, InputError, first_line, listing
+from ..core.metrics.java import find_java, run_program
+from .fetch import Download, needed, spice, stanza
+from .settings import Settings
+from .workspace import Workspace
+
+LEAST_FREE_BYTES = 10**9
+_JAVA_SECONDS = 30
+
+_REINSTALL = "Install capt again in a new virtual environment."
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    state: Literal["ok", "optional", "problem"]
+    """Both of the last two are lacking, but this pipeline runs without what is optional."""
+    detail: str
+    fix: str = ""
+
+
+def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Finding]:
+    """Never raises. With settings that cannot be read, the machine is still looked at."""
+    opened: list[Workspace] = []
+    wanted: dict[str, Download] = {}
+
+    def recipe() -> str:
+        opened.append(open_workspace())
+        wanted.update({download.name: download for download in needed(opened[0])})
+        return f"{opened[0].recipe.source}, in {opened[0].run_dir}"
+
+    yield _check("capt", _versions)
+    yield _check("recipe", recipe, fix="Mend the pipeline file, or name another with -c.")
+    settings = opened[0].settings if opened else Settings()
+    for library in ("torch", "torchvision", "h5py"):
+        yield _check(library, partial(_library, library))
+    yield from _hardware(settings)
+
+    score = settings.score
+    uses_java = score.engine == "pycocoevalcap" or bool({"meteor", "spice"} & set(score.metrics))
+    yield _check("java", _java, required=uses_java)
+    if settings.files.model:
+        yield _check("model", lambda: listing(model.path for model in opened[0].captioners()))
+    others = {download.name: download for download in (stanza(settings.triples), spice(score))}
+    for name, download in (wanted | others).items():
+        yield _check(name, download.find, required=name in wanted)
+    if settings.features.splits_by_ocr:
+        yield _check("OCR", _ocr, fix="Run `pip install --force-reinstall rapidocr onnxruntime`.")
+    yield _check(
+        "tensorboard",
+        partial(_library, "tensorboard"),
+        required=False,
+        fix="Run `pip install tensorboard` to have training logged for it too.",
+    )
+    run_dir = opened[0].run_dir if opened else Path("runs")
+    yield _check("disk", partial(_room, run_dir, "choose another --run-dir"))
+    yield _check("temporary files", lambda: _room(Path(tempfile.gettempdir()), "set TMPDIR"), required=False)
+
+
+def _check(name: str, look: Callable[[], object], required: bool = True, fix: str = _REINSTALL) -> Finding:
+    """capt's own errors carry their way out, and any other gets `fix`."""
+    try:
+        return Finding(name, "ok", str(look()))
+    except CaptError as error:
+        detail, fix = _cause_and_way_out(str(error), fix)
+    except Exception as error:  # A broken installation raises nearly anything.
+        detail = f"{first_line(error)}."
+    return Finding(name, "problem" if required else "optional", detail, fix)
+
+
+def _cause_and_way_out(message: str, otherwise: str) -> tuple[str, str]:
+    for end, kept in ((". ", "."), ("): ", ").")):
+        cause, found, way_out = message.rpartition(end)
+        if found:
+            return cause + kept, way_out[0].upper() + way_out[1:]
+    return message, otherwise
+
+
+def _versions() -> str:
+    system = f"{platform.system()} {platform.machine()}"
+    return f"{metadata.version('capt')}, on Python {platform.python_version()} and {system}"
+
+
+def _library(name: str) -> str:
+    return str(import_module(name).__version__)
+
+
+def _hardware(settings: Settings) -> Iterator[Finding]:
+    def device() -> str:
+        import torch
+
+        from ..core.hardware import choose_hardware
+
+        chosen = choose_hardware(settings.device, settings.precision).device
+        if chosen.type == "cuda":
+            free, total = (f"{size / 1e9:.1f}" for size in torch.cuda.mem_get_info(chosen))
+            return f"{chosen}, {torch.cuda.get_device_name(chosen)}, {free} of {total} GB free"
+        return f"cpu, threads: {torch.get_num_threads()}" if chosen.type == "cpu" else str(chosen)
+
+    def precision() -> str:
+        from ..core.hardware import choose_hardware
+
+        native = choose_hardware(settings.device, "auto").bfloat16
+        if settings.precision == "bfloat16" and not native:
+            raise InputError(
+                "This device only emulates bfloat16, which can be hundreds of times slower than float32. "
+                'Set precision to "auto".'
+            )
+        chosen = "bfloat16" if native and settings.precision != "float32" else "float32"
+        return f"{chosen}; the device has {'' if native else 'no '}native bfloat16"
+
+    def unused_gpu() -> str:
+        import torch
+
+        if not torch.cuda.is_available():
+            raise InputError(
+                f"NVIDIA's driver is installed, but torch {torch.__version__} finds no GPU. Check "
+                "`nvidia-smi` and CUDA_VISIBLE_DEVICES, and install the torch for the driver's CUDA version."
+            )
+        return f"{torch.cuda.device_count()}, with CUDA {torch.version.cuda}"
+
+    yield (found := _check("device", device))
+    if found.state == "ok":
+        yield _check("precision", precision)
+    if shutil.which("nvidia-smi"):
+        yield _check("GPUs", unused_gpu, required=False)
+
+
+def _java() -> str:
+    java = find_java("Scoring with METEOR or SPICE")
+    try:
+        return f"{run_program('Java', [java, '-version'], _JAVA_SECONDS).stderr.splitlines()[0]}, at {java}"
+    except (CaptError, IndexError):
+        raise InputError(f"`{java} -version` does not answer. Install Java again.") from None
+
+
+def _ocr() -> str:
+    runtime, reader = metadata.version("onnxruntime"), metadata.version("rapidocr")
+    return f"rapidocr {reader}, whose models come with it, on onnxruntime {runtime}"
+
+
+def _room(folder: Path, way_out: str) -> str:
+    there = next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place))
+    if not (there.is_dir() and os.access(there, os.W_OK)):
+        raise InputError(f"{there} is not a folder that may be written. Mend that, or {way_out}.")
+    free = shutil.disk_usage(there).free
+    if free < LEAST_FREE_BYTES:
+        raise InputError(f"Only {free / 1e6:,.0f} MB are free in {there}. Make room, or {way_out}.")
+    return f"{free / 1e9:,.1f} GB free in {there}"
