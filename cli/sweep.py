@@ -1,3 +1,169 @@
-from collections.abc import Callable
+"""`capt sweep`: its flags, and what it says of the cells."""
 
-COMMANDS: list[Callable[..., None]] = []
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..artifacts.files import check_output, write_json
+from ..artifacts.sweep_file import SweepFile, read_sweep_file
+from ..core.errors import CaptError, InputError, counted, first_line, listing
+from ..stages.configuration import check_known
+from ..stages.sweep.plan import Sweep, parse_axis
+from ..stages.sweep.results import results_of
+from ..stages.sweep.running import Standing, check_donors, run_cells, standing_of
+from .options import HARDWARE, SELECTION, Call, Flag, with_settings
+from .score_tables import Style, show
+from .scoring import AsJson, Format, _check_one_format
+from .sweep_tables import choose_columns, sweep_sheets
+from .terminal import PROGRESS, result, table, tell
+
+
+@with_settings(Flag("--metrics", "score.metrics", "A,B,..."), *SELECTION, *HARDWARE)
+def sweep(
+    call: Call,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="A sweep file, with named rows.")
+    ] = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Cross the rows with these values. Repeatable."),
+    ] = None,
+    seeds: Annotated[str | None, typer.Option(metavar="0,1,2", help="Run every row with each seed.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="ROW", help="Compare the others with it. Default: the first.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Run only these rows or cells, as in '*/seed-0'. Repeatable."),
+    ] = None,
+    reuse: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Share with this run or sweep too. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what each cell still needs.")] = False,
+    table_only: Annotated[bool, typer.Option("--table", help="Show what is finished; run nothing.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
+    ] = False,
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="The metrics to show, as in 'Bleu_*,CIDEr'.")
+    ] = None,
+    style: Format = Style.table,
+    as_json: AsJson = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the JSON here, not to the sweep's table.json.")
+    ] = None,
+) -> None:
+    """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
+    _check_one_format(as_json, style)
+    design = _with_flags(read_sweep_file(file) if file else SweepFile(), call, grid or [], seeds, baseline)
+    name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
+    plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
+    chosen = plan.cells(only or [])
+    check_donors(reuse or [])
+    check_output(out, file, Path(plan.recipe.source))
+
+    standings = {cell.name: standing_of(plan, cell) for cell in chosen}
+    if dry_run:
+        _show_standings(list(standings.values()))
+        return
+    if not table_only:
+        standings |= _run(plan, list(standings.values()), reuse or [], force)
+    failed = [standing for standing in standings.values() if standing.error]
+    # Other processes may have finished the rest meanwhile.
+    known = {name for name, standing in standings.items() if standing.finished}
+    rest = [cell for cell in plan.cells() if cell.name not in (standings if table_only else known)]
+    known |= {cell.name for cell in rest if standing_of(plan, cell).finished} - {s.cell.name for s in failed}
+    results = results_of(plan, [cell for cell in plan.cells() if cell.name in known])
+
+    if results.lines:
+        write_json(out or plan.directory / "table.json", results.document(), indent=2)
+    if as_json:
+        result(json.dumps(results.document(), indent=2))
+    elif results.lines:
+        shown = choose_columns(results.metrics, _split(columns) if columns else design.columns)
+        for number, sheet in enumerate(sweep_sheets(results, shown)):
+            if number:
+                result()
+            show(sheet, style)
+    elif not failed:
+        tell(f"No cell of {plan.directory} is finished yet.")
+    _raise_failures(failed)
+
+
+def _with_flags(
+    file: SweepFile, call: Call, grid: Sequence[str], seeds: str | None, baseline: str | None
+) -> SweepFile:
+    axes = dict(map(parse_axis, grid))
+    if len(axes) < len(grid):
+        raise InputError("--grid names one setting twice. Give all its values at once: --grid KEY=A,B.")
+    for key in call.forget:
+        check_known(key)
+    design = replace(
+        file,
+        recipe=call.config or file.recipe,
+        seeds=file.seeds if seeds is None else _parse_seeds(seeds),
+        baseline=baseline or file.baseline,
+        set={key: value for key, value in file.set.items() if key not in call.forget} | call.overrides,
+        grid={key: axis for key, axis in file.grid.items() if key not in call.forget} | axes,
+    )
+    varied = design.grid.keys() | {key for row in design.rows.values() for key in row}
+    if both := [key for key in call.once if key in varied] + [k for k in call.overrides if k in design.grid]:
+        raise InputError(f"{both[0]} differs between the rows, so a flag cannot also fix it. Leave one out.")
+    return design
+
+
+def _split(text: str) -> list[str]:
+    return [piece.strip() for piece in text.split(",") if piece.strip()]
+
+
+def _parse_seeds(text: str) -> list[int]:
+    try:
+        return [int(piece) for piece in _split(text)]
+    except ValueError:
+        raise InputError(f"--seeds {text} is not a list of whole numbers. Write --seeds 0,1,2.") from None
+
+
+def _run(
+    plan: Sweep, standings: Sequence[Standing], donors: Sequence[Path], force: bool
+) -> dict[str, Standing]:
+    ended = {}
+    for standing in run_cells(plan, standings, donors, force=force, progress=PROGRESS):
+        if standing.error:
+            tell(f"{standing.cell.name} failed: {_cause(standing.error)}")
+        ended[standing.cell.name] = standing
+    if not ended:
+        tell("Everything is up to date.")
+    return ended
+
+
+def _show_standings(standings: Sequence[Standing]) -> None:
+    def needs(standing: Standing) -> tuple[str, str]:
+        if standing.error:
+            return "failing", _cause(standing.error)
+        stages = [verdict.stage.name + " (needs --force)" * verdict.destroys for verdict in standing.due]
+        reasons = standing.due[0].reasons if standing.due else []
+        return "due" if stages else "finished", "; ".join([", ".join(stages), *reasons])
+
+    table((standing.cell.name, *needs(standing)) for standing in standings)
+    if due := sum(not standing.finished for standing in standings):
+        tell(f"{counted(due, 'cell')} would run. A stage that several have in common runs once.")
+    else:
+        tell("Everything is up to date.")
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, CaptError) else f"{type(error).__name__}: {first_line(error)}."
+
+
+def _raise_failures(failed: Sequence[Standing]) -> None:
+    if errors := [standing.error for standing in failed if standing.error]:
+        kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
+        names = listing(standing.cell.name for standing in failed)
+        raise kind(f"{counted(len(errors), 'cell')} failed ({names}). {_cause(errors[0])}") from errors[0]
+
+
+COMMANDS: list[Callable[..., None]] = [sweep]

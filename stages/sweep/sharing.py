@@ -1,0 +1,127 @@
+"""Before a stage runs, it takes what other run directories have already made from the same origin."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ...artifacts.captions import record_path
+from ...artifacts.checkpoints import read_state_head, state_path
+from ...artifacts.dataset import Dataset, read_dataset
+from ...artifacts.links import link, link_all, link_parts
+from ...artifacts.parts import parts_folder
+from ...artifacts.record import Origin
+from ...artifacts.resampled import resampled_path
+from ...core.errors import InputError
+from ..catalog import FORMATS, Stage, read_record
+from ..freshness import continues
+from ..workspace import Workspace
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """A run directory itself, or the cells of a sweep: also those that its settings no longer name."""
+    if (folder / "run.json").is_file():
+        return [folder]
+    return sorted(file.parent for file in folder.glob("*/seed-*/run.json"))
+
+
+def borrow(workspace: Workspace, stage: Stage, wanted: Origin, donors: Sequence[Path]) -> list[Path]:
+    """Links the stage's artifact, or as much of its work as there is. Returns the runs that gave any."""
+    if None in wanted.inputs.values() or stage.name == "prepare":  # which is as quick to run as to check
+        return []
+    path = workspace.path(stage.output)
+    others = [donor / path.name for donor in donors if donor.resolve() != workspace.run_dir.resolve()]
+    if stage.output in ("features", "graphs"):
+        givers = _borrow_parts(path, stage, wanted, others)
+    elif stage.output == "dataset":
+        givers = _borrow_dataset(path, wanted, others)
+    elif stage.kind == "training":
+        givers = _borrow_training(workspace, stage, wanted, others)
+    else:
+        givers = _borrow_file(workspace, stage, wanted, others)
+    return [giver.parent for giver in givers]
+
+
+def _distinct(files: Sequence[Path]) -> Iterator[Path]:
+    """Those that exist, and of the many names of one file only the first."""
+    seen = set()
+    for file in files:
+        with suppress(FileNotFoundError):
+            status = file.stat()
+            if (identity := (status.st_dev, status.st_ino)) not in seen:
+                seen.add(identity)
+                yield file
+
+
+def _made_from(workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]) -> Path | None:
+    for other in _distinct(others):
+        with suppress(InputError):
+            if read_record(workspace.writing(stage.output, other), stage.output).origin == wanted:
+                return other
+    return None
+
+
+def _borrow_file(workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+    if (other := _made_from(workspace, stage, wanted, others)) is None:
+        return []
+    path = workspace.path(stage.output)
+    for companion in (record_path, resampled_path):
+        if companion(other).exists():
+            link(companion(other), companion(path))
+    link(other, path)
+    return [other]
+
+
+def _borrow_training(
+    workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]
+) -> list[Path]:
+    """The finished model, or else the state that has come furthest towards it, as one of fewer epochs has."""
+    path, epochs = workspace.path(stage.output), wanted.settings[f"{stage.output}.epochs"]
+
+    def progress(model: Path) -> int:
+        head = read_state_head(state_path(model)) if continues(state_path(model), wanted, epochs) else None
+        return len(head[1].history) if head else -1
+
+    finished = _made_from(workspace, stage, wanted, others)
+    furthest = max([path, *others], key=progress)  # Of equals, the cell's own.
+    replacing = progress(path) < 0
+    if furthest != path:
+        # An earlier phase, such as the detector's naming, has a state of its own.
+        for state in [*furthest.parent.glob(f"{furthest.stem}.*.state.h5"), state_path(furthest)]:
+            link(state, path.with_name(state.name), keep_previous=replacing)
+    if finished:
+        link(finished, path, keep_previous=replacing)
+        return [finished]
+    return [furthest] if furthest != path else []
+
+
+def _borrow_parts(index: Path, stage: Stage, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+    """The stage then makes the images that no part has, and writes the cell's own index."""
+    givers = link_parts(others, index, FORMATS[stage.output], wanted)
+    hashes = parts_folder(index) / "images.json"
+    for known in [parts_folder(giver) / hashes.name for giver in givers]:
+        if known.exists() and not hashes.exists():
+            link(known, hashes)
+    return givers
+
+
+def _borrow_dataset(path: Path, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+    for other in _distinct(others):
+        with suppress(InputError):
+            dataset = read_dataset(other)
+            if dataset.record.origin == wanted and not dataset.edited and _has_pictures(dataset):
+                if dataset.root.is_relative_to(folder := other.resolve().parent):
+                    pictures = path.parent / dataset.root.relative_to(folder)
+                    link_all((entry.file for entry in dataset.entries), dataset.root, pictures)
+                link(other, path, keep_previous=_edited(path))
+                return [other]
+    return []
+
+
+def _has_pictures(dataset: Dataset) -> bool:
+    return all((dataset.root / entry.file).is_file() for entry in dataset.entries)
+
+
+def _edited(path: Path) -> bool:
+    with suppress(InputError):
+        return read_dataset(path).edited
+    return path.exists()
