@@ -30,8 +30,14 @@ def link(source: Path, target: Path, keep_previous: bool = False) -> None:
             warnings.warn(f"Shared files are copied: a hard link failed ({error.strerror}).", stacklevel=1)
 
 
+def copy(source: Path, target: Path, keep_previous: bool = False) -> None:
+    with atomic(target, keep_previous) as temporary:
+        shutil.copyfile(source, temporary)
+
+
 def link_all(names: Iterable[str], source: Path, target: Path) -> None:
     """The named files that one folder has, into another."""
+    target.mkdir(parents=True, exist_ok=True)
     for name in names:
         try:
             os.link(source / name, target / name)  # With so many, a sync for each would take minutes.

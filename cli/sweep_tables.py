@@ -66,7 +66,9 @@ def _seeds(line: Line) -> str:
 
 def _mean(line: Line, metric: str) -> str:
     mean, spread = line.scores.summary(metric)
-    return _points(mean) + (f" ± {_points(spread)}" if len(line.scores.samples(metric)) > 1 else "")
+    return _points(metric, mean) + (
+        f" ± {_points(metric, spread)}" if len(line.scores.samples(metric)) > 1 else ""
+    )
 
 
 def _differences(results: Results, lines: Sequence[Line], columns: Sequence[str]) -> Sheet:
@@ -93,4 +95,4 @@ def _gap(line: Line, metric: str) -> str:
     if metric not in line.gaps:
         return "n/a"
     difference = line.gaps[metric].overall
-    return f"{_points(difference.delta, '+')} {_span(difference.low, difference.high, '+')}"
+    return f"{_points(metric, difference.delta, '+')} {_span(metric, difference.low, difference.high, '+')}"

@@ -16,6 +16,7 @@ from ...core.errors import InputError, listing
 from ..configuration import Recipe, as_values, parse_override, resolve
 from ..settings import Settings
 from ..workspace import Workspace
+from .cell_workspace import CellWorkspace
 
 _GRID_VALUE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\[[^\]]*\]|[^,])*""")
 _LONGEST_FOLDER = 100
@@ -101,7 +102,7 @@ class Sweep:
         overrides = self.common | cell.row.overrides | {"seed": cell.seed}
         remembered = read_run_file(run_dir)
         forget = remembered.overrides.keys() - overrides.keys() if remembered else ()
-        return Workspace.open(self.recipe.source, run_dir, overrides, once=self.once, forget=forget)
+        return CellWorkspace.open(self.recipe, run_dir, overrides, once=self.once, forget=forget)
 
 
 def parse_axis(text: str) -> tuple[str, list[Any]]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from ...artifacts.captioned import CaptionedImage
 from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
@@ -37,7 +38,9 @@ class _Silent(Progress):
 
 @collector_paused()
 def _resample(workspace: Workspace) -> Resampled:
-    settings, references = workspace.settings.score, ReferenceSet.read(workspace.path("dataset"))
+    settings, entries = workspace.settings.score, workspace.entries(workspace.selection)
+    listed = [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries]
+    references = ReferenceSet(str(workspace.path("dataset")), listed, training=[])
     results = read_system(workspace.path("captions"), references, _Silent()).results
     # In the order of their ids, so that a resample has the same images in every cell.
     places = sorted(results, key=lambda place: str(references.images[place].id))

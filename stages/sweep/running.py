@@ -160,7 +160,8 @@ class _Worker:
 
 
 def _name_of_work(stage: Stage, wanted: Origin) -> str:
-    return f"{stage.name}-{digest_of(asdict(wanted))[:12]}"
+    """Datasets that differ can still have pictures in common, so they are drawn one after another."""
+    return stage.name if stage.name == "synthesize" else f"{stage.name}-{digest_of(asdict(wanted))[:12]}"
 
 
 def _claim(stack: ExitStack, path: Path) -> bool:

@@ -7,14 +7,16 @@ from pathlib import Path
 from ...artifacts.captions import record_path
 from ...artifacts.checkpoints import read_state_head, state_path
 from ...artifacts.dataset import Dataset, read_dataset
-from ...artifacts.links import link, link_all, link_parts
+from ...artifacts.links import copy, link, link_all, link_parts
 from ...artifacts.parts import parts_folder
 from ...artifacts.record import Origin
 from ...artifacts.resampled import resampled_path
+from ...artifacts.training_log import log_path
 from ...core.errors import InputError
 from ..catalog import FORMATS, Stage, read_record
 from ..freshness import continues
 from ..workspace import Workspace
+from .cell_workspace import shared_dataset
 
 
 def runs_in(folder: Path) -> list[Path]:
@@ -33,7 +35,7 @@ def borrow(workspace: Workspace, stage: Stage, wanted: Origin, donors: Sequence[
     if stage.output in ("features", "graphs"):
         givers = _borrow_parts(path, stage, wanted, others)
     elif stage.output == "dataset":
-        givers = _borrow_dataset(path, wanted, others)
+        givers = _borrow_dataset(workspace, wanted, others)
     elif stage.kind == "training":
         givers = _borrow_training(workspace, stage, wanted, others)
     else:
@@ -88,7 +90,11 @@ def _borrow_training(
         # An earlier phase, such as the detector's naming, has a state of its own.
         for state in [*furthest.parent.glob(f"{furthest.stem}.*.state.h5"), state_path(furthest)]:
             link(state, path.with_name(state.name), keep_previous=replacing)
+            if (log := log_path(state.with_name(state.name.replace(".state.h5", ".h5")))).exists():
+                copy(log, log_path(path).with_name(log.name), replacing)  # A log grows in place.
     if finished:
+        if workspace.settings.files.init_from and (start := finished.with_name("init.h5")).exists():
+            link(start, workspace.path("init"), keep_previous=True)
         link(finished, path, keep_previous=replacing)
         return [finished]
     return [furthest] if furthest != path else []
@@ -104,21 +110,34 @@ def _borrow_parts(index: Path, stage: Stage, wanted: Origin, others: Sequence[Pa
     return givers
 
 
-def _borrow_dataset(path: Path, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+    """The same dataset with its pictures, or else the charts of others, which need not be drawn again."""
+    path, settings = workspace.path("dataset"), workspace.settings.synthesize
+    named = settings.images if settings.kind == "charts" else None
+    pictures = named or path.parent / "images"
+    kin = []
     for other in _distinct(others):
         with suppress(InputError):
-            dataset = read_dataset(other)
-            if dataset.record.origin == wanted and not dataset.edited and _has_pictures(dataset):
-                if dataset.root.is_relative_to(folder := other.resolve().parent):
-                    pictures = path.parent / dataset.root.relative_to(folder)
-                    link_all((entry.file for entry in dataset.entries), dataset.root, pictures)
+            dataset = shared_dataset(other)
+            made, files = dataset.record.settings, [entry.file for entry in dataset.entries]
+            beside = dataset.root == other.resolve().parent / "images"
+            fits = dataset.root.resolve() == named.resolve() and not beside if named else beside
+            if fits and dataset.record.origin == wanted and _is_whole(dataset):
+                link_all([] if named else files, dataset.root, pictures)
                 link(other, path, keep_previous=_edited(path))
                 return [other]
-    return []
+            if (made.get("synthesize.kind"), made.get("synthesize.seed")) == (settings.kind, settings.seed):
+                kin.append((other, dataset.root, files))
+    givers = []
+    for other, root, files in kin if settings.kind == "charts" else []:
+        if lacking := [file for file in files if not (pictures / file).exists()]:
+            link_all(lacking, root, pictures)
+            givers.append(other)
+    return givers
 
 
-def _has_pictures(dataset: Dataset) -> bool:
-    return all((dataset.root / entry.file).is_file() for entry in dataset.entries)
+def _is_whole(dataset: Dataset) -> bool:
+    return not dataset.edited and all((dataset.root / entry.file).is_file() for entry in dataset.entries)
 
 
 def _edited(path: Path) -> bool:
