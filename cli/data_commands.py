@@ -59,10 +59,12 @@ def synthesize(
     Flag("--encoder", "features.encoder", "NAME"),
     Flag("--labels", "features.labels", "SOURCE"),
     Flag("--batch-size", "features.batch_size"),
+    Flag("--import", "features.imports", "FILE"),
+    Flag("--skip-damaged", "features.skip_damaged"),
     Flag("--strict", "features.strict"),
     *HARDWARE,
     *FILES,
 )
 def extract_features(call: Call, out: Out = None, force: Force = False) -> None:
-    """Find and describe the regions of each image."""
+    """Find and describe the regions of each image, or import features made elsewhere."""
     run_and_report("extract-features", call, out, force)

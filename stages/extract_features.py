@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ..artifacts.dataset import Entry
 from ..artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
+from ..artifacts.limits import FILE_BYTES
 from ..artifacts.parts import PartWriter, parts_folder
 from ..core.errors import InputError, StoppedEarly, counted, listing
 from ..core.hardware import Hardware, choose_hardware
@@ -14,6 +15,7 @@ from ..core.vision.detectors import Detector, Selection, load_detr, load_faster_
 from ..core.vision.encoders import load_encoder
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ..core.vision.images import UnreadableImage, decode_image
+from .import_features import import_features
 from .job import Job
 from .origins import image_keys
 from .settings import FeatureSettings
@@ -26,7 +28,7 @@ OCR_SIDE = 1500
 @stage("extract-features")
 def extract_features(job: Job) -> list[str]:
     dataset, settings = job.workspace.dataset(), job.settings.features
-    if settings.boxes == "dataset" and not any(entry.boxes for entry in dataset.entries):
+    if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
         raise InputError(
             f'features.boxes is "dataset", but {job.workspace.path("dataset")} has no boxes. '
             "For photographs use `-c photos`, or give `capt prepare --boxes` an instances file."
@@ -37,13 +39,28 @@ def extract_features(job: Job) -> list[str]:
     earlier = _earlier(job)
     # An image that has vanished, or that this dataset does not list, keeps the features that it has.
     keys = {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
+    try:
+        new, left_out = (import_features if settings.imports else _from_images)(job, writer, keys)
+    finally:
+        writer.flush()
+
+    about = {"left_out": left_out, "splits_by_ocr": settings.splits_by_ocr}
+    writer.finish({id: key for id, key in keys.items() if key in writer}, about)
+    made = f"{counted(new, 'image')} {'imported' if settings.imports else 'extracted'}"
+    kept = len(dataset.entries) - len(left_out) - new
+    files = f": {listing(image.file for image in left_out.values())}" if left_out else ""
+    return [f"{made}, {kept:,} kept from before, {len(left_out):,} left out{files}"]
+
+
+def _from_images(job: Job, writer: PartWriter, keys: dict[str, str]) -> tuple[int, dict[str, LeftOut]]:
+    """Adds to `keys`, which holds what was extracted before. Returns how many are new, and who has none."""
+    entries, settings, earlier = job.workspace.dataset().entries, job.settings.features, _earlier(job)
     current = image_keys(job.workspace, settings.boxes, settings.splits_by_ocr)
     keys |= {id: key for id, key in current.items() if key}
-
-    failures = _Failures(job, len(dataset.entries))
+    failures = _Failures(job, len(entries))
     known_bad = earlier.left_out if earlier else {}
     wanted: dict[str, list[Entry]] = {}
-    for entry in dataset.entries:
+    for entry in entries:
         key = keys.get(entry.name)
         if key is None:
             failures.add(entry, "", "it does not exist")
@@ -52,18 +69,8 @@ def extract_features(job: Job) -> list[str]:
         elif key not in writer:
             wanted.setdefault(key, []).append(entry)
     if wanted:
-        try:
-            _extract(job, wanted, writer, failures)
-        finally:
-            writer.flush()
-
-    about = {"left_out": failures.left_out, "splits_by_ocr": settings.splits_by_ocr}
-    writer.finish({id: key for id, key in keys.items() if key in writer}, about)
-    new = sum(len(entries) for key, entries in wanted.items() if key in writer)
-    kept = len(dataset.entries) - len(failures.left_out) - new
-    files = [image.file for image in failures.left_out.values()]
-    left_out = f"{len(files):,} left out" + (f": {listing(files)}" if files else "")
-    return [f"{counted(new, 'image')} extracted, {kept:,} kept from before, {left_out}"]
+        _extract(job, wanted, writer, failures)
+    return sum(len(alike) for key, alike in wanted.items() if key in writer), failures.left_out
 
 
 def _earlier(job: Job) -> Features | None:
@@ -88,7 +95,7 @@ class _Failures:
         if len(self.left_out) > self._images / 2:
             raise InputError(
                 f"Most of the {self._images:,} images cannot be used, such as {path}: {reason}. "
-                "Check that data.images is the right folder."
+                "Check that data.images is the right folder, or import their features with --import."
             )
         if len(self.left_out) <= 20:  # `capt inspect` lists them all
             self._job.progress.warn(f"{path} is left out: {reason}.")
@@ -103,6 +110,8 @@ def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failu
         entry = wanted[key][0]
         boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else entry.boxes
         try:
+            if (root / entry.file).stat().st_size > FILE_BYTES:
+                return UnreadableImage(f"it is larger than {FILE_BYTES >> 30} GiB")
             return extractor.decode((root / entry.file).read_bytes(), boxes)
         except UnreadableImage as reason:
             return reason

@@ -10,10 +10,12 @@ from typing import Any, Literal
 from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.dataset import SPLITS
 from ..artifacts.image_folder import ImageFolder
+from ..artifacts.imports import common_width, open_stores
 from ..artifacts.parts import begun, has_parts
 from ..artifacts.record import NewerFormat, Origin
 from ..core.errors import InputError, listing
 from .catalog import Stage, read_record, wanted_origin
+from .import_matching import present_imports
 from .origins import image_keys
 from .workspace import Workspace
 
@@ -59,6 +61,14 @@ def assess(workspace: Workspace, stage: Stage) -> Verdict:
             return Verdict(stage, "stale", [reason], frozenset(by_ocr))
 
     vanished = [describe(name) for name, digest in wanted.inputs.items() if digest is None]
+    if stage.output == "features" and (imports := workspace.settings.features.imports):
+        present = present_imports(workspace)
+        vanished += [str(path) for path in imports if path not in present]
+        try:
+            if present:
+                common_width(open_stores(present))
+        except InputError as error:
+            return Verdict(stage, "stale", [str(error).split(". ")[0]])
     if stage.output in ("features", "graphs"):
         try:
             outdated, gone = outdated_images(workspace, stage.output)

@@ -77,7 +77,7 @@ def _features(path: Path) -> Description:
         "images": len(features.rows),
         "parts": f"{len(features.part_sizes):,}, {sum(features.part_sizes.values()) / 1e6:,.1f} MB",
         "width": regions.features.shape[1],
-        "map": " x ".join(map(str, regions.map.shape)),
+        "map": " x ".join(map(str, regions.map.shape)) if regions.map.size else "none",
         "images sampled": len(counts),
         "regions per image": _spread(counts),
         "classes": _commonest(classes),

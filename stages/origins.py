@@ -13,11 +13,14 @@ from ..artifacts.dataset import Entry
 from ..artifacts.files import read_text
 from ..artifacts.folders import contents_of
 from ..artifacts.hashes import hash_files
+from ..artifacts.imported import IMPORTED
+from ..artifacts.imports import open_stores
 from ..artifacts.parts import parts_folder
 from ..artifacts.record import Origin, digest_of
 from ..artifacts.triples import read_triples_record
 from ..core.errors import InputError
 from ..core.text.lexicon import Lexicon, builtin_lexicon, parse_lexicon
+from .import_matching import imported_width, match_rows, present_imports
 from .workspace import Workspace
 
 
@@ -77,6 +80,8 @@ def synthesize_origin(workspace: Workspace) -> Origin:
 
 def features_origin(workspace: Workspace) -> Origin:
     features = workspace.settings.features
+    if features.imports:  # Which files they came from does not count: a model fits any of its width.
+        return Origin({"features.boxes": IMPORTED, "features.width": imported_width(workspace)})
     detecting = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]
     by_boxes = {"detr": ["detr_model", *detecting], "faster-rcnn": detecting, "grid": ["grid"], "dataset": []}
     used = ["boxes", *by_boxes[features.boxes], "encoder", "whole_image", "pool", "map_size"]
@@ -91,6 +96,9 @@ def features_origin(workspace: Workspace) -> Origin:
 def image_keys(workspace: Workspace, boxes: str, splits_by_ocr: Container[str]) -> dict[str, str | None]:
     """What each image's features are made from, by its id. None where its file is missing."""
     dataset = workspace.dataset()
+    if boxes == IMPORTED:
+        matches = match_rows(workspace, open_stores(present_imports(workspace)))
+        return {entry.name: matches.key(entry) for entry in dataset.entries}
     files = {entry.file: dataset.root / entry.file for entry in dataset.entries}
     contents = hash_files(files, parts_folder(workspace.path("features")) / "images.json")
 

@@ -1,11 +1,13 @@
 """`train-mil-detector`: regions and triples → the relationship detector."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
 from ..artifacts.checkpoints import DetectorCard
 from ..artifacts.dataset import Entry
+from ..artifacts.imported import IMPORTED
 from ..artifacts.triples import Triples, read_triples
 from ..core.errors import InputError
 from ..core.hardware import Hardware, choose_hardware
@@ -13,6 +15,7 @@ from ..core.models.layout import moved
 from ..core.models.relationship_detector import PairBatch, RelationshipDetector
 from ..core.models.shapes import DetectorShape
 from ..core.prefetch import batched, prefetched
+from ..core.text.codec import most_frequent
 from ..core.training.bags import BagMaker
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
 from ..core.vision.regions import NO_CLASS, Regions
@@ -32,6 +35,11 @@ def train_mil_detector(job: Job) -> list[str]:
             f"{workspace.path('triples')} has no predicates, so there are no relations to learn. "
             "Try another triples.parser, or train Up-Down with model.graph=false and model.tags=none."
         )
+    if features.source["features.boxes"] == IMPORTED and not triples.nouns:
+        job.progress.note(
+            "Imported regions have no classes, so the lexicon's nouns are learned as their names."
+        )
+        triples = _with_lexicon_nouns(triples, splits[0])
     hardware = choose_hardware(job.settings.device, job.settings.precision)
     first = features[splits[0][0].name]
     shape = DetectorShape(
@@ -77,6 +85,11 @@ def train_mil_detector(job: Job) -> list[str]:
     save_model(job, card, detector)
     left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
     return [*summary, left_out, f"predicates {summary_of(history)}"]
+
+
+def _with_lexicon_nouns(triples: Triples, training: list[Entry]) -> Triples:
+    used = (noun for entry in training for parse in triples.images[entry.name] for noun in parse.nouns)
+    return replace(triples, nouns=most_frequent(noun for noun in used if noun in triples.lexicon))
 
 
 def _survey(

@@ -23,7 +23,7 @@ def ordered_pairs(regions: int) -> NDArray[np.intp]:
 class PairBatch(NamedTuple):
     features: Tensor  # (regions, feature width)
     boxes: Tensor  # (regions, 4)
-    maps: Tensor  # (images, side, side, map width)
+    maps: Tensor  # (images, side, side, map width), with a side of 0 where there is no map
     subjects: Tensor  # (pairs,), counted over all the batch's regions
     objects: Tensor
     image_of_region: Tensor
@@ -73,18 +73,26 @@ class PairNetwork(nn.Module):
         """(pairs, predicates) logits."""
         features = self.dropout(standardised(batch.features))
         subjects, objects = batch.boxes[batch.subjects], batch.boxes[batch.objects]
-        cells = self.union(self.dropout(standardised(batch.maps.flatten(1)).view(batch.maps.shape))).flatten(
-            1, 2
-        )
-        shares = cell_shares(union_boxes(subjects, objects), batch.maps.shape[1]).split(batch.pair_counts)
         hidden = (
             self.subject(features).index_select(0, batch.subjects)
             + self.object(features).index_select(0, batch.objects)
-            + torch.cat([share @ image for share, image in zip(shares, cells, strict=True)])
+            + self._unions(batch, features, union_boxes(subjects, objects))
             + self.geometry(pair_geometry(subjects, objects))
         )
         logits: Tensor = self.output(hidden.relu_())
         return logits
+
+    def _unions(self, batch: PairBatch, features: Tensor, boxes: Tensor) -> Tensor:
+        """Pooled from the map's cells or, for imported features, from the regions that overlap each box."""
+        if side := batch.maps.shape[1]:
+            maps = self.dropout(standardised(batch.maps.flatten(1)).view(batch.maps.shape))
+            parts = self.union(maps).flatten(1, 2).unbind()
+            shares = cell_shares(boxes, side).split(batch.pair_counts)
+        else:
+            parts = self.union(features).split(batch.region_counts)
+            regions = batch.boxes.split(batch.region_counts)
+            shares = tuple(map(region_shares, boxes.split(batch.pair_counts), regions))
+        return torch.cat([share @ image for share, image in zip(shares, parts, strict=True)])
 
 
 class NameNetwork(nn.Module):
@@ -128,6 +136,17 @@ def cell_shares(boxes: Tensor, side: int) -> Tensor:
     lengths = lengths.clamp(min=0)  # (boxes, x and y, side)
     across, down = (lengths / lengths.sum(2, keepdim=True).clamp(min=1e-9)).unbind(1)
     return (down[:, :, None] * across[:, None, :]).flatten(1)
+
+
+def region_shares(boxes: Tensor, regions: Tensor) -> Tensor:
+    """(boxes, regions): each region's intersection over union with the box, scaled to sum to one."""
+    common = torch.minimum(boxes[:, None, 2:], regions[:, 2:]) - torch.maximum(
+        boxes[:, None, :2], regions[:, :2]
+    )
+    shared = common.clamp(min=0).prod(2)
+    box_areas, region_areas = ((box[:, 2:] - box[:, :2]).prod(1) for box in (boxes, regions))
+    overlaps = shared / (box_areas[:, None] + region_areas - shared).clamp(min=1e-9)
+    return overlaps / overlaps.sum(1, keepdim=True).clamp(min=1e-9)
 
 
 def pair_geometry(subjects: Tensor, objects: Tensor) -> Tensor:

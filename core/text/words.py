@@ -15,6 +15,7 @@ _WORD = rf"{_POSSESSIVE}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|{_CHARACTER}"
 _WORDS = regex.compile(_WORD, regex.V1)
 _TOKENS = regex.compile(rf"{_WORD}|[,.;:!?]", regex.V1)
 _CHARACTERS = regex.compile(_CHARACTER, regex.V1)
+_OTHER_STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]", regex.V1)
 _NEEDLESS_SPACE = regex.compile(rf"(?<={_CHARACTER}) | (?={_UNSPACED})", regex.V1)
 
 
@@ -41,5 +42,5 @@ def sentence(caption_words: Iterable[str]) -> str:
 
 
 def spaced(caption: str) -> str:
-    """With spaces around the characters of scripts that have none, so that a metric can count n-grams."""
-    return caption if caption.isascii() else _CHARACTERS.sub(r" \g<0> ", caption)
+    """As a metric needs it: spaces where a script has none, and no full stops that English would not know."""
+    return caption if caption.isascii() else _CHARACTERS.sub(r" \g<0> ", _OTHER_STOPS.sub(" ", caption))

@@ -17,6 +17,9 @@ class Regions(NamedTuple):
     classes: list[str]
     confidences: NDArray[np.float32]
     map: NDArray[np.float16]
-    """(side, side, channels): a coarse feature map, from which any union box can be pooled."""
+    """(side, side, channels): a coarse feature map, from which any union box can be pooled.
+
+    Imported features have none, and its side is 0.
+    """
     labels: Sequence[str] = ()
     """A chart's, from the dataset or from OCR."""

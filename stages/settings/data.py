@@ -96,6 +96,8 @@ class FeatureSettings(Section):
     def _consistent(self) -> Self:
         if self.encoder == "detector" and self.boxes in ("dataset", "grid"):
             raise ValueError(f'boxes = "{self.boxes}" has no detector, so name an encoder')
+        if self.imports and self.labels == "ocr":
+            raise ValueError('labels = "ocr" reads images, and imported features have none')
         if self.min_regions > self.max_regions:
             raise ValueError("min_regions is above max_regions")
         return self

@@ -21,5 +21,5 @@ def test_words_of_other_scripts_are_cut_and_joined_again(caption, expected, writ
 
 
 def test_only_scripts_without_spaces_are_given_any():
-    assert spaced("2只狗 run").split() == ["2", "只", "狗", "run"]
+    assert spaced("2只狗， run。").split() == ["2", "只", "狗", "run"]
     assert spaced("Un café, 강아지.") == "Un café, 강아지."

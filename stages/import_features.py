@@ -1,0 +1,98 @@
+"""`extract-features --import`: other people's features → regions, one row at a time."""
+
+from collections import Counter
+from itertools import groupby
+
+from ..artifacts.features import LeftOut, regions_as_arrays
+from ..artifacts.imported import Damaged, Item, Store, as_regions
+from ..artifacts.imports import common_width, open_stores
+from ..artifacts.parts import PartWriter
+from ..core.errors import InputError, StoppedEarly, counted, listing
+from ..core.signals import stop_requests
+from .import_matching import Matches, match_rows, present_imports
+from .job import Job
+
+
+def import_features(job: Job, writer: PartWriter, keys: dict[str, str]) -> tuple[int, dict[str, LeftOut]]:
+    """Adds to `keys`, which holds what was imported before. Returns how many are new, and who has none."""
+    settings, entries = job.settings.features, job.workspace.dataset().entries
+    # A file may be removed once it has been imported.
+    paths = (present_imports(job.workspace) if keys else []) or settings.imports
+    if gone := [path for path in settings.imports if path not in paths]:
+        job.progress.warn(f"{listing(gone)} does not exist. What was imported before is kept.")
+    stores = open_stores(paths)
+    width = common_width(stores)
+    matches = match_rows(job.workspace, stores, job.progress)
+    _tell_of(matches, job)
+    keys |= {entry.name: key for entry in entries if (key := matches.key(entry))}
+
+    wanted = {keys[id]: id for id in matches.rows if keys[id] not in writer}
+    new = [id for id in matches.rows if keys[id] in wanted]
+    faults = _import(job, {key: (id, *matches.rows[id]) for key, id in wanted.items()}, width, writer)
+    left_out = {
+        entry.name: LeftOut(key, entry.file, faults.get(key, "no imported row is for it"))
+        for entry in entries
+        if (key := keys.get(entry.name, "")) not in writer
+    }
+    if len(left_out) == len(entries):
+        raise InputError(
+            f"No image has a sound row in {listing(paths)}. The rows are called "
+            f"{listing(matches.strangers or matches.rows, 2)}, and the first image has the id "
+            f"{entries[0].name} and the file {entries[0].file}. Import the features of this dataset."
+        )
+    if left_out:
+        lacking = f"No features are imported for {counted(len(left_out), 'image')}: {listing(left_out)}."
+        if settings.strict:
+            raise InputError(f"{lacking} Import theirs too, or set features.strict=false.")
+        job.progress.warn(f"{lacking} `capt inspect {job.out}` lists them all.")
+    return sum(keys[id] in writer for id in new), left_out
+
+
+def _tell_of(matches: Matches, job: Job) -> None:
+    for number, fault in enumerate(matches.faults):
+        _refuse_or_skip(job, fault, number)
+    for doubt in matches.doubts:
+        job.progress.warn(f"{doubt}. If that is wrong, prepare the dataset with file names as its ids.")
+    if matches.repeats:
+        repeats = f"{counted(len(matches.repeats), 'row')} repeating an earlier one, and left out"
+        job.progress.warn(f"{repeats}: {listing(matches.repeats, 3)}.")
+    if matches.strangers:
+        strangers = f"{counted(len(matches.strangers), 'row')} for no image of the dataset"
+        job.progress.note(f"{strangers}: {listing(matches.strangers, 3)}.")
+
+
+def _refuse_or_skip(job: Job, fault: str, earlier: int) -> None:
+    if not job.settings.features.skip_damaged:
+        raise InputError(f"{fault}. Mend the file, or keep the rest with --skip-damaged.")
+    if earlier < 20:
+        job.progress.warn(f"{fault}. The row is skipped.")
+
+
+def _import(
+    job: Job, wanted: dict[str, tuple[str, Store, Item]], width: int, writer: PartWriter
+) -> dict[str, str]:
+    """Returns what is wrong with each row that could not be used, by its key."""
+    labels = {entry.name: entry.labels for entry in job.workspace.dataset().entries}
+    faults: dict[str, str] = {}
+    guesses = Counter[str]()
+    with stop_requests() as stop_requested, job.progress.task("import", len(wanted), "images") as advance:
+        for store, rows in groupby(wanted.items(), key=lambda row: row[1][1]):
+            with store.reading() as read:
+                for key, (id, _, item) in rows:
+                    if stop_requested():
+                        raise StoppedEarly("The import was stopped and is saved. The same command goes on.")
+                    try:
+                        regions, guess = as_regions(read(item))
+                        if (found := regions.features.shape[1]) != width:
+                            raise Damaged(f"its width is {found:,}, and that of the others {width:,}")
+                    except Damaged as fault:
+                        faults[key] = f"{item.place}, cannot be imported: {fault}"
+                        _refuse_or_skip(job, faults[key], len(faults) - 1)
+                    else:
+                        writer.add(key, regions_as_arrays(regions._replace(labels=labels[id])))
+                        guesses[guess] += 1
+                    advance(1)
+    for guess, count in guesses.items():
+        if guess:
+            job.progress.warn(f"The features of {counted(count, 'image')} {guess}.")
+    return faults
