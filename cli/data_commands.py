@@ -5,22 +5,12 @@ from typing import Annotated
 
 import typer
 
-from .options import DATA, FILES, HARDWARE, Call, Flag, Force, Out, with_settings
+from .options import DATA, FILES, HARDWARE, IMPORTS, Call, Flag, Force, Out, with_settings
 from .stage_commands import run_and_report
-
-COLUMNS = [
-    *(
-        Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
-        for role in ("image", "caption", "id", "split")
-    ),
-    Flag("--group-by", "data.group_by", "COLUMN"),
-    Flag("--sheet", "data.sheet", "NAME"),
-]
 
 
 @with_settings(
     *DATA,
-    *COLUMNS,
     Flag("--boxes", "data.boxes", "FILE"),
     Flag("--held-out", "data.held_out", "SHARE"),
     Flag("--split-seed", "data.split_seed"),
@@ -59,8 +49,7 @@ def synthesize(
     Flag("--encoder", "features.encoder", "NAME"),
     Flag("--labels", "features.labels", "SOURCE"),
     Flag("--batch-size", "features.batch_size"),
-    Flag("--import", "features.imports", "FILE"),
-    Flag("--skip-damaged", "features.skip_damaged"),
+    *IMPORTS,
     Flag("--strict", "features.strict"),
     *HARDWARE,
     *FILES,

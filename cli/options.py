@@ -44,7 +44,14 @@ DATA = [
     Flag("--captions", "data.captions", "FILE"),
     Flag("--images", "data.images", "DIR"),
     *(Flag(f"--{split}", f"data.{split}", "FILE") for split in ("train", "val", "test")),
+    *(
+        Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
+        for role in ("image", "caption", "id", "split")
+    ),
+    Flag("--group-by", "data.group_by", "COLUMN"),
+    Flag("--sheet", "data.sheet", "NAME"),
 ]
+IMPORTS = [Flag("--import", "features.imports", "PATH"), Flag("--skip-damaged", "features.skip_damaged")]
 MODEL_DIR = Flag("--model-dir", "triples.model_dir", "DIR")
 
 
@@ -112,7 +119,7 @@ def _parameter(name: str, flag: Flag) -> inspect.Parameter:
     """Values stay text here. The settings convert and check them, with one kind of message for all."""
     field = setting_fields()[flag.key]
     switch = field.annotation is bool
-    repeatable = get_origin(field.annotation) is list and flag.metavar == "FILE"
+    repeatable = get_origin(field.annotation) is list and flag.metavar in ("FILE", "PATH")
     kind: Any = bool | None if switch else list[str] | None if repeatable else str | None
     option = typer.Option(
         f"{flag.name}/--no-{flag.name[2:]}" if switch else flag.name,

@@ -13,7 +13,7 @@ from ..stages.configuration import explained, find_recipe, resolve
 from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.workspace import Workspace
-from .options import DATA, FILES, HARDWARE, MODEL, MODEL_DIR, Call, Flag, with_settings
+from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, Call, Flag, with_settings
 from .report import report_after_run
 from .scoring import show_scores
 from .stage_commands import INIT_FROM, TRAIN_ON, report
@@ -21,6 +21,7 @@ from .terminal import PROGRESS, result, table, tell
 
 _PIPELINE_FLAGS = [
     *DATA,
+    *IMPORTS,
     MODEL_DIR,
     Flag("--seed", "seed"),
     Flag("--beam", "decode.beam", "K"),

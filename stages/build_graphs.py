@@ -6,11 +6,9 @@ from ..artifacts.graphs import GRAPHS
 from ..artifacts.parts import PartWriter
 from ..core.errors import counted
 from ..core.hardware import choose_hardware
-from ..core.models.graph_builder import GraphBuilder
-from ..core.models.relationship_detector import RelationshipDetector
-from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.vision.regions import Regions
+from .captioning import graph_builder
 from .job import Job
 from .stage import stage
 
@@ -21,15 +19,7 @@ _IMAGES_AT_ONCE = 16
 def build_graphs(job: Job) -> list[str]:
     features, file = job.workspace.features(), job.workspace.detector()
     hardware = choose_hardware(job.settings.device, job.settings.precision)
-    detector = RelationshipDetector(file.card.shape).eval()
-    load_weights(detector, file.weights())
-    builder = GraphBuilder(
-        detector=detector.to(hardware.device),
-        classes=file.card.classes,
-        nouns=file.card.nouns,
-        hardware=hardware,
-        **job.settings.graphs.model_dump(),
-    )
+    builder = graph_builder(file, job.settings.graphs, hardware)
     writer = PartWriter(job.out, GRAPHS, job.origin, job.workspace.graphs().part_sizes if job.afresh else ())
     keys = {id: row.digest for id, row in features.rows.items()}
     wanted = list({key: id for id, key in keys.items() if key not in writer}.values())

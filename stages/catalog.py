@@ -152,7 +152,7 @@ def pipeline(workspace: Workspace) -> list[Stage]:
     settings = workspace.settings
     trains = not settings.files.model
     graph = settings.model.graph if trains else _decoding_needs_graphs(workspace)
-    synthetic = settings.synthesize.kind is not None and settings.data.captions is None
+    synthetic = settings.synthesize.kind is not None and not settings.data.sources
     used = {
         "prepare": not synthetic,
         "synthesize": synthetic,

@@ -15,8 +15,10 @@ from ..core.vision.detectors import Detector, Selection, load_detr, load_faster_
 from ..core.vision.encoders import load_encoder
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ..core.vision.images import UnreadableImage, decode_image
+from ..core.vision.probe import probe
 from .import_features import import_features
 from .job import Job
+from .networks import check_extraction
 from .origins import image_keys
 from .settings import FeatureSettings
 from .stage import stage
@@ -104,6 +106,7 @@ class _Failures:
 def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failures: _Failures) -> None:
     settings, root = job.settings.features, job.workspace.dataset().root
     extractor = build_extractor(settings, choose_hardware(job.settings.device, job.settings.precision))
+    check_extraction(job, probe(extractor))
     labels_of = _label_source(job)
 
     def decode(key: str) -> Picture | UnreadableImage:

@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 from ..artifacts import hdf5
 from ..artifacts.captions import CAPTIONS, read_captions_record
-from ..artifacts.checkpoints import CAPTIONER, DETECTOR, STATE, open_captioner, open_detector, read_state
+from ..artifacts.checkpoints import (
+    CAPTIONER,
+    DETECTOR,
+    EXPORT,
+    STATE,
+    open_captioner,
+    open_detector,
+    read_state,
+)
 from ..artifacts.dataset import DATASET, SPLITS, read_dataset
 from ..artifacts.features import FEATURES, Features
 from ..artifacts.graphs import GRAPHS, Graphs
@@ -139,6 +147,15 @@ def _captioner(path: Path) -> Description:
     return file.record, facts | _training(file.weights(), file.card.history) | {"features": file.card.source}
 
 
+def _export(path: Path) -> Description:
+    facts = _captioner(path)[1]
+    if open_captioner(path).card.shape.graph:
+        facts |= {
+            name: value for name, value in _detector(path)[1].items() if name in ("predicates", "nouns")
+        }
+    return hdf5.read_head(path, EXPORT)[0], facts
+
+
 def _state(path: Path) -> Description:
     state = read_state(path)
     facts = {"saved after": str(state.position)} | _training(state.weights, state.position.history)
@@ -165,6 +182,7 @@ _DESCRIBERS: dict[object, Callable[[Path], Description]] = {
     DETECTOR.name: _detector,
     GRAPHS.name: _graphs,
     CAPTIONER.name: _captioner,
+    EXPORT.name: _export,
     STATE.name: _state,
     CAPTIONS.name: _captions,
     SCORES.name: _scores,

@@ -19,9 +19,11 @@ from ..core.text.codec import most_frequent
 from ..core.training.bags import BagMaker
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
 from ..core.vision.regions import NO_CLASS, Regions
+from .fine_tuning import continue_detector, grown_triples
 from .job import Job
 from .selection import trainable
 from .stage import stage
+from .starting_point import kept_starting_point
 from .training import fit, save_model, summary_of
 
 
@@ -30,6 +32,9 @@ def train_mil_detector(job: Job) -> list[str]:
     workspace, settings = job.workspace, job.settings.mil
     features, triples = workspace.features(), read_triples(workspace.path("triples"))
     splits = [trainable(workspace, "train"), trainable(workspace, "val")]
+    start = tuned.detector if (tuned := kept_starting_point(job)) else None
+    if start:
+        triples = grown_triples(triples, start.card)
     if not triples.predicates:
         raise InputError(
             f"{workspace.path('triples')} has no predicates, so there are no relations to learn. "
@@ -53,11 +58,13 @@ def train_mil_detector(job: Job) -> list[str]:
     torch.manual_seed(job.settings.seed)
     detector = RelationshipDetector(shape).to(hardware.device)
 
-    maker, examples = _survey(job, triples, splits)
+    maker, examples = _survey(job, triples, splits, start.card.classes if start else [])
     summary = []
     if detector.names is not None:
         naming = NameObjective(detector.names, features.__getitem__, *examples, settings.batch_size)
         naming.start_at_frequencies()
+        if start:
+            continue_detector(detector.names, triples, start)
         summary.append(
             "names "
             + summary_of(fit(job, "mil", naming, hardware, phase="names", epochs=settings.name_epochs))
@@ -77,6 +84,8 @@ def train_mil_detector(job: Job) -> list[str]:
         detector.pairs, features.__getitem__, training, validation, settings.batch_size
     )
     objective.start_at_frequencies()
+    if start:
+        continue_detector(detector.pairs, triples, start)
     history = fit(job, "mil", objective, hardware)
 
     card = DetectorCard(
@@ -93,12 +102,12 @@ def _with_lexicon_nouns(triples: Triples, training: list[Entry]) -> Triples:
 
 
 def _survey(
-    job: Job, triples: Triples, splits: list[list[Entry]]
+    job: Job, triples: Triples, splits: list[list[Entry]], known_classes: list[str]
 ) -> tuple[BagMaker, tuple[list[Example], list[Example]]]:
     """The classes of the training regions, and each image's nouns."""
     features = job.workspace.features()
     nouns = {noun: id for id, noun in enumerate(triples.nouns)}
-    classes: set[str] = set()
+    classes = set(known_classes)
     examples: tuple[list[Example], list[Example]] = ([], [])
     for entries, chosen in zip(splits, examples, strict=True):
         images = prefetched(features.__getitem__, [entry.name for entry in entries], job.settings.workers)
@@ -107,7 +116,7 @@ def _survey(
                 nouns[noun] for parse in triples.images[entry.name] for noun in parse.nouns if noun in nouns
             }
             chosen.append(Example(entry.name, len(regions.boxes), nouns=sorted(stated)))
-            classes.update(regions.classes if entry.split == "train" else [])
+            classes.update(regions.classes if entries is splits[0] else [])
     predicates = {predicate: id for id, predicate in enumerate(triples.predicates)}
     return BagMaker(predicates, nouns, triples.lexicon, frozenset(classes - {NO_CLASS})), examples
 

@@ -65,7 +65,8 @@ class Workspace:
         for key in forgotten:
             check_known(key)
         remembered = read_run_file(Path(run_dir)) if run_dir is not None else None
-        recipe = _choose_recipe(config, remembered, "data.captions" in overrides, progress)
+        own_data = any(f"data.{key}" in overrides for key in ("captions", "images", "train", "val", "test"))
+        recipe = _choose_recipe(config, remembered, own_data, progress)
         if run_dir is None:
             run_dir = Path("runs", resolve(recipe, _only_name(overrides)).name or Path(recipe.source).stem)
             remembered = read_run_file(run_dir)

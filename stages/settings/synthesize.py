@@ -9,7 +9,7 @@ from .section import Location, Section, setting
 
 
 class SynthesizeSettings(Section):
-    """`capt synthesize`: generated images, used when data.captions is not set."""
+    """`capt synthesize`: generated images, used when [data] names nothing."""
 
     kind: Literal["scenes", "charts"] | None = setting(None, 'What to draw: "scenes" of shapes, or "charts".')
     count: Count = setting(3000, "How many images in all. Those not for validation or test are for training.")
