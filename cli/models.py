@@ -103,6 +103,8 @@ def caption(
             with PROGRESS.task("caption", file.skipped + len(names), "images", file.skipped) as advance:
                 for row in model.caption(names, decoding):
                     file.add(row)
+                    if row.status == "error":
+                        PROGRESS.warn(f"{row.image} has no caption: {row.reason}.")
                     statuses[row.status] += 1
                     advance(1)
     counts = listing(f"{count:,} {status}" for status, count in statuses.most_common())

@@ -13,7 +13,7 @@ from ..stages.configuration import explained, find_recipe, resolve
 from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.workspace import Workspace
-from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, Call, Flag, with_settings
+from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, SELECTION, Call, Flag, with_settings
 from .report import report_after_run
 from .scoring import show_scores
 from .stage_commands import INIT_FROM, TRAIN_ON, report
@@ -25,6 +25,7 @@ _PIPELINE_FLAGS = [
     MODEL_DIR,
     Flag("--seed", "seed"),
     Flag("--beam", "decode.beam", "K"),
+    *SELECTION,
     *HARDWARE,
     *FILES,
     MODEL._replace(remembered=True),

@@ -9,8 +9,8 @@ from ..core.errors import InputError, listing
 from .catalog import STAGES, Stage, maker_of, read_record
 from .configuration import as_values
 from .freshness import describe, outdated_images, setting_differences
-from .inheritance import detector_of, shape_settings
-from .networks import NAMES, check_settings, probes_of, reused_models
+from .inheritance import detector_of, probes_of, shape_settings
+from .networks import NAMES, check_settings, reused_models
 from .origins import facet_digest
 from .starting_point import starting_point
 from .workspace import Workspace

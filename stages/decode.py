@@ -28,6 +28,9 @@ def decode(job: Job) -> list[str]:
     captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
     check_captions(captions, files)
     _warn_of_trained_on(job)
+    others = len(workspace.dataset().entries) - len(workspace.entries("test"))
+    if job.settings.files.model and workspace.selection == "test" and others:
+        job.progress.note(f"This is the test split. `--split all` captions the other {others:,} images too.")
     write_captions(
         job.out, [(entry.id, text) for entry, text in zip(entries, captions, strict=True)], job.origin
     )

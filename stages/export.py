@@ -3,15 +3,15 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, write_export
+from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, open_captioner, write_export
 from ..artifacts.files import check_output, sole_writer
 from ..artifacts.identify import format_of
 from ..artifacts.networks import Probes
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
-from .inheritance import WEIGHTS_FILE, detector_of, imported
+from .inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .job import Outcome
-from .networks import NAMES, check_settings, probes_of
+from .networks import NAMES, check_settings
 from .origins import features_origin
 from .workspace import Workspace
 
@@ -30,7 +30,10 @@ def export(
     decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
     probes = {} if imported(model.card) else _probes(workspace, model)
     with sole_writer(path, "capt export"):
-        write_export(path, model, detector, Wrapping(decoding, probes), keep_previous=True)
+        same = False
+        with suppress(InputError):
+            same = open_captioner(path).record.digest == model.record.digest
+        write_export(path, model, detector, Wrapping(decoding, probes), keep_previous=not same)
     _tell_needs(model.card, progress)
     held = [counted(len(model.card.codec.vocabulary), "word")]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []

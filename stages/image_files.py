@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..artifacts.dataset import Box, Dataset, Entry
 from ..artifacts.image_folder import is_image_name, walk
+from ..artifacts.limits import FILE_BYTES
 from ..core.vision.images import UnreadableImage
 
 
@@ -24,12 +25,15 @@ def _beneath(folder: str) -> list[str]:
 
 def read_image(name: str) -> bytes:
     try:
-        mode = Path(name).stat().st_mode
+        status = Path(name).stat()
+        mode, size = status.st_mode, status.st_size
         if stat.S_ISDIR(mode):
             next(Path(name).iterdir(), None)  # It may be one that cannot be read.
             raise UnreadableImage("it is a folder with no images in it")
         if not stat.S_ISREG(mode):
             raise UnreadableImage("it is not an ordinary file")
+        if size > FILE_BYTES:
+            raise UnreadableImage(f"it holds {size / 2**30:,.1f} GiB, which is too much for an image")
         return Path(name).read_bytes()
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise UnreadableImage("it does not exist") from None

@@ -11,6 +11,8 @@ from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open
 from ..artifacts.features import FEATURES
 from ..artifacts.files import previous
 from ..artifacts.graphs import GRAPHS
+from ..artifacts.imported import IMPORTED
+from ..artifacts.networks import Probes, read_probes
 from ..artifacts.run_file import read_run_file
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
@@ -23,7 +25,7 @@ WEIGHTS_FILE = "features.faster_rcnn_weights"
 
 
 def imported(card: CaptionerCard) -> bool:
-    return bool(card.source["features.boxes"] == "imported")
+    return bool(card.source["features.boxes"] == IMPORTED)
 
 
 def shape_settings(card: CaptionerCard) -> Values:
@@ -59,11 +61,21 @@ def settings_in_use(features: Path, graphs: Path) -> Values:
     for path, format in ((features, FEATURES), (graphs, GRAPHS)):
         with suppress(InputError):
             values |= _settings(hdf5.read_head(path, format)[0].settings)
-    return {} if values.get("features.boxes") == "imported" else values
+    return {} if values.get("features.boxes") == IMPORTED else values
 
 
 def _settings(values: Values) -> Values:
     return {key: value for key, value in values.items() if key in setting_fields() and key != WEIGHTS_FILE}
+
+
+def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
+    """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
+    if model.exported:
+        return model.exported.probes
+    known = (
+        read_probes(path, model.card.source) for path in [model.path.with_name("features.h5"), *features]
+    )
+    return next(filter(None, known), {})
 
 
 def detector_of(

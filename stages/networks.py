@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.imported import IMPORTED
 from ..artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ..artifacts.parts import begun
 from ..core.errors import InputError, listing
 from .freshness import setting_differences
-from .inheritance import WEIGHTS_FILE, imported
+from .inheritance import WEIGHTS_FILE, imported, probes_of
 from .job import Job
 from .starting_point import starting_point
 from .workspace import Workspace
@@ -29,16 +29,6 @@ def reused_models(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
     return []
 
 
-def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
-    """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
-    if model.exported:
-        return model.exported.probes
-    known = (
-        read_probes(path, model.card.source) for path in [model.path.with_name("features.h5"), *features]
-    )
-    return next(filter(None, known), {})
-
-
 def check_takes_images(model: ModelFile[CaptionerCard]) -> None:
     if imported(model.card):
         raise InputError(
@@ -50,7 +40,7 @@ def check_takes_images(model: ModelFile[CaptionerCard]) -> None:
 
 def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -> None:
     """Before any network is loaded: would extraction with these settings suit the model?"""
-    if source["features.boxes"] != "imported":
+    if source["features.boxes"] != IMPORTED:
         check_takes_images(model)
     if WEIGHTS_FILE in model.card.source and source.get(WEIGHTS_FILE) != model.card.source[WEIGHTS_FILE]:
         raise InputError(
@@ -58,7 +48,8 @@ def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -
             f"begins {model.card.source[WEIGHTS_FILE]}. Give it with --set {WEIGHTS_FILE}=FILE."
         )
     renamed = {key: source[key] for key in NAMES if key in source} if probes_of(model) else {}
-    if changed := setting_differences(model.card.source | renamed, source):
+    unknown = {key: None for key, value in source.items() if value is None}  # The stage names a missing file.
+    if changed := setting_differences(model.card.source | renamed | unknown, source):
         raise InputError(
             f"{model.path} was trained on another kind of features: {listing(changed, 3)}. "
             "Leave that setting to the model; --unset forgets one that the run remembers."

@@ -15,7 +15,8 @@ from ..core.vision.probe import probe
 from ..core.vision.regions import Regions
 from .extract_features import OCR_SIDE, build_extractor
 from .image_files import GivenBoxes
-from .networks import check_settings, check_takes_images, check_weights, probes_of
+from .inheritance import probes_of
+from .networks import check_settings, check_takes_images, check_weights
 from .origins import features_origin
 from .workspace import Workspace
 

@@ -53,6 +53,8 @@ def _some(workspace: Workspace, selection: str, entries: list[Entry], what: str)
         return entries
     if selection == "ids":
         raise InputError(f"{workspace.settings.decode.ids} names no {what}. Give an id or file name a line.")
+    if selection == "all":
+        raise InputError(f"{workspace.path('dataset')} has no {what}. Add some.")
     raise InputError(
         f"The {selection} split of {workspace.path('dataset')} has no {what}. "
         f"Add some, or list them with `capt prepare --{selection} FILE`."

@@ -17,7 +17,7 @@ from ..artifacts.checkpoints import (
 )
 from ..artifacts.files import check_output
 from ..core.errors import InputError
-from .inheritance import detector_of
+from .inheritance import detector_of, probes_of
 from .job import Job
 from .origins import facet_digest
 from .workspace import Workspace
@@ -88,7 +88,7 @@ def kept_starting_point(job: Job) -> Start | None:
     if job.out.resolve() not in [(workspace.run_dir / name).resolve() for name in ("mil.h5", "xe.h5")]:
         check_output(job.out, workspace.path("init"), *(model.path for model in start if model))
         return start
-    wrapping = start.captioner.exported or Wrapping({}, {})
+    wrapping = start.captioner.exported or Wrapping({}, probes_of(start.captioner))
     settings = wrapping.settings | {"files.init_from": _own_name(workspace, named)}
     path = workspace.path("init")
     if start.captioner.path != path or settings != wrapping.settings:

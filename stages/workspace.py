@@ -120,8 +120,7 @@ class Workspace:
         else:
             in_use = settings_in_use(self.path("features"), self.path("graphs"))
             return replace(self, settings=resolve(self.recipe, in_use | chosen))
-        data = self.settings.data
-        defaults = default_settings(model, has_labels=not (data.captions or data.images or data.test))
+        defaults = default_settings(model, has_labels=not self.settings.data.sources)
         binding = binding_settings(model, tuning=not files.model)
         inherited = {key: defaults[key] for key in defaults.keys() - self.recipe.values().keys()} | binding
         return replace(self, settings=resolve(self.recipe, inherited | chosen))
@@ -217,13 +216,13 @@ class Workspace:
 
     @property
     def selection(self) -> str:
-        """Which images are captioned and scored: a split, or "ids"."""
+        """Which images are captioned and scored: a split, "all" or "ids"."""
         return "ids" if self.settings.decode.ids else self.settings.decode.split
 
     def entries(self, selection: str) -> list[Entry]:
         entries = self.dataset().entries
         if selection != "ids" or not (path := self.settings.decode.ids):
-            return [entry for entry in entries if entry.split == selection]
+            return [entry for entry in entries if selection in (entry.split, "all")]
         by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {
             e.name: e for e in entries
         }

@@ -170,7 +170,7 @@ class ScstSettings(TrainingSettings):
 class DecodeSettings(Section):
     """`capt decode`: captions by beam search."""
 
-    split: Literal["train", "val", "test"] = setting("test", "The images to caption and score.")
+    split: Literal[Split, "all"] = setting("test", 'The images to caption and score: a split, or "all".')
     ids: Location | None = setting(None, "Or only these images, of any split: an id or file name a line.")
     beam: Count = setting(3, "The beam's width. 1 is greedy decoding.")
     length_penalty: Amount = setting(0.0, "Captions are ranked by log-probability over length to this power.")
