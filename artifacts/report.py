@@ -32,10 +32,12 @@ class Word:
     probability: float | None = None
     tags: dict[str, float] = field(default_factory=dict)
     looks: dict[str, float] = field(default_factory=dict)
-    """How brightly each node lights up, from 0 to 1. A node is a letter and an index: `r` for a region,
-    `e` for an edge, `p` for a pair of cells and `l` for a label."""
+    """How brightly each node lights up, from 0 to 1, the strongest of each kind first. A node is a letter
+    and an index: `r` for a region, `e` for an edge, `p` for a pair of cells and `l` for a label."""
     readout: list[tuple[str, str]] = field(default_factory=list)
     """The same in words, under headings."""
+    spaced: bool = False
+    """From the word before it."""
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Sentence:
 
 
 class Region(NamedTuple):
-    box: list[float]
+    box: list[float] | None
     name: str
     """Empty for a cell of a grid."""
     outlined: bool
@@ -82,6 +84,10 @@ class Example:
     """The two cells' centres."""
     labels: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def has_boxes(self) -> bool:
+        return any(region.box for region in self.regions.values())
 
 
 class Gallery(NamedTuple):

@@ -57,8 +57,13 @@ def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Finding]:
     others = {download.name: download for download in (stanza(settings.triples), spice(score))}
     for name, download in (wanted | others).items():
         yield _check(name, download.find, required=name in wanted)
-    if settings.features.splits_by_ocr:
-        yield _check("OCR", _ocr, fix="Run `pip install --force-reinstall rapidocr onnxruntime`.")
+    if settings.features.splits_by_ocr or settings.model.family == "charts":
+        yield _check(
+            "OCR",
+            _ocr,
+            bool(settings.features.splits_by_ocr),
+            fix="Run `pip install --force-reinstall rapidocr onnxruntime`.",
+        )
     yield _check(
         "tensorboard",
         partial(_library, "tensorboard"),
@@ -148,8 +153,10 @@ def _java() -> str:
 
 
 def _ocr() -> str:
-    runtime, reader = metadata.version("onnxruntime"), metadata.version("rapidocr")
-    return f"rapidocr {reader}, whose models come with it, on onnxruntime {runtime}"
+    from ..core.charts.ocr import LabelReader
+
+    LabelReader()
+    return f"rapidocr {metadata.version('rapidocr')}, whose models come with it"
 
 
 def _room(folder: Path, way_out: str) -> str:

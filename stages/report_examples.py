@@ -80,7 +80,7 @@ def galleries(
 
         replays = replay(job, model, [c.entry for c in shown.values()], [c.caption for c in shown.values()])
         for example, candidate, found in zip(examples.values(), shown.values(), replays, strict=True):
-            example.sentences = _sentences(found.words, candidate.entry)
+            example.sentences = _sentences(found.words, candidate)
             example.regions, example.edges = found.regions, found.edges
             example.pairs, example.labels = found.pairs, found.labels
             example.notes += found.notes
@@ -103,7 +103,7 @@ def _example(candidate: Candidate, root: Path) -> Example:
         file=_bounded(entry.file),
         id=_bounded(entry.name),
         score=" · ".join(scores),
-        sentences=_sentences([Word(token) for token in candidate.tokens], entry),
+        sentences=_sentences([Word(token) for token in candidate.tokens], candidate),
         references=[_bounded(caption) for caption in entry.captions[:MOST_REFERENCES]],
     )
     if (more := len(entry.captions) - MOST_REFERENCES) > 0:
@@ -112,10 +112,14 @@ def _example(candidate: Candidate, root: Path) -> Example:
     return example
 
 
-def _sentences(words: list[Word], entry: Entry) -> list[Sentence]:
-    if entry.chart is None:
+def _sentences(words: list[Word], candidate: Candidate) -> list[Sentence]:
+    rest = candidate.caption
+    for word in words:  # Punctuation, and the characters of some scripts, have no space before them.
+        word.spaced = not rest.startswith(word.text)
+        rest = rest.partition(word.text)[2]
+    if (chart := candidate.entry.chart) is None:
         return [Sentence(words)] if words else []
-    marks = mark_sentences([word.text for word in words], entry.chart)
+    marks = mark_sentences([word.text for word in words], chart)
     return [Sentence(words[mark.tokens], mark.true, mark.why) for mark in marks]
 
 

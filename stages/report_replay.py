@@ -1,6 +1,7 @@
 """Replays captions through their model, and turns its attention into what the report lights up."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -62,7 +63,6 @@ def _replay(tokens: list[str], explanation: Explanation, feed: Feed, id: str, co
     if feed.graphs is not None:
         graph = feed.graphs[id]
         names = [feed.graphs.names[name] or own for name, own in zip(graph.names, names, strict=True)]
-    cells = feed.features.source.get("features.boxes") == "grid"
     weights = attention.get("object_attention", attention.get("feature_attention"))
     edges: list[Edge] = []
     if feed.graphs is not None:
@@ -71,7 +71,7 @@ def _replay(tokens: list[str], explanation: Explanation, feed: Feed, id: str, co
             edges.append(Edge(f"e{index}", subject, feed.graphs.predicates[predicate], object, probability))
         _choose_edges(result, edges, attention["predicate_attention"])
     if weights is not None:
-        names = _add_regions(result, regions.boxes, names, weights[:, : len(names)], cells)
+        names = _add_regions(result, regions.boxes, names, weights[:, : len(names)])
     if edges:
         phrases = [f"{names[edge.subject]} → {edge.predicate} → {names[edge.object]}" for edge in edges]
         _look(result, "Relations", "e", attention["predicate_attention"], phrases.__getitem__, told=2)
@@ -116,30 +116,46 @@ def _choose_edges(result: Replay, edges: list[Edge], weights: Weights) -> None:
         result.notes.append(f"Of the graph's {len(edges)} edges, these drew the most attention.")
 
 
-def _add_regions(
-    result: Replay, boxes: Weights, names: list[str], weights: Weights, cells: bool
-) -> list[str]:
-    """→ a distinct name for every region. Those of one name are numbered, the graph's own first."""
+def _add_regions(result: Replay, boxes: Weights, names: list[str], weights: Weights) -> list[str]:
+    """→ a distinct name for every region"""
     in_graph = list(dict.fromkeys(end for edge in result.edges for end in (edge.subject, edge.object)))
     attended = _most_attended(weights, MOST_REGIONS)
     ranked = list(dict.fromkeys([*in_graph, *attended, *range(len(names))]))
-    plain = [
-        name or ("whole image" if box.tolist() == [0, 0, 1, 1] else "region")
-        for name, box in zip(names, boxes, strict=True)
-    ]
-    distinct, counts = list(plain), dict.fromkeys(plain, 0)
-    for index in ranked:
-        counts[plain[index]] += 1
-        if cells and not names[index] and plain[index] == "region":
-            distinct[index] = _place(index, math.isqrt(len(names)))
-        elif plain.count(plain[index]) > 1:
-            distinct[index] += f" {counts[plain[index]]}"
-    outlined = [] if cells and not in_graph else (in_graph or attended)[:_OUTLINED]
+    side, whole = _grid_side(boxes), (boxes == [0, 0, 1, 1]).all(1)
+    boxless = len(boxes) > 1 and whole.all()
+    if boxless:
+        result.notes.append("These features came without boxes, so there are none to draw.")
+
+    def unnamed(index: int) -> str:
+        if index < side**2:
+            return _place(index, side)
+        return "whole image" if whole[index] and not boxless else "region"
+
+    distinct = _numbered([name or unnamed(index) for index, name in enumerate(names)], ranked)
+    outlined = (in_graph or ([] if side else attended))[:_OUTLINED]
     for index in ranked[:MOST_REGIONS]:
-        name = "" if cells and index not in in_graph else distinct[index]
-        result.regions[index] = Region(boxes[index].tolist(), name, index in outlined)
-    _look(result, "Cells" if cells else "Objects", "r", weights, distinct.__getitem__)
+        name = "" if side and index not in in_graph else distinct[index]
+        result.regions[index] = Region(None if boxless else boxes[index].tolist(), name, index in outlined)
+    _look(result, "Cells" if side else "Objects", "r", weights, distinct.__getitem__)
     return distinct
+
+
+def _numbered(names: list[str], order: list[int]) -> list[str]:
+    """Two dogs become "dog 1" and "dog 2"."""
+    distinct, totals, seen = list(names), Counter(names), Counter[str]()
+    for index in order:
+        name = names[index]
+        seen[name] += 1
+        distinct[index] += f" {seen[name]}" if totals[name] > 1 else ""
+    return distinct
+
+
+def _grid_side(boxes: Weights) -> int:
+    """0 unless the boxes are the cells of a square grid, row after row."""
+    side = math.isqrt(len(boxes))
+    corners = np.indices((side, side)).reshape(2, -1)[::-1].T / side
+    cells = np.hstack([corners, corners + 1 / side])
+    return side if side > 1 and np.allclose(boxes[: side**2], cells, atol=1e-4) else 0
 
 
 def _place(cell: int, side: int) -> str:
@@ -156,7 +172,9 @@ def _add_pairs(result: Replay, weights: Weights) -> None:
             places = [place for cell in divmod(pair, cells) for place in (cell % side, cell // side)]
             result.pairs[f"p{pair}"] = [(place + 0.5) / side for place in places]
             word.looks[f"p{pair}"] = round(float(row[pair] / row.max()), 2)
-        word.readout.append(("Pairs of cells", " · ".join(f"{row[pair]:.1%}" for pair in strongest)))
+        word.readout.append(
+            ("Pairs of cells, as rings", " · ".join(f"{row[pair]:.1%}" for pair in strongest))
+        )
 
 
 def _add_labels(result: Replay, weights: Weights, labels: Sequence[str], codec: Codec) -> None:

@@ -10,6 +10,16 @@ for (const example of document.querySelectorAll(".example")) {
   const light = (looks) => {
     example.classList.toggle("looking", looks !== null);
     for (const node of nodes) node.style.setProperty("--light", looks?.[node.dataset.node] ?? 0);
+    // The strongest nodes come first. Their regions are painted last, so that where regions overlap the
+    // brightest one counts, and only the leading few get a box and a name.
+    const regions = Object.keys(looks ?? {}).filter((name) => name.startsWith("r"));
+    for (const name of [...regions].reverse()) {
+      const rect = example.querySelector(`mask [data-node="${name}"]`);
+      rect?.parentNode.append(rect);
+    }
+    for (const box of example.querySelectorAll(".box")) {
+      box.classList.toggle("leading", regions.slice(0, 3).includes(box.dataset.node));
+    }
   };
 
   const show = (word) => {

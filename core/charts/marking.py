@@ -43,7 +43,7 @@ def _faults(sentence: str, claims: list[Claim], chart: Chart) -> Iterator[str]:
         if extra := [label for label in listed if label not in labels]:
             yield f"it has no {listing(extra)}"
         if omitted := [label for label in labels if label not in listed]:
-            yield f"{listing(omitted)} left out"
+            yield f"left out: {listing(omitted)}"
         if len(set(listed)) < len(listed):
             yield "a label is repeated"
     for claim in claims:

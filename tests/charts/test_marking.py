@@ -15,7 +15,7 @@ CHART = Chart("pie", [Series("St. Ives", [5.0]), Series("Navy", [1.0]), Series("
         ("Navy is less than Teal", ""),
         ("This is a line plot.", "it is a pie chart"),
         ("It has 4 slices.", "it has 3"),
-        ("They are Navy, Gold and St. Ives.", "it has no Gold; Teal left out"),
+        ("They are Navy, Gold and St. Ives.", "it has no Gold; left out: Teal"),
         ("Teal is the maximum.", "that is St. Ives"),
         ("Teal is less than Navy.", "the data say otherwise"),
         ("Gold is less than Navy.", "the chart has no Gold"),

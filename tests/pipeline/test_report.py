@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -125,6 +126,26 @@ def test_up_down_on_a_grid_has_cells_and_says_that_it_has_no_graph(new):
     assert notes() == "This model has no graph and no word tags."
     card = examples("random")["9"]
     assert found("row [12] column [12]", card) and not found('class="(?:box|graph|tags)', card)
+
+
+@pytest.mark.parametrize("boxes", [True, False])
+def test_imported_features_show_what_boxes_they_have_and_no_picture(new, boxes):
+    shutil.rmtree("scenes/images")
+    for folder in ("x_att", "x_box")[: 1 + boxes]:
+        Path(folder).mkdir()
+        for id in range(30):
+            np.save(f"{folder}/{id}.npy", np.float32([[0, 0, 0.5, 0.5], [0.1, 0.2, 0.9, 1], [0.5, 0, 1, 1]]))
+    new.capt("run --set features.imports=x_att --set scst.epochs=0")
+    card = examples("random")["9"]
+    assert "no readable image file" in notes() and 'class="graph"' in card and "<img" not in card
+    assert ('class="box' in card, "came without boxes" in card) == (boxes, not boxes)
+
+
+def test_an_exported_model_brings_its_curves_to_another_run(trained):
+    trained.capt("export --out model.h5")
+    trained.capt("run --model model.h5 --run-dir other")
+    shutil.copy("other/report.html", PAGE)
+    assert "given as model.h5" in notes() and found("<polyline") and found('class="graph"')
 
 
 def test_other_files_are_not_written_over(trained):

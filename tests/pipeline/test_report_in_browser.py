@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -55,16 +56,19 @@ def reported(trained, monkeypatch):
 
 def lit(example):
     """How much of the picture each region is seen to uncover."""
-    return example.locator("mask [data-node]").evaluate_all(
-        "rects => Object.fromEntries(rects.map(r => [r.dataset.node, +getComputedStyle(r).opacity]))"
+    fills = example.locator("mask [data-node]").evaluate_all(
+        "rects => rects.map(rect => [rect.dataset.node, getComputedStyle(rect).fill])"
     )
+    lights = {node: 1 - int(re.findall(r"\d+", fill)[0]) / 255 for node, fill in fills}
+    assert list(lights.values()) == sorted(lights.values()), "a dim region is painted over a bright one"
+    return lights
 
 
 def assert_shows(example, word):
     looks = json.loads(word.get_attribute("data-looks"))
     regions = {node: light for node, light in looks.items() if node.startswith("r")}
     assert max(regions.values()) == 1
-    assert {node: light for node, light in lit(example).items() if light} == pytest.approx(regions)
+    assert {node: light for node, light in lit(example).items() if light} == pytest.approx(regions, abs=0.01)
     expect(example.locator(".veil")).to_have_css("opacity", "0.5")
     expect(example.locator(".readout")).to_contain_text(f"“{word.text_content()}”")
     assert word.evaluate("word => word.matches('.chosen')") and example.locator(".chosen").count() == 1
