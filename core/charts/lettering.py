@@ -60,7 +60,7 @@ class LineReader:
             params={
                 "Global.log_level": "critical",
                 "Global.use_cls": False,
-                # Left alone, it enlarges every picture and pads every line, at three times the cost.
+                # Left alone, it enlarges every picture and pads every line, which only costs time.
                 "Global.use_preprocess_img": False,
                 "Global.use_vertical_padding": False,
                 "Det.limit_type": "max",
@@ -118,10 +118,11 @@ def _line_in(corners: NDArray[np.float64]) -> Line:
     )
     length, height = math.hypot(*long), math.hypot(*short)
     angle = (math.degrees(math.atan2(-long[1], long[0])) + 90) % 180 - 90
-    if abs(angle) < _LEVEL or length < 1.2 * height:
+    upright = abs(angle) > 90 - _LEVEL
+    if abs(angle) < _LEVEL or length < (1.5 if upright else 1.2) * height:  # One digit is not upright.
         return Line.level(Rectangle.around(corners))
     x, y = corners.mean(axis=0).tolist()
-    return Line(x, y, length, height, 90 if abs(angle) > 90 - _LEVEL else angle)
+    return Line(x, y, length, height, 90 if upright else angle)
 
 
 def _trimmed(line: Line, blots: list[Blot]) -> list[Line]:
@@ -134,6 +135,7 @@ def _trimmed(line: Line, blots: list[Blot]) -> list[Line]:
         for blot in blots
         if box.left <= blot.box.centre[0] <= box.right
         and abs(blot.box.centre[1] - line.y) < 0.35 * box.height
+        and blot.box.height < 1.2 * box.height  # A small legend's frame has its centre on a label.
     ]
     strokes = [blot for blot in inside if not blot.solid]
     if not strokes:

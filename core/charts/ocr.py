@@ -36,7 +36,7 @@ class LabelReader:
         self._read_lines = LineReader()
 
     def __call__(self, image: Image.Image) -> list[Label]:
-        """The labels along the axes and then those of the legend, each once. None is an empty list."""
+        """The labels along the axes and then those of the legend, each once."""
         image = _at_working_size(image)
         ink = Ink(np.asarray(image))
         lines = [line for line in self._read_lines(ink) if line.confidence >= _LEGIBLE]
