@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import threading
 from dataclasses import dataclass, replace
 
 import cv2
@@ -56,6 +57,7 @@ class LineReader:
 
         asked = os.environ.get("OMP_NUM_THREADS", "")
         threads = min(int(asked), usable_cores()) if asked.isdecimal() and int(asked) else usable_cores()
+        self._turn = threading.Lock()  # The engine remembers whether it was told to detect or to read.
         self._engine = RapidOCR(
             params={
                 "Global.log_level": "critical",
@@ -73,8 +75,9 @@ class LineReader:
 
     def __call__(self, ink: Ink) -> list[Line]:
         pixels = ink.without_drawing
-        lines = [piece for line in self._detect(pixels) for piece in _trimmed(line, ink.blots)]
-        return [self._read_either_way(pixels, line) for line in lines]
+        with self._turn:
+            lines = [piece for line in self._detect(pixels) for piece in _trimmed(line, ink.blots)]
+            return [self._read_either_way(pixels, line) for line in lines]
 
     def _detect(self, pixels: Pixels) -> list[Line]:
         # Padding to the network's stride spares small letters a blurring resize.

@@ -30,7 +30,7 @@ class Label:
 
 
 class LabelReader:
-    """Loads its networks once. Call it from one thread at a time."""
+    """Loads its networks once."""
 
     def __init__(self) -> None:
         self._read_lines = LineReader()
