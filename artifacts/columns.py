@@ -83,8 +83,9 @@ class Columns:
     """The caption, if no other column could hold a delimiter."""
 
     def describe(self, header: Sequence[str]) -> str:
-        roles = {"images": [self.file], "ids": [self.id], "captions": self.captions}
-        roles |= {"splits": [self.split], "groups": [self.group], "labels": [self.labels]}
+        roles: dict[str, Sequence[int | None]] = {"images": [self.file], "ids": [self.id]}
+        roles |= {"captions": self.captions, "splits": [self.split], "groups": [self.group]}
+        roles["labels"] = [self.labels]
         return "; ".join(
             f"{role} in {listing(_called(header, place) for place in places if place is not None)}"
             for role, places in roles.items()

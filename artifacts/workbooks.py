@@ -39,7 +39,7 @@ def _sheets(raw: bytes, path: Path) -> dict[str, list[Row]]:
             workbook = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
             sheets = {}
             for sheet in [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some writers state them wrongly.
+                sheet.reset_dimensions()  # Some writers state them wrongly.
                 sheets[sheet.title] = list(_rows(sheet.iter_rows(values_only=True)))
             return sheets
     except (InputError, MemoryError):

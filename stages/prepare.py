@@ -3,16 +3,17 @@
 import filecmp
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from ..artifacts.coco import read_boxes
-from ..artifacts.dataset import SPLITS, Dataset, Entry, read_dataset, write_dataset
+from ..artifacts.dataset import Dataset, Entry
 from ..artifacts.image_folder import is_file
 from ..artifacts.record import Origin
 from ..core.errors import InputError, counted, listing
 from ..core.progress import Progress
+from .dataset_output import save_entries
 from .gathering import gather, root_of
 from .job import Job
 from .settings import DataSettings
@@ -37,7 +38,7 @@ def prepare(job: Job) -> list[str]:
             f"The captions of {counted(len(marked), 'image')} hold HTML or control codes, which a model "
             f"would learn as words: {listing(marked, 3)}."
         )
-    return [*save_dataset(job, dataset), *_about_captions(dataset.entries)]
+    return [*save_entries(job, dataset.root, dataset.entries), *_about_captions(dataset.entries)]
 
 
 def _check_missing(job: Job, dataset: Dataset, present: list[Entry]) -> None:
@@ -88,19 +89,6 @@ def _about_captions(entries: list[Entry]) -> list[str]:
     if bare := [entry.file for entry in entries if not entry.captions]:
         lines.append(f"{counted(len(bare), 'image')} without a caption: {listing(bare, 3)}")
     return lines
-
-
-def save_dataset(job: Job, dataset: Dataset) -> list[str]:
-    edited = job.out.exists()
-    with suppress(InputError):
-        edited = job.workspace.load(job.out, read_dataset).edited
-    if edited:
-        job.progress.warn(f"{job.out} was changed by hand, so it is kept beside the new one.")
-    write_dataset(job.out, dataset, keep_previous=edited)
-    counts = Counter(entry.split for entry in dataset.entries)
-    captions = sum(len(entry.captions) for entry in dataset.entries)
-    splits = ", ".join(f"{counts[split]:,} {split}" for split in SPLITS)
-    return [f"{len(dataset.entries):,} images ({splits}) with {captions:,} captions"]
 
 
 def build_dataset(data: DataSettings, origin: Origin, progress: Progress) -> Dataset:

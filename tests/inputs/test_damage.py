@@ -44,7 +44,9 @@ INSERTS = [
 ]
 VALUES = [None, True, -1, 1.5, 1e999, "", "\ud800", "a/../\0", "x" * 300, [], [[]], [None], {}, {"raw": 1}]
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning", "ignore::DeprecationWarning", "ignore::PIL.Image.DecompressionBombWarning"
+)
 
 
 def damaged(data, lots):
