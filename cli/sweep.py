@@ -14,7 +14,7 @@ from ..core.errors import CaptError, InputError, counted, first_line, listing
 from ..stages.configuration import check_known
 from ..stages.sweep.plan import Sweep, parse_axis
 from ..stages.sweep.results import results_of
-from ..stages.sweep.running import Standing, check_donors, run_cells, standing_of
+from ..stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
 from .options import HARDWARE, SELECTION, Call, Flag, with_settings
 from .score_tables import Style, show
 from .scoring import AsJson, Format, _check_one_format
@@ -73,14 +73,10 @@ def sweep(
     if not table_only:
         standings |= _run(plan, list(standings.values()), reuse or [], force)
     failed = [standing for standing in standings.values() if standing.error]
-    # Other processes may have finished the rest meanwhile.
-    known = {name for name, standing in standings.items() if standing.finished}
-    rest = [cell for cell in plan.cells() if cell.name not in (standings if table_only else known)]
-    known |= {cell.name for cell in rest if standing_of(plan, cell).finished} - {s.cell.name for s in failed}
-    results = results_of(plan, [cell for cell in plan.cells() if cell.name in known])
+    results = results_of(plan, finished_cells(plan, standings))
 
     if results.lines:
-        write_json(out or plan.directory / "table.json", results.document(), indent=2)
+        write_json(out or plan.table, results.document(), indent=2)
     if as_json:
         result(json.dumps(results.document(), indent=2))
     elif results.lines:

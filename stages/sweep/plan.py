@@ -72,6 +72,8 @@ class Sweep:
         recipe = Workspace.open(file.recipe, directory).recipe
         if (recipe.values() | file.set).get("score.per_image"):
             raise InputError("Every cell would write the one file that score.per_image names. Leave it out.")
+        if file.seeds and "seed" in file.set:
+            raise InputError("Both seed and seeds are given. Keep one: the seeds, to run several.")
         rows = list(_rows(file, recipe))
         _check_distinct(rows)
         baseline = file.baseline or rows[0].family or rows[0].name
@@ -81,6 +83,12 @@ class Sweep:
         for row in rows:
             sweep.settings(row)
         return sweep
+
+    @property
+    def table(self) -> Path:
+        """Named as scores are: `table.json` for the test split, and `table-val.json` for validation."""
+        scores = self.workspace(self.cells()[0]).path("scores")
+        return self.directory / scores.name.replace("scores", "table", 1)
 
     def settings(self, row: Row) -> Settings:
         return resolve(self.recipe, self.common | row.overrides | self.once)

@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -45,9 +45,19 @@ class Standing:
 
 def standing_of(sweep: Sweep, cell: Cell) -> Standing:
     try:
-        return Standing(cell, status(sweep.workspace(cell)))
+        return Standing(cell, _verdicts(sweep.workspace(cell)))
     except InputError as error:
         return Standing(cell, error=_without_locals(error))
+
+
+def _verdicts(workspace: Workspace) -> list[Verdict]:
+    verdicts = status(workspace)
+    if verdicts[-1].stage.name != "score":
+        raise InputError(
+            f"The {workspace.selection} images have no captions, and a sweep scores its rows against them. "
+            "Choose others with --split."
+        )
+    return verdicts
 
 
 def run_cells(
@@ -82,6 +92,16 @@ def run_cells(
         yield standing
 
 
+def finished_cells(sweep: Sweep, known: Mapping[str, Standing]) -> list[Cell]:
+    """Those not known to have ended are looked at again, since another process may have run them."""
+
+    def finished(cell: Cell) -> bool:
+        standing = known.get(cell.name)
+        return (standing if standing and not standing.due else standing_of(sweep, cell)).finished
+
+    return list(filter(finished, sweep.cells()))
+
+
 def check_donors(donors: Sequence[Path]) -> None:
     for donor in donors:
         if not runs_in(donor):
@@ -112,16 +132,11 @@ class _Worker:
 
     def run(self, cell: Cell) -> None:
         workspace = self.sweep.workspace(cell)
-        verdicts = status(workspace)
-        for stage in [verdict.stage for verdict in verdicts if verdict.state != "given"]:
+        for stage in [verdict.stage for verdict in _verdicts(workspace) if verdict.state != "given"]:
             if (verdict := assess(workspace, stage)).due:
                 if verdict.destroys and not self.force:
                     raise refusal(workspace, [verdict])
                 self._make(workspace, stage)
-        if verdicts[-1].stage.name != "score":
-            raise InputError(
-                f"The {workspace.selection} images have no references to score against. Add some."
-            )
         resampled_scores(workspace)
 
     def _make(self, workspace: Workspace, stage: Stage) -> None:
