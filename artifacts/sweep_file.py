@@ -49,7 +49,7 @@ def read_sweep_file(path: Path) -> SweepFile:
 def _dotted(table: Any) -> Any:
     if not isinstance(table, Mapping):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         nested = isinstance(value, Mapping)
         flat |= {f"{key}.{name}": inner for name, inner in _dotted(value).items()} if nested else {key: value}

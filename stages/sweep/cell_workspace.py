@@ -25,7 +25,8 @@ class CellWorkspace(Workspace):
 def shared_dataset(path: Path) -> Dataset:
     status, folder = path.stat(), path.resolve().parent
     identity = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
-    first_folder, dataset = _KEPT[identity] = _KEPT.pop(identity, None) or (folder, read_dataset(path))
+    first_folder, dataset = _KEPT.pop(identity) if identity in _KEPT else (folder, read_dataset(path))
+    _KEPT[identity] = first_folder, dataset
     for oldest in list(_KEPT)[:-_MOST_KEPT]:
         del _KEPT[oldest]
     if dataset.root.is_relative_to(first_folder):

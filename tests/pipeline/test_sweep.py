@@ -109,7 +109,7 @@ def test_with_one_seed_the_interval_is_that_of_compare(trained):
     trained.edit("captions.json", lambda file: file["images"].sort(key=lambda image: str(image["cocoid"])))
     flags = f"--reuse {trained.run} --set score.confidence=0.5"
     table = json.loads(trained.capt(f"sweep --grid decode.length_penalty=0,5 {flags} --json").out)
-    captions = " ".join(f"{SWEEP}/decode.length_penalty={n}/seed-0/captions.json" for n in (0, 5))
+    captions = " ".join(f"{SWEEP}/decode.length_penalty={n}/seed-0/captions.json" for n in (0.0, 5.0))
     compared = trained.capt(f"compare {captions} --references captions.json --confidence 0.5 --json").out
     expected = json.loads(compared)["systems"][0]["metrics"]["ROUGE_L"]
     del expected["score"]
