@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
 from ..artifacts.dataset import Dataset, Entry, read_dataset
 from ..artifacts.features import Features
+from ..artifacts.files import previous
 from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
 from ..artifacts.run_file import RunFile, read_run_file, write_run_file
@@ -109,6 +110,10 @@ class Workspace:
                 raise InputError(
                     "--model skips training, and --init-from asks for it. Give only one, "
                     "or --unset files.model if the run remembers it."
+                )
+            if named.resolve() == previous(self.path("init")).resolve():
+                raise InputError(
+                    f"{named} is where the run will put its present start. Copy it elsewhere first."
                 )
             self.load(self.models_at(named)[0], open_captioner)  # A slip must not pass for a vanished file.
         if not (sources := files.model[:1] or ([named, self.path("init")] if named else [])):

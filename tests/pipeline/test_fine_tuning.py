@@ -125,6 +125,7 @@ def test_a_tuned_run_outlives_its_source_and_notices_another(trained):
     ("flags", "phrase"),
     [
         ("--init-from gone.h5", "gone.h5 does not exist"),
+        ("--init-from b/init.previous.h5", "Copy it elsewhere"),
         ("--init-from runs/tiny/mil.h5", "capt.captioner"),
         ("--init-from runs/tiny --set model.width=9", "model.width was 16 and is 9"),
         ("--init-from runs/tiny --set features.pool=1", "features.pool was 2 and is 1"),
