@@ -32,6 +32,8 @@ class Download:
 
 def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
     """Fetches all that the pipeline needs, and returns the folders that hold it."""
+    if workspace.settings.files.model:
+        workspace.captioners()  # What is needed depends on the model, so it has to be readable.
     return list(dict.fromkeys(download.fetch(progress) for download in needed(workspace)))
 
 

@@ -66,10 +66,9 @@ def _scores(workspace: Workspace) -> Report | None:
 def _trainings(workspace: Workspace) -> list[Training]:
     """From the models' own files, which keep each epoch's measures wherever they go."""
     found = []
-    if given := workspace.settings.files.model:
+    if workspace.settings.files.model:
         with suppress(InputError):
-            models = zip(given, workspace.captioners(), strict=True)
-            found = [Training(path.name, model.card.history) for path, model in models]
+            found = [Training(model.path.name, model.card.history) for model in workspace.captioners()]
     else:
         if workspace.settings.model.graph:
             with suppress(InputError):

@@ -3,6 +3,7 @@
 for (const example of document.querySelectorAll(".example")) {
   const words = [...example.querySelectorAll("button.word")];
   const nodes = example.querySelectorAll("[data-node]");
+  const boxes = example.querySelectorAll(".box");
   const readout = example.querySelector(".readout");
   const hint = readout?.textContent;
   let pinned = null;
@@ -17,9 +18,8 @@ for (const example of document.querySelectorAll(".example")) {
       const rect = example.querySelector(`mask [data-node="${name}"]`);
       rect?.parentNode.append(rect);
     }
-    for (const box of example.querySelectorAll(".box")) {
-      box.classList.toggle("leading", regions.slice(0, 3).includes(box.dataset.node));
-    }
+    const leading = regions.slice(0, 3).filter((name) => looks[name] >= 0.25);
+    for (const box of boxes) box.classList.toggle("leading", leading.includes(box.dataset.node));
   };
 
   const show = (word) => {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from capt.artifacts.features import Features
 from capt.artifacts.graphs import Graphs
@@ -68,6 +68,16 @@ def test_an_example_has_its_own_picture_boxes_and_graph(trained):
         }
         edges = found(r'data-shows="e\d+ r(\d+) r(\d+)"[^>]*><span>(.*?)<', card)
         assert sorted(edges) == sorted((str(s), str(o), graphs.predicates[p]) for s, p, o in graphs[id].edges)
+
+
+def test_a_photograph_is_shown_upright_and_small_and_without_its_metadata(trained):
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Artist: "a private name"})
+    file = text_of(found("<bdi.*?</bdi>", examples("random")["9"])[0])
+    Image.effect_noise((1440, 80), 60).save(Path("scenes/images", file), "JPEG", exif=exif)
+    trained.capt("run")
+    data = base64.b64decode(found('base64,(.*?)"', examples("random")["9"])[0])
+    assert Image.open(io.BytesIO(data)).size == (40, 720) and b"private" not in data
 
 
 def test_the_page_is_written_again_only_when_what_it_shows_has_changed(trained):

@@ -70,6 +70,7 @@ def assert_shows(example, word):
     assert max(regions.values()) == 1
     assert {node: light for node, light in lit(example).items() if light} == pytest.approx(regions, abs=0.01)
     expect(example.locator(".veil")).to_have_css("opacity", "0.5")
+    expect(example.locator(f".box[data-node={next(iter(regions))}]")).to_have_css("opacity", "1")
     expect(example.locator(".readout")).to_contain_text(f"“{word.text_content()}”")
     assert word.evaluate("word => word.matches('.chosen')") and example.locator(".chosen").count() == 1
 

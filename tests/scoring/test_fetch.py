@@ -82,6 +82,11 @@ def test_a_pipeline_gets_what_its_stages_use_and_no_more(capt, downloaded, flags
     assert "can run offline" in said.err
 
 
+def test_a_model_that_cannot_be_read_is_not_said_to_need_nothing(capt, downloaded):
+    said = capt("fetch", "--model", "absent.h5")
+    assert said.code == 2 and "absent.h5" in said.err
+
+
 def test_what_is_here_is_not_fetched_again(capt, downloaded, shared):
     flags = ["-c", "photos", "--model-dir", shared / "models/stanza-en-small"]
     assert capt("fetch", *flags).err.count("Fetching") == 2
