@@ -100,8 +100,7 @@ def _subtitle(workspace: Workspace, images: int, models: list[ModelFile[Captione
 def _tiles(scores: Report) -> list[Tile]:
     tiles = []
     for metric, score in scores.metrics.items():
-        # SPICE's own breakdown is left to `capt score`.
-        if metric in BREAKDOWN or metric.startswith("SPICE_"):
+        if metric in BREAKDOWN:
             continue
         name = metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
         scale, name = (1, f"{name} (count)") if metric == CLAIMS_PER_CAPTION else (100, name)
