@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..core.errors import CaptError, InputError, first_line
+from ..core.errors import Busy, CaptError, InputError, first_line
 from .encodings import decode_text
 from .limits import FILE_BYTES
 
@@ -163,7 +163,7 @@ def _acquire(lock: Path, path: Path) -> IO[bytes]:
             with file:
                 file.seek(0)
                 holder = file.read().decode(errors="replace") or "another process"
-            raise CaptError(f"{path} is being written by {holder}. Wait for it, or end it.") from None
+            raise Busy(f"{path} is being written by {holder}. Wait for it, or end it.") from None
         except OSError:
             warnings.warn(f"{lock.parent} has no file locks: start only one writer of {path}.", stacklevel=1)
         if os.fstat(file.fileno()).st_nlink:

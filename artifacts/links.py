@@ -14,7 +14,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from . import hdf5
 from .files import atomic
-from .parts import _part_format, begun, parts_folder
+from .parts import begun, part_format, parts_folder
 from .record import Format, Origin
 
 
@@ -54,7 +54,7 @@ def link_parts(others: Sequence[Path], index: Path, format: Format, origin: Orig
     for owner in [index, *others]:
         for part in [part for part in begun(owner, origin) if part.name not in seen]:
             with suppress(InputError):
-                digests: dict[str, str] = hdf5.read_head(part, _part_format(format))[1]
+                digests: dict[str, str] = hdf5.read_head(part, part_format(format))[1]
                 seen.add(part.name)
                 # An image that was extracted twice can differ in its last bits, which would retrain a model.
                 agrees = all(held.get(key, digest) == digest for key, digest in digests.items())

@@ -58,7 +58,7 @@ def _lineage(origin: Origin) -> str:
     return digest_of(asdict(origin))[:12]
 
 
-def _part_format(format: Format) -> Format:
+def part_format(format: Format) -> Format:
     return format._replace(name=f"{format.name}.part")
 
 
@@ -73,7 +73,7 @@ class PartWriter:
         self._flushed_at = time.monotonic()
         for part in [part for part in begun(index, origin) if part.name not in redo]:
             with suppress(InputError):  # A damaged part's images are simply made again.
-                self._adopt(part, hdf5.read_head(part, _part_format(format))[1])
+                self._adopt(part, hdf5.read_head(part, part_format(format))[1])
 
     def __contains__(self, key: str) -> bool:
         return key in self._rows or key in self._waiting
@@ -95,7 +95,7 @@ class PartWriter:
         digests = {key: digest_of(arrays=arrays) for key, arrays in self._waiting.items()}
         digest = digest_of(list(digests.items()))
         part = self._folder / f"{_lineage(self._origin)}-{digest[:12]}.h5"
-        hdf5.write(part, _part_format(self._format), self._origin, digests, columns, digest=digest)
+        hdf5.write(part, part_format(self._format), self._origin, digests, columns, digest=digest)
         self._adopt(part, digests)
         self._waiting, self._waiting_bytes, self._flushed_at = {}, 0, time.monotonic()
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from ..artifacts.scores import Report
 from ..core.metrics import Difference
+from ..core.metrics.measure import printed_name
 from ..core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
 from ..stages.compare import Comparison, Contender
 from .terminal import result, table
@@ -36,19 +37,19 @@ class Sheet:
     """A second table, with its header, for a terminal only."""
 
 
-def _label(metric: str) -> str:
-    name = metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
+def heading_of(metric: str) -> str:
+    name = printed_name(metric)
     return f"{name} (× 1)" if metric == CLAIMS_PER_CAPTION else name
 
 
-def _points(metric: str, score: float | None, sign: str = "") -> str:
+def in_points(metric: str, score: float | None, sign: str = "") -> str:
     if score is None or math.isnan(score):
         return "n/a"
     return f"{score if metric == CLAIMS_PER_CAPTION else 100 * score:{sign}.2f}"
 
 
-def _span(metric: str, low: float, high: float, sign: str = "") -> str:
-    return f"[{_points(metric, low, sign)}, {_points(metric, high, sign)}]"
+def interval_text(metric: str, low: float, high: float, sign: str = "") -> str:
+    return f"[{in_points(metric, low, sign)}, {in_points(metric, high, sign)}]"
 
 
 def _main(metrics: Iterable[str]) -> list[str]:
@@ -60,7 +61,7 @@ def _claimed(*systems: Mapping[str, float | None]) -> list[tuple[str, str, str]]
     return [
         (relation, true, chance)
         for relation, (true, chance) in BESIDE_CHANCE.items()
-        if any(_points(true, metrics.get(true)) != "n/a" for metrics in systems)
+        if any(in_points(true, metrics.get(true)) != "n/a" for metrics in systems)
     ]
 
 
@@ -72,7 +73,7 @@ def _p(difference: Difference) -> str:
 
 def _interval(report: Report, metric: str) -> str:
     interval = report.intervals.get(metric)
-    return _span(metric, interval.low, interval.high) if interval else ""
+    return interval_text(metric, interval.low, interval.high) if interval else ""
 
 
 def _coverage(report: Report) -> str:
@@ -83,9 +84,9 @@ def _coverage(report: Report) -> str:
 def report_row(report: Report, name: str) -> Sheet:
     """One row, to paste among other systems'."""
     metrics = _main(report.metrics)
-    cells = [f"{_points(m, report.metrics[m])} {_interval(report, m)}".strip() for m in metrics]
+    cells = [f"{in_points(m, report.metrics[m])} {_interval(report, m)}".strip() for m in metrics]
     scale = "Scores × 100" + (f", with {100 * report.confidence:g}% intervals." if report.confidence else ".")
-    header = ["System", *map(_label, metrics)]
+    header = ["System", *map(heading_of, metrics)]
     return Sheet(
         header, [[name, *cells]], [f"{scale} {_coverage(report)}.", f"Signature: {report.signature}"]
     )
@@ -99,7 +100,9 @@ def report_column(report: Report) -> Sheet:
         *([f"{100 * report.confidence:g}% interval"] if report.confidence else []),
     ]
     rows = [
-        [_label(metric), _points(metric, report.metrics[metric]), _interval(report, metric)][: len(header)]
+        [heading_of(metric), in_points(metric, report.metrics[metric]), _interval(report, metric)][
+            : len(header)
+        ]
         for metric in _main(report.metrics)
     ]
     seen = report.diagnostics
@@ -124,9 +127,9 @@ def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
     rows = [
         [
             relation,
-            _points(true, report.metrics[true]),
+            in_points(true, report.metrics[true]),
             *([_interval(report, true)] if interval_header else []),
-            _points(chance, report.metrics[chance]),
+            in_points(chance, report.metrics[chance]),
         ]
         for relation, true, chance in _claimed(report.metrics)
     ]
@@ -138,11 +141,13 @@ def comparison_sheets(comparison: Comparison) -> list[Sheet]:
     closing = [f"Scores × 100, on {comparison.images:,} images.", f"Signature: {comparison.signature}"]
     baseline, sheets = comparison.baseline_metrics, []
     for system in comparison.systems:
-        rows = [[_label(metric), *_compared(metric, baseline, system)] for metric in _main(system.metrics)]
+        rows = [
+            [heading_of(metric), *_compared(metric, baseline, system)] for metric in _main(system.metrics)
+        ]
         by_relation = []
         for relation, true, chance in _claimed(baseline, system.metrics):
             before, after, *difference = _compared(true, baseline, system)
-            chances = _points(chance, baseline[chance]), _points(chance, system.metrics[chance])
+            chances = in_points(chance, baseline[chance]), in_points(chance, system.metrics[chance])
             by_relation.append([relation, f"{before} ({chances[0]})", f"{after} ({chances[1]})", *difference])
         notes = [f"Baseline: {comparison.baseline}", f"System: {system.results}", *closing]
         breakdown = [["Claims true (chance)", *header[1:]], *by_relation] if by_relation else []
@@ -153,10 +158,10 @@ def comparison_sheets(comparison: Comparison) -> list[Sheet]:
 def _compared(metric: str, baseline: Mapping[str, float], system: Contender) -> list[str]:
     difference = system.differences[metric]
     return [
-        _points(metric, baseline[metric]),
-        _points(metric, system.metrics[metric]),
-        _points(metric, difference.delta, "+"),
-        _span(metric, difference.low, difference.high, "+"),
+        in_points(metric, baseline[metric]),
+        in_points(metric, system.metrics[metric]),
+        in_points(metric, difference.delta, "+"),
+        interval_text(metric, difference.low, difference.high, "+"),
         _p(difference),
     ]
 

@@ -69,7 +69,7 @@ def score(
     force: Force = False,
 ) -> None:
     """Score a run's captions, or any system's."""
-    _check_one_format(as_json, style)
+    check_one_format(as_json, style)
     if results and any(flag.key in call.once for flag in SELECTION):
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
     if results or references:
@@ -121,7 +121,7 @@ def compare(
     out: Out = None,
 ) -> None:
     """Tell a gain from noise: differences, with intervals and p-values."""
-    _check_one_format(as_json, style)
+    check_one_format(as_json, style)
     settings, references = _settings_and_references(call, references)
     check_output(out, *results, references, *settings.files.values())
     comparison = comparing.compare(results, references, settings, progress=PROGRESS)
@@ -146,7 +146,7 @@ def _settings_and_references(call: Call, references: Path | None) -> tuple[Score
     return workspace.settings.score, references or workspace.path("dataset")
 
 
-def _check_one_format(as_json: bool, style: Style) -> None:
+def check_one_format(as_json: bool, style: Style) -> None:
     if as_json and style is not Style.table:
         raise InputError(
             f"--json and --format {style} both say what to print. Use --out FILE to keep the JSON."

@@ -17,7 +17,7 @@ from ..stages.sweep.results import results_of
 from ..stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
 from .options import HARDWARE, SELECTION, Call, Flag, with_settings
 from .score_tables import Style, show
-from .scoring import AsJson, Format, _check_one_format
+from .scoring import AsJson, Format, check_one_format
 from .sweep_tables import choose_columns, sweep_sheets
 from .terminal import PROGRESS, result, table, tell
 
@@ -58,7 +58,7 @@ def sweep(
     ] = None,
 ) -> None:
     """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
-    _check_one_format(as_json, style)
+    check_one_format(as_json, style)
     design = _with_flags(read_sweep_file(file) if file else SweepFile(), call, grid or [], seeds, baseline)
     name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
     plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from ..core.errors import InputError, counted, listing
 from ..stages.sweep.results import Line, Results
-from .score_tables import Sheet, _label, _points, _span
+from .score_tables import Sheet, heading_of, in_points, interval_text
 
 _HEADLINE = ("Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "SPICE", "CHAIR_s", "Labels_F1", "Claims_true")
 
@@ -17,7 +17,9 @@ def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
         return [metric for metric in metrics if metric in _HEADLINE] or list(metrics)
     chosen = []
     for pattern in asked:
-        found = [m for m in metrics if any(fnmatchcase(n.lower(), pattern.lower()) for n in (m, _label(m)))]
+        found = [
+            m for m in metrics if any(fnmatchcase(n.lower(), pattern.lower()) for n in (m, heading_of(m)))
+        ]
         if not found:
             raise InputError(
                 f"No metric is called {pattern}. Choose columns from {', '.join(metrics)}, or have more "
@@ -56,7 +58,7 @@ def _scores(results: Results, columns: Sequence[str]) -> Sheet:
         notes.append("Rows with different images or references are never paired.")
     if unfinished := results.unfinished:
         notes.append(f"Left out, as unfinished: {listing(cell.name for cell in unfinished)}.")
-    return Sheet(["Row", *["Images"] * several, "Seeds", *map(_label, columns)], rows, notes)
+    return Sheet(["Row", *["Images"] * several, "Seeds", *map(heading_of, columns)], rows, notes)
 
 
 def _seeds(line: Line) -> str:
@@ -66,8 +68,8 @@ def _seeds(line: Line) -> str:
 
 def _mean(line: Line, metric: str) -> str:
     mean, spread = line.scores.summary(metric)
-    return _points(metric, mean) + (
-        f" ± {_points(metric, spread)}" if len(line.scores.samples(metric)) > 1 else ""
+    return in_points(metric, mean) + (
+        f" ± {in_points(metric, spread)}" if len(line.scores.samples(metric)) > 1 else ""
     )
 
 
@@ -88,11 +90,11 @@ def _differences(results: Results, lines: Sequence[Line], columns: Sequence[str]
     if single:
         whose = "every row" if len(single) == len(involved) else listing(single)
         notes.append(f"With one seed, the chance in training is not counted: {whose}.")
-    return Sheet(["Row", *["Baseline"] * several, *map(_label, columns)], rows, notes)
+    return Sheet(["Row", *["Baseline"] * several, *map(heading_of, columns)], rows, notes)
 
 
 def _gap(line: Line, metric: str) -> str:
     if metric not in line.gaps:
         return "n/a"
     difference = line.gaps[metric].overall
-    return f"{_points(metric, difference.delta, '+')} {_span(metric, difference.low, difference.high, '+')}"
+    return f"{in_points(metric, difference.delta, '+')} {interval_text(metric, difference.low, difference.high, '+')}"

@@ -15,6 +15,10 @@ class InputError(CaptError):
     exit_code = 2
 
 
+class Busy(CaptError):
+    """Another process is writing the same output."""
+
+
 class StoppedEarly(CaptError):
     """A signal ended the work, which is saved: the same command continues it."""
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .metrics.bootstrap import Difference, _difference
+from .metrics.bootstrap import Difference, difference_of
 from .metrics.ngrams import Floats
 
 
@@ -51,7 +51,7 @@ def gap(system: BySeed, baseline: BySeed, confidence: float, seed: int) -> Gap:
     delta, by_images = ours.score - theirs.score, ours.draws - theirs.draws
     by_seeds = sum(_error_of_mean(scores, len(by_images), generator) for scores in groups)
     return Gap(
-        _difference(delta, by_images + by_seeds, confidence), _difference(delta, by_images, confidence)
+        difference_of(delta, by_images + by_seeds, confidence), difference_of(delta, by_images, confidence)
     )
 
 

@@ -23,4 +23,11 @@ class Progress:
         yield lambda amount: None
 
 
+class _Silent(Progress):
+    def warn(self, message: str) -> None:
+        pass
+
+
 QUIET = Progress()
+SILENT: Progress = _Silent()
+"""For work whose warnings are given elsewhere, as when a stage is rehearsed before it runs."""

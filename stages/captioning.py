@@ -25,6 +25,7 @@ from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
+from ..core.text.words import spaced
 from ..core.vision.regions import Regions
 from .freshness import setting_differences
 from .job import Job
@@ -144,12 +145,14 @@ def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> C
             "Choose the number of epochs in a run without it."
         )
 
+    references = [list(map(spaced, entry.captions)) for entry in feed.entries]
+
     def validate() -> dict[str, float]:
         captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)
         # Only weights that have overflowed give an empty caption.
         if not all(captions):
             return {"CIDEr": math.nan}
-        measures = {"CIDEr": cider_d(captions, [entry.captions for entry in feed.entries])}
+        measures = {"CIDEr": cider_d(list(map(spaced, captions)), references)}
         if any(charts := [entry.chart for entry in feed.entries]):
             facts = Scores(fact_scores(captions, charts)).metrics
             measures |= {name: facts[name] for name in _FOLLOWED if math.isfinite(facts[name])}

@@ -33,9 +33,9 @@ class Benchmark:
         self._charts = _charts(images, progress)
         self.corpus = _training_images(settings.frequencies) if settings.frequencies else None
         self._scorer = Scorer(
-            self._references,
+            list(map(self._cut, self._references)),
             settings.metrics,
-            corpus=self.corpus,
+            corpus=self.corpus and list(map(self._cut, self.corpus)),
             engine=settings.engine,
             corenlp_dir=settings.corenlp_dir,
             time_limit=settings.time_limit,
@@ -44,8 +44,15 @@ class Benchmark:
         if "cider" in settings.metrics and (documents := len(self.corpus or images)) < FEW_IMAGES:
             progress.warn(_few_images(documents))
 
+    def _cut(self, captions: Sequence[str]) -> Sequence[str]:
+        if not self._settings.characters:
+            return captions
+        from ..core.text.words import spaced  # Its patterns are slow to compile, and seldom needed.
+
+        return list(map(spaced, captions))
+
     def score(self, captions: Sequence[str]) -> Scores:
-        measures = list(self._scorer.score(captions).measures)
+        measures = list(self._scorer.score(self._cut(captions)).measures)
         if self._charts:
             measures += fact_scores(captions, self._charts)
         if self._objects is not None:
@@ -65,7 +72,7 @@ class Benchmark:
             "engine": "capt"
             if settings.engine == "capt"
             else f"pycocoevalcap-{metadata.version(settings.engine)}",
-            "tokenizer": "ptb-3.4.1",
+            "tokenizer": "ptb-3.4.1" + "+characters" * settings.characters,
             "images": len(self._references),
             "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
             "digest": _fingerprint(self._references),

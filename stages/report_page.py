@@ -7,6 +7,7 @@ from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.report import Page, Tile, Training
 from ..artifacts.scores import Report
 from ..core.errors import InputError, counted, listing
+from ..core.metrics.measure import printed_name
 from ..core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
 from .catalog import STAGES, pipeline, read_record, wanted_origin
 from .consistency import check_inputs
@@ -102,7 +103,7 @@ def _tiles(scores: Report) -> list[Tile]:
     for metric, score in scores.metrics.items():
         if metric in BREAKDOWN:
             continue
-        name = metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
+        name = printed_name(metric)
         scale, name = (1, f"{name} (count)") if metric == CLAIMS_PER_CAPTION else (100, name)
         bounds = scores.intervals.get(metric)
         interval = f"{scale * bounds.low:.1f} to {scale * bounds.high:.1f}" if bounds else ""

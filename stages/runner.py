@@ -8,7 +8,7 @@ from ..artifacts.checkpoints import state_path
 from ..artifacts.dataset import SPLITS
 from ..core.errors import InputError, listing
 from ..core.metrics.scorer import check_can_run
-from ..core.progress import QUIET, Progress
+from ..core.progress import QUIET, SILENT, Progress
 from ..core.text.stanza_models import model_files
 from .catalog import STAGES, Stage, pipeline, read_record
 from .freshness import Verdict, assess, describe
@@ -18,11 +18,6 @@ from .prepare import build_dataset
 from .selection import captioned, listed
 from .stage import refusal, run_stage
 from .workspace import Workspace
-
-
-class _Silent(Progress):
-    def warn(self, message: str) -> None:
-        """The stage will say it when it runs."""
 
 
 def status(workspace: Workspace, until: str | None = None) -> list[Verdict]:
@@ -42,7 +37,7 @@ def _plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Works
         if stage.name == "prepare" and verdict.due:
             # Preparing is cheap, so do it in memory and see exactly what the new dataset changes.
             with suppress(InputError):
-                dataset = build_dataset(workspace.settings.data, prepare_origin(workspace), _Silent())
+                dataset = build_dataset(workspace.settings.data, prepare_origin(workspace), SILENT)
                 workspace, verdict = (
                     replace(workspace, expected_dataset=dataset),
                     replace(verdict, changes=frozenset()),

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import re
 import resource
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 @contextmanager
 def measured(stage: str, run_dir: Path) -> Iterator[None]:
     _reset_peak_memory()
-    started, cpu_started = time.monotonic(), time.process_time()
+    started, cpu_started = time.monotonic(), _cpu_seconds()
     finished = False
     try:
         yield
@@ -24,11 +25,16 @@ def measured(stage: str, run_dir: Path) -> Iterator[None]:
             "stage": stage,
             "finished": finished,
             "seconds": round(time.monotonic() - started, 1),
-            "cpu_seconds": round(time.process_time() - cpu_started, 1),
+            "cpu_seconds": round(_cpu_seconds() - cpu_started, 1),
             "peak_memory_mb": _peak_kilobytes() // 1024,
         }
         with suppress(OSError), (run_dir / "usage.jsonl").open("a") as log:
             log.write(json.dumps(line) + "\n")
+
+
+def _cpu_seconds() -> float:
+    """With those of worker processes and of Java, once they have ended."""
+    return sum(os.times()[:4])
 
 
 def _reset_peak_memory() -> None:

@@ -15,7 +15,7 @@ from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
 from ..artifacts.run_file import RunFile, read_run_file, write_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
-from ..core.progress import QUIET, Progress
+from ..core.progress import QUIET, SILENT, Progress
 from .configuration import Recipe, as_values, check_known, find_recipe, resolve
 from .inheritance import binding_settings, default_settings, detector_of, settings_in_use
 from .settings import Settings
@@ -26,12 +26,7 @@ _SUFFIXES = {"dataset": ".json", "triples": ".json", "captions": ".json", "score
 _NO_RECIPE = Recipe("the defaults", "")
 
 
-class _Unheard(Progress):
-    def warn(self, message: str) -> None:
-        """What is amiss in another run is not this command's news."""
-
-
-_UNHEARD = _Unheard()
+_UNHEARD = SILENT
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,7 @@ def logits(model, image, caption):
     shape, embedding, maps = model.shape, model.word_embedding.weight, []
     if shape.blind:
         first = model.type_embedding.weight[CHART_TYPES.index(TYPES[image])]
+        first = first + model.count_embedding.weight[len(LABELS[image]) or 1]
     else:
         cells = feature_map(model, some_charts()[image])
         first = model.initial(sum(cells) / len(cells))

@@ -43,6 +43,7 @@ def test_from_a_wheel_the_demo_learns_relations_by_weak_supervision(tmp_path):
     validation = json.loads(call(capt, "inspect", "runs/demo/mil.h5", "--json", cwd=tmp_path))["validation"]
     assert validation["random pair true"] <= 1 / 3 < 0.85 <= validation["top pair true"]
     assert json.loads((tmp_path / "runs/demo/scores.json").read_text())["metrics"]["Bleu_4"] > 0.8
+    assert 'class="graph"' in (tmp_path / "runs/demo/report.html").read_text()
 
 
 def test_from_a_git_url_the_demo_runs(tmp_path):

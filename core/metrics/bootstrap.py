@@ -35,7 +35,7 @@ def intervals(
     scores: Scores, resamples: int = RESAMPLES, seed: int = 0, confidence: float = CONFIDENCE
 ) -> dict[str, Interval]:
     """The percentile interval of every metric."""
-    (resampled,) = _resampled([scores], resamples, seed)
+    (resampled,) = resampled_scores([scores], resamples, seed)
     return {name: _interval(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
 
 
@@ -47,10 +47,10 @@ def differences(
     confidence: float = CONFIDENCE,
 ) -> list[dict[str, Difference]]:
     """Each system against the baseline. All have the same metrics, on the same images in the same order."""
-    base, *others = _resampled([baseline, *systems], resamples, seed)
+    base, *others = resampled_scores([baseline, *systems], resamples, seed)
     return [
         {
-            name: _difference(system.metrics[name] - baseline.metrics[name], draws, confidence)
+            name: difference_of(system.metrics[name] - baseline.metrics[name], draws, confidence)
             for name, draws in zip(baseline.names, resampled - base, strict=True)
         }
         for system, resampled in zip(systems, others, strict=True)
@@ -68,7 +68,7 @@ def _weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:
         yield weights
 
 
-def _resampled(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
+def resampled_scores(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
     """Every system's scores on the same resamples: [systems, names, resamples]."""
     chunks = [
         [system.weighted(weights).T for system in systems]
@@ -84,7 +84,7 @@ def _interval(draws: Floats, confidence: float) -> Interval:
     return Interval(*np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist())
 
 
-def _difference(delta: float, draws: Floats, confidence: float) -> Difference:
+def difference_of(delta: float, draws: Floats, confidence: float) -> Difference:
     # Ties and undefined resamples count against a difference, so identical systems get p = 1.
     against = len(draws) - max(int((draws > _TIE).sum()), int((draws < -_TIE).sum()))
     interval = _interval(draws, confidence)

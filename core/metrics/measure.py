@@ -37,6 +37,11 @@ class Measure:
         return cls.ratio(name, np.nan_to_num(scores), np.where(np.isnan(scores), 0.0, 1.0))
 
 
+def printed_name(metric: str) -> str:
+    """As papers write it: BLEU-4 for Bleu_4."""
+    return metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
+
+
 def _ratio(sums: Floats) -> Floats:
     parts, wholes = sums[:, :1], sums[:, 1:]
     return parts / np.where(wholes > 0, wholes, np.nan)

@@ -18,6 +18,8 @@ from .layout import PackedCaptions, Ragged, Rows, padded
 from .recurrent import RecurrentLinear, maxout_lstm, unrolled
 from .shapes import ChartShape
 
+_MOST_COUNTED = 30
+
 
 class ChartBatch(NamedTuple):
     features: Tensor  # (charts, cells, feature width), row after row of a square grid
@@ -115,6 +117,7 @@ class ChartCaptioner(Captioner):
         self.word_embedding = nn.Embedding(shape.words, shape.embedding_width, padding_idx=END)  # e₀ = 0
         if shape.blind:
             self.type_embedding = nn.Embedding(len(CHART_TYPES), 2 * width)
+            self.count_embedding = nn.Embedding(_MOST_COUNTED + 1, 2 * width)
         else:
             self.feature_map = FeatureMap(shape.feature_width, shape.cell_width)
             self.initial = nn.Linear(self.feature_map.width, 2 * width)
@@ -141,7 +144,9 @@ class ChartCaptioner(Captioner):
     def encode(self, images: ChartBatch) -> Memory:
         maps = []
         if self.shape.blind:
-            first_state = self.type_embedding(images.types)
+            # It has the labels, so it is owed their number, which attention's weighted means cannot tell.
+            counts = images.label_mask.sum(1).clamp(max=_MOST_COUNTED)
+            first_state = self.type_embedding(images.types) + self.count_embedding(counts)
         else:
             cells = self.feature_map(images.features)
             first_state = self.initial(cells.mean(1))

@@ -18,6 +18,9 @@ class ScoreSettings(Section):
     engine: Literal["capt", "pycocoevalcap"] = setting(
         "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'
     )
+    characters: bool = setting(
+        False, "Count each character of Chinese, Japanese, Thai and other scripts without spaces as a word."
+    )
     frequencies: Location | None = setting(
         None, "A corpus for CIDEr's document frequencies. Unset: the references of the scored images."
     )
@@ -51,4 +54,5 @@ class ScoreSettings(Section):
     def shaping(self) -> dict[str, Any]:
         """The other settings that do."""
         bootstrap = ["resamples", "confidence", "seed"] if self.intervals else []
-        return {f"score.{key}": getattr(self, key) for key in ["metrics", "engine", "intervals", *bootstrap]}
+        keys = ["metrics", "engine", "characters", "intervals", *bootstrap]
+        return {f"score.{key}": getattr(self, key) for key in keys}

@@ -7,9 +7,9 @@ from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
 from ...core.errors import InputError
-from ...core.metrics.bootstrap import _resampled
+from ...core.metrics.bootstrap import resampled_scores
 from ...core.over_seeds import Sample
-from ...core.progress import Progress
+from ...core.progress import SILENT
 from ..evaluation import Benchmark, collector_paused
 from ..pairing import ReferenceSet, read_system
 from ..workspace import Workspace
@@ -31,23 +31,18 @@ def resampled_scores(workspace: Workspace) -> Resampled:
     return resampled
 
 
-class _Silent(Progress):
-    def warn(self, message: str) -> None:
-        """The score stage has said it."""
-
-
 @collector_paused()
 def _resample(workspace: Workspace) -> Resampled:
     settings, entries = workspace.settings.score, workspace.entries(workspace.selection)
     listed = [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries]
     references = ReferenceSet(str(workspace.path("dataset")), listed, training=[])
-    results = read_system(workspace.path("captions"), references, _Silent()).results
+    results = read_system(workspace.path("captions"), references, SILENT).results
     # In the order of their ids, so that a resample has the same images in every cell.
     places = sorted(results, key=lambda place: str(references.images[place].id))
     images = [references.images[place] for place in places]
-    benchmark = Benchmark(images, settings, _Silent())
+    benchmark = Benchmark(images, settings, SILENT)
     scores = benchmark.score([results[place].caption for place in places])
-    (draws,) = _resampled([scores], settings.resamples, settings.seed)
+    (draws,) = resampled_scores([scores], settings.resamples, settings.seed)
     return Resampled(
         metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
         images=len(images),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...artifacts.files import sole_writer
 from ...artifacts.record import Origin, digest_of
-from ...core.errors import CaptError, InputError, StoppedEarly, counted, listing
+from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, listing
 from ...core.metrics.scorer import check_can_run
 from ...core.progress import QUIET, Progress
 from ..catalog import Stage, wanted_origin
@@ -183,9 +183,7 @@ def _claim(stack: ExitStack, path: Path) -> bool:
     """Holds the lock on `path` until the stack closes, unless another process has it."""
     try:
         stack.enter_context(sole_writer(path, "capt sweep"))
-    except CaptError as error:
-        if error.__cause__:  # The folder cannot be written.
-            raise
+    except Busy:
         return False
     return True
 

@@ -80,8 +80,8 @@ def test_quotes_in_unquoted_tsv_swallow_no_rows(read, first):
         ('[{"image_id": 42, "caption": "a"}, {"image_id": "42", "caption": "b"}]', "repeated image ids: 42"),
         ('{"image_id": 1, "caption": "a"}\n{"image_id": 2, "capt', "line 2, is not one whole JSON object"),
         ("image_id,caption\n1,a dog\n2,a cat, asleep\n", "line 3, has 3 field"),
-        ('image_id,caption\n1,"a dog\n2,a cat\n', "line 2, is not valid CSV"),
-        ("a dog\na cat\n", "line 1, has 1 field"),
+        ('image_id,caption\n1,"a dog\n2,a cat\n', "line 2, opens a quote"),
+        ("a dog\na cat\n", "which image each caption is for"),
     ],
 )
 def test_a_bad_file_is_explained(read, text, message):

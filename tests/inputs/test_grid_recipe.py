@@ -1,0 +1,25 @@
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+CAPTIONS = {"red": "一个红色的方块。", "blue": "蓝蓝的天空很高。", "green": "草地上全是绿叶。"}
+
+
+def test_one_chinese_caption_an_image_is_learned_written_and_scored(user):
+    rows = ["图片;说明;split"]
+    Path("images").mkdir()
+    for number in range(15):
+        colour, split = list(CAPTIONS)[number % 3], ["train", "train", "train", "val", "test"][number // 3]
+        Image.new("RGB", (8 + number, 8), colour).save(f"images/{number}.png")
+        rows.append(f"{number}.png;{CAPTIONS[colour]};{split}")
+    user.write("mine.csv", "\n".join(rows), "utf-16")
+    small = ["features.encoder=pixels", "features.encoder_size=32", "features.grid=1", "model.width=64"]
+    small += ["xe.batch_size=3", "xe.epochs=16", "xe.learning_rate=0.01", "model.max_length=9"]
+    user.capt("run -c grid --captions mine.csv" + "".join(f" --set {setting}" for setting in small))
+    written = [result["caption"] for result in json.loads(Path(".run/captions.json").read_text())]
+    assert written == [caption.removesuffix("。") for caption in CAPTIONS.values()]
+    scores = json.loads(Path(".run/scores.json").read_text())
+    assert scores["metrics"]["Bleu_4"] == pytest.approx(1) and "+characters" in scores["signature"]
+    assert "CIDEr 10" in user.said.partition("decode")[0]
