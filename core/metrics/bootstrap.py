@@ -35,7 +35,7 @@ def intervals(
     scores: Scores, resamples: int = RESAMPLES, seed: int = 0, confidence: float = CONFIDENCE
 ) -> dict[str, Interval]:
     """The percentile interval of every metric."""
-    (resampled,) = resampled_scores([scores], resamples, seed)
+    (resampled,) = resample([scores], resamples, seed)
     return {name: _interval(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
 
 
@@ -47,7 +47,7 @@ def differences(
     confidence: float = CONFIDENCE,
 ) -> list[dict[str, Difference]]:
     """Each system against the baseline. All have the same metrics, on the same images in the same order."""
-    base, *others = resampled_scores([baseline, *systems], resamples, seed)
+    base, *others = resample([baseline, *systems], resamples, seed)
     return [
         {
             name: difference_of(system.metrics[name] - baseline.metrics[name], draws, confidence)
@@ -68,7 +68,7 @@ def _weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:
         yield weights
 
 
-def resampled_scores(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
+def resample(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
     """Every system's scores on the same resamples: [systems, names, resamples]."""
     chunks = [
         [system.weighted(weights).T for system in systems]

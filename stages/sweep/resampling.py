@@ -7,7 +7,7 @@ from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
 from ...core.errors import InputError
-from ...core.metrics.bootstrap import resampled_scores
+from ...core.metrics.bootstrap import resample
 from ...core.over_seeds import Sample
 from ...core.progress import SILENT
 from ..evaluation import Benchmark, collector_paused
@@ -42,7 +42,7 @@ def _resample(workspace: Workspace) -> Resampled:
     images = [references.images[place] for place in places]
     benchmark = Benchmark(images, settings, SILENT)
     scores = benchmark.score([results[place].caption for place in places])
-    (draws,) = resampled_scores([scores], settings.resamples, settings.seed)
+    (draws,) = resample([scores], settings.resamples, settings.seed)
     return Resampled(
         metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
         images=len(images),
