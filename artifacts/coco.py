@@ -77,7 +77,7 @@ def read_boxes(path: Path) -> dict[str, list[Box]]:
     """Each image's boxes in an instances file, by its id as text."""
     file = validated(_Instances, read_json(path), path)
     sizes = {str(image.id): (image.width, image.height) for image in file.images}
-    classes = {category.id: category.name for category in file.categories}
+    classes = {category.id: category.name.strip() for category in file.categories}
     boxes: dict[str, list[Box]] = {id: [] for id in sizes}
     for number, instance in enumerate(file.annotations):
         id = str(instance.image_id)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..artifacts.coco import read_boxes
 from ..artifacts.dataset import Dataset, Entry
-from ..artifacts.image_folder import is_file
+from ..artifacts.image_folder import is_file, is_image_name, walk
 from ..artifacts.record import Origin
 from ..core.errors import InputError, counted, listing
 from ..core.progress import Progress
@@ -48,7 +48,10 @@ def _check_missing(job: Job, dataset: Dataset, present: list[Entry]) -> None:
         return
     if present or job.workspace.path("features").exists():
         job.progress.warn(f"{dataset.root} lacks {len(missing):,} of the images: {listing(missing)}.")
-    elif job.settings.data.images:
+    # A recipe may name a folder of images that someone who imports features has never made.
+    elif "data.images" in job.workspace.overrides or (
+        job.settings.data.images and any(map(is_image_name, walk(dataset.root)))
+    ):
         raise InputError(
             f"None of the images is in {dataset.root} or beneath it: there is no {missing[0]}. "
             "Set --images to their folder, or leave it out if their features will be imported."
