@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
@@ -136,18 +137,29 @@ def _charts(images: Sequence[CaptionedImage], progress: Progress) -> list[Chart 
     return [image.chart for image in images]
 
 
-def report_on(
-    system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress
-) -> Report:
-    """Scores a system, and writes its per-image file if the settings name one."""
+class Scored(NamedTuple):
+    system: System
+    references: ReferenceSet
+    benchmark: Benchmark
+    scores: Scores
+    """With a row for each of the system's results."""
+
+
+def scored(system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress) -> Scored:
     if settings.per_image:
         check_per_image_name(settings.per_image)
+    benchmark = Benchmark([references.images[place] for place in system.results], settings, progress)
+    scores = benchmark.score([result.caption for result in system.results.values()])
+    return Scored(system, references, benchmark, scores)
+
+
+def report_on(found: Scored, settings: ScoreSettings) -> Report:
+    """Also writes the per-image file, if the settings name one."""
+    system, references, benchmark, scores = found
     training = references.training or None
     if settings.train:
         training = [text for texts in _training_images(settings.train) for text in texts]
-    benchmark = Benchmark([references.images[place] for place in system.results], settings, progress)
     captions = [result.caption for result in system.results.values()]
-    scores = benchmark.score(captions)
     if settings.per_image:
         write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
     metrics = {name: defined(score) for name, score in scores.metrics.items()}
@@ -191,4 +203,4 @@ def evaluate(
     reference_set = ReferenceSet.read(references)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
-    return report_on(system, reference_set, settings, progress)
+    return report_on(scored(system, reference_set, settings, progress), settings)

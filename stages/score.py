@@ -4,10 +4,13 @@ from ..artifacts.captioned import CaptionedImage
 from ..artifacts.files import check_output
 from ..artifacts.scores import write_scores
 from ..core.errors import counted, listing
-from .evaluation import report_on
+from ..core.progress import Progress
+from .catalog import STAGES, wanted_origin
+from .evaluation import Scored, report_on, scored
 from .job import Job
 from .pairing import ReferenceSet, read_system
 from .stage import stage
+from .workspace import Workspace
 
 
 @stage("score")
@@ -16,17 +19,27 @@ def score(job: Job) -> list[str]:
     captions, dataset = workspace.path("captions"), workspace.path("dataset")
     check_output(job.out, captions, dataset, *settings.files.values())
     check_output(settings.per_image, job.out, captions, dataset, *settings.files.values())
+    report = report_on(scored_run(workspace, job.progress), settings)
+    write_scores(job.out, report, job.origin)
+    return [f"{counted(report.images, 'image')} scored"]
+
+
+def scored_run(workspace: Workspace, progress: Progress) -> Scored:
+    """Kept with the workspace, so that a sweep resamples the scores without running Java again."""
+    origin = wanted_origin(workspace, STAGES["score"])
+    return workspace.kept("scores", origin, lambda: _score(workspace, progress))
+
+
+def _score(workspace: Workspace, progress: Progress) -> Scored:
     entries = workspace.entries(workspace.selection)
     references = ReferenceSet(
-        name=f"{dataset} ({workspace.selection})",
+        name=f"{workspace.path('dataset')} ({workspace.selection})",
         images=[CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries],
         training=[caption for entry in workspace.entries("train") for caption in entry.captions],
         way_out="Run `capt decode` again.",
     )
-    system = read_system(captions, references, job.progress)
+    system = read_system(workspace.path("captions"), references, progress)
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
         count = f"{len(lacking):,} of {len(entries):,}"
-        job.progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
-    report = report_on(system, references, settings, job.progress)
-    write_scores(job.out, report, job.origin)
-    return [f"{counted(report.images, 'image')} scored"]
+        progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
+    return scored(system, references, workspace.settings.score, progress)

@@ -171,9 +171,13 @@ class Workspace:
             return reader(path)
         status = path.stat()
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
-        if self._cache.get((path, reader), (None,))[0] != stamp:
-            self._cache[path, reader] = stamp, reader(path)
-        return cast(T, self._cache[path, reader][1])
+        return self.kept((path, reader), stamp, lambda: reader(path))
+
+    def kept(self, name: object, stamp: object, make: Callable[[], T]) -> T:
+        """`make()`, called again only if the stamp has changed."""
+        if self._cache.get(name, (None,))[0] != stamp:
+            self._cache[name] = stamp, make()
+        return cast(T, self._cache[name][1])
 
     def dataset(self) -> Dataset:
         return self.expected_dataset or self.load(self.path("dataset"), read_dataset)

@@ -4,7 +4,7 @@ One row gives an image's scores, all rows the corpus's, and a weighted sum those
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -71,6 +71,9 @@ class Scores:
         """BLEU and METEOR pool their statistics, so their corpus scores are not the means of these."""
         columns = np.hstack([measure.pool(measure.statistics) for measure in self.measures]).T
         return dict(zip(self.names, columns, strict=True))
+
+    def reordered(self, images: list[int]) -> "Scores":
+        return Scores([replace(each, statistics=each.statistics[images]) for each in self.measures])
 
     def weighted(self, weights: Floats) -> Floats:
         """The scores with each image counted so many times: [rows, images] -> [rows, names]."""

@@ -45,6 +45,25 @@ class PixelEncoder(Encoder):
         return FeatureMaps(pixels)
 
 
+class ColourEncoder(Encoder):
+    """How much of each patch has each colour. It tells a chart's marks apart where ImageNet's networks do not."""
+
+    _LEVELS, _PATCH = 10, 32
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.view = View(size, square=True, mean=(0.0, 0.0, 0.0), std=(1.0, 1.0, 1.0))
+
+    def forward(self, pixels: Tensor) -> FeatureMaps:
+        levels, patch = self._LEVELS, self._PATCH
+        red, green, blue = (pixels * (levels - 1)).round().long().unbind(1)
+        colours = ((red * levels + green) * levels + blue).unfold(1, patch, patch).unfold(2, patch, patch)
+        colours = colours.flatten(3)  # (images, rows, columns, pixels of a patch)
+        shares = pixels.new_zeros(*colours.shape[:3], levels**3)
+        shares.scatter_add_(3, colours, pixels.new_full((), 1 / patch**2).expand(colours.shape))
+        return FeatureMaps(shares.permute(0, 3, 1, 2))
+
+
 class TimmEncoder(Encoder):
     def __init__(self, network: Any, size: int) -> None:
         super().__init__()

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from ...artifacts.captioned import CaptionedImage
 from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
@@ -10,8 +9,8 @@ from ...core.errors import InputError
 from ...core.metrics.bootstrap import resample
 from ...core.over_seeds import Sample
 from ...core.progress import SILENT
-from ..evaluation import Benchmark, collector_paused
-from ..pairing import ReferenceSet, read_system
+from ..evaluation import collector_paused
+from ..score import scored_run
 from ..workspace import Workspace
 
 
@@ -33,15 +32,11 @@ def resampled_scores(workspace: Workspace) -> Resampled:
 
 @collector_paused()
 def _resample(workspace: Workspace) -> Resampled:
-    settings, entries = workspace.settings.score, workspace.entries(workspace.selection)
-    listed = [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries]
-    references = ReferenceSet(str(workspace.path("dataset")), listed, training=[])
-    results = read_system(workspace.path("captions"), references, SILENT).results
+    settings = workspace.settings.score
+    system, references, benchmark, scores = scored_run(workspace, SILENT)
+    images = [references.images[place] for place in system.results]
     # In the order of their ids, so that a resample has the same images in every cell.
-    places = sorted(results, key=lambda place: str(references.images[place].id))
-    images = [references.images[place] for place in places]
-    benchmark = Benchmark(images, settings, SILENT)
-    scores = benchmark.score([results[place].caption for place in places])
+    scores = scores.reordered(sorted(range(len(images)), key=lambda row: str(images[row].id)))
     (draws,) = resample([scores], settings.resamples, settings.seed)
     return Resampled(
         metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
