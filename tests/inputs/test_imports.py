@@ -52,7 +52,7 @@ def test_each_format_gives_the_values_and_the_boxes_as_shares(coco, write):
 def test_a_recipes_image_folder_need_not_exist(coco):
     coco.capt("prepare -c coco --captions mine.csv --force")
     assert "None of the images" in coco.said and "--import" in coco.said
-    coco.refused("prepare -c coco --captions mine.csv --images typo", "None of the images", "typo")
+    coco.refused("prepare -c coco --captions mine.csv --images typo --force", "None of the images", "typo")
 
 
 def test_a_tsv_file_with_a_header_more_columns_and_the_repr_of_bytes(coco):
