@@ -97,4 +97,5 @@ def _gap(line: Line, metric: str) -> str:
     if metric not in line.gaps:
         return "n/a"
     difference = line.gaps[metric].overall
-    return f"{in_points(metric, difference.delta, '+')} {interval_text(metric, difference.low, difference.high, '+')}"
+    interval = interval_text(metric, difference.low, difference.high, "+")
+    return f"{in_points(metric, difference.delta, '+')} {interval}"

@@ -80,7 +80,7 @@ def _encoder(settings: FeatureSettings) -> list[Download]:
 
         load_encoder(settings.encoder, settings.encoder_size)
 
-    weightless = settings.encoder in ("detector", "pixels")
+    weightless = settings.encoder in ("detector", "pixels", "colours")
     return [] if weightless else [_from_hub(settings.encoder.removeprefix("transformers:"), load)]
 
 

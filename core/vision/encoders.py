@@ -1,6 +1,6 @@
 """Networks that turn images into feature maps, from which any box can be described."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
@@ -46,7 +46,7 @@ class PixelEncoder(Encoder):
 
 
 class ColourEncoder(Encoder):
-    """How much of each patch has each colour. It tells a chart's marks apart where ImageNet's networks do not."""
+    """How much of each patch has each colour. ImageNet's networks hardly tell a chart's colours apart."""
 
     _LEVELS, _PATCH = 10, 32
 
@@ -62,6 +62,9 @@ class ColourEncoder(Encoder):
         shares = pixels.new_zeros(*colours.shape[:3], levels**3)
         shares.scatter_add_(3, colours, pixels.new_full((), 1 / patch**2).expand(colours.shape))
         return FeatureMaps(shares.permute(0, 3, 1, 2))
+
+
+WEIGHTLESS: dict[str, Callable[[int], Encoder]] = {"pixels": PixelEncoder, "colours": ColourEncoder}
 
 
 class TimmEncoder(Encoder):
@@ -99,8 +102,8 @@ def _from_tokens(tokens: Tensor) -> FeatureMaps:
 
 @cache_first
 def load_encoder(name: str, size: int) -> Encoder:
-    if name == "pixels":
-        return PixelEncoder(size)
+    if name in WEIGHTLESS:
+        return WEIGHTLESS[name](size)
     with loading(name, "features.encoder"):
         if name.startswith("transformers:"):
             return _load_transformers(name.removeprefix("transformers:"), size)

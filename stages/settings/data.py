@@ -59,7 +59,7 @@ class FeatureSettings(Section):
         "detector",
         'What describes them: "detector" (its own backbone), a timm model such as "resnet50.a1_in1k", '
         'a vision model of transformers such as "transformers:facebook/dinov2-small", '
-        'or "pixels", which needs no weights.',
+        'or, with no weights, "pixels" or a histogram of "colours".',
     )
     detr_model: str = setting("facebook/detr-resnet-50", "DETR's name on the Hugging Face hub, or a folder.")
     faster_rcnn_weights: Location | None = setting(

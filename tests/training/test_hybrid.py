@@ -4,14 +4,17 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from capt.core.charts.chart import Chart, Series
 from capt.core.metrics import CiderReward
 from capt.core.models.chart_captioner import ChartBatch
+from capt.core.text.codec import Codec
 from capt.core.training.captioning import CrossEntropy, SelfCritical, in_turn
 from capt.core.training.hybrid import Hybrid
 from capt.core.training.loop import Lottery
-from capt.core.training.rewards import Mix
+from capt.core.training.rewards import FactReward, Mix
 
 REFERENCES = [[[2, 3, 0], [2, 4, 5, 0]], [[3, 3, 0]], [[4, 2, 3, 0]], [[5, 0], [5, 2, 0]]]
+SLICES = [(9, "Sky Blue"), (1, "Tan")]
 
 
 def load(examples):
@@ -70,3 +73,15 @@ def test_tags_follow_the_reference_whose_turn_it_is():
         batch = objective.load([0, 3], Lottery(0, epoch))
         assert len(batch.captions.rows.slots) == 2
         assert torch.equal(batch.tags, batch.captions.targets + 10)
+
+
+def test_the_fact_reward_reads_each_caption_against_its_own_chart():
+    true = "This is a pie chart. It compares 2 slices: Red and Sky Blue. Red is the maximum."
+    codec = Codec.learn_with_labels([true], ["Red", "Sky Blue", "Tan"], 1, 30)
+    right, other = (Chart("pie", [Series("Red", [red]), Series(label, [5])]) for red, label in SLICES)
+    claims, labels = (
+        FactReward([right, other], codec, *weights).score([1, 0], [codec.encode(true)] * 2)
+        for weights in [(1, 0), (0, 2)]
+    )
+    assert claims[0] == 0 < claims[1]
+    assert labels.tolist() == [1, 2]
