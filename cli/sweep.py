@@ -12,6 +12,7 @@ from ..artifacts.files import check_output, write_json
 from ..artifacts.sweep_file import SweepFile, read_sweep_file
 from ..core.errors import CaptError, InputError, counted, first_line, listing
 from ..stages.configuration import check_known
+from ..stages.evaluation import possible_scores
 from ..stages.sweep.plan import Sweep, parse_axis
 from ..stages.sweep.results import results_of
 from ..stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
@@ -59,12 +60,17 @@ def sweep(
 ) -> None:
     """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
     check_one_format(as_json, style)
+    if dry_run and as_json:
+        raise InputError("--dry-run prints no JSON. For the finished cells, use --table --json.")
     design = _with_flags(read_sweep_file(file) if file else SweepFile(), call, grid or [], seeds, baseline)
     name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
     plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
     chosen = plan.cells(only or [])
     check_donors(reuse or [])
     check_output(out, file, Path(plan.recipe.source))
+    asked = _split(columns) if columns else design.columns
+    if not as_json:  # A misspelt column is told now, and not after hours of training.
+        choose_columns(possible_scores(plan.settings(plan.rows[0]).score), asked)
 
     standings = {cell.name: standing_of(plan, cell) for cell in chosen}
     if dry_run:
@@ -80,7 +86,7 @@ def sweep(
     if as_json:
         result(json.dumps(results.document(), indent=2))
     elif results.lines:
-        shown = choose_columns(results.metrics, _split(columns) if columns else design.columns)
+        shown = choose_columns(results.metrics, asked)
         for number, sheet in enumerate(sweep_sheets(results, shown)):
             if number:
                 result()

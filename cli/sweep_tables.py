@@ -1,14 +1,17 @@
 """A sweep as two tables: the rows' scores, and their differences from the baseline."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ..core.errors import InputError, counted, listing
+from ..core.metrics.truth import BESIDE_CHANCE
 from ..stages.sweep.results import Line, Results
 from .score_tables import Sheet, heading_of, in_points, interval_text
 
-_HEADLINE = ("Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "SPICE", "CHAIR_s", "Labels_F1", "Claims_true")
+_HEADLINE = ("Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "SPICE", "CHAIR_s", "Labels_F1", *BESIDE_CHANCE["all"])
+_BY_RELATION = re.compile(r"(?<=^Claims_true_).+|(?<=^Claims_chance_).+")
 
 
 def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
@@ -21,8 +24,9 @@ def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
             m for m in metrics if any(fnmatchcase(n.lower(), pattern.lower()) for n in (m, heading_of(m)))
         ]
         if not found:
+            names = dict.fromkeys(_BY_RELATION.sub("*", metric) for metric in metrics)
             raise InputError(
-                f"No metric is called {pattern}. Choose columns from {', '.join(metrics)}, or have more "
+                f"No metric is called {pattern}. Choose --columns from {', '.join(names)}, or have more "
                 "scored with --metrics."
             )
         chosen += found

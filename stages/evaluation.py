@@ -16,6 +16,8 @@ from ..artifacts.sources import read_captions
 from ..core.charts.chart import Chart
 from ..core.errors import InputError, listing
 from ..core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
+from ..core.metrics.scorer import METRICS, names_of
+from ..core.metrics.truth import unreadable
 from ..core.progress import QUIET, Progress
 from .pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
@@ -28,7 +30,7 @@ class Benchmark:
     """The images to score on, with all that the settings ask for read and prepared."""
 
     def __init__(self, images: Sequence[CaptionedImage], settings: ScoreSettings, progress: Progress) -> None:
-        self._settings = settings
+        self._settings, self._progress = settings, progress
         self._references = [image.captions for image in images]
         self._objects = _objects(settings.instances, images) if settings.instances else None
         self._charts = _charts(images, progress)
@@ -56,12 +58,22 @@ class Benchmark:
         measures = list(self._scorer.score(self._cut(captions)).measures)
         if self._charts:
             measures += fact_scores(captions, self._charts)
+            self._warn_of_wording(captions)
         if self._objects is not None:
             from ..core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom used.
             from ..core.text.lexicon import builtin_lexicon
 
             measures += chair(captions, self._references, self._objects, builtin_lexicon())
         return Scores(measures)
+
+    def _warn_of_wording(self, captions: Sequence[str]) -> None:
+        """Or fact scores near 0 would pass for a finding about true captions that are worded otherwise."""
+        unread, charts = len(unreadable(captions, self._charts)), sum(map(bool, self._charts))
+        if unread > charts / 2:
+            self._progress.warn(
+                f"In {unread:,} of {charts:,} captions no sentence is worded as generated references are, so "
+                "the fact scores count them as false. They need that wording, with its punctuation."
+            )
 
     def signature(self, resampled: bool) -> str:
         """Scores may be compared if their signatures are the same."""
@@ -85,6 +97,12 @@ class Benchmark:
             "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+
+
+def possible_scores(settings: ScoreSettings) -> list[str]:
+    """The names that scoring can give with these settings. Fact scores also need charts."""
+    names = [name for metric in METRICS if metric in settings.metrics for name in names_of(metric)]
+    return [*names, *Scores(fact_scores([], [])).names, *["CHAIR_s", "CHAIR_i"] * bool(settings.instances)]
 
 
 def _fingerprint(images: Sequence[Sequence[str]]) -> str:

@@ -12,7 +12,7 @@ from ..artifacts.pictures import read_label_boxes, write_picture
 from ..artifacts.record import digest_of
 from ..core.charts.chart import CHART_TYPES
 from ..core.charts.facts import true_facts
-from ..core.errors import InputError
+from ..core.errors import InputError, listing
 from ..core.prefetch import prefetched
 from ..core.processes import in_processes, usable_cores
 from ..core.vision.scenes import make_scene
@@ -24,6 +24,7 @@ from .stage import stage
 _LAST_DIGITS: dict[Split, range] = {"train": range(8), "val": range(8, 9), "test": range(9, 10)}
 """An image's number tells its split, so one split can grow and leave the others as they were."""
 _WORTH_A_PROCESS = 20
+_FOR_CHARTS = {"captions", "references", "swapped", "images"}
 
 
 class _Slot(NamedTuple):
@@ -40,6 +41,9 @@ def synthesize(job: Job) -> list[str]:
         raise InputError('There is nothing to draw. Set synthesize.kind = "scenes" or "charts".')
     slots = _slots(settings)
     if settings.kind == "scenes":
+        if ignored := settings.model_dump(include=_FOR_CHARTS, exclude_defaults=True):
+            keys = listing(f"synthesize.{key}" for key in ignored)
+            job.progress.warn(f"Only charts use {keys}. Scenes are drawn as usual.")
         return _save(job, root, prefetched(partial(_scene, settings.seed, root), slots, job.settings.workers))
     root = settings.images or root
     processes = min(usable_cores(), 1 + settings.count // _WORTH_A_PROCESS)

@@ -39,6 +39,10 @@ class Reading:
     unparsed: list[str] = field(default_factory=list)
     """The sentences that fit no template."""
 
+    @property
+    def says_anything(self) -> bool:
+        return any([self.types, self.counts, self.lists, self.claims])
+
 
 def parse(caption: str, labels: Iterable[str] = ()) -> Reading:
     """Reads `caption`, which describes a chart that has these `labels`."""

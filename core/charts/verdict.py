@@ -61,7 +61,7 @@ class Checker:
             claims=claims,
             unparsed=unparsed,
             repeats=repeats + len(said.claims) - len(claims) + len(said.unparsed) - unparsed,
-            nothing_false=bool(opening or claims)
+            nothing_false=said.says_anything
             and not unparsed
             and all([no_wrong_type, no_wrong_count, no_wrong_list, *(claim.true for claim in claims)]),
         )
@@ -70,7 +70,7 @@ class Checker:
         first: dict[object, Claim] = {}
         for claim in claims:
             claim = claim._replace(relation=self._synonyms.get(claim.relation, claim.relation))
-            first.setdefault(_meaning(claim), claim)
+            first.setdefault(_meaning(claim, len(self._labels)), claim)
         return first.values()
 
     def _checked(self, claim: Claim) -> Checked:
@@ -87,8 +87,10 @@ class Checker:
         return 2 * right / (listed.total() + len(self._labels)) if right else 0.0
 
 
-def _meaning(claim: Claim) -> object:
+def _meaning(claim: Claim, labels: int) -> object:
     """The same for claims that say the same."""
+    if claim.relation == "high_median" and labels % 2:
+        return claim._replace(relation="low_median")
     if claim.relation == "greater":
         return "less", claim.object, claim.subject
     if claim.relation == "intersects":

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..progress import QUIET, Progress
+from .bleu import NAMES as BLEU_NAMES
 from .bleu import bleu
 from .cider import DocumentFrequencies, cider_scores
 from .java import TIME_LIMIT, find_java
@@ -26,6 +27,15 @@ Engine = Literal["capt", "pycocoevalcap"]
 
 METRICS: tuple[Metric, ...] = get_args(Metric)
 WITHOUT_JAVA: tuple[Metric, ...] = ("bleu", "rouge", "cider")
+
+
+def names_of(metric: Metric) -> list[str]:
+    """The scores that it gives."""
+    if metric == "spice":
+        from .spice import PARTS
+
+        return list(PARTS)
+    return {"bleu": BLEU_NAMES, "meteor": ["METEOR"], "rouge": ["ROUGE_L"], "cider": ["CIDEr"]}[metric]
 
 
 def check_can_run(metrics: Collection[str], engine: Engine = "capt", corenlp_dir: Path | None = None) -> None:

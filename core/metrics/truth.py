@@ -27,6 +27,14 @@ _MOST_CLAIMS = 6
 _MOST_COMPARISONS = 2
 
 
+def unreadable(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[str]:
+    """The captions of charts in which no sentence fits a template."""
+    from ..charts.parser import parse
+
+    pairs = zip(captions, charts, strict=True)
+    return [caption for caption, chart in pairs if chart and not parse(caption, chart.labels).says_anything]
+
+
 def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[Measure]:
     """Each caption against the chart at the same place. Those without one count in no score."""
     captioned = np.full((len(captions), 5), np.nan)
@@ -71,7 +79,7 @@ def _claims_reward(verdict: "Verdict", labels: int) -> float:
 
     Full coverage takes four true claims, or three of two labels. Comparisons give two at most, since
     they are the easiest to guess and one extreme implies many. Tied extremes and the two medians give one.
-    Precision is lowered by whatever is false, unparsed, repeated, or beyond the longest reference.
+    Precision is lowered by false claims, and whatever is unparsed, repeated, or beyond the longest reference.
     """
     true = [checked.claim for checked in verdict.claims if checked.true]
     if not true:

@@ -119,7 +119,13 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
     if not rest:
         raise InputError(f"--grid {text} has no values. Write --grid KEY=A,B, as in --grid decode.beam=1,3.")
     values = [found[1] for found in re.finditer(f"({_GRID_VALUE.pattern}),", f"{rest},")]
-    return key, [parse_override(f"{key}={value}")[1] for value in values]
+    try:
+        return key, [parse_override(f"{key}={value}")[1] for value in values]
+    except InputError:
+        raise InputError(
+            f"--grid {text} has a quote or a list that is not valid TOML. Words in a list need quotes, and "
+            """the shell must leave them: --grid 'model.attention=[],["labels"]'."""
+        ) from None
 
 
 def _rows(file: SweepFile, recipe: Recipe) -> Iterator[Row]:

@@ -130,3 +130,10 @@ def test_a_killed_worker_is_an_error_and_no_hang():
         in_processes(die, range(4), 2) as results,
     ):
         list(results)
+
+
+def test_scenes_warn_of_settings_that_only_charts_use(capsys):
+    assert main(["synthesize", "scenes", "--count", "2", "--out", "plain"]) == 0
+    assert "warning" not in capsys.readouterr().err
+    assert main(["synthesize", "scenes", "--count", "2", "--out", "other", "--swapped"]) == 0
+    assert "Only charts use synthesize.swapped." in capsys.readouterr().err

@@ -13,6 +13,10 @@ from random_charts import bars, lines
 from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
 from capt.artifacts.record import Origin
+from capt.cli.sweep_tables import choose_columns
+from capt.core.metrics import Scores, fact_scores
+from capt.stages.evaluation import possible_scores
+from capt.stages.settings import ScoreSettings
 
 OPENING = "This is a vertical bar chart with 2 bars: Blue and Red."
 TRUE = f"{OPENING} Red is the maximum. Blue is less than Red."
@@ -120,3 +124,24 @@ def test_a_second_caption_is_true_and_as_detailed_as_the_references(capt, write,
     results = write("second.json", script["second_captions"](Path("run/dataset.json"), "test", 0))
     metrics = capt("score", results, *REFERENCES, "--json").json["metrics"]
     assert (metrics["Nothing_false"], metrics["Claims_true"]) == (1, claims_true) and metrics["Bleu_4"] < 1
+
+
+@pytest.mark.parametrize("command", [["score"], ["compare", "true.json", "--resamples", 20]])
+def test_captions_that_the_parser_cannot_read_get_a_warning(capt, write, command):
+    tokenised = TRUE.lower().replace(".", "").replace(":", "")
+    write("most.json", {id: tokenised if id < 7 else TRUE for id in range(12)})
+    write("some.json", {id: tokenised if id < 6 else TRUE for id in range(12)})
+    assert "In 7 of 12 captions no sentence is worded" in capt(*command, "most.json", *REFERENCES).err
+    assert "worded" not in capt(*command, "some.json", *REFERENCES).err
+
+
+def test_a_sweep_foresees_the_names_of_the_scores_and_shows_claims_beside_chance(capt):
+    names = list(capt("score", "half.json", *REFERENCES, "--json").json["metrics"])
+    assert possible_scores(ScoreSettings()) == names
+    assert choose_columns(names, [])[-2:] == ["Claims_true", "Claims_chance"]
+
+
+@pytest.mark.parametrize(("chart", "claims"), [(bars(A=1, B=2, C=3), 1), (bars(A=1, B=2, C=2, D=3), 2)])
+def test_the_two_medians_of_an_odd_number_are_one_claim(chart, claims):
+    metrics = Scores(fact_scores(["B is the low median. B is the upper median."], [chart])).metrics
+    assert (metrics["Claims_per_caption"], metrics["Claims_true"]) == (claims, 1)
