@@ -10,10 +10,11 @@ from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
 from capt.core.models.attention import Attention, Nodes
-from capt.core.models.chart_captioner import ChartBatch, FeatureMap, RelationMap
+from capt.core.models.chart_captioner import ChartBatch, ChartCaptioner, FeatureMap, RelationMap
 from capt.core.models.layout import PackedCaptions, Rows, moved
 from capt.core.models.recurrent import maxout_lstm
 from capt.core.models.search import BeamSearch, sample
+from capt.core.models.shapes import ChartShape
 
 VARIANTS = {
     "+".join(names) or "none": {"attention": names}
@@ -127,3 +128,24 @@ def test_bfloat16_training_stays_near_float32():
         return torch.cat([values.flatten() for values in plain.gradients(model, loss).values()])
 
     assert torch.cosine_similarity(gradient(True), gradient(False), dim=0) > 0.98
+
+
+def test_att_r_at_the_papers_size_keeps_less_than_8_gb_for_a_step():
+    widths = dict.fromkeys(["relation_width", "width", "embedding_width", "attention_width"], 256)
+    attention = ["features", "relations", "labels"]
+    model = ChartCaptioner(
+        ChartShape(2048, 200, attention, blind=False, cell_width=0, relation_grid=7, dropout=0, **widths)
+    )
+    chart = ChartBatch(torch.zeros(1, 49, 2048), torch.tensor([[2]]), torch.tensor([[True]]), None)
+
+    def bytes_kept(tokens):
+        kept = []
+        with torch.autograd.graph.saved_tensors_hooks(kept.append, lambda _: None):
+            model(chart, PackedCaptions.of([[[2] * tokens]]))
+        storages = [tensor.untyped_storage() for tensor in kept]
+        return sum({storage.data_ptr(): storage.nbytes() for storage in storages}.values())
+
+    one, two = bytes_kept(1), bytes_kept(2)
+    charts, captions, tokens = 4, 5 + 2, 90  # docs/chen-2019.md's batch, with the longest captions
+    assert two - one > 2401 * 256 * 4
+    assert charts * (one + captions * tokens * (two - one)) < 8e9
