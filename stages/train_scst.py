@@ -44,7 +44,7 @@ def train_scst(job: Job) -> list[str]:
     history = fit(job, "scst", objective, hardware)
     save_model(job, replace(start.card, history=history), model)
     before, after = best_epoch(start.card.history).merit, best_epoch(history).merit
-    if after < before:
+    if after < before and settings.cider:
         job.progress.warn(
             f"Validation CIDEr fell from {before:.3f} to {after:.3f}. Lower scst.learning_rate, "
             f"or decode with --model {start.path}."
