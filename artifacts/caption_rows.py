@@ -1,6 +1,7 @@
 """What `capt caption` says of each input: a line of text or JSON, in a file that can be continued."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,10 @@ from .record import Format
 ROWS = Format("capt.caption-rows", 1, "caption")
 
 Status = Literal["ok", "partial", "no_chart", "error"]
+
+# Unlike `str.isprintable`, this spares the narrow space in a Mac's screenshot's name, and Persian's joiners.
+_UNSAFE = re.compile(r'^"|[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
+_FORMULA = re.compile(r"\s*[=+@-]")
 
 
 @dataclass(frozen=True)
@@ -82,15 +87,17 @@ def as_json(row: Row) -> str:
     return json.dumps(asdict(row))
 
 
-def as_text(row: Row) -> str:
+def as_text(row: Row, for_spreadsheet: bool = False) -> str:
     """The input, its status, and its captions or else the reason, with tabs between them."""
     said = [row.caption or row.reason or "", *(other.caption for other in row.alternatives)]
-    return "\t".join(map(_cell, [row.image, row.status, *said]))
+    return "\t".join(_cell(text, for_spreadsheet) for text in [row.image, row.status, *said])
 
 
-def _cell(text: str) -> str:
+def _cell(text: str, for_spreadsheet: bool) -> str:
     """What would break the line, or steer a terminal, is quoted as JSON."""
-    return text if text.isprintable() and not text.startswith('"') else json.dumps(text)
+    if for_spreadsheet and _FORMULA.match(text):  # Quotes alone would not stop it from being run.
+        return f'"\\u{ord(text[0]):04x}{json.dumps(text[1:])[1:]}'
+    return json.dumps(text) if _UNSAFE.search(text) else text
 
 
 def _head(line: bytes, is_json: bool) -> tuple[Any, Any]:
@@ -102,22 +109,26 @@ def _head(line: bytes, is_json: bool) -> tuple[Any, Any]:
     return json.loads(image) if image.startswith('"') else image, status
 
 
-def keep_finished(path: Path, is_json: bool) -> Counter[str]:
+def keep_finished(path: Path, is_json: bool) -> tuple[Counter[str], list[str]]:
     """Drops the rows that are to be done again: errors, changed images, and one that was cut short.
 
-    → how many rows each input has left
+    → how many rows each input has left, and the images that have changed
     """
-    written, done, kept = path.stat().st_mtime_ns, Counter[str](), []
+    written, done, kept, changed = path.stat().st_mtime_ns, Counter[str](), [], []
     lines = read_bytes(path).split(b"\n")
     for line in lines[:-1]:
         with suppress(ValueError, KeyError, TypeError):
             image, status = _head(line, is_json)
-            if status in get_args(Status) and status != "error" and not _changed_since(Path(image), written):
+            if status not in get_args(Status) or status == "error":
+                continue
+            if _changed_since(Path(image), written):
+                changed.append(image)
+            else:
                 kept.append(f"{line.decode()}\n")
                 done[image] += 1
     if lines[-1] or len(kept) < len(lines) - 1:
         write_text(path, "".join(kept))
-    return done
+    return done, changed
 
 
 def _changed_since(image: Path, time: int) -> bool:
@@ -133,6 +144,7 @@ def appending(path: Path, is_json: bool) -> Iterator[Callable[[Row], None]]:
     with path.open("a", encoding="utf-8", newline="\n", buffering=1) as file:
 
         def add(row: Row) -> None:
-            file.write(f"{(as_json if is_json else as_text)(row)}\n")
+            line = as_json(row) if is_json else as_text(row, for_spreadsheet=path.suffix.lower() == ".tsv")
+            file.write(f"{line}\n")
 
         yield add

@@ -14,16 +14,18 @@ from ..core.errors import InputError, listing
 from .freshness import differences
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_OTHER_SUFFIXES = (".csv", ".xlsx", ".h5")
+_OTHER_SUFFIXES = (".csv", ".xls", ".xlsx", ".h5")
 
 
 @dataclass
 class RowFile:
     add: Callable[[Row], None]
     _done: Counter[str]
+    _changed: list[str]
     skipped: int = 0
 
     def still_to_do(self, names: Iterable[str]) -> list[str]:
+        """With any changed image that has lost its row, even if this command does not name it."""
         wanted = []
         for name in names:
             if self._done[name]:
@@ -31,7 +33,8 @@ class RowFile:
                 self.skipped += 1
             else:
                 wanted.append(name)
-        return wanted
+        unnamed, self._changed = Counter(self._changed) - Counter(wanted), []
+        return [*wanted, *unnamed.elements()]
 
 
 def check_name(path: Path) -> None:
@@ -51,16 +54,16 @@ def row_file(path: Path, origin: Origin, as_json: bool, force: bool) -> Iterator
     origin = Origin(origin.settings | {"--json": as_json}, origin.inputs)
     beside = path.with_name(f"{path.name}.record.json")
     with sole_writer(path, "capt caption"):
-        done = Counter[str]()
+        done, changed = Counter[str](), list[str]()
         if path.exists() and path.stat().st_size:
             if force:
                 path.replace(previous(path))
             else:
                 _check_continues(path, beside, origin)
-                done = keep_finished(path, as_json)
+                done, changed = keep_finished(path, as_json)
         write_json(beside, asdict(Record.of(ROWS, origin, "")), indent=2)
         with appending(path, as_json) as add:
-            yield RowFile(add, done)
+            yield RowFile(add, done, changed)
 
 
 def _check_continues(path: Path, beside: Path, origin: Origin) -> None:
