@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from ..core.errors import counted
-from .options import HARDWARE, MODEL, MODEL_DIR, Call, with_settings
+from .options import HARDWARE, IMPORTS, MODEL, MODEL_DIR, Call, with_settings
 from .scoring import CORENLP_DIR
+from .stage_commands import INIT_FROM
 from .terminal import result, table, tell
 
 
-@with_settings(*HARDWARE, MODEL_DIR, CORENLP_DIR, MODEL)
+@with_settings(*HARDWARE, MODEL_DIR, CORENLP_DIR, MODEL, INIT_FROM, IMPORTS[0])
 def doctor(call: Call, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show the device, precision, Java, models and free disk, and how to fix what a pipeline lacks."""
     from ..stages.doctor import examine

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from ..core.errors import listing
 from ..stages import fetch as fetching
-from .options import MODEL, MODEL_DIR, Call, with_settings
+from .options import IMPORTS, MODEL, MODEL_DIR, Call, with_settings
 from .scoring import CORENLP_DIR, TIME_LIMIT
+from .stage_commands import INIT_FROM
 from .terminal import PROGRESS, result, tell
 
 
@@ -16,7 +18,7 @@ class Part(StrEnum):
     stanza = "stanza"
 
 
-@with_settings(CORENLP_DIR, TIME_LIMIT, MODEL_DIR, MODEL)
+@with_settings(CORENLP_DIR, TIME_LIMIT, MODEL_DIR, MODEL, INIT_FROM, IMPORTS[0])
 def fetch(
     call: Call,
     what: Annotated[
@@ -35,7 +37,5 @@ def fetch(
         for folder in fetching.fetch(workspace, progress=PROGRESS):
             result(folder)
         names = ", ".join(download.name for download in fetching.needed(workspace))
-        tell(
-            f"{workspace.recipe.source} can run offline"
-            + (f" with {names}." if names else " with no download.")
-        )
+        who = listing(settings.files.model) or workspace.recipe.source
+        tell(f"{who} can run offline with {names or 'no download'}.")

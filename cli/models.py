@@ -42,7 +42,10 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace a file that is not a model.")] = False,
 ) -> None:
     """Write one file with all that it takes to caption or fine-tune elsewhere."""
-    report(exporting.export(_workspace(call), out=out, force=force, progress=PROGRESS))
+    workspace = _workspace(call)
+    if not _names_a_model(call) and not workspace.model_paths()[0].exists():
+        raise _no_model()
+    report(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
 
 
 @with_settings(
@@ -75,7 +78,7 @@ def caption(
     ] = 1.0,
 ) -> None:
     """Caption image files with a trained model."""
-    if not (MODEL.key in call.once | call.overrides or call.run_dir or call.config):
+    if not _names_a_model(call):
         raise _no_model()
     if not images and sys.stdin.isatty():
         raise InputError("Name some images or folders, or pipe in a list of them.")
@@ -114,6 +117,10 @@ def caption(
         tell(f"caption: {counts or 'no input was given'}")
     if statuses["error"]:
         raise typer.Exit(1)
+
+
+def _names_a_model(call: Call) -> bool:
+    return bool(MODEL.key in call.once | call.overrides or call.run_dir or call.config)
 
 
 def _no_model() -> InputError:

@@ -9,7 +9,7 @@ import typer
 from ..artifacts.files import write_text
 from ..core.errors import InputError
 from ..stages import runner
-from ..stages.configuration import explained, find_recipe, resolve
+from ..stages.configuration import explained, find_recipe, recipe_names, resolve
 from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.workspace import Workspace
@@ -111,7 +111,7 @@ def _show_verdicts(verdicts: list[Verdict]) -> None:
 
 
 def init(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="demo, photos, flickr8k or coco.")] = "demo",
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help=f"{', '.join(recipe_names())}.")] = "demo",
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
     force: Annotated[
         bool, typer.Option("--force", help="Replace the file, and keep the previous one.")

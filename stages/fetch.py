@@ -12,6 +12,8 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
 from .catalog import pipeline
+from .inheritance import imported
+from .networks import reused_models
 from .settings import FeatureSettings, ScoreSettings, TripleSettings
 from .workspace import Workspace
 
@@ -41,7 +43,8 @@ def needed(workspace: Workspace) -> list[Download]:
     """For the stages that these settings have a use for, whether or not they have run."""
     settings, downloads = workspace.settings, []
     stages = {stage.name for stage in pipeline(workspace) if not workspace.given(stage.output)}
-    if "extract-features" in stages and not settings.features.imports:
+    imports = settings.features.imports or any(imported(model.card) for model in reused_models(workspace))
+    if "extract-features" in stages and not imports:
         downloads += [*_detector(settings.features), *_encoder(settings.features)]
     if "parse-triples" in stages and settings.triples.parser == "stanza":
         downloads.append(stanza(settings.triples))

@@ -16,7 +16,7 @@ from ..artifacts.networks import Probes, read_probes
 from ..artifacts.run_file import read_run_file
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
-from .configuration import setting_fields
+from .configuration import Recipe, find_recipe, setting_fields
 
 Values = dict[str, Any]
 
@@ -53,6 +53,17 @@ def default_settings(model: ModelFile[CaptionerCard], has_labels: bool) -> Value
         values["features.labels"] = "ocr"
     settings = _settings(model.exported.settings if model.exported else {})
     return values | {key: value for key, value in settings.items() if key.startswith("decode.")}
+
+
+def recipe_for_own_data(model: ModelFile[CaptionerCard] | None) -> tuple[Recipe, Values]:
+    """For when none is named. It is only a guess, so the model's own settings come along to overrule it."""
+    if model is None:
+        return find_recipe("photos"), {}
+    shape = model.card.shape
+    on_grid = model.card.source["features.boxes"] == "grid" and not isinstance(shape, ChartShape)
+    recipe = find_recipe("grid" if on_grid and not shape.graph else "photos")
+    said, own = recipe.values(), default_settings(model, has_labels=True)
+    return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
 
 
 def settings_in_use(features: Path, graphs: Path) -> Values:

@@ -42,6 +42,11 @@ def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -
     """Before any network is loaded: would extraction with these settings suit the model?"""
     if source["features.boxes"] != IMPORTED:
         check_takes_images(model)
+    elif not imported(model.card):
+        raise InputError(
+            f"{model.path} was trained on features that capt extracted, so it cannot take imported ones. "
+            "Give --images in place of --import; `--unset features.imports` forgets a remembered one."
+        )
     if WEIGHTS_FILE in model.card.source and source.get(WEIGHTS_FILE) != model.card.source[WEIGHTS_FILE]:
         raise InputError(
             f"{model.path} needs the file of Faster R-CNN weights that it was trained with, whose SHA-256 "

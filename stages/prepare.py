@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..artifacts.coco import read_boxes
 from ..artifacts.dataset import Dataset, Entry
-from ..artifacts.image_folder import is_file, is_image_name, walk
+from ..artifacts.image_folder import folded, is_file, is_image_name, walk
 from ..artifacts.record import Origin
 from ..core.errors import InputError, counted, listing
 from ..core.progress import Progress
@@ -28,6 +28,11 @@ def prepare(job: Job) -> list[str]:
     dataset = build_dataset(job.settings.data, job.origin, job.progress)
     present = [entry for entry in dataset.entries if is_file(f"{dataset.root}/{entry.file}")]
     _check_missing(job, dataset, present)
+    if present and (unnamed := _unnamed(job.settings.data, dataset)):
+        job.progress.note(
+            f"{dataset.root} has {counted(len(unnamed), 'other image')}, which the dataset leaves out: "
+            f"{listing(unnamed, 3)}. An image is used once the captions name it."
+        )
     if twins := _twins(dataset.root, present):
         job.progress.warn(
             f"The same picture is in two splits, which flatters scores: {listing(twins, 3)}. "
@@ -60,6 +65,18 @@ def _check_missing(job: Job, dataset: Dataset, present: list[Entry]) -> None:
         job.progress.warn(
             f"None of the images is in {dataset.root}. Give --images, or `capt extract-features --import`."
         )
+
+
+def _unnamed(data: DataSettings, dataset: Dataset) -> list[str]:
+    """Such as pictures that were added while their rows were not yet saved."""
+    if not (data.images and data.captions) or data.train or data.val or data.test:
+        return []
+    named = {folded(entry.file) for entry in dataset.entries}
+    with suppress(InputError):
+        return sorted(
+            file for file in walk(dataset.root) if is_image_name(file) and folded(file) not in named
+        )
+    return []
 
 
 def _twins(root: Path, entries: list[Entry]) -> list[str]:

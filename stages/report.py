@@ -34,6 +34,7 @@ def report(
         raise InputError(
             f"{out} is not one of capt's reports. Give another name, or replace it with --force."
         )
+    _check_decoded(workspace)
     scores, trainings = _scores(workspace), _trainings(workspace)
     origin = _origin(workspace, scores, trainings)
     # As with a stage, the settings of a page that goes elsewhere are not the run's.
@@ -52,6 +53,17 @@ def report(
     examples = sum(len(gallery.examples) for gallery in page.galleries)
     summary = f"{counted(examples, 'example')} in {path.stat().st_size / 1e3:,.0f} KB"
     return Outcome("report", path, ran=True, summary=[summary])
+
+
+def _check_decoded(workspace: Workspace) -> None:
+    """A run does not remember `--split`, so its only captions may be those of another."""
+    decoded = [
+        name for name in ("all", "train", "val") if (workspace.run_dir / f"captions-{name}.json").exists()
+    ]
+    if decoded and not (captions := workspace.path("captions")).exists():
+        raise InputError(
+            f"{captions} does not exist. Give `--split {decoded[0]}`, or make it with `capt decode`."
+        )
 
 
 def report_path(workspace: Workspace) -> Path:

@@ -94,5 +94,6 @@ def kept_starting_point(job: Job) -> Start | None:
     if start.captioner.path != path or settings != wrapping.settings:
         is_new = start.captioner.path != path
         write_export(path, *start, Wrapping(settings, wrapping.probes), keep_previous=is_new)
-        job.progress.note(f"{named} is kept as {path}, from which this run is fine-tuned.")
+        if is_new:
+            job.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
     return starting_point(workspace)

@@ -17,7 +17,7 @@ from ..artifacts.run_file import RunFile, read_run_file, write_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
 from .configuration import Recipe, as_values, check_known, find_recipe, resolve
-from .inheritance import binding_settings, default_settings, detector_of, settings_in_use
+from .inheritance import binding_settings, default_settings, detector_of, recipe_for_own_data, settings_in_use
 from .settings import Settings
 
 T = TypeVar("T")
@@ -62,10 +62,19 @@ class Workspace:
             check_known(key)
         remembered = read_run_file(Path(run_dir)) if run_dir is not None else None
         own_data = any(f"data.{key}" in overrides for key in ("captions", "images", "train", "val", "test"))
-        recipe = _choose_recipe(config, remembered, own_data, progress)
+        recipe = _choose_recipe(config, remembered, progress)
+        guessed = config is None and not remembered and own_data and "synthesize.kind" in recipe.values()
+        if guessed:
+            recipe, kept_from_model = recipe_for_own_data(_reused_model(overrides))
+            overrides = kept_from_model | overrides
+            progress.note(f"Using the recipe `{recipe.source}`. Name another with -c.")
         if run_dir is None:
             run_dir = Path("runs", resolve(recipe, _only_name(overrides)).name or Path(recipe.source).stem)
             remembered = read_run_file(run_dir)
+            if guessed and overrides.get("files.model") and (run_dir / "xe.h5").exists():
+                raise InputError(f"{run_dir} holds a trained run. Give this dataset its own --run-dir.")
+            if guessed:
+                progress.note(f"Give later commands `--run-dir {run_dir}`.")
         kept = _overrides_after(remembered, forgotten, overrides)
         values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
         chosen = kept | dict(once or {})
@@ -250,17 +259,22 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
     return {key: value for key, value in (run.overrides if run else {}).items() if key not in forgotten} | new
 
 
+def _reused_model(overrides: Mapping[str, Any]) -> ModelFile[CaptionerCard] | None:
+    """One that cannot be read is reported later, by what needs it."""
+    files = resolve(_NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
+    with suppress(InputError):
+        if path := files.model[0] if files.model else files.init_from:
+            return open_captioner(_models_of_run(path)[0] if path.is_dir() else path)
+    return None
+
+
 def _choose_recipe(
-    config: str | Path | Recipe | None, remembered: RunFile | None, own_data: bool, progress: Progress
+    config: str | Path | Recipe | None, remembered: RunFile | None, progress: Progress
 ) -> Recipe:
     if config is not None:
         return config if isinstance(config, Recipe) else find_recipe(config)
     if remembered is None:
-        at_hand = find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
-        if own_data and "synthesize.kind" in at_hand.values():
-            progress.note("Using the recipe for photographs. Give later commands `-c photos`, or --run-dir.")
-            return find_recipe("photos")
-        return at_hand
+        return find_recipe("pipeline.toml" if Path("pipeline.toml").is_file() else "demo")
     if Path(remembered.recipe).is_absolute() and not Path(remembered.recipe).exists():
         progress.warn(f"{remembered.recipe} is gone, so this run goes on with the copy that it keeps.")
         return Recipe(remembered.recipe, remembered.recipe_text)

@@ -291,3 +291,31 @@ def test_a_damaged_export_is_refused(handed):
     with h5py.File("model.h5", "r+") as file:
         file["capt.detector/pairs.output.bias"][0] += 1
     handed.fails("caption few --model model.h5", "damaged")
+
+
+def test_a_changed_image_keeps_a_row_when_other_inputs_are_added(handed):
+    handed.capt("caption few/a.png few/b.png --model model.h5 --out rows.jsonl")
+    os.utime("few/a.png", (0, Path("rows.jsonl").stat().st_mtime + 5))
+    handed.capt("caption few/c.png --model model.h5 --out rows.jsonl")
+    assert [Path(row["image"]).stem for row in rows(Path("rows.jsonl").read_text())] == ["b", "c", "a"]
+
+
+def test_a_tsv_file_holds_no_formula_and_spells_ordinary_names_as_they_are(handed, monkeypatch):
+    names = ["=1+1.png", "Écran 9.41\u202fAM.png", "عکس\u200cها.png"]
+    for name in names:
+        shutil.copy("few/a.png", name)
+    for expected in ("3 ok", "3 rows kept"):
+        pipe(monkeypatch, "\n".join(names).encode())
+        assert expected in handed.capt("caption --model model.h5 --out rows.tsv").err
+    formula, *others = (line.split("\t")[0] for line in Path("rows.tsv").read_text().splitlines())
+    assert "=" not in formula and [json.loads(formula), *others] == names
+
+
+def test_export_with_no_model_named_points_to_the_runs_at_hand(trained):
+    Path("pipeline.toml").unlink()
+    trained.fails("export", "--model", "runs/tiny")
+
+
+def test_a_model_of_images_says_why_it_takes_no_import(handed):
+    tsv = write_tsv(made_up(files_by_id()))
+    handed.fails(f"run --model model.h5 --captions captions.json --import {tsv}", "in place of --import")

@@ -180,3 +180,8 @@ def test_a_stage_is_a_plain_function_that_prints_nothing(trained, capsys):
     outcome = decode(Workspace.open(overrides={"decode.beam": 1}), out=Path("mine.json"))
     assert outcome.ran and ids(outcome.path) == [9, 19, 29]
     assert capsys.readouterr() == ("", "")
+
+
+def test_the_help_of_init_names_every_recipe(new):
+    said = new.capt("init --help").out
+    assert all(name in said for name in ("demo", "photos", "grid", "figcap-d", "flickr8k", "coco"))

@@ -165,3 +165,19 @@ def test_training_on_two_splits_is_training_on_their_union(new):
 
     new.correct_caption(19)
     assert new.states()["train-xe"] == "stale"
+
+
+def test_with_no_recipe_named_a_grid_model_is_reused_as_it_was_trained(new):
+    Path("pipeline.toml").unlink()
+    data = "--captions captions.json --images scenes/images"
+    small = "features.encoder=pixels features.encoder_size=32 model.width=8 model.max_length=33 xe.epochs=1"
+    new.capt(f"run train-xe -c grid {data} " + " ".join(f"--set {each}" for each in small.split()))
+    new.capt("export -c grid --no-repeat 2 --out model.h5")
+    add_pictures(new)  # too few for the five that `photos` asks of a word
+
+    tuned = new.capt(f"run decode --init-from model.h5 {data} --run-dir b --set xe.epochs=1")
+    codec = open_captioner(Path("b/xe.h5")).card.codec
+    assert "zebra" in codec.vocabulary and codec.max_length == 33 and "train-scst" not in tuned.ran
+    assert json.loads(Path("b/captions.record.json").read_text())["settings"]["decode.no_repeat"] == 2
+    assert new.capt("run decode --run-dir b").ran == []
+    new.fails(f"run --model model.h5 {data}", "runs/grid holds a trained run", "--run-dir")

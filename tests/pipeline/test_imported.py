@@ -11,6 +11,7 @@ from capt.artifacts.checkpoints import open_detector
 from capt.core.models.relationship_detector import PairBatch, RelationshipDetector, region_shares
 from capt.core.models.shapes import DetectorShape
 from capt.core.vision.regions import Regions
+from capt.stages.fetch import Download
 
 STAGES = ["prepare", "extract-features", "parse-triples", "train-mil-detector", "build-graphs"]
 STAGES += ["train-xe", "train-scst", "decode", "score"]
@@ -76,3 +77,20 @@ def test_without_a_map_a_pair_sees_what_lies_between_and_nothing_outside():
         return network(PairBatch.of([regions]))[0]
 
     assert first_pair([]).equal(first_pair([3])) and not first_pair([]).allclose(first_pair([2]))
+
+
+def test_an_imported_model_needs_no_network_and_is_exported_tuned_and_reported(new, monkeypatch):
+    monkeypatch.setattr(Download, "fetch", lambda self, progress: pytest.fail(f"{self.name} was fetched"))
+    imports = f"--import {write_tsv(features_of_scenes())}"
+    assert "no download" in new.capt(f"fetch -c grid {imports}").err
+    new.capt(f"run train-xe {imports}")
+    new.capt("export --out model.h5")
+    assert "model.h5 can run offline with no download" in new.capt("fetch -c photos --model model.h5").err
+    assert "no download" in new.capt("fetch -c photos --init-from model.h5 --set triples.parser=patterns").err
+
+    tuned = new.capt(
+        f"run decode --run-dir b --init-from {new.run} {imports} --split val --set scst.epochs=0"
+    )
+    assert f"{new.run}/xe.h5 is copied to b/init.h5" in tuned.err
+    new.fails("report --run-dir b", "--split val")
+    assert new.capt("report --run-dir b --split val").out.strip() == "b/report-val.html"

@@ -122,7 +122,7 @@ def test_a_pipeline_file_written_after_a_built_in_recipe_has_run_is_obeyed(new):
 
 def test_a_users_captions_do_not_take_over_the_demo(new):
     new.capt("init demo --force")
-    assert "-c photos" in new.capt("prepare --captions captions.json --images scenes/images").err
+    assert "--run-dir runs/photos" in new.capt("prepare --captions captions.json --images scenes/images").err
     assert [path.name for path in Path("runs").iterdir()] == ["photos"]
 
 

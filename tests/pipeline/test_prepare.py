@@ -105,3 +105,9 @@ def test_flickr8ks_own_files_give_its_standard_split(shared, tmp_path):
     )
     assert Counter(entry.split for entry in dataset.entries) == {"train": 6000, "val": 1000, "test": 1000}
     assert {len(entry.captions) for entry in dataset.entries} == {5}
+
+
+def test_a_picture_that_no_row_names_is_pointed_out(new):
+    assert "other image" not in new.capt("prepare").err
+    Path("scenes/images/IMG_9.JPG").write_bytes(b"")
+    assert "1 other image, which the dataset leaves out: IMG_9.JPG" in new.capt("prepare --force").err
