@@ -60,8 +60,8 @@ def recipe_for_own_data(model: ModelFile[CaptionerCard] | None) -> tuple[Recipe,
     if model is None:
         return find_recipe("photos"), {}
     shape = model.card.shape
-    on_grid = model.card.source["features.boxes"] == "grid" and not isinstance(shape, ChartShape)
-    recipe = find_recipe("grid" if on_grid and not shape.graph else "photos")
+    on_grid = model.card.source["features.boxes"] == "grid" and not shape.graph
+    recipe = find_recipe("figcap-d" if isinstance(shape, ChartShape) else "grid" if on_grid else "photos")
     said, own = recipe.values(), default_settings(model, has_labels=True)
     return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
 

@@ -61,7 +61,7 @@ class ColourEncoder(Encoder):
         colours = colours.flatten(3)  # (images, rows, columns, pixels of a patch)
         shares = pixels.new_zeros(*colours.shape[:3], levels**3)
         shares.scatter_add_(3, colours, pixels.new_full((), 1 / patch**2).expand(colours.shape))
-        return FeatureMaps(shares.permute(0, 3, 1, 2))
+        return FeatureMaps(shares.sqrt().permute(0, 3, 1, 2))  # The root lets a thin line count beside a bar.
 
 
 WEIGHTLESS: dict[str, Callable[[int], Encoder]] = {"pixels": PixelEncoder, "colours": ColourEncoder}

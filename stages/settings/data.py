@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
-from .section import Location, Pixels, Section, Share, setting
+from .section import TYPED_NAMES, Location, Pixels, Section, Share, setting
 
 
 class DataSettings(Section):
@@ -78,7 +78,7 @@ class FeatureSettings(Section):
     labels: Literal["dataset", "ocr"] = setting(
         "dataset", 'Where a chart\'s labels come from: the "dataset", or "ocr", which reads the picture.'
     )
-    ocr_splits: list[Literal["train", "val", "test"]] = setting(
+    ocr_splits: Annotated[list[Literal["train", "val", "test"]], TYPED_NAMES] = setting(
         ["train", "val", "test"], "The splits that OCR reads. The others keep the dataset's labels."
     )
     batch_size: Count = setting(8, "Images in one pass of the networks.")

@@ -10,7 +10,7 @@ from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
 from ...core.models.shapes import ChartAttention
-from .section import Chance, Location, Section, Share, setting
+from .section import TYPED_NAMES, Chance, Location, Section, Share, setting
 
 
 class TripleSettings(Section):
@@ -79,7 +79,7 @@ class ModelSettings(Section):
     )
     min_count: Count = setting(5, "A word joins the vocabulary when training captions use it this often.")
     max_length: Count = setting(16, "The most words in a caption. Longer training captions are cut.")
-    attention: list[ChartAttention] = setting(
+    attention: Annotated[list[ChartAttention], TYPED_NAMES] = setting(
         ["features", "relations", "labels"],
         'Charts: any of "features" (Att_F), "relations" (Att_R) and "labels" (Att_L), or none.',
     )
@@ -94,14 +94,9 @@ class ModelSettings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_typed(cls, values: Any) -> Any:
-        """Charts have no graph and no tags. On a command line, attention is `features,labels` or `none`."""
-        if not isinstance(values, dict):
-            return values
-        if isinstance(typed := values.get("attention"), str):
-            names = typed.replace(",", " ").replace("+", " ").split()
-            values = values | {"attention": [] if names == ["none"] else names}
-        return {"graph": False, "tags": "none"} | values if values.get("family") == "charts" else values
+    def _charts_have_no_graph(cls, values: Any) -> Any:
+        charts = isinstance(values, dict) and values.get("family") == "charts"
+        return {"graph": False, "tags": "none"} | values if charts else values
 
     @field_validator("train_on", mode="before")
     @classmethod
@@ -172,7 +167,7 @@ class DecodeSettings(Section):
 
     split: Literal[Split, "all"] = setting("test", 'The images to caption and score: a split, or "all".')
     ids: Location | None = setting(None, "Or only these images, of any split: an id or file name a line.")
-    beam: Count = setting(3, "The beam's width. 1 is greedy decoding.")
+    beam: Annotated[int, Field(ge=1, le=1000)] = setting(3, "The beam's width. 1 is greedy decoding.")
     length_penalty: Amount = setting(0.0, "Captions are ranked by log-probability over length to this power.")
     no_repeat: Natural = setting(0, "Forbid any run of this many words to come twice. 0 forbids nothing.")
     batch_size: Count = setting(50, "Images in one search.")

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 from pydantic import NonNegativeInt as Natural
 
-from .section import Location, Section, setting
+from .section import TYPED_NAMES, Location, Section, setting
 
 
 class ScoreSettings(Section):
     """`capt score` and `capt compare`: how good the captions are."""
 
-    metrics: list[Literal["bleu", "meteor", "rouge", "cider", "spice"]] = setting(
+    metrics: Annotated[list[Literal["bleu", "meteor", "rouge", "cider", "spice"]], TYPED_NAMES] = setting(
         ["bleu", "rouge", "cider"], 'Any of "bleu", "rouge" and "cider", and with Java "meteor" and "spice".'
     )
     engine: Literal["capt", "pycocoevalcap"] = setting(
@@ -36,14 +36,6 @@ class ScoreSettings(Section):
     intersect: bool = setting(False, "Compare systems on the images that all have, instead of refusing.")
     corenlp_dir: Location | None = setting(None, "CoreNLP 3.6.0, for SPICE. Unset: the user's cache.")
     time_limit: Annotated[float, Field(gt=0, le=1e6)] = setting(3600.0, "Seconds for each run of Java.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _metrics_as_typed(cls, values: Any) -> Any:
-        """On a command line the list is `bleu,CIDEr`."""
-        if isinstance(values, dict) and isinstance(typed := values.get("metrics"), str):
-            return values | {"metrics": typed.lower().replace(",", " ").split()}
-        return values
 
     @property
     def files(self) -> dict[str, Path | None]:

@@ -3,12 +3,22 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Chance = Annotated[float, Field(ge=0, lt=1)]
 Pixels = Annotated[int, Field(ge=32, le=4096)]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+def _names(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return [name for name in value.lower().replace(",", " ").split() if name != "none"]
+
+
+TYPED_NAMES = BeforeValidator(_names)
+"""On a command line, a list of names is `bleu,CIDEr`, and an empty one is `none`."""
 
 
 def setting(default: Any, meaning: str) -> Any:

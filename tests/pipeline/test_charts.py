@@ -77,7 +77,7 @@ def test_charts_skip_the_graph_stages_and_get_fact_scores(charts):
 
 
 def test_ocr_of_the_test_charts_trains_nothing_and_is_named_with_the_scores(charts):
-    result = charts.capt('run --set features.labels=ocr --set features.ocr_splits=["test"]')
+    result = charts.capt("run --set features.labels=ocr --set features.ocr_splits=test")
     assert result.ran == ["extract-features", "decode", "score"]
     assert "3 images extracted" in result.err and "labels from ocr" in result.err
     assert json.loads((charts.run / "scores.json").read_text())["settings"]["features.labels"] == "ocr"
@@ -106,6 +106,13 @@ def test_a_fact_reward_and_a_blind_model_say_that_they_need_source_data(charts):
     charts.fails(
         "train-xe --force --set model.blind=true --set model.attention=labels", "blind", "source data"
     )
+
+
+def test_a_chart_model_brings_the_chart_recipe_to_new_data(charts):
+    Path("pipeline.toml").unlink()
+    said = charts.capt(f"run --model {charts.run}/xe.h5 --images {charts.run}/images --run-dir other")
+    assert "labels from ocr" in said.err
+    assert "figcap-d" in charts.capt("status --run-dir other").out
 
 
 def test_settings_of_the_other_family_make_nothing_stale(charts):
