@@ -1,7 +1,6 @@
 """`capt doctor`: what this machine can run."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated
 
@@ -30,6 +29,3 @@ def doctor(call: Call, as_json: Annotated[bool, typer.Option("--json", help="Pri
         f"{counted(problems, 'problem')} for this pipeline." if problems else "This pipeline is ready to run."
     )
     raise typer.Exit(1 if problems else 0)
-
-
-COMMANDS: list[Callable[..., None]] = [doctor]

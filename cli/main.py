@@ -1,49 +1,67 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
-from importlib import metadata
+from importlib import import_module, metadata
 from typing import Annotated
 
 import typer
 
+from ..core.collector import collector_paused
 from ..core.errors import CaptError, StoppedEarly, first_line
 from ..core.signals import STOPPED, on_signals
-from . import data_commands, doctor, fetch, models, pipeline, report, scoring, stage_commands, sweep
 from .terminal import PROGRESS, result, tell
 
-app = typer.Typer(
-    name="capt",
-    epilog="Start with `capt run`. Add --debug to any command for the traceback of an error.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
-)
-
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "The pipeline": [pipeline.run, pipeline.status, pipeline.init, pipeline.inspect],
-    "Data": [data_commands.prepare, data_commands.synthesize],
-    "Stages": [
-        data_commands.extract_features,
-        stage_commands.parse_triples,
-        stage_commands.train_mil_detector,
-        stage_commands.build_graphs,
-        stage_commands.train_xe,
-        stage_commands.train_scst,
-        stage_commands.decode,
-        scoring.score,
-    ],
-    "Trained models": [*models.COMMANDS, *report.COMMANDS],
-    "Tools": [scoring.compare, *sweep.COMMANDS, fetch.fetch, *doctor.COMMANDS],
+_PANELS = {
+    "The pipeline": {"pipeline": ["run", "status", "init", "inspect"]},
+    "Data": {"data_commands": ["prepare", "synthesize"]},
+    "Stages": {
+        "data_commands": ["extract-features"],
+        "stage_commands": [
+            "parse-triples",
+            "train-mil-detector",
+            "build-graphs",
+            "train-xe",
+            "train-scst",
+            "decode",
+        ],
+        "scoring": ["score"],
+    },
+    "Trained models": {"models": ["caption", "export"], "report": ["report"]},
+    "Tools": {"scoring": ["compare"], "sweep": ["sweep"], "fetch": ["fetch"], "doctor": ["doctor"]},
 }
-for panel, commands in _PANELS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
+"""The commands by panel of the help, and by the module that has them."""
+
+atexit.register(gc.freeze)  # A process that is ending need not search its modules for cycles.
+
+
+@collector_paused()
+def _application(asked: list[str]) -> typer.Typer:
+    """With only the command that is asked for, since loading them all slows every start."""
+    app = typer.Typer(
+        name="capt",
+        epilog="Start with `capt run`. Add --debug to any command for the traceback of an error.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback()(_capt)
+    commands = [
+        (panel, module, name)
+        for panel, modules in _PANELS.items()
+        for module, names in modules.items()
+        for name in names
+    ]
+    for panel, module, name in [each for each in commands if [each[2]] == asked[:1]] or commands:
+        function = getattr(import_module(f".{module}", __package__), name.replace("-", "_"))
+        app.command(rich_help_panel=panel)(function)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -52,7 +70,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _capt(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
@@ -76,7 +93,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), on_signals(_interrupt):
             warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))
-            app([argument for argument in arguments if argument != "--debug"], prog_name="capt")
+            asked = [argument for argument in arguments if argument != "--debug"]
+            _application(asked)(asked, prog_name="capt")
     except SystemExit as exit:
         return int(exit.code or 0)
     except _Interrupted:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -155,6 +155,3 @@ def _listed() -> Iterator[list[str]]:
         yield [os.fsdecode(line) for line in lines if line.strip()]
         if not chunk:
             return
-
-
-COMMANDS: list[Callable[..., None]] = [caption, export]

@@ -1,6 +1,5 @@
 """`capt report`, and the report with which `capt run` ends."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +33,3 @@ def report_after_run(workspace: Workspace) -> Path | None:
     except Exception as error:
         PROGRESS.warn(f"The report was not written: {first_line(error)}. `capt report --debug` shows where.")
         return None
-
-
-COMMANDS: list[Callable[..., None]] = [report]

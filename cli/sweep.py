@@ -1,7 +1,7 @@
 """`capt sweep`: its flags, and what it says of the cells."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -166,6 +166,3 @@ def _raise_failures(failed: Sequence[Standing]) -> None:
         kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
         names = listing(standing.cell.name for standing in failed)
         raise kind(f"{counted(len(errors), 'cell')} failed ({names}). {_cause(errors[0])}") from errors[0]
-
-
-COMMANDS: list[Callable[..., None]] = [sweep]

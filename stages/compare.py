@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..artifacts.scores import defined
+from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
-from .evaluation import Benchmark, collector_paused
+from .evaluation import Benchmark
 from .pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
 

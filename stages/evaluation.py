@@ -1,8 +1,6 @@
 """Scoring any system's captions, inside a pipeline or outside one."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +12,7 @@ from ..artifacts.record import digest_of
 from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
 from ..artifacts.sources import read_captions
 from ..core.charts.chart import Chart
+from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
 from ..core.metrics.scorer import METRICS, names_of
@@ -197,18 +196,6 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
         unreferenced=len(system.captioned) - len(captions),
         corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
     )
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Scoring makes many small objects and no cycles, so Python's searches for cycles only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @collector_paused()

@@ -5,11 +5,11 @@ from contextlib import suppress
 from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
+from ...core.collector import collector_paused
 from ...core.errors import InputError
 from ...core.metrics.bootstrap import resample
 from ...core.over_seeds import Sample
 from ...core.progress import SILENT
-from ..evaluation import collector_paused
 from ..score import scored_run
 from ..workspace import Workspace
 

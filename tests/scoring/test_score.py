@@ -177,3 +177,10 @@ def test_bad_usage_is_explained(score, perfect, monkeypatch, flags, message):
 
 def test_results_without_references_ask_for_them(capt, write, perfect):
     assert "Give --references" in capt("score", write("a.json", perfect)).err
+
+
+def test_a_command_loads_no_other_commands_module():
+    script = "import sys; from capt.cli.main import main; main(['score', '--help']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "capt.cli.scoring" in loaded
+    assert not {"capt.cli.sweep", "capt.cli.pipeline", "capt.cli.models"} & set(loaded)
