@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-full lint types format clean
+.PHONY: run test test-full test-java test-slow lint types format clean
 
 run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
@@ -10,8 +10,13 @@ run: $(READY)  ## the demo: generated scenes through all eight stages
 test: $(READY)  ## the tests that need no Java, no browser and no download
 	$(BIN)/pytest
 
-test-full: $(READY)  ## the rest: Java metrics, pretrained models, the report in Chromium, packaging, the whole demo
-	$(BIN)/pytest -m 'java or slow'
+test-full: test-slow test-java  ## all the rest
+
+test-java: $(READY)  ## METEOR, SPICE and the original tokenizer
+	$(BIN)/pytest -m java
+
+test-slow: $(READY)  ## pretrained models, the report in Chromium, packaging, the whole demo
+	$(BIN)/pytest -m 'slow and not java'
 
 lint: $(READY)
 	$(BIN)/ruff check .
