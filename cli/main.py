@@ -37,7 +37,12 @@ _PANELS = {
 }
 """The commands by panel of the help, and by the module that has them."""
 
-atexit.register(gc.freeze)  # A process that is ending need not search its modules for cycles.
+
+@atexit.register
+def _end_quickly() -> None:
+    """A last search for cycles is a good part of a short command. torch's extensions complain without it."""
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 @collector_paused()

@@ -167,7 +167,7 @@ class DecodeSettings(Section):
 
     split: Literal[Split, "all"] = setting("test", 'The images to caption and score: a split, or "all".')
     ids: Location | None = setting(None, "Or only these images, of any split: an id or file name a line.")
-    beam: Annotated[int, Field(ge=1, le=1000)] = setting(3, "The beam's width. 1 is greedy decoding.")
+    beam: Annotated[int, Field(gt=0, le=1000)] = setting(3, "The beam's width. 1 is greedy decoding.")
     length_penalty: Amount = setting(0.0, "Captions are ranked by log-probability over length to this power.")
     no_repeat: Natural = setting(0, "Forbid any run of this many words to come twice. 0 forbids nothing.")
     batch_size: Count = setting(50, "Images in one search.")

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -185,3 +187,13 @@ def test_a_stage_is_a_plain_function_that_prints_nothing(trained, capsys):
 def test_the_help_of_init_names_every_recipe(new):
     said = new.capt("init --help").out
     assert all(name in said for name in ("demo", "photos", "grid", "figcap-d", "flickr8k", "coco"))
+
+
+def test_a_process_that_used_torch_ends_with_its_usual_clean_up():
+    check = "atexit.register(lambda: print(gc.get_freeze_count() > before))"
+    script = f"import atexit, gc, sys; before = gc.get_freeze_count(); {check}; import capt.cli.main"
+    said = [
+        subprocess.run([sys.executable, "-c", script + more], capture_output=True, text=True).stdout
+        for more in ("", "; sys.modules['torch'] = sys")
+    ]
+    assert said == ["True\n", "False\n"]

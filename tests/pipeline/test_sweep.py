@@ -157,7 +157,7 @@ def test_swapped_colours_draw_and_extract_only_the_test_charts(new):
     assert result.ran.count("train-xe") == 1 and "2 images extracted, 5 kept" in result.err
     pictures = SWEEP.rglob("*.png")
     assert len({file.stat().st_ino for file in pictures}) == 9
-    assert "Claims true" in result.out and "chance" not in result.out
+    assert "Claims true" in result.out and "Claims chance" in result.out and "less" not in result.out
     assert "Claims_chance_less" in read(SWEEP / "table.json")["rows"][0]["metrics"]
 
 
