@@ -70,8 +70,6 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
     for key, value in (recipe.values() | dict(overrides)).items():
         check_known(key, origin(key))
         section, _, name = key.rpartition(".")
-        if key == "files.model" and not isinstance(value, list):
-            value = [value] if value else []
         (nested.setdefault(section, {}) if section else nested)[name] = value
     try:
         return Settings.model_validate(nested)

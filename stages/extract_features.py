@@ -140,16 +140,16 @@ def _label_source(job: Job) -> Callable[[Entry], list[str]]:
     splits, root = job.settings.features.splits_by_ocr, job.workspace.dataset().root
     if not splits:
         return lambda entry: entry.labels
+    read = label_reader()
+    return lambda entry: read((root / entry.file).read_bytes()) if entry.split in splits else entry.labels
+
+
+def label_reader() -> Callable[[bytes], list[str]]:
+    """From an image file's bytes to the labels that OCR finds in it."""
     from ..core.charts.ocr import LabelReader  # onnxruntime is slow to import.
 
     read = LabelReader()
-
-    def labels_of(entry: Entry) -> list[str]:
-        if entry.split not in splits:
-            return entry.labels
-        return [label.text for label in read(decode_image((root / entry.file).read_bytes(), OCR_SIDE))]
-
-    return labels_of
+    return lambda data: [label.text for label in read(decode_image(data, OCR_SIDE))]
 
 
 def build_extractor(settings: FeatureSettings, hardware: Hardware) -> RegionExtractor:

@@ -10,10 +10,9 @@ from ..core.errors import InputError
 from ..core.hardware import Hardware
 from ..core.models.shapes import ChartShape
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
-from ..core.vision.images import decode_image
 from ..core.vision.probe import probe
 from ..core.vision.regions import Regions
-from .extract_features import OCR_SIDE, build_extractor
+from .extract_features import build_extractor, label_reader
 from .image_files import GivenBoxes
 from .inheritance import probes_of
 from .networks import check_settings, check_takes_images, check_weights
@@ -50,7 +49,9 @@ class Eyes:
         found = probe(extractor)
         for model in models:
             check_weights(model, probes_of(model, workspace.path("features")), found)
-        return cls(extractor, boxes_of, _ocr() if isinstance(shapes[0], ChartShape) else lambda data: ())
+        return cls(
+            extractor, boxes_of, label_reader() if isinstance(shapes[0], ChartShape) else lambda data: ()
+        )
 
     def decode(self, data: bytes) -> Decoded:
         """The part that workers do. It raises `UnreadableImage`."""
@@ -74,10 +75,3 @@ def _box_source(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Callab
             "that has these images' boxes with --dataset, or train on a detector's boxes or a grid."
         )
     return GivenBoxes(workspace.dataset(), dataset)
-
-
-def _ocr() -> Callable[[bytes], Sequence[str]]:
-    from ..core.charts.ocr import LabelReader  # onnxruntime is slow to import.
-
-    read = LabelReader()
-    return lambda data: [label.text for label in read(decode_image(data, OCR_SIDE))]

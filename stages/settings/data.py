@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
-from .section import TYPED_NAMES, Location, Pixels, Section, Share, setting
+from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
 
 
 class DataSettings(Section):
@@ -45,10 +45,6 @@ class DataSettings(Section):
         return named or ({"images": self.images} if self.images else {})
 
 
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list) else [value] if value else []
-
-
 class FeatureSettings(Section):
     """`capt extract-features`: the regions of each image."""
 
@@ -82,7 +78,7 @@ class FeatureSettings(Section):
         ["train", "val", "test"], "The splits that OCR reads. The others keep the dataset's labels."
     )
     batch_size: Count = setting(8, "Images in one pass of the networks.")
-    imports: Annotated[list[Location], BeforeValidator(_as_list)] = setting(
+    imports: Locations = setting(
         [],
         "Features made elsewhere, in place of extracting any: bottom-up TSV files, folders of .npy or .npz "
         "files, or Meshed-Memory's HDF5.",

@@ -10,7 +10,7 @@ from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
 from ...core.models.shapes import ChartAttention
-from .section import TYPED_NAMES, Chance, Location, Section, Share, setting
+from .section import TYPED_NAMES, Chance, Location, Locations, Section, Share, setting
 
 
 class TripleSettings(Section):
@@ -181,7 +181,7 @@ class FileSettings(Section):
     triples: Location | None = setting(None, "A triples.json.")
     mil: Location | None = setting(None, "A relationship detector.")
     graphs: Location | None = setting(None, "A graphs.h5.")
-    model: list[Location] = setting(
+    model: Locations = setting(
         [], "An exported model, a checkpoint or a run directory, or several as an ensemble. Skips training."
     )
     init_from: Location | None = setting(None, "One of those to fine-tune, in place of random first weights.")

@@ -11,6 +11,14 @@ Pixels = Annotated[int, Field(ge=32, le=4096)]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+Locations = Annotated[list[Location], BeforeValidator(_as_list)]
+"""One path may stand for a list of it."""
+
+
 def _names(value: object) -> object:
     if not isinstance(value, str):
         return value
