@@ -22,14 +22,8 @@ _PANELS = {
     "Data": {"data_commands": ["prepare", "synthesize"]},
     "Stages": {
         "data_commands": ["extract-features"],
-        "stage_commands": [
-            "parse-triples",
-            "train-mil-detector",
-            "build-graphs",
-            "train-xe",
-            "train-scst",
-            "decode",
-        ],
+        "stage_commands": ["parse-triples", "build-graphs", "decode"],
+        "training_commands": ["train-mil-detector", "train-xe", "train-scst"],
         "scoring": ["score"],
     },
     "Trained models": {"models": ["caption", "export"], "report": ["report"]},

@@ -35,14 +35,6 @@ def run_and_report(name: str, call: Call, out: Path | None, force: bool) -> None
     report(run_stage(name, call.workspace(), out=out, force=force, progress=PROGRESS))
 
 
-def _training(section: str) -> list[Flag]:
-    names = {"epochs": "N", "batch_size": "N", "learning_rate": "RATE"}
-    own = [
-        Flag(f"--{name.replace('_', '-')}", f"{section}.{name}", metavar) for name, metavar in names.items()
-    ]
-    return [*own, TRAIN_ON, Flag("--seed", "seed"), *HARDWARE, *FILES]
-
-
 @with_settings(
     Flag("--parser", "triples.parser", "NAME"),
     MODEL_DIR,
@@ -74,32 +66,12 @@ def parse_triples(
         result("\n".join(lines))
 
 
-@with_settings(*_training("mil"), INIT_FROM)
-def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> None:
-    """Learn the predicates of region pairs from captions alone."""
-    run_and_report("train-mil-detector", call, out, force)
-
-
 @with_settings(
     Flag("--edges", "graphs.edges"), Flag("--threshold", "graphs.threshold", "SHARE"), *HARDWARE, *FILES
 )
 def build_graphs(call: Call, out: Out = None, force: Force = False) -> None:
     """Build each image's relationship graph."""
     run_and_report("build-graphs", call, out, force)
-
-
-@with_settings(
-    Flag("--tags", "model.tags", "BLOCK"), Flag("--graph", "model.graph"), *_training("xe"), INIT_FROM
-)
-def train_xe(call: Call, out: Out = None, force: Force = False) -> None:
-    """Train the captioner by cross-entropy."""
-    run_and_report("train-xe", call, out, force)
-
-
-@with_settings(Flag("--baseline", "scst.baseline", "NAME"), *_training("scst"), MODEL)
-def train_scst(call: Call, out: Out = None, force: Force = False) -> None:
-    """Tune the captioner on CIDEr-D by self-critical training."""
-    run_and_report("train-scst", call, out, force)
 
 
 @with_settings(*SEARCH, *SELECTION, *HARDWARE, *FILES, MODEL)

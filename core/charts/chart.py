@@ -17,7 +17,7 @@ RELATIONS: tuple[Relation, ...] = get_args(Relation)
 class Series:
     label: str
     values: list[float]
-    """One for a bar or a slice. A line has one for each x."""
+    """One for a bar, a slice or a point of a single line. Otherwise one for each x or category."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Chart:
     """In the order of the axis or the legend."""
     x: list[float] = field(default_factory=list)
     """Shared by all the lines, and rising. Bars and pies have none."""
+    categories: list[str] = field(default_factory=list)
+    """What each place of several series is called: the groups of bars, or the x labels of lines."""
+    stacked: bool = False
+    title: str = ""
+    value_name: str = ""
+    """The name of the axis of values."""
+    category_name: str = ""
 
     @property
     def labels(self) -> list[str]:

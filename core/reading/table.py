@@ -1,0 +1,82 @@
+"""What was read from a chart: a small table of marks, each with its doubts."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..charts.chart import ChartType
+from ..charts.geometry import Rectangle
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    """One standard deviation."""
+
+
+@dataclass(frozen=True)
+class Name:
+    """A label or a title."""
+
+    text: str
+    confidence: float
+    """That the text is right to the letter, whole, and belongs to what bears it."""
+    printed: bool = True
+    """False for a place that was counted off along an evenly stepped axis."""
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+    """As it is printed, with any currency sign or unit: "$1,200", "44.5%"."""
+    value: float
+    step: float
+    """The worth of its last digit, which bounds what rounding hid."""
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A bar, a slice, or a point of a line."""
+
+    place: float
+    """Where it stands among the others: pixels along the axis of categories, or degrees round a pie."""
+    size: Estimate
+    """Grows with the value, and needs no scale: signed pixels from the baseline, or a share of the pie."""
+    label: Name | None = None
+    """Its category, or its place on a line's x axis."""
+    series: int = 0
+    """An index into the reading's series."""
+    value: Estimate | None = None
+    """Measured against the axis, in the units of its ticks. For a slice, in percent."""
+    printed: Number | None = None
+    """The number beside it, kept only if it agrees with what was measured."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A series: one line, or the bars of one colour where there are several in a category."""
+
+    name: Name | None = None
+    whole: float = 1.0
+    """The confidence that all its marks were found, are its own, and that none is cut off or made up."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    type: ChartType | None
+    """None for a chart of a kind that is not known."""
+    confidence: float
+    """That the picture is one chart, of this type and arrangement."""
+    plot: Rectangle
+    marks: list[Mark] = field(default_factory=list)
+    """By series, and then in reading order. Several lines have a mark at each of the same places."""
+    series: list[Trace] = field(default_factory=lambda: [Trace()])
+    all_series: float = 1.0
+    """The confidence that no series was missed."""
+    arrangement: Literal["single", "grouped", "stacked"] = "single"
+    """Of bars."""
+    title: Name | None = None
+    value_name: Name | None = None
+    category_name: Name | None = None
+    unit: str = "{}"
+    """How the axis of values prints a number: "{}%", "${}"."""
