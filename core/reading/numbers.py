@@ -1,0 +1,77 @@
+"""Numbers as charts print them: "1,200", "1 200,5", "−3%", "$4.5M", "(12)", "1e6"."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .table import Number
+from .text import Text
+
+Point = Literal[".", ","]
+
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
+_NUMBER = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−–—])? ?(?P<currency>{_CURRENCY} ?)?(?P<late_sign>[-−–—])?"
+    r"(?P<digits>\d(?:[\d.,'’ ]*\d)?|[.,]\d+)(?:[eE](?P<exponent>[-+−]?\d\d?))?"
+    r"(?P<multiple> ?(?:thousand|million|billion|trillion|Mio\.?|Mrd\.?|Tsd\.?|bn|mn|tn|[kKMBGT])(?![^\W\d]))?"
+    r"(?P<unit> ?(?:[%‰$€£¥₹₩₽×]|°[CF]?|[^\W\d_]{1,3}(?:/[^\W\d_]{1,2})?))?(?P<close>\))?\*{0,3}"
+)
+_MULTIPLES = {
+    **dict.fromkeys(["k", "K", "thousand", "Tsd"], 1e3),
+    **dict.fromkeys(["M", "mn", "million", "Mio"], 1e6),
+    **dict.fromkeys(["B", "G", "bn", "billion", "Mrd"], 1e9),
+    **dict.fromkeys(["T", "tn", "trillion"], 1e12),
+}
+_ORDINAL = {"st", "nd", "rd", "th"}
+
+
+class _Digits(NamedTuple):
+    value: float
+    decimals: int
+
+
+def parse_number(text: str, confidence: float = 1.0, point: Point = ".") -> Number | None:
+    """None unless the whole text is one number. `point` decides what could be either, like "1,200"."""
+    match = _NUMBER.fullmatch(text.strip())
+    if not match or bool(match["open"]) != bool(match["close"]) or match["unit"] in _ORDINAL:
+        return None
+    digits = _digits(match["digits"], point) or _digits(match["digits"], "," if point == "." else ".")
+    if digits is None:
+        return None
+    worth = _MULTIPLES.get((match["multiple"] or "").strip(" ."), 1)
+    worth *= 10.0 ** int((match["exponent"] or "0").replace("−", "-"))
+    # Accountants put a loss in brackets, and everybody else a share.
+    loss = match["open"] and match["unit"] != "%"
+    sign = -1 if match["sign"] not in (None, "+") or match["late_sign"] or loss else 1
+    value = float(f"{sign * digits.value * worth:.15g}") + 0.0
+    return Number(text.strip(), value, worth / 10**digits.decimals, confidence)
+
+
+def number_in(text: Text, point: Point = ".") -> Number | None:
+    return parse_number(text.text, text.confidence, point)
+
+
+def decimal_point(texts: Sequence[str]) -> Point:
+    """The sign that the numbers of one chart have for a decimal point, told by those that allow only one."""
+    numbers = [match["digits"] for text in texts if (match := _NUMBER.fullmatch(text.strip()))]
+    lead = sum(bool(_digits(each, ",")) - bool(_digits(each, ".")) for each in numbers)
+    return "," if lead > 0 else "."
+
+
+def unit_of(text: str) -> str:
+    """What a number has round it, with any multiple left out: "${}" for "$1.2M"."""
+    match = _NUMBER.fullmatch(text.strip())
+    return f"{match['currency'] or ''}{{}}{match['unit'] or ''}" if match else "{}"
+
+
+def _digits(digits: str, point: Point) -> _Digits | None:
+    whole, _, fraction = digits.partition(point)
+    if fraction and not fraction.isdecimal():
+        return None
+    groups = re.split(r"[.,'’ ]", whole)
+    if len(groups) > 1:
+        in_threes = all(len(group) == 3 for group in groups[1:])
+        in_lakhs = "," in whole and len(groups[-1]) == 3 and all(len(group) == 2 for group in groups[1:-1])
+        if not (in_threes or in_lakhs) or not 0 < len(groups[0]) <= 3 or groups[0].startswith("0"):
+            return None
+    return _Digits(float(f"0{''.join(groups)}.{fraction}"), len(fraction))
