@@ -13,7 +13,7 @@ from torchvision.ops import batched_nms, box_convert
 
 from .encoders import FeatureMaps, loading, quieten_transformers
 from .hub import cache_first
-from .images import View
+from .view import View
 
 _COCO_WEIGHTS = FasterRCNN_ResNet50_FPN_V2_Weights.COCO_V1
 

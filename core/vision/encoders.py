@@ -10,7 +10,7 @@ from torchvision.ops import roi_align
 
 from ..errors import InputError, first_line
 from .hub import cache_first
-from .images import View
+from .view import View
 
 
 @dataclass

@@ -15,8 +15,9 @@ from ..errors import CaptError
 from ..hardware import Hardware
 from .detectors import Detector, Selection
 from .encoders import Encoder, FeatureMaps
-from .images import View, decode_image
+from .images import decode_image
 from .regions import NO_CLASS, Regions
+from .view import View
 
 Box = tuple[float, float, float, float, str]
 WHOLE_IMAGE: Box = (0.0, 0.0, 1.0, 1.0, NO_CLASS)

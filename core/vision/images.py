@@ -1,22 +1,15 @@
-"""From an image file's bytes to the pixels that a network takes."""
+"""From an image file's bytes to a picture. Nothing here needs torch."""
 
 import io
-import math
 import struct
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import torch
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
-from torch import Tensor
 
 from ..errors import first_line
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
 
 PIXEL_LIMIT = 250_000_000
 """The largest phone cameras make 200 million."""
@@ -103,35 +96,3 @@ def _eight_bits(image: Image.Image) -> Image.Image:
     if (clear := image.info.get("transparency")) is not None:
         grey[values == clear] = 255
     return Image.fromarray(grey)
-
-
-@dataclass(frozen=True)
-class View:
-    """How one network wants its input."""
-
-    size: int
-    square: bool
-    mean: tuple[float, ...] = IMAGENET_MEAN
-    std: tuple[float, ...] = IMAGENET_STD
-
-    def pixels(self, image: Image.Image) -> Tensor:
-        """(height, width, 3) bytes."""
-        return torch.from_numpy(np.array(image.resize(self._shape(image), Image.Resampling.BICUBIC)))
-
-    def normalise(self, pixels: Tensor) -> Tensor:
-        """(images, height, width, 3) bytes → (images, 3, height, width), still channels-last in memory."""
-        mean, std = (torch.tensor(values, device=pixels.device) for values in (self.mean, self.std))
-        return ((pixels / 255 - mean) / std).permute(0, 3, 1, 2)
-
-    def _shape(self, image: Image.Image) -> tuple[int, int]:
-        if self.square:
-            return self.size, self.size
-        # Five shapes of equal area, from 1:2 to 2:1. Images of one shape are batched with no padding,
-        # so an image's boxes do not depend on its neighbours.
-        half_octaves = min(max(round(2 * math.log2(image.width / image.height)), -2), 2)
-        stretch = 2 ** (half_octaves / 4)
-        return _whole_cells(self.size * stretch), _whole_cells(self.size / stretch)
-
-
-def _whole_cells(pixels: float) -> int:
-    return 32 * max(round(pixels / 32), 1)

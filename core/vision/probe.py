@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .extractor import RegionExtractor
-from .images import View
+from .view import View
 
 _NUMBERS = 64
 _DETECTOR_SIDE = 192

@@ -17,7 +17,7 @@ from capt.core.vision import detectors
 from capt.core.vision.detectors import Candidates, Detr, Selection, load_detr, load_faster_rcnn
 from capt.core.vision.encoders import FeatureMaps, PixelEncoder, TimmEncoder, load_encoder
 from capt.core.vision.extractor import RegionExtractor, grid_boxes
-from capt.core.vision.images import View
+from capt.core.vision.view import View
 
 CPU = Hardware(torch.device("cpu"), bfloat16=False)
 SELECTION = Selection(least=3, most=5, confidence=0.5, overlap=0.5)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from capt.core.vision.images import UnreadableImage, View, decode_image
+from capt.core.vision.images import UnreadableImage, decode_image
+from capt.core.vision.view import View
 
 NOISE = Image.fromarray(np.random.default_rng(0).integers(256, size=(24, 40, 3), dtype=np.uint8))
 
