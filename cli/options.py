@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple, get_origin
 
 import typer
 
+from ..core.shard import Shard
 from ..stages.configuration import parse_override, setting_fields
 from ..stages.workspace import Workspace
 from .terminal import PROGRESS
@@ -17,6 +18,12 @@ Out = Annotated[
 ]
 Force = Annotated[
     bool, typer.Option("--force", help="Redo the stage, even if it is fresh or replaces a checkpoint.")
+]
+ShardOption = Annotated[
+    Shard | None,
+    typer.Option(
+        "--shard", metavar="I/N", parser=Shard.parse, help="Do only share I of N, counted from 0. Run all N."
+    ),
 ]
 
 

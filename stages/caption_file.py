@@ -1,5 +1,7 @@
 """`caption --out`: rows go to a file as they come, and the same command goes on where it was stopped."""
 
+import glob
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,7 @@ from ..artifacts.files import previous, read_json, sole_writer, write_json
 from ..artifacts.image_folder import is_image_name
 from ..artifacts.record import Origin, Record
 from ..core.errors import InputError, listing
+from ..core.shard import Shard
 from .freshness import differences
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -46,13 +49,44 @@ def check_name(path: Path) -> None:
         raise InputError(f"{path} would hold text or JSON Lines. Give a name that ends in .txt or .jsonl.")
 
 
+def shard_path(path: Path, shard: Shard | None) -> Path:
+    """Each shard appends to a file of its own: `rows.jsonl` becomes `rows-2-of-4.jsonl`.
+
+    Files of another number of shards are refused, since joining the lot would repeat images.
+    """
+    if shard is None:
+        return path
+    check_name(path)
+    pattern = re.compile(rf"{re.escape(path.stem)}-\d+-of-(\d+){re.escape(path.suffix)}")
+    files = sorted(path.parent.glob(f"{glob.escape(path.stem)}-*-of-*"))
+    if others := [f for f in files if (found := pattern.fullmatch(f.name)) and int(found[1]) != shard.count]:
+        raise InputError(
+            f"Shard {shard} does not belong with {listing(others, 3)}, from another number of shards. "
+            "Use that number, or give another --out."
+        )
+    return _of_shard(path, shard)
+
+
+def _of_shard(path: Path, shard: Shard) -> Path:
+    return path.with_name(f"{path.stem}-{shard.name}{path.suffix}")
+
+
+def _record_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.record.json")
+
+
 @contextmanager
-def row_file(path: Path, origin: Origin, as_json: bool, force: bool) -> Iterator[RowFile]:
+def row_file(
+    out: Path, origin: Origin, as_json: bool, force: bool, shard: Shard | None = None
+) -> Iterator[RowFile]:
     """`origin` is what shapes the rows. Those of another origin are never added to."""
+    path = shard_path(out, shard)
     check_name(path)
     as_json = as_json or path.suffix.lower() in _JSON_SUFFIXES
     origin = Origin(origin.settings | {"--json": as_json}, origin.inputs)
-    beside = path.with_name(f"{path.name}.record.json")
+    beside = _record_path(path)
+    if shard and not force:
+        _check_siblings(out, shard, origin)
     with sole_writer(path, "capt caption"):
         done, changed = Counter[str](), list[str]()
         if path.exists() and path.stat().st_size:
@@ -64,6 +98,19 @@ def row_file(path: Path, origin: Origin, as_json: bool, force: bool) -> Iterator
         write_json(beside, asdict(Record.of(ROWS, origin, "")), indent=2)
         with appending(path, as_json) as add:
             yield RowFile(add, done, changed)
+
+
+def _check_siblings(out: Path, shard: Shard, origin: Origin) -> None:
+    for index in set(range(shard.count)) - {shard.index}:
+        path, changed = _of_shard(out, Shard(index, shard.count)), []
+        with suppress(InputError):
+            record = Record.read(read_json(_record_path(path)), ROWS, path)
+            changed = differences(record.origin, origin) if path.exists() else []
+        if changed:
+            raise InputError(
+                f"Shard {shard} does not belong with {path}: {listing(changed)}. Give another --out, or "
+                "start every shard over with --force."
+            )
 
 
 def _check_continues(path: Path, beside: Path, origin: Origin) -> None:
