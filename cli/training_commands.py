@@ -2,6 +2,7 @@
 
 from .options import FILES, HARDWARE, MODEL, Call, Flag, Force, Out, with_settings
 from .stage_commands import INIT_FROM, TRAIN_ON, run_and_report
+from .time_limit import MaxMinutes
 
 
 def _training(section: str) -> list[Flag]:
@@ -13,7 +14,7 @@ def _training(section: str) -> list[Flag]:
 
 
 @with_settings(*_training("mil"), INIT_FROM)
-def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> None:
+def train_mil_detector(call: Call, out: Out = None, force: Force = False, _: MaxMinutes = None) -> None:
     """Learn the predicates of region pairs from captions alone."""
     run_and_report("train-mil-detector", call, out, force)
 
@@ -21,12 +22,12 @@ def train_mil_detector(call: Call, out: Out = None, force: Force = False) -> Non
 @with_settings(
     Flag("--tags", "model.tags", "BLOCK"), Flag("--graph", "model.graph"), *_training("xe"), INIT_FROM
 )
-def train_xe(call: Call, out: Out = None, force: Force = False) -> None:
+def train_xe(call: Call, out: Out = None, force: Force = False, _: MaxMinutes = None) -> None:
     """Train the captioner by cross-entropy."""
     run_and_report("train-xe", call, out, force)
 
 
 @with_settings(Flag("--baseline", "scst.baseline", "NAME"), *_training("scst"), MODEL)
-def train_scst(call: Call, out: Out = None, force: Force = False) -> None:
+def train_scst(call: Call, out: Out = None, force: Force = False, _: MaxMinutes = None) -> None:
     """Tune the captioner on CIDEr-D by self-critical training."""
     run_and_report("train-scst", call, out, force)

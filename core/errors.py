@@ -20,7 +20,7 @@ class Busy(CaptError):
 
 
 class StoppedEarly(CaptError):
-    """A signal ended the work, which is saved: the same command continues it."""
+    """A signal or the time limit ended the work, which is saved: the same command continues it."""
 
     exit_code = 75
 
