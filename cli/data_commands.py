@@ -24,6 +24,7 @@ def prepare(call: Call, out: Out = None, force: Force = False) -> None:
 @with_settings(
     Flag("--count", "synthesize.count"),
     Flag("--seed", "synthesize.seed"),
+    Flag("--style", "synthesize.style", "KIND"),
     Flag("--captions", "synthesize.captions", "KIND"),
     Flag("--val", "synthesize.val"),
     Flag("--test", "synthesize.test"),

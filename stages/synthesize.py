@@ -10,8 +10,7 @@ from ..artifacts.dataset import SPLITS, Entry, Split
 from ..artifacts.files import atomic
 from ..artifacts.pictures import read_label_boxes, write_picture
 from ..artifacts.record import digest_of
-from ..core.charts.chart import CHART_TYPES
-from ..core.charts.facts import true_facts
+from ..core.charts.facts import defect, true_facts
 from ..core.errors import InputError, listing
 from ..core.prefetch import prefetched
 from ..core.processes import in_processes, usable_cores
@@ -24,7 +23,7 @@ from .stage import stage
 _LAST_DIGITS: dict[Split, range] = {"train": range(8), "val": range(8, 9), "test": range(9, 10)}
 """An image's number tells its split, so one split can grow and leave the others as they were."""
 _WORTH_A_PROCESS = 20
-_FOR_CHARTS = {"captions", "references", "swapped", "images"}
+_FOR_CHARTS = {"style", "captions", "references", "swapped", "images"}
 
 
 class _Slot(NamedTuple):
@@ -88,18 +87,19 @@ def _scene(seed: int, root: Path, slot: _Slot) -> Entry:
 
 
 def _chart(settings: SynthesizeSettings, root: Path, afresh: bool, slot: _Slot) -> Entry:
-    from ..core.charts.figcap import DRAWING_VERSION, Figure  # Scenes need no matplotlib.
+    from ..core.charts.figcap import DRAWING_VERSION, figure_of  # Scenes need no matplotlib.
 
-    swapped = settings.swapped and slot.split == "test"
-    figure = Figure(settings.seed, slot.number, CHART_TYPES[slot.place % len(CHART_TYPES)], swapped)
+    swapped = settings.swapped and slot.split == "test" and settings.style == "figcap"
+    figure = figure_of(settings.style, settings.seed, slot.number, slot.place, swapped)
     chart, suffix = figure.chart, "-swapped" if swapped else ""
-    file = f"chart-{settings.seed}-{slot.number:06}{suffix}.png"
+    stem = "chart" if settings.style == "figcap" else settings.style
+    file = f"{stem}-{settings.seed}-{slot.number:06}{suffix}.png"
     # With the data in the key, a numpy whose random numbers differ cannot pair old pictures with new data.
     key = digest_of([DRAWING_VERSION, file, repr(chart)])
     boxes = None if afresh else read_label_boxes(root / file, key)
     if boxes is None:
         picture = figure.draw()
-        boxes = [(*picture.box_of(label), label) for label in chart.labels]
+        boxes = [(*picture.box_of(label), label) for label in chart.labels if label in picture.labels]
         write_picture(root / file, picture.image, key, boxes)
     return Entry(
         id=f"{slot.number}{suffix}" if swapped else slot.number,
@@ -107,7 +107,7 @@ def _chart(settings: SynthesizeSettings, root: Path, afresh: bool, slot: _Slot) 
         split=slot.split,
         captions=figure.captions(settings.captions, settings.references),
         boxes=boxes,
-        labels=chart.labels,
+        labels=[box[4] for box in boxes],
         chart=chart,
-        facts=true_facts(chart),
+        facts=[] if defect(chart) else true_facts(chart),
     )

@@ -53,7 +53,7 @@ def choose_labels(type: ChartType, count: int, rng: np.random.Generator, swapped
     half = HALVES[_HALF[type] ^ swapped]
     chosen: list[str] = []
     for label in (half[place] for place in rng.permutation(len(half))):
-        if all(np.linalg.norm(_lab(label) - _lab(other)) >= _APART for other in chosen):
+        if all(np.linalg.norm(lab(label) - lab(other)) >= _APART for other in chosen):
             chosen.append(label)
         if len(chosen) == count:
             break
@@ -61,7 +61,8 @@ def choose_labels(type: ChartType, count: int, rng: np.random.Generator, swapped
 
 
 @cache
-def _lab(label: str) -> NDArray[np.float64]:
+def lab(label: str) -> NDArray[np.float64]:
+    """The place in CIELAB of a colour's name or hexadecimal code."""
     rgb = np.array(ImageColor.getrgb(colour_of(label))) / 255
     linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
     xyz = _RGB_TO_XYZ @ linear / _RGB_TO_XYZ.sum(axis=1)

@@ -30,10 +30,12 @@ class Picture:
     image: Image.Image
     texts: list[Text]
     """All that is written on it: labels, title, names of axes and tick numbers."""
+    labels: dict[str, Rectangle]
+    """The series whose names are printed, and where."""
 
     def box_of(self, label: str) -> tuple[float, float, float, float]:
         """Left, top, right and bottom as shares of the image."""
-        box = next(text.box for text in self.texts if text.text == label).grown(1.5)
+        box = self.labels[label].grown(1.5)
         left, top, right, bottom = np.round(np.divide(box, self.image.size * 2), 3).tolist()
         return left, top, right, bottom
 
@@ -44,7 +46,8 @@ def draw(chart: Chart, style: Style) -> Picture:
         room = _draw_title(canvas, style, canvas.whole.grown(-_MARGIN))
         body = _draw_lines if chart.has_lines else _draw_pie if chart.type == "pie" else _draw_bars
         body(canvas, chart, style, room)
-        return Picture(canvas.image(), canvas.texts)
+        labels = {text.text: text.box for text in canvas.texts if text.text in chart.labels}
+        return Picture(canvas.image(), canvas.texts, labels)
 
 
 def _draw_title(canvas: Canvas, style: Style, room: Rectangle) -> Rectangle:

@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from .chart import Chart, ChartType
+from .chart import CHART_TYPES, Chart, ChartType
 from .data import make_chart
 from .drawing import Picture, draw
 from .grammar import references
 from .style import choose_style
+from .varied.figure import VariedFigure
 
 DRAWING_VERSION = 1
 """Raise it with any change to the data or the pictures, so that old pictures are not taken for new ones."""
@@ -38,3 +39,13 @@ class Figure:
     def _rng(self, purpose: int) -> np.random.Generator:
         """A stream for each purpose, so that other captions leave the data and the picture alone."""
         return np.random.default_rng([self.seed, self.index, purpose])
+
+
+def figure_of(
+    style: Literal["figcap", "varied", "grouped"], seed: int, index: int, turn: int, swapped: bool = False
+) -> Figure | VariedFigure:
+    """A style's types take turns. Only FigCAP has colours to swap."""
+    if style == "grouped":
+        return VariedFigure(seed, index, "horizontal_bar" if turn % 2 else "vertical_bar", grouped=True)
+    type = CHART_TYPES[turn % len(CHART_TYPES)]
+    return Figure(seed, index, type, swapped) if style == "figcap" else VariedFigure(seed, index, type)

@@ -16,6 +16,10 @@ class SynthesizeSettings(Section):
     val: Natural | None = setting(None, "How many of them are for validation. Unset: one in ten.")
     test: Natural | None = setting(None, "How many of them are for the test. Unset: one in ten.")
     seed: Natural = setting(0, "An image depends only on this and on its number.")
+    style: Literal["figcap", "varied", "grouped"] = setting(
+        "figcap",
+        'Which charts: "figcap", "varied" (any labels and looks), or "grouped" (grouped and stacked bars).',
+    )
     captions: Literal["high-level", "detailed"] = setting(
         "detailed", 'A chart\'s references: "high-level" (FigCAP-H) or "detailed" (FigCAP-D).'
     )
@@ -29,5 +33,6 @@ class SynthesizeSettings(Section):
     def shaping(self) -> dict[str, Any]:
         """The settings that decide what dataset.json holds, under dotted keys."""
         for_charts = {"captions", "references", "swapped"} if self.kind == "charts" else set()
+        for_charts |= {"style"} if for_charts and self.style != "figcap" else set()
         values = self.model_dump(include={"kind", "count", "val", "test", "seed", *for_charts})
         return {f"synthesize.{key}": value for key, value in values.items()}

@@ -1,0 +1,1 @@
+"""Charts as people draw them: any labels, any numbers, many looks."""
