@@ -1,64 +1,62 @@
-"""Which of several processes this one is, by what `torchrun` or `srun` put in the environment."""
+"""Spreads work that holds the interpreter's lock over the cores that this process may use."""
 
+import multiprocessing
 import os
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import TypeVar
 
-from .errors import InputError
+from .errors import CaptError
 
-_PORTS = range(20_000, 30_000)
-"""Below those that Linux hands out by itself."""
-
-
-@dataclass(frozen=True)
-class Launch:
-    rank: int
-    """Among all the processes. The one of rank 0 leads."""
-    local_rank: int
-    """Among those of this node."""
-    size: int
-    host: str
-    port: int
-    """Where they meet."""
+A = TypeVar("A")
+B = TypeVar("B")
 
 
-def launch(environment: Mapping[str, str] = os.environ) -> Launch | None:
-    """None for a process that is on its own."""
-    # A batch script has SLURM_PROCID and SLURM_NTASKS too, but only the tasks of a step have the step's size.
-    by_slurm = "WORLD_SIZE" not in environment or "RANK" not in environment
-    if by_slurm and "SLURM_PTY_PORT" in environment:  # the one shell of `srun --pty`
-        return None
-    rank, local_rank, size = (
-        ("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS")
-        if by_slurm
-        else ("RANK", "LOCAL_RANK", "WORLD_SIZE")
-    )
-
-    def text(name: str) -> str:
-        if not environment.get(name):
-            raise InputError(f"{size} asks for several processes, but {name} is not set. Set it too.")
-        return environment[name]
-
-    def number(name: str, limit: int = 2**32) -> int:
-        if not (text(name).isdecimal() and int(text(name)) < limit):
-            raise InputError(f'{name} is "{text(name)}". Set it to a whole number below {limit:,}.')
-        return int(text(name))
-
-    if not environment.get(size) or (count := number(size)) < 2:
-        return None
-    if by_slurm and "MASTER_ADDR" not in environment:
-        host = first_host(text("SLURM_STEP_NODELIST"))
-    else:
-        host = text("MASTER_ADDR")
-    if by_slurm and "MASTER_PORT" not in environment:
-        # Jobs that share a node have numbers close together, and so have the steps of one job.
-        port = _PORTS[(number("SLURM_JOB_ID") + 997 * number("SLURM_STEP_ID")) % len(_PORTS)]
-    else:
-        port = number("MASTER_PORT", 2**16)
-    return Launch(number(rank, count), number(local_rank), count, host, port)
+def usable_cores() -> int:
+    """Those that Slurm or `taskset` allow, which may be few of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def first_host(nodes: str) -> str:
-    """Of a list as Slurm writes it: "gpu[07-09,12],cpu3" begins with "gpu07"."""
-    return re.sub(r"\[(\w+)[^\]]*\]", r"\1", nodes).partition(",")[0]
+@contextmanager
+def in_processes(work: Callable[[A], B], items: Iterable[A], processes: int) -> Iterator[Iterator[B]]:
+    """Yields `map(work, items)`, in order, and never more than a few items ahead."""
+    if processes == 1:
+        yield map(work, items)
+        return
+
+    def results() -> Iterator[B]:
+        ahead: deque[Future[B]] = deque()
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > 4 * processes:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+    pool = ProcessPoolExecutor(processes, initializer=_follow_parent)
+    try:
+        pool.submit(int).result()  # Forks now, before the caller starts a progress bar's thread.
+        yield results()
+    except BrokenProcessPool:
+        raise CaptError("A worker process was killed. The same command goes on from there.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """The parent decides what a signal means, and no worker outlives it to hold on to its locks."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=wait, daemon=True).start()
