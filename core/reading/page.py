@@ -1,16 +1,23 @@
 """A picture with all its text read."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from ..charts.geometry import Rectangle
+from .detection import detect
+from .lettering import read_all, read_within
 from .networks import Networks, Pixels
 from .text import Colour, Text
+
+_MOST_PIXELS, _LONGEST_SIDE = 1_700_000, 2600
+_SMALLEST = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +31,40 @@ class Page:
 
     @cached_property
     def background(self) -> Colour:
-        raise NotImplementedError
+        """The colour of the paper: of the rim, unless most text is written on another, inside a border."""
+        rim = np.concatenate([self.pixels[0], self.pixels[-1], self.pixels[:, 0], self.pixels[:, -1]])
+        colour = np.median(rim, axis=0)
+        grounds = np.array([text.ground for text in self.texts]).reshape(-1, 3)
+        if len(grounds) > 2 and (np.abs(grounds - colour).max(axis=1) < 3).mean() < 0.15:
+            colour = np.median(grounds, axis=0)
+        red, green, blue = colour.astype(int).tolist()
+        return red, green, blue
 
     @cached_property
     def text_mask(self) -> NDArray[np.bool_]:
         """The ink of all the texts, with its soft edges."""
-        raise NotImplementedError
+        mask = np.zeros(self.pixels.shape[:2], np.bool_)
+        for window, ink, _ in self._inks:
+            mask[window] |= ink
+        return mask
 
     @cached_property
     def without_text(self) -> Pixels:
         """The pixels, with each text painted over in the colour that it is written on."""
-        raise NotImplementedError
+        pixels = self.pixels.copy()
+        for window, ink, ground in self._inks:
+            pixels[window][ink] = ground
+        return pixels
+
+    @cached_property
+    def _inks(self) -> list[tuple[tuple[slice, slice], NDArray[np.bool_], Colour]]:
+        return [(*_ink_of(text, self.pixels), text.ground) for text in self.texts]
 
     def read(self, box: Rectangle, angle: float = 0) -> Text | None:
         """The one line that is written within a box, read afresh."""
-        raise NotImplementedError
+        if self.networks is None or min(box.width, box.height) < 3:
+            return None
+        return read_within(self.pixels, box, angle, self.networks)
 
     def texts_but(self, ignore: Sequence[Text]) -> list[Text]:
         ignored = {line for text in ignore for line in text.lines}
@@ -50,4 +76,33 @@ class PageReader:
         self._networks = networks or Networks()
 
     def __call__(self, image: Image.Image) -> Page:
-        raise NotImplementedError
+        pixels = _at_working_size(image)
+        if min(pixels.shape[:2]) < _SMALLEST:
+            return Page(pixels, [], self._networks)
+        regions = detect(pixels, self._networks)
+        return Page(pixels, read_all(pixels, regions, self._networks), self._networks)
+
+
+def _at_working_size(image: Image.Image) -> Pixels:
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    scale = min(1, math.sqrt(_MOST_PIXELS / (image.width * image.height)), _LONGEST_SIDE / max(image.size))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    return np.asarray(image.convert("RGB").resize(size, Image.Resampling.HAMMING))
+
+
+def _ink_of(text: Text, pixels: Pixels) -> tuple[tuple[slice, slice], NDArray[np.bool_]]:
+    """The pixels in its box that are a blend of its colour and its ground. A line that crosses it is not."""
+    left, top, right, bottom = (max(0, round(edge)) for edge in text.box.grown(2))
+    window = np.s_[top:bottom, left:right]
+    contrast = pixels[window].astype(np.float32) - np.array(text.ground, np.float32)
+    rows, columns = np.indices(contrast.shape[:2])
+    offsets = np.stack([columns + left + 0.5 - text.x, rows + top + 0.5 - text.y], axis=-1) @ text.axes.T
+    inside = (np.abs(offsets) < (text.length / 2 + 1.2, text.height / 2 + 1.2)).all(axis=-1)
+    ink = np.subtract(text.colour, text.ground) / max(math.dist(text.colour, text.ground), 1)
+    along = contrast @ ink
+    odd = ((contrast**2).sum(axis=-1) - along**2 > np.maximum(0.35 * along, 25) ** 2) | (along < -25)
+    # Screens give letters coloured fringes, so only colour that goes on outside the box is spared.
+    _, numbers = cv2.connectedComponents(odd.astype(np.uint8))
+    crossing = odd & np.isin(numbers, numbers[odd & ~inside])
+    return window, inside & ~crossing & (np.abs(contrast).max(axis=-1, initial=0) > 6)

@@ -30,6 +30,8 @@ class Text:
     colour: Colour = (0, 0, 0)
     ground: Colour = (255, 255, 255)
     """What it is written on."""
+    gaps: tuple[tuple[float, float], ...] = field(default=(), compare=False, repr=False)
+    """Where each blank in its ink begins and ends, from its start."""
     parts: tuple["Text", ...] = field(default=(), compare=False, repr=False)
     """The lines that it was joined from."""
 
@@ -76,7 +78,7 @@ def joined(texts: Sequence[Text]) -> Text:
     confidence = math.prod(text.confidence for text in texts)
     lines = tuple(line for text in texts for line in text.lines)
     return Text(
-        x, y, span.width, span.height, first.angle, words, confidence, first.colour, first.ground, lines
+        x, y, span.width, span.height, first.angle, words, confidence, first.colour, first.ground, (), lines
     )
 
 
