@@ -1,6 +1,9 @@
 """Reads the lines of text in the detector's boxes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ..charts.geometry import Rectangle
 from .ink import Patch, ink_within, strip_of
@@ -22,6 +25,21 @@ def read_within(pixels: Pixels, box: Rectangle, angle: float, networks: Networks
     region = ink_within(pixels, box, angle)
     texts = read_region(pixels, region, networks) if region else []
     return max(filter(_is_writing, texts), key=lambda text: text.length, default=None)
+
+
+def read_pieces(pixels: Pixels, text: Text, boxes: Sequence[Rectangle], networks: Networks) -> list[Text]:
+    pieces = []
+    for box in boxes:
+        piece = replace(text, x=box.centre[0], length=box.width, gaps=(), whole=text)
+        left, top, right, bottom = (max(0, round(edge)) for edge in box.grown(1))
+        alone = np.empty((bottom - top + 2, right - left + 2, 3), np.uint8)
+        alone[:] = text.ground
+        window = pixels[top:bottom, left:right]
+        alone[1 : 1 + window.shape[0], 1 : 1 + window.shape[1]] = window
+        strip = strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1), 0.3, 1)
+        letters, odds = spelled(networks.recognise([strip])[0])
+        pieces.append(replace(piece, text=letters, confidence=odds))
+    return pieces
 
 
 def read_region(pixels: Pixels, region: Text, networks: Networks) -> list[Text]:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from ..charts.geometry import Rectangle
 from .detection import detect
-from .lettering import read_all, read_within
+from .lettering import read_all, read_pieces, read_within
 from .networks import Networks, Pixels
 from .text import Colour, Text
 
@@ -66,8 +66,14 @@ class Page:
             return None
         return read_within(self.pixels, box, angle, self.networks)
 
+    def cut(self, text: Text, boxes: Sequence[Rectangle]) -> list[Text]:
+        """A level line in pieces, each read on its own."""
+        if self.networks is None:
+            return [Text.level(box) for box in boxes]
+        return read_pieces(self.pixels, text, boxes, self.networks)
+
     def texts_but(self, ignore: Sequence[Text]) -> list[Text]:
-        ignored = {line for text in ignore for line in text.lines}
+        ignored = {line.whole or line for text in ignore for line in text.lines}
         return [text for text in self.texts if text not in ignored]
 
 

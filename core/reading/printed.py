@@ -1,14 +1,22 @@
 """Ties the numbers that are printed on a chart to its marks, and keeps those that agree with what was measured."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 from typing import Literal
 
 from ..charts.geometry import Rectangle
+from .numbers import Point, decimal_point, number_in
 from .page import Page
-from .table import Mark, Number
+from .rows import cut_at
+from .table import Estimate, Mark, Number
 from .text import Text
 
 Shape = Literal["vertical_bar", "horizontal_bar", "point"]
+
+_DEVIATIONS = 3.5
+"""How far a true number may be from what was measured."""
 
 
 def with_printed(
@@ -18,9 +26,106 @@ def with_printed(
 
     Ignore the texts of the axes and the legend. A mark's `value` is the check where it has one, and else its `size`.
     """
-    raise NotImplementedError
+    texts = page.texts_but(ignore)
+    point = decimal_point([text.text for text in texts])
+    found = [(text, number) for text in _apart(page, texts, boxes, shape) if (number := _number(text, point))]
+    offers = sorted(
+        (cost, index, order)
+        for index, (mark, box) in enumerate(zip(marks, boxes, strict=True))
+        for order, (text, number) in enumerate(found)
+        if (cost := _distance(text, box, shape) + _misfit(mark, number)) < math.inf
+    )
+    numbers: list[Number | None] = [None] * len(marks)
+    used = set()
+    for _, index, order in offers:
+        if numbers[index] is None and order not in used:
+            numbers[index] = found[order][1]
+            used.add(order)
+    kept = agreeing(marks, numbers)
+    return [replace(mark, printed=number) for mark, number in zip(marks, kept, strict=True)]
 
 
 def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Number | None]:
     """Of numbers already tied to marks, as a pie's are, those that fit their `value`, or else are in line with their `size`."""
-    raise NotImplementedError
+    pairs = {index: (marks[index], number) for index, number in enumerate(numbers) if number}
+    by_value = {
+        index: kept for index, (mark, number) in pairs.items() if (kept := _checked(number, mark.value))
+    }
+    if len(by_value) <= len(pairs) / 2:
+        # There is no axis, or it is in other units: thousands, say, or a pie's percent.
+        by_size = _in_proportion(pairs)
+        by_value = max(by_value, by_size, key=len)
+    return [by_value.get(index) for index in range(len(marks))]
+
+
+def _number(text: Text, point: Point) -> Number | None:
+    return number_in(text, point) if text.confidence > 0.3 else None
+
+
+def _apart(page: Page, texts: list[Text], boxes: Sequence[Rectangle], shape: Shape) -> list[Text]:
+    """The numbers over narrow bars are often read as one line."""
+    if shape == "horizontal_bar":
+        return texts
+    places = sorted({box.centre[0] for box in boxes})
+    numeric = [text for text in texts if sum(map(str.isdecimal, text.text)) > len(text.text) / 3]
+    return [piece for text in numeric for piece in cut_at(page, text, places) or [text]]
+
+
+def _distance(text: Text, box: Rectangle, shape: Shape) -> float:
+    """In sizes of the font, and infinite where a mark's number would not stand."""
+    own = text.box
+    across = max(box.left - own.right, own.left - box.right, 0) / text.size
+    down = max(box.top - own.bottom, own.top - box.bottom, 0) / text.size
+    aside = abs(text.x - box.centre[0]) / text.size, abs(text.y - box.centre[1]) / text.size
+    if shape == "point":
+        return math.hypot(across, down) + 0.5 * aside[0] if math.hypot(across, down) < 1.8 else math.inf
+    beyond, off, width = (
+        (down, aside[0], box.width) if shape == "vertical_bar" else (across, aside[1], box.height)
+    )
+    if off > max(0.4 * width / text.size, 0.4):
+        return math.inf
+    # Some programs set the numbers in a column of their own, far from the short bars.
+    return off + min(beyond, 2 + beyond / 100) if beyond < 2.5 or shape == "horizontal_bar" else math.inf
+
+
+def _misfit(mark: Mark, number: Number) -> float:
+    """Of several numbers near a mark, the one that fits is its own."""
+    return 0 if mark.value is None or _checked(number, mark.value) else 5
+
+
+def _checked(number: Number, measured: Estimate | None) -> Number | None:
+    """The number if it fits, and surer by as much as a misreading would have shown."""
+    if measured is None:
+        return None
+    slack = _DEVIATIONS * measured.error + number.step / 2
+    if abs(number.value - measured.value) > slack:
+        if number.value <= 0 or abs(number.value + measured.value) > slack or not number.text[0].isdecimal():
+            return None
+        number = replace(number, text=f"-{number.text}", value=-number.value)  # The sign was lost in the bar.
+    digits = max(1, math.log10(max(abs(number.value) / number.step, 1)) + 1)
+    unchecked = min(1, max(0.1, math.log10(2 * slack / number.step) / digits))
+    return replace(number, confidence=1 - (1 - number.confidence) * unchecked)
+
+
+def _in_proportion(pairs: dict[int, tuple[Mark, Number]]) -> dict[int, Number]:
+    """Those that lie on one rising line over the sizes, if most do. It need not pass through nought."""
+    points = [(mark.size.value, number.value) for mark, number in pairs.values()]
+    spread = sorted(points)[:: max(1, len(points) // 12)]
+    # Any two points lie on a line, so with few numbers it must be the one through nought.
+    lines = [((0.0, 0.0), point) for point in spread] + (
+        list(combinations(spread, 2)) if len(points) > 2 else []
+    )
+    best: dict[int, Number] = {}
+    for (size, value), (other_size, other_value) in lines:
+        slope = (other_value - value) / (other_size - size) if other_size != size else 0
+        if slope <= 0:
+            continue
+        fitting = {}
+        for index, (mark, number) in pairs.items():
+            # The two numbers that the line is drawn through were measured and rounded as well.
+            error = 1.4 * slope * mark.size.error + number.step / 2 / _DEVIATIONS
+            if kept := _checked(number, Estimate(value + slope * (mark.size.value - size), error)):
+                fitting[index] = kept
+        if len(fitting) > max(len(best), 1 if size == value == 0 else 2):
+            best = fitting
+    return best if len(best) > 0.6 * len(pairs) else {}

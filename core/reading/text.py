@@ -12,6 +12,11 @@ from .table import Name
 
 Colour = tuple[int, int, int]
 
+_CAPITAL, _SMALL, _DESCENDER, _COMMA = 0.74, 0.55, 0.2, 0.12
+"""How far letters reach from the baseline, in sizes of the font. Chart fonts differ little."""
+_LEADING = 1.48
+"""The most that the lines of one text are apart, in sizes of the font."""
+
 
 @dataclass(frozen=True)
 class Text:
@@ -34,6 +39,8 @@ class Text:
     """Where each blank in its ink begins and ends, from its start."""
     parts: tuple["Text", ...] = field(default=(), compare=False, repr=False)
     """The lines that it was joined from."""
+    whole: "Text | None" = field(default=None, compare=False, repr=False)
+    """The line that it was cut from."""
 
     @classmethod
     def level(cls, box: Rectangle, text: str = "", confidence: float = 0) -> "Text":
@@ -54,6 +61,21 @@ class Text:
     @property
     def box(self) -> Rectangle:
         return Rectangle.around(self.corners)
+
+    @property
+    def size(self) -> float:
+        """Of its font, which its height alone does not tell: "gap" and "Oil" are as high, and "Egypt" higher."""
+        line = self.lines[0]
+        return line.height / sum(_reach(line.text))
+
+    @property
+    def middle(self) -> NDArray[np.float64]:
+        """The centre that it would have if it were all capitals, which is what drawing programs align."""
+        if self.parts:
+            down = self.axes[1] @ (self.parts[0].middle + self.parts[-1].middle) / 2
+            return np.asarray(np.array([self.axes[0] @ (self.x, self.y), down]) @ self.axes)
+        up, down = _reach(self.text)
+        return np.asarray((self.x, self.y) + self.axes[1] * self.size * (up - down - _CAPITAL) / 2)
 
     @property
     def name(self) -> Name:
@@ -82,14 +104,23 @@ def joined(texts: Sequence[Text]) -> Text:
     )
 
 
+def leading(upper: Text, lower: Text) -> float:
+    """How far one line is beneath another, in sizes of their font."""
+    upper, lower = upper.lines[-1], lower.lines[0]
+    return float(upper.axes[1] @ (lower.middle - upper.middle)) / ((upper.size + lower.size) / 2)
+
+
 def continues(upper: Text, lower: Text) -> bool:
     """Whether `lower` stands where the next line of `upper` would: close beneath, and flush or centred."""
-    if abs(upper.angle - lower.angle) > 8:
+    upper, lower = upper.lines[-1], lower.lines[0]
+    if abs(upper.angle - lower.angle) > 8 or not 0.75 < upper.size / lower.size < 1.33:
         return False
-    along, down = upper.axes @ (lower.x - upper.x, lower.y - upper.y)
-    height, overhang = max(upper.height, lower.height), (upper.length - lower.length) / 2
-    in_line = min(abs(along), abs(along - overhang), abs(along + overhang)) < 0.45 * height
-    return bool(in_line and 0.7 * height < down < 1.75 * height)
+    along, overhang = (
+        upper.axes[0] @ (lower.x - upper.x, lower.y - upper.y),
+        (upper.length - lower.length) / 2,
+    )
+    in_line = min(abs(along), abs(along - overhang), abs(along + overhang)) < 0.45 * upper.size
+    return bool(in_line and 0.7 < leading(upper, lower) < _LEADING)
 
 
 def paragraphs(texts: Sequence[Text]) -> list[Text]:
@@ -102,3 +133,9 @@ def paragraphs(texts: Sequence[Text]) -> list[Text]:
         else:
             block.append(text)
     return [joined(block) for block in blocks]
+
+
+def _reach(text: str) -> tuple[float, float]:
+    """Above and below the baseline."""
+    up = _SMALL if text and set(text) <= set("acegmnopqrsuvwxyz .,-_") else _CAPITAL
+    return up, _DESCENDER if set(text) & set("gjpqyç()[]_|@") else _COMMA if set(text) & set(",;Q$/") else 0
