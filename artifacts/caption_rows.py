@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from ..core.charts.chart import ChartType, Relation
+from ..core.charts.chart import Arrangement, ChartType, Relation
 from .files import read_bytes, write_text
 from .record import Format
 
@@ -55,7 +55,46 @@ class Assertion:
     relation: Relation
     subject: str
     object: str | None
+    series: str | None
     confidence: float
+    value: float | None = None
+    """The subject's, as the caption states it."""
+    share: float | None = None
+    """Or a slice's measured share of the pie, from 0 to 1."""
+    exact: bool | None = None
+    """Whether that number was printed on the chart. One that was measured is called "about"."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A bar, a slice or a point of a line."""
+
+    label: str | None
+    label_confidence: float | None
+    label_printed: bool | None
+    series: str | None
+    value: float | None
+    """In the units of the axis, or for a slice in percent."""
+    error: float | None
+    """One standard deviation of that."""
+    printed: float | None
+    """The number that stands beside it."""
+    size: float
+    """From -1 to 1, relative to the largest. It needs no axis."""
+    size_error: float
+
+
+@dataclass(frozen=True)
+class Table:
+    confidence: float
+    """That it is a chart of this type."""
+    complete: float
+    """The confidence that no mark was missed."""
+    arrangement: Arrangement
+    title: str | None
+    value_name: str | None
+    category_name: str | None
+    marks: list[Cell]
 
 
 @dataclass(frozen=True)
@@ -77,10 +116,12 @@ class Row:
 class ChartRow(Row):
     chart_type: ChartType | None = None
     labels: list[str] = field(default_factory=list)
-    """Those that the caption names."""
+    """Those that a model's caption names. With no model, all that are printed."""
     claims: list[Assertion] = field(default_factory=list)
     labels_read: list[str] = field(default_factory=list)
-    """Those that OCR found."""
+    """Those that OCR found for a model."""
+    table: Table | None = None
+    """What was read, with no model."""
 
 
 def as_json(row: Row) -> str:

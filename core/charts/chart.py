@@ -5,12 +5,15 @@ from typing import Literal, NamedTuple, get_args
 
 ChartType = Literal["vertical_bar", "horizontal_bar", "pie", "line", "dot_line"]
 CHART_TYPES: tuple[ChartType, ...] = get_args(ChartType)
+Arrangement = Literal["single", "grouped", "stacked"]
 
 Relation = Literal[
     "minimum", "maximum", "low_median", "high_median", "less", "greater",
     "min_area", "max_area", "smoothest", "roughest", "lowest_value", "highest_value", "intersects",
 ]  # fmt: skip
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
+VALUE = "value"
+"""Scores count a stated value as a claim of its own, under this name."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,16 @@ class Chart:
     def has_lines(self) -> bool:
         return self.type in ("line", "dot_line")
 
+    def alone(self, series: Series) -> "Chart":
+        """The chart that one of several series would make, with its categories for labels."""
+        pairs = zip(self.categories, series.values, strict=True)
+        return Chart(self.type, [Series(category, [value]) for category, value in pairs])
+
 
 class Claim(NamedTuple):
     relation: Relation
     subject: str
     object: str | None = None
     """For less, greater and intersects."""
+    series: str | None = None
+    """Of grouped bars: the series whose bars are compared."""

@@ -1,7 +1,7 @@
 """What is true of a chart, and which of that a reader can see."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, permutations
 
 from .chart import Chart, Claim, Relation
@@ -18,21 +18,36 @@ _ROUNDING = 1e-9
 
 def true_facts(chart: Chart) -> list[Claim]:
     """Every true claim. Labels that tie for an extreme or a median all have it."""
-    return _facts(chart, _ROUNDING * _span(chart), ratio=1.0, ties=True)
+    if is_grouped(chart):
+        return _of_each_series(true_facts, chart)
+    return [*true_extremes(chart), *_comparisons(chart, _ROUNDING * _span(chart), ties=True)]
+
+
+def true_extremes(chart: Chart) -> list[Claim]:
+    """The true claims that rank one label among all."""
+    return _extremes(chart, _ROUNDING * _span(chart), ratio=1.0, ties=True)
 
 
 def clear_facts(chart: Chart) -> list[Claim]:
     """The true claims that rest on no tie, and on no difference too small to see."""
+    if is_grouped(chart):
+        return _of_each_series(clear_facts, chart)
     if chart.type == "pie":
         margin = PIE_MARGIN * sum(series.values[0] for series in chart.series)
     else:
         margin = MARGIN * _span(chart)
-    return _facts(chart, margin, ratio=ROUGHNESS_RATIO, ties=False)
+    extremes = _extremes(chart, margin, ratio=ROUGHNESS_RATIO, ties=False)
+    return [*extremes, *_comparisons(chart, margin, ties=False)]
 
 
 def compares_points(chart: Chart) -> bool:
     """Whether each label has one value: bars, slices, or the named points of a single line."""
     return all(len(series.values) == 1 for series in chart.series)
+
+
+def is_grouped(chart: Chart) -> bool:
+    """Whether it has several series of bars, side by side or stacked."""
+    return bool(chart.categories) and chart.type in ("vertical_bar", "horizontal_bar")
 
 
 def defect(chart: Chart) -> str | None:
@@ -43,7 +58,9 @@ def defect(chart: Chart) -> str | None:
         return "each series needs a label of its own"
     if not all(math.isfinite(n) for row in (chart.x, *(s.values for s in chart.series)) for n in row):
         return "a value is not a finite number"
-    if compares_points(chart):
+    if chart.categories and any(len(series.values) != len(chart.categories) for series in chart.series):
+        return "each series needs one value for each category"
+    if compares_points(chart) or is_grouped(chart):
         return None
     if not chart.has_lines:
         return "each bar or slice needs exactly one value"
@@ -72,7 +89,11 @@ def _span(chart: Chart) -> float:
     return max(values) - min(values)
 
 
-def _facts(chart: Chart, margin: float, *, ratio: float, ties: bool) -> list[Claim]:
+def _of_each_series(facts: Callable[[Chart], list[Claim]], chart: Chart) -> list[Claim]:
+    return [fact._replace(series=each.label) for each in chart.series for fact in facts(chart.alone(each))]
+
+
+def _extremes(chart: Chart, margin: float, *, ratio: float, ties: bool) -> list[Claim]:
     """Values within `margin` of each other are level; `ties` says if that makes a fact."""
     if not chart.series:
         return []
@@ -89,26 +110,24 @@ def _facts(chart: Chart, margin: float, *, ratio: float, ties: bool) -> list[Cla
     lines = [series.values for series in chart.series]
     if compares_points(chart):
         heights = [line[0] for line in lines]
-        extremes = [
+        return [
             *ranked("maximum", heights, -1),
             *ranked("minimum", heights, 0),
             *ranked("low_median", heights, (len(heights) - 1) // 2),
             *ranked("high_median", heights, len(heights) // 2),
         ]
-    else:
-        # In the units of the y axis, as the margin is: a mean height, and a bend over a mean step.
-        width = chart.x[-1] - chart.x[0]
-        areas = [area(chart.x, line) / width for line in lines]
-        bends = [roughness(chart.x, line) * width / (len(chart.x) - 1) for line in lines]
-        extremes = [
-            *ranked("highest_value", [max(line) for line in lines], -1),
-            *ranked("lowest_value", [min(line) for line in lines], 0),
-            *ranked("max_area", areas, -1),
-            *ranked("min_area", areas, 0),
-            *ranked("smoothest", bends, 0, ratio),
-            *ranked("roughest", bends, -1, ratio),
-        ]
-    return [*extremes, *_comparisons(chart, margin, ties)]
+    # In the units of the y axis, as the margin is: a mean height, and a bend over a mean step.
+    width = chart.x[-1] - chart.x[0]
+    areas = [area(chart.x, line) / width for line in lines]
+    bends = [roughness(chart.x, line) * width / (len(chart.x) - 1) for line in lines]
+    return [
+        *ranked("highest_value", [max(line) for line in lines], -1),
+        *ranked("lowest_value", [min(line) for line in lines], 0),
+        *ranked("max_area", areas, -1),
+        *ranked("min_area", areas, 0),
+        *ranked("smoothest", bends, 0, ratio),
+        *ranked("roughest", bends, -1, ratio),
+    ]
 
 
 def _comparisons(chart: Chart, margin: float, ties: bool) -> Iterator[Claim]:

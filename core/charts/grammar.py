@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from .chart import Chart, ChartType, Claim, Relation
-from .facts import clear_facts, compares_points
+from .chart import Arrangement, Chart, ChartType, Claim, Relation
+from .facts import clear_facts, compares_points, is_grouped
 
 Detail = Literal["high-level", "detailed"]
 
@@ -63,6 +63,59 @@ CLAIMS: dict[Relation, tuple[str, ...]] = {
     "intersects": ("{subject} intersects {object}.", "{subject} crosses {object}."),
 }
 
+# Alt text, which is written for charts that were read from a picture. Any {about} and {value} may be empty.
+KINDS: dict[str, tuple[ChartType, Arrangement]] = {
+    "Bar chart": ("vertical_bar", "single"),
+    "Grouped bar chart": ("vertical_bar", "grouped"),
+    "Stacked bar chart": ("vertical_bar", "stacked"),
+    "Horizontal bar chart": ("horizontal_bar", "single"),
+    "Grouped horizontal bar chart": ("horizontal_bar", "grouped"),
+    "Stacked horizontal bar chart": ("horizontal_bar", "stacked"),
+    "Pie chart": ("pie", "single"),
+    "Line chart": ("line", "single"),
+    "Dot-line chart": ("dot_line", "single"),
+}
+UNKNOWN_KIND = "Chart"
+SERIES, POINTS = "series", "points"
+"""What grouped bars, and a single line, are counted in."""
+LEADS = {
+    "list": "{kind}{about} with {count} {marks}: {labels}.",
+    "counted range": "{kind}{about} with {count} {marks}, from {first} to {last}.",
+    "count": "{kind}{about} with {count} {marks}.",
+    "range": "{kind}{about} from {first} to {last}.",
+    "bare": "{kind}{about}.",
+}
+SOME_LABELS = "Its labels include {some}."
+CATEGORIES = {
+    "list": "It has {count} groups: {labels}.",
+    "counted range": "It has {count} groups, from {first} to {last}.",
+    "range": "It runs from {first} to {last}.",
+}
+"""Of a chart with several series."""
+WITH_VALUES: dict[tuple[Relation, ...], tuple[str, ...]] = {
+    ("maximum",): ("{subject} is the largest{value}.", "The peak is {subject}{value}."),
+    ("minimum",): ("{subject} is the smallest{value}.", "The low is {subject}{value}."),
+    ("maximum", "minimum"): (
+        "{subject} is the largest{value} and {other} the smallest{other_value}.",
+        "The peak is {subject}{value}, and the low is {other}{other_value}.",
+    ),
+    ("highest_value",): ("{subject} reaches the highest point{value}.",),
+    ("lowest_value",): ("{subject} reaches the lowest point{value}.",),
+    ("highest_value", "lowest_value"): (
+        "{subject} reaches the highest point{value} and {other} the lowest{other_value}.",
+    ),
+}
+"""The second wordings are for a single line."""
+SUBJECTS = (("subject", "value"), ("other", "other_value"))
+"""The slots of a sentence's first claim, and of its second."""
+IN_SERIES = "In {series}, "
+TRENDS: dict[Relation, str] = {
+    "less": "Values rise overall from {subject} to {object}.",
+    "greater": "Values fall overall from {subject} to {object}.",
+}
+UNNAMED_TRENDS: dict[Relation, str] = {"less": "Values rise overall.", "greater": "Values fall overall."}
+"""By how the first value stands to the last."""
+
 # What a describer mentions, in order: one clear fact of each group, with this probability.
 _Plan = tuple[tuple[tuple[Relation, ...], float], ...]
 _POINTS_PLAN: _Plan = (
@@ -90,22 +143,38 @@ def references(chart: Chart, detail: Detail, rng: np.random.Generator, count: in
 
 def opening(chart: Chart, rng: np.random.Generator) -> str:
     """The type, the count, and the labels in the chart's order."""
-    *others, last = chart.labels
     return _one_of(OPENINGS, rng).format(
         type=_one_of(TYPE_NAMES[chart.type], rng),
-        marks=_one_of(MARK_NAMES[chart.type], rng),
+        marks=_one_of(mark_names(chart), rng),
         count=len(chart.labels),
-        labels=f"{', '.join(others)} and {last}" if others else last,
+        labels=in_words(chart.labels),
     )
+
+
+def mark_names(chart: Chart) -> tuple[str, ...]:
+    """What its labels may be counted as."""
+    if is_grouped(chart):
+        return (SERIES,)
+    return (POINTS, "categories") if chart.has_lines and compares_points(chart) else MARK_NAMES[chart.type]
+
+
+def in_words(labels: Sequence[str]) -> str:
+    *others, last = labels
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def word(claim: Claim, rng: np.random.Generator) -> str:
     """A sentence that makes `claim`."""
+    if claim.series:
+        sentence = IN_SERIES + WITH_VALUES[claim.relation,][0]
+        return sentence.format(series=claim.series, subject=claim.subject, value="")
     return _one_of(CLAIMS[claim.relation], rng).format(subject=claim.subject, object=claim.object)
 
 
 def _choose(chart: Chart, facts: Sequence[Claim], rng: np.random.Generator) -> list[Claim]:
     """The extremes, then a comparison or two."""
+    if is_grouped(chart):
+        return [fact for fact in facts if fact.relation == "maximum"]
     chosen: list[Claim] = []
     for relations, probability in _POINTS_PLAN if compares_points(chart) else _LINES_PLAN:
         if "low_median" in relations and len(chart.series) < 3:

@@ -7,7 +7,7 @@ from ..errors import listing
 from ..text.labelled import joined
 from .chart import Chart, Claim
 from .facts import true_facts
-from .grammar import MARK_NAMES, TYPE_NAMES
+from .grammar import TYPE_NAMES, mark_names
 from .parser import parse
 from .verdict import Checker
 
@@ -35,7 +35,7 @@ def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[Mark]:
 
 def _faults(sentence: str, claims: list[Claim], chart: Chart) -> Iterator[str]:
     said, labels = parse(sentence, chart.labels), chart.labels
-    if set(said.types) - {chart.type} or set(said.marks) - set(MARK_NAMES[chart.type]):
+    if set(said.types) - {chart.type} or set(said.marks) - set(mark_names(chart)):
         yield f"it is a {TYPE_NAMES[chart.type][0]}"
     if set(said.counts) - {len(labels)}:
         yield f"it has {len(labels)}"
@@ -48,7 +48,7 @@ def _faults(sentence: str, claims: list[Claim], chart: Chart) -> Iterator[str]:
             yield "a label is repeated"
     for claim in claims:
         holders = [fact.subject for fact in true_facts(chart) if fact.relation == claim.relation]
-        if unknown := [label for label in claim[1:] if label is not None and label not in labels]:
+        if unknown := [label for label in claim[1:3] if label is not None and label not in labels]:
             yield f"the chart has no {listing(dict.fromkeys(unknown))}"
         elif claim.object is None and holders:
             yield f"that is {listing(holders)}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..charts.chart import RELATIONS, Chart
+from ..charts.chart import RELATIONS, VALUE, Chart
 from ..errors import InputError
 from .measure import Measure
 from .ngrams import Floats
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 CLAIMS_PER_CAPTION = "Claims_per_caption"
 """The one score that is a count, and so is never shown × 100."""
 BESIDE_CHANCE = {"all": ("Claims_true", "Claims_chance")} | {
-    relation: (f"Claims_true_{relation}", f"Claims_chance_{relation}") for relation in RELATIONS
+    relation: (f"Claims_true_{relation}", f"Claims_chance_{relation}") for relation in (*RELATIONS, VALUE)
 }
 """For all claims and for each relation, the names of its share of true claims and of its chance."""
 BREAKDOWN = frozenset(name for names in BESIDE_CHANCE.values() for name in names) - {"Claims_true"}
@@ -45,8 +45,8 @@ def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list
         opening = verdict.type_true, verdict.count_true, verdict.labels_f1
         captioned[image] = *opening, len(verdict.claims), verdict.nothing_false
         tallies[image, 0, 0] = verdict.unparsed
-        for claim, true, chance in verdict.claims:
-            tallies[image, rows[claim.relation]] += 1, true, chance
+        for checked in verdict.claims:
+            tallies[image, rows[checked.kind]] += 1, checked.true, checked.chance
     tallies[:, 0] += tallies[:, 1:].sum(axis=1)
     types, counts, labels, claims, nothing_false = captioned.T
     shares = [
@@ -81,7 +81,7 @@ def _claims_reward(verdict: "Verdict", labels: int) -> float:
     they are the easiest to guess and one extreme implies many. Tied extremes and the two medians give one.
     Precision is lowered by false claims, and whatever is unparsed, repeated, or beyond the longest reference.
     """
-    true = [checked.claim for checked in verdict.claims if checked.true]
+    true = [checked.claim for checked in verdict.claims if checked.true and not checked.amount]
     if not true:
         return 0.0
     extremes = {claim.relation.replace("high_median", "low_median") for claim in true if claim.object is None}

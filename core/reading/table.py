@@ -1,9 +1,9 @@
 """What was read from a chart: a small table of marks, each with its doubts."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ..charts.chart import ChartType
+from ..charts.chart import Arrangement, ChartType
 from ..charts.geometry import Rectangle
 
 
@@ -73,7 +73,7 @@ class Reading:
     series: list[Trace] = field(default_factory=lambda: [Trace()])
     all_series: float = 1.0
     """The confidence that no series was missed."""
-    arrangement: Literal["single", "grouped", "stacked"] = "single"
+    arrangement: Arrangement = "single"
     """Of bars."""
     title: Name | None = None
     value_name: Name | None = None

@@ -10,7 +10,7 @@ from capt.core.charts.facts import area, clear_facts, defect, roughness, true_fa
 
 def holders(facts):
     found = {}
-    for relation, subject, object in facts:
+    for relation, subject, object, _ in facts:
         found.setdefault(relation, set()).add(subject + (object or ""))
     return found
 

@@ -10,7 +10,7 @@ from random_charts import AWKWARD, COLOURS, bars, random_charts
 from capt.core.charts.chart import CHART_TYPES, RELATIONS, Claim
 from capt.core.charts.facts import clear_facts
 from capt.core.charts.grammar import CLAIMS, references
-from capt.core.charts.parser import Reading, parse
+from capt.core.charts.parser import Said, parse
 from capt.core.charts.verdict import Checker
 
 
@@ -55,7 +55,7 @@ def test_the_order_of_the_labels_does_not_give_a_comparison_away(detailed):
     seen = Counter(
         (relation, chart.labels.index(subject) < chart.labels.index(object))
         for chart, caption in detailed
-        for relation, subject, object in parse(caption, chart.labels).claims
+        for relation, subject, object, _ in parse(caption, chart.labels).claims
         if relation in ("less", "greater")
     )
     assert len(seen) == 4 and all(abs(count / seen.total() - 0.25) < 0.04 for count in seen.values())
@@ -66,7 +66,7 @@ def sentence_of(claim, caption):
     return next(f". {wording}" for wording in wordings if f". {wording}" in caption)
 
 
-def still_true(chart, relation, subject, object):
+def still_true(chart, relation, subject, object, series):
     """The relations once more, with numpy."""
     y = {series.label: np.array(series.values) for series in chart.series}
     if subject not in y or subject == object or (object and object not in y):
@@ -133,7 +133,7 @@ def test_changing_the_type_the_count_or_a_listed_label_is_caught():
 
 def test_case_spacing_and_the_last_full_stop_do_not_matter():
     caption = "this IS a dot - line plot .it has 2 lines:sky  blue ,and BLUE.\n\nsky blue crosses blue"
-    assert parse(caption, ["Blue", "Sky Blue"]) == Reading(
+    assert parse(caption, ["Blue", "Sky Blue"]) == Said(
         ["dot_line"], ["lines"], [2], [["Sky Blue", "Blue"]], [Claim("intersects", "Sky Blue", "Blue")]
     )
 

@@ -1,0 +1,48 @@
+"""From any picture to the reading of the chart in it, if there is one."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import numpy as np
+from PIL import Image
+
+from .networks import Networks
+from .page import PageReader
+from .legend import find_legend
+from .table import Reading
+
+LIKELY = 0.5
+"""A reading that is less sure than this is not taken for a chart."""
+_SMALLEST_SIDE = 60
+_GLANCE = 256
+_LEAST_FLAT = 0.4
+
+_READERS = [
+    getattr(import_module(f"{__package__}.{module}"), name)
+    for module, name in [("bars", "read_bars"), ("pies", "read_pie"), ("lines", "read_lines")]
+    if find_spec(f"{__package__}.{module}")
+]
+
+
+class ChartReader:
+    def __init__(self, networks: Networks | None = None) -> None:
+        self._read_page = PageReader(networks)
+
+    def __call__(self, image: Image.Image) -> Reading | None:
+        if not looks_drawn(image):
+            return None
+        page = self._read_page(image)
+        legend = find_legend(page)
+        readings = [reading for read in _READERS if (reading := read(page, legend))]
+        best = max(readings, key=lambda reading: reading.confidence, default=None)
+        return best if best and best.confidence >= LIKELY else None
+
+
+def looks_drawn(image: Image.Image) -> bool:
+    """Whether it has something on it, and a few flat colours make up much of it. It spares photographs OCR."""
+    if min(image.size) < _SMALLEST_SIDE:
+        return False
+    pixels = np.asarray(image.resize((_GLANCE, _GLANCE), Image.Resampling.NEAREST), np.int16)
+    steps = [np.abs(np.diff(pixels, axis=axis)).max(axis=2) for axis in (0, 1)]
+    flat = (steps[0][:, 1:] <= 1) & (steps[1][1:] <= 1)
+    return bool(flat.mean() >= _LEAST_FLAT and np.ptp(pixels, axis=(0, 1)).max() > 0)

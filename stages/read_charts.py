@@ -1,0 +1,61 @@
+"""`caption` with no model: reads each chart, and says what is certain of it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from importlib import metadata
+
+from ..artifacts.caption_rows import ChartRow
+from ..artifacts.record import Origin
+from ..core.errors import InputError
+from ..core.processes import in_processes, usable_cores
+from ..core.reading.networks import Networks
+from ..core.reading.reader import ChartReader
+from ..core.vision.images import UnreadableImage, decode_image
+from .chart_rows import chart_row
+from .image_files import image_names, read_image
+
+Name = str | os.PathLike[str]
+
+_ENOUGH_PIXELS = 1600
+"""A JPEG is not decoded at more than twice this."""
+_WORTH_A_PROCESS = 2
+"""So many charts repay the loading of the networks."""
+
+
+class ChartCaptioner:
+    """Alt text for charts from any source. It needs no model, no download and no torch."""
+
+    def __init__(self, max_chars: int | None = None, workers: int | None = None) -> None:
+        """`workers` is the most processes to use. Unset: one for each core."""
+        for flag, number in {"--max-chars": max_chars, "--workers": workers}.items():
+            if number is not None and number < 1:
+                raise InputError(f"{flag} must be at least 1.")
+        self._max_chars, self._workers = max_chars, workers or usable_cores()
+
+    def caption(self, images: Name | Iterable[Name]) -> Iterator[ChartRow]:
+        """A row for each file, and for each image in each folder, in order and as they are done."""
+        given = [images] if isinstance(images, str | os.PathLike) else images
+        names = list(image_names(os.fspath(name) for name in given))
+        processes = max(min(self._workers, len(names) // _WORTH_A_PROCESS), 1)
+        work = partial(_row, max_chars=self._max_chars, threads=max(self._workers // processes, 1))
+        with in_processes(work, names, processes) as rows:
+            yield from rows
+
+    def origin(self) -> Origin:
+        """All that shapes a row, apart from its image."""
+        return Origin({"--max-chars": self._max_chars}, {"model": f"reader-{metadata.version('capt')}"})
+
+
+def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
+    try:
+        image = decode_image(read_image(name), _ENOUGH_PIXELS)
+    except UnreadableImage as reason:
+        return ChartRow(name, "error", reason=str(reason))
+    return chart_row(name, _reader(threads, os.getpid())(image), max_chars)
+
+
+@cache
+def _reader(threads: int, process: int) -> ChartReader:
+    """A forked process has its own, since the threads of its parent's networks do not come with it."""
+    return ChartReader(Networks(threads))
