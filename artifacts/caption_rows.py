@@ -134,6 +134,11 @@ def as_text(row: Row, for_spreadsheet: bool = False) -> str:
     return "\t".join(_cell(text, for_spreadsheet) for text in [row.image, row.status, *said])
 
 
+def as_sentence(row: Row) -> str:
+    """The caption alone, or else the reason."""
+    return _cell(row.caption or f"{row.reason}.".capitalize(), for_spreadsheet=False)
+
+
 def _cell(text: str, for_spreadsheet: bool) -> str:
     """What would break the line, or steer a terminal, is quoted as JSON."""
     if for_spreadsheet and _FORMULA.match(text):  # Quotes alone would not stop it from being run.

@@ -132,11 +132,15 @@ def measure(folder: Path, options: argparse.Namespace) -> dict[str, dict[str, fl
                 tallies[name].update(tally, seconds=seconds)
             if options.only or (options.failures and faults):
                 print(path, kind, row.caption, *faults, sep="\n    ")
-    return {name: figures(tallies[name]) for name in (*CHART_TYPES, "all", "multi", "other") if name in tallies}
+    return {
+        name: figures(tallies[name]) for name in (*CHART_TYPES, "all", "multi", "other") if name in tallies
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--type", action="append", choices=[*CHART_TYPES, "multi", "other"])
     parser.add_argument("--only", action="append", help="Show only the images with this in their names.")

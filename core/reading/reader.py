@@ -6,9 +6,9 @@ from importlib.util import find_spec
 import numpy as np
 from PIL import Image
 
+from .legend import find_legend
 from .networks import Networks
 from .page import PageReader
-from .legend import find_legend
 from .table import Reading
 
 LIKELY = 0.5

@@ -134,7 +134,11 @@ def test_changing_the_type_the_count_or_a_listed_label_is_caught():
 def test_case_spacing_and_the_last_full_stop_do_not_matter():
     caption = "this IS a dot - line plot .it has 2 lines:sky  blue ,and BLUE.\n\nsky blue crosses blue"
     assert parse(caption, ["Blue", "Sky Blue"]) == Said(
-        ["dot_line"], ["lines"], [2], [["Sky Blue", "Blue"]], [Claim("intersects", "Sky Blue", "Blue")]
+        types=["dot_line"],
+        marks=["lines"],
+        counts=[2],
+        lists=[["Sky Blue", "Blue"]],
+        claims=[Claim("intersects", "Sky Blue", "Blue")],
     )
 
 

@@ -1,0 +1,140 @@
+"""`capt caption`: charts with no model, or any image with one."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from ..artifacts import caption_rows
+from ..artifacts.caption_rows import Row
+from ..artifacts.record import Origin
+from ..core.errors import InputError, counted, listing
+from ..stages.caption_file import check_name, row_file, shard_path
+from ..stages.configuration import Recipe, resolve
+from .listed_inputs import input_groups
+from .models import FILE_FLAGS, model_workspace, names_a_model
+from .options import HARDWARE, MODEL, Call, Flag, ShardOption, with_settings
+from .stage_commands import SEARCH
+from .terminal import PROGRESS, result, tell
+
+
+class _Search(NamedTuple):
+    n_best: int = 1
+    samples: int = 0
+    temperature: float = 1.0
+    top_p: float = 1.0
+
+
+class _Captioner(NamedTuple):
+    rows: Callable[[list[str]], Iterator[Row]]
+    origin: Origin
+
+
+@with_settings(
+    MODEL,
+    *SEARCH,
+    Flag("--seed", "seed"),
+    Flag("--batch-size", "features.batch_size"),
+    *HARDWARE,
+    FILE_FLAGS["--dataset"],
+    FILE_FLAGS["--mil"],
+)
+def caption(
+    call: Call,
+    images: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="IMAGE_OR_DIR...", help="With none, or -, stdin lists them, one a line."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="JSON Lines, with claims, tables, graphs and word tags.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here. The same command again resumes.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Start --out over, and keep the previous.")] = False,
+    max_chars: Annotated[
+        int | None, typer.Option(metavar="N", help="With no model: drop lesser sentences to fit.")
+    ] = None,
+    shard: ShardOption = None,
+    n_best: Annotated[int, typer.Option(metavar="N", help="Give the beam's N best captions.")] = 1,
+    samples: Annotated[int, typer.Option(metavar="N", help="Draw N captions in place of searching.")] = 0,
+    temperature: Annotated[float, typer.Option(metavar="T", help="Above 1, samples are bolder.")] = 1.0,
+    top_p: Annotated[
+        float, typer.Option(metavar="P", help="Draw among the likeliest words that make up this share.")
+    ] = 1.0,
+) -> None:
+    """Describe charts truthfully, with no model. With --model, caption any image."""
+    if not images and sys.stdin.isatty():
+        raise InputError("Name some images or folders, or pipe in a list of them.")
+    if out:
+        check_name(out)
+    search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
+    captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
+    from ..stages.image_files import image_names
+
+    alone = not (by_model or out or as_json or shard) and images and images[1:] == [] and _is_one(images[0])
+    as_line = caption_rows.as_json if as_json else caption_rows.as_sentence if alone else caption_rows.as_text
+    statuses = Counter[str]()
+    with ExitStack() as stack:
+        file = out and stack.enter_context(row_file(out, captioner.origin, as_json, force, shard))
+        for inputs in input_groups(images or ["-"], as_they_come=not file):
+            names = [name for name in image_names(inputs) if shard is None or shard.owns(name)]
+            if not file:
+                for row in captioner.rows(names):
+                    if alone and row.status == "error":
+                        raise InputError(f"{row.image} has no caption: {row.reason}.")
+                    result(as_line(row))
+                    statuses[row.status] += 1
+                continue
+            names = file.still_to_do(names)
+            with PROGRESS.task("caption", file.skipped + len(names), "images", file.skipped) as advance:
+                for row in captioner.rows(names):
+                    file.add(row)
+                    if row.status == "error":
+                        PROGRESS.warn(f"{row.image} has no caption: {row.reason}.")
+                    statuses[row.status] += 1
+                    advance(1)
+    counts = listing(f"{count:,} {status}" for status, count in statuses.most_common())
+    if out and file:
+        kept = f"{counted(file.skipped, 'row')} kept from before"
+        tell(f"caption: {counts or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+    elif statuses.keys() != {"ok"} and not alone:
+        tell(f"caption: {counts or 'no input was given'}")
+    if statuses.keys() == {"no_chart"}:
+        tell("caption: for photographs, name a trained model with --model")
+    if statuses["error"]:
+        raise typer.Exit(1)
+
+
+def _is_one(argument: str) -> bool:
+    return argument != "-" and not Path(argument).is_dir()
+
+
+def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+    if max_chars is not None:
+        raise InputError("--max-chars is for captions of charts with no model. Leave out one of the two.")
+    workspace = model_workspace(call)
+    workspace.captioners()  # A wrong file is refused before the wait for torch.
+    from ..stages.caption import CaptionModel, Decoding
+
+    decoding, model = Decoding(*search), CaptionModel(workspace, PROGRESS)
+    return _Captioner(lambda names: model.caption(names, decoding), model.origin(decoding))
+
+
+def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+    chosen = call.overrides | call.once
+    if chosen.get("device") in ("cpu", "auto"):
+        del chosen["device"]
+    given = {"workers": chosen.pop("workers")} if "workers" in chosen else {}
+    workers = resolve(Recipe("the defaults", ""), given).workers if given else None
+    flags = [name for name, value in search._asdict().items() if value != _Search._field_defaults[name]]
+    if idle := [*chosen, *call.forget, *(f"--{name.replace('_', '-')}" for name in flags)]:
+        raise InputError(f"{listing(idle)} would have no effect without a model. Name one with --model.")
+    from ..stages.read_charts import ChartCaptioner
+
+    reader = ChartCaptioner(max_chars, workers)
+    return _Captioner(reader.caption, reader.origin())
