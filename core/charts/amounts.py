@@ -22,7 +22,7 @@ class Amount(NamedTuple):
         """From words such as "$1,200", "about 3.2 million" or "about 24% of the whole"."""
         spaced = " ".join(text.split())
         number = parse_number(spaced.removeprefix(_ABOUT).removesuffix(_OF_THE_WHOLE))
-        return number and cls(spaced, number.value, number.step)
+        return cls(spaced, number.value, number.step) if number else None
 
     @classmethod
     def exact(cls, value: float, step: float, unit: str) -> "Amount":

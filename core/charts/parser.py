@@ -29,7 +29,7 @@ _Words = tuple[str, ...]
 class Listing(NamedTuple):
     """What one sentence says of the categories of several series."""
 
-    count: int | None
+    number: int | None
     labels: list[str] | None
     ends: tuple[str, str] | None
 

@@ -130,7 +130,7 @@ class Checker:
 
 def _describes(listing: Listing, labels: list[str]) -> bool:
     return (
-        listing.count in (None, len(labels))
+        listing.number in (None, len(labels))
         and (listing.labels is None or sorted(listing.labels) == sorted(labels))
         and (listing.ends is None or set(listing.ends) == {*labels[:1], *labels[-1:]})
     )

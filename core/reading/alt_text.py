@@ -110,7 +110,7 @@ def _extremes(findings: Iterable[Finding], *relations: Relation, wording: int = 
     found = tuple(by_relation[relation] for relation in relations if relation in by_relation)
     if not found:
         return []
-    slots = {}
+    slots: dict[str, str] = {}
     for finding, (label, value) in zip(found, grammar.SUBJECTS, strict=False):
         at = f"{',' * wording} at {finding.amount.text}" if finding.amount else ""
         slots |= {label: finding.claim.subject, value: at}

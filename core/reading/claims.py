@@ -50,7 +50,7 @@ class Points:
         self.whole = trace.whole
         self._series, self._trust = None, reading.confidence
         if len(reading.series) > 1:
-            self._series = trace.name and trace.name.text
+            self._series = _text(trace.name)
             self._trust *= _trusts([each.name for each in reading.series])[series]
         self._named = _trusts([mark.label for mark in self.marks])
         self._draws = _drawn(self.marks, reading.type)

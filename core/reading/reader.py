@@ -39,7 +39,7 @@ class ChartReader:
 
 
 def looks_drawn(image: Image.Image) -> bool:
-    """Whether it has something on it, and a few flat colours make up much of it. It spares photographs OCR."""
+    """Whether it is not blank, and yet much of it is flat colour. This spares photographs the OCR."""
     if min(image.size) < _SMALLEST_SIDE:
         return False
     pixels = np.asarray(image.resize((_GLANCE, _GLANCE), Image.Resampling.NEAREST), np.int16)
