@@ -81,7 +81,9 @@ def _from_records(records: Iterable[tuple[str, object]], path: Path) -> Iterator
         if not (layout := layouts[names]):
             has = f"has only {listing(names)}" if names else "is not such an object"
             raise InputError(f'{path}, {place}: each result needs "image_id" and "caption", and this {has}.')
-        yield _result(fields[names[layout[0]]], fields[names[layout[1]]], place, path)
+        id, caption = fields[names[layout[0]]], fields[names[layout[1]]]
+        # `capt caption` gives a row, with its reason, also where it has nothing to say.
+        yield _result(id, "" if caption is None and fields.get("status") else caption, place, path)
 
 
 def _result(id: object, caption: object, place: str, path: Path) -> Result:

@@ -75,7 +75,7 @@ KINDS: dict[str, tuple[ChartType, Arrangement]] = {
     "Line chart": ("line", "single"),
     "Dot-line chart": ("dot_line", "single"),
 }
-UNKNOWN_KIND = "Chart"
+UNKNOWN_KIND, OF_UNKNOWN_KIND = "Chart", " of a kind that could not be read"
 SERIES, POINTS = "series", "points"
 """What grouped bars, and a single line, are counted in."""
 LEADS = {

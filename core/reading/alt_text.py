@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..charts import grammar
 from ..charts.chart import Relation
-from .claims import Finding, Points, line_findings
+from .claims import SURE, Finding, Points, line_findings
 from .lead import leads, listings, some_labels
 from .table import Reading
 
@@ -50,6 +50,8 @@ class AltText(NamedTuple):
 
 def alt_text(reading: Reading, max_chars: int | None = None) -> AltText:
     """Within `max_chars`, by dropping sentences from the end. The first is shortened only if it must be."""
+    if reading.confidence < SURE:  # Not even its type is certain.
+        reading = Reading(None, reading.confidence, reading.plot, title=reading.title)
     openings, body = list(leads(reading)), list(_body(reading))
     whole = AltText([Sentence(openings[0]), *body], None)
     whole = whole._replace(shortfall=_shortfall(reading, len(whole.findings)))

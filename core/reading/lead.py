@@ -37,6 +37,8 @@ _A_UNIT = re.compile(
 def leads(reading: Reading) -> Iterator[str]:
     """True first sentences, from the fullest to the shortest."""
     kind, about = _kind(reading), _about(reading)
+    if reading.type is None and not about:
+        about = grammar.OF_UNKNOWN_KIND
     for form, slots in _contents(reading):
         joint = "," if about and form != "bare" else ""
         yield grammar.LEADS[form].format(kind=kind, about=about + joint, **slots)

@@ -10,6 +10,7 @@ from .legend import find_legend
 from .networks import Networks
 from .page import PageReader
 from .table import Reading
+from .unknown import read_unknown
 
 LIKELY = 0.5
 """A reading that is less sure than this is not taken for a chart."""
@@ -35,6 +36,8 @@ class ChartReader:
         legend = find_legend(page)
         readings = [reading for read in _READERS if (reading := read(page, legend))]
         best = max(readings, key=lambda reading: reading.confidence, default=None)
+        if best is None or best.confidence < LIKELY:
+            best = read_unknown(page)
         return best if best and best.confidence >= LIKELY else None
 
 

@@ -55,6 +55,10 @@ def test_json_lines_may_have_one_line(read):
     assert read('{"image_id": 3.0, "caption": "a dog"}\n') == {3: "a dog"}
 
 
+def test_a_row_of_caption_that_has_nothing_to_say_is_an_empty_caption(read):
+    assert read('{"image": "a.png", "status": "no_chart", "caption": null}\n') == {"a.png": ""}
+
+
 def test_a_line_break_stays_inside_its_caption(read):
     assert read('1,"a\ndog"\n2,a\u2028cat\n') == {"1": "a\ndog", "2": "a\u2028cat"}
 
