@@ -1,0 +1,86 @@
+"""Which series each pixel belongs to.
+
+A pixel at the edge of a stroke, and every pixel of a thin one, is a blend of the stroke's colour with the ground.
+So a colour is taken as a difference from the ground: its direction is the hue, which blending keeps, and its length
+is taken from the heart of the stroke nearby.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from .ink import FAINT, Floats, Ink, Mask, length_of
+
+_SAMPLE = 160
+_MOST_COLOURS = 12
+
+
+class Palette:
+    """Colours are differences from the ground. A distance of 1 is as far as a stroke strays from its colour."""
+
+    def __init__(self, ink: Ink) -> None:
+        self._noisy, self._shape = ink.noisy, ink.strength.shape
+        heart = cv2.dilate(ink.strength, np.ones((3, 3), np.uint8))
+        self.inked: Mask = (ink.strength > FAINT) & (ink.strength >= 0.45 * heart)
+        if ink.noisy:  # Ripples lie a few pixels from a strong edge.
+            self.inked &= ink.strength > 0.17 * cv2.dilate(ink.strength, np.ones((9, 9), np.uint8))
+        self._at = np.nonzero(self.inked)
+        hue = (cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change)[self._at]
+        self._colours = (hue * (heart[self._at] / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)
+
+    def distances(self, colours: Floats, references: Floats) -> Floats:
+        """(colour, reference). A thin stroke comes out paler than its colour, and seldom darker."""
+        lengths, reference_lengths = (np.maximum(length_of(each), 1) for each in (colours, references))
+        cosines = (colours / lengths[:, None]) @ (references / reference_lengths[:, None]).T
+        leeway = (0.2 + 12 / reference_lengths) if self._noisy else (0.09 + 4 / reference_lengths)
+        shade = np.log(lengths)[:, None] - np.log(reference_lengths)
+        shade /= np.where(shade < 0, 0.6, 0.4)
+        return np.asarray(np.sqrt(2 * (1 - cosines).clip(0) / leeway**2 + shade**2))
+
+    def adjusted(self, references: Floats) -> Floats:
+        """The colours of a legend as they come out in the plot."""
+        owners = self._owners(references, within=1.0)
+        own = [self._colours[owners == series] for series in range(len(references))]
+        seen = np.array([np.median(e, axis=0) if len(e) > 30 else r for e, r in zip(own, references, strict=True)])
+        return np.asarray((seen + references) / 2)
+
+    def others(self, known: Floats, least: int) -> Floats:
+        """The colours of at least so many pixels that no known colour explains, the commonest first."""
+        left, found = self._colours, []
+        if len(known):
+            left = left[self.distances(left, known).min(axis=1) > 1.2]
+        while len(left) >= least and len(found) < _MOST_COLOURS:
+            some = left[:: max(len(left) // (6 * _SAMPLE), 1)]
+            tried = some[:: max(len(some) // _SAMPLE, 1)]
+            best = tried[(1 - self.distances(some, tried) / 0.6).clip(0).sum(axis=0).argmax()]
+            colour = np.median(some[self.distances(some, best[None])[:, 0] < 0.6], axis=0)
+            near = self.distances(left, colour[None])[:, 0] < 1.1
+            if near.sum() < least:
+                break
+            found.append(colour)
+            left = left[~near]
+        return np.array(found).reshape(-1, 3)
+
+    def masks(self, references: Floats) -> list[Mask]:
+        owner = np.full(self._shape, -1, np.int8)
+        owner[self._at] = self._owners(references, within=1.5)
+        return [owner == series for series in range(len(references))]
+
+    def colour_in(self, mask: Mask) -> Floats:
+        inside = mask[self._at]
+        return np.asarray(np.median(self._colours[inside], axis=0) if inside.any() else np.zeros(3))
+
+    def _owners(self, references: Floats, within: float) -> NDArray[np.intp]:
+        distances = self.distances(self._colours, references)
+        return np.where(distances.min(axis=1) < within, distances.argmin(axis=1), -1)
+
+
+def without_holes(mask: Mask) -> Mask:
+    """With hollow markers filled."""
+    outlines, family = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [
+        outline
+        for outline, relatives in zip(outlines, family[0] if outlines else (), strict=True)
+        if relatives[3] >= 0 and max(cv2.boundingRect(outline)[2:]) <= 16
+    ]
+    return np.asarray(cv2.drawContours(mask.astype(np.uint8), holes, -1, (1,), cv2.FILLED) > 0)

@@ -1,0 +1,87 @@
+"""Fits straight stretches between given places to a track.
+
+Every column between two points tells of both, so a point is found to a fraction of a pixel, even where it lies in
+the gap between dashes or under another line.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .ink import Floats
+from .tracks import Track
+
+_SCATTER = 0.45
+"""Of a column's middle about the true line, square to it."""
+_ALIKE = 4
+"""So many neighbouring columns err together."""
+_LEAST_ERROR = 0.3
+_OUTLIER = 1.5
+
+
+class Points(NamedTuple):
+    """A series' y at each place, in pixels."""
+
+    y: Floats
+    error: Floats
+
+
+def misfit(track: Track, places: Floats) -> float:
+    """The mean squared distance from the best such line, with outliers counted as no worse than a near miss."""
+    weights = _trust(track) / (1 + track.slope**2)
+    y = np.linalg.solve(*_equations(track, places, weights, stiffness=1e-4))
+    squares = np.minimum(_distances(track, places, y) ** 2, (2 * _OUTLIER) ** 2)
+    freedom = max(1 - len(places) * track.span / (places[-1] - places[0]) / len(track.x), 0.3)
+    return float(np.average(squares, weights=_trust(track)) / freedom)
+
+
+def fit(track: Track, places: Floats, blunt: float) -> Points:
+    """Within `blunt` pixels of a point, a corner or a marker draws the middle of the ink off the line."""
+    from_point = np.abs(track.x[:, None] - places).min(axis=1)
+    trust = _trust(track) * np.where(from_point < blunt, 0.08, 1)
+    y = np.linalg.solve(*_equations(track, places, trust / (1 + track.slope**2), stiffness=1e-4))
+    for _ in range(3):
+        distances = _distances(track, places, y)
+        weights = trust / _stretch(track, places, y) ** 2 / (1 + (distances / _OUTLIER) ** 2) ** 2
+        # What is not seen is expected to bend as much as the rest does.
+        bend = np.sqrt(np.mean(np.diff(y, 2) ** 2)) + 4 if len(y) > 2 else 4
+        matrix, sums = _equations(track, places, weights, stiffness=_ALIKE * (_SCATTER / bend) ** 2)
+        y = np.linalg.solve(matrix, sums)
+    variance = np.diag(np.linalg.inv(matrix)) * _ALIKE * _SCATTER**2
+    # Where the track is not straight, as a smoothed curve is not, the fit is as far off as the track nearby.
+    nearest = np.abs(track.x[:, None] - places).argmin(axis=1)
+    off = (np.minimum(np.abs(distances), 8) * _stretch(track, places, y).clip(max=2)) ** 2
+    local = np.bincount(nearest, trust * off, len(places)) / (np.bincount(nearest, trust, len(places)) + 1)
+    return Points(y, np.sqrt(_LEAST_ERROR**2 + variance + local))
+
+
+def _trust(track: Track) -> Floats:
+    return np.where(track.clear, 1, 0.15)
+
+
+def _stretch(track: Track, places: Floats, y: Floats) -> Floats:
+    """How much longer an upright distance from the line is than the shortest."""
+    segment = (np.searchsorted(places, track.x) - 1).clip(0, len(places) - 2)
+    return np.asarray(np.hypot(1, np.diff(y) / np.diff(places))[segment])
+
+
+def _distances(track: Track, places: Floats, y: Floats) -> Floats:
+    return np.asarray((track.y - np.interp(track.x, places, y)) / _stretch(track, places, y))
+
+
+def _equations(track: Track, places: Floats, weights: Floats, stiffness: float) -> tuple[Floats, Floats]:
+    """Of least squares. Stiffness carries the line on where nothing is seen."""
+    count = len(places)
+    segment = (np.searchsorted(places, track.x) - 1).clip(0, count - 2)
+    after = ((track.x - places[segment]) / np.diff(places)[segment]).clip(0, 1)
+    before = 1 - after
+
+    def summed(first: Floats, second: Floats) -> Floats:
+        return np.bincount(segment, weights * first, count) + np.bincount(segment + 1, weights * second, count)
+
+    shared = np.bincount(segment, weights * before * after, count - 1) - stiffness
+    own = summed(before**2, after**2) + 2 * stiffness + 1e-9
+    own[[0, -1]] -= stiffness
+    matrix = np.diag(own)
+    matrix.flat[1 :: count + 1] = matrix.flat[count :: count + 1] = shared
+    return matrix, summed(before * track.y, after * track.y)

@@ -1,0 +1,114 @@
+"""Follows one series' ink from left to right, across dashes and under other lines."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .ink import Floats, Image, Mask
+
+Indices = NDArray[np.intp]
+
+_MOST_PIECES = 700
+_OVERLAP = 4
+"""The dashes of a steep line share a few columns."""
+_PER_RISE, _PER_STEP, _PER_JUMP = 0.3, 0.04, 0.6
+"""What a jump between pieces costs, against one for each pixel of their length."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The columns in which a line is seen. Places are the middles of pixels, and y runs down."""
+
+    x: Floats
+    y: Floats
+    top: Floats
+    bottom: Floats
+    clear: Mask
+    """Whether both edges are seen, so that `y` is the true middle."""
+
+    @cached_property
+    def slope(self) -> Floats:
+        index = np.arange(len(self.x))
+        before, after = np.maximum(index - 3, 0), np.minimum(index + 3, len(index) - 1)
+        return np.asarray((self.y[after] - self.y[before]) / np.maximum(self.x[after] - self.x[before], 1))
+
+    @cached_property
+    def width(self) -> float:
+        """Of the stroke."""
+        across = (self.bottom - self.top) / np.hypot(1, self.slope)
+        return float(np.percentile(across[self.clear] if self.clear.sum() > 20 else across, 40))
+
+    @property
+    def span(self) -> float:
+        return float(self.x[-1] - self.x[0] + 1)
+
+
+def follow(mask: Mask, strength: Image, covered: Mask) -> Track | None:
+    """The path through a mask that takes in most ink with the least jumping. `covered` is all ink and text."""
+    edges = np.diff(np.pad(mask.T, ((0, 0), (1, 1))).view(np.int8), axis=1)
+    (column, top), (_, bottom) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+    if len(column) < 4:
+        return None
+    chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)))
+    column, top, bottom = column[chosen], top[chosen], bottom[chosen]
+    firsts = np.flatnonzero(np.diff(column, prepend=-1))
+    column, top, bottom = column[firsts], np.minimum.reduceat(top, firsts), np.maximum.reduceat(bottom, firsts)
+    if len(column) < 4:
+        return None
+
+    def at(image: NDArray[np.generic], rows: Indices) -> Floats:
+        return np.asarray(image[rows.clip(0, len(mask) - 1), column], np.float64)
+
+    clear = (at(covered, top - 1) + at(covered, bottom)) == 0
+    # How much of the pixels on either side of an edge is inked places it to a fraction of a pixel.
+    heart = np.maximum(at(strength, (top + bottom) // 2), at(strength, (top + bottom - 1) // 2)).clip(1)
+    upper = top + 1 - (at(strength, top) / heart).clip(0, 1) - clear * (at(strength, top - 1) / heart).clip(0, 1)
+    lower = bottom - 1 + (at(strength, bottom - 1) / heart).clip(0, 1)
+    lower += clear * (at(strength, bottom) / heart).clip(0, 1)
+    return Track(column + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
+
+
+def _pieces(column: Indices, top: Indices, bottom: Indices, height: int) -> Indices:
+    """For each upright run of ink, the first run of its piece: a chain that neither forks nor joins."""
+    stride = height + 2
+    starts, ends = column * stride + top, column * stride + bottom
+
+    def touching(shift: int) -> tuple[Indices, Indices]:
+        first = np.searchsorted(ends, starts + shift, side="left")
+        return first, np.searchsorted(starts, ends + shift, side="right") - first
+
+    (before, befores), (_, afters) = touching(-stride), touching(stride)
+    own = np.arange(len(column))
+    before = before.clip(max=len(own) - 1)
+    first = np.where((befores == 1) & (afters[before] == 1), before, own)
+    while (first != (farther := first[first])).any():
+        first = farther
+    return first
+
+
+def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices) -> Mask:
+    """Which runs lie on it."""
+    first, number, lengths = np.unique(pieces, return_inverse=True, return_counts=True)
+    last = np.zeros_like(first)
+    last[number] = np.arange(len(column))
+    middle = (top + bottom) / 2
+    gain = np.minimum(np.hypot(lengths, middle[last] - middle[first]), 5 * lengths)
+    kept = np.sort(np.argsort(-gain, kind="stable")[:_MOST_PIECES])
+    first, last, gain = first[kept], last[kept], gain[kept]
+
+    # (later, earlier)
+    step = column[first][:, None] - column[last]
+    rise = np.maximum(top[first][:, None] - bottom[last], top[last] - bottom[first][:, None]).clip(0)
+    cost = _PER_RISE * rise + _PER_STEP * step.clip(0) + _PER_JUMP * ((step > 1) | (rise > 0)) + (1 - step).clip(0)
+    cost[(step <= -_OVERLAP) | (column[last][:, None] <= column[last])] = np.inf
+    total, source = gain.astype(np.float64), np.full(len(kept), -1)
+    for piece in range(1, len(kept)):
+        offers = total[:piece] - cost[piece, :piece]
+        if offers[best := offers.argmax()] > 0:
+            total[piece], source[piece] = total[piece] + offers[best], best
+    path = [int(total.argmax())]
+    while source[path[-1]] >= 0:
+        path.append(source[path[-1]])
+    return np.isin(number, kept[path])
