@@ -11,7 +11,9 @@ from .strands import Strand
 def drawn(course: Course, series: int, shape: tuple[int, ...], margin: float) -> Mask:
     """Where a series' ink should be."""
     picture = np.zeros(shape, np.uint8)
-    corners = np.rint(np.column_stack([course.places, course.points[series].y]).clip(-1e4, 1e4) - 0.5).astype(np.int32)
+    corners = np.rint(np.column_stack([course.places, course.points[series].y]).clip(-1e4, 1e4) - 0.5).astype(
+        np.int32
+    )
     reach = max(round(course.size / 2 + margin), 1)
     if course.style != "dots":
         cv2.polylines(picture, [corners], False, (1,), 2 * reach + 1)
@@ -32,7 +34,9 @@ def supported(course: Course, series: int, strand: Strand, covered: Mask) -> flo
     bare = ~covered[rows, columns]
     longest = np.diff(np.flatnonzero(np.pad(~bare, 1, constant_values=True))).max()
     dash = 8 + 3 * strand.track.width
-    return float(np.interp(longest, (dash, 3 * dash), (1, 0.4)) * np.interp(bare.mean(), (0.45, 0.7), (1, 0.3)))
+    return float(
+        np.interp(longest, (dash, 3 * dash), (1, 0.4)) * np.interp(bare.mean(), (0.45, 0.7), (1, 0.3))
+    )
 
 
 def stray_length(mask: Mask, explained: Mask, ink: Ink) -> float:

@@ -127,7 +127,9 @@ def _continued(track: Track, others: Sequence[Track], places: Floats, size: floa
         seen = [each for each in (index - 1, index) if 0 <= each < len(track.x)]
         rivals = [other for other in others if other is not track]
         apart = [
-            np.max(np.abs(np.interp(track.x[seen], o.x, o.y) - track.y[seen]) / np.hypot(1, track.slope[seen]))
+            np.max(
+                np.abs(np.interp(track.x[seen], o.x, o.y) - track.y[seen]) / np.hypot(1, track.slope[seen])
+            )
             for o in rivals
         ]
         if rivals and min(apart) < size / 2 + track.width / 2 + 2.5:
@@ -155,12 +157,18 @@ def _at_tips(places: Floats, points: Points, track: Track) -> Points:
         near = np.abs(track.x - places[index]) <= 2
         if near.any() and (y[index] - y[index - 1]) * (y[index] - y[index + 1]) > 0:
             peak = y[index] < y[index - 1]
-            tip = track.top[near].min() + track.width / 2 if peak else track.bottom[near].max() - track.width / 2
+            tip = (
+                track.top[near].min() + track.width / 2
+                if peak
+                else track.bottom[near].max() - track.width / 2
+            )
             y[index], error[index] = tip, min(np.hypot(0.6, (tip - y[index]) / 2), 1 + track.width)
     return Points(y, error)
 
 
-def _doubted_where_unseen(places: Floats, points: Points, own: Track, continued: Track, size: float) -> Points:
+def _doubted_where_unseen(
+    places: Floats, points: Points, own: Track, continued: Track, size: float
+) -> Points:
     unseen = np.abs(places[:, None] - own.x).min(axis=1) > 4 + 2 * own.width
     beyond = np.maximum(continued.x[0] - places, places - continued.x[-1]).clip(0)
     return Points(points.y, np.hypot(points.error, unseen * (0.5 + size / 3) + 0.25 * beyond))

@@ -110,7 +110,9 @@ def _rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int, int]
     thin = grey & (np.maximum(beside[:-6], beside[6:]) < 0.6 * contrast)
     bridged = cv2.morphologyEx(thin.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 13), np.uint8))
     ruled, rules = np.zeros_like(grey), []
-    for row in np.flatnonzero((bridged.sum(axis=1) > 0.36 * width) & (thin.sum(axis=1) > 0.1 * width)).tolist():
+    for row in np.flatnonzero(
+        (bridged.sum(axis=1) > 0.36 * width) & (thin.sum(axis=1) > 0.1 * width)
+    ).tolist():
         along = np.flatnonzero(thin[row])
         # A line of data that slopes ever so little passes through a row, and a rule keeps to it.
         thirds = [np.percentile(contrast[row, part], 75) for part in np.array_split(along, 3)]
@@ -156,11 +158,15 @@ def _legend_frame(grey: Mask, around: tuple[slice, slice], legend: Rectangle) ->
     return grown(frame, 2) & grey
 
 
-def _extent(rows: list[tuple[int, int, int]], columns: list[tuple[int, int, int]], box: Rectangle) -> Rectangle | None:
+def _extent(
+    rows: list[tuple[int, int, int]], columns: list[tuple[int, int, int]], box: Rectangle
+) -> Rectangle | None:
     if not rows:
         return None
     places, starts, ends = np.array(rows).T
     left, right = float(np.median(starts)), float(np.median(ends))
     inner = [column for column in columns if left - _TICK <= column[0] <= right + _TICK]
     top = min([places.min(), *(column[1] for column in inner)])
-    return Rectangle(box.left + left, box.top + float(top), box.left + right, box.top + float(places.max()) + 1)
+    return Rectangle(
+        box.left + left, box.top + float(top), box.left + right, box.top + float(places.max()) + 1
+    )

@@ -37,7 +37,9 @@ def swellings(mask: Mask, track: Track) -> Dots:
     for run in np.split(thick, np.flatnonzero(np.diff(columns[thick]) > 2) + 1):
         if len(run) <= 2 * thickest + 1:
             weights = (along[:, run] - 0.7 * profile[run].max()).clip(0)
-            found.append((weights.sum(axis=0) @ track.x[run], weights.sum(axis=1) @ (rows[:, 0] + 0.5)) / weights.sum())
+            found.append(
+                (weights.sum(axis=0) @ track.x[run], weights.sum(axis=1) @ (rows[:, 0] + 0.5)) / weights.sum()
+            )
     x, y = np.array(found).reshape(-1, 2).T
     return Dots(x, y, 2 * float(thickest))
 
@@ -50,7 +52,9 @@ def marked_share(mask: Mask, places: Floats, y: Floats, width: float) -> float:
     extra = cv2.integral((mask & (stroke == 0)).astype(np.uint8))
     left, right = (np.rint(places + reach).astype(int).clip(0, mask.shape[1]) for reach in (-6, 6))
     top, bottom = (np.rint(y + reach).astype(int).clip(0, len(mask)) for reach in (-6, 6))
-    return float(np.mean(extra[bottom, right] - extra[top, right] - extra[bottom, left] + extra[top, left] >= 7))
+    return float(
+        np.mean(extra[bottom, right] - extra[top, right] - extra[bottom, left] + extra[top, left] >= 7)
+    )
 
 
 def loose_dots(mask: Mask) -> Dots | None:
@@ -73,7 +77,9 @@ def shared_places(dots: Sequence[Dots]) -> tuple[Floats, Floats]:
     """The x at which markers stand above each other, and how many do."""
     x = np.sort(np.concatenate([each.x for each in dots]))
     groups = np.split(x, np.flatnonzero(np.diff(x) > 2.5) + 1) if len(x) else []
-    return np.array([np.median(group) for group in groups]), np.array([len(group) for group in groups], np.float64)
+    return np.array([np.median(group) for group in groups]), np.array(
+        [len(group) for group in groups], np.float64
+    )
 
 
 def dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
@@ -93,7 +99,9 @@ def dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
         rows = np.flatnonzero((counts > 0) & (np.abs(np.arange(len(counts)) - middle) <= dots.size))
         top, bottom = int(rows[0]), int(rows[-1]) + 1
         above, below = (inked[strip][max(start, 0) : start + 2].sum() for start in (top - 2, bottom))
-        y[index] = (top + bottom) / 2 if above == below else top + radius if above < below else bottom - radius
+        y[index] = (
+            (top + bottom) / 2 if above == below else top + radius if above < below else bottom - radius
+        )
         error[index] = 1.0 if counts[rows].sum() >= 10 and min(above, below) <= 2 else 0.6 * radius
         if len(whole) > 1 or counts.sum() > counts[rows].sum() + 0.4 * dots.size**2:  # There is another.
             error[index] = float(np.ptp(np.flatnonzero(counts))) / 2

@@ -16,7 +16,9 @@ _CLEAR_LEAD = 0.5
 """In heights of a letter: how much nearer its own line a name must be than any other."""
 
 
-def names_beside(strands: Sequence[Strand], texts: Sequence[Text], ink: Ink) -> list[tuple[Name, Text] | None]:
+def names_beside(
+    strands: Sequence[Strand], texts: Sequence[Text], ink: Ink
+) -> list[tuple[Name, Text] | None]:
     """A name is in its line's colour and near it, or else stands at its end, in the order of the ends."""
     words = [t for t in texts if abs(t.angle) < 45 and any(map(str.isalnum, t.text)) and _may_be_a_name(t)]
     by_colour = [_in_its_colour(strand, strands, words, ink) for strand in strands]
@@ -27,7 +29,9 @@ def names_beside(strands: Sequence[Strand], texts: Sequence[Text], ink: Ink) -> 
 
 
 def _may_be_a_name(text: Text) -> bool:
-    return not number_in(text) or (len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20"))
+    return not number_in(text) or (
+        len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
+    )
 
 
 def _angle(text: Text, colour: Floats) -> float:
@@ -49,9 +53,17 @@ def _in_its_colour(strand: Strand, strands: Sequence[Strand], words: Sequence[Te
         for text in words
         if _angle(text, strand.colour) < _SAME_HUE * (1 + ink.noisy)
         and np.ptp(np.subtract(text.colour, text.ground)) > 20
-        and all(_angle(text, other.colour) > _angle(text, strand.colour) + 0.06 for other in strands if other is not strand)
+        and all(
+            _angle(text, other.colour) > _angle(text, strand.colour) + 0.06
+            for other in strands
+            if other is not strand
+        )
     ]
-    near = [text for text in _unwrapped(own, tight=False) if _distance(text, strand, ink) < 6 * text.lines[0].height]
+    near = [
+        text
+        for text in _unwrapped(own, tight=False)
+        if _distance(text, strand, ink) < 6 * text.lines[0].height
+    ]
     return near[0] if len(near) == 1 else None
 
 
@@ -66,12 +78,16 @@ def _unwrapped(texts: Sequence[Text], tight: bool) -> list[Text]:
     return [joined(block) for block in blocks]
 
 
-def _at_the_ends(strands: Sequence[Strand], words: Sequence[Text], ink: Ink) -> list[tuple[Name, Text] | None]:
+def _at_the_ends(
+    strands: Sequence[Strand], words: Sequence[Text], ink: Ink
+) -> list[tuple[Name, Text] | None]:
     ends = np.array([(s.track.x[-1] + ink.box.left, s.track.y[-1] + ink.box.top) for s in strands])
     beyond = [
         text
         for text in words
-        if any(-0.5 < (text.box.left - x) / text.size < 4 and abs(text.y - y) < 5 * text.size for x, y in ends)
+        if any(
+            -0.5 < (text.box.left - x) / text.size < 4 and abs(text.y - y) < 5 * text.size for x, y in ends
+        )
     ]
     if len(beyond) > len(strands):
         beyond = _unwrapped(beyond, tight=True)

@@ -41,7 +41,9 @@ class Palette:
         """The colours of a legend as they come out in the plot."""
         owners = self._owners(references, within=1.0)
         own = [self._colours[owners == series] for series in range(len(references))]
-        seen = np.array([np.median(e, axis=0) if len(e) > 30 else r for e, r in zip(own, references, strict=True)])
+        seen = np.array(
+            [np.median(e, axis=0) if len(e) > 30 else r for e, r in zip(own, references, strict=True)]
+        )
         return np.asarray((seen + references) / 2)
 
     def others(self, known: Floats, least: int) -> Floats:

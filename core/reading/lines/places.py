@@ -23,7 +23,11 @@ def evened(x: Floats, weights: Floats, start: float, end: float) -> Floats | Non
     for guess in dict.fromkeys([float(np.median(gaps)), float(np.percentile(gaps, 25)), float(gaps.max())]):
         if guess < _CLOSEST:
             continue
-        guess = float(gaps[np.abs(gaps - guess) < 0.25 * guess].mean()) if (np.abs(gaps - guess) < 0.25 * guess).any() else guess
+        guess = (
+            float(gaps[np.abs(gaps - guess) < 0.25 * guess].mean())
+            if (np.abs(gaps - guess) < 0.25 * guess).any()
+            else guess
+        )
         phase = float(np.angle(weights @ np.exp(2j * np.pi * x / guess))) / (2 * np.pi) * guess
         for counts in (np.cumsum(np.rint(np.diff(x, prepend=x[0]) / guess)), np.rint((x - phase) / guess)):
             on = np.ones(len(x), bool)
@@ -43,7 +47,9 @@ def evened(x: Floats, weights: Floats, start: float, end: float) -> Floats | Non
 def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: float) -> Floats | None:
     """The fewest evenly stepped places between which the lines run straight, in step with the labels if any are."""
     most = int((end - start) / _CLOSEST) + 1
-    stepping = [count for count in range(2, most + 1) if _in_step(np.linspace(start, end, count), labels)][:14]
+    stepping = [count for count in range(2, most + 1) if _in_step(np.linspace(start, end, count), labels)][
+        :14
+    ]
     counts = sorted({*range(2, min(most, _MOST_UNLABELLED) + 1), *stepping})
     if not counts:
         return None

@@ -77,7 +77,9 @@ def _equations(track: Track, places: Floats, weights: Floats, stiffness: float) 
     before = 1 - after
 
     def summed(first: Floats, second: Floats) -> Floats:
-        return np.bincount(segment, weights * first, count) + np.bincount(segment + 1, weights * second, count)
+        return np.bincount(segment, weights * first, count) + np.bincount(
+            segment + 1, weights * second, count
+        )
 
     shared = np.bincount(segment, weights * before * after, count - 1) - stiffness
     own = summed(before**2, after**2) + 2 * stiffness + 1e-9

@@ -46,7 +46,9 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     two_scales = bool(scale and second and _differ(scale, second, plot))
     used += [text for each in (scale, second) if each for text in each.texts]
     scale = None if two_scales else scale or second
-    categories = read_categories(page, "bottom", plot, (course.places[course.counted] + ink.box.left).tolist(), used)
+    categories = read_categories(
+        page, "bottom", plot, (course.places[course.counted] + ink.box.left).tolist(), used
+    )
     used += categories.texts
     named = iter(categories.names)
     place_names = [next(named) if counted else None for counted in course.counted]
@@ -111,7 +113,9 @@ def _differ(scale: Scale, other: Scale, plot: Rectangle) -> bool:
 def _marks(course: Course, ink: Ink, names: Sequence[Name | None], scale: Scale | None) -> list[Mark]:
     marks = []
     for series, points in enumerate(course.points):
-        for x, y, error, name in zip(course.places.tolist(), points.y.tolist(), points.error.tolist(), names, strict=True):
+        for x, y, error, name in zip(
+            course.places.tolist(), points.y.tolist(), points.error.tolist(), names, strict=True
+        ):
             y += ink.box.top
             value = scale(y, error) if scale and scale.confidence > 0.85 else None
             marks.append(Mark(x + ink.box.left, Estimate(-y, error), name, series, value))

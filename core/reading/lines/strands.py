@@ -74,7 +74,9 @@ def _is_a_series(track: Track, mask: Mask, others: Sequence[Strand], ink: Ink) -
     if track.span < _SHORTEST * ink.box.width or len(track.x) < max(15, 0.04 * track.span):
         return False
     own = mask & band(track, mask.shape)
-    taken = np.logical_or.reduce([other.mask & band(other.track, mask.shape) for other in others] or [own & False])
+    taken = np.logical_or.reduce(
+        [other.mask & band(other.track, mask.shape) for other in others] or [own & False]
+    )
     if (own & ~grown(taken, 2) & ~grown(ink.hidden, 1)).sum() < max(0.35 * own.sum(), 30):
         return False
     level = np.percentile(track.y, 90) - np.percentile(track.y, 10) < 1.5

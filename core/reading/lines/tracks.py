@@ -54,7 +54,11 @@ def follow(mask: Mask, strength: Image, covered: Mask) -> Track | None:
     chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)))
     column, top, bottom = column[chosen], top[chosen], bottom[chosen]
     firsts = np.flatnonzero(np.diff(column, prepend=-1))
-    column, top, bottom = column[firsts], np.minimum.reduceat(top, firsts), np.maximum.reduceat(bottom, firsts)
+    column, top, bottom = (
+        column[firsts],
+        np.minimum.reduceat(top, firsts),
+        np.maximum.reduceat(bottom, firsts),
+    )
     if len(column) < 4:
         return None
 
@@ -64,7 +68,9 @@ def follow(mask: Mask, strength: Image, covered: Mask) -> Track | None:
     clear = (at(covered, top - 1) + at(covered, bottom)) == 0
     # How much of the pixels on either side of an edge is inked places it to a fraction of a pixel.
     heart = np.maximum(at(strength, (top + bottom) // 2), at(strength, (top + bottom - 1) // 2)).clip(1)
-    upper = top + 1 - (at(strength, top) / heart).clip(0, 1) - clear * (at(strength, top - 1) / heart).clip(0, 1)
+    upper = (
+        top + 1 - (at(strength, top) / heart).clip(0, 1) - clear * (at(strength, top - 1) / heart).clip(0, 1)
+    )
     lower = bottom - 1 + (at(strength, bottom - 1) / heart).clip(0, 1)
     lower += clear * (at(strength, bottom) / heart).clip(0, 1)
     return Track(column + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
@@ -101,7 +107,12 @@ def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices) 
     # (later, earlier)
     step = column[first][:, None] - column[last]
     rise = np.maximum(top[first][:, None] - bottom[last], top[last] - bottom[first][:, None]).clip(0)
-    cost = _PER_RISE * rise + _PER_STEP * step.clip(0) + _PER_JUMP * ((step > 1) | (rise > 0)) + (1 - step).clip(0)
+    cost = (
+        _PER_RISE * rise
+        + _PER_STEP * step.clip(0)
+        + _PER_JUMP * ((step > 1) | (rise > 0))
+        + (1 - step).clip(0)
+    )
     cost[(step <= -_OVERLAP) | (column[last][:, None] <= column[last])] = np.inf
     total, source = gain.astype(np.float64), np.full(len(kept), -1)
     for piece in range(1, len(kept)):
