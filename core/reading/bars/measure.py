@@ -1,0 +1,167 @@
+"""Follows one bar from the baseline to its tip, and finds that to a fraction of a pixel."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..networks import Pixels
+from ..patches import Floats, difference
+from .blocks import Column
+from .view import View
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+class Segment(NamedTuple):
+    colour: Floats
+    end: float
+    """In pixels from the baseline."""
+    error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Bar:
+    left: float
+    right: float
+    sign: int
+    segments: list[Segment]
+    """From the baseline outwards. Only a stack has several, and only an empty place has none."""
+    hollow: bool = False
+
+    @property
+    def place(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def length(self) -> float:
+        return self.segments[-1].end if self.segments else 0.0
+
+    @property
+    def colour(self) -> Floats:
+        return self.segments[0].colour
+
+    def doubted(self, error: float) -> "Bar":
+        return replace(self, segments=[*self.segments[:-1], self.segments[-1]._replace(error=error)])
+
+
+def measure(view: View, column: Column, base: int, sign: int) -> Bar:
+    rows = view.outwards(base, sign)
+    spans = [sorted((sign * (block.low - base), sign * (block.high - base))) for block in column.blocks][::sign]
+    blocks = column.blocks[::sign]
+    lane = rows[:, column.left : column.right]
+    segments = []
+    for index in range(len(blocks) - 1):
+        stop, start = spans[index][1], spans[index + 1][0]
+        # A gradient changes along the bar, and not at the line that cuts it.
+        before, after = _colour_at(lane, stop - 2), _colour_at(lane, start + 1)
+        step = min(difference(before, after), difference(blocks[index].colour, blocks[index + 1].colour))
+        thin = min(np.diff(spans[index]), np.diff(spans[index + 1])) < view.surface.stroke
+        if step > view.surface.alike * (3 if thin and view.surface.noisy else 1) and spans[index][1] > 3:
+            segments.append(Segment(blocks[index].colour, (stop + start) / 2, 0.4 + abs(start - stop) / 5))
+    since = segments[-1].end if segments else 0
+    last = [(stop - start, block) for (start, stop), block in zip(spans, blocks, strict=True) if stop > since]
+    block = max(last, key=lambda each: each[0])[1] if last else blocks[-1]
+    if block.hollow:
+        tip = Segment(block.colour, _stroke_after(lane, spans[-1][1], block.colour, view.surface.stroke), 0.5)
+    else:
+        tip = _tip(view, rows, column.left, column.right, spans[-1][1], block.colour)
+    return Bar(column.left, column.right, sign, [*segments, tip], block.hollow)
+
+
+def probe(view: View, base: int, left: float, right: float) -> Bar:
+    """What stands where a bar is due and no block was found: a sliver, a bar much written over, or nothing."""
+    start, stop, stroke = round(left), round(right), view.surface.stroke
+    found = Bar(left, right, 1, [])
+    for sign in (1, -1):
+        rows = view.outwards(base, sign)
+        if start < 3 or stop + 3 > rows.shape[1] or len(rows) < 2 * stroke or stop - start < 2:
+            continue
+        near = rows[: stroke + 2].astype(np.float64)
+        within = np.median(near[:, start:stop], axis=1)
+        solid = (difference(near[:, start:stop], within[:, None]) < 30).mean(axis=1) >= 0.75
+        # The axis runs on beside it, as a sliver does not.
+        beside = np.maximum(difference(within, near[:, start - 3]), difference(within, near[:, stop + 2]))
+        ink = np.where(solid & (beside > 20), view.surface.contrast(within), 0)
+        if ink[: 2 if sign > 0 else stroke].max() > 20:
+            row = int(ink.argmax())
+            tip = _tip(view, rows, start, stop, row + 1, within[row])
+            if tip.end > found.length:
+                found = Bar(left, right, sign, [tip._replace(error=max(tip.error, 0.8))])
+    return found
+
+
+def _colour_at(lane: Pixels, row: int) -> Floats:
+    line = lane[min(max(row, 0), len(lane) - 1)]
+    return np.asarray(np.sort(line, axis=0)[len(line) // 2], np.float64)
+
+
+def _tip(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> Segment:
+    """`end` is as far as the bar is known to go."""
+    surface, lane = view.surface, rows[:, left:right]
+    end = _run_on(view, rows, left, right, end, colour)
+    inset = (right - left) // 5
+    start = max(end - 2, 0)
+    profile = np.median(lane[start : end + 2 * surface.stroke, inset : right - left - inset], axis=1)
+    if len(profile) < surface.stroke + 4:
+        return Segment(colour, end, end / 2)  # The picture's edge cuts it off.
+    inside = _colour_at(lane, end - 3) if end > 4 else colour
+    if difference(inside, colour) > surface.contrast(colour) / 2 and surface.contrast(inside) < 20:
+        inside = colour
+    beyond = profile[surface.stroke :]
+    outside = beyond[surface.contrast(beyond).argmin()]
+    edge = profile[: surface.stroke + 2]
+    error = 0.45 if surface.noisy else 0.3
+    if surface.contrast(outside) > max(40, surface.contrast(colour) / 2):
+        error = 2.0 * surface.stroke  # Something lies on its tip, and may hide more of it.
+
+    middle = rows[max(end - 1 - min(end // 2, 6), 0)]
+    side = middle[max(left - surface.stroke, 0) : left + 1].astype(np.float64)
+    ink = _foreign(edge, inside, outside)
+    if ink.max() > 25 and _foreign(side, inside, outside).max() > 25:
+        ink = np.maximum(ink - 0.2 * ink.max(), 0)
+        return Segment(colour, start + 0.5 + float(ink @ np.arange(len(ink)) / ink.sum()), error + 0.15)
+    cover = _cover(edge, inside, outside)
+    cover[: end - start - 1] = 1
+    return Segment(colour, start + float(np.minimum.accumulate(cover)[:5].sum()), error)
+
+
+def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> int:
+    """Goes on for as long as the colour does: round text, and under a line that is drawn over the bar."""
+    tolerance = min(30.0, float(view.surface.contrast(colour)) / 3)
+    columns = np.unique(np.linspace(left, right - 1, 16).astype(int))
+    flanks = [max(left - 4, 0), min(right + 3, rows.shape[1] - 1)]
+    start = end
+    while end < len(rows):
+        share = (difference(rows[end : end + view.surface.stroke + 1, columns], colour) <= tolerance).mean(axis=1)
+        if share[0] >= 0.3:
+            end += 1
+            continue
+        resumes = np.flatnonzero(share >= 0.85)
+        if not len(resumes) or (difference(rows[end + resumes[0], flanks], colour) <= tolerance).all():
+            break
+        end += int(resumes[0]) + 1
+    return max(end, start)
+
+
+def _cover(profile: Floats, inside: Floats, outside: Floats) -> Floats:
+    """How much of each pixel the bar covers. Brightness is kept sharper than hue by compression."""
+    towards = inside - outside
+    if abs(towards @ _LUMA) > 30:
+        return np.asarray(np.clip((profile - outside) @ _LUMA / (towards @ _LUMA), 0, 1))
+    return np.asarray(np.clip((profile - outside) @ towards / max(towards @ towards, 1), 0, 1))
+
+
+def _foreign(profile: Floats, inside: Floats, outside: Floats) -> Floats:
+    """How much darker or lighter each pixel is than any blend of the two colours, as an outline is."""
+    brightness, (darkest, lightest) = profile @ _LUMA, sorted((inside @ _LUMA, outside @ _LUMA))
+    return np.asarray(np.maximum(np.maximum(darkest - brightness, brightness - lightest), 0))
+
+
+def _stroke_after(lane: Pixels, end: int, ground: Floats, stroke: int) -> float:
+    ink = difference(np.median(lane[end : end + stroke], axis=1), ground)
+    return end + 0.5 + float(ink @ np.arange(len(ink)) / max(ink.sum(), 1))

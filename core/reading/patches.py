@@ -1,0 +1,134 @@
+"""Patches of even colour, which bars and slices are made of, and the ground that they lie on."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .networks import Pixels
+from .page import Page
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_MOST_PATCHES = 900
+_THUMBNAIL = 300
+FAINT = 30
+"""Panels, stripes and shadows differ from the page by less than this. Few marks do."""
+
+
+def difference(first: ArrayLike, second: ArrayLike) -> Floats:
+    """Between colours, in the channel where it is greatest."""
+    apart = np.abs(np.subtract(first, second, dtype=np.float64))
+    return np.asarray(np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    left: int
+    top: int
+    mask: Mask
+    colour: Floats
+
+    @property
+    def right(self) -> int:
+        return self.left + int(self.mask.shape[1])
+
+    @property
+    def bottom(self) -> int:
+        return self.top + int(self.mask.shape[0])
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+
+def find_patches(pixels: Pixels, tolerance: int) -> list[Patch]:
+    """The largest regions with no step in colour above `tolerance`. A gradient stays in one piece."""
+    square = np.ones((2, 2), np.uint8)
+    steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square, anchor=(0, 0))
+    even = cv2.inRange(steps, np.zeros(3), np.full(3, float(tolerance)))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(even, connectivity=4)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    patches = []
+    for label in 1 + np.argsort(-areas, kind="stable")[: min(_MOST_PATCHES, int((areas >= 4).sum()))]:
+        left, top, width, height, _ = stats[label].tolist()
+        # An even pixel vouches for its neighbours to the right and below.
+        window = slice(top, top + height + 1), slice(left, left + width + 1)
+        mask = cv2.dilate((labels[window] == label).view(np.uint8), square, anchor=(1, 1))
+        patches.append(Patch(left, top, mask.view(np.bool_), np.array(cv2.mean(pixels[window], mask)[:3])))
+    return patches
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A page as the readers of filled marks see it."""
+
+    page: Page
+
+    @property
+    def stroke(self) -> int:
+        """The most pixels that a grid line or an outline covers, with its soft edges."""
+        return max(4, round(max(self.page.pixels.shape) / 220))
+
+    @cached_property
+    def noisy(self) -> bool:
+        """Whether it has the ripples of lossy compression: many small steps that go up and then down."""
+        steps = np.diff(self.page.pixels[::3, :, 1].astype(np.int16), axis=1)
+        small = np.abs(steps) <= 12
+        ripples = (steps[:, 1:] * steps[:, :-1] < 0) & small[:, 1:] & small[:, :-1]
+        return bool(ripples.sum() > 0.25 * (~small).sum() + 20)
+
+    @property
+    def tolerances(self) -> tuple[int, ...]:
+        """The finest tells pale marks from the page, and the coarsest holds rippled ones together."""
+        return (6, 14, 26) if self.noisy else (3, 12)
+
+    @property
+    def alike(self) -> float:
+        """Two fills that differ by less than this are one colour."""
+        return 16 if self.noisy else 7
+
+    @cached_property
+    def patches(self) -> dict[int, list[Patch]]:
+        return {tolerance: find_patches(self.page.pixels, tolerance) for tolerance in self.tolerances}
+
+    @cached_property
+    def grounds(self) -> Floats:
+        """The colours of the page, and of any panel on it."""
+        pixels, background = self.page.pixels, np.array(self.page.background, np.float64)
+        stride = -(-max(pixels.shape) // _THUMBNAIL)
+        unruled = np.asarray(cv2.medianBlur(np.ascontiguousarray(pixels[::stride, ::stride]), 5), np.uint8)
+        colours = [background]
+        for patch in find_patches(unruled, 3)[:12]:
+            share = patch.mask.size / unruled[..., 0].size
+            if _is_panel(patch.mask, share, faint=bool(difference(patch.colour, background) < FAINT)):
+                shades = unruled[patch.window][patch.mask][::7]
+                colours += list(np.percentile(shades, np.linspace(4, 96, 12), axis=0))
+        return np.unique(np.round(colours), axis=0)
+
+    def contrast(self, colours: ArrayLike) -> Floats:
+        """How far each colour is from the nearest ground."""
+        return np.asarray(difference(np.asarray(colours)[..., None, :], self.grounds).min(axis=-1))
+
+    def is_ground(self, colour: Floats) -> bool:
+        return bool(self.contrast(colour) <= (6 if self.noisy else 3))
+
+
+@lru_cache(maxsize=1)
+def surface_of(page: Page) -> Surface:
+    """Bars and pies are looked for in turn, in the same patches."""
+    return Surface(page)
+
+
+def _is_panel(mask: Mask, share: float, faint: bool) -> bool:
+    """A panel is large and has marks cut out of it. These grow up or to the right, and leave those sides whole."""
+    if min(mask.shape) < 8:
+        return False
+    top, right, bottom, left = (side.mean() for side in (mask[2], mask[:, -3], mask[-3], mask[:, 2]))
+    pierced = bool(mask.mean() < 0.9)
+    if faint:
+        return share > 0.4 or (share > 0.08 and pierced and max(top, right) > 0.9)
+    return bool(share > 0.15 and pierced and min(top, right) > 0.9 and max(bottom, left) > 0.6)
