@@ -1,0 +1,108 @@
+"""Sorts bars into the places of an axis, and looks into the places that seem empty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...charts.geometry import Rectangle
+from ..patches import Floats, difference
+from ..text import Text
+from .axes import Named, find_names
+from .layout import Groups, Lattice, find_groups, palette
+from .measure import Bar, probe
+from .row import Row
+
+_MOST_PLACES = 400
+
+
+@dataclass(frozen=True)
+class Places:
+    arrangement: Literal["single", "grouped", "stacked"]
+    places: list[float]
+    bars: list[list[Bar]]
+    """Of each place: one, or one for each series of a group. A bar that is not there has no segments."""
+    named: Named
+    colours: list[Floats]
+    """Of the series, if there are several."""
+    regular: bool
+
+
+def find_places(row: Row, plot: Rectangle, ignore: Sequence[Text]) -> Places:
+    lattice = Lattice.through([bar.place for bar in row.bars], lone_pitch=1.25 * row.width)
+    single = Groups(lattice, [], [0.0], parted=True)
+    groups = find_groups(row)
+    if groups and groups.parted:
+        return _filled(row, groups, plot, ignore)
+    found = _filled(row, single, plot, ignore)
+    if groups and found.named.printed < 0.8 * len(found.places):
+        grouped = _filled(row, groups, plot, ignore)
+        if grouped.named.printed >= max(found.named.printed, 0.8 * len(grouped.places)):
+            return grouped
+    return found
+
+
+def _filled(row: Row, groups: Groups, plot: Rectangle, ignore: Sequence[Text]) -> Places:
+    lattice, half = groups.lattice, row.width / 2
+    reach = max(1.5, half)
+
+    def bars_at(place: float) -> list[Bar]:
+        middles = [place + offset for offset in groups.offsets]
+        found = [next((bar for bar in row.bars if abs(bar.place - middle) < reach), None) for middle in middles]
+        return [
+            bar or probe(row.view, row.base, middle - half, middle + half)
+            for bar, middle in zip(found, middles, strict=True)
+        ]
+
+    def named(places: Sequence[float]) -> Named:
+        low, high = row.view.places(plot)
+        span = min(low, places[0] - half), max(high, places[-1] + half)
+        return find_names(row, row.view.box(span, row.view.levels(plot)), places, ignore)
+
+    first, last = (lattice.index(bar.place) for bar in (row.bars[0], row.bars[-1]))
+    if not lattice.regular or last - first > _MOST_PLACES:
+        places = [bar.place for bar in row.bars]
+        return _arranged(row, groups, places, [[bar] for bar in row.bars], named(places), regular=False)
+
+    def shows(index: int) -> bool:
+        """Beyond the last bar, only a sliver in the colour of the others is taken for one."""
+        colours = [bar.colour for bar in row.bars]
+        slivers = [bar for bar in bars_at(lattice.place(index)) if bar.segments]
+        return any(difference(colours, bar.colour).min() < 40 for bar in slivers)
+
+    while shows(first - 1) and last - first < _MOST_PLACES:
+        first -= 1
+    while shows(last + 1) and last - first < _MOST_PLACES:
+        last += 1
+    places = [lattice.place(index) for index in range(first, last + 1)]
+    names = named(places)
+    for _ in range(3):
+        # A label in step with the others marks a place whose bar is too small to have been found.
+        more = {lattice.index(stray.place) for stray in names.categories.strays if lattice.holds(stray.place)}
+        before = first, last
+        while first - 1 in more:
+            first -= 1
+        while last + 1 in more:
+            last += 1
+        if (first, last) == before:
+            break
+        places = [lattice.place(index) for index in range(first, last + 1)]
+        names = named(places)
+    return _arranged(row, groups, places, [bars_at(place) for place in places], names, regular=True)
+
+
+def _arranged(
+    row: Row, groups: Groups, places: list[float], bars: list[list[Bar]], named: Named, regular: bool
+) -> Places:
+    if groups.colours:
+        stacks = sum(len(bar.segments) > 1 for bar in row.bars)
+        return Places("grouped", places, bars, named, groups.colours, regular and stacks * 4 < len(row.bars))
+    if all(len(bar.segments) < 2 for bar in row.bars):
+        return Places("single", places, bars, named, [], regular)
+    fullest = sorted(row.bars, key=lambda bar: -len(bar.segments))
+    segments = [segment.colour for bar in fullest for segment in bar.segments]
+    colours, _ = palette(segments, 2 * row.view.surface.alike)
+    # One bar in two colours is more likely overlaid by something than a stack.
+    stacks = np.mean([len(bar.segments) > 1 for bar in row.bars])
+    return Places("stacked", places, bars, named, colours, bool(regular and stacks > 0.3 and len(colours) <= 14))
