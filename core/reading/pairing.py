@@ -33,7 +33,8 @@ def pair_up(costs: Floats, alone: float) -> list[Pair | None]:
         extra = np.minimum(extra, np.maximum(extra[:, [through]] + extra[[through]], -_NEVER))
     confidences = 1 / (1 + np.exp(-np.clip(extra.diagonal(), 0, 30)))
     return [
-        Pair(int(chosen[row]), float(confidences[row])) if chosen[row] < columns else None for row in range(rows)
+        Pair(int(chosen[row]), float(confidences[row])) if chosen[row] < columns else None
+        for row in range(rows)
     ]
 
 

@@ -41,7 +41,10 @@ def _read(row: Row, legend: Legend | None) -> Reading:
     marks, boxes = marks_of(Gauge(row, scale, legend), places, naming.labels)
     marks = with_printed(page, marks, boxes, kind, used)
     whole = wholeness(row, places, marks, naming)
-    marks = [replace(mark, size=mark.size._replace(error=1)) if mark.printed and mark.size.value == 0 else mark for mark in marks]
+    marks = [
+        replace(mark, size=mark.size._replace(error=1)) if mark.printed and mark.size.value == 0 else mark
+        for mark in marks
+    ]
     value_name = read_axis_name(page, scale.side if scale else value_sides(row)[0], plot, used)
     category_name = read_axis_name(page, places.named.side, plot, used)
     return Reading(

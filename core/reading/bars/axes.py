@@ -29,7 +29,9 @@ def value_sides(row: Row) -> tuple[Side, Side]:
 def find_scale(row: Row, ignore: Sequence[Text]) -> Scale | None:
     """Nothing if there are two that differ, since either might be the bars'."""
     found = (read_scale(row.view.surface.page, side, row.plot, ignore) for side in value_sides(row))
-    scales = sorted((each for each in found if each and not _is_of_bars(row, each)), key=lambda each: -each.confidence)
+    scales = sorted(
+        (each for each in found if each and not _is_of_bars(row, each)), key=lambda each: -each.confidence
+    )
     if len(scales) == 2 and scales[1].confidence > 0.8:
         tip = row.view.pixel(row.base + row.longest)
         first, second = (scale(tip, 2) for scale in scales)
@@ -49,7 +51,10 @@ def _is_of_bars(row: Row, scale: Scale) -> bool:
 
 def plot_of(row: Row, scale: Scale | None) -> Rectangle:
     """The box round the bars, drawn out to the furthest ticks."""
-    levels = [*row.view.levels(row.plot), *(row.view.pixel(tick.place) for tick in (scale.ticks if scale else []))]
+    levels = [
+        *row.view.levels(row.plot),
+        *(row.view.pixel(tick.place) for tick in (scale.ticks if scale else [])),
+    ]
     return row.view.box(row.view.places(row.plot), (min(levels), max(levels)))
 
 
@@ -81,12 +86,18 @@ def _names_over(row: Row, places: Sequence[float], ignore: Sequence[Text]) -> Ca
     flush = [
         text
         for text in row.view.surface.page.texts_but(ignore)
-        if text.angle == 0 and -4 < text.box.left - row.base < 1.5 * text.height and any(map(str.isalpha, text.text))
+        if text.angle == 0
+        and -4 < text.box.left - row.base < 1.5 * text.height
+        and any(map(str.isalpha, text.text))
     ]
     for nearest, furthest in ((-row.width / 3, row.width / 3), (row.width / 2, pitch - row.width / 2)):
         found = [[text for text in flush if nearest < place - text.y < furthest] for place in places]
         if all(len(texts) == 1 for texts in found):
             # If there is one under the last bar as well, each may belong to the bar above it.
             under = nearest > 0 and any(nearest < text.y - places[-1] < furthest for text in flush)
-            return Categories([tied(text.name, 0.6 if under else 0.99) for (text,) in found], [], [text for (text,) in found])
+            return Categories(
+                [tied(text.name, 0.6 if under else 0.99) for (text,) in found],
+                [],
+                [text for (text,) in found],
+            )
     return None

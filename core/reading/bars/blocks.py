@@ -81,7 +81,9 @@ def _blocks(view: View, patch: Patch) -> Iterator[Block]:
     if steps := _steps(lows, highs):
         for start, stop in steps:
             middle = (start + stop) // 2
-            yield Block(left + start, left + stop, low + int(lows[middle]), low + int(highs[middle]), patch.colour)
+            yield Block(
+                left + start, left + stop, low + int(lows[middle]), low + int(highs[middle]), patch.colour
+            )
     elif _is_oblong(mask, float((highs - lows).sum())):
         yield Block(left, right, low, high, patch.colour)
 

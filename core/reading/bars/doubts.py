@@ -11,7 +11,9 @@ from .places import Places
 from .row import Row
 
 
-def chart_confidence(row: Row, places: Places, scale: Scale | None, marks: Sequence[Mark], naming: Naming) -> float:
+def chart_confidence(
+    row: Row, places: Places, scale: Scale | None, marks: Sequence[Mark], naming: Naming
+) -> float:
     measured = scale is not None or sum(mark.printed is not None for mark in marks) * 2 > len(marks)
     names = [name.text for name in naming.labels if name]
     named = len(names) * 2 >= len(naming.labels)
@@ -21,12 +23,20 @@ def chart_confidence(row: Row, places: Places, scale: Scale | None, marks: Seque
         # Shaded rows, buttons and the cells of a heat map are all of one length.
         (row.level and not (measured and named), 0.2),
         (row.level and places.arrangement == "single", 0.9 if scale else 0.3),
-        (len(row.bars) == 1, 0.92 if scale and named and len(names) > 1 else 0.55 if scale and named else 0.2),
+        (
+            len(row.bars) == 1,
+            0.92 if scale and named and len(names) > 1 else 0.55 if scale and named else 0.2,
+        ),
         (not places.regular, 0.5),
         # Panels side by side share a baseline, and repeat their labels.
         (len(set(names)) <= 0.6 * len(names) and len(names) > 0, 0.5),
         # Without numbers, bars that hang may be losses or gains.
-        (scale is None and all(bar.sign < 0 for bar in row.bars) and not any(mark.printed for mark in marks), 0.5),
+        (
+            scale is None
+            and all(bar.sign < 0 for bar in row.bars)
+            and not any(mark.printed for mark in marks),
+            0.5,
+        ),
         (row.longest < 0.1 * len(row.view.pixels), 0.4),
         (places.arrangement == "stacked" and len(places.colours) > 14, 0.4),
     ]

@@ -33,7 +33,9 @@ class Gauge:
         low, high = (self.scale(self.row.view.pixel(self.row.base + step)).value for step in (0, 10))
         return 1 if high > low else -1
 
-    def mark(self, bar: Bar, start: Estimate, end: Estimate, place: float, label: Name | None, series: int) -> Mark:
+    def mark(
+        self, bar: Bar, start: Estimate, end: Estimate, place: float, label: Name | None, series: int
+    ) -> Mark:
         """From `start` to `end` pixels along the bar."""
         row, error = self.row, math.hypot(start.error, end.error)
         if bar.segments and end.value == bar.length and self._is_covered(bar):
@@ -66,10 +68,17 @@ class Gauge:
             return False
         low, high = map(int, view.places(self.row.plot))
         rows = view.pixels[max(round(tip) - 2, 0) : round(tip) + 3, low:high:3]
-        return bool(len(rows) and (view.surface.contrast(rows) > 60).mean(axis=1).max() > 0.97 and len(self.row.bars) > 2 and not self.row.level)
+        return bool(
+            len(rows)
+            and (view.surface.contrast(rows) > 60).mean(axis=1).max() > 0.97
+            and len(self.row.bars) > 2
+            and not self.row.level
+        )
 
 
-def marks_of(gauge: Gauge, places: Places, labels: Sequence[Name | None]) -> tuple[list[Mark], list[Rectangle]]:
+def marks_of(
+    gauge: Gauge, places: Places, labels: Sequence[Name | None]
+) -> tuple[list[Mark], list[Rectangle]]:
     """With the box of each. Where there is no bar, the datum may be nought or missing, so its size is left open."""
     nothing, unknown = Estimate(0, 0), Estimate(0, gauge.row.longest)
     found = []
@@ -79,7 +88,12 @@ def marks_of(gauge: Gauge, places: Places, labels: Sequence[Name | None]) -> tup
             if places.arrangement == "stacked":
                 for segment, start, end in zip(bar.segments, [nothing, *ends], ends, strict=False):
                     series = int(np.argmin(difference(places.colours, segment.colour)))
-                    found.append((gauge.mark(bar, start, end, place, label, series), gauge.row.box(bar, start.value, end.value)))
+                    found.append(
+                        (
+                            gauge.mark(bar, start, end, place, label, series),
+                            gauge.row.box(bar, start.value, end.value),
+                        )
+                    )
             elif ends or label:
                 mark = gauge.mark(bar, nothing, ends[-1] if ends else unknown, place, label, index)
                 found.append((mark, gauge.row.box(bar)))

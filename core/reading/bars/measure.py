@@ -51,7 +51,9 @@ class Bar:
 
 def measure(view: View, column: Column, base: int, sign: int) -> Bar:
     rows = view.outwards(base, sign)
-    spans = [sorted((sign * (block.low - base), sign * (block.high - base))) for block in column.blocks][::sign]
+    spans = [sorted((sign * (block.low - base), sign * (block.high - base))) for block in column.blocks][
+        ::sign
+    ]
     blocks = column.blocks[::sign]
     lane = rows[:, column.left : column.right]
     segments = []
@@ -137,7 +139,9 @@ def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: F
     flanks = [max(left - 4, 0), min(right + 3, rows.shape[1] - 1)]
     start = end
     while end < len(rows):
-        share = (difference(rows[end : end + view.surface.stroke + 1, columns], colour) <= tolerance).mean(axis=1)
+        share = (difference(rows[end : end + view.surface.stroke + 1, columns], colour) <= tolerance).mean(
+            axis=1
+        )
         if share[0] >= 0.3:
             end += 1
             continue

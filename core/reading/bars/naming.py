@@ -32,8 +32,15 @@ def name_bars(row: Row, places: Places, legend: Legend | None) -> Naming:
     bars = [bar for (bar,) in places.bars if bar.segments]
     pairs = pair_by_colour([bar.colour for bar in bars], entries, surface.noisy)
     if places.named.printed * 2 <= len(bars) and len(entries) > 1 and sum(map(bool, pairs)) > 0.7 * len(bars):
-        by_bar = {bar: pair and tied(entries[pair.partner].name, pair.confidence) for bar, pair in zip(bars, pairs, strict=True)}
-        return Naming([by_bar.get(bar) for (bar,) in places.bars], [None], unmatched=len(entries) - sum(map(bool, pairs)))
+        by_bar = {
+            bar: pair and tied(entries[pair.partner].name, pair.confidence)
+            for bar, pair in zip(bars, pairs, strict=True)
+        }
+        return Naming(
+            [by_bar.get(bar) for (bar,) in places.bars],
+            [None],
+            unmatched=len(entries) - sum(map(bool, pairs)),
+        )
 
     colours, _ = palette([bar.colour for bar in bars], surface.alike)
     pairs = pair_by_colour(colours, entries, surface.noisy)
@@ -48,6 +55,9 @@ def _is_histogram(row: Row, places: Places) -> bool:
     categories = places.named.categories
     if places.arrangement != "single" or len(places.places) < 3:
         return False
-    touching = row.width > (places.places[-1] - places.places[0]) / (len(places.places) - 1) - row.view.surface.stroke
+    touching = (
+        row.width
+        > (places.places[-1] - places.places[0]) / (len(places.places) - 1) - row.view.surface.stroke
+    )
     numeric = sum(parse_number(stray.text.text) is not None for stray in categories.strays)
     return touching and numeric >= max(2, places.named.printed / 2)

@@ -49,7 +49,9 @@ def _filled(row: Row, groups: Groups, plot: Rectangle, ignore: Sequence[Text]) -
 
     def bars_at(place: float) -> list[Bar]:
         middles = [place + offset for offset in groups.offsets]
-        found = [next((bar for bar in row.bars if abs(bar.place - middle) < reach), None) for middle in middles]
+        found = [
+            next((bar for bar in row.bars if abs(bar.place - middle) < reach), None) for middle in middles
+        ]
         return [
             bar or probe(row.view, row.base, middle - half, middle + half)
             for bar, middle in zip(found, middles, strict=True)
@@ -105,4 +107,6 @@ def _arranged(
     colours, _ = palette(segments, 2 * row.view.surface.alike)
     # One bar in two colours is more likely overlaid by something than a stack.
     stacks = np.mean([len(bar.segments) > 1 for bar in row.bars])
-    return Places("stacked", places, bars, named, colours, bool(regular and stacks > 0.3 and len(colours) <= 14))
+    return Places(
+        "stacked", places, bars, named, colours, bool(regular and stacks > 0.3 and len(colours) <= 14)
+    )

@@ -39,7 +39,9 @@ class Row:
 
     def box(self, bar: Bar, start: float = 0, end: float | None = None) -> Rectangle:
         reach = (start, bar.length if end is None else end)
-        return self.view.box((bar.left, bar.right), (self.base + bar.sign * reach[0], self.base + bar.sign * reach[1]))
+        return self.view.box(
+            (bar.left, bar.right), (self.base + bar.sign * reach[0], self.base + bar.sign * reach[1])
+        )
 
     @property
     def plot(self) -> Rectangle:

@@ -28,7 +28,9 @@ class View:
     @cached_property
     def texts(self) -> list[Rectangle]:
         """The boxes of those that fill them, being level or upright, and that are surely text."""
-        return [text.box for text in self.surface.page.texts if text.angle % 90 == 0 and text.confidence > 0.3]
+        return [
+            text.box for text in self.surface.page.texts if text.angle % 90 == 0 and text.confidence > 0.3
+        ]
 
     def pixel(self, level: float) -> float:
         """The page's coordinate for a level, or the other way round."""

@@ -25,7 +25,10 @@ def read_pie(page: Page, legend: Legend | None) -> Reading | None:
     if disc is None or pie is None or (confidence := _confidence(surface, disc, pie)) < 0.3:
         return None
 
-    marks = [Mark(each.middle, each.share, value=Estimate(*(100 * np.array(each.share)).tolist())) for each in pie.slices]
+    marks = [
+        Mark(each.middle, each.share, value=Estimate(*(100 * np.array(each.share)).tolist()))
+        for each in pie.slices
+    ]
     listed, unlisted = _from_legend(surface, pie.slices, legend)
     used = list(legend.texts) if legend and any(listed) else []
     labeller = Labeller(disc, pie.slices, find_leaders(surface, disc), pie.exploded)
@@ -35,14 +38,21 @@ def read_pie(page: Page, legend: Legend | None) -> Reading | None:
 
     numbers = _agreeing(marks, [tie and split(tie.text.text, tie.text.confidence).number for tie in figures])
     if any(listed):
-        words = [tie if tie and name and tie.text.text.startswith(name.text) else None for tie, name in zip(words, listed, strict=True)]
+        words = [
+            tie if tie and name and tie.text.text.startswith(name.text) else None
+            for tie, name in zip(words, listed, strict=True)
+        ]
         names = listed
     elif sum(map(bool, words)) * 2 >= len(marks):
         names = _names(words)
     else:
         # Years and sizes are labels too, where they are not the slices' own figures.
         plain = [block for block in blocks if is_figures(block) and not is_percentage(parse(block.text))]
-        words = labeller.tie(plain) if not any(numbers) or any(map(is_percentage, numbers)) else [None] * len(marks)
+        words = (
+            labeller.tie(plain)
+            if not any(numbers) or any(map(is_percentage, numbers))
+            else [None] * len(marks)
+        )
         names = _names(words)
     names, beside = _parted(marks, names)
     marks = [
@@ -53,11 +63,17 @@ def read_pie(page: Page, legend: Legend | None) -> Reading | None:
 
     spare = [block for block in blocks if block not in used and labeller.is_beside(block)]
     whole = 0.995 * (0.3 if unlisted else 1) * (0.7 if spare else 1)
-    if any(each.sliver or surface.is_ground(each.colour) for each, name in zip(pie.slices, names, strict=True) if not name):
+    if any(
+        each.sliver or surface.is_ground(each.colour)
+        for each, name in zip(pie.slices, names, strict=True)
+        if not name
+    ):
         whole *= 0.5
     if not any(names) and not any(numbers):
         confidence *= 0.7  # A round logo has as much.
-    return Reading("pie", confidence, disc.box, marks, [Trace(whole=whole)], title=read_title(page, disc.box, used))
+    return Reading(
+        "pie", confidence, disc.box, marks, [Trace(whole=whole)], title=read_title(page, disc.box, used)
+    )
 
 
 def parse(text: str) -> Number | None:
@@ -70,12 +86,22 @@ def _confidence(surface: Surface, disc: Disc, pie: Cut) -> float:
     blank = sum(each.share.value for each in pie.slices if surface.is_ground(each.colour))
     outline = 0.97 if pie.exploded else np.interp(disc.rim + min(blank, 0.3), (0.5, 0.85), (0, 1))
     within = disc.unrolled(surface, np.linspace(0.3, 0.9, 7) * disc.hole, 90)
-    nested = disc.hole > 0 and (surface.contrast(within) > 40).mean(axis=1).max() > 0.7 and np.ptp(within[-1], axis=0).max() > 40
-    doubts = (np.interp(pie.even, (0.7, 0.9), (0, 1)), np.interp(disc.rest, (0.15, 0.4), (1, 0.2)), 0.5 if nested else 1)
+    nested = (
+        disc.hole > 0
+        and (surface.contrast(within) > 40).mean(axis=1).max() > 0.7
+        and np.ptp(within[-1], axis=0).max() > 40
+    )
+    doubts = (
+        np.interp(pie.even, (0.7, 0.9), (0, 1)),
+        np.interp(disc.rest, (0.15, 0.4), (1, 0.2)),
+        0.5 if nested else 1,
+    )
     return float(0.995 * outline * np.prod(doubts))
 
 
-def _from_legend(surface: Surface, slices: Sequence[Slice], legend: Legend | None) -> tuple[list[Name | None], int]:
+def _from_legend(
+    surface: Surface, slices: Sequence[Slice], legend: Legend | None
+) -> tuple[list[Name | None], int]:
     """The name of each slice, and how many entries have no slice."""
     entries = legend.entries if legend else []
     pairs = pair_by_colour([each.colour for each in slices], entries, surface.noisy)
@@ -83,7 +109,10 @@ def _from_legend(surface: Surface, slices: Sequence[Slice], legend: Legend | Non
     if found * 2 < len(slices):
         return [None] * len(slices), 0
     names = [
-        pair and tied(entries[pair.partner].name, pair.confidence * (0.8 if each.sliver and found < len(entries) else 1))
+        pair
+        and tied(
+            entries[pair.partner].name, pair.confidence * (0.8 if each.sliver and found < len(entries) else 1)
+        )
         for pair, each in zip(pairs, slices, strict=True)
     ]
     return names, len(entries) - found
@@ -93,18 +122,26 @@ def _names(ties: Sequence[Tie | None]) -> list[Name | None]:
     """A title that stands where a missing label would is told by its size."""
     heights = [tie.text.lines[0].height for tie in ties if tie]
     return [
-        tie and tied(tie.text.name, tie.confidence * (0.6 if tie.text.lines[0].height > 1.6 * np.median(heights) else 1))
+        tie
+        and tied(
+            tie.text.name,
+            tie.confidence * (0.6 if tie.text.lines[0].height > 1.6 * np.median(heights) else 1),
+        )
         for tie in ties
     ]
 
 
-def _parted(marks: Sequence[Mark], names: Sequence[Name | None]) -> tuple[list[Name | None], list[Number | None]]:
+def _parted(
+    marks: Sequence[Mark], names: Sequence[Name | None]
+) -> tuple[list[Name | None], list[Number | None]]:
     """Takes the figures out of names. "Group 3" keeps its own, unless such numbers go with the sizes of the slices."""
     wordings = [name and split(name.text, name.confidence) for name in names]
     numbers = _agreeing(marks, [each.number if each and each.name else None for each in wordings])
     counted = sum(map(bool, numbers)) > max(0.6 * sum(map(bool, names)), 1)
     parted = [
-        replace(name, text=each.name) if name and each and each.name and (counted or is_percentage(each.number)) else name
+        replace(name, text=each.name)
+        if name and each and each.name and (counted or is_percentage(each.number))
+        else name
         for name, each in zip(names, wordings, strict=True)
     ]
     numbers = [number if counted or is_percentage(number) else None for number in numbers]

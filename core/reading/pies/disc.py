@@ -106,7 +106,9 @@ def _rim(disc: Disc, outline: Floats) -> float:
 def _circle(outline: Floats, largest: Floats) -> Disc | None:
     """The circle along which most of the outline runs, of those through three of its outermost points."""
     random = np.random.default_rng(0)
-    hulls = [cv2.convexHull(points.astype(np.float32))[:, 0].astype(np.float64) for points in (outline, largest)]
+    hulls = [
+        cv2.convexHull(points.astype(np.float32))[:, 0].astype(np.float64) for points in (outline, largest)
+    ]
     sample, span = outline[:: 1 + len(outline) // 600], float(np.ptp(outline, axis=0).max())
     trials = [
         disc
@@ -145,6 +147,8 @@ def _hole(surface: Surface, disc: Disc) -> float:
     filled = surface.contrast(rings[0]) > 12
     if not filled.any():
         return 0.0
-    kept = (difference(rings, rings[0])[:, filled] < np.minimum(surface.contrast(rings[0])[filled] * 0.7, 60)).mean(axis=1)
+    kept = (
+        difference(rings, rings[0])[:, filled] < np.minimum(surface.contrast(rings[0])[filled] * 0.7, 60)
+    ).mean(axis=1)
     lost = np.flatnonzero((kept[:-1] < 0.4) & (kept[1:] < 0.4))
     return float(reaches[lost[0] - 1]) if len(lost) else 0.0

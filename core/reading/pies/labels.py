@@ -19,7 +19,9 @@ from .slices import Slice
 _ALONE = 9.0
 """The cost above which a text is taken to be about something else."""
 _FIGURE = r"[$€£]?\d(?:[\d.,]|(?<=\d) (?=\d{3}\b))*(?<![.,]) ?(?:%|[kKMB]\b|bn\b)?"
-_TRAILING = re.compile(rf"(?P<name>.*?\S)(?:[:;,]? ?\((?P<within>{_FIGURE})\)|(?:[:;,=]| [-–—:=])? (?P<after>{_FIGURE}))")
+_TRAILING = re.compile(
+    rf"(?P<name>.*?\S)(?:[:;,]? ?\((?P<within>{_FIGURE})\)|(?:[:;,=]| [-–—:=])? (?P<after>{_FIGURE}))"
+)
 _JOINED = re.compile(r"(?P<name>.*[^\W\d])[:;,]?(?P<after>\d[\d.,]* ?%)")
 _LEADING = re.compile(r"(?P<before>\d[\d.,]* ?%)[:;,]?(?: [-–—])? (?P<name>.+)")
 
@@ -76,7 +78,9 @@ class Labeller:
         while blocks:
             block = blocks.pop()
             others = settled + blocks
-            halves = [[joined(block.lines[:at]), joined(block.lines[at:])] for at in range(1, len(block.lines))]
+            halves = [
+                [joined(block.lines[:at]), joined(block.lines[at:])] for at in range(1, len(block.lines))
+            ]
             best = min(halves, key=lambda two: self._cost(others + two), default=None)
             if best and self._cost(others + best) < self._cost([*others, block]) - 2:
                 blocks += best
@@ -93,7 +97,9 @@ class Labeller:
         """Whether it stands as close to the rim as labels do, or is led to."""
         gap = self.disc.reach(np.clip(self.disc.centre, text.box[:2], text.box[2:]))
         led = any(distance_to(text.box, each.end) < text.lines[0].height for each in self.leaders)
-        return bool(text.confidence > 0.6 and (led or (0.9 < gap < 1.2 and text.box.bottom > self.disc.box.top)))
+        return bool(
+            text.confidence > 0.6 and (led or (0.9 < gap < 1.2 and text.box.bottom > self.disc.box.top))
+        )
 
     def _cost(self, blocks: Sequence[Text]) -> float:
         """Roughly, of the best pairing. Names and lone numbers do not compete for a slice."""
@@ -130,9 +136,13 @@ class Labeller:
         if reach < max(disc.hole - 0.05, 0.15):
             costs = np.full(len(middles), np.inf)  # The middle of a doughnut is about the whole.
         elif reach < 1:
-            costs = placed(float(disc.angle((text.x, text.y))), np.degrees(0.4 * height / (reach * disc.radius)))
+            costs = placed(
+                float(disc.angle((text.x, text.y))), np.degrees(0.4 * height / (reach * disc.radius))
+            )
         elif led:
-            leader = min(led, key=lambda each: np.hypot(distance_to(text.box, each.end), (each.end[1] - text.y) / 2))
+            leader = min(
+                led, key=lambda each: np.hypot(distance_to(text.box, each.end), (each.end[1] - text.y) / 2)
+            )
             costs = placed(leader.angle, 0.8) - 1
         else:
             reaches = np.linspace(1, 1.9, 46)
@@ -141,7 +151,9 @@ class Labeller:
             costs = (_misfit(misses / (0.45 * height + 0.01 * disc.radius)) + far**2).min(axis=1)
             # Some tools push a label along the rim, to where there is room.
             gap = float(disc.reach(np.clip(disc.centre, text.box[:2], text.box[2:])))
-            pushed = 4.5 + placed(float(disc.angle((text.x, text.y))), 4) / 2.5 + (max(gap - 1.25, 0) / 0.12) ** 2
+            pushed = (
+                4.5 + placed(float(disc.angle((text.x, text.y))), 4) / 2.5 + (max(gap - 1.25, 0) / 0.12) ** 2
+            )
             costs = np.minimum(costs, pushed)
 
         number = split(text.text).number

@@ -85,7 +85,9 @@ def _ring(surface: Surface, disc: Disc, band: Floats, reaches: Floats) -> Floats
 def _fills(surface: Surface, ring: Floats, pixel: float) -> list[_Fill]:
     reach = max(round(0.8 * pixel), 1)
     before, after = np.roll(ring, reach, axis=0), np.roll(ring, -reach, axis=0)
-    steps = np.maximum(np.maximum(difference(before, ring), difference(ring, after)), difference(before, after))
+    steps = np.maximum(
+        np.maximum(difference(before, ring), difference(ring, after)), difference(before, after)
+    )
     even = steps <= (7 if surface.noisy else 3)
     if even.all():
         return []
@@ -106,7 +108,9 @@ def _fills(surface: Surface, ring: Floats, pixel: float) -> list[_Fill]:
         return bool(difference(first.colour, second.colour) <= alike and not parted)
 
     def joined(first: _Fill, second: _Fill) -> _Fill:
-        return _Fill(first.start, second.stop, max(first, second, key=lambda each: each.stop - each.start).colour)
+        return _Fill(
+            first.start, second.stop, max(first, second, key=lambda each: each.stop - each.start).colour
+        )
 
     whole: list[_Fill] = []
     for fill in fills:
@@ -152,14 +156,21 @@ def _slices(
         if not exploded and gap - usual > (3.5 if surface.noisy else 1.3) * pixel:
             stop, start = fill.stop + usual / 2, after.start - usual / 2
             share = Estimate((start - stop) / _ANGLES, 2 * error)
-            slivers.append(Slice(stop * _STEP % 360, share.value * 360, between[len(between) // 2], share, True))
+            slivers.append(
+                Slice(stop * _STEP % 360, share.value * 360, between[len(between) // 2], share, True)
+            )
         else:
             stop = start = fill.stop + _meeting(between, fill.colour, after.colour)
         stops.append(stop)
         starts.append(start)
     starts = [starts[-1] - _ANGLES, *starts[:-1]]
     return slivers + [
-        Slice(start * _STEP % 360, (stop - start) * _STEP, fill.colour, Estimate((stop - start) / _ANGLES, error))
+        Slice(
+            start * _STEP % 360,
+            (stop - start) * _STEP,
+            fill.colour,
+            Estimate((stop - start) / _ANGLES, error),
+        )
         for fill, start, stop in zip(fills, starts, stops, strict=True)
     ]
 
@@ -179,13 +190,22 @@ def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats)
     patches = [patch for patch in surface.patches[surface.tolerances[1]][:150]]
     areas = []
     for each in slices:
-        points = disc.point(each.middle + each.span * np.array([-0.3, 0, 0.3]), reaches[:, None]).reshape(-1, 2)
+        points = disc.point(each.middle + each.span * np.array([-0.3, 0, 0.3]), reaches[:, None]).reshape(
+            -1, 2
+        )
         area = 0.0
         for patch in patches:
-            if difference(patch.colour, each.colour) < 25 and _at(np.pad(patch.mask, 1), points - (patch.left - 1, patch.top - 1)).any():
-                contours = cv2.findContours(patch.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            if (
+                difference(patch.colour, each.colour) < 25
+                and _at(np.pad(patch.mask, 1), points - (patch.left - 1, patch.top - 1)).any()
+            ):
+                contours = cv2.findContours(
+                    patch.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+                )[0]
                 # The outline runs through the last even pixels, about one short of the true edge.
-                area += sum(cv2.contourArea(line) + cv2.arcLength(cv2.convexHull(line), True) for line in contours)
+                area += sum(
+                    cv2.contourArea(line) + cv2.arcLength(cv2.convexHull(line), True) for line in contours
+                )
         areas.append(area)
     shares = np.array(areas) / max(sum(areas), 1)
     spans = np.array([each.span for each in slices]) / 360
