@@ -1,7 +1,7 @@
 """What training and decoding share: loading a captioner, feeding it images, and having it caption them."""
 
 import math
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Generator, Sequence, Sized
 from dataclasses import dataclass
 
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile
@@ -26,6 +26,8 @@ from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
 from ..core.text.words import spaced
+from ..core.training.crew import ALONE, Crew
+from ..core.training.rewards import Reward
 from ..core.vision.regions import Regions
 from .freshness import setting_differences
 from .job import Job
@@ -125,19 +127,29 @@ class Feed:
 
 
 def caption_all(
-    job: Job, model: Writer, codec: Codec, feed: Feed, search: BeamSearch, hardware: Hardware
+    job: Job,
+    model: Writer,
+    codec: Codec,
+    feed: Feed,
+    search: BeamSearch,
+    hardware: Hardware,
+    crew: Crew = ALONE,
 ) -> list[str]:
-    captions: list[str] = []
-    indices = batched(range(len(feed.entries)), job.settings.decode.batch_size)
-    with job.progress.task("caption", len(feed.entries), "images") as advance, hardware.autocast():
-        for batch in prefetched(feed, indices, job.settings.workers):
-            captions += [codec.decode(best.words) for best in search(model, moved(batch, hardware.device))]
-            advance(batch.size)
-    return captions
+    def work(batches: Sequence[Sequence[int]]) -> Generator[list[str], None, None]:
+        with job.progress.task("caption", sum(map(len, batches)), "images") as advance:
+            for batch in prefetched(feed, batches, job.settings.workers):
+                yield [codec.decode(best.words) for best in search(model, moved(batch, hardware.device))]
+                advance(batch.size)
+
+    with hardware.autocast():
+        batches = crew.shared_out(work, batched(range(len(feed.entries)), job.settings.decode.batch_size))
+    return [caption for batch in batches for caption in batch]
 
 
-def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> Callable[[], dict[str, float]]:
-    """By the CIDEr-D of greedy captions, since a loss under teacher forcing flatters a model."""
+def validator(
+    job: Job, crew: Crew, model: Captioner, codec: Codec, hardware: Hardware, reward: Reward | None = None
+) -> Callable[[], dict[str, float]]:
+    """By the `reward` or the CIDEr-D of greedy captions: a loss under teacher forcing flatters a model."""
     feed = Feed.of(job, trainable(job.workspace, "val"), codec, model.shape)
     if "val" in job.settings.model.train_on:
         job.progress.warn(
@@ -148,11 +160,14 @@ def validator(job: Job, model: Captioner, codec: Codec, hardware: Hardware) -> C
     references = [list(map(spaced, entry.captions)) for entry in feed.entries]
 
     def validate() -> dict[str, float]:
-        captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware)
+        captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware, crew)
         # Only weights that have overflowed give an empty caption.
         if not all(captions):
             return {"CIDEr": math.nan}
         measures = {"CIDEr": cider_d(list(map(spaced, captions)), references)}
+        if reward:
+            rewards = reward.score(range(len(captions)), list(map(codec.encode, captions)))
+            measures = {"reward": float(rewards.mean())} | measures
         if any(charts := [entry.chart for entry in feed.entries]):
             facts = Scores(fact_scores(captions, charts)).metrics
             measures |= {name: facts[name] for name in _FOLLOWED if math.isfinite(facts[name])}

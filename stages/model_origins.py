@@ -12,9 +12,9 @@ from .starting_point import starting_digest
 from .workspace import Workspace
 
 
-def _training(workspace: Workspace, *sections: str) -> dict[str, Any]:
+def _training(workspace: Workspace, section: str) -> dict[str, Any]:
     settings = workspace.settings
-    return {"seed": settings.seed} | {k: v for name in sections for k, v in settings.flat(name).items()}
+    return {"seed": settings.seed} | settings.flat(section, "micro_batch_size", "save_minutes")
 
 
 def mil_origin(workspace: Workspace) -> Origin:

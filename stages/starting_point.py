@@ -80,14 +80,14 @@ def starting_digest(workspace: Workspace, artifact: str) -> dict[str, str | None
     return {STARTING_MODEL: model.record.digest} if model else {}
 
 
-def kept_starting_point(job: Job) -> Start | None:
-    """The start, once it is safe from what this run is about to write."""
+def keep_starting_point(job: Job) -> None:
+    """Makes the start safe from what this run is about to write."""
     workspace, named = job.workspace, job.settings.files.init_from
     if named is None or (start := starting_point(workspace)) is None:
-        return None
+        return
     if job.out.resolve() not in [(workspace.run_dir / name).resolve() for name in ("mil.h5", "xe.h5")]:
         check_output(job.out, workspace.path("init"), *(model.path for model in start if model))
-        return start
+        return
     wrapping = start.captioner.exported or Wrapping({}, probes_of(start.captioner))
     settings = wrapping.settings | {"files.init_from": _own_name(workspace, named)}
     path = workspace.path("init")
@@ -96,4 +96,3 @@ def kept_starting_point(job: Job) -> Start | None:
         write_export(path, *start, Wrapping(settings, wrapping.probes), keep_previous=is_new)
         if is_new:
             job.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
-    return starting_point(workspace)

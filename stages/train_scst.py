@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..artifacts.dataset import Entry
 from ..core.errors import InputError
-from ..core.hardware import choose_hardware
 from ..core.metrics import BleuReward, CiderReward
 from ..core.text.codec import Codec
 from ..core.training.captioning import SelfCritical
+from ..core.training.crew import Crew
 from ..core.training.hybrid import Hybrid
 from ..core.training.loop import Objective
 from ..core.training.rewards import FactReward, Mix, Reward
@@ -16,21 +16,26 @@ from .captioning import Feed, load_captioner, validator
 from .job import Job
 from .selection import charts_of, trainable
 from .stage import stage
+from .together import by_all
 from .training import fit, save_model, summary_of
 
 
 @stage("train-scst")
 def train_scst(job: Job) -> list[str]:
+    return by_all(_train, job)
+
+
+def _train(job: Job, crew: Crew) -> list[str]:
     settings, start = job.settings.scst, job.workspace.captioner("xe")
     if not settings.epochs:
         raise InputError("scst.epochs is 0, which turns this stage off. Give --epochs.")
     entries, codec = trainable(job.workspace, "train"), start.card.codec
-    hardware = choose_hardware(job.settings.device, job.settings.precision)
+    hardware = crew.hardware(job.settings.device, job.settings.precision)
     model = load_captioner(job, start, hardware)
     self_critical = SelfCritical(
         model=model,
         load_images=Feed.of(job, entries, codec, model.shape),
-        validate=validator(job, model, codec, hardware),
+        validate=validator(job, crew, model, codec, hardware, _validation_reward(job, codec)),
         reward=_reward(job, entries, codec),
         images=len(entries),
         samples=settings.samples,
@@ -41,15 +46,25 @@ def train_scst(job: Job) -> list[str]:
     if settings.xe_fade or settings.xe_floor:
         captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
-    history = fit(job, "scst", objective, hardware)
-    save_model(job, replace(start.card, history=history), model)
-    before, after = best_epoch(start.card.history).merit, best_epoch(history).merit
-    if after < before and settings.cider:
+    history = fit(job, crew, "scst", objective, hardware)
+    save_model(job, crew, replace(start.card, history=history), model)
+    before, after = (best_epoch(epochs).validation["CIDEr"] for epochs in (start.card.history, history))
+    if after < before and _only_cider(job):
         job.progress.warn(
             f"Validation CIDEr fell from {before:.3f} to {after:.3f}. Lower scst.learning_rate, "
             f"or decode with --model {start.path}."
         )
     return [summary_of(history)]
+
+
+def _only_cider(job: Job) -> bool:
+    settings = job.settings.scst
+    return not (settings.bleu or settings.claims or settings.labels)
+
+
+def _validation_reward(job: Job, codec: Codec) -> Reward | None:
+    """The best epoch is the best at what was asked for. Validation measures CIDEr in any case."""
+    return None if _only_cider(job) else _reward(job, trainable(job.workspace, "val"), codec)
 
 
 def _reward(job: Job, entries: list[Entry], codec: Codec) -> Reward:

@@ -6,19 +6,20 @@ from ..artifacts.checkpoints import CaptionerCard
 from ..artifacts.dataset import Entry
 from ..artifacts.triples import read_triples
 from ..core.errors import InputError
-from ..core.hardware import choose_hardware
 from ..core.models.chart_captioner import ChartCaptioner
 from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.text.codec import Codec
 from ..core.text.triples import Tag
 from ..core.training.captioning import CrossEntropy, PerImage
+from ..core.training.crew import Crew
 from .captioning import Feed, build_captioner, validator
 from .fine_tuning import continue_captioner, grown_codec
 from .job import Job
 from .selection import trainable
 from .stage import stage
-from .starting_point import Start, kept_starting_point
-from .training import fit, save_model, summary_of
+from .starting_point import Start, keep_starting_point, starting_point
+from .together import by_all
+from .training import described, fit, save_model, summary_of
 
 _SAMPLE = 256
 """The charts from which the features' mean and spread are taken."""
@@ -26,12 +27,17 @@ _SAMPLE = 256
 
 @stage("train-xe")
 def train_xe(job: Job) -> list[str]:
+    keep_starting_point(job)
+    return by_all(_train, job)
+
+
+def _train(job: Job, crew: Crew) -> list[str]:
     settings, entries = job.settings, trainable(job.workspace, "train")
-    start = kept_starting_point(job)
+    start = starting_point(job.workspace)
     codec = _learn_codec(job, entries, start)
     shape = _shape(job, entries[0], codec)
     feed = Feed.of(job, entries, codec, shape)
-    hardware = choose_hardware(settings.device, settings.precision)
+    hardware = crew.hardware(settings.device, settings.precision)
     torch.manual_seed(settings.seed)
     model = build_captioner(shape).to(hardware.device)
     if isinstance(model, ChartCaptioner) and not model.shape.blind:
@@ -43,7 +49,7 @@ def train_xe(job: Job) -> list[str]:
     objective = CrossEntropy(
         model=model,
         load_images=feed,
-        validate=validator(job, model, codec, hardware),
+        validate=validator(job, crew, model, codec, hardware),
         captions=captions,
         tags=_tags(job, entries, captions) if shape.tags != "none" else None,
         gamma=settings.xe.gamma,
@@ -54,13 +60,14 @@ def train_xe(job: Job) -> list[str]:
     )
     size = sum(parameter.numel() for parameter in model.parameters())
     job.progress.note(
-        f"{sum(map(len, captions)):,} captions, {shape.words:,} words, {size:,} weights ({hardware})."
+        f"{sum(map(len, captions)):,} captions, {shape.words:,} words, "
+        f"{size:,} weights ({described(hardware, crew)})."
     )
-    history = fit(job, "xe", objective, hardware)
+    history = fit(job, crew, "xe", objective, hardware)
     card = CaptionerCard(
         shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )
-    save_model(job, card, model)
+    save_model(job, crew, card, model)
     return [summary_of(history)]
 
 

@@ -1,6 +1,7 @@
 """Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import fields
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from ..artifacts.training_log import log_path
 from ..core.errors import CaptError, InputError
 from ..core.hardware import Hardware
 from ..core.models.weights import weights_of
+from ..core.training.crew import Crew
 from ..core.training.loop import Diverged, Objective, Schedule, Trainer
 from ..core.training.snapshot import Epoch, Snapshot, best_epoch
 from .freshness import continues, without_epochs
@@ -30,45 +32,62 @@ from .training_log import TrainingLog
 
 
 def fit(
-    job: Job, section: str, objective: Objective, hardware: Hardware, *, phase: str = "", epochs: int = 0
+    job: Job,
+    crew: Crew,
+    section: str,
+    objective: Objective,
+    hardware: Hardware,
+    *,
+    phase: str = "",
+    epochs: int = 0,
 ) -> list[Epoch]:
     """Trains by the settings in `section`. An earlier `phase` has its own state file and `epochs`."""
     settings: TrainingSettings = getattr(job.settings, section)
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
-    schedule = Schedule(**values | {"epochs": epochs or settings.epochs})
-    model = job.out.with_suffix(f".{phase}.h5") if phase else job.out
-    state = state_path(model)
-    head = read_state_head(state)
-    finished = head is not None and len(head[1].history) == schedule.epochs
-    resuming = continues(state, job.origin, schedule.epochs) and not (job.afresh and finished)
-    replacing = not resuming and head is not None
-    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(objective)), job.progress)
     trainer = Trainer(
         title=phase or section,
         objective=objective,
-        schedule=schedule,
+        schedule=Schedule(**values | {"epochs": epochs or settings.epochs}),
         seed=job.settings.seed,
         hardware=hardware,
         workers=job.settings.workers,
-        save=_Saver(state, job, log, replacing),
+        save=lambda snapshot: None,
         progress=job.progress,
-        log=log,
+        crew=crew,
+        micro_batch_size=settings.micro_batch_size,
+        save_minutes=settings.save_minutes,
     )
-    if resuming:
-        snapshot = read_state(state)
-        trainer.resume(snapshot)
-        job.progress.note(f"Going on from {state}, after {snapshot.position}.")
-        log.resume(snapshot.position)
-    elif not replacing:
-        log.open(keep_previous=True)
+    model = job.out.with_suffix(f".{phase}.h5") if phase else job.out
     try:
-        with closing(log):
+        with _on_disk(job, trainer, model) if crew.leads else nullcontext():
             return trainer.train()
     except Diverged as place:
         raise CaptError(
             f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
             f"saved before is intact. Lower {section}.learning_rate."
         ) from None
+
+
+@contextmanager
+def _on_disk(job: Job, trainer: Trainer, model: Path) -> Iterator[None]:
+    """Gives the trainer its state file and its log, and has it go on from them if it can."""
+    state, schedule = state_path(model), trainer.schedule
+    head = read_state_head(state)
+    finished = head is not None and len(head[1].history) == schedule.epochs
+    resuming = continues(state, job.origin, schedule.epochs) and not (job.afresh and finished)
+    replacing = not resuming and head is not None
+    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), job.progress)
+    trainer.save, trainer.log = _Saver(state, job, log, replacing), log
+    if resuming:
+        snapshot = read_state(state)
+        trainer.resume(snapshot)
+        job.progress.note(f"Going on from {state}, after {snapshot.position}.")
+        log.resume(snapshot.position)
+        del snapshot  # Three copies of the weights would stay for as long as this generator does.
+    elif not replacing:
+        log.open(keep_previous=True)
+    with closing(log):
+        yield
 
 
 class _Saver:
@@ -88,14 +107,20 @@ class _Saver:
         self._replacing = False
 
 
-def save_model(job: Job, card: DetectorCard | CaptionerCard, model: nn.Module) -> None:
+def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: nn.Module) -> None:
     """The model that was there is kept beside it, unless this one is its continuation."""
+    if not crew.leads:
+        return
     continued = False
     with suppress(InputError):
         old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
         same_run = without_epochs(old.record.origin) == without_epochs(job.origin)
         continued = same_run and len(old.card.history) < len(card.history)
     write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
+
+
+def described(hardware: Hardware, crew: Crew) -> str:
+    return f"{hardware}, {crew.size} processes" if crew.size > 1 else str(hardware)
 
 
 def summary_of(history: list[Epoch]) -> str:

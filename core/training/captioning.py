@@ -35,6 +35,8 @@ class _TeachingBatch(NamedTuple):
     tags: Tensor | None
     own_word_chance: float
     lots: Tensor
+    share: float
+    """Of the step's tokens."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ class CrossEntropy:
     def __len__(self) -> int:
         return len(self.captions)
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> _TeachingBatch:
-        def taken(lists: PerImage) -> PerImage:
-            return [in_turn(lists[example], self.references, example, lottery.epoch) for example in examples]
+    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _TeachingBatch:
+        def taken(lists: PerImage, of: Sequence[int] = examples) -> PerImage:
+            return [in_turn(lists[example], self.references, example, lottery.epoch) for example in of]
 
         references = taken(self.captions)
         captions = PackedCaptions.of(references)
@@ -64,7 +66,9 @@ class CrossEntropy:
         )
         chance = min(self.scheduled_sampling * lottery.epoch, self.scheduled_sampling_limit)
         lots = _lots(examples, references, captions, lottery) if chance else torch.empty(0)
-        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots)
+        tokens = sum(len(caption) for image in taken(self.captions, whole or examples) for caption in image)
+        share = len(captions.targets) / tokens
+        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots, share)
 
     def measure(self, batch: _TeachingBatch) -> dict[str, Tensor]:
         captions = batch.captions
@@ -72,11 +76,8 @@ class CrossEntropy:
             inputs = with_own_words(self.model, batch.images, captions, batch.lots, batch.own_word_chance)
             captions = captions._replace(inputs=inputs)
         predictions = self.model(batch.images, captions)
-        return {
-            "loss": multi_task_loss(
-                predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing
-            )
-        }
+        loss = multi_task_loss(predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing)
+        return {"loss": loss * batch.share}
 
 
 def _lots(
@@ -105,6 +106,7 @@ class SamplingBatch(NamedTuple):
     images: Images
     examples: list[int]
     lots: Tensor  # (images, captions, steps)
+    step_samples: int
 
 
 @dataclass(frozen=True)
@@ -123,12 +125,13 @@ class SelfCritical:
     def __len__(self) -> int:
         return self.images
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> SamplingBatch:
+    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> SamplingBatch:
         shape = (self.samples, self.max_length + 1)
         lots = np.stack([lottery.of_example(example).random(shape, np.float32) for example in examples])
         if self.baseline == "greedy":
             lots = np.concatenate([lots, np.full_like(lots[:, :1], GREEDY)], 1)
-        return SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots))
+        step_samples = len(whole or examples) * self.samples
+        return SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots), step_samples)
 
     def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
@@ -142,8 +145,11 @@ class SelfCritical:
         packed = moved(PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device)
         logits = without_forbidden(self.model(batch.images, packed).words, first_step=packed.steps == 0)
         surprise = cross_entropy(logits, packed.targets, reduction="none")
-        loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / gains.size
-        return {"loss": loss, "reward": loss.new_tensor(rewards[:, : self.samples].mean())}
+        loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / batch.step_samples
+        return {
+            "loss": loss,
+            "reward": loss.new_tensor(rewards[:, : self.samples].sum() / batch.step_samples),
+        }
 
 
 def gain_over_others(rewards: NDArray[np.float64]) -> NDArray[np.float64]:

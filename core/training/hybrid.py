@@ -16,6 +16,7 @@ from .loop import Lottery
 class _HybridBatch(NamedTuple):
     sampling: SamplingBatch
     references: PackedCaptions
+    step_references: int
     cross_entropy_weight: float
 
 
@@ -41,10 +42,12 @@ class Hybrid:
         left = max(1 - epochs_done / self.fade_epochs, 0.0) if self.fade_epochs else 0.0
         return self.floor + (1 - self.floor) * left
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> _HybridBatch:
-        references = [in_turn(self.captions[e], self.references, e, lottery.epoch) for e in examples]
+    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _HybridBatch:
+        taken = {e: in_turn(self.captions[e], self.references, e, lottery.epoch) for e in whole or examples}
+        references = PackedCaptions.of([taken[example] for example in examples])
         weight = self.cross_entropy_weight(lottery.epoch + lottery.share_done)
-        return _HybridBatch(self.self_critical.load(examples, lottery), PackedCaptions.of(references), weight)
+        sampling = self.self_critical.load(examples, lottery, whole)
+        return _HybridBatch(sampling, references, sum(map(len, taken.values())), weight)
 
     def measure(self, batch: _HybridBatch) -> dict[str, Tensor]:
         measures, weight = self.self_critical.measure(batch.sampling), batch.cross_entropy_weight
@@ -52,7 +55,7 @@ class Hybrid:
             return measures
         logits = self.model.train()(batch.sampling.images, batch.references).words
         surprise = cross_entropy(logits.float(), batch.references.targets, reduction="sum")
-        supervised = surprise / len(batch.references.rows.slots)
+        supervised = surprise / batch.step_references
         return measures | {"loss": (1 - weight) * measures["loss"] + weight * supervised}
 
     def validate(self) -> dict[str, float]:

@@ -1,10 +1,11 @@
-"""The one training loop. It alone knows of schedules, saving and stopping."""
+"""The one training loop. It alone knows of schedules, saving, stopping and adding up gradients."""
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,10 +18,9 @@ from ..models.layout import moved
 from ..models.weights import load_weights, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
-from ..signals import stop_requests
+from ..signals import Stop, stop_requests
+from .crew import ALONE, Crew, ProcessLost
 from .snapshot import Epoch, Position, Snapshot, Step, Weights, best_epoch
-
-SAVE_EVERY_SECONDS = 600
 
 
 class Lottery(NamedTuple):
@@ -48,11 +48,17 @@ class Objective(Protocol):
     def __len__(self) -> int:
         """The number of training examples."""
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> Any:
-        """A batch on the host, as a named tuple. Workers call this."""
+    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> Any:
+        """A batch on the host, as a named tuple. Workers call this.
+
+        If the examples are only a part of their step, `whole` is all of that step's.
+        """
 
     def measure(self, batch: Any) -> dict[str, Tensor]:
-        """The batch's "loss", and anything else that is worth following."""
+        """The batch's "loss", and anything else that is worth following.
+
+        Each is divided by a count of the whole step, so that those of its parts add up.
+        """
 
     def validate(self) -> dict[str, float]:
         """The first measure chooses the best weights, and more is better."""
@@ -77,6 +83,13 @@ class Schedule:
         return warmth * self.learning_rate * self.decay ** (epoch // self.decay_every)
 
 
+class _Part(NamedTuple):
+    """As much of a step as this process takes at once."""
+
+    dropout_seed: int
+    batch: Any
+
+
 class Diverged(CaptError):
     """The message is the place in training."""
 
@@ -93,6 +106,9 @@ class Trainer:
     progress: Progress
     log: Callable[[Step | Epoch], None] = lambda event: None
     """Hears of each step and epoch before any save that includes it."""
+    crew: Crew = ALONE
+    micro_batch_size: int | None = None
+    save_minutes: float = 10.0
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
@@ -101,6 +117,7 @@ class Trainer:
         )
         self._position = Position()
         self._best: Weights = {}
+        self._unsaved, self._saved_at = True, time.monotonic()
 
     def resume(self, snapshot: Snapshot) -> None:
         self._position, self._best = deepcopy(snapshot.position), snapshot.best
@@ -111,62 +128,86 @@ class Trainer:
             name, _, moment = key.rpartition("/")
             moments.setdefault(numbers[name], {})[moment] = torch.tensor(array)
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+        self._unsaved = False
 
     def train(self) -> list[Epoch]:
         """Trains to the last epoch, and leaves the model with the weights that validated best."""
-        with stop_requests() as stop_requested:
-            while len(self._position.history) < self.schedule.epochs:
-                self._train_epoch(stop_requested)
-                self._end_epoch()
+        with stop_requests() as stop:
+            self._start_as_the_leader()
+            try:
+                while len(self._position.history) < self.schedule.epochs:
+                    self._train_epoch(stop)
+                    self._end_epoch()
+            # Another process's stop or death shows before the weights change, so they are those of a step.
+            except ProcessLost:
+                self._save()
+                raise
+            except StoppedEarly:
+                self._save()
+                raise StoppedEarly(
+                    f"Training was stopped {self._place()} and saved. The same command goes on."
+                ) from None
         load_weights(self._model, self._best)
         self._model.eval()
         return self._position.history
 
-    def _train_epoch(self, stop_requested: Callable[[], bool]) -> None:
+    def _start_as_the_leader(self) -> None:
+        if self.crew.size > 1:
+            snapshot = self.crew.from_leader(self._snapshot)
+            if not self.crew.leads:
+                self.resume(snapshot)
+
+    def _train_epoch(self, stop: Stop) -> None:
         position, size = self._position, self.schedule.batch_size
         lottery = Lottery(self.seed, len(position.history))
         steps = batched(lottery.order(len(self.objective)), size)
-        remaining, earlier_steps = steps[position.step :], lottery.epoch * len(steps)
+        remaining, earlier_steps = range(position.step, len(steps)), lottery.epoch * len(steps)
 
-        def load(step: int) -> Any:
-            return self.objective.load(steps[step], lottery._replace(share_done=step / len(steps)))
+        def places(step: int) -> list[Sequence[int]]:
+            return batched(self.crew.share(range(len(steps[step]))), self.micro_batch_size or size)
 
-        batches = prefetched(load, range(position.step, len(steps)), self.workers)
+        def load(step_and_places: tuple[int, Sequence[int]]) -> _Part:
+            step, own = step_and_places
+            whole, now = steps[step], lottery._replace(share_done=step / len(steps))
+            batch = self.objective.load([whole[place] for place in own], now, whole)
+            return _Part(lottery.dropout_seed(step) + own[0], batch)
+
+        parts = prefetched(load, ((step, own) for step in remaining for own in places(step)), self.workers)
         self._model.train()
 
-        title, saved_at = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", time.monotonic()
-        with self.progress.task(title, len(self.objective), "images", done=position.step * size) as advance:
-            for examples, batch in zip(remaining, batches, strict=True):
-                stop = stop_requested()
-                if stop or time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
-                    self.save(self._snapshot())
-                    saved_at = time.monotonic()
-                if stop:
-                    raise StoppedEarly(
-                        f"Training was stopped {self._place()} and saved. The same command goes on."
-                    )
-                torch.manual_seed(lottery.dropout_seed(position.step))
-                rate = self.schedule.rate(lottery.epoch, earlier_steps + position.step)
-                norm, measures = self._step(moved(batch, self.hardware.device), rate)
+        title, total = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", len(self.objective)
+        with self.progress.task(title, total, "images", done=min(position.step * size, total)) as advance:
+            for step in remaining:
+                if stop():
+                    raise StoppedEarly
+                rate = self.schedule.rate(lottery.epoch, earlier_steps + step)
+                norm, measures = self._step(islice(parts, len(places(step))), rate)
                 self.log(Step(earlier_steps + position.step, lottery.epoch + 1, rate, norm, measures))
-                advance(len(examples))
+                advance(len(steps[step]))
+                if time.monotonic() - self._saved_at >= 60 * self.save_minutes:
+                    self._save()
 
-    def _step(self, batch: object, rate: float) -> tuple[float, dict[str, float]]:
+    def _step(self, parts: Iterable[_Part], rate: float) -> tuple[float, dict[str, float]]:
         """→ the gradient's norm, and the objective's measures"""
-        with self.hardware.autocast():
-            measures = self.objective.measure(batch)
         self._optimiser.zero_grad()
-        measures["loss"].backward()
-        norm = nn.utils.clip_grad_norm_(self._model.parameters(), self.schedule.clip)
+        measures: dict[str, Tensor] = {}
+        for part in parts:
+            torch.manual_seed(part.dropout_seed)
+            with self.hardware.autocast():
+                own = self.objective.measure(moved(part.batch, self.hardware.device))
+            own["loss"].backward()
+            measures = {name: value.detach().float() + measures.get(name, 0) for name, value in own.items()}
+        parameters = list(self._model.parameters())
+        measures = self.crew.add_up(parameters, measures)
+        norm = nn.utils.clip_grad_norm_(parameters, self.schedule.clip)
         # The step's one question to the device, asked before the weights can be harmed.
-        norm_value, *values = torch.stack(
-            [norm, *(value.detach().float() for value in measures.values())]
-        ).tolist()
+        norm_value, *values = torch.stack([norm, *measures.values()]).tolist()
         if not all(map(math.isfinite, [norm_value, *values])):
             raise Diverged(self._place())
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
+        self._unsaved = True
         measured = dict(zip(measures, values, strict=True))
         for name, value in measured.items():
             self._position.sums[name] = self._position.sums.get(name, 0.0) + value
@@ -186,10 +227,16 @@ class Trainer:
         if improved:
             self._best = weights_of(self._model)
         self.log(epoch)
-        self.save(self._snapshot())
+        self._unsaved = True
+        self._save()
         self.progress.note(
             f"{self.title} {epoch.number}/{self.schedule.epochs}: {epoch}{' (best)' * improved}"
         )
+
+    def _save(self) -> None:
+        if self._unsaved and self.crew.leads:
+            self.save(self._snapshot())
+        self._unsaved, self._saved_at = False, time.monotonic()
 
     def _snapshot(self) -> Snapshot:
         moments = {
@@ -200,4 +247,6 @@ class Trainer:
         return Snapshot(self._position, weights_of(self._model), self._best, moments)
 
     def _place(self) -> str:
-        return f"at step {self._position.step + 1} of epoch {len(self._position.history) + 1}"
+        step, epoch = self._position.step, len(self._position.history) + 1
+        validating = step == self.schedule.steps_per_epoch(len(self.objective))
+        return f"in the validation of epoch {epoch}" if validating else f"at step {step + 1} of epoch {epoch}"

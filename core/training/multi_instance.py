@@ -1,7 +1,7 @@
 """The detector's two noisy-OR objectives: nouns of regions, and then predicates of pairs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -16,9 +16,11 @@ from ..models.relationship_detector import NameNetwork, PairBatch, PairNetwork, 
 from ..prefetch import batched
 from ..vision.regions import Regions
 from .bags import Bag
+from .crew import ALONE, Crew
 from .loop import Lottery
 
 Network = TypeVar("Network", NameNetwork, PairNetwork)
+T = TypeVar("T")
 
 
 class Example(NamedTuple):
@@ -33,6 +35,7 @@ class Example(NamedTuple):
 class _Batch(NamedTuple):
     pairs: PairBatch
     bags: Bags
+    step_images: int
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class _NoisyOr(ABC, Generic[Network]):
     training: Sequence[Example]
     validation: Sequence[Example]
     batch_size: int
+    crew: Crew = ALONE
 
     @abstractmethod
     def _stated(self, example: Example) -> list[int]:
@@ -64,37 +68,41 @@ class _NoisyOr(ABC, Generic[Network]):
         with torch.no_grad():
             self.model.output.bias.copy_(starting_bias(frequencies, max(float(instances), 1.0)))
 
-    def load(self, examples: Sequence[int], lottery: Lottery) -> _Batch:
+    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _Batch:
         chosen = [self.training[index] for index in examples]
         positive = [self._positive(example) for example in chosen]
         ignored = self._labels(chosen) & ~np.stack([bags.any(0) for bags in positive])
-        return _Batch(
-            self._pairs(chosen), Bags(torch.from_numpy(np.concatenate(positive)), torch.from_numpy(ignored))
-        )
+        bags = Bags(torch.from_numpy(np.concatenate(positive)), torch.from_numpy(ignored))
+        return _Batch(self._pairs(chosen), bags, len(whole or examples))
 
     def measure(self, batch: _Batch) -> dict[str, Tensor]:
-        return {
-            "loss": bag_loss(self.model(batch.pairs), self._image_of_instance(batch.pairs), batch.bags).mean()
-        }
+        losses = bag_loss(self.model(batch.pairs), self._image_of_instance(batch.pairs), batch.bags)
+        return {"loss": losses.sum() / batch.step_images}
 
     def validate(self) -> dict[str, float]:
         """Each image is one bag of all its instances, as it is when no caption is there to narrow it."""
-        scores = [
-            evidence(logits, self._image_of_instance(batch), len(examples)).cpu().numpy()
-            for examples, batch, logits in self._predictions(self.validation)
-        ]
+
+        def scored(examples: Sequence[Example], batch: PairBatch, logits: Tensor) -> NDArray[np.float32]:
+            return evidence(logits, self._image_of_instance(batch), len(examples)).cpu().numpy()
+
+        scores = self._judged(self.validation, scored)
         stated = self._labels(self.validation)
         return {
             "bag AP": mean_average_precision(np.concatenate(scores), stated),
             "chance": mean_average_precision(np.zeros(stated.shape, np.float32), stated),
         }
 
-    def _predictions(
-        self, examples: Sequence[Example]
-    ) -> Iterator[tuple[Sequence[Example], PairBatch, Tensor]]:
-        for chosen in batched(examples, self.batch_size):
-            batch = moved(self._pairs(chosen), self.model.output.bias.device)
-            yield chosen, batch, self.model(batch)
+    def _judged(
+        self, examples: Sequence[Example], judge: Callable[[Sequence[Example], PairBatch, Tensor], T]
+    ) -> list[T]:
+        """What `judge` makes of each batch and its logits."""
+
+        def work(batches: Sequence[Sequence[Example]]) -> Generator[T, None, None]:
+            for chosen in batches:
+                batch = moved(self._pairs(chosen), self.model.output.bias.device)
+                yield judge(chosen, batch, self.model(batch))
+
+        return self.crew.shared_out(work, batched(examples, self.batch_size))
 
     def _pairs(self, examples: Sequence[Example]) -> PairBatch:
         return PairBatch.of([self.read(example.image) for example in examples])
@@ -139,22 +147,24 @@ class PredicateObjective(_NoisyOr[PairNetwork]):
 
     def _top_pairs(self) -> dict[str, float]:
         """Where at most a third of a positive bag's pairs are true, how often its top pair is a true one."""
-        hits, chances = [], []
-        for examples, batch, logits in self._predictions([e for e in self.validation if e.truths]):
-            by_image = np.split(logits.float().cpu().numpy(), np.cumsum(batch.pair_counts)[:-1])
-            for example, scores in zip(examples, by_image, strict=True):
-                for bag in example.bags:
-                    held = bag.holds(example.regions)
-                    pairs = ordered_pairs(example.regions)[held].tolist()
-                    true = [(subject, bag.predicate, object) in example.truths for subject, object in pairs]
-                    if 0 < 3 * sum(true) <= len(true):
-                        hits.append(true[int(scores[held, bag.predicate].argmax())])
-                        chances.append(np.mean(true))
-        return (
-            {"top pair true": float(np.mean(hits)), "random pair true": float(np.mean(chances))}
-            if hits
-            else {}
-        )
+        batches = self._judged([example for example in self.validation if example.truths], _hits)
+        if not (hits := [hit for batch in batches for hit in batch]):
+            return {}
+        return dict(zip(("top pair true", "random pair true"), np.mean(hits, 0).tolist(), strict=True))
+
+
+def _hits(examples: Sequence[Example], batch: PairBatch, logits: Tensor) -> list[tuple[bool, float]]:
+    """For each such bag, whether its top pair is true, and the share of its pairs that are."""
+    hits = []
+    by_image = np.split(logits.float().cpu().numpy(), np.cumsum(batch.pair_counts)[:-1])
+    for example, scores in zip(examples, by_image, strict=True):
+        for bag in example.bags:
+            held = bag.holds(example.regions)
+            pairs = ordered_pairs(example.regions)[held].tolist()
+            true = [(subject, bag.predicate, object) in example.truths for subject, object in pairs]
+            if 0 < 3 * sum(true) <= len(true):
+                hits.append((true[int(scores[held, bag.predicate].argmax())], sum(true) / len(true)))
+    return hits
 
 
 def mean_average_precision(scores: NDArray[np.float32], truth: NDArray[np.bool_]) -> float:

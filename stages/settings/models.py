@@ -35,13 +35,17 @@ class TrainingSettings(Section):
     """What the three trainers share. No schedule depends on `epochs`, so raising it continues a run."""
 
     epochs: Count = setting(30, "Passes over the training images. Raise it to continue a finished run.")
-    batch_size: Count = setting(20, "Images in one step, each with all its captions or samples.")
+    batch_size: Count = setting(20, "Images in one step, over all processes, each with all its captions.")
+    micro_batch_size: Count | None = setting(
+        None, "The most that a process takes at once, to save memory. Gradients add up to the same step."
+    )
     learning_rate: Positive = setting(5e-4, "Adam's, before it decays.")
     warmup: Natural = setting(0, "Steps over which the learning rate first rises from zero.")
     decay: Annotated[float, Field(gt=0, le=1)] = setting(0.8, "The learning rate is multiplied by this")
     decay_every: Count = setting(3, "after this many epochs, again and again.")
     weight_decay: Amount = setting(0.0, "Decoupled weight decay, as in AdamW.")
     clip: Positive = setting(5.0, "The largest norm that the gradient may have.")
+    save_minutes: Amount = setting(10.0, "Save this often, and at the end of each epoch. 0 saves every step.")
 
 
 class MilSettings(TrainingSettings):

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
-from capt.core.training import loop
 from capt.core.training.loop import Trainer
 
 LOG = Path("runs/tiny/logs/xe.jsonl")
@@ -55,7 +54,7 @@ def power_cut(*_):
 
 
 @pytest.mark.parametrize("how", ["signal", "crash", "crash before the save", "crash after a timed save"])
-def test_a_resumed_run_has_the_log_of_an_unbroken_one(trained, before_each, monkeypatch, how):
+def test_a_resumed_run_has_the_log_of_an_unbroken_one(trained, before_each, how):
     unbroken = rows()
     start_over()
     if how == "signal":
@@ -63,9 +62,9 @@ def test_a_resumed_run_has_the_log_of_an_unbroken_one(trained, before_each, monk
     elif how == "crash before the save":
         before_each(Trainer, "_snapshot", lambda call: call == 2 and power_cut())
     else:
-        monkeypatch.setattr(loop, "SAVE_EVERY_SECONDS", -1 if "timed" in how else 600)
         before_each(Trainer, "_step", lambda call: call == 6 and power_cut())
-    trained.capt("train-xe", code=75 if how == "signal" else 1)
+    often = " --set xe.save_minutes=0" * ("timed" in how)
+    trained.capt(f"train-xe{often}", code=75 if how == "signal" else 1)
     with LOG.open("a") as log:
         log.write('{"kind": "step", "epoch": 2, "st')
 

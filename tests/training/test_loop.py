@@ -9,7 +9,6 @@ import torch
 from capt.core.errors import StoppedEarly
 from capt.core.hardware import Hardware
 from capt.core.progress import QUIET
-from capt.core.training import loop
 from capt.core.training.loop import Diverged, Schedule, Trainer
 
 
@@ -29,7 +28,7 @@ class Regression:
     def __len__(self):
         return 10
 
-    def load(self, examples, lottery):
+    def load(self, examples, lottery, whole):
         self.loaded += examples
         return Batch(self.data[examples])
 
@@ -42,13 +41,15 @@ class Regression:
         return {"merit": next(self.merits, 0.0)}
 
 
-def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0):
+def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, **options):
     def save(snapshot):
         if saved is not None:
             saved.append(deepcopy(snapshot))
 
     schedule = Schedule(epochs, 4, 0.1, warmup, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip)
-    return Trainer("test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET)
+    return Trainer(
+        "test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET, **options
+    )
 
 
 def test_each_epoch_shows_every_example_once_in_a_new_order():
@@ -98,11 +99,10 @@ def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step):
     assert resumed.model[1].weight.equal(unbroken.model[1].weight)
 
 
-def test_a_long_epoch_is_saved_by_the_clock(monkeypatch):
-    monkeypatch.setattr(loop, "SAVE_EVERY_SECONDS", -1)
+def test_a_long_epoch_is_saved_by_the_clock():
     saved = []
-    trainer(Regression(), epochs=1, saved=saved).train()
-    assert [snapshot.position.step for snapshot in saved] == [0, 1, 2, 0]
+    trainer(Regression(), epochs=1, saved=saved, save_minutes=0).train()
+    assert [snapshot.position.step for snapshot in saved] == [1, 2, 3, 0]
 
 
 def test_a_loss_of_nan_never_reaches_the_weights_or_a_checkpoint():
