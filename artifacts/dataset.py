@@ -1,6 +1,5 @@
 """`dataset.json`: images with their splits, captions and boxes. People may edit it, or write their own."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from pydantic import StrictInt
 from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
 from .files import atomic, read_json
-from .record import DIGEST_LENGTH, Format, Origin, Record, validated
+from .record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
 
 DATASET = Format("capt.dataset", 1, "prepare")
 
@@ -120,39 +119,34 @@ def write_entries(
     ):
 
         def written() -> Iterator[dict[str, object]]:
-            for number, fields in enumerate(map(_fields, entries)):
+            for number, fields in enumerate(map(as_fields, entries)):
                 line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
                 file.write(f"{',' if number else ''}\n{line}")
                 yield fields
 
         file.write(head("0" * DIGEST_LENGTH))
-        digest = _digest_of_list(written())
+        digest = digest_of_items(written())
         file.write("\n]}\n")
         file.seek(0)
         file.write(head(digest))
 
 
-def _fields(entry: Entry) -> dict[str, object]:
+def as_fields(entry: Entry) -> dict[str, object]:
     optional = {
         "boxes": entry.boxes,
         "relations": entry.relations,
         "labels": entry.labels,
-        "chart": entry.chart and vars(entry.chart) | {"series": [vars(each) for each in entry.chart.series]},
-        "facts": [fact if fact.object is not None else fact[:2] for fact in entry.facts],
+        "chart": entry.chart and _chart_fields(entry.chart),
+        "facts": [fact[: 4 if fact.series else 3 if fact.object is not None else 2] for fact in entry.facts],
     }
     always = {"id": entry.id, "file": entry.file, "split": entry.split, "captions": entry.captions}
     return always | {name: value for name, value in optional.items() if value}
 
 
+def _chart_fields(chart: Chart) -> dict[str, object]:
+    fields = {name: value for name, value in vars(chart).items() if value or name == "x"}
+    return fields | {"series": [vars(each) for each in chart.series]}
+
+
 def _digest(entries: list[Entry]) -> str:
-    return _digest_of_list(map(_fields, entries))
-
-
-def _digest_of_list(items: Iterable[object]) -> str:
-    """What `digest_of` gives for a list, one item at a time."""
-    hasher = hashlib.sha256(b"[")
-    for number, item in enumerate(items):
-        hasher.update(b"," if number else b"")
-        hasher.update(json.dumps(item, sort_keys=True, separators=(",", ":")).encode())
-    hasher.update(b"]")
-    return hasher.hexdigest()[:DIGEST_LENGTH]
+    return digest_of_items(map(as_fields, entries))

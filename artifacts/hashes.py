@@ -9,27 +9,39 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import CaptError
+from ..core.prefetch import batched
 from .files import read_json, write_json
 from .record import DIGEST_LENGTH, validated
+from .turns import in_turn
 
 _Known = dict[str, tuple[int, int, str]]  # name → size, time, digest
+_AT_ONCE = 256  # A pool holds a kilobyte or two for each file that it has been handed.
 
 
-def hash_files(files: Mapping[str, Path], cache: Path) -> dict[str, str | None]:
-    """The digest of each named file, or None where there is no such file."""
-    known: _Known = {}
-    with suppress(CaptError):  # The cache only saves time: it may be absent, damaged or read-only.
-        known = validated(_Known, read_json(cache), cache)
+def hash_files(files: Mapping[str, Path], cache: Path, hint: Path | None = None) -> dict[str, str | None]:
+    """The digest of each named file, or None where there is no such file.
+
+    `hint` is another run's cache, which is read and never written.
+    """
+    known = (_read(hint) if hint else {}) | _read(cache)
     stamps = {name: _stamp(path) for name, path in files.items()}
     changed = {name: stamp for name, stamp in stamps.items() if stamp and known.get(name, ())[:2] != stamp}
-    if changed:
-        with ThreadPoolExecutor() as pool:
-            digests = pool.map(_hash, [files[name] for name in changed])
-            known |= {name: (*changed[name], digest) for name, digest in zip(changed, digests, strict=True)}
-        if cache.parent.is_dir():
-            with suppress(CaptError):
-                write_json(cache, known)
+    hashed: _Known = {}
+    with ThreadPoolExecutor() as pool:
+        for names in batched(list(changed), _AT_ONCE):
+            digests = pool.map(_hash, [files[name] for name in names])
+            hashed |= {name: (*changed[name], digest) for name, digest in zip(names, digests, strict=True)}
+    if hashed and cache.parent.is_dir():
+        with suppress(CaptError), in_turn(cache):
+            write_json(cache, _read(cache) | hashed)  # Read again, since other shards add theirs meanwhile.
+    known |= hashed
     return {name: known[name][2] if stamp else None for name, stamp in stamps.items()}
+
+
+def _read(cache: Path) -> _Known:
+    with suppress(CaptError, OSError):  # It only saves time: it may be absent, damaged or just replaced.
+        return validated(_Known, read_json(cache), cache)
+    return {}
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -8,11 +8,11 @@ and how new images cost only themselves.
 import math
 import os
 import time
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,9 @@ from ..core.errors import InputError, listing
 from . import hdf5
 from .record import Arrays, Format, Origin, Record, digest_of
 
-_PART_BYTES = 128 << 20
+T = TypeVar("T")
+
+_PART_BYTES = 32 << 20  # A part is held in memory until it is closed.
 _PART_SECONDS = 120  # the most work that a kill can lose
 
 
@@ -39,6 +41,24 @@ class _Column(NamedTuple):
     dtype: np.dtype[Any]
     line_shape: tuple[int, ...]
     offsets: NDArray[np.int64]
+
+
+class _GrowingColumn:
+    """One ragged array of the open part. It keeps bytes, and so none of the tensors that they came from."""
+
+    def __init__(self, first: NDArray[Any]) -> None:
+        self._dtype, self._line_shape = first.dtype, first.shape[1:]
+        self.data, self._offsets = bytearray(), [0]
+
+    def add(self, array: NDArray[Any]) -> None:
+        if (array.dtype, array.shape[1:]) != (self._dtype, self._line_shape):
+            raise ValueError(f"{array.dtype}{array.shape} cannot follow {self._dtype}{self._line_shape}")
+        self.data += array.tobytes()
+        self._offsets.append(self._offsets[-1] + len(array))
+
+    def arrays(self) -> Arrays:
+        values = np.frombuffer(self.data, self._dtype).reshape(self._offsets[-1], *self._line_shape)
+        return {"values": values, "offsets": np.array(self._offsets)}
 
 
 def parts_folder(index: Path) -> Path:
@@ -68,8 +88,8 @@ class PartWriter:
         self._index, self._format, self._origin = index, format, origin
         self._folder = parts_folder(index)
         self._rows: dict[str, Row] = {}
-        self._waiting: dict[str, Arrays] = {}
-        self._waiting_bytes = 0
+        self._waiting: dict[str, str] = {}  # key → digest
+        self._columns: dict[str, _GrowingColumn] = {}
         self._flushed_at = time.monotonic()
         for part in [part for part in begun(index, origin) if part.name not in redo]:
             with suppress(InputError):  # A damaged part's images are simply made again.
@@ -78,30 +98,66 @@ class PartWriter:
     def __contains__(self, key: str) -> bool:
         return key in self._rows or key in self._waiting
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        """However the work ends, what is done is kept."""
+        self.flush()
+
+    def lacking(self, batches: Iterable[Sequence[T]], key_of: Callable[[T], str]) -> list[list[T]]:
+        """The batches without what is saved already, and with each key only once.
+
+        They are not packed anew, since an image's neighbours can change the last bits of its result.
+        """
+        seen: set[str] = set()
+        kept = []
+        for batch in batches:
+            own = {key: item for item in batch if (key := key_of(item)) not in self and key not in seen}
+            seen.update(own)
+            kept += [list(own.values())] if own else []
+        return kept
+
     def add(self, key: str, arrays: Arrays) -> None:
-        self._waiting[key] = arrays
-        self._waiting_bytes += sum(array.nbytes for array in arrays.values())
-        if self._waiting_bytes > _PART_BYTES or time.monotonic() - self._flushed_at > _PART_SECONDS:
+        self._columns = self._columns or {name: _GrowingColumn(array) for name, array in arrays.items()}
+        for name, array in arrays.items():
+            self._columns[name].add(array)
+        self._waiting[key] = digest_of(arrays=arrays)
+
+    def end_batch(self) -> None:
+        """Parts end with a batch, so that a job which goes on after a kill forms the same batches."""
+        size = sum(len(column.data) for column in self._columns.values())
+        if size > _PART_BYTES or time.monotonic() - self._flushed_at > _PART_SECONDS:
             self.flush()
 
     def flush(self) -> None:
         if not self._waiting:
             return
-        images = list(self._waiting.values())
-        columns: dict[str, NDArray[Any]] = {}
-        for name in images[0]:
-            columns[f"{name}/values"] = np.concatenate([image[name] for image in images])
-            columns[f"{name}/offsets"] = np.cumsum([0, *(len(image[name]) for image in images)])
-        digests = {key: digest_of(arrays=arrays) for key, arrays in self._waiting.items()}
-        digest = digest_of(list(digests.items()))
+        digests, digest = self._waiting, digest_of(list(self._waiting.items()))
+        arrays = {
+            f"{name}/{kind}": array
+            for name, column in self._columns.items()
+            for kind, array in column.arrays().items()
+        }
         part = self._folder / f"{_lineage(self._origin)}-{digest[:12]}.h5"
-        hdf5.write(part, part_format(self._format), self._origin, digests, columns, digest=digest)
+        hdf5.write(part, part_format(self._format), self._origin, digests, arrays, digest=digest)
         self._adopt(part, digests)
-        self._waiting, self._waiting_bytes, self._flushed_at = {}, 0, time.monotonic()
+        self._waiting, self._columns, self._flushed_at = {}, {}, time.monotonic()
+
+    def parts_with(self, keys: Iterable[str]) -> list[str]:
+        return sorted({self._rows[key].part for key in keys if key in self._rows})
 
     def finish(self, keys: Mapping[str, str], about: Mapping[str, object]) -> Record:
-        """Writes the index, given each image's key by its id, and removes the parts that it replaces."""
+        """Writes the index, given each image's key by its id, and removes the parts that it replaces.
+
+        So nobody else may be adding parts.
+        """
         self.flush()
+        if lost := [id for id, key in keys.items() if key not in self._rows]:
+            raise InputError(
+                f"{self._folder} has lost the part with {listing(lost, 3)} since it was written. "
+                f"Run `capt {self._format.made_by}` again, which makes only what is missing."
+            )
         rows = [self._rows[key] for key in keys.values()]
         parts = {name: number for number, name in enumerate(sorted({row.part for row in rows}))}
         layout = {
@@ -125,8 +181,9 @@ class PartWriter:
         return record
 
     def _adopt(self, part: Path, digests: Mapping[str, str]) -> None:
+        name = part.name  # one string for all its rows
         for position, (key, digest) in enumerate(digests.items()):
-            self._rows[key] = Row(key, digest, part.name, position)
+            self._rows[key] = Row(key, digest, name, position)
 
 
 def _digest_of_rows(rows: Iterable[tuple[str, Row]]) -> str:
@@ -170,7 +227,10 @@ class PartReader:
         return _digest_of_rows((id, self.rows[id]) for id in ids if id in self.rows)
 
     def check_parts(self) -> None:
-        sizes = {path.name: path.stat().st_size for path in self._folder.glob("*.h5")}
+        sizes = {}
+        for name in self.part_sizes:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                sizes[name] = (self._folder / name).stat().st_size
         if lost := [name for name, size in self.part_sizes.items() if sizes.get(name) != size]:
             raise InputError(
                 f"{self.path} keeps its data in {self._folder}, where {listing(lost, 2)} is missing or cut "

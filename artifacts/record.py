@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -78,6 +78,16 @@ def digest_of(value: object = None, arrays: Arrays | None = None) -> str:
     for name, array in sorted((arrays or {}).items()):
         hasher.update(f"{name}{array.dtype.str}{array.shape}".encode())
         hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return hasher.hexdigest()[:DIGEST_LENGTH]
+
+
+def digest_of_items(items: Iterable[object]) -> str:
+    """What `digest_of` gives for a list, one item at a time."""
+    hasher = hashlib.sha256(b"[")
+    for number, item in enumerate(items):
+        hasher.update(b"," if number else b"")
+        hasher.update(json.dumps(item, sort_keys=True, separators=(",", ":")).encode())
+    hasher.update(b"]")
     return hasher.hexdigest()[:DIGEST_LENGTH]
 
 

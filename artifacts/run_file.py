@@ -1,11 +1,13 @@
 """`run.json`: what a run directory remembers, so that a later command there does not undo an earlier one."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .files import read_json, write_json
 from .record import Format, Record, validated
+from .turns import in_turn
 
 RUN = Format("capt.run", 1, "run")
 
@@ -27,9 +29,14 @@ def read_run_file(run_dir: Path) -> RunFile | None:
     return validated(RunFile, document, path)
 
 
-def write_run_file(run_dir: Path, run: RunFile | None) -> None:
+def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | None]) -> RunFile | None:
+    """Returns what it held before. Stages and shards run side by side, and none may undo another's change."""
     path = run_dir / "run.json"
-    if run is None:
-        path.unlink(missing_ok=True)
-    elif run != read_run_file(run_dir):
-        write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(run)}, indent=2)
+    if change(before := read_run_file(run_dir)) == before:
+        return before  # The directory may be read-only.
+    with in_turn(path):
+        if (after := change(before := read_run_file(run_dir))) is None:
+            path.unlink(missing_ok=True)
+        elif after != before:
+            write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(after)}, indent=2)
+    return before

@@ -41,11 +41,20 @@ class _Stored:
     images: dict[str, list[_StoredParse]]
 
 
+def stored_parses(parses: list[Parse]) -> list[dict[str, object]]:
+    return [parse._asdict() | {"tags": "".join(_LETTERS[tag] for tag in parse.tags)} for parse in parses]
+
+
+def restored_parses(stored: object, path: Path) -> list[Parse]:
+    return _parses(validated(list[_StoredParse], stored, path))
+
+
+def _parses(stored: list[_StoredParse]) -> list[Parse]:
+    return [Parse(parse.triples, parse.nouns, [_TAGS[tag] for tag in parse.tags]) for parse in stored]
+
+
 def write_triples(path: Path, triples: Triples, origin: Origin) -> None:
-    images = {
-        id: [parse._asdict() | {"tags": "".join(_LETTERS[tag] for tag in parse.tags)} for parse in parses]
-        for id, parses in triples.images.items()
-    }
+    images = {id: stored_parses(parses) for id, parses in triples.images.items()}
     payload = vars(triples) | {"images": images}
     record = Record.of(TRIPLES, origin, digest_of(payload))
     head = json.dumps(asdict(record) | {key: value for key, value in payload.items() if key != "images"})
@@ -66,10 +75,7 @@ def read_triples(path: Path) -> Triples:
     Record.read(document, TRIPLES, path)
     stored = validated(_Stored, document, path)
     try:
-        images = {
-            id: [Parse(parse.triples, parse.nouns, [_TAGS[tag] for tag in parse.tags]) for parse in parses]
-            for id, parses in stored.images.items()
-        }
+        images = {id: _parses(parses) for id, parses in stored.images.items()}
     except KeyError as error:
         raise InputError(f"{path} has the tag {error}, and tags are o, p or -. Mend the file.") from None
     return Triples(stored.predicates, stored.nouns, stored.lexicon, images)

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from .options import DATA, FILES, HARDWARE, IMPORTS, Call, Flag, Force, Out, with_settings
+from .options import DATA, FILES, HARDWARE, IMPORTS, Call, Flag, Force, Out, ShardOption, with_settings
 from .stage_commands import run_and_report
+from .time_limit import MaxMinutes
 
 
 @with_settings(
@@ -34,15 +35,20 @@ def prepare(call: Call, out: Out = None, force: Force = False) -> None:
 )
 def synthesize(
     call: Call,
-    kind: Annotated[str, typer.Argument(metavar="scenes|charts", help="What to draw.")],
+    kind: Annotated[
+        str | None, typer.Argument(metavar="scenes|charts", help="What to draw. Default: the recipe's.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")
     ] = None,
     force: Force = False,
+    shard: ShardOption = None,
+    _: MaxMinutes = None,
 ) -> None:
     """Generate images with captions, and their dataset.json."""
-    call.overrides["synthesize.kind"] = kind
-    run_and_report("synthesize", call, out and out / "dataset.json", force)
+    if kind:
+        call.overrides["synthesize.kind"] = kind
+    run_and_report("synthesize", call, out and out / "dataset.json", force, shard)
 
 
 @with_settings(
@@ -55,6 +61,8 @@ def synthesize(
     *HARDWARE,
     *FILES,
 )
-def extract_features(call: Call, out: Out = None, force: Force = False) -> None:
+def extract_features(
+    call: Call, out: Out = None, force: Force = False, shard: ShardOption = None, _: MaxMinutes = None
+) -> None:
     """Find and describe the regions of each image, or import features made elsewhere."""
-    run_and_report("extract-features", call, out, force)
+    run_and_report("extract-features", call, out, force, shard)

@@ -7,10 +7,25 @@ from typing import Annotated
 import typer
 
 from ..artifacts.files import read_lines, write_text
+from ..core.errors import InputError
+from ..core.shard import Shard
 from ..stages.job import Outcome
 from ..stages.stage import run_stage
-from .options import FILES, HARDWARE, MODEL, MODEL_DIR, SELECTION, Call, Flag, Force, Out, with_settings
+from .options import (
+    FILES,
+    HARDWARE,
+    MODEL,
+    MODEL_DIR,
+    SELECTION,
+    Call,
+    Flag,
+    Force,
+    Out,
+    ShardOption,
+    with_settings,
+)
 from .terminal import PROGRESS, result, tell
+from .time_limit import MaxMinutes
 
 INIT_FROM = Flag("--init-from", "files.init_from", "FILE")
 TRAIN_ON = Flag("--train-on", "model.train_on", "SPLITS")
@@ -28,11 +43,12 @@ def report(outcome: Outcome) -> None:
         return
     for line in outcome.summary:
         tell(f"{outcome.stage}: {line}")
-    tell(f"{outcome.stage}: wrote {outcome.path}")
+    if outcome.whole:
+        tell(f"{outcome.stage}: wrote {outcome.path}")
 
 
-def run_and_report(name: str, call: Call, out: Path | None, force: bool) -> None:
-    report(run_stage(name, call.workspace(), out=out, force=force, progress=PROGRESS))
+def run_and_report(name: str, call: Call, out: Path | None, force: bool, shard: Shard | None = None) -> None:
+    report(run_stage(name, call.workspace(), out=out, force=force, shard=shard, progress=PROGRESS))
 
 
 @with_settings(
@@ -50,11 +66,17 @@ def parse_triples(
     ] = None,
     out: Out = None,
     force: Force = False,
+    shard: ShardOption = None,
+    _: MaxMinutes = None,
 ) -> None:
     """Parse captions into triples and word tags."""
     if text is None:
-        run_and_report("parse-triples", call, out, force)
+        run_and_report("parse-triples", call, out, force, shard)
         return
+    if shard:
+        raise InputError(
+            "--shard divides a dataset's captions, and not --text. Divide that file with `split`."
+        )
     from ..stages.parse_triples import parse_captions
 
     captions = read_lines(text)
@@ -69,12 +91,16 @@ def parse_triples(
 @with_settings(
     Flag("--edges", "graphs.edges"), Flag("--threshold", "graphs.threshold", "SHARE"), *HARDWARE, *FILES
 )
-def build_graphs(call: Call, out: Out = None, force: Force = False) -> None:
+def build_graphs(
+    call: Call, out: Out = None, force: Force = False, shard: ShardOption = None, _: MaxMinutes = None
+) -> None:
     """Build each image's relationship graph."""
-    run_and_report("build-graphs", call, out, force)
+    run_and_report("build-graphs", call, out, force, shard)
 
 
 @with_settings(*SEARCH, *SELECTION, *HARDWARE, *FILES, MODEL)
-def decode(call: Call, out: Out = None, force: Force = False) -> None:
+def decode(
+    call: Call, out: Out = None, force: Force = False, shard: ShardOption = None, _: MaxMinutes = None
+) -> None:
     """Caption a split by beam search."""
-    run_and_report("decode", call, out, force)
+    run_and_report("decode", call, out, force, shard)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 MOST_SHARDS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Shard:
     index: int
     """From 0."""

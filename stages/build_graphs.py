@@ -1,36 +1,60 @@
 """`build-graphs`: regions → relationship graphs. It opens no dataset, so it cannot see a caption."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from ..artifacts.graphs import GRAPHS
-from ..artifacts.parts import PartWriter
+from ..artifacts.shards import RowStream
 from ..core.errors import counted
 from ..core.hardware import choose_hardware
 from ..core.prefetch import batched, prefetched
 from ..core.vision.regions import Regions
 from .captioning import graph_builder
+from .catalog import GRAPHS_AT_ONCE
 from .job import Job
-from .stage import stage
+from .part_shares import part_writer
+from .sharding import Batches, Share
+from .stage import divided_stage
 
-_IMAGES_AT_ONCE = 16
+
+@dataclass(frozen=True)
+class _Built:
+    """A shard's one row. Its graphs are in the parts."""
+
+    new: int
+    parts: list[str]
+    names: list[str]
 
 
-@stage("build-graphs")
-def build_graphs(job: Job) -> list[str]:
-    features, file = job.workspace.features(), job.workspace.detector()
-    hardware = choose_hardware(job.settings.device, job.settings.precision)
-    builder = graph_builder(file, job.settings.graphs, hardware)
-    writer = PartWriter(job.out, GRAPHS, job.origin, job.workspace.graphs().part_sizes if job.afresh else ())
-    keys = {id: row.digest for id, row in features.rows.items()}
-    wanted = list({key: id for id, key in keys.items() if key not in writer}.values())
+def _build_share(job: Job, share: Share) -> Batches:
+    features, hardware = (
+        job.workspace.features(),
+        choose_hardware(job.settings.device, job.settings.precision),
+    )
+    builder = graph_builder(job.workspace.detector(), job.settings.graphs, hardware)
+    writer = part_writer(job, GRAPHS)
+    mine = list(share.of(features.rows))
+    batches = writer.lacking(batched(mine, GRAPHS_AT_ONCE), lambda id: features.rows[id].digest)
+    new = sum(map(len, batches))
 
     def load(ids: Sequence[str]) -> dict[str, Regions]:
-        return {keys[id]: features[id] for id in ids}
+        return {features.rows[id].digest: features[id] for id in ids}
 
-    with job.progress.task("graphs", len(wanted), "images") as advance:
-        for batch in prefetched(load, batched(wanted, _IMAGES_AT_ONCE), job.settings.workers):
+    with writer, job.progress.task("graphs", new, "images") as advance:
+        for batch in prefetched(load, batches, job.settings.workers):
             for key, graph in zip(batch, builder(list(batch.values())), strict=True):
                 writer.add(key, graph._asdict())
+            writer.end_batch()
             advance(len(batch))
-    writer.finish(keys, {"names": list(builder.names), "predicates": file.card.predicates})
-    return [f"{counted(len(wanted), 'graph')} built, for {counted(len(keys), 'image')}"]
+            yield {}
+    parts = writer.parts_with(features.rows[id].digest for id in mine)
+    yield {share.shard.name: asdict(_Built(new, parts, list(builder.names)))}
+
+
+@divided_stage("build-graphs", _build_share)
+def build_graphs(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    built = [_Built(**row) for rows in shares for row in dict(rows).values()]
+    keys = {id: row.digest for id, row in job.workspace.features().rows.items()}
+    about = {"names": built[0].names, "predicates": job.workspace.detector().card.predicates}
+    part_writer(job, GRAPHS, [part for share in built for part in share.parts]).finish(keys, about)
+    return [f"{counted(sum(share.new for share in built), 'graph')} built, for {counted(len(keys), 'image')}"]

@@ -17,6 +17,17 @@ from ..core.errors import InputError
 from . import model_origins, origins
 from .workspace import Workspace
 
+GRAPHS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """How the shards of a stage divide its images."""
+
+    agreed: Callable[[Workspace], Origin]
+    block: Callable[[Workspace], int] = lambda workspace: 1
+    """The size of a batch, where an image's neighbours in one can change the last bits of its result."""
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -29,6 +40,8 @@ class Stage:
     kind: Literal["cheap", "extraction", "training"] = "cheap"
     memory_setting: str = ""
     """What to lower when it runs out of memory."""
+    sharing: Sharing | None = None
+    """None unless it takes `--shard`."""
 
     @property
     def module(self) -> str:
@@ -59,7 +72,7 @@ def _scst_facets(workspace: Workspace) -> list[str]:
         "xe",
         *_learned_from(workspace, "dataset", "features"),
         *(_learned_from(workspace, "graphs") if graph else []),
-        *(f"charts.{split}" for split in settings.model.train_on if reads_charts),
+        *(_learned_from(workspace, "charts") if reads_charts else []),
     ]
 
 
@@ -84,31 +97,44 @@ STAGES = {
     stage.name: stage
     for stage in [
         Stage("prepare", "dataset", origins.prepare_origin),
-        Stage("synthesize", "dataset", origins.synthesize_origin),
+        Stage("synthesize", "dataset", origins.synthesize_origin, sharing=Sharing(origins.synthesize_shares)),
         Stage(
             "extract-features",
             "features",
             origins.features_origin,
             kind="extraction",
             memory_setting="features.batch_size",
+            sharing=Sharing(origins.features_shares, lambda w: w.settings.features.batch_size),
         ),
-        Stage("parse-triples", "triples", origins.triples_origin, lambda w: _learned_from(w, "dataset")),
+        Stage(
+            "parse-triples",
+            "triples",
+            origins.triples_origin,
+            lambda w: _learned_from(w, "dataset"),
+            sharing=Sharing(origins.triples_shares),
+        ),
         Stage(
             "train-mil-detector",
             "mil",
             model_origins.mil_origin,
             lambda workspace: [*_learned_from(workspace, "features"), "triples"],
             kind="training",
-            memory_setting="mil.batch_size",
+            memory_setting="mil.micro_batch_size (unset, it is mil.batch_size)",
         ),
-        Stage("build-graphs", "graphs", model_origins.graphs_origin, lambda _: ["mil"]),
+        Stage(
+            "build-graphs",
+            "graphs",
+            model_origins.graphs_origin,
+            lambda _: ["mil"],
+            sharing=Sharing(origins.graphs_shares, lambda _: GRAPHS_AT_ONCE),
+        ),
         Stage(
             "train-xe",
             "xe",
             model_origins.xe_origin,
             _xe_facets,
             "training",
-            "xe.batch_size or decode.batch_size",
+            "xe.micro_batch_size (unset, it is xe.batch_size) or decode.batch_size",
         ),
         Stage(
             "train-scst",
@@ -116,7 +142,7 @@ STAGES = {
             model_origins.scst_origin,
             _scst_facets,
             "training",
-            "scst.batch_size or decode.batch_size",
+            "scst.micro_batch_size (unset, it is scst.batch_size) or decode.batch_size",
         ),
         Stage(
             "decode",
@@ -124,6 +150,7 @@ STAGES = {
             model_origins.decode_origin,
             _decode_facets,
             memory_setting="decode.batch_size",
+            sharing=Sharing(origins.decode_shares, lambda w: w.settings.decode.batch_size),
         ),
         Stage("score", "scores", model_origins.score_origin, _score_facets),
     ]
@@ -174,6 +201,13 @@ def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
         with suppress(InputError):
             inputs[facet] = origins.facet_digest(workspace, facet)
     return Origin(own.settings, inputs)
+
+
+def shared_origin(workspace: Workspace, stage: Stage) -> Origin:
+    """What all the shards of one set have in common."""
+    origin = wanted_origin(workspace, stage)
+    more = stage.sharing.agreed(workspace) if stage.sharing else Origin()
+    return Origin(origin.settings | more.settings, origin.inputs | more.inputs)
 
 
 def read_record(workspace: Workspace, artifact: str) -> Record:

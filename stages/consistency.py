@@ -5,8 +5,9 @@ from typing import Any
 
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.networks import read_probes, same_networks
+from ..artifacts.shards import ShardSet
 from ..core.errors import InputError, listing
-from .catalog import STAGES, Stage, maker_of, read_record
+from .catalog import STAGES, Stage, maker_of, pipeline, read_record
 from .configuration import as_values
 from .freshness import describe, outdated_images, setting_differences
 from .inheritance import detector_of, probes_of, shape_settings
@@ -15,18 +16,23 @@ from .origins import facet_digest
 from .starting_point import starting_point
 from .workspace import Workspace
 
+MADE_FROM = {"features": "dataset", "graphs": "features"}
+"""The artifacts that have a row for each image."""
+
 
 def check_inputs(workspace: Workspace, stage: Stage) -> None:
     facets = stage.facets(workspace)
+    _check_joined(workspace, stage, facets)
     _check_reuse(workspace, stage)
     if stage.output in ("features", "graphs"):
         read_record(workspace, "dataset" if stage.output == "features" else "features")
     for facet in facets:
         facet_digest(workspace, facet)  # This fails on a file that is missing or damaged.
 
-    for artifact, made_from in (("features", "dataset"), ("graphs", "features")):
-        if selections := [facet.partition(".")[2] for facet in facets if facet.startswith(f"{artifact}.")]:
-            _check_images(workspace, artifact, made_from, selections)
+    for artifact in MADE_FROM:
+        if any(facet.startswith(f"{artifact}.") for facet in facets):
+            read_record(workspace, artifact)
+            check_images(workspace, stage, artifact, outdated_images(workspace, artifact)[0])
     if stage.output == "xe" and "graphs.train" in facets:
         _check_graphs_detector(workspace)
     if "triples" in facets:
@@ -39,6 +45,30 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
         _check_captioner(workspace, model)
     if stage.output in ("mil", "xe") and (start := starting_point(workspace)):
         _check_source(workspace, start.captioner.path, start.captioner.card.source)
+
+
+def _check_joined(workspace: Workspace, stage: Stage, facets: list[str]) -> None:
+    read = {facet.partition(".")[0] for facet in facets} | {MADE_FROM.get(stage.output)}
+    if any("." in facet for facet in facets):
+        read.add("dataset")
+    for artifact in ("dataset", "features", "triples", "graphs", "captions"):
+        shards = ShardSet.read(workspace.path(artifact)) if artifact in read else None
+        if shards and shards.count > 1:
+            # An earlier artifact is whole, but is not the one that this run has since been asked to make.
+            own = not workspace.given(artifact) and STAGES.get(shards.terms.stage) in pipeline(workspace)
+            if own or not shards.out.exists():
+                raise incomplete(shards)
+
+
+def incomplete(shards: ShardSet) -> InputError:
+    command, unfinished = f"capt {shards.terms.stage}", shards.unfinished()
+    way_out = f"Run `{command}`, which joins them."
+    if unfinished:
+        way_out = (
+            f"Wait for {'them' if unfinished[1:] else 'it'}, or run `{command} --shard {unfinished[0]}`"
+            f"{' and so on' * (len(unfinished) > 1)}. Without --shard, that command does all that is left."
+        )
+    return InputError(f"{shards.out} is incomplete: {shards}. {way_out}")
 
 
 def _check_reuse(workspace: Workspace, stage: Stage) -> None:
@@ -63,17 +93,21 @@ def _check_reuse(workspace: Workspace, stage: Stage) -> None:
 
 
 def _mismatch(workspace: Workspace, artifact: str, made_from: str, how: str) -> InputError:
+    way_out = f"Run `capt {maker_of(artifact).name}` again"
+    if workspace.given(artifact):
+        way_out += f" in the run that made it, or have this run make its own with --unset files.{artifact}"
     return InputError(
-        f"{workspace.path(artifact)} does not belong with {workspace.path(made_from)}: {how}. "
-        f"Run `capt {maker_of(artifact).name}` again."
+        f"{workspace.path(artifact)} does not belong with {workspace.path(made_from)}: {how}. {way_out}."
     )
 
 
-def _check_images(workspace: Workspace, artifact: str, made_from: str, selections: list[str]) -> None:
-    read_record(workspace, artifact)
+def check_images(workspace: Workspace, stage: Stage, artifact: str, outdated: list[str]) -> None:
+    """Refuses if the stage reads the features or graphs of any of these images."""
+    selections = [f.partition(".")[2] for f in stage.facets(workspace) if f.startswith(f"{artifact}.")]
     needed = {entry.name for selection in selections for entry in workspace.entries(selection)}
-    if outdated := [id for id in outdated_images(workspace, artifact)[0] if id in needed]:
-        raise _mismatch(workspace, artifact, made_from, f"images are new or changed ({listing(outdated, 3)})")
+    if wrong := [id for id in outdated if id in needed]:
+        how = f"images are new or changed ({listing(wrong, 3)})"
+        raise _mismatch(workspace, artifact, MADE_FROM[artifact], how)
 
 
 def _check_graphs_detector(workspace: Workspace) -> None:

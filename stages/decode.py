@@ -1,23 +1,31 @@
 """`decode`: a trained model and features → `captions.json`."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 from ..artifacts.captions import write_captions
+from ..artifacts.shards import RowStream
 from ..core.errors import counted, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble
+from ..core.models.layout import moved
 from ..core.models.search import BeamSearch
 from ..core.models.shapes import ChartShape
-from .captioning import Feed, caption_all, check_captions, load_captioner, shared_codec
+from ..core.prefetch import batched, prefetched
+from .captioning import Feed, check_captions, load_captioner, shared_codec
 from .job import Job
 from .selection import with_features
-from .stage import stage
+from .sharding import Batches, Share
+from .stage import divided_stage
 
 
-@stage("decode")
-def decode(job: Job) -> list[str]:
+def _decode_share(job: Job, share: Share) -> Batches:
     workspace, settings = job.workspace, job.settings.decode
     files = workspace.captioners()
-    codec, names = shared_codec(files), listing(file.path for file in files)
-    entries = with_features(workspace, workspace.selection)
+    codec = shared_codec(files)
+    entries = [e for e in share.of(with_features(workspace, workspace.selection)) if e.name not in share.done]
+    if not entries:
+        return
     hardware = choose_hardware(job.settings.device, job.settings.precision)
     models = [load_captioner(job, file, hardware) for file in files]
     shapes = [model.shape for model in models]
@@ -25,16 +33,30 @@ def decode(job: Job) -> list[str]:
     if any(isinstance(shape, ChartShape) and "labels" in shape.attention for shape in shapes):
         _warn_of_labels(job, feed)
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
-    captions = caption_all(job, Ensemble(models) if models[1:] else models[0], codec, feed, search, hardware)
-    check_captions(captions, files)
+    writer = Ensemble(models) if models[1:] else models[0]
+    batches = batched(range(len(entries)), settings.batch_size)
+    with job.progress.task("caption", len(entries), "images") as advance:
+        for places, batch in zip(batches, prefetched(feed, batches, job.settings.workers), strict=True):
+            with hardware.autocast():
+                captions = [
+                    codec.decode(best.words) for best in search(writer, moved(batch, hardware.device))
+                ]
+            check_captions(captions, files)
+            advance(len(places))
+            yield {entries[place].name: caption for place, caption in zip(places, captions, strict=True)}
+
+
+@divided_stage("decode", _decode_share)
+def decode(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    workspace, settings = job.workspace, job.settings.decode
+    entries, captions = with_features(workspace, workspace.selection), dict(chain.from_iterable(shares))
     _warn_of_trained_on(job)
     others = len(workspace.dataset().entries) - len(workspace.entries("test"))
     if job.settings.files.model and workspace.selection == "test" and others:
         job.progress.note(f"This is the test split. `--split all` captions the other {others:,} images too.")
-    write_captions(
-        job.out, [(entry.id, text) for entry, text in zip(entries, captions, strict=True)], job.origin
-    )
+    write_captions(job.out, [(entry.id, captions[entry.name]) for entry in entries], job.origin)
 
+    names = listing(file.path for file in workspace.captioners())
     lacking = len(workspace.entries(workspace.selection)) - len(entries)
     left_out = f"; {lacking:,} left out for lack of features" if lacking else ""
     labels = f", labels from {source}" if (source := job.origin.settings.get("features.labels")) else ""

@@ -2,33 +2,40 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from ..artifacts.dataset import Entry
 from ..artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
 from ..artifacts.limits import FILE_BYTES
+from ..artifacts.networks import Probes, same_networks
 from ..artifacts.parts import PartWriter, parts_folder
-from ..core.errors import InputError, StoppedEarly, counted, listing
+from ..artifacts.record import validated
+from ..artifacts.shards import RowStream
+from ..artifacts.turns import in_turn
+from ..core.errors import InputError, counted, listing
 from ..core.hardware import Hardware, choose_hardware
 from ..core.prefetch import batched, prefetched
-from ..core.signals import stop_requests
 from ..core.vision.detectors import Detector, Selection, load_detr, load_faster_rcnn
 from ..core.vision.encoders import load_encoder
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ..core.vision.images import UnreadableImage, decode_image
 from ..core.vision.probe import probe
-from .import_features import import_features
+from .import_features import check_imported, import_features
 from .job import Job
 from .networks import check_extraction
 from .origins import image_keys
+from .part_shares import Extracted, part_writer
 from .settings import FeatureSettings
-from .stage import stage
+from .sharding import Batches, Share
+from .stage import divided_stage
+
+T = TypeVar("T")
 
 OCR_SIDE = 1500
 """A larger JPEG may be decoded at a reduced scale for OCR, down to this."""
 
 
-@stage("extract-features")
-def extract_features(job: Job) -> list[str]:
+def _extract_share(job: Job, share: Share) -> Batches:
     dataset, settings = job.workspace.dataset(), job.settings.features
     if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
         raise InputError(
@@ -36,43 +43,75 @@ def extract_features(job: Job) -> list[str]:
             "For photographs use `-c photos`, or give `capt prepare --boxes` an instances file."
         )
     parts_folder(job.out).mkdir(parents=True, exist_ok=True)
-    redo = job.workspace.features().part_sizes if job.afresh else ()
-    writer = PartWriter(job.out, FEATURES, job.origin, redo)
-    earlier = _earlier(job)
-    # An image that has vanished, or that this dataset does not list, keeps the features that it has.
-    keys = {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
-    try:
-        new, left_out = (import_features if settings.imports else _from_images)(job, writer, keys)
-    finally:
-        writer.flush()
+    writer, entries = part_writer(job, FEATURES), list(share.of(dataset.entries))
+    held = _held(job, writer)
+    found = Extracted({entry.name: held[entry.name] for entry in entries if entry.name in held})
+    with writer:
+        if settings.imports:
+            yield from import_features(job, entries, writer, found, begun=bool(held))
+        else:
+            yield from _from_images(job, share, entries, writer, found)
+    found.keys = {id: key for id, key in found.keys.items() if key in writer}
+    found.parts = writer.parts_with(found.keys.values())
+    yield {share.shard.name: vars(found)}
 
-    about = {"left_out": left_out, "splits_by_ocr": settings.splits_by_ocr}
-    writer.finish({id: key for id, key in keys.items() if key in writer}, about)
+
+@divided_stage("extract-features", _extract_share)
+def extract_features(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    entries, settings = job.workspace.dataset().entries, job.settings.features
+    found = [validated(Extracted, row, job.out) for rows in shares for row in dict(rows).values()]
+    left_out = _in_order(entries, [share.left_out for share in found])
+    if settings.imports:
+        check_imported(job, left_out, found[0].row_names)
+    else:
+        _check_most_are_sound(job, left_out)
+    writer = part_writer(job, FEATURES, [part for share in found for part in share.parts])
+    keys = {id: key for id, key in _held(job, writer).items() if id not in left_out}
+    keys |= _in_order(entries, [share.keys for share in found])
+    writer.finish(keys, {"left_out": left_out, "splits_by_ocr": settings.splits_by_ocr})
+
+    new = sum(share.new for share in found)
     made = f"{counted(new, 'image')} {'imported' if settings.imports else 'extracted'}"
-    kept = len(dataset.entries) - len(left_out) - new
+    kept = len(entries) - len(left_out) - new
     files = f": {listing(image.file for image in left_out.values())}" if left_out else ""
     return [f"{made}, {kept:,} kept from before, {len(left_out):,} left out{files}"]
 
 
-def _from_images(job: Job, writer: PartWriter, keys: dict[str, str]) -> tuple[int, dict[str, LeftOut]]:
-    """Adds to `keys`, which holds what was extracted before. Returns how many are new, and who has none."""
-    entries, settings, earlier = job.workspace.dataset().entries, job.settings.features, _earlier(job)
-    current = image_keys(job.workspace, settings.boxes, settings.splits_by_ocr)
+def _in_order(entries: list[Entry], shares: list[dict[str, T]]) -> dict[str, T]:
+    merged = {id: value for share in shares for id, value in share.items()}
+    return {entry.name: merged[entry.name] for entry in entries if entry.name in merged}
+
+
+def _held(job: Job, writer: PartWriter) -> dict[str, str]:
+    """An image that has vanished, or that this dataset does not list, keeps the features that it has."""
+    earlier = _earlier(job)
+    return {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
+
+
+def _from_images(
+    job: Job, share: Share, entries: list[Entry], writer: PartWriter, found: Extracted
+) -> Batches:
+    settings, earlier, keys = job.settings.features, _earlier(job), found.keys
+    current = image_keys(job.workspace, entries, settings.boxes, settings.splits_by_ocr)
     keys |= {id: key for id, key in current.items() if key}
-    failures = _Failures(job, len(entries))
     known_bad = earlier.left_out if earlier else {}
     wanted: dict[str, list[Entry]] = {}
     for entry in entries:
         key = keys.get(entry.name)
         if key is None:
-            failures.add(entry, "", "it does not exist")
+            _leave_out(job, found, entry, "", "it does not exist")
         elif entry.name in known_bad and known_bad[entry.name].key == key:
-            failures.add(entry, key, known_bad[entry.name].reason)
+            _leave_out(job, found, entry, key, known_bad[entry.name].reason)
         elif key not in writer:
             wanted.setdefault(key, []).append(entry)
-    if wanted:
-        _extract(job, wanted, writer, failures)
-    return sum(len(alike) for key, alike in wanted.items() if key in writer), failures.left_out
+    if not wanted:
+        return
+    batches = (
+        [keys[entry.name] for entry in batch if keys.get(entry.name) in wanted]
+        for batch in batched(entries, settings.batch_size)
+    )
+    yield from _extract(job, share, wanted, writer.lacking(batches, str), writer, found)
+    found.new = sum(len(alike) for key, alike in wanted.items() if key in writer)
 
 
 def _earlier(job: Job) -> Features | None:
@@ -82,31 +121,49 @@ def _earlier(job: Job) -> Features | None:
     return None
 
 
-class _Failures:
-    """Names each image that is left out, and ends the stage when that is not good enough."""
-
-    def __init__(self, job: Job, images: int) -> None:
-        self._job, self._images, self._root = job, images, job.workspace.dataset().root
-        self.left_out: dict[str, LeftOut] = {}
-
-    def add(self, entry: Entry, key: str, reason: str) -> None:
-        path = self._root / entry.file
-        if self._job.settings.features.strict:
-            raise InputError(f"{path} cannot be used: {reason}. Replace it, or set features.strict=false.")
-        self.left_out[entry.name] = LeftOut(key, entry.file, reason)
-        if len(self.left_out) > self._images / 2:
-            raise InputError(
-                f"Most of the {self._images:,} images cannot be used, such as {path}: {reason}. "
-                "Check that data.images is the right folder, or import their features with --import."
-            )
-        if len(self.left_out) <= 20:  # `capt inspect` lists them all
-            self._job.progress.warn(f"{path} is left out: {reason}.")
+def _leave_out(job: Job, found: Extracted, entry: Entry, key: str, reason: str) -> None:
+    """Names the image, and ends the stage when that is not good enough."""
+    path = job.workspace.dataset().root / entry.file
+    if job.settings.features.strict:
+        raise InputError(f"{path} cannot be used: {reason}. Replace it, or set features.strict=false.")
+    found.left_out[entry.name] = LeftOut(key, entry.file, reason)
+    _check_most_are_sound(job, found.left_out)
+    if len(found.left_out) <= 20:  # `capt inspect` lists them all
+        job.progress.warn(f"{path} is left out: {reason}.")
 
 
-def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failures: _Failures) -> None:
+def _check_most_are_sound(job: Job, left_out: dict[str, LeftOut]) -> None:
+    dataset = job.workspace.dataset()
+    if len(left_out) > len(dataset.entries) / 2:
+        _, file, reason = next(reversed(left_out.values()))
+        raise InputError(
+            f"Most of the {len(dataset.entries):,} images cannot be used, such as {dataset.root / file}: "
+            f"{reason}. Check that data.images is the right folder, or import their features with --import."
+        )
+
+
+def _check_networks(job: Job, share: Share, probes: Probes) -> None:
+    """Shards start before any part is there, on nodes that may each have their own downloads."""
+    if share.shard.count > 1 and not same_networks(share.shards.first_word("networks", probes), probes):
+        raise InputError(
+            f"Shard {share.shard} has other pretrained weights than the first in {share.shards.folder}. "
+            "Give every node the same downloads, as with one HF_HOME on the shared volume."
+        )
+    with in_turn(parts_folder(job.out) / "networks.json"):
+        check_extraction(job, probes)
+
+
+def _extract(
+    job: Job,
+    share: Share,
+    wanted: dict[str, list[Entry]],
+    batches: list[list[str]],
+    writer: PartWriter,
+    found: Extracted,
+) -> Batches:
     settings, root = job.settings.features, job.workspace.dataset().root
     extractor = build_extractor(settings, choose_hardware(job.settings.device, job.settings.precision))
-    check_extraction(job, probe(extractor))
+    _check_networks(job, share, probe(extractor))
     labels_of = _label_source(job)
 
     def decode(key: str) -> Picture | UnreadableImage:
@@ -123,17 +180,18 @@ def _extract(job: Job, wanted: dict[str, list[Entry]], writer: PartWriter, failu
         return {key: decode(key) for key in keys}
 
     job.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
-    with stop_requests() as stop_requested, job.progress.task("extract", len(wanted), "images") as advance:
-        for batch in prefetched(load, batched(list(wanted), settings.batch_size), job.settings.workers):
-            if stop_requested():
-                raise StoppedEarly("Extraction was stopped and its work is saved. The same command goes on.")
+    with job.progress.task("extract", len(wanted), "images") as advance:
+        for batch in prefetched(load, batches, job.settings.workers):
             pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
             for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
                 writer.add(key, regions_as_arrays(regions._replace(labels=labels_of(wanted[key][0]))))
             for key in [key for key in batch if key not in pictures]:
                 for entry in wanted[key]:
-                    failures.add(entry, key, str(batch[key]))
+                    _leave_out(job, found, entry, key, str(batch[key]))
+            writer.end_batch()
             advance(len(batch))
+            if pictures:  # A stop must find some work kept, or the same command would get no further.
+                yield {}
 
 
 def _label_source(job: Job) -> Callable[[Entry], list[str]]:

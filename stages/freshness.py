@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +13,9 @@ from ..artifacts.image_folder import ImageFolder
 from ..artifacts.imports import common_width, open_stores
 from ..artifacts.parts import begun, has_parts
 from ..artifacts.record import NewerFormat, Origin
+from ..artifacts.shards import ShardSet
 from ..core.errors import InputError, listing
-from .catalog import Stage, read_record, wanted_origin
+from .catalog import Stage, read_record, shared_origin, wanted_origin
 from .import_matching import present_imports
 from .origins import image_keys
 from .workspace import Workspace
@@ -31,6 +32,8 @@ class Verdict:
     """The splits whose share of the artifact is known to be about to change."""
     destroys: bool = False
     """Running the stage would replace a checkpoint or extracted features."""
+    obstacle: str = ""
+    """Why it would be refused, if no stage of this run can mend that."""
 
     @property
     def due(self) -> bool:
@@ -38,6 +41,27 @@ class Verdict:
 
 
 def assess(workspace: Workspace, stage: Stage) -> Verdict:
+    verdict = _assess_artifact(workspace, stage)
+    if (shards := open_shards(workspace, stage)) is None:
+        return verdict
+    unlike: list[str] = []
+    with suppress(InputError):
+        unlike = differences(shards.terms.origin, shared_origin(workspace, stage))
+    return replace(
+        verdict,
+        state="missing" if verdict.state == "missing" else "stale",
+        reasons=[str(shards), *([f"since they began, {listing(unlike)}"] if unlike else [])],
+        destroys=verdict.destroys and bool(unlike),  # To begin them, the user has said --force.
+    )
+
+
+def open_shards(workspace: Workspace, stage: Stage) -> ShardSet | None:
+    """Those that have begun on the stage's artifact, and are not yet joined."""
+    shards = ShardSet.read(workspace.path(stage.output))
+    return shards if shards and shards.count > 1 and shards.terms.stage == stage.name else None
+
+
+def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
     wanted = wanted_origin(workspace, stage)
     if not workspace.path(stage.output).exists():
         return _assess_missing(workspace, stage, wanted)
@@ -145,8 +169,11 @@ def outdated_images(workspace: Workspace, artifact: str) -> tuple[list[str], lis
     features = workspace.features()
     wanted: Mapping[str, str | None]
     if artifact == "features":
-        wanted = image_keys(workspace, features.source["features.boxes"], features.splits_by_ocr)
         held = {id: row.key for id, row in (features.left_out | features.rows).items()}
+        entries = workspace.dataset().entries
+        known = [entry for entry in entries if entry.name in held]  # A new image need not be read.
+        keys = image_keys(workspace, known, features.source["features.boxes"], features.splits_by_ocr)
+        wanted = {entry.name: keys.get(entry.name) for entry in entries}
     else:
         wanted = {id: row.digest for id, row in features.rows.items()}
         held = {id: row.key for id, row in workspace.graphs().rows.items()}

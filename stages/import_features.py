@@ -3,49 +3,60 @@
 from collections import Counter
 from itertools import groupby
 
+from ..artifacts.dataset import Entry
 from ..artifacts.features import LeftOut, regions_as_arrays
 from ..artifacts.imported import Damaged, Item, Store, as_regions
 from ..artifacts.imports import common_width, open_stores
-from ..artifacts.parts import PartWriter
-from ..core.errors import InputError, StoppedEarly, counted, listing
-from ..core.signals import stop_requests
+from ..artifacts.parts import PartWriter, parts_folder
+from ..artifacts.turns import in_turn
+from ..core.errors import InputError, counted, listing
 from .import_matching import Matches, match_rows, present_imports
 from .job import Job
+from .part_shares import Extracted
+from .sharding import Batches
 
 
-def import_features(job: Job, writer: PartWriter, keys: dict[str, str]) -> tuple[int, dict[str, LeftOut]]:
-    """Adds to `keys`, which holds what was imported before. Returns how many are new, and who has none."""
-    settings, entries = job.settings.features, job.workspace.dataset().entries
-    # A file may be removed once it has been imported.
-    paths = (present_imports(job.workspace) if keys else []) or settings.imports
+def import_features(
+    job: Job, entries: list[Entry], writer: PartWriter, found: Extracted, begun: bool
+) -> Batches:
+    """Once an import has `begun`, a file may be removed."""
+    settings, keys = job.settings.features, found.keys
+    paths = (present_imports(job.workspace) if begun else []) or settings.imports
     if gone := [path for path in settings.imports if path not in paths]:
         job.progress.warn(f"{listing(gone)} does not exist. What was imported before is kept.")
     stores = open_stores(paths)
     width = common_width(stores)
-    matches = match_rows(job.workspace, stores, job.progress)
+    # One shard reads the files through, and the others use what it remembers of them.
+    with in_turn(parts_folder(job.out) / "import"):
+        matches = match_rows(job.workspace, stores, job.progress)
     _tell_of(matches, job)
     keys |= {entry.name: key for entry in entries if (key := matches.key(entry))}
 
-    wanted = {keys[id]: id for id in matches.rows if keys[id] not in writer}
-    new = [id for id in matches.rows if keys[id] in wanted]
-    faults = _import(job, {key: (id, *matches.rows[id]) for key, id in wanted.items()}, width, writer)
-    left_out = {
+    new = [id for id in matches.rows if id in keys and keys[id] not in writer]
+    faults: dict[str, str] = {}
+    yield from _import(job, {keys[id]: (id, *matches.rows[id]) for id in new}, width, writer, faults)
+    found.left_out = {
         entry.name: LeftOut(key, entry.file, faults.get(key, "no imported row is for it"))
         for entry in entries
         if (key := keys.get(entry.name, "")) not in writer
     }
+    found.new = sum(keys[id] in writer for id in new)
+    found.row_names = listing(matches.strangers or matches.rows, 2)
+
+
+def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> None:
+    settings, entries = job.settings.features, job.workspace.dataset().entries
     if len(left_out) == len(entries):
         raise InputError(
-            f"No image has a sound row in {listing(paths)}. The rows are called "
-            f"{listing(matches.strangers or matches.rows, 2)}, and the first image has the id "
-            f"{entries[0].name} and the file {entries[0].file}. Import the features of this dataset."
+            f"No image has a sound row in {listing(settings.imports)}. The rows are called {row_names}, and "
+            f"the first image has the id {entries[0].name} and the file {entries[0].file}. "
+            "Import the features of this dataset."
         )
     if left_out:
         lacking = f"No features are imported for {counted(len(left_out), 'image')}: {listing(left_out)}."
         if settings.strict:
             raise InputError(f"{lacking} Import theirs too, or set features.strict=false.")
         job.progress.warn(f"{lacking} `capt inspect {job.out}` lists them all.")
-    return sum(keys[id] in writer for id in new), left_out
 
 
 def _tell_of(matches: Matches, job: Job) -> None:
@@ -69,18 +80,20 @@ def _refuse_or_skip(job: Job, fault: str, earlier: int) -> None:
 
 
 def _import(
-    job: Job, wanted: dict[str, tuple[str, Store, Item]], width: int, writer: PartWriter
-) -> dict[str, str]:
-    """Returns what is wrong with each row that could not be used, by its key."""
+    job: Job,
+    wanted: dict[str, tuple[str, Store, Item]],
+    width: int,
+    writer: PartWriter,
+    faults: dict[str, str],
+) -> Batches:
+    """Tells in `faults` what is wrong with each row that cannot be used, by its key."""
     labels = {entry.name: entry.labels for entry in job.workspace.dataset().entries}
-    faults: dict[str, str] = {}
     guesses = Counter[str]()
-    with stop_requests() as stop_requested, job.progress.task("import", len(wanted), "images") as advance:
+    with job.progress.task("import", len(wanted), "images") as advance:
         for store, rows in groupby(wanted.items(), key=lambda row: row[1][1]):
             with store.reading() as read:
                 for key, (id, _, item) in rows:
-                    if stop_requested():
-                        raise StoppedEarly("The import was stopped and is saved. The same command goes on.")
+                    advance(1)
                     try:
                         regions, guess = as_regions(read(item))
                         if (found := regions.features.shape[1]) != width:
@@ -90,9 +103,9 @@ def _import(
                         _refuse_or_skip(job, faults[key], len(faults) - 1)
                     else:
                         writer.add(key, regions_as_arrays(regions._replace(labels=labels[id])))
+                        writer.end_batch()
                         guesses[guess] += 1
-                    advance(1)
+                        yield {}
     for guess, count in guesses.items():
         if guess:
             job.progress.warn(f"The features of {counted(count, 'image')} {guess}.")
-    return faults

@@ -29,3 +29,5 @@ class Outcome:
     path: Path
     ran: bool
     summary: list[str] = field(default_factory=list)
+    whole: bool = True
+    """False for a shard that has finished and left it to another to write the artifact."""

@@ -4,7 +4,7 @@ An input is a *facet*: an artifact, or the share of one that belongs to some ima
 That is why new test images or a corrected test caption retrain nothing.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ..artifacts.hashes import hash_files
 from ..artifacts.imported import IMPORTED
 from ..artifacts.imports import open_stores
 from ..artifacts.parts import parts_folder
-from ..artifacts.record import Origin, digest_of
+from ..artifacts.record import Origin, digest_of, digest_of_items
 from ..artifacts.triples import read_triples_record
 from ..core.errors import InputError
 from ..core.text.lexicon import Lexicon, builtin_lexicon, parse_lexicon
@@ -93,14 +93,19 @@ def features_origin(workspace: Workspace) -> Origin:
     )
 
 
-def image_keys(workspace: Workspace, boxes: str, splits_by_ocr: Container[str]) -> dict[str, str | None]:
+def image_keys(
+    workspace: Workspace, entries: Sequence[Entry], boxes: str, splits_by_ocr: Container[str]
+) -> dict[str, str | None]:
     """What each image's features are made from, by its id. None where its file is missing."""
-    dataset = workspace.dataset()
     if boxes == IMPORTED:
         matches = match_rows(workspace, open_stores(present_imports(workspace)))
-        return {entry.name: matches.key(entry) for entry in dataset.entries}
-    files = {entry.file: dataset.root / entry.file for entry in dataset.entries}
-    contents = hash_files(files, parts_folder(workspace.path("features")) / "images.json")
+        return {entry.name: matches.key(entry) for entry in entries}
+    root, cache = workspace.dataset().root, parts_folder(workspace.path("features")) / "images.json"
+    files = {entry.file: root / entry.file for entry in entries}
+    if workspace.given("features"):  # They may be read-only, and other runs have other images.
+        contents = hash_files(files, workspace.run_dir / ".images.json", hint=cache)
+    else:
+        contents = hash_files(files, cache)
 
     def key(entry: Entry) -> str | None:
         content = contents[entry.file]
@@ -110,7 +115,7 @@ def image_keys(workspace: Workspace, boxes: str, splits_by_ocr: Container[str]) 
         ]
         return digest_of([content, *given]) if content and any(given) else content
 
-    return {entry.name: key(entry) for entry in dataset.entries}
+    return {entry.name: key(entry) for entry in entries}
 
 
 def lexicon_of(workspace: Workspace) -> Lexicon:
@@ -131,3 +136,40 @@ def triples_origin(workspace: Workspace) -> Origin:
             files = {str(path): path for path in model_files(triples.model_dir, triples.package)}
             inputs["stanza's model"] = digest_of(sorted(map(str, file_digests(workspace, files).values())))
     return Origin(workspace.settings.flat("triples", "model_dir", "lexicon", "package"), inputs)
+
+
+# Beyond its origin, the shards of a stage must agree on the list that they divide, and on these settings.
+
+
+def synthesize_shares(workspace: Workspace) -> Origin:
+    folder = workspace.settings.synthesize.images
+    return Origin({"synthesize.images": folder and str(folder.resolve())})
+
+
+def features_shares(workspace: Workspace) -> Origin:
+    features = workspace.settings.features
+    settings = {
+        "features.labels": features.labels,
+        "features.ocr_splits": features.splits_by_ocr,
+        "features.imports": [path.name for path in features.imports],
+    }
+    images = ((e.name, e.file, e.split, e.boxes, e.labels) for e in workspace.dataset().entries)
+    return Origin(settings, _list_of(images))
+
+
+def triples_shares(workspace: Workspace) -> Origin:
+    splits = [*workspace.settings.model.train_on, "val"]
+    return Origin({}, _list_of(entry.name for split in splits for entry in workspace.entries(split)))
+
+
+def graphs_shares(workspace: Workspace) -> Origin:
+    rows = workspace.features().rows
+    return Origin({}, {"the features": digest_of_items((id, row.digest) for id, row in rows.items())})
+
+
+def decode_shares(workspace: Workspace) -> Origin:
+    return Origin({}, _list_of(entry.name for entry in workspace.entries(workspace.selection)))
+
+
+def _list_of(images: Iterable[object]) -> dict[str, str | None]:
+    return {"the list of images": digest_of_items(images)}

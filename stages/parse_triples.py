@@ -1,8 +1,11 @@
 """`parse-triples`: captions → triples, nouns and word tags. Test captions are never read."""
 
 from collections.abc import Sequence
+from itertools import islice
 
-from ..artifacts.triples import Triples, write_triples
+from ..artifacts.dataset import Entry
+from ..artifacts.shards import RowStream
+from ..artifacts.triples import Triples, restored_parses, stored_parses, write_triples
 from ..core.prefetch import batched
 from ..core.progress import QUIET, Progress
 from ..core.text.codec import most_frequent
@@ -12,21 +15,38 @@ from ..core.text.triples import Parse, Parser
 from .job import Job
 from .origins import lexicon_of
 from .selection import captioned
-from .stage import stage
+from .sharding import Batches, Share
+from .stage import divided_stage
 from .workspace import Workspace
 
 _CAPTIONS_AT_ONCE = 4000
+_IMAGES_AT_ONCE = _CAPTIONS_AT_ONCE // 5
 
 
-@stage("parse-triples")
-def parse_triples(job: Job) -> list[str]:
+def _parse_share(job: Job, share: Share) -> Batches:
+    mine = [entry for entry in share.of(_entries(job.workspace)) if entry.name not in share.done]
+    if not mine:
+        return
+    parser = _parser(job.workspace)
+    with job.progress.task("parse", sum(len(entry.captions) for entry in mine), "captions") as advance:
+        for entries in batched(mine, _IMAGES_AT_ONCE):
+            captions = [caption for entry in entries for caption in entry.captions]
+            parses = iter(parser.parse(captions) if captions else [])
+            advance(len(captions))
+            yield {entry.name: stored_parses(list(islice(parses, len(entry.captions)))) for entry in entries}
+
+
+def _entries(workspace: Workspace) -> list[Entry]:
+    return list({e.name: e for e in [*captioned(workspace, "train"), *workspace.entries("val")]}.values())
+
+
+@divided_stage("parse-triples", _parse_share)
+def parse_triples(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    """The vocabularies are chosen here, over the captions of all shards."""
     settings, lexicon = job.settings.triples, lexicon_of(job.workspace)
     training = captioned(job.workspace, "train")
-    entries = [*training, *job.workspace.entries("val")]
-    parses = iter(
-        parse_captions([c for entry in entries for c in entry.captions], job.workspace, job.progress)
-    )
-    images = {entry.name: [next(parses) for _ in entry.captions] for entry in entries}
+    parsed = {id: restored_parses(stored, job.out) for rows in shares for id, stored in rows}
+    images = {entry.name: parsed[entry.name] for entry in _entries(job.workspace)}
 
     seen = [parse for entry in training for parse in images[entry.name]]
     triples = [triple for parse in seen for triple in parse.triples]

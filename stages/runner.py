@@ -11,7 +11,8 @@ from ..core.metrics.scorer import check_can_run
 from ..core.progress import QUIET, SILENT, Progress
 from ..core.text.stanza_models import model_files
 from .catalog import STAGES, Stage, pipeline, read_record
-from .freshness import Verdict, assess, describe
+from .consistency import MADE_FROM, check_images, incomplete
+from .freshness import State, Verdict, assess, describe, open_shards, outdated_images
 from .job import Outcome
 from .origins import lexicon_of, prepare_origin
 from .prepare import build_dataset
@@ -22,18 +23,21 @@ from .workspace import Workspace
 
 def status(workspace: Workspace, until: str | None = None) -> list[Verdict]:
     """Each stage's state, counting what the stages before it are about to change."""
-    return _plan(workspace, until)[0]
+    return plan(workspace, until)[0]
 
 
-def _plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Workspace]:
+def plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Workspace]:
     verdicts: dict[str, Verdict] = {}
+    outdated: dict[str, list[str]] = {}
     for stage in _stages(workspace, until):
         if stage.name == "score" and _uncaptioned(workspace):
             continue
         if _is_given(workspace, stage):
             verdict = Verdict(stage, "given", [str(workspace.path(stage.output))])
+            outdated |= _outdated_in_given(workspace, stage.output, verdicts)
         else:
             verdict = _with_upstream(workspace, assess(workspace, stage), verdicts)
+            verdict = _with_given(workspace, verdict, outdated)
         if stage.name == "prepare" and verdict.due:
             # Preparing is cheap, so do it in memory and see exactly what the new dataset changes.
             with suppress(InputError):
@@ -66,6 +70,29 @@ def _is_given(workspace: Workspace, stage: Stage) -> bool:
     if stage.name == "prepare" and not workspace.settings.data.sources and workspace.path("dataset").exists():
         return True
     return workspace.given(stage.output) is not None
+
+
+def _outdated_in_given(
+    workspace: Workspace, artifact: str, earlier: dict[str, Verdict]
+) -> dict[str, list[str]]:
+    """The images that given features or graphs lack, unless this run is about to change what it asks for."""
+    if artifact in MADE_FROM:
+        foreseen = artifact == "features" and workspace.expected_dataset
+        if foreseen or not earlier[MADE_FROM[artifact]].due:
+            with suppress(InputError):
+                return {artifact: outdated_images(workspace, artifact)[0]}
+    return {}
+
+
+def _with_given(workspace: Workspace, verdict: Verdict, outdated: dict[str, list[str]]) -> Verdict:
+    try:
+        for artifact in filter(outdated.get, outdated):
+            check_images(workspace, verdict.stage, artifact, outdated[artifact])
+    except InputError as error:
+        state: State = "missing" if verdict.state == "missing" else "stale"
+        cause = str(error).split(". ")[0]
+        return replace(verdict, state=state, reasons=[cause], changes=frozenset(SPLITS), obstacle=str(error))
+    return verdict
 
 
 def _with_upstream(workspace: Workspace, verdict: Verdict, earlier: dict[str, Verdict]) -> Verdict:
@@ -105,10 +132,11 @@ def run(
 
 def running(workspace: Workspace, until: str | None, *, force: bool, progress: Progress) -> Iterator[Outcome]:
     """`run`, telling of each stage as it ends."""
-    verdicts, planned = _plan(workspace, until)
+    verdicts, planned = plan(workspace, until)
+    _check_can_go_on(workspace, verdicts, force)
     if (destroying := [verdict for verdict in verdicts if verdict.destroys]) and not force:
         raise refusal(workspace, destroying)
-    _fail_early(planned, verdicts)
+    fail_early(planned, verdicts)
     for verdict in verdicts:
         stage = verdict.stage
         if verdict.state == "given":
@@ -123,7 +151,17 @@ def running(workspace: Workspace, until: str | None, *, force: bool, progress: P
         pass
 
 
-def _fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
+def _check_can_go_on(workspace: Workspace, verdicts: list[Verdict], force: bool) -> None:
+    for verdict in verdicts:
+        if verdict.obstacle:
+            raise InputError(verdict.obstacle)
+        # The others may be waiting in a queue, and their work would be hours on this machine.
+        shards = open_shards(workspace, verdict.stage) if verdict.due and not force else None
+        if shards and shards.unfinished():
+            raise incomplete(shards)
+
+
+def fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
     """What can be known now should not end a run after an hour of extraction."""
     due = {verdict.stage.name for verdict in verdicts if verdict.due}
     for verdict in verdicts:

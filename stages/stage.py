@@ -1,26 +1,33 @@
 """What surrounds every stage: checked inputs, freshness, the guard on expensive work, and a lock."""
 
 import re
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
 from ..artifacts.files import sole_writer
+from ..artifacts.shards import ShardSet
 from ..core.errors import CaptError, InputError, listing
 from ..core.progress import QUIET, Progress
+from ..core.shard import Shard
+from ..core.signals import unless_late
+from . import sharding
 from .catalog import STAGES, Stage, wanted_origin
 from .consistency import check_inputs
 from .destination import check_destination
-from .freshness import Verdict, assess
+from .freshness import Verdict, assess, open_shards
 from .job import Job, Outcome
+from .sharding import Division
 from .usage import measured
 from .workspace import Workspace
 
 Work = Callable[[Job], list[str]]
 
 _WORK: dict[str, Work] = {}
+_DIVISIONS: dict[str, Division] = {}
 _OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory|bad_alloc", re.IGNORECASE)
 
 
@@ -31,6 +38,7 @@ class StageFunction(Protocol):
         *,
         out: Path | None = None,
         force: bool = False,
+        shard: Shard | None = None,
         progress: Progress = QUIET,
     ) -> Outcome: ...
 
@@ -40,16 +48,34 @@ def stage(name: str) -> Callable[[Work], StageFunction]:
 
     def decorate(work: Work) -> StageFunction:
         _WORK[name] = work
-
-        def function(
-            workspace: Workspace, *, out: Path | None = None, force: bool = False, progress: Progress = QUIET
-        ) -> Outcome:
-            return run_stage(name, workspace, out=out, force=force, progress=progress)
-
-        function.__name__ = function.__qualname__ = work.__name__
-        return function
+        return _function(name, work.__name__)
 
     return decorate
+
+
+def divided_stage(name: str, share: sharding.Work) -> Callable[[sharding.Join], StageFunction]:
+    """The same for a stage that takes `--shard`: each does its `share`, and the decorated function joins."""
+
+    def decorate(join: sharding.Join) -> StageFunction:
+        _WORK[name] = _DIVISIONS[name] = Division(name, share, join)
+        return _function(name, join.__name__)
+
+    return decorate
+
+
+def _function(name: str, called: str) -> StageFunction:
+    def function(
+        workspace: Workspace,
+        *,
+        out: Path | None = None,
+        force: bool = False,
+        shard: Shard | None = None,
+        progress: Progress = QUIET,
+    ) -> Outcome:
+        return run_stage(name, workspace, out=out, force=force, shard=shard, progress=progress)
+
+    function.__name__ = function.__qualname__ = called
+    return function
 
 
 def run_stage(
@@ -58,33 +84,77 @@ def run_stage(
     *,
     out: Path | None = None,
     force: bool = False,
+    shard: Shard | None = None,
     progress: Progress = QUIET,
 ) -> Outcome:
     """Makes the stage's artifact unless it is fresh. `force` replaces a checkpoint, or redoes fresh work."""
     stage = STAGES[name]
+    if shard and not stage.sharing:
+        raise InputError(f"{name} cannot be divided into shards. Run it once, with none.")
     usual, workspace = workspace.path(stage.output), workspace.writing(stage.output, out)
     path = workspace.path(stage.output)
     check_inputs(workspace, stage)
-    verdict = assess(workspace, stage)
     # What goes elsewhere is no part of the run, so its settings are not the run's either.
-    remembering = nullcontext() if path.resolve() != usual.resolve() else workspace.remembering()
+    remembering: AbstractContextManager[None] = nullcontext()
+    if path.resolve() == usual.resolve():
+        remembering = workspace.remembering(in_use=lambda: open_shards(workspace, stage) if shard else None)
+    if shard and shard.count > 1:
+        return _run_shard(workspace, stage, shard, force, progress, remembering)
+    verdict = assess(workspace, stage)
     if not verdict.due and not force:
         with remembering:
             return Outcome(name, path, ran=False, summary=verdict.reasons)
 
     check_destination(workspace, stage)
-    with sole_writer(path, f"capt {name}"):
+    with unless_late(), sole_writer(path, f"capt {name}"):
+        sharding.check_idle(path)
         if verdict.destroys and not force:
             raise refusal(workspace, [verdict])
         job = Job(workspace, path, wanted_origin(workspace, stage), progress, afresh=not verdict.due)
-        with remembering, measured(name, workspace.run_dir):
-            return Outcome(name, path, ran=True, summary=_work(stage, job))
+        with remembering, measured(name, workspace.run_dir), _loaded(stage):
+            return Outcome(name, path, ran=True, summary=_WORK[name](job))
 
 
-def _work(stage: Stage, job: Job) -> list[str]:
+def _run_shard(
+    workspace: Workspace,
+    stage: Stage,
+    shard: Shard,
+    force: bool,
+    progress: Progress,
+    remembering: AbstractContextManager[None],
+) -> Outcome:
+    path, who = workspace.path(stage.output), f"capt {stage.name} --shard {shard}"
+
+    def nothing_to_do(verdict: Verdict) -> Outcome:
+        with remembering:
+            return Outcome(stage.name, path, ran=False, summary=verdict.reasons)
+
+    if not force and not open_shards(workspace, stage) and not (verdict := assess(workspace, stage)).due:
+        return nothing_to_do(verdict)
+    check_destination(workspace, stage)
+    terms = sharding.terms_of(workspace, stage, shard.count)
+    with ExitStack() as stack:
+        with sharding.entering(path, who):
+            if (shards := sharding.set_to_enter(path, terms)) is None:
+                verdict = assess(workspace, stage)  # again, since a set may have been joined meanwhile
+                if not verdict.due and not force:
+                    return nothing_to_do(verdict)
+                sharding.check_may_begin(path, terms, shard, force)
+                if verdict.destroys and not force:
+                    raise refusal(workspace, [verdict])
+                shards = ShardSet.begin(path, replace(terms, afresh=not verdict.due))
+            stack.enter_context(sharding.working(path, shard, who))
+        job = Job(workspace, path, wanted_origin(workspace, stage), progress, shards.terms.afresh)
+        with remembering, measured(stage.name, workspace.run_dir, shard), _loaded(stage):
+            summary, whole = _DIVISIONS[stage.name].as_shard(job, shards, shard)
+        return Outcome(stage.name, path, ran=True, summary=summary, whole=whole)
+
+
+@contextmanager
+def _loaded(stage: Stage) -> Iterator[None]:
     import_module(f".{stage.module}", __package__)  # Only now, since most stages import torch.
     try:
-        return _WORK[stage.name](job)
+        yield
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not _OUT_OF_MEMORY.search(str(error)):
             raise

@@ -1,15 +1,17 @@
 """`synthesize`: generated images and their `dataset.json`."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..artifacts.dataset import SPLITS, Entry, Split
+from ..artifacts.dataset import SPLITS, Entry, Split, as_fields
 from ..artifacts.files import atomic
 from ..artifacts.pictures import read_label_boxes, write_picture
-from ..artifacts.record import digest_of
+from ..artifacts.record import digest_of, validated
+from ..artifacts.shards import RowStream
 from ..core.charts.facts import defect, true_facts
 from ..core.errors import InputError, listing
 from ..core.prefetch import prefetched
@@ -18,7 +20,8 @@ from ..core.vision.scenes import make_scene
 from .dataset_output import save_entries
 from .job import Job
 from .settings import SynthesizeSettings
-from .stage import stage
+from .sharding import Batches, Share
+from .stage import divided_stage
 
 _LAST_DIGITS: dict[Split, range] = {"train": range(8), "val": range(8, 9), "test": range(9, 10)}
 """An image's number tells its split, so one split can grow and leave the others as they were."""
@@ -33,32 +36,49 @@ class _Slot(NamedTuple):
     """Within its split."""
 
 
-@stage("synthesize")
-def synthesize(job: Job) -> list[str]:
-    settings, root = job.settings.synthesize, job.out.parent / "images"
+def _draw_share(job: Job, share: Share) -> Batches:
+    """A row's name is its image's number."""
+    settings, root = job.settings.synthesize, _root(job)
     if settings.kind is None:
         raise InputError('There is nothing to draw. Set synthesize.kind = "scenes" or "charts".')
-    slots = _slots(settings)
-    if settings.kind == "scenes":
-        if ignored := settings.model_dump(include=_FOR_CHARTS, exclude_defaults=True):
-            keys = listing(f"synthesize.{key}" for key in ignored)
-            job.progress.warn(f"Only charts use {keys}. Scenes are drawn as usual.")
-        return _save(job, root, prefetched(partial(_scene, settings.seed, root), slots, job.settings.workers))
-    root = settings.images or root
-    processes = min(usable_cores(), 1 + settings.count // _WORTH_A_PROCESS)
-    with in_processes(partial(_chart, settings, root, job.afresh), slots, processes) as entries:
-        return _save(job, root, entries)
+
+    def slots() -> Iterator[_Slot]:
+        return (slot for slot in share.of(_slots(settings)) if str(slot.number) not in share.done)
+
+    count = sum(1 for _ in slots())
+    with ExitStack() as stack:
+        if settings.kind == "scenes":
+            if ignored := settings.model_dump(include=_FOR_CHARTS, exclude_defaults=True):
+                keys = listing(f"synthesize.{key}" for key in ignored)
+                job.progress.warn(f"Only charts use {keys}. Scenes are drawn as usual.")
+            entries = prefetched(partial(_scene, settings.seed, root), slots(), job.settings.workers)
+        else:
+            processes = min(usable_cores(), 1 + count // _WORTH_A_PROCESS)
+            draw = partial(_chart, settings, root, job.afresh)
+            entries = stack.enter_context(in_processes(draw, slots(), processes))
+        advance = stack.enter_context(job.progress.task("draw", count, "images"))
+        for slot, entry in zip(slots(), entries, strict=True):
+            advance(1)
+            yield {str(slot.number): as_fields(entry)}
 
 
-def _save(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
-    with job.progress.task("draw", job.settings.synthesize.count, "images") as advance:
+@divided_stage("synthesize", _draw_share)
+def synthesize(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    root = _root(job)
 
-        def shown() -> Iterator[Entry]:
-            for entry in entries:
-                advance(1)
-                yield entry
+    def entries() -> Iterator[Entry]:
+        for _, fields in heapq.merge(*shares, key=lambda row: int(row[0])):
+            entry = validated(Entry, fields, job.out)
+            if not (root / entry.file).is_file():
+                raise InputError(f"{root / entry.file} was drawn and is gone. Run `capt synthesize` again.")
+            yield entry
 
-        return save_entries(job, root, shown())
+    return save_entries(job, root, entries())
+
+
+def _root(job: Job) -> Path:
+    settings = job.settings.synthesize
+    return settings.images if settings.kind == "charts" and settings.images else job.out.parent / "images"
 
 
 def _slots(settings: SynthesizeSettings) -> Iterator[_Slot]:

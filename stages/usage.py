@@ -11,9 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..artifacts.turns import in_turn
+from ..core.errors import CaptError
+from ..core.shard import Shard
+
 
 @contextmanager
-def measured(stage: str, run_dir: Path) -> Iterator[None]:
+def measured(stage: str, run_dir: Path, shard: Shard | None = None) -> Iterator[None]:
     _reset_peak_memory()
     started, cpu_started = time.monotonic(), _cpu_seconds()
     finished = False
@@ -23,13 +27,15 @@ def measured(stage: str, run_dir: Path) -> Iterator[None]:
     finally:
         line = {
             "stage": stage,
+            **({"shard": str(shard)} if shard else {}),
             "finished": finished,
             "seconds": round(time.monotonic() - started, 1),
             "cpu_seconds": round(_cpu_seconds() - cpu_started, 1),
             "peak_memory_mb": _peak_kilobytes() // 1024,
         }
-        with suppress(OSError), (run_dir / "usage.jsonl").open("a") as log:
-            log.write(json.dumps(line) + "\n")
+        if (path := run_dir / "usage.jsonl").parent.is_dir():
+            with suppress(OSError, CaptError), in_turn(path), path.open("a") as log:
+                log.write(json.dumps(line) + "\n")
 
 
 def _cpu_seconds() -> float:

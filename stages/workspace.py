@@ -13,7 +13,7 @@ from ..artifacts.features import Features
 from ..artifacts.files import previous
 from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
-from ..artifacts.run_file import RunFile, read_run_file, write_run_file
+from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
 from .configuration import Recipe, as_values, check_known, find_recipe, resolve
@@ -135,17 +135,22 @@ class Workspace:
         return replace(self, settings=resolve(self.recipe, inherited | chosen))
 
     @contextmanager
-    def remembering(self) -> Iterator[None]:
-        """Records the recipe and overrides, unless they turn out to be ones that a stage cannot use."""
-        before = read_run_file(self.run_dir)  # read again, since stages may run side by side
+    def remembering(self, in_use: Callable[[], object] = bool) -> Iterator[None]:
+        """Records the recipe and overrides, unless they turn out to be ones that a stage cannot use.
+
+        `in_use` tells, after a failure, whether other shards go on with them.
+        """
         mine = {key: self.overrides[key] for key in self.newly_set}
-        overrides = _overrides_after(before, self.forgotten, mine)
-        write_run_file(self.run_dir, RunFile(self.recipe.source, self.recipe.text, overrides))
+
+        def with_mine(run: RunFile | None) -> RunFile:
+            return RunFile(self.recipe.source, self.recipe.text, _overrides_after(run, self.forgotten, mine))
+
+        before = change_run_file(self.run_dir, with_mine)
         try:
             yield
         except CaptError as error:
-            if not isinstance(error, StoppedEarly):
-                write_run_file(self.run_dir, before)
+            if not isinstance(error, StoppedEarly) and not in_use():
+                change_run_file(self.run_dir, lambda run: before if run == with_mine(before) else run)
             raise
 
     def writing(self, artifact: str, path: Path | None) -> "Workspace":

@@ -88,7 +88,7 @@ def test_a_stopped_job_goes_on_and_only_damaged_or_outdated_pictures_are_drawn_a
             ),
         )
         make("out", count=4, code=75)
-    assert [path.name for path in Path("out").iterdir()] == ["images"]
+    assert not Path("out/dataset.json").exists()
     cut = Path("out/images/chart-0-000001.png")
     cut.write_bytes(cut.read_bytes()[:-100])
     make("out", count=4)

@@ -1,0 +1,30 @@
+"""For files that many jobs change, each for a moment. Not even an append is atomic on NFS."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ..core.errors import Busy
+from .files import sole_writer
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 1.0
+
+
+@contextmanager
+def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
+    """`sole_writer`, but it waits for the other writer."""
+    pause = _FIRST_PAUSE
+    with ExitStack() as stack:
+        while not _claim(stack, path, who):
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+        yield
+
+
+def _claim(stack: ExitStack, path: Path, who: str) -> bool:
+    try:
+        stack.enter_context(sole_writer(path, who))
+    except Busy:
+        return False
+    return True
