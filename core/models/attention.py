@@ -5,8 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from .additive import Keys
 from .layout import Rows
-from .recurrent import RecurrentLinear
+from .linear import RecurrentLinear, Reused
 
 
 class Nodes(NamedTuple):
@@ -17,8 +18,9 @@ class Nodes(NamedTuple):
 class Bank(NamedTuple):
     """Nodes with their keys, which are computed once for an image."""
 
-    nodes: Nodes
-    keys: Tensor  # (images, nodes, attention width)
+    keys: Keys
+    values: Reused
+    mask: Tensor
 
 
 class Attention(nn.Module):
@@ -32,16 +34,14 @@ class Attention(nn.Module):
         self.weigh = nn.Softmax(1)  # A module, so that `explain` can listen to it.
 
     def bank(self, nodes: Nodes) -> Bank:
-        return Bank(nodes, self.key(nodes.values))
+        return Bank(Keys(self.key(nodes.values), self.score.weight[0]), Reused(nodes.values.mT), nodes.mask)
 
     def forward(self, bank: Bank, rows: Rows, query: Tensor) -> Tensor:
         """(rows, query width) → (rows, node width)"""
-        values, mask = bank.nodes
-        hidden = bank.keys.index_select(0, rows.images).add_(self.query(query)[:, None]).tanh_()
-        scores = self.score(hidden).squeeze(2).masked_fill(~mask[rows.images], -torch.inf)
-        weights = self.weigh(scores)  # (rows, nodes)
+        scores = bank.keys.scores(rows.images, self.query(query))
+        weights = self.weigh(scores.masked_fill(~bank.mask[rows.images], -torch.inf))  # (rows, nodes)
         # The weights go to their image's values, which are far larger, and not the other way round.
-        images, nodes = mask.shape
+        images, nodes = bank.mask.shape
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)
-        attended: Tensor = by_image.view(images, rows.per_image, nodes) @ values
+        attended = bank.values(by_image.view(images, rows.per_image, nodes))
         return attended.flatten(0, 1).index_select(0, rows.slots)

@@ -70,8 +70,11 @@ class Captioner(nn.Module, ABC):
     def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]: ...
 
     @abstractmethod
-    def forward(self, images: Any, captions: PackedCaptions) -> Predictions:
+    def teach(self, memory: Any, captions: PackedCaptions) -> Predictions:
         """Scores whole captions under teacher forcing."""
+
+    def forward(self, images: Any, captions: PackedCaptions) -> Predictions:
+        return self.teach(self.encode(images), captions)
 
 
 class Ensemble:

@@ -15,7 +15,8 @@ from ..vision.regions import Regions
 from .attention import Attention, Bank, Nodes
 from .captioner import Captioner, Predictions, State
 from .layout import PackedCaptions, Ragged, Rows, padded
-from .recurrent import RecurrentLinear, maxout_lstm, unrolled
+from .linear import RecurrentLinear, TokenLinear, unrolled
+from .recurrent import maxout_lstm
 from .shapes import ChartShape
 
 _MOST_COUNTED = 30
@@ -95,7 +96,7 @@ class RelationMap(nn.Module):
             square = cells.unflatten(1, (side, side)).permute(0, 3, 1, 2)
             cells = adaptive_avg_pool2d(square, self.grid).flatten(2).transpose(1, 2)
         pairs = self.first(cells)[:, :, None] + self.second(cells)[:, None]
-        relations: Tensor = self.output(pairs.flatten(1, 2).relu()).relu()
+        relations: Tensor = self.output(pairs.relu_().flatten(1, 2)).relu()
         return relations
 
 
@@ -129,9 +130,9 @@ class ChartCaptioner(Captioner):
         if "labels" in shape.attention:
             self.label_attention = Attention(width, shape.embedding_width, shape.attention_width)
         context_width = sum(attention.key.in_features for attention in self._attentions)
-        self.gates_from_word = nn.Linear(shape.embedding_width, 5 * width)
+        self.gates_from_word = TokenLinear(shape.embedding_width, 5 * width)
         self.gates_from_state_and_context = RecurrentLinear(width + context_width, 5 * width)
-        self.output = nn.Linear(width + context_width, shape.words)
+        self.output = TokenLinear(width + context_width, shape.words)
 
     @property
     def _attentions(self) -> list[Attention]:
@@ -181,8 +182,7 @@ class ChartCaptioner(Captioner):
         readout, state = self._recur(memory, rows, state, self._word_gates(words))
         return self.output(self.dropout(readout)), state
 
-    def forward(self, images: ChartBatch, captions: PackedCaptions) -> Predictions:
-        memory = self.encode(images)
+    def teach(self, memory: Memory, captions: PackedCaptions) -> Predictions:
         state = self.start(memory, captions.rows)
         readouts = []
         with unrolled(self):

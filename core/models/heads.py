@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from ..text.triples import Tag
 from .captioner import Predictions
+from .linear import TokenLinear
 from .shapes import CaptionerShape
 
 
@@ -23,7 +24,7 @@ class WordHead(nn.Module):
 
     def __init__(self, shape: CaptionerShape) -> None:
         super().__init__()
-        self.f_word = nn.Sequential(nn.Dropout(shape.dropout), nn.Linear(shape.width, shape.words))
+        self.f_word = nn.Sequential(nn.Dropout(shape.dropout), TokenLinear(shape.width, shape.words))
 
     def forward(self, readout: Readout) -> Predictions:
         return Predictions(self.f_word(readout.top), None)
@@ -56,9 +57,9 @@ class AdaptiveHead(IndependentHead):
 
 
 def _classifier(shape: CaptionerShape, classes: int) -> nn.Sequential:
-    hidden = nn.Linear(shape.width, shape.width)
+    hidden = TokenLinear(shape.width, shape.width)
     nn.init.kaiming_uniform_(hidden.weight, nonlinearity="relu")
-    return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(shape.dropout), nn.Linear(shape.width, classes))
+    return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(shape.dropout), TokenLinear(shape.width, classes))
 
 
 HEADS: dict[str, type[WordHead | IndependentHead]] = {

@@ -10,7 +10,8 @@ from .captioner import Captioner, Predictions, State
 from .graph_encoder import GraphEncoder, PhotoBatch, feed_forward, standardised
 from .heads import HEADS, Readout
 from .layout import PackedCaptions, Rows
-from .recurrent import RecurrentLinear, lstm, unrolled
+from .linear import RecurrentLinear, TokenLinear, unrolled
+from .recurrent import lstm
 from .shapes import CaptionerShape
 
 
@@ -32,7 +33,7 @@ class PhotoCaptioner(Captioner):
         width, bottom = shape.width, shape.bottom_width
         self.dropout = nn.Dropout(shape.dropout)
         self.word_embedding = nn.Embedding(shape.words, shape.embedding_width)
-        self.bottom_from_word = nn.Linear(shape.embedding_width, 4 * bottom, bias=False)
+        self.bottom_from_word = TokenLinear(shape.embedding_width, 4 * bottom, bias=False)
         self.bottom_from_mean = nn.Linear(width, 4 * bottom)
         self.bottom_from_states = RecurrentLinear(bottom + width, 4 * bottom)
         self.object_attention = Attention(bottom, width, shape.attention_width)
@@ -107,8 +108,7 @@ class PhotoCaptioner(Captioner):
         readout, state = self._recur(memory, rows, state, self._outer_gates(memory, rows.images, words))
         return self.head(readout).words, state
 
-    def forward(self, images: PhotoBatch, captions: PackedCaptions) -> Predictions:
-        memory = self.encode(images)
+    def teach(self, memory: Memory, captions: PackedCaptions) -> Predictions:
         state = self.start(memory, captions.rows)
         token_images = torch.cat([captions.rows.images[:size] for size in captions.sizes])
         outer_gates = self._outer_gates(memory, token_images, captions.inputs)

@@ -130,7 +130,7 @@ def test_bfloat16_training_stays_near_float32():
     assert torch.cosine_similarity(gradient(True), gradient(False), dim=0) > 0.98
 
 
-def test_att_r_at_the_papers_size_keeps_less_than_8_gb_for_a_step():
+def test_att_r_at_the_papers_size_keeps_no_map_of_pairs_for_each_word():
     widths = dict.fromkeys(["relation_width", "width", "embedding_width", "attention_width"], 256)
     attention = ["features", "relations", "labels"]
     model = ChartCaptioner(
@@ -145,7 +145,5 @@ def test_att_r_at_the_papers_size_keeps_less_than_8_gb_for_a_step():
         storages = [tensor.untyped_storage() for tensor in kept]
         return sum({storage.data_ptr(): storage.nbytes() for storage in storages}.values())
 
-    one, two = bytes_kept(1), bytes_kept(2)
-    charts, captions, tokens = 4, 5 + 2, 90  # docs/chen-2019.md's batch, with the longest captions
-    assert two - one > 2401 * 256 * 4
-    assert charts * (one + captions * tokens * (two - one)) < 8e9
+    one_map = 2401 * 256 * 4
+    assert 0 < bytes_kept(2) - bytes_kept(1) < one_map / 20

@@ -1,0 +1,121 @@
+"""Linear layers for use inside a loop over time.
+
+Autograd would compute a weight's gradient at every step: a thin multiplication, then a pass over the
+whole weight to add it up. With `Reused`, each step only notes its input and its output's gradient, and
+one large multiplication follows the loop.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.autograd import Function
+from torch.nn.functional import linear
+
+Tape = list[tuple[Tensor, Tensor]]
+Recall = Callable[[int], Tensor]
+"""Gives a layer's next so many outputs, where they are known already (see `replay`)."""
+
+
+class Reused:
+    """A weight (outputs, inputs), or one for each image, that every step of a loop multiplies by."""
+
+    def __init__(self, weight: Tensor) -> None:
+        self._tape: Tape = []
+        working = weight.to(torch.get_autocast_dtype(weight.device.type)) if _autocast(weight) else weight
+        self._weight: Tensor = _Loop.apply(working, self._tape)
+
+    def __call__(self, input: Tensor, bias: Tensor | None = None, recall: Recall | None = None) -> Tensor:
+        output: Tensor = _Step.apply(input.to(self._weight.dtype), self._weight, bias, self._tape, recall)
+        return output
+
+
+class TokenLinear(nn.Linear):
+    """A layer with a row for each token, which search calls once a step."""
+
+    loop: Reused | None = None
+    recall: Recall | None = None
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.loop or self.recall:
+            return (self.loop or Reused(self.weight))(input, self.bias, self.recall)
+        return _product(input, self.weight, self.bias)
+
+
+class RecurrentLinear(TokenLinear):
+    """Training calls it once a step too. The part of the sum that is outside the loop carries the bias."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, bias=False)
+
+
+@contextmanager
+def unrolled(model: nn.Module) -> Iterator[None]:
+    layers = [layer for layer in model.modules() if isinstance(layer, RecurrentLinear)]
+    for layer in layers:
+        layer.loop = Reused(layer.weight)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.loop = None
+
+
+def _autocast(tensor: Tensor) -> bool:
+    return torch.amp.is_autocast_available(tensor.device.type) and torch.is_autocast_enabled(
+        tensor.device.type
+    )
+
+
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+_THIN_ROWS, _LARGE_WEIGHT = 200, 1 << 19
+
+
+def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`linear`. For few rows and a large weight, oneDNN is faster than MKL, which torch would choose."""
+    if weight.ndim == 3:
+        return input @ weight.mT
+    thin = len(input) <= _THIN_ROWS and weight.numel() >= _LARGE_WEIGHT
+    float32 = input.dtype == weight.dtype == torch.float32 and not _autocast(input)
+    if _ONEDNN and input.is_cpu and thin and float32 and not torch.is_grad_enabled():
+        output: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+        return output
+    return linear(input, weight, bias)
+
+
+class _Loop(Function):
+    """Every step depends on this node, so autograd comes to it when the tape is full."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, tape: Tape) -> Tensor:
+        ctx.tape, ctx.row_major = tape, weight.is_contiguous()
+        ctx.set_materialize_grads(False)
+        return weight.view_as(weight)
+
+    @staticmethod
+    def backward(ctx: Any, *_: Any) -> tuple[Tensor, None]:
+        inputs, gradients = (
+            torch.cat(steps, -2) if steps[1:] else steps[0] for steps in zip(*ctx.tape, strict=True)
+        )
+        ctx.tape.clear()
+        # Laid out as the weight is, or it would be copied.
+        return gradients.mT @ inputs if ctx.row_major else (inputs.mT @ gradients).mT, None
+
+
+class _Step(Function):
+    @staticmethod
+    def forward(
+        ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, tape: Tape, recall: Recall | None
+    ) -> Tensor:
+        ctx.tape = tape
+        ctx.save_for_backward(input, weight)
+        return recall(len(input)) if recall else _product(input, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (input, weight), (gradient,) = ctx.saved_tensors, gradients
+        if ctx.needs_input_grad[1]:
+            ctx.tape.append((input, gradient))
+        return gradient @ weight, None, gradient.sum(0) if ctx.needs_input_grad[2] else None, None, None

@@ -1,0 +1,77 @@
+"""Self-critical training scores the captions that it has just drawn, with the same weights.
+
+So every multiplication of the scoring pass was made while sampling. Here the linear layers give those
+outputs again, and what is left to multiply is the backward pass.
+"""
+
+from collections import defaultdict
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .captioner import Captioner, Predictions, State
+from .layout import PackedCaptions, Rows
+from .linear import Recall, TokenLinear
+
+
+class Recorded:
+    """A `Writer` for one call of `sample`. The model must be in evaluation mode, which has no dropout."""
+
+    def __init__(self, model: Captioner) -> None:
+        self._model = model
+        self._layers = [layer for layer in model.modules() if isinstance(layer, TokenLinear)]
+        self._outputs: dict[nn.Module, list[Tensor]] = defaultdict(list)
+        self._steps: list[Rows] = []
+
+    @torch.enable_grad()
+    def encode(self, images: Any) -> Any:
+        self._memory, self._images = self._model.encode(images), images.size
+        return self._memory
+
+    def start(self, memory: Any, rows: Rows) -> State:
+        return self._model.start(memory, rows)
+
+    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+        self._steps.append(rows)
+        with ExitStack() as hooks:
+            for layer in self._layers:
+                hooks.enter_context(layer.register_forward_hook(self._keep))
+            return self._model.step(memory, rows, state, words)
+
+    def _keep(self, layer: nn.Module, _: object, output: Tensor) -> None:
+        self._outputs[layer].append(output)
+
+    def replay(self, captions: PackedCaptions) -> Predictions:
+        """`model(images, captions)`, where these are the first so many samples of each image."""
+        places = self._places(captions)
+        try:
+            for layer in self._layers:
+                layer.recall = _recall(torch.cat(self._outputs.pop(layer)), places)
+            return self._model.teach(self._memory, captions)
+        finally:
+            for layer in self._layers:
+                layer.recall = None
+
+    def _places(self, captions: PackedCaptions) -> Tensor:
+        """For each token, its row among those of all the steps."""
+        drawn, rows = self._steps[0].per_image, captions.rows
+        cells = torch.cat([step * self._images * drawn + run.slots for step, run in enumerate(self._steps)])
+        order = torch.arange(len(cells), device=cells.device)
+        places = cells.new_zeros(len(self._steps) * self._images * drawn).index_copy(0, cells, order)
+        slots = rows.images * drawn + rows.slots % rows.per_image
+        token_slots = torch.cat([slots[:size] for size in captions.sizes])
+        return places.view(len(self._steps), -1)[captions.steps, token_slots]
+
+
+def _recall(outputs: Tensor, places: Tensor) -> Recall:
+    """A layer meets the tokens in their packed order, whether step by step or all at once."""
+    done = 0
+
+    def recall(count: int) -> Tensor:
+        nonlocal done
+        done += count
+        return outputs.index_select(0, places[done - count : done])
+
+    return recall
