@@ -1,0 +1,75 @@
+"""The row `att_r`: a cross-entropy step of the chart model at the paper's size, with all three attentions."""
+
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import plain_batched
+import torch
+
+from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.figcap import Figure
+from capt.core.models.chart_captioner import ChartBatch, ChartCaptioner
+from capt.core.models.layout import moved
+from capt.core.models.shapes import ChartShape
+from capt.core.text.codec import Codec
+from capt.core.training.captioning import CrossEntropy
+
+from . import arithmetic
+from .loop import train, train_plainly
+from .turns import Setup, Watch
+from .work import CAPTIONS, random_regions
+
+CHARTS, MAX_LENGTH, RATE = 4, 90, 5e-4
+
+
+class _Charts(NamedTuple):
+    model: ChartCaptioner
+    batch: ChartBatch
+    captions: list[list[list[int]]]
+
+
+def _charts(setup: Setup) -> _Charts:
+    size, random = setup.size, np.random.default_rng(0)
+    figures = [Figure(0, index, kind) for index, kind in enumerate(CHART_TYPES[:CHARTS])]
+    texts = [figure.captions("detailed", CAPTIONS) for figure in figures]
+    labels = [figure.chart.labels for figure in figures]
+    codec = Codec.learn_with_labels(chain(*texts), chain(*labels), 1, MAX_LENGTH)
+    width = size.attention_width // 2
+    shape = ChartShape(
+        size.feature_width,
+        len(codec.vocabulary),
+        ["features", "relations", "labels"],
+        blind=False,
+        cell_width=0,
+        relation_grid=size.grid,
+        dropout=0.0,
+        **dict.fromkeys(["relation_width", "width", "embedding_width", "attention_width"], width),
+    )
+    cells = [random_regions(random, size.grid**2, size.feature_width) for _ in figures]
+    torch.manual_seed(0)
+    return _Charts(
+        ChartCaptioner(shape).to(setup.hardware().device),
+        ChartBatch.of(cells, [list(map(codec.label_id, own)) for own in labels], None),
+        [list(map(codec.encode, own)) for own in texts],
+    )
+
+
+def att_r(setup: Setup, watch: Watch) -> None:
+    model, batch, captions = _charts(setup)
+    tokens = sum(map(len, chain(*captions)))
+    operations = arithmetic.relation_attention(model.shape, CHARTS, setup.size.grid**2, tokens)
+    objective = CrossEntropy(model, lambda _: batch, dict, captions, None, 0.0, 0.0, 0.0, 0.0)
+    train(
+        objective, RATE, setup.hardware(), lambda _: watch.lap(CHARTS * CAPTIONS, operations, tokens=tokens)
+    )
+
+
+def plain_att_r(setup: Setup, watch: Watch) -> None:
+    (model, batch, captions), hardware = _charts(setup), setup.hardware()
+
+    def loss() -> torch.Tensor:
+        decoder = plain_batched.chart_decoder(model, moved(batch, hardware.device), CAPTIONS)
+        return plain_batched.teaching_loss(decoder, list(chain(*captions)))
+
+    train_plainly(model, loss, RATE, hardware, lambda: watch.lap(CHARTS * CAPTIONS))
