@@ -2,75 +2,174 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median, median_low
 
 import numpy as np
 
 from ..charts.geometry import Rectangle
-from .ink import Patch, ink_within, strip_of
+from .detection import Core, detect, overlooked
+from .ink import Patch, Stretch, ink_within
 from .networks import Networks, Pixels
-from .spelling import spelled
+from .spelling import Spelling, agreed
+from .strips import Strip, strip_of
 from .text import Text
 
-_SURE = 0.95
+_SURE = 0.97
 _LEGIBLE = 0.2
-_MARKERS = set("oO0xX")
+"""For every four letters."""
+_MARKERS = "oO0xX"
+_STROKES = "1lIi"
 
 
-def read_all(pixels: Pixels, regions: list[Text], networks: Networks) -> list[Text]:
-    return [text for region in regions for text in read_region(pixels, region, networks) if _is_writing(text)]
+class Lettering:
+    def __init__(self, pixels: Pixels, networks: Networks) -> None:
+        self._pixels, self._networks = pixels, networks
 
+    def everything(self) -> list[Text]:
+        """From the top down."""
+        found = {core: self._any_way(core) for core in detect(self._pixels, self._networks)}
+        detected = [text for texts in found.values() for text in texts]
+        for core in overlooked(self._pixels, detected):
+            texts = self._any_way(core, 0)
+            found[core] = [text for text in texts if _belongs(text, detected)]
+        turned = [text for texts in found.values() for text in texts if text.angle]
+        level = [text for texts in found.values() for text in texts if not text.angle]
+        texts = [
+            text for core, texts in found.items() for text in self._as_its_row(core, texts, turned, level)
+        ]
+        return sorted(_each_once(_of_usual_size(texts)), key=lambda text: (text.y, text.x))
 
-def read_within(pixels: Pixels, box: Rectangle, angle: float, networks: Networks) -> Text | None:
-    """The longest line in a box, which may be loose."""
-    region = ink_within(pixels, box, angle)
-    texts = read_region(pixels, region, networks) if region else []
-    return max(filter(_is_writing, texts), key=lambda text: text.length, default=None)
+    def within(self, box: Rectangle, angle: float) -> Text | None:
+        """The longest line in a box, which may be loose."""
+        region = ink_within(self._pixels, box, angle)
+        return max(self._read(region) if region else [], key=lambda text: text.length, default=None)
 
-
-def read_pieces(pixels: Pixels, text: Text, boxes: Sequence[Rectangle], networks: Networks) -> list[Text]:
-    pieces = []
-    for box in boxes:
-        piece = replace(text, x=box.centre[0], length=box.width, gaps=(), whole=text)
+    def piece(self, text: Text, box: Rectangle) -> Text:
+        """Part of a level line, read without the rest."""
         left, top, right, bottom = (max(0, round(edge)) for edge in box.grown(1))
-        alone = np.empty((bottom - top + 2, right - left + 2, 3), np.uint8)
-        alone[:] = text.ground
-        window = pixels[top:bottom, left:right]
+        window = self._pixels[top:bottom, left:right]
+        alone = np.full((bottom - top + 2, right - left + 2, 3), text.ground, np.uint8)
         alone[1 : 1 + window.shape[0], 1 : 1 + window.shape[1]] = window
-        strip = strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1), 0.3, 1)
-        letters, odds = spelled(networks.recognise([strip])[0])
-        pieces.append(replace(piece, text=letters, confidence=odds))
-    return pieces
+        piece = replace(text, x=box.centre[0], length=box.width, gaps=(), whole=text)
+        spelling = self._spelled(
+            strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1)), piece
+        )
+        letters, odds = agreed([spelling])
+        return replace(piece, text=letters, confidence=odds)
 
+    def _any_way(self, core: Core, angle: float | None = None) -> list[Text]:
+        """Upright text may run up or down, and a letter or two do not show which way they lie."""
+        angle = core.angle if angle is None else angle
+        region = core.region(angle)
+        stretches = self._stretches(region)
+        texts = self._texts(stretches)
+        lies = core.is_squat and any(
+            text.length > 1.1 * text.height and len(text.text) == 1 for text in texts
+        )
+        if not any(not each.touched for each in stretches) or (_worth(texts) >= 0.9 and not lies):
+            return texts
+        others = [-90, 0] if angle == 90 else [0, 90] if angle else [90]
+        short = core.is_squat or region.length < 2 * region.height
+        for other in others if short else others[: angle == 90]:
+            turned = self._read(core.region(other))
+            if _worth(turned) > (0.9 if lies else max(_worth(texts) + 0.1, 0.8 * short)):
+                texts = turned
+        return texts
 
-def read_region(pixels: Pixels, region: Text, networks: Networks) -> list[Text]:
-    texts = _read(pixels, region, networks)
-    if region.angle == 90 and _worth(texts) < _SURE:
-        return max(texts, _read(pixels, replace(region, angle=-90), networks), key=_worth)
-    return texts
+    def _as_its_row(self, core: Core, texts: list[Text], turned: list[Text], level: list[Text]) -> list[Text]:
+        """The labels that hang from one axis are all turned alike, so the clear ones speak for the others."""
+        own = texts[0] if texts else core.span(0)
+        reach = min(own.length, own.height)
+        peers, others = (
+            [text for text in group if abs(text.box.top - own.box.top) < 0.8 * max(reach, text.height)]
+            for group in (turned, level)
+        )
+        if len(peers) < 2 or len(peers) < sum(
+            len(text.text) > 2 or text.confidence > _SURE for text in others
+        ):
+            return texts
+        angle = median_low(text.angle for text in peers for _ in text.text)
+        if (abs(own.angle - angle) < 4 and _worth(texts) > _SURE) or not (core.is_squat or core.angle):
+            return texts
+        again = self._read(core.region(angle))
+        return again if _worth(again) > _worth(texts) - (0.2 if abs(own.angle - angle) > 10 else 0) else texts
+
+    def _read(self, region: Text) -> list[Text]:
+        return self._texts(self._stretches(region))
+
+    def _stretches(self, region: Text) -> list[Stretch]:
+        patch = Patch(self._pixels, region)
+        for _ in range(2):
+            if not (better := patch.better_region()) or (other := Patch(self._pixels, better)).is_blank:
+                break
+            patch = other
+        return patch.stretches()
+
+    def _texts(self, stretches: list[Stretch]) -> list[Text]:
+        texts = []
+        for stretch in stretches:
+            text = stretch.text
+            if stretch.touched and text.length < 0.9 * text.height:
+                continue
+            spellings = [self._spelled(stretch.strip, text)]
+            if 0.02 < spellings[0].odds < _SURE or (
+                spellings[0].odds < _SURE and text.length > 2 * text.height
+            ):
+                # A second look, at the untouched pixels, in case that something was cleaned away wrongly.
+                spellings.append(self._spelled(strip_of(self._pixels, text, 0.25, 1.2), text))
+            letters, odds = agreed(spellings, stretch.dashed)
+            text = replace(text, text=letters, confidence=odds)
+            if _is_writing(text, stretch.touched):
+                texts.append(text)
+        return texts
+
+    def _spelled(self, strip: Strip, text: Text) -> Spelling:
+        return Spelling(self._networks.recognise([strip.pixels])[0], strip.frame_places(), text)
 
 
 def _worth(texts: list[Text]) -> float:
-    return min((text.confidence for text in texts), default=0)
+    return max(texts, key=lambda text: text.length).confidence if texts else 0
 
 
-def _read(pixels: Pixels, region: Text, networks: Networks) -> list[Text]:
-    patch = Patch(pixels, region)
-    texts = []
-    for line in patch.lines():
-        text = patch.measured(line)
-        letters, odds = spelled(networks.recognise([patch.strip(line, 0.3, 1)])[0])
-        if odds < _SURE:
-            other, other_odds = spelled(networks.recognise([strip_of(pixels, text, 0.25, 1.2)])[0])
-            if other_odds > odds:
-                letters, odds = other, other_odds
-        texts.append(replace(text, text=letters, confidence=odds))
-    return texts
-
-
-def _is_writing(text: Text) -> bool:
+def _is_writing(text: Text, touched: bool) -> bool:
     """Not an icon, nor the marker of a point."""
-    if len(text.text) == 1 and (
-        not text.text.isascii() or (text.text in _MARKERS and text.length > 0.88 * text.height)
-    ):
+    if len(text.text) == 1:
+        round_marker = text.text in _MARKERS and text.length > 0.88 * text.height
+        if (
+            touched
+            or round_marker
+            or text.confidence < 0.5
+            or not (text.text.isascii() or text.confidence > _SURE)
+        ):
+            return False
+    legible = 0.6 if touched and len(text.text) == 2 else _LEGIBLE ** max(1, len(text.text) / 4)
+    return text.confidence > legible and any(map(str.isalnum, text.text))
+
+
+def _belongs(text: Text, others: Sequence[Text]) -> bool:
+    """Whether ink that the detector passed over is text all the same. A bare stroke must be in line with some."""
+    alike = [other for other in others if 0.75 < text.size / other.size < 1.35]
+    if text.confidence < 0.7 or not alike or not text.text.isascii():
         return False
-    return text.confidence > _LEGIBLE ** max(1, len(text.text) / 4) and any(map(str.isalnum, text.text))
+    return text.text not in _STROKES or any(
+        min(abs(text.box.right - other.box.right), abs(text.box.bottom - other.box.bottom)) < 0.2 * text.size
+        for other in alike
+    )
+
+
+def _of_usual_size(texts: list[Text]) -> list[Text]:
+    """A whole pie can look like one letter."""
+    sizes = [text.size for text in texts if len(text.text) > 1]
+    if not sizes:
+        return texts
+    low, high = 0.7 * min(sizes), max(2 * median(sizes), 1.2 * max(sizes))
+    return [text for text in texts if len(text.text) > 1 or low < text.size < high]
+
+
+def _each_once(texts: list[Text]) -> list[Text]:
+    """Two of the detector's boxes may hold the same letters."""
+    kept: list[Text] = []
+    for text in sorted(texts, key=lambda text: -text.length * (0.5 + text.confidence)):
+        if not any(other.holds(text.x, text.y) for other in kept):
+            kept.append(text)
+    return kept

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..charts.geometry import Rectangle
-from .detection import detect
-from .lettering import read_all, read_pieces, read_within
+from .lettering import Lettering
 from .networks import Networks, Pixels
 from .text import Colour, Text
 
@@ -64,13 +63,13 @@ class Page:
         """The one line that is written within a box, read afresh."""
         if self.networks is None or min(box.width, box.height) < 3:
             return None
-        return read_within(self.pixels, box, angle, self.networks)
+        return Lettering(self.pixels, self.networks).within(box, angle)
 
     def cut(self, text: Text, boxes: Sequence[Rectangle]) -> list[Text]:
         """A level line in pieces, each read on its own."""
         if self.networks is None:
             return [Text.level(box) for box in boxes]
-        return read_pieces(self.pixels, text, boxes, self.networks)
+        return [Lettering(self.pixels, self.networks).piece(text, box) for box in boxes]
 
     def texts_but(self, ignore: Sequence[Text]) -> list[Text]:
         ignored = {line.whole or line for text in ignore for line in text.lines}
@@ -85,8 +84,7 @@ class PageReader:
         pixels = _at_working_size(image)
         if min(pixels.shape[:2]) < _SMALLEST:
             return Page(pixels, [], self._networks)
-        regions = detect(pixels, self._networks)
-        return Page(pixels, read_all(pixels, regions, self._networks), self._networks)
+        return Page(pixels, Lettering(pixels, self._networks).everything(), self._networks)
 
 
 def _at_working_size(image: Image.Image) -> Pixels:

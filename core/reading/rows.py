@@ -129,6 +129,8 @@ def _cut_counting(page: Page, text: Text) -> list[Text] | None:
         return None
     widest = max(end - start for start, end in text.gaps)
     cuts = [(start, end) for start, end in text.gaps if end - start > 0.62 * widest]
+    if widest < 0.2 * text.size:
+        return None
 
     def alike(pieces: list[str]) -> bool:
         if all(parse_number(piece) and not piece.startswith("00") for piece in pieces):

@@ -129,13 +129,13 @@ def read_scale(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] =
 
 
 def _may_be_tick(text: Text) -> bool:
-    return any(map(str.isdecimal, text.text)) or len(text.text) <= 2
+    return any(map(str.isdecimal, text.text)) or len(text.text) <= 3
 
 
 def _best_fit(row: list[Text], side: Side) -> _Fit | None:
     """Of the ways to take the labels, the one that puts most of them on a straight line."""
     point = decimal_point([text.text for text in row])
-    numbers = [parse_number(re.sub(r"^[Oo](?=\W*$)", "0", text.text), point=point) for text in row]
+    numbers = [parse_number(re.sub(r"^[Oo](?=\W*$|[kKMBm]$|bn$)", "0", text.text), point=point) for text in row]
     values = np.array([number.value if number else np.nan for number in numbers])
     # A raised exponent is read as more digits: 10, 100, 1000 as "101", "102", "103".
     powers = [re.fullmatch(r"10(-?\d\d?)", text.text.translate(_RAISED)) for text in row]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,29 +47,29 @@ class Text:
     def level(cls, box: Rectangle, text: str = "", confidence: float = 0) -> "Text":
         return cls(*box.centre, box.width, box.height, 0, text, confidence)
 
-    @property
+    @cached_property
     def axes(self) -> NDArray[np.float64]:
         """The directions along the text, and down from it."""
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
         return np.array([[cos, -sin], [sin, cos]])
 
-    @property
+    @cached_property
     def corners(self) -> NDArray[np.float64]:
         """Clockwise, from the top of its first letter."""
         reach = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (self.length / 2, self.height / 2)
         return np.array([self.x, self.y]) + reach @ self.axes
 
-    @property
+    @cached_property
     def box(self) -> Rectangle:
         return Rectangle.around(self.corners)
 
-    @property
+    @cached_property
     def size(self) -> float:
         """Of its font, which its height alone does not tell: "gap" and "Oil" are as high, and "Egypt" higher."""
         line = self.lines[0]
         return line.height / sum(_reach(line.text))
 
-    @property
+    @cached_property
     def middle(self) -> NDArray[np.float64]:
         """The centre that it would have if it were all capitals, which is what drawing programs align."""
         if self.parts:
@@ -76,6 +77,10 @@ class Text:
             return np.asarray(np.array([self.axes[0] @ (self.x, self.y), down]) @ self.axes)
         up, down = _reach(self.text)
         return np.asarray((self.x, self.y) + self.axes[1] * self.size * (up - down - _CAPITAL) / 2)
+
+    def holds(self, x: float, y: float) -> bool:
+        along, down = self.axes @ (x - self.x, y - self.y)
+        return bool(abs(along) < self.length / 2 and abs(down) < self.height / 2)
 
     @property
     def name(self) -> Name:
