@@ -1,4 +1,5 @@
 import ast
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,9 @@ def test_imports_run_one_way_and_only_the_command_line_draws(layer):
 def test_only_the_command_line_prints_or_exits(layer):
     calls = [(path, ast.unparse(node.func)) for path, node in nodes(layer) if isinstance(node, ast.Call)]
     assert [call for call in calls if call[1] in ("print", "exit", "sys.exit", "SystemExit")] == []
+
+
+def test_the_wheel_is_told_of_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {path.parent for layer in (*LAYERS, "recipes") for path in (ROOT / layer).rglob("*.py")}
+    assert sorted(listed) == sorted(".".join(["capt", *folder.relative_to(ROOT).parts]) for folder in folders)

@@ -1,14 +1,14 @@
 """From any picture to the reading of the chart in it, if there is one."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 import numpy as np
 from PIL import Image
 
+from .bars import read_bars
 from .legend import find_legend
+from .lines import read_lines
 from .networks import Networks
 from .page import PageReader
+from .pies import read_pie
 from .table import Reading
 from .unknown import read_unknown
 
@@ -16,13 +16,8 @@ LIKELY = 0.5
 """A reading that is less sure than this is not taken for a chart."""
 _SMALLEST_SIDE = 60
 _GLANCE = 256
-_LEAST_FLAT = 0.4
-
-_READERS = [
-    getattr(import_module(f"{__package__}.{module}"), name)
-    for module, name in [("bars", "read_bars"), ("pies", "read_pie"), ("lines", "read_lines")]
-    if find_spec(f"{__package__}.{module}")
-]
+_LEAST_FLAT = 0.3
+"""Nine photographs in ten have less, and a chart saved as a coarse JPEG has more."""
 
 
 class ChartReader:
@@ -34,7 +29,7 @@ class ChartReader:
             return None
         page = self._read_page(image)
         legend = find_legend(page)
-        readings = [reading for read in _READERS if (reading := read(page, legend))]
+        readings = [reading for read in (read_bars, read_pie, read_lines) if (reading := read(page, legend))]
         best = max(readings, key=lambda reading: reading.confidence, default=None)
         if best is None or best.confidence < LIKELY:
             best = read_unknown(page)
