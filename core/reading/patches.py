@@ -58,7 +58,10 @@ def find_patches(pixels: Pixels, tolerance: int) -> list[Patch]:
         # An even pixel vouches for its neighbours to the right and below.
         window = slice(top, top + height + 1), slice(left, left + width + 1)
         mask = cv2.dilate((labels[window] == label).view(np.uint8), square, anchor=(1, 1))
-        patches.append(Patch(left, top, mask.view(np.bool_), np.array(cv2.mean(pixels[window], mask)[:3])))
+        colour, spread = cv2.meanStdDev(pixels[window], mask=mask)
+        # A coarse tolerance runs neighbours together across a soft edge.
+        if tolerance < 10 or spread.max() < 6 + tolerance / 4:
+            patches.append(Patch(left, top, mask.view(np.bool_), colour.ravel().astype(np.float64)))
     return patches
 
 

@@ -34,7 +34,7 @@ def _read(row: Row, legend: Legend | None) -> Reading:
     scale = find_scale(row, used)
     used += scale.texts if scale else []
     plot = plot_of(row, scale)
-    places = find_places(row, plot, used)
+    places = find_places(row, scale, used)
     used += places.named.categories.texts
     naming = name_bars(row, places, legend)
 

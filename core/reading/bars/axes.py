@@ -1,7 +1,7 @@
 """Finds the axes that go with a row of bars."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,6 +56,16 @@ def plot_of(row: Row, scale: Scale | None) -> Rectangle:
         *(row.view.pixel(tick.place) for tick in (scale.ticks if scale else [])),
     ]
     return row.view.box(row.view.places(row.plot), (min(levels), max(levels)))
+
+
+def without_margins(named: Named, row: Row, scale: Scale | None) -> Named:
+    """A note that is in line with the labels but beyond the axis of values is not one of them."""
+    if scale is None:
+        return named
+    axis = float(np.median([np.mean(row.view.places(tick.text.box)) for tick in scale.ticks]))
+    inwards = row.bars[0].place - axis
+    strays = [stray for stray in named.categories.strays if (stray.place - axis) * np.sign(inwards) > 4]
+    return Named(named.side, replace(named.categories, strays=strays))
 
 
 def find_names(row: Row, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:

@@ -18,7 +18,16 @@ def chart_confidence(
     names = [name.text for name in naming.labels if name]
     named = len(names) * 2 >= len(naming.labels)
     doubts = [
-        (not measured and not named, 0.4 if len(row.bars) > 3 and not row.level else 0.1),
+        (
+            not measured and not named,
+            0.4
+            if len(row.bars) > 3
+            and not row.level
+            and row.unexplained < 0.05
+            and places.arrangement != "stacked"
+            and row.width > 8
+            else 0.1,
+        ),
         (not measured, 0.96 if len(row.bars) > 2 else 0.5),
         # Shaded rows, buttons and the cells of a heat map are all of one length.
         (row.level and not (measured and named), 0.2),

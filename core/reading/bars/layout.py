@@ -28,7 +28,7 @@ class Lattice:
         indices = np.concatenate([[0], np.cumsum(np.maximum(np.round(steps / pitch), 1))])
         pitch, origin = np.polyfit(indices, places, 1).tolist()
         misfit = np.abs(origin + pitch * indices - places).max()
-        return cls(origin, pitch, bool(misfit < 1.5 + 0.04 * pitch))
+        return cls(origin, pitch, bool(misfit < 1.8 + 0.05 * pitch))
 
     def index(self, place: float) -> int:
         return round((place - self.origin) / self.pitch)

@@ -1,6 +1,7 @@
 """Follows one bar from the baseline to its tip, and finds that to a fraction of a pixel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..networks import Pixels
 from ..patches import Floats, difference
 from .blocks import Column
+from .runs import Run, find_runs
 from .view import View
 
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -45,34 +47,35 @@ class Bar:
     def colour(self) -> Floats:
         return self.segments[0].colour
 
-    def doubted(self, error: float) -> "Bar":
-        return replace(self, segments=[*self.segments[:-1], self.segments[-1]._replace(error=error)])
-
 
 def measure(view: View, column: Column, base: int, sign: int) -> Bar:
-    rows = view.outwards(base, sign)
-    spans = [sorted((sign * (block.low - base), sign * (block.high - base))) for block in column.blocks][
-        ::sign
+    rows, foot = view.outwards(base, sign), column.blocks[::sign][0]
+    known = column.high - base if sign > 0 else base - column.low
+    if foot.hollow:
+        end = _stroke_after(rows[:, column.left : column.right], known, foot.colour, view.surface.stroke)
+        return Bar(column.left, column.right, sign, [Segment(foot.colour, end, 0.5)], hollow=True)
+    left, right = _sides(view, column) if view.surface.noisy else (column.left, column.right)
+    runs = find_runs(view, base, sign, (left, right), known) or [Run(0, known, foot.colour)]
+    segments = [
+        Segment(run.colour, (run.stop + after.start) / 2, 0.4 + (after.start - run.stop) / 6)
+        for run, after in pairwise(runs)
     ]
-    blocks = column.blocks[::sign]
-    lane = rows[:, column.left : column.right]
-    segments = []
-    for index in range(len(blocks) - 1):
-        stop, start = spans[index][1], spans[index + 1][0]
-        # A gradient changes along the bar, and not at the line that cuts it.
-        before, after = _colour_at(lane, stop - 2), _colour_at(lane, start + 1)
-        step = min(difference(before, after), difference(blocks[index].colour, blocks[index + 1].colour))
-        thin = min(np.diff(spans[index]), np.diff(spans[index + 1])) < view.surface.stroke
-        if step > view.surface.alike * (3 if thin and view.surface.noisy else 1) and spans[index][1] > 3:
-            segments.append(Segment(blocks[index].colour, (stop + start) / 2, 0.4 + abs(start - stop) / 5))
-    since = segments[-1].end if segments else 0
-    last = [(stop - start, block) for (start, stop), block in zip(spans, blocks, strict=True) if stop > since]
-    block = max(last, key=lambda each: each[0])[1] if last else blocks[-1]
-    if block.hollow:
-        tip = Segment(block.colour, _stroke_after(lane, spans[-1][1], block.colour, view.surface.stroke), 0.5)
-    else:
-        tip = _tip(view, rows, column.left, column.right, spans[-1][1], block.colour)
-    return Bar(column.left, column.right, sign, [*segments, tip], block.hollow)
+    return Bar(left, right, sign, [*segments, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
+
+
+def _sides(view: View, column: Column) -> tuple[int, int]:
+    """Compression frays the edges of a patch. The true ones are where the colour has changed by half."""
+    block = max(column.blocks, key=lambda block: block.high - block.low)
+    rows = view.pixels[block.low : block.high : 1 + (block.high - block.low) // 12]
+
+    def frayed(beside: Pixels) -> int:
+        if not beside.size:
+            return 0
+        change = difference(beside.mean(axis=0), block.colour)
+        return int(np.argmax(change >= min(change.max() / 2, 40)))
+
+    before, after = rows[:, max(column.left - 9, 0) : column.left], rows[:, column.right : column.right + 9]
+    return column.left - frayed(before[:, ::-1]), column.right + frayed(after)
 
 
 def probe(view: View, base: int, left: float, right: float) -> Bar:
@@ -137,7 +140,6 @@ def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: F
     tolerance = min(30.0, float(view.surface.contrast(colour)) / 3)
     columns = np.unique(np.linspace(left, right - 1, 16).astype(int))
     flanks = [max(left - 4, 0), min(right + 3, rows.shape[1] - 1)]
-    start = end
     while end < len(rows):
         share = (difference(rows[end : end + view.surface.stroke + 1, columns], colour) <= tolerance).mean(
             axis=1
@@ -149,7 +151,7 @@ def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: F
         if not len(resumes) or (difference(rows[end + resumes[0], flanks], colour) <= tolerance).all():
             break
         end += int(resumes[0]) + 1
-    return max(end, start)
+    return end
 
 
 def _cover(profile: Floats, inside: Floats, outside: Floats) -> Floats:

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from ...charts.geometry import Rectangle
+from ..axes import Scale
 from ..patches import Floats, difference
 from ..text import Text
-from .axes import Named, find_names
+from .axes import Named, find_names, plot_of, without_margins
 from .layout import Groups, Lattice, find_groups, palette
 from .measure import Bar, probe
 from .row import Row
@@ -29,23 +29,23 @@ class Places:
     regular: bool
 
 
-def find_places(row: Row, plot: Rectangle, ignore: Sequence[Text]) -> Places:
+def find_places(row: Row, scale: Scale | None, ignore: Sequence[Text]) -> Places:
     lattice = Lattice.through([bar.place for bar in row.bars], lone_pitch=1.25 * row.width)
     single = Groups(lattice, [], [0.0], parted=True)
     groups = find_groups(row)
     if groups and groups.parted:
-        return _filled(row, groups, plot, ignore)
-    found = _filled(row, single, plot, ignore)
+        return _filled(row, groups, scale, ignore)
+    found = _filled(row, single, scale, ignore)
     if groups and found.named.printed < 0.8 * len(found.places):
-        grouped = _filled(row, groups, plot, ignore)
+        grouped = _filled(row, groups, scale, ignore)
         if grouped.named.printed >= max(found.named.printed, 0.8 * len(grouped.places)):
             return grouped
     return found
 
 
-def _filled(row: Row, groups: Groups, plot: Rectangle, ignore: Sequence[Text]) -> Places:
+def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text]) -> Places:
     lattice, half = groups.lattice, row.width / 2
-    reach = max(1.5, half)
+    plot, reach = plot_of(row, scale), max(1.5, half)
 
     def bars_at(place: float) -> list[Bar]:
         middles = [place + offset for offset in groups.offsets]
@@ -60,7 +60,8 @@ def _filled(row: Row, groups: Groups, plot: Rectangle, ignore: Sequence[Text]) -
     def named(places: Sequence[float]) -> Named:
         low, high = row.view.places(plot)
         span = min(low, places[0] - half), max(high, places[-1] + half)
-        return find_names(row, row.view.box(span, row.view.levels(plot)), places, ignore)
+        box = row.view.box(span, row.view.levels(plot))
+        return without_margins(find_names(row, box, places, ignore), row, scale)
 
     first, last = (lattice.index(bar.place) for bar in (row.bars[0], row.bars[-1]))
     if not lattice.regular or last - first > _MOST_PLACES:

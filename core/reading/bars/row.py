@@ -81,6 +81,8 @@ def _weight(row: Row) -> float:
 def _sign(view: View, column: Column, base: int) -> int:
     """1 if it stands on the baseline, -1 if it hangs from it, and otherwise 0."""
     slack = view.surface.stroke
+    if column.high - column.low < slack:
+        return 0  # It may be a piece of the axis. Slivers are looked for later, where bars are due.
     if abs(column.low - base) <= slack - 1 and column.high > base:
         return 1
     return -1 if -slack - 1 <= column.high - base <= 1 and column.low < base else 0

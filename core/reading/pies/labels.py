@@ -1,62 +1,26 @@
 """Ties what is written on and around a pie to its slices."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..numbers import parse_number
 from ..pairing import pair_up
-from ..patches import Floats
-from ..table import Number
+from ..patches import Floats, difference
 from ..text import Text, joined, paragraphs
 from .disc import Disc
 from .leaders import Leader, distance_to
 from .slices import Slice
+from .wording import is_figures, is_percentage, split
 
 _ALONE = 9.0
 """The cost above which a text is taken to be about something else."""
-_FIGURE = r"[$€£]?\d(?:[\d.,]|(?<=\d) (?=\d{3}\b))*(?<![.,]) ?(?:%|[kKMB]\b|bn\b)?"
-_TRAILING = re.compile(
-    rf"(?P<name>.*?\S)(?:[:;,]? ?\((?P<within>{_FIGURE})\)|(?:[:;,=]| [-–—:=])? (?P<after>{_FIGURE}))"
-)
-_JOINED = re.compile(r"(?P<name>.*[^\W\d])[:;,]?(?P<after>\d[\d.,]* ?%)")
-_LEADING = re.compile(r"(?P<before>\d[\d.,]* ?%)[:;,]?(?: [-–—])? (?P<name>.+)")
-
-
-class Wording(NamedTuple):
-    name: str
-    number: Number | None
 
 
 class Tie(NamedTuple):
     text: Text
     confidence: float
-
-
-def split(text: str, confidence: float = 1.0) -> Wording:
-    """ "Asia 24%", "Asia (24%)" or "24% Asia" in its parts. Whether a bare number is part of the name is left open."""
-    if number := parse_number(text, confidence):
-        return Wording("", number)
-    for pattern in (_TRAILING, _JOINED, _LEADING):
-        if match := pattern.fullmatch(text):
-            parts = match.groupdict()
-            name = parts.pop("name")
-            if number := parse_number(next(filter(None, parts.values())), confidence):
-                return Wording(name.rstrip(":;, "), number)
-    return Wording(text, None)
-
-
-def is_percentage(number: Number | None) -> bool:
-    return number is not None and number.text.rstrip(")* ").endswith("%")
-
-
-def is_figures(text: Text) -> bool:
-    """Whether it has nothing but one or two numbers."""
-    name, number = split(text.text)
-    return number is not None and (not name or (is_percentage(number) and parse_number(name) is not None))
 
 
 @dataclass(frozen=True)
@@ -68,7 +32,8 @@ class Labeller:
 
     def blocks(self, lines: Sequence[Text]) -> list[Text]:
         """Joins wrapped lines, except where that would leave a slice without the label that is meant for it."""
-        outside = [bool(self.disc.reach((line.x, line.y)) > 1) for line in lines]
+        lines = _in_lines(lines)
+        outside = [self.is_outside(line) for line in lines]
         blocks = [
             block
             for side in (True, False)
@@ -89,17 +54,29 @@ class Labeller:
         return settled
 
     def tie(self, texts: Sequence[Text]) -> list[Tie | None]:
-        """One of the texts for each slice."""
-        pairs = pair_up(self._costs(texts), _ALONE)
-        return [pair and Tie(texts[pair.partner], pair.confidence) for pair in pairs]
+        """One of the texts for each slice. A title or a note is told from the labels by its size too."""
+        costs = self._costs(texts)
+        sizes = np.log([text.size for text in texts])
+        if taken := [pair.partner for pair in pair_up(costs, _ALONE) if pair]:
+            costs = costs + _misfit(np.maximum(np.abs(sizes - np.median(sizes[taken])) - 0.12, 0) / 0.07)
+        return [pair and Tie(texts[pair.partner], pair.confidence) for pair in pair_up(costs, _ALONE)]
 
-    def is_beside(self, text: Text) -> bool:
-        """Whether it stands as close to the rim as labels do, or is led to."""
-        gap = self.disc.reach(np.clip(self.disc.centre, text.box[:2], text.box[2:]))
-        led = any(distance_to(text.box, each.end) < text.lines[0].height for each in self.leaders)
-        return bool(
-            text.confidence > 0.6 and (led or (0.9 < gap < 1.2 and text.box.bottom > self.disc.box.top))
-        )
+    def is_outside(self, text: Text) -> bool:
+        return bool(self.disc.reach((text.x, text.y)) > 1)
+
+    def is_spare(self, text: Text, taken: Sequence[Tie | None]) -> bool:
+        """Whether it looks like the labels that were taken, and stands as near the rim, or is led to."""
+        labels = [tie.text for tie in taken if tie]
+        if not labels or text.confidence < 0.5 or not self.is_outside(text) or text in labels:
+            return False
+        if any(distance_to(text.box, each.end) < text.size for each in self.leaders):
+            return True
+        alike = abs(np.log(text.size / np.median([label.size for label in labels]))) < 0.2
+        return bool(alike and self._gap(text) < max(map(self._gap, labels)) + 0.04)
+
+    def _gap(self, text: Text) -> float:
+        """The reach of its nearest point."""
+        return float(self.disc.reach(np.clip(self.disc.centre, text.box[:2], text.box[2:])))
 
     def _cost(self, blocks: Sequence[Text]) -> float:
         """Roughly, of the best pairing. Names and lone numbers do not compete for a slice."""
@@ -146,13 +123,19 @@ class Labeller:
             costs = placed(leader.angle, 0.8) - 1
         else:
             reaches = np.linspace(1, 1.9, 46)
-            misses = distance_to(text.box.grown(-0.3 * height), disc.point(middles[:, None], reaches))
+            points = disc.point(middles[:, None], reaches)
+            misses = distance_to(text.box.grown(-0.3 * height), points)
             far = np.maximum(reaches - (1.4 if self.exploded else 1.25), 0) / 0.12
-            costs = (_misfit(misses / (0.45 * height + 0.01 * disc.radius)) + far**2).min(axis=1)
+            # It is set by its middle or by one end. A long title lies across many a slice's way.
+            anchors = np.array([(x, text.y) for x in (text.box.left, text.x, text.box.right)])
+            aside = np.linalg.norm(points[:, :, None] - anchors, axis=-1).min(axis=2) / (text.height + height)
+            costs = (_misfit(misses / (0.45 * height + 0.01 * disc.radius)) + _misfit(aside) + far**2).min(
+                axis=1
+            )
             # Some tools push a label along the rim, to where there is room.
-            gap = float(disc.reach(np.clip(disc.centre, text.box[:2], text.box[2:])))
+            gap = self._gap(text)
             pushed = (
-                4.5 + placed(float(disc.angle((text.x, text.y))), 4) / 2.5 + (max(gap - 1.25, 0) / 0.12) ** 2
+                5.5 + placed(float(disc.angle((text.x, text.y))), 4) / 2.5 + (max(gap - 1.25, 0) / 0.12) ** 2
             )
             costs = np.minimum(costs, pushed)
 
@@ -167,3 +150,22 @@ class Labeller:
 def _misfit(deviations: Floats) -> Floats:
     """The negative log likelihood of a Student's t, whose long tails forgive a tool's odd habits."""
     return np.asarray(3.5 * np.log1p(deviations**2 / 6))
+
+
+def _in_lines(texts: Sequence[Text]) -> list[Text]:
+    """Joins words that were read apart, and takes off a leader that was read as a dash."""
+    lines: list[Text] = []
+    for text in sorted(texts, key=lambda text: text.box.left):
+        before = next((line for line in lines if _runs_on(line, text)), None)
+        if before:
+            lines.remove(before)
+            text = joined([before, text])
+        lines.append(text)
+    bare = [replace(line, text=line.text.strip("-–—−_~/\\|`·• ")) for line in lines]
+    return [line for line in bare if any(map(str.isalnum, line.text))]
+
+
+def _runs_on(first: Text, second: Text) -> bool:
+    level = first.angle == second.angle == 0 and abs(first.y - second.y) < 0.3 * first.size
+    spaced = -2 < second.box.left - first.box.right < 0.9 * first.size
+    return level and spaced and "%" not in first.text and bool(difference(first.ground, second.ground) < 20)

@@ -148,12 +148,16 @@ def _slices(
     usual = float(np.percentile(gaps, 40))
     stops, starts, slivers = [], [], []
     # The centre is known to a few tenths of a pixel, and so is each edge.
-    error = (0.35 + 0.25 * surface.noisy + 3 * (1 - disc.rim)) * pixel / _ANGLES
+    error = 0.0002 + (0.4 + 0.3 * surface.noisy + 3 * (1 - disc.rim)) * pixel / _ANGLES
     if np.ptp(disc.radii) > 0.03 * disc.radius:
         error += 0.004
     for fill, after, gap in zip(fills, following, gaps.tolist(), strict=True):
         between = ring[np.arange(fill.stop, after.start + 1) % _ANGLES]
-        if not exploded and gap - usual > (3.5 if surface.noisy else 1.3) * pixel:
+        if (
+            not exploded
+            and gap - usual > 1.3 * pixel
+            and (not surface.noisy or _is_foreign(between, fill.colour, after.colour))
+        ):
             stop, start = fill.stop + usual / 2, after.start - usual / 2
             share = Estimate((start - stop) / _ANGLES, 2 * error)
             slivers.append(
@@ -164,14 +168,16 @@ def _slices(
         stops.append(stop)
         starts.append(start)
     starts = [starts[-1] - _ANGLES, *starts[:-1]]
+    excess = np.maximum(gaps - usual, 0) / _ANGLES / 5
+    blurs = np.maximum(excess, np.roll(excess, 1))
     return slivers + [
         Slice(
             start * _STEP % 360,
             (stop - start) * _STEP,
             fill.colour,
-            Estimate((stop - start) / _ANGLES, error),
+            Estimate((stop - start) / _ANGLES, error + blur),
         )
-        for fill, start, stop in zip(fills, starts, stops, strict=True)
+        for fill, start, stop, blur in zip(fills, starts, stops, blurs.tolist(), strict=True)
     ]
 
 
@@ -215,3 +221,16 @@ def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats)
         replace(each, share=Estimate(share, 0.003 + 0.004 * surface.noisy))
         for each, share in zip(slices, shares.tolist(), strict=True)
     ]
+
+
+def _is_foreign(between: Floats, first: Floats, second: Floats) -> bool:
+    """Whether a hue shows between two fills that no blend of them with a black or white border would give."""
+
+    def hue(colours: Floats) -> Floats:
+        return np.asarray(colours - colours.mean(axis=-1, keepdims=True))
+
+    shares = [
+        (one, other) for one in np.linspace(0, 1, 9) for other in np.linspace(0, 1, 9) if one + other <= 1
+    ]
+    blends = np.array(shares) @ hue(np.array([first, second]))
+    return bool(difference(hue(between)[:, None], blends).min(axis=1).max() > 28)

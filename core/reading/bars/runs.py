@@ -1,0 +1,77 @@
+"""The runs of one colour along a bar: one, or one for each series of a stack."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..patches import Floats, Mask, difference
+from .view import View
+
+
+class Run(NamedTuple):
+    start: int
+    stop: int
+    """In rows from the baseline."""
+    colour: Floats
+
+
+def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: int) -> list[Run]:
+    """Lines and text across the bar are passed over. It ends at the ground, but not before `known` rows."""
+    surface, (left, right) = view.surface, places
+    inset = min((right - left) // 6, 3)
+    lane = view.outwards(base, sign)[:, np.linspace(left + inset, right - 1 - inset, 9).round().astype(int)]
+    profile = np.sort(lane, axis=1)[:, 4].astype(np.float64)
+    written = _written(view, base, sign, places, len(profile))
+    even = difference(profile[1:], profile[:-1]) <= (5 if surface.noisy else 3)
+    ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + (0, 1)
+
+    runs: list[Run] = []
+    for start, stop in ends.tolist():
+        reached = runs[-1].stop if runs else 0
+        colour = profile[(start + stop) // 2]
+        if start > known and (~written[reached:start]).sum() > 2 * surface.stroke:
+            break
+        if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
+            break
+        if start >= known and stop - start < surface.stroke:
+            continue
+        if runs and _is_same(view, runs[-1], profile, start, colour):
+            longer = stop - start > runs[-1].stop - runs[-1].start
+            runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
+        elif stop - start < surface.stroke or (
+            written[start:stop].all() and stop - start < 3 * surface.stroke
+        ):
+            continue
+        elif stop <= known + surface.stroke or _stands_out(
+            view, base + sign * (start + stop) // 2, places, colour
+        ):
+            if not surface.is_ground(colour) or stop - start > 2 * surface.stroke:
+                runs.append(Run(start, stop, colour))
+        else:
+            break
+    return runs
+
+
+def _is_same(view: View, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
+    """A gradient changes along the bar, and not at the line that cuts it."""
+    step = min(difference(profile[run.stop - 2], profile[start + 1]), difference(run.colour, colour))
+    return bool(step <= min(view.surface.alike, view.surface.contrast(run.colour) / 2))
+
+
+def _stands_out(view: View, level: int, places: tuple[int, int], colour: Floats) -> bool:
+    """Whether a colour is a mark's, and stops at a side of the bar, as a panel or a legend would not."""
+    flanks = view.pixels[
+        min(level, len(view.pixels) - 1), np.clip((places[0] - 4, places[1] + 3), 0, view.pixels.shape[1] - 1)
+    ]
+    return bool(view.surface.contrast(colour) > 15 and difference(flanks, colour).max() > 15)
+
+
+def _written(view: View, base: int, sign: int, places: tuple[int, int], length: int) -> Mask:
+    """The rows in which text covers much of the bar's width."""
+    written = np.zeros(length, bool)
+    for box in view.texts:
+        first, last = view.places(box)
+        if min(last, places[1]) - max(first, places[0]) > 0.3 * (places[1] - places[0]):
+            start, stop = sorted(round(sign * (level - base)) for level in view.levels(box))
+            written[max(start - 2, 0) : max(stop + 2, 0)] = True
+    return written
