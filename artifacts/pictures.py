@@ -19,6 +19,15 @@ def write_picture(path: Path, image: Image.Image, key: str, boxes: list[Box]) ->
         image.save(temporary, "PNG", pnginfo=notes, compress_level=1)
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            image.verify()
+    except (OSError, SyntaxError, ValueError):
+        return False
+    return True
+
+
 def read_label_boxes(path: Path, key: str) -> list[Box] | None:
     """None unless the picture is there, is whole, and was written with this key."""
     try:

@@ -1,5 +1,6 @@
 """`run.json`: what a run directory remembers, so that a later command there does not undo an earlier one."""
 
+import errno
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -24,7 +25,12 @@ def read_run_file(run_dir: Path) -> RunFile | None:
     path = run_dir / "run.json"
     if not path.is_file():
         return None
-    document = read_json(path)
+    try:
+        document = read_json(path)
+    except OSError as error:
+        if error.errno != errno.ESTALE:
+            raise
+        return read_run_file(run_dir)  # On NFS, another node has replaced it since it was opened.
     Record.read(document, RUN, path)
     return validated(RunFile, document, path)
 

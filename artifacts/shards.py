@@ -4,6 +4,7 @@
 and its last file says that it has finished. No shard writes a file that another writes.
 """
 
+import errno
 import json
 import shutil
 from collections.abc import Iterator, Mapping
@@ -62,6 +63,10 @@ class ShardSet:
             raise
         except InputError:
             return None  # It was joined just now, or is damaged. Rows without their terms are of no use.
+        except OSError as error:
+            if error.errno != errno.ESTALE:  # which is how NFS says that it was joined just now
+                raise
+            return None
 
     @classmethod
     def begin(cls, out: Path, terms: Terms) -> "ShardSet":
@@ -152,5 +157,7 @@ def _names(folder: Path) -> set[str]:
     """An NFS client remembers for a while that a name was absent, but lists a folder afresh."""
     try:
         return {path.name for path in folder.iterdir()}
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ESTALE):
+            raise
         return set()

@@ -1,13 +1,13 @@
 """`decode`: a trained model and features → `captions.json`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ..artifacts.captions import write_captions
 from ..artifacts.shards import RowStream
 from ..core.errors import counted, listing
-from ..core.hardware import choose_hardware
-from ..core.models.captioner import Ensemble
+from ..core.hardware import Hardware, choose_hardware
+from ..core.models.captioner import Ensemble, Writer
 from ..core.models.layout import moved
 from ..core.models.search import BeamSearch
 from ..core.models.shapes import ChartShape
@@ -33,17 +33,23 @@ def _decode_share(job: Job, share: Share) -> Batches:
     if any(isinstance(shape, ChartShape) and "labels" in shape.attention for shape in shapes):
         _warn_of_labels(job, feed)
     search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
-    writer = Ensemble(models) if models[1:] else models[0]
-    batches = batched(range(len(entries)), settings.batch_size)
+    writer, done = Ensemble(models) if models[1:] else models[0], 0
     with job.progress.task("caption", len(entries), "images") as advance:
-        for places, batch in zip(batches, prefetched(feed, batches, job.settings.workers), strict=True):
-            with hardware.autocast():
-                captions = [
-                    codec.decode(best.words) for best in search(writer, moved(batch, hardware.device))
-                ]
+        for captions in _captions_by_batch(job, writer, feed, search, hardware):
             check_captions(captions, files)
-            advance(len(places))
-            yield {entries[place].name: caption for place, caption in zip(places, captions, strict=True)}
+            yield {entries[place].name: caption for place, caption in enumerate(captions, done)}
+            done += len(captions)
+            advance(len(captions))
+
+
+def _captions_by_batch(
+    job: Job, writer: Writer, feed: Feed, search: BeamSearch, hardware: Hardware
+) -> Iterator[list[str]]:
+    batches = batched(range(len(feed.entries)), job.settings.decode.batch_size)
+    for batch in prefetched(feed, batches, job.settings.workers):
+        with hardware.autocast():
+            found = search(writer, moved(batch, hardware.device))
+        yield [feed.codec.decode(best.words) for best in found]
 
 
 @divided_stage("decode", _decode_share)

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -39,8 +40,14 @@ _SAVE_SECONDS = 120  # the most work that a kill can lose
 class Share:
     shards: ShardSet
     shard: Shard
-    done: frozenset[str]
-    """The names of the rows that it saved before it was stopped."""
+
+    def saved(self) -> RowStream:
+        """The rows from before it was stopped."""
+        return self.shards.rows(self.shard)
+
+    @cached_property
+    def done(self) -> frozenset[str]:
+        return frozenset(name for name, _ in self.saved())
 
     def of(self, items: Iterable[T]) -> Iterator[T]:
         """Whole batches are dealt out, so that an image has the same neighbours with any number of shards."""
@@ -94,8 +101,7 @@ class Division:
         return ShardSet.begin(job.out, replace(terms, afresh=job.afresh))
 
     def _work(self, job: Job, shards: ShardSet, shard: Shard) -> None:
-        share = Share(shards, shard, frozenset(name for name, _ in shards.rows(shard)))
-        with closing(self.work(job, share)) as batches:
+        with closing(self.work(job, Share(shards, shard))) as batches:
             # While networks load there is nothing to save, so a signal acts at once until the first batch.
             rows, saved_at = dict(next(batches, {})), time.monotonic()
             with stop_requests() as stop:

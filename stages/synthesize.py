@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..artifacts.dataset import SPLITS, Entry, Split, as_fields
 from ..artifacts.files import atomic
-from ..artifacts.pictures import read_label_boxes, write_picture
+from ..artifacts.pictures import is_whole, read_label_boxes, write_picture
 from ..artifacts.record import digest_of, validated
 from ..artifacts.shards import RowStream
 from ..core.charts.facts import defect, true_facts
@@ -42,8 +42,11 @@ def _draw_share(job: Job, share: Share) -> Batches:
     if settings.kind is None:
         raise InputError('There is nothing to draw. Set synthesize.kind = "scenes" or "charts".')
 
+    damaged = {name for name, row in share.saved() if not is_whole(root / row["file"])}
+
     def slots() -> Iterator[_Slot]:
-        return (slot for slot in share.of(_slots(settings)) if str(slot.number) not in share.done)
+        done = share.done - damaged
+        return (slot for slot in share.of(_slots(settings)) if str(slot.number) not in done)
 
     count = sum(1 for _ in slots())
     with ExitStack() as stack:
@@ -59,7 +62,7 @@ def _draw_share(job: Job, share: Share) -> Batches:
         advance = stack.enter_context(job.progress.task("draw", count, "images"))
         for slot, entry in zip(slots(), entries, strict=True):
             advance(1)
-            yield {str(slot.number): as_fields(entry)}
+            yield {} if str(slot.number) in damaged else {str(slot.number): as_fields(entry)}
 
 
 @divided_stage("synthesize", _draw_share)

@@ -84,7 +84,7 @@ def test_a_stopped_job_goes_on_and_only_damaged_or_outdated_pictures_are_drawn_a
             figcap.Figure,
             "captions",
             lambda self, *rest: (
-                signal.raise_signal(signal.SIGTERM) if self.index == 2 else captions(self, *rest)
+                (self.index == 2 and signal.raise_signal(signal.SIGTERM)) or captions(self, *rest)
             ),
         )
         make("out", count=4, code=75)

@@ -209,7 +209,9 @@ def test_a_chart_shows_each_claim_as_true_or_false(new, monkeypatch):
     for entry in charts:
         top = max(entry["chart"]["series"], key=lambda series: max(series["values"]))["label"]
         written[str(entry["id"])] = [f"{top} has the highest value.", "It has 1 categories.", "is is."]
-    monkeypatch.setattr("capt.stages.decode.caption_all", lambda *_: [" ".join(s) for s in written.values()])
+    monkeypatch.setattr(
+        "capt.stages.decode._captions_by_batch", lambda *_: [[" ".join(s) for s in written.values()]]
+    )
     new.capt("run")
 
     assert examples("random").keys() <= written.keys() and examples("random")

@@ -49,7 +49,9 @@ def visit(browser):
 @pytest.fixture
 def reported(trained, monkeypatch):
     """So small a model would write a word or two, so it is given its captions to explain."""
-    monkeypatch.setattr("capt.stages.decode.caption_all", lambda *_: ["a red cross above a blue square"] * 3)
+    monkeypatch.setattr(
+        "capt.stages.decode._captions_by_batch", lambda *_: [["a red cross above a blue square"] * 3]
+    )
     trained.capt("decode --force")
     trained.capt("run")
 
@@ -154,7 +156,7 @@ def test_markup_in_a_caption_a_file_name_an_id_or_a_class_stays_text(new, visit,
     assert example.locator("bdi").get_attribute("title") == f"image {HOSTILE}"
 
     # No model can write markup as one word, but a page without its model shows the caption as it is.
-    monkeypatch.setattr("capt.stages.decode.caption_all", lambda *_: [HOSTILE] * 3)
+    monkeypatch.setattr("capt.stages.decode._captions_by_batch", lambda *_: [[HOSTILE] * 3])
     new.capt("decode --model runs/tiny/xe.h5 --force")
     new.capt("report")
     other = visit(bypass_csp=True)

@@ -153,6 +153,14 @@ def test_rows_that_are_damaged_or_of_another_set_are_not_joined(trained):
     assert trained.capt("decode --shard 0/2").ran == ["decode"]
 
 
+def test_a_part_that_was_lost_before_the_join_is_made_again(new):
+    new.capt("prepare")
+    new.capt("extract-features --shard 0/2")
+    next((new.run / "features.parts").glob("*.h5")).write_text("cut short")
+    assert "has lost the part with 0, 1, 2" in new.capt("extract-features --shard 1/2", code=2).err
+    assert "16 images extracted, 14 kept" in new.capt("extract-features").err
+
+
 def test_force_is_needed_to_begin_replacing_features_and_not_to_go_on(trained):
     old = contents(trained.run / "features.parts")
     trained.fails("extract-features --set features.pool=3 --shard 0/2", "--force")
