@@ -107,14 +107,15 @@ def _write_within(
     lines = Block.wrapped(each.label, theme.font, radius / 2).lines if named else []
     lines += [each.value] if each.value and (named or design.printed == "middle") else []
     if not lines:
-        return
+        return None
     (x, y), (dx, dy) = centre, each.direction
     for share in [(1 + design.hole) / 2] if design.hole else [0.62, 0.72, 0.8]:
         texts: list[Text] = Block(lines, theme.small_font).at(
             x + dx * share * radius, y + dy * share * radius
         )
         if outline.contains_points(np.concatenate([text.corners for text in texts])).all():
-            return sheet.put(texts, ink_on(each.colour), each.label if named else None)
+            sheet.put(texts, ink_on(each.colour), each.label if named else None)
+            return
     if named:  # A value that does not fit is left out, but every slice needs its name.
         raise Crowded("a slice cannot hold its label")
 
