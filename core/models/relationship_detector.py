@@ -73,12 +73,10 @@ class PairNetwork(nn.Module):
         """(pairs, predicates) logits."""
         features = self.dropout(standardised(batch.features))
         subjects, objects = batch.boxes[batch.subjects], batch.boxes[batch.objects]
-        hidden = (
-            self.subject(features).index_select(0, batch.subjects)
-            + self.object(features).index_select(0, batch.objects)
-            + self._unions(batch, features, union_boxes(subjects, objects))
-            + self.geometry(pair_geometry(subjects, objects))
-        )
+        hidden = self._unions(batch, features, union_boxes(subjects, objects))
+        hidden += self.subject(features).index_select(0, batch.subjects)
+        hidden += self.object(features).index_select(0, batch.objects)
+        hidden += self.geometry(pair_geometry(subjects, objects))
         logits: Tensor = self.output(hidden.relu_())
         return logits
 

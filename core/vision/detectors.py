@@ -1,7 +1,6 @@
 """Object detectors: each gives boxes with classes, and the feature maps of its own backbone."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -12,6 +11,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, box_convert
 
 from .encoders import FeatureMaps, loading, quieten_transformers
+from .folding import fold_batch_norms
 from .hub import cache_first
 from .view import View
 
@@ -54,7 +54,7 @@ class Detr(Detector):
         super().__init__()
         self.network, self.view = network, View(size, square=False)
         self.classes = [network.config.id2label[label] for label in range(network.config.num_labels)]
-        _fold_batch_norms(network.model.backbone)
+        fold_batch_norms(network.model.backbone)
 
     def forward(self, pixels: Tensor) -> tuple[list[Candidates], FeatureMaps]:
         grids: list[Tensor] = []
@@ -65,21 +65,6 @@ class Detr(Detector):
         return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(
             *grids
         )
-
-
-@torch.no_grad()
-def _fold_batch_norms(backbone: nn.Module) -> None:
-    """A frozen batch norm only scales and shifts, which the convolution before it can do for free."""
-    for parent in list(backbone.modules()):
-        for (_, convolution), (name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(convolution, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
-                weight, bias, mean, variance = map(
-                    norm.get_buffer, ("weight", "bias", "running_mean", "running_var")
-                )
-                convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
-                    convolution.weight, convolution.bias, mean, variance, 1e-5, weight, bias
-                )
-                setattr(parent, name, nn.Identity())
 
 
 class _BoxHeadMaps(FeatureMaps):

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 
+import torch
 from torch import Tensor, nn
-from torchvision.ops import roi_align
 
 from ..errors import InputError, first_line
+from .folding import fold_batch_norms
 from .hub import cache_first
+from .pooling import align
 from .view import View
 
 
@@ -22,10 +24,7 @@ class FeatureMaps:
 
     def pool(self, boxes: list[Tensor], cells: int) -> Tensor:
         """RoIAlign of each image's boxes, given as shares of the image → (all boxes, width)."""
-        height, width = self.grid.shape[2:]
-        scale = boxes[0].new_tensor([width, height, width, height])
-        pooled: Tensor = roi_align(self.grid.float(), [box * scale for box in boxes], cells, aligned=True)
-        return pooled.flatten(1)
+        return torch.cat([align(*image, cells) for image in zip(self.grid, boxes, strict=True)]).flatten(1)
 
 
 class Encoder(nn.Module):
@@ -71,6 +70,8 @@ class TimmEncoder(Encoder):
     def __init__(self, network: Any, size: int) -> None:
         super().__init__()
         self.network = network
+        if type(network).__name__ == "ResNet":
+            fold_batch_norms(network)
         config = network.pretrained_cfg
         self.view = View(size, square=True, mean=tuple(config["mean"]), std=tuple(config["std"]))
 

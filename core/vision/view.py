@@ -27,8 +27,11 @@ class View:
 
     def normalise(self, pixels: Tensor) -> Tensor:
         """(images, height, width, 3) bytes → (images, 3, height, width), still channels-last in memory."""
-        mean, std = (torch.tensor(values, device=pixels.device) for values in (self.mean, self.std))
-        return ((pixels / 255 - mean) / std).permute(0, 3, 1, 2)
+        # A whole row at a time: loops over three numbers are not vectorised.
+        mean, std = (
+            torch.tensor(each * pixels.shape[2], device=pixels.device) for each in (self.mean, self.std)
+        )
+        return (pixels.flatten(2) / 255).sub_(mean).div_(std).view(pixels.shape).permute(0, 3, 1, 2)
 
     def _shape(self, image: Image.Image) -> tuple[int, int]:
         if self.square:
