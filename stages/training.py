@@ -58,8 +58,10 @@ def fit(
         save_minutes=settings.save_minutes,
     )
     model = job.out.with_suffix(f".{phase}.h5") if phase else job.out
+    # A forced run that was stopped in this phase, or in the last, goes on like any other.
+    redoing = job.afresh and _finished(model, trainer.schedule.epochs) and _finished(job.out, settings.epochs)
     try:
-        with _on_disk(job, trainer, model) if crew.leads else nullcontext():
+        with _on_disk(job, trainer, model, redoing) if crew.leads else nullcontext():
             return trainer.train()
     except Diverged as place:
         raise CaptError(
@@ -68,14 +70,17 @@ def fit(
         ) from None
 
 
+def _finished(model: Path, epochs: int) -> bool:
+    head = read_state_head(state_path(model))
+    return head is not None and len(head[1].history) == epochs
+
+
 @contextmanager
-def _on_disk(job: Job, trainer: Trainer, model: Path) -> Iterator[None]:
+def _on_disk(job: Job, trainer: Trainer, model: Path, redoing: bool) -> Iterator[None]:
     """Gives the trainer its state file and its log, and has it go on from them if it can."""
     state, schedule = state_path(model), trainer.schedule
-    head = read_state_head(state)
-    finished = head is not None and len(head[1].history) == schedule.epochs
-    resuming = continues(state, job.origin, schedule.epochs) and not (job.afresh and finished)
-    replacing = not resuming and head is not None
+    resuming = continues(state, job.origin, schedule.epochs) and not redoing
+    replacing = not resuming and read_state_head(state) is not None
     log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), job.progress)
     trainer.save, trainer.log = _Saver(state, job, log, replacing), log
     if resuming:

@@ -1,0 +1,103 @@
+"""The commands under `srun` and `torchrun`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from launched import Mishap, capt, free_port, srun
+
+pytestmark = pytest.mark.slow
+
+# Without dropout, the number of processes changes nothing but rounding.
+TRAIN = "train-xe --force --set model.dropout=0 --out {}.h5"
+
+
+def logged(model):
+    rows = [json.loads(line) for line in Path(f"logs/{model}.jsonl").read_text().splitlines()]
+    return [value for row in rows for value in (row["training"] | row.get("validation", {})).values()]
+
+
+def codes(tasks):
+    return [task.code for task in tasks]
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_signal_to_one_process_stops_all_and_another_number_of_them_goes_on(trained, rank):
+    trained.capt(TRAIN.format("unbroken"))
+    leader, other = srun(2, capt, TRAIN.format("broken"), Mishap(rank, "_step", 2, signal.SIGUSR1))
+    assert (leader.code, other) == (75, (75, ""))
+    assert "stopped at step 3 of epoch 1 and saved" in leader.said
+
+    trained.capt(TRAIN.format("broken") + " --max-minutes 1e-9", code=75)
+    leader, *others = srun(3, capt, TRAIN.format("broken") + " --set decode.batch_size=2")
+    assert (leader.code, others) == (0, [(0, "")] * 2)
+    assert "after epoch 1" in leader.said
+    assert logged("broken") == pytest.approx(logged("unbroken"), rel=1e-3)
+
+
+@pytest.mark.parametrize(("rank", "saved"), [(0, "epoch 1"), (1, "step 1 of epoch 2")])
+def test_when_a_process_is_killed_the_others_fail_and_the_run_resumes_exactly(trained, rank, saved):
+    assert codes(srun(3, capt, TRAIN.format("unbroken"))) == [0, 0, 0]
+    tasks = srun(3, capt, TRAIN.format("broken"), Mishap(rank, "_step", 5, signal.SIGKILL))
+    assert tasks.pop(rank).code == -signal.SIGKILL
+    assert codes(tasks) == [1, 1]
+    assert all("Another of the 3 processes has died" in task.said.splitlines()[-1] for task in tasks)
+
+    assert f"after {saved}" in srun(3, capt, TRAIN.format("broken"))[0].said
+    assert logged("broken") == logged("unbroken")
+    digests = [trained.facts(Path(f"{name}.h5").absolute())["digest"] for name in ("broken", "unbroken")]
+    assert digests[0] == digests[1]
+
+
+@pytest.mark.parametrize(
+    ("command", "mishap", "code", "phrase"),
+    [
+        ("train-xe", None, 0, "is up to date"),
+        ("train-xe --seed 3", None, 2, "This would replace"),
+        ("train-xe --seed {rank}", None, 2, "Give all the same command"),
+        (
+            "train-scst --force",
+            Mishap(1, "_step", 2, RuntimeError("CUDA out of memory")),
+            1,
+            "scst.micro_batch",
+        ),
+        ("train-xe --force", Mishap(0, "_snapshot", 2, OSError(28, "No space left")), 1, "No space left"),
+    ],
+)
+def test_the_leader_says_how_it_ended_and_all_exit_with_its_code(trained, command, mishap, code, phrase):
+    leader, other = srun(2, capt, command, mishap)
+    assert (leader.code, other) == (code, (code, ""))
+    assert phrase in leader.said.splitlines()[-1]
+
+
+def test_two_torchrun_nodes_train_the_demo(tmp_path):
+    meeting = f"--nnodes 2 --master-addr 127.0.0.1 --master-port {free_port()}"
+    small = "--set synthesize.count=60 --set mil.epochs=1 --set xe.epochs=1 --set scst.epochs=1"
+    nodes = [
+        subprocess.Popen(
+            [
+                *(sys.executable, "-m", "torch.distributed.run"),
+                *f"{meeting} --node-rank {node} -m capt.cli run {small}".split(),
+            ],
+            cwd=tmp_path,
+            env=os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        for node in range(2)
+    ]
+    try:
+        leader, other = (node.communicate(timeout=600)[0] for node in nodes)
+    finally:
+        for node in nodes:
+            node.terminate()
+    assert [node.returncode for node in nodes] == [0, 0], leader + other
+    assert leader.count(": wrote ") == 9 and "2 processes" in leader
+    assert "loss" not in other and "wrote" not in other
+    assert json.loads((tmp_path / "runs/demo/scores.json").read_text())["images"] == 6
