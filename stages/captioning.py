@@ -12,7 +12,7 @@ from ..core.charts.chart import ChartType
 from ..core.errors import CaptError, InputError, listing
 from ..core.hardware import Hardware
 from ..core.metrics import Scores, cider_d, fact_scores
-from ..core.models.captioner import Captioner, Writer
+from ..core.models.captioner import Captioner
 from ..core.models.chart_captioner import ChartBatch, ChartCaptioner
 from ..core.models.graph import Graph
 from ..core.models.graph_builder import GraphBuilder
@@ -26,7 +26,7 @@ from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
 from ..core.text.words import spaced
-from ..core.training.crew import ALONE, Crew
+from ..core.training.crew import Crew
 from ..core.training.rewards import Reward
 from ..core.vision.regions import Regions
 from .freshness import setting_differences
@@ -126,19 +126,13 @@ class Feed:
         return batch_of(self.codec, [self.features[id] for id in ids], graphs, types)
 
 
-def caption_all(
-    job: Job,
-    model: Writer,
-    codec: Codec,
-    feed: Feed,
-    search: BeamSearch,
-    hardware: Hardware,
-    crew: Crew = ALONE,
-) -> list[str]:
+def _greedy_captions(job: Job, crew: Crew, model: Captioner, feed: Feed, hardware: Hardware) -> list[str]:
+    search = BeamSearch(1, feed.codec.max_length)
+
     def work(batches: Sequence[Sequence[int]]) -> Generator[list[str], None, None]:
         with job.progress.task("caption", sum(map(len, batches)), "images") as advance:
             for batch in prefetched(feed, batches, job.settings.workers):
-                yield [codec.decode(best.words) for best in search(model, moved(batch, hardware.device))]
+                yield [feed.codec.decode(best.words) for best in search(model, moved(batch, hardware.device))]
                 advance(batch.size)
 
     with hardware.autocast():
@@ -160,7 +154,7 @@ def validator(
     references = [list(map(spaced, entry.captions)) for entry in feed.entries]
 
     def validate() -> dict[str, float]:
-        captions = caption_all(job, model, codec, feed, BeamSearch(1, codec.max_length), hardware, crew)
+        captions = _greedy_captions(job, crew, model, feed, hardware)
         # Only weights that have overflowed give an empty caption.
         if not all(captions):
             return {"CIDEr": math.nan}

@@ -12,6 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from ..models.captioner import Captioner, Images, Predictions
 from ..models.layout import PackedCaptions, moved
+from ..models.replay import Recorded
 from ..models.search import GREEDY, as_caption, sample, with_own_words, without_forbidden
 from .loop import Lottery
 from .rewards import Reward
@@ -135,7 +136,8 @@ class SelfCritical:
 
     def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
-        drawn = sample(self.model, batch.images, batch.lots).tolist()
+        recorded = Recorded(self.model)
+        drawn = sample(recorded, batch.images, batch.lots).tolist()
         captions = [[as_caption(tokens, self.max_length) for tokens in image] for image in drawn]
         owners = np.repeat(batch.examples, batch.lots.shape[1]).tolist()
         rewards = self.reward.score(owners, [caption for image in captions for caption in image])
@@ -143,7 +145,7 @@ class SelfCritical:
         gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
 
         packed = moved(PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device)
-        logits = without_forbidden(self.model(batch.images, packed).words, first_step=packed.steps == 0)
+        logits = without_forbidden(recorded.replay(packed).words, first_step=packed.steps == 0)
         surprise = cross_entropy(logits, packed.targets, reduction="none")
         loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / batch.step_samples
         return {

@@ -199,11 +199,13 @@ class Trainer:
             measures = {name: value.detach().float() + measures.get(name, 0) for name, value in own.items()}
         parameters = list(self._model.parameters())
         measures = self.crew.add_up(parameters, measures)
-        norm = nn.utils.clip_grad_norm_(parameters, self.schedule.clip)
+        norm = nn.utils.get_total_norm([each.grad for each in parameters if each.grad is not None])
         # The step's one question to the device, asked before the weights can be harmed.
         norm_value, *values = torch.stack([norm, *measures.values()]).tolist()
         if not all(map(math.isfinite, [norm_value, *values])):
             raise Diverged(self._place())
+        if norm_value > self.schedule.clip:
+            nn.utils.clip_grads_with_norm_(parameters, self.schedule.clip, norm)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
