@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from pydantic.fields import FieldInfo
 from ..artifacts.files import read_text
 from ..core.errors import InputError
 from .settings import Section, Settings
+from .settings.slurm import STAGE_NAMES, Resources
 
 _BUILT_IN = resources.files("capt.recipes")
 
@@ -69,13 +71,17 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
     nested: dict[str, Any] = {}
     for key, value in (recipe.values() | dict(overrides)).items():
         check_known(key, origin(key))
-        section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = value
+        *sections, name = key.split(".")
+        table = nested
+        for section in sections:
+            table = table.setdefault(section, {})
+        table[name] = value
     try:
         return Settings.model_validate(nested)
     except ValidationError as error:
         first = error.errors()[0]
-        key = ".".join(map(str, first["loc"][:2]))
+        depth = 3 if ".".join(map(str, first["loc"][:3])) in _keys_by_stage() else 2
+        key = ".".join(map(str, first["loc"][:depth]))
         if first["type"] == "value_error":
             cause = first["msg"].removeprefix("Value error, ")
             raise InputError(f"The [{key}] settings{origin(key)} disagree: {cause}.") from None
@@ -84,8 +90,8 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
 
 
 def check_known(key: str, place: str = "") -> None:
-    known = list(setting_fields())
-    if key not in known:
+    if key not in setting_fields() and key not in _keys_by_stage():
+        known = [*setting_fields(), *(_keys_by_stage() if key.startswith("slurm.") else ())]
         same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
         in_section = [name for name in known if name.startswith(f"{key}.")]
         near = difflib.get_close_matches(key, same_name or in_section or known, n=1, cutoff=0)
@@ -109,13 +115,19 @@ def explained(recipe: Recipe) -> str:
             section = prefix
             lines += ["", "", *_comment(_section(section).__doc__), f"[{section}]"]
         value = chosen.get(key, field.default)
-        assignment = f"{name} = {json.dumps('...' if value is None else value, ensure_ascii=False)}"
+        assignment = _assignment(name, "..." if value is None else value)
         lines += ["", *_comment(field.description), assignment if key in chosen else f"# {assignment}"]
+    for table, keys in groupby(filter(chosen.__contains__, _keys_by_stage()), lambda k: k.rpartition(".")[0]):
+        lines += ["", f"[{table}]", *(_assignment(key.rpartition(".")[2], chosen[key]) for key in keys)]
     return "\n".join(lines) + "\n"
 
 
+def _assignment(name: str, value: object) -> str:
+    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+
+
 def _comment(text: str | None) -> list[str]:
-    return [f"# {line}" for line in textwrap.wrap(text or "", 104)]
+    return [f"# {line}" for line in textwrap.wrap(" ".join((text or "").split()), 104)]
 
 
 def _section(name: str) -> Any:
@@ -132,6 +144,12 @@ def setting_fields() -> dict[str, FieldInfo]:
         else:
             fields[name] = field
     return fields
+
+
+@cache
+def _keys_by_stage() -> tuple[str, ...]:
+    """Each stage may have its own value of any setting in [slurm]."""
+    return tuple(f"slurm.{stage}.{name}" for stage in STAGE_NAMES for name in Resources.model_fields)
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

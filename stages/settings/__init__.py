@@ -21,6 +21,7 @@ from .models import (
 from .report import ReportSettings
 from .scoring import ScoreSettings
 from .section import Section, setting
+from .slurm import SlurmSettings
 from .synthesize import SynthesizeSettings
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "ScstSettings",
     "Section",
     "Settings",
+    "SlurmSettings",
     "SynthesizeSettings",
     "TrainingSettings",
     "TripleSettings",
@@ -67,6 +69,7 @@ class Settings(Section):
     score: ScoreSettings = Field(default_factory=ScoreSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     files: FileSettings = Field(default_factory=FileSettings)
+    slurm: SlurmSettings = Field(default_factory=SlurmSettings)
 
     def flat(self, section: str, *without: str) -> dict[str, Any]:
         """One section as JSON values under dotted keys, the form in which artifacts record settings."""

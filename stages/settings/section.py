@@ -15,8 +15,10 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value] if value else []
 
 
-Locations = Annotated[list[Location], BeforeValidator(_as_list)]
-"""One path may stand for a list of it."""
+ONE_OR_MORE = BeforeValidator(_as_list)
+"""One value may stand for a list of it."""
+
+Locations = Annotated[list[Location], ONE_OR_MORE]
 
 
 def _names(value: object) -> object:
