@@ -4,10 +4,14 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 import traceback
 import warnings
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module, metadata
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +23,7 @@ from .terminal import PROGRESS, result, tell
 
 _PANELS = {
     "The pipeline": {"pipeline": ["run", "status", "init", "inspect"]},
+    "On a cluster": {"submit": ["submit"], "job": ["job"]},
     "Data": {"data_commands": ["prepare", "synthesize"]},
     "Stages": {
         "data_commands": ["extract-features"],
@@ -26,7 +31,7 @@ _PANELS = {
         "training_commands": ["train-mil-detector", "train-xe", "train-scst"],
         "scoring": ["score"],
     },
-    "Trained models": {"models": ["caption", "export"], "report": ["report"]},
+    "Trained models": {"caption": ["caption"], "models": ["export"], "report": ["report"]},
     "Tools": {"scoring": ["compare"], "sweep": ["sweep"], "fetch": ["fetch"], "doctor": ["doctor"]},
 }
 """The commands by panel of the help, and by the module that has them."""
@@ -81,19 +86,50 @@ class _Interrupted(BaseException):
     """A signal outside the loops that save their place. No `except Exception` on the way can swallow it."""
 
 
-def _interrupt(number: int) -> None:
-    raise _Interrupted
+@dataclass
+class _Interrupter:
+    """A launcher passes on the signal that Slurm has sent already, and that must not cut the ending short."""
+
+    ending: bool = False
+
+    def __call__(self, number: int) -> None:
+        was_ending, self.ending = self.ending, True
+        if not was_ending or number == signal.SIGINT:
+            raise _Interrupted
 
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be plain ASCII.
+    interrupter, code = _Interrupter(), StoppedEarly.exit_code
+    with warnings.catch_warnings(), on_signals(interrupter), suppress(_Interrupted):
+        warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))
+        code = _run(arguments, interrupter)
+        _record(code)
+    return code
+
+
+def _record(code: int) -> None:
+    """For a batch script, since torchrun turns every exit code into 1.
+
+    The first process to end badly has the word: the others may be stopped only because it has failed.
+    """
+    if code and (name := os.environ.get("CAPT_EXIT_FILE")):
+        try:
+            with suppress(FileExistsError), Path(name).open("x") as file:
+                file.write(f"{code}\n")
+        except OSError as error:
+            PROGRESS.warn(f"CAPT_EXIT_FILE, {name}, could not be written ({error.strerror}).")
+
+
+def _run(arguments: list[str], interrupter: _Interrupter) -> int:
     try:
-        with warnings.catch_warnings(), on_signals(_interrupt):
-            warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))
+        try:
             asked = [argument for argument in arguments if argument != "--debug"]
             _application(asked)(asked, prog_name="capt")
+        finally:
+            interrupter.ending = True
     except SystemExit as exit:
         return int(exit.code or 0)
     except _Interrupted:

@@ -1,6 +1,7 @@
 """Commands about the pipeline as a whole."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -12,14 +13,23 @@ from ..stages import runner
 from ..stages.configuration import explained, find_recipe, recipe_names, resolve
 from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
+from ..stages.slurm.states import is_sweep, job_states
 from ..stages.workspace import Workspace
+from .job_table import show_jobs
 from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, SELECTION, Call, Flag, with_settings
 from .report import report_after_run
-from .scoring import show_scores
+from .scoring import AsJson, show_scores
 from .stage_commands import INIT_FROM, TRAIN_ON, report
 from .terminal import PROGRESS, result, table, tell
+from .time_limit import MaxMinutes
+from .together import data_parallel
 
-_PIPELINE_FLAGS = [
+Until = Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")]
+AllowReplacing = Annotated[
+    bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
+]
+
+PIPELINE_FLAGS = [
     *DATA,
     *IMPORTS,
     MODEL_DIR,
@@ -34,14 +44,14 @@ _PIPELINE_FLAGS = [
 ]
 
 
-@with_settings(*_PIPELINE_FLAGS)
+@with_settings(*PIPELINE_FLAGS)
+@data_parallel
 def run(
     call: Call,
-    stage: Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")] = None,
+    stage: Until = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
-    ] = False,
+    force: AllowReplacing = False,
+    _: MaxMinutes = None,
 ) -> None:
     """Run whatever is out of date. With no pipeline.toml at hand, run the demo."""
     workspace = call.workspace()
@@ -83,15 +93,37 @@ def _show_results(workspace: Workspace, scored: bool) -> None:
     table(files)
 
 
-@with_settings(*_PIPELINE_FLAGS)
-def status(call: Call) -> None:
-    """Show each stage: fresh, missing, or stale and why."""
+@with_settings(*PIPELINE_FLAGS)
+def status(call: Call, as_json: AsJson = False) -> None:
+    """Show each stage: fresh, missing, or stale and why. Then the jobs of the last `capt submit`."""
+    if call.run_dir and is_sweep(call.run_dir):
+        jobs = job_states(call.run_dir, PROGRESS)
+        if as_json:
+            result(json.dumps({"sweep": str(call.run_dir), "jobs": list(map(asdict, jobs))}, indent=2))
+        else:
+            show_jobs(jobs)
+        return
     workspace = call.workspace()
-    verdicts = runner.status(workspace)
+    verdicts, jobs = runner.status(workspace), job_states(workspace.run_dir, PROGRESS)
+    if as_json:
+        run = {
+            "run": str(workspace.run_dir),
+            "recipe": workspace.recipe.source,
+            "overrides": workspace.overrides,
+        }
+        stages = [
+            {"name": v.stage.name, "state": v.state, "reasons": v.reasons, "needs_force": v.destroys}
+            for v in verdicts
+        ]
+        result(json.dumps(run | {"stages": stages, "jobs": list(map(asdict, jobs))}, indent=2))
+        return
     overrides = [("override", _assignment(workspace, key)) for key in workspace.overrides]
     table([("run", workspace.run_dir), ("recipe", workspace.recipe.source), *overrides])
     result()
     _show_verdicts(verdicts)
+    if jobs:
+        result()
+        show_jobs(jobs)
 
 
 def _assignment(workspace: Workspace, key: str) -> str:

@@ -1,7 +1,7 @@
 """`capt sweep`: its flags, and what it says of the cells."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -13,14 +13,18 @@ from ..artifacts.sweep_file import SweepFile, read_sweep_file
 from ..core.errors import CaptError, InputError, counted, first_line, listing
 from ..stages.configuration import check_known
 from ..stages.evaluation import possible_scores
+from ..stages.slurm.proposal import propose_sweep
 from ..stages.sweep.plan import Sweep, parse_axis
 from ..stages.sweep.results import results_of
 from ..stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
 from .options import HARDWARE, SELECTION, Call, Flag, with_settings
+from .pipeline import AllowReplacing
 from .score_tables import Style, show
 from .scoring import AsJson, Format, check_one_format
+from .submit import Check, hand_in
 from .sweep_tables import choose_columns, sweep_sheets
 from .terminal import PROGRESS, result, table, tell
+from .time_limit import MaxMinutes
 
 
 @with_settings(Flag("--metrics", "score.metrics", "A,B,..."), *SELECTION, *HARDWARE)
@@ -46,9 +50,11 @@ def sweep(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what each cell still needs.")] = False,
     table_only: Annotated[bool, typer.Option("--table", help="Show what is finished; run nothing.")] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
+    submit: Annotated[
+        bool, typer.Option("--submit", help="Run the cells as Slurm jobs, as `capt submit` does.")
     ] = False,
+    check: Check = True,
+    force: AllowReplacing = False,
     columns: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="The metrics to show, as in 'Bleu_*,CIDEr'.")
     ] = None,
@@ -57,11 +63,16 @@ def sweep(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the JSON here, not to the sweep's table.json.")
     ] = None,
+    _: MaxMinutes = None,
 ) -> None:
     """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
     check_one_format(as_json, style)
     if dry_run and as_json:
         raise InputError("--dry-run prints no JSON. For the finished cells, use --table --json.")
+    if submit and (table_only or as_json or out):
+        raise InputError(
+            "--submit has no table to show yet. Use --table, --json and --out once jobs have run."
+        )
     design = _with_flags(read_sweep_file(file) if file else SweepFile(), call, grid or [], seeds, baseline)
     name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
     plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
@@ -72,12 +83,29 @@ def sweep(
     if not as_json:  # A misspelt column is told now, and not after hours of training.
         choose_columns(possible_scores(plan.settings(plan.rows[0]).score), asked)
 
+    if submit:
+        hand_in(
+            propose_sweep(plan, replace(design, columns=asked), chosen, reuse or [], force), dry_run, check
+        )
+        return
     standings = {cell.name: standing_of(plan, cell) for cell in chosen}
     if dry_run:
         _show_standings(list(standings.values()))
         return
     if not table_only:
         standings |= _run(plan, list(standings.values()), reuse or [], force)
+    show_table(plan, standings, asked, style, as_json, out)
+
+
+def show_table(
+    plan: Sweep,
+    standings: Mapping[str, Standing],
+    columns: Sequence[str],
+    style: Style = Style.table,
+    as_json: bool = False,
+    out: Path | None = None,
+) -> None:
+    """Of the cells that are finished. It is saved too."""
     failed = [standing for standing in standings.values() if standing.error]
     results = results_of(plan, finished_cells(plan, standings))
 
@@ -86,7 +114,7 @@ def sweep(
     if as_json:
         result(json.dumps(results.document(), indent=2))
     elif results.lines:
-        shown = choose_columns(results.metrics, asked)
+        shown = choose_columns(results.metrics, columns)
         for number, sheet in enumerate(sweep_sheets(results, shown)):
             if number:
                 result()

@@ -4,14 +4,14 @@ A network is fetched and checked by loading it as extraction does, so that no fi
 Each function imports what it needs only when called.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
-from .catalog import pipeline
+from .catalog import Stage, pipeline
 from .inheritance import imported
 from .networks import reused_models
 from .settings import FeatureSettings, ScoreSettings, TripleSettings
@@ -39,16 +39,17 @@ def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
     return list(dict.fromkeys(download.fetch(progress) for download in needed(workspace)))
 
 
-def needed(workspace: Workspace) -> list[Download]:
-    """For the stages that these settings have a use for, whether or not they have run."""
+def needed(workspace: Workspace, only: Iterable[Stage] | None = None) -> list[Download]:
+    """For `only` these stages, or all that the settings have a use for, whether or not they have run."""
     settings, downloads = workspace.settings, []
-    stages = {stage.name for stage in pipeline(workspace) if not workspace.given(stage.output)}
+    chosen = pipeline(workspace) if only is None else only
+    stages = {stage.name for stage in chosen if not workspace.given(stage.output)}
     imports = settings.features.imports or any(imported(model.card) for model in reused_models(workspace))
     if "extract-features" in stages and not imports:
         downloads += [*_detector(settings.features), *_encoder(settings.features)]
     if "parse-triples" in stages and settings.triples.parser == "stanza":
         downloads.append(stanza(settings.triples))
-    if "spice" in settings.score.metrics:
+    if "score" in stages and "spice" in settings.score.metrics:
         downloads.append(spice(settings.score))
     return downloads
 

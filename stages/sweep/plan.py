@@ -63,13 +63,19 @@ class Sweep:
     """A row's name, or a family's."""
 
     @classmethod
-    def of(cls, file: SweepFile, directory: Path, once: Mapping[str, Any] | None = None) -> "Sweep":
-        """Checks the settings of every cell, and writes nothing."""
+    def of(
+        cls,
+        file: SweepFile,
+        directory: Path,
+        once: Mapping[str, Any] | None = None,
+        recipe: Recipe | None = None,
+    ) -> "Sweep":
+        """Checks the settings of every cell, and writes nothing. `recipe` stands for the one in `file`."""
         if read_run_file(directory):
             raise InputError(
                 f"{directory} is a single run. Give the sweep a folder of its own with --run-dir."
             )
-        recipe = Workspace.open(file.recipe, directory).recipe
+        recipe = recipe or Workspace.open(file.recipe, directory).recipe
         if (recipe.values() | file.set).get("score.per_image"):
             raise InputError("Every cell would write the one file that score.per_image names. Leave it out.")
         if file.seeds and "seed" in file.set:

@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, l
 from ...core.metrics.scorer import check_can_run
 from ...core.progress import QUIET, Progress
 from ..catalog import Stage, wanted_origin
+from ..dependencies import stages_before
 from ..freshness import Verdict, assess
 from ..runner import status
 from ..stage import refusal, run_stage
@@ -70,8 +71,12 @@ def run_cells(
 ) -> Iterator[Standing]:
     """Tells of each unfinished cell as it ends or fails. One that another process has is left to it."""
     due = [standing for standing in standings if not standing.finished]
-    _check(sweep, due, force)
-    worker = _Worker(sweep, donors, force, progress)
+    if not force:
+        check_nothing_is_lost(sweep, due)
+    if due:
+        score = sweep.settings(due[0].cell.row).score
+        check_can_run(score.metrics, score.engine, score.corenlp_dir)
+    worker = Worker(sweep, donors, lambda workspace, stage: force, progress)
     for number, standing in enumerate(due, 1):
         cell = standing.cell
         progress.note(
@@ -110,22 +115,19 @@ def check_donors(donors: Sequence[Path]) -> None:
             )
 
 
-def _check(sweep: Sweep, due: Sequence[Standing], force: bool) -> None:
+def check_nothing_is_lost(sweep: Sweep, due: Sequence[Standing]) -> None:
     guarded = [(each.cell, found) for each in due if (found := [v for v in each.verdicts if v.destroys])]
-    if guarded and not force:
+    if guarded:
         (cell, verdicts), *more = guarded
         also = f" The same goes for {counted(len(more), 'more cell')}: see --dry-run." if more else ""
         raise InputError(f"{refusal(sweep.workspace(cell), verdicts)}{also}")
-    if due:
-        score = sweep.settings(due[0].cell.row).score
-        check_can_run(score.metrics, score.engine, score.corenlp_dir)
 
 
 @dataclass(frozen=True)
-class _Worker:
+class Worker:
     sweep: Sweep
     donors: Sequence[Path]
-    force: bool
+    may_replace: Callable[[Workspace, Stage], bool]
     progress: Progress
     failed: dict[str, Path] = field(default_factory=dict)
     """Where each training has failed, so that the cells that share it do not repeat it."""
@@ -133,29 +135,48 @@ class _Worker:
     def run(self, cell: Cell) -> None:
         workspace = self.sweep.workspace(cell)
         for stage in [verdict.stage for verdict in _verdicts(workspace) if verdict.state != "given"]:
-            if (verdict := assess(workspace, stage)).due:
-                if verdict.destroys and not self.force:
-                    raise refusal(workspace, [verdict])
+            if self._is_due(workspace, stage):
                 self._make(workspace, stage)
         resampled_scores(workspace)
+
+    def catch_up(self, cell: Cell, stage: Stage) -> None:
+        """All that comes before a stage, and what others have of the stage itself, which is not run."""
+        workspace = self.sweep.workspace(cell)
+        own = [verdict.stage for verdict in _verdicts(workspace) if verdict.state != "given"]
+        for earlier in stages_before(workspace, stage):
+            if earlier in own and self._is_due(workspace, earlier):
+                self._make(workspace, earlier)
+        if self._is_due(workspace, stage):
+            self._borrow(workspace, stage, wanted_origin(workspace, stage))
+
+    def _is_due(self, workspace: Workspace, stage: Stage) -> bool:
+        verdict = assess(workspace, stage)
+        if verdict.destroys and not self.may_replace(workspace, stage):
+            raise refusal(workspace, [verdict])
+        return verdict.due
+
+    def _borrow(self, workspace: Workspace, stage: Stage, wanted: Origin) -> Verdict:
+        """→ the stage's state afterwards"""
+        donors = [run for folder in [self.sweep.directory, *self.donors] for run in runs_in(folder)]
+        with sole_writer(workspace.path(stage.output), "capt sweep"):
+            givers = borrow(workspace, stage, wanted, donors)
+        verdict = assess(workspace, stage)
+        if givers:
+            how = "goes on from" if verdict.due else "shared with"
+            self.progress.note(f"{stage.name}: {how} {listing(givers, 2)}")
+        return verdict
 
     def _make(self, workspace: Workspace, stage: Stage) -> None:
         wanted = wanted_origin(workspace, stage)
         work = _name_of_work(stage, wanted)
+        force = self.may_replace(workspace, stage)
         with self._turn(work):
-            donors = [run for folder in [self.sweep.directory, *self.donors] for run in runs_in(folder)]
-            with sole_writer(workspace.path(stage.output), "capt sweep"):
-                givers = borrow(workspace, stage, wanted, donors)
-            due = assess(workspace, stage).due
-            if givers:
-                self.progress.note(
-                    f"{stage.name}: {'goes on from' if due else 'shared with'} {listing(givers, 2)}"
-                )
+            due = self._borrow(workspace, stage, wanted).due
             if due and work in self.failed:
                 raise CaptError(f"It needs the {stage.name} that failed in {self.failed[work]}. Mend that.")
             try:
                 # Where nothing is left to do, this only has the directory remember its settings.
-                outcome = run_stage(stage.name, workspace, force=self.force and due, progress=self.progress)
+                outcome = run_stage(stage.name, workspace, force=force and due, progress=self.progress)
             except Exception:
                 if stage.kind == "training":
                     self.failed[work] = workspace.run_dir

@@ -1,0 +1,1 @@
+"""`capt submit`: stages as Slurm jobs. Slurm does all the scheduling."""

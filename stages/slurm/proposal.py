@@ -1,0 +1,130 @@
+"""All that a submission would be, worked out on the login node before anything is written."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...artifacts.submission import Frozen
+from ...artifacts.sweep_file import SweepFile
+from ...core.errors import InputError
+from ...core.progress import SILENT
+from ...core.shard import Shard
+from .. import fetch, runner
+from ..catalog import Stage
+from ..freshness import Verdict, open_shards
+from ..origins import prepare_origin
+from ..prepare import build_dataset
+from ..sharding import check_may_begin, set_to_enter, terms_of
+from ..stage import refusal
+from ..sweep.plan import Cell, Sweep
+from ..sweep.running import check_nothing_is_lost, standing_of
+from ..workspace import Workspace
+from .consent import consent
+from .plan import Planned, jobs_of_run, unsettled
+from .sweep_plan import jobs_of_sweep
+
+
+@dataclass(frozen=True)
+class Proposal:
+    directory: Path
+    frozen: Frozen
+    jobs: list[Planned]
+    guard: Callable[[], None]
+    """Refuses to replace expensive work unasked."""
+    check: Callable[[], None]
+    """Refuses what a job would fail on after hours in the queue: a download or an input that is not here."""
+
+
+def propose_run(
+    workspace: Workspace, once: Mapping[str, Any], until: str | None = None, force: bool = False
+) -> Proposal:
+    """`once` are the settings that the workspace was opened with, and that its run will not remember."""
+    verdicts, planned = runner.plan(workspace, until)
+    stages = unsettled(workspace, verdicts)
+    jobs = jobs_of_run(workspace, stages)
+    frozen = Frozen(
+        str(Path.cwd()),
+        workspace.recipe.source,
+        workspace.recipe.text,
+        workspace.overrides,
+        dict(once),
+        tasks={job.name: job.task for job in jobs},
+        replaceable=_replaceable(None, workspace, stages) if force else {},
+    )
+
+    def guard() -> None:
+        if not force:
+            if destroying := [verdict for verdict in verdicts if verdict.destroys]:
+                raise refusal(workspace, destroying)
+            for stage, job in zip(stages, jobs, strict=True):
+                _check_shards(workspace, stage, job.task.shards)
+
+    def check() -> None:
+        _check_downloads([(workspace, stages)])
+        _check_inputs(planned, verdicts)
+
+    return Proposal(workspace.run_dir.resolve(), frozen, jobs, guard, check)
+
+
+def propose_sweep(
+    sweep: Sweep, design: SweepFile, chosen: Sequence[Cell], donors: Sequence[Path], force: bool = False
+) -> Proposal:
+    standings = [standing_of(sweep, cell) for cell in sweep.cells()]
+    due = [standing for standing in standings if standing.cell in chosen and not standing.finished]
+    needs: dict[str, tuple[Workspace, list[Stage]]] = {}
+    replaceable: dict[str, list[str]] = {}
+    for standing in due:
+        name, workspace = standing.cell.name, sweep.workspace(standing.cell)
+        if standing.error:
+            raise InputError(f"In the cell {name}: {standing.error}")
+        needs[name] = workspace, unsettled(workspace, standing.verdicts)
+        replaceable |= _replaceable(name, *needs[name]) if force else {}
+    jobs = jobs_of_sweep(sweep, standings, needs)
+    frozen = Frozen(
+        str(Path.cwd()),
+        sweep.recipe.source,
+        sweep.recipe.text,
+        once=sweep.once,
+        sweep=design,
+        donors=list(map(str, donors)),
+        tasks={job.name: job.task for job in jobs},
+        replaceable=replaceable,
+    )
+
+    def guard() -> None:
+        if not force:
+            check_nothing_is_lost(sweep, due)
+
+    def check() -> None:
+        _check_downloads(list(needs.values()))
+        for standing in {standing.cell.row.name: standing for standing in due}.values():  # Seeds are alike.
+            verdicts, planned = runner.plan(sweep.workspace(standing.cell), None)
+            _check_inputs(planned, verdicts)
+
+    return Proposal(sweep.directory.resolve(), frozen, jobs, guard, check)
+
+
+def _replaceable(cell: str | None, workspace: Workspace, stages: Sequence[Stage]) -> dict[str, list[str]]:
+    return {name: held for stage in stages for name, held in consent(cell, workspace, stage).items()}
+
+
+def _check_shards(workspace: Workspace, stage: Stage, count: int) -> None:
+    if count > 1 and (begun := open_shards(workspace, stage)):
+        terms = terms_of(workspace, stage, count)
+        if not set_to_enter(begun.out, terms):
+            check_may_begin(begun.out, terms, Shard(0, count), force=False)
+
+
+def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:
+    downloads = {each.name: each for workspace, stages in runs for each in fetch.needed(workspace, stages)}
+    for download in downloads.values():
+        download.find()
+
+
+def _check_inputs(planned: Workspace, verdicts: list[Verdict]) -> None:
+    if any(v.due and v.stage.name == "prepare" for v in verdicts) and planned.expected_dataset is None:
+        build_dataset(planned.settings.data, prepare_origin(planned), SILENT)  # for its error
+    for obstacle in filter(None, (verdict.obstacle for verdict in verdicts)):
+        raise InputError(obstacle)
+    runner.fail_early(planned, verdicts)

@@ -1,0 +1,43 @@
+"""What one stage's job asks for: its own table, over as much of [slurm] as it has a use for."""
+
+from typing import Any
+
+from ...core.errors import InputError
+from ..catalog import Stage
+from ..settings.slurm import Resources, SlurmSettings, seconds_in
+
+_USUAL_WARNING = 300
+_WITHOUT_NETWORKS = ("prepare", "synthesize", "score")
+
+
+def resources_of(stage: Stage, slurm: SlurmSettings) -> Resources:
+    """With `processes` and `warning` filled in."""
+    own = slurm.own(stage.name).model_dump(exclude_unset=True)
+    fixed: dict[str, Any] = {} if stage.kind == "training" else {"nodes": 1, "processes": 1}
+    fixed |= {} if stage.sharing else {"shards": 1}
+    for key in fixed:
+        if own.get(key) not in (1, None):
+            cause = "takes no --shard" if key == "shards" else "is one process, since it does not train"
+            raise InputError(
+                f"slurm.{stage.name}.{key} is {own[key]}, but {stage.name} {cause}. Leave it out."
+            )
+
+    common = slurm.model_dump(include=set(Resources.model_fields))
+    if stage.kind != "training":
+        common["gpus"] = 0 if stage.name in _WITHOUT_NETWORKS else min(slurm.gpus, 1)
+    added = {key: common[key] + own.get(key, []) for key in ("setup", "options")}
+    asked = Resources(**common | own | added | fixed)
+    processes = asked.processes or max(asked.gpus, 1)
+    return asked.model_copy(update={"processes": processes, "warning": _warning(stage, asked)})
+
+
+def _warning(stage: Stage, asked: Resources) -> int:
+    limit = seconds_in(asked.time) if asked.time else 0  # To Slurm, 0 is no limit.
+    if not limit:
+        return asked.warning or _USUAL_WARNING
+    if asked.warning and asked.warning >= limit:
+        raise InputError(
+            f"{stage.name} would be stopped as it starts: slurm.warning is {asked.warning} seconds, and its "
+            f"slurm.time is {asked.time}. Raise the time, or lower the warning."
+        )
+    return asked.warning or max(min(_USUAL_WARNING, limit // 4), 1)

@@ -1,0 +1,88 @@
+"""A sweep's jobs: one for each piece of work, in the first cell that needs it. The others link its result."""
+
+from collections.abc import Container, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from ...artifacts.record import digest_of
+from ...artifacts.submission import Task
+from ..catalog import STAGES, Stage
+from ..dependencies import stages_before
+from ..freshness import without_epochs
+from ..sweep.plan import Sweep
+from ..sweep.running import Standing
+from ..workspace import Workspace
+from .plan import Planned, job_for, unsettled, without_implied
+
+
+@dataclass(frozen=True)
+class _Work:
+    """A stage's work, named by its settings and those of all before it, since its inputs do not exist yet."""
+
+    same: str
+    akin: str
+    """Whatever the dataset and the epochs. Such work may overlap, or turn out to be the same after all."""
+    epochs: int
+
+
+@dataclass(frozen=True)
+class _Cell:
+    name: str
+    workspace: Workspace
+    due: list[Stage]
+    work: dict[Stage, _Work]
+
+
+def jobs_of_sweep(sweep: Sweep, standings: Sequence[Standing], chosen: Container[str]) -> list[Planned]:
+    """`standings` are of all the cells, since one that is not `chosen` may have work to give."""
+    cells = [_cell(sweep, standing) for standing in standings if not standing.error]
+    done = {work.same for cell in cells for stage, work in cell.work.items() if stage not in cell.due}
+    if not (due := [cell for cell in cells if cell.name in chosen and cell.due]):
+        return []
+    jobs: dict[str, Planned] = {}
+    latest: dict[str, str] = {}
+
+    def job_in(cell: _Cell, stage: Stage) -> Planned:
+        others = {other: jobs[work.same].name for other, work in cell.work.items() if work.same in jobs}
+        return job_for(cell.workspace, stage, cell.name, others)
+
+    *shared, score = STAGES.values()
+    for stage in shared:
+        for cell in sorted((c for c in due if stage in c.due), key=lambda cell: cell.work[stage].epochs):
+            if (work := cell.work[stage]).same not in done and work.same not in jobs:
+                turn = [latest[work.akin]] if work.akin in latest else []
+                jobs[work.same] = replace(job_in(cell, stage), follows=turn)
+                latest[work.akin] = jobs[work.same].name
+    # Each cell ends with a job of its own, which links all that the cell still lacks.
+    scores = [job_in(cell, score) for cell in due]
+    table = Planned("table", Task("table"), scores[0].resources, follows=[job.name for job in scores])
+    return without_implied([*jobs.values(), *scores, table])
+
+
+def _cell(sweep: Sweep, standing: Standing) -> _Cell:
+    workspace = sweep.workspace(standing.cell)
+    work: dict[Stage, _Work] = {}
+    for stage in [verdict.stage for verdict in standing.verdicts if verdict.state != "given"]:
+        origin = stage.own_origin(workspace)
+        before = [work[earlier] for earlier in stages_before(workspace, stage) if earlier in work]
+        same = [stage.name, asdict(origin), _beside_origin(workspace, stage), [each.same for each in before]]
+        akin = [stage.name, asdict(without_epochs(origin)), [each.akin for each in before]]
+        work[stage] = _Work(
+            digest_of(same),
+            stage.name if stage.output == "dataset" else digest_of(akin),
+            origin.settings.get(f"{stage.output}.epochs", 0),
+        )
+    return _Cell(standing.cell.name, workspace, unsettled(workspace, standing.verdicts), work)
+
+
+def _beside_origin(workspace: Workspace, stage: Stage) -> list[str]:
+    """What else decides the stage's artifact: the splits that it reads, and files that are not the run's."""
+    settings, facets = workspace.settings, stage.facets(workspace)
+    read = {"dataset", "features", *(facet.partition(".")[0] for facet in facets)}
+    given = [workspace.given(artifact) for artifact in sorted(read - {"model"})]
+    own: dict[str, Sequence[object]] = {
+        "prepare": [settings.data.images],
+        "synthesize": [settings.synthesize.images],
+        "extract-features": [*settings.features.splits_by_ocr, *settings.features.imports],
+        "decode": [*settings.files.model, settings.decode.ids],
+    }
+    return [str(each) for each in (*facets, *given, *own.get(stage.name, []))]
