@@ -1,24 +1,29 @@
-"""Reads a chart's labels from its picture.
+"""Reads a chart's labels from its picture, for the models that are given them. It measures no marks.
 
-What makes a text a label is where it stands, and never what it says: beside a sample in a legend, at the rim
-of a pie, or in line with others along an axis. A title or the name of an axis stands alone.
+What makes a text a label is where it stands: beside a sample in a legend, at the rim of a pie, or in line with
+others along an axis. A title or the name of an axis stands alone.
 """
 
 import math
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
+from ..reading.axes import Side, axis_labels
+from ..reading.legend import find_legend
+from ..reading.networks import Networks
+from ..reading.numbers import parse_number
+from ..reading.page import Page, PageReader
+from ..reading.text import Text
 from .geometry import Rectangle
-from .ink import Blot, Disc, Ink
-from .lettering import Line, LineReader
 
-_SHORTEST_SIDE, _LONGEST_SIDE = 400, 1600
-_LEGIBLE = 0.5
-_NUMBER = re.compile(r"\W*[\dOo][\dOo\W]*(k|K|M|B|m|bn|e[+-]?\d+)?\W*")
+_FAINT = 45
+"""Out of 255. Panels and grids differ from the background by less."""
+_LONG, _THICK = 0.3, 0.06
+"""Ink is part of the drawing when it is this long or thick, as a share of the picture's shorter side."""
 
 
 @dataclass(frozen=True)
@@ -32,83 +37,58 @@ class Label:
 class LabelReader:
     """Loads its networks once."""
 
-    def __init__(self) -> None:
-        self._read_lines = LineReader()
+    def __init__(self, networks: Networks | None = None) -> None:
+        self._read_page = PageReader(networks or Networks().loaded())
 
     def __call__(self, image: Image.Image) -> list[Label]:
         """The labels along the axes and then those of the legend, each once."""
-        image = _at_working_size(image)
-        ink = Ink(np.asarray(image))
-        lines = [line for line in self._read_lines(ink) if line.confidence >= _LEGIBLE]
+        page = self._read_page(image)
+        size = page.pixels.shape[1::-1]
         labels: dict[str, Label] = {}
-        for line in _labels_among([line for line in lines if any(map(str.isalnum, line.text))], ink):
-            left, top, right, bottom = np.divide(line.box, image.size * 2).clip(0, 1).tolist()
-            labels.setdefault(line.text, Label(line.text, (left, top, right, bottom), line.confidence))
+        for text in _labels(page):
+            left, top, right, bottom = np.divide(text.box, size * 2).clip(0, 1).tolist()
+            labels.setdefault(text.text, Label(text.text, (left, top, right, bottom), text.confidence))
         return list(labels.values())
 
 
-def _at_working_size(image: Image.Image) -> Image.Image:
-    scale = min(max(1, _SHORTEST_SIDE / min(image.size)), _LONGEST_SIDE / max(image.size))
-    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    return image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
-
-
-def _labels_among(lines: list[Line], ink: Ink) -> list[Line]:
-    words = [line for line in lines if not _NUMBER.fullmatch(line.text)]
-    legend = _legend(words, lines, ink.blots)
-    words = [word for word in words if word not in legend]
-    if pie := ink.pie():
-        return legend or _at_rim(words, pie)
-    drawing = ink.drawing()
-    return (_along_axis(words, drawing) if drawing else []) + legend
-
-
-def _legend(words: list[Line], lines: list[Line], blots: list[Blot]) -> list[Line]:
-    """Level words with a sample before them."""
-    boxes = [line.box for line in lines if len(line.text) > 1]
-    samples = [blot.box for blot in blots if not any(blot.box.touches(box) for box in boxes)]
-
-    def has_sample(word: Line) -> bool:
-        box = word.box
-        return any(
-            0 <= box.left - sample.right <= 2 * word.height
-            and abs(sample.centre[1] - word.y) < 0.5 * word.height
-            for sample in samples
-        )
-
-    return sorted((word for word in words if not word.angle and has_sample(word)), key=lambda word: word.y)
-
-
-def _at_rim(words: list[Line], pie: Disc) -> list[Line]:
-    def distance(box: Rectangle) -> float:
-        across, down = (
-            max(box.left - pie.x, pie.x - box.right, 0),
-            max(box.top - pie.y, pie.y - box.bottom, 0),
-        )
-        return math.hypot(across, down) - pie.radius
-
-    return [word for word in words if distance(word.box) < 1.6 * word.height]
-
-
-def _along_axis(words: list[Line], drawing: Rectangle) -> list[Line]:
-    beneath = [word for word in words if word.box.top > drawing.centre[1]]
-    beside = [word for word in words if not word.angle and drawing.top < word.y < drawing.bottom]
-    rows = _in_line(beneath, lambda word: word.box.top)
-    columns = _in_line(beside, lambda word: word.box.right)
-    labels = max(
-        sorted(rows, key=lambda word: word.box.right), sorted(columns, key=lambda word: word.y), key=len
-    )
-    return labels if len(labels) > 1 else []
-
-
-def _in_line(words: list[Line], edge: Callable[[Line], float]) -> list[Line]:
-    """The most words that share an edge, and are all level or all turned."""
-    groups = [
-        [
-            other
-            for other in words
-            if abs(edge(other) - edge(word)) < 0.5 * word.height and bool(other.angle) == bool(word.angle)
-        ]
-        for word in words
+def _labels(page: Page) -> list[Text]:
+    legend = find_legend(page)
+    used = legend.texts if legend else []
+    named = [
+        text for entry in (legend.entries if legend else []) for text in used if text.text == entry.name.text
     ]
-    return max(groups, key=len, default=[])
+    numbers = [text for text in page.texts if parse_number(text.text)]
+    drawing = _drawing(page, legend.box if legend else None)
+    outlines, _ = cv2.findContours(drawing, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not outlines:
+        return named
+    outline = max(outlines, key=cv2.contourArea)
+    centre, radius = cv2.minEnclosingCircle(outline)
+    if cv2.contourArea(outline) > 0.85 * math.pi * radius**2:
+        words = page.texts_but(numbers)
+        return named or [word for word in words if _distance(word.box, *centre) < radius + 1.5 * word.size]
+    left, top, width, height = cv2.boundingRect(drawing)
+    plot = Rectangle(left, top, left + width, top + height)
+    sides: tuple[Side, ...] = "bottom", "left"
+    labels = max((axis_labels(page, side, plot, [*used, *numbers]) for side in sides), key=len)
+    return [label.text for label in labels if len(labels) > 1] + named
+
+
+def _drawing(page: Page, legend: Rectangle | None) -> NDArray[np.uint8]:
+    """The large patches of ink: axes, bars, slices and lines."""
+    contrast = np.abs(page.without_text.astype(np.int16) - np.array(page.background, np.int16)).max(axis=2)
+    inked = (contrast > _FAINT).astype(np.uint8)
+    _, numbers, measures, centres = cv2.connectedComponentsWithStats(inked)
+    side = min(inked.shape)
+    large = measures[:, 2:4].max(axis=1) > _LONG * side
+    large[numbers[2 * cv2.distanceTransform(inked, cv2.DIST_L2, 3) > _THICK * side]] = True
+    large[0] = False
+    if legend:  # Its frame.
+        large &= (np.abs(centres - legend.centre) > 0.05 * side).any(axis=1) | (
+            measures[:, 2] > legend.width + 0.1 * side
+        )
+    return np.asarray(cv2.dilate(large[numbers].astype(np.uint8), np.ones((3, 3), np.uint8)), np.uint8)
+
+
+def _distance(box: Rectangle, x: float, y: float) -> float:
+    return math.hypot(max(box.left - x, x - box.right, 0), max(box.top - y, y - box.bottom, 0))

@@ -8,7 +8,7 @@ from statistics import median
 
 from ..charts.geometry import Rectangle
 
-_WORD, _BEYOND, _APART = 0.27, 0.35, 0.85
+_WORD, _BEYOND, _APART = 0.27, 0.35, 1.0
 """In heights of a letter: the narrowest space between words, a wide one, and more than the widest.
 
 The last two grow with the gaps between letters, which are wide in a typewriter's font.
@@ -29,8 +29,8 @@ class Blot:
     """It goes on out of sight, to the left or right."""
 
 
-def lines_in(blots: Sequence[Blot], region: Rectangle) -> list[list[Blot]]:
-    """The letters of each text, from left to right."""
+def lines_in(blots: Sequence[Blot], region: Rectangle, crowded: bool) -> list[list[Blot]]:
+    """The letters of each text, from left to right. A `crowded` one may have others close to either end."""
     letters = [
         blot
         for blot in blots
@@ -58,7 +58,11 @@ def lines_in(blots: Sequence[Blot], region: Rectangle) -> list[list[Blot]]:
         gap = box.left - around(lines[-1][-1]).right if lines[-1] else 0
         # Where the detector saw the line end, a smaller gap ends it.
         at_end = box.left > region.right - 0.2 * tall or box.left - gap < region.left + 0.2 * tall
-        if sample or gap > (_BEYOND if at_end else _APART) * max(tall, band.height / 1.2) + 2.5 * spacing:
+        if (
+            sample
+            or gap
+            > (_BEYOND if crowded and at_end else _APART) * max(tall, band.height / 1.15) + 2.5 * spacing
+        ):
             lines.append([])
         if not sample:
             lines[-1].append(word)

@@ -195,8 +195,8 @@ def _joined_within(row: list[Text], side: Side, places: Sequence[float]) -> list
         nearest = [int(np.abs(np.subtract(places, place_of(text, side))).argmin()) for text in row]
         close = [each and one == other for each, (one, other) in zip(close, pairwise(nearest), strict=True)]
     else:
-        leadings = [leading(upper, lower) for upper, lower in pairwise(row)]
-        close = [each and apart < 0.85 * max(leadings) for each, apart in zip(close, leadings, strict=True)]
+        steps = [abs(place_of(one, side) - place_of(other, side)) for one, other in pairwise(row)]
+        close = [each and step < 0.75 * max(steps) for each, step in zip(close, steps, strict=True)]
     blocks = [[row[0]]]
     for text, goes_on in zip(row[1:], close, strict=True):
         if not goes_on:

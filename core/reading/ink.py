@@ -60,8 +60,9 @@ class Patch:
         inked = (self._depth > _INKED) & (strength > _FAINTEST)
         self._rules = _rules(inked, self._drawing)
         self._blots = self._part(inked & ~self._drawing & ~self._rules)
+        box = Rectangle(0, 0, *self._size).inset(_BESIDE, _ABOVE, _BESIDE, _ABOVE)
         self._lines = lines_in(
-            self._blots, Rectangle(0, 0, *self._size).inset(_BESIDE, _ABOVE, _BESIDE, _ABOVE)
+            self._blots, box, crowded=not region.angle and region.length < 7 * region.height
         )
 
     def _part(self, inked: NDArray[np.bool_]) -> list[Blot]:
@@ -97,18 +98,19 @@ class Patch:
         if self.is_blank:
             return None
         box = around([blot for line in self._lines for blot in line])
-        width, reach = self._size[0], 0.6 * box.height
+        width, reach = self._size[0], 0.9 * box.height
+        near = reach if self._region.angle else 0.5 * box.height
         cut = [blot.box for blot in self._blots if blot.cut and blot.box.height < 1.4 * box.height]
         cut = [each for each in cut if box.top < each.centre[1] < box.bottom]
-        left = any(each.left == 0 and box.left - each.right < reach for each in cut) or box.left < reach
+        left = any(each.left == 0 and box.left - each.right < near for each in cut) or box.left < reach
         right = (
-            any(each.right == width and each.left - box.right < reach for each in cut)
+            any(each.right == width and each.left - box.right < near for each in cut)
             or width - box.right < reach
         )
         if not (left or right or box.height > 0.95 * _HEIGHT):
             return None
         more = 0.3 * box.height
-        return self._placed(box.grown(more).inset(left=-8 * more * left, right=-8 * more * right))
+        return self._placed(box.grown(more).inset(left=-12 * more * left, right=-12 * more * right))
 
     def stretches(self) -> list[Stretch]:
         return [self._stretch(line) for line in self._lines]

@@ -99,7 +99,7 @@ class Lettering:
 
     def _stretches(self, region: Text) -> list[Stretch]:
         patch = Patch(self._pixels, region)
-        for _ in range(2):
+        for _ in range(4):
             if not (better := patch.better_region()) or (other := Patch(self._pixels, better)).is_blank:
                 break
             patch = other
@@ -112,11 +112,13 @@ class Lettering:
             if stretch.touched and text.length < 0.9 * text.height:
                 continue
             spellings = [self._spelled(stretch.strip, text)]
-            if 0.02 < spellings[0].odds < _SURE or (
-                spellings[0].odds < _SURE and text.length > 2 * text.height
-            ):
-                # A second look, at the untouched pixels, in case that something was cleaned away wrongly.
-                spellings.append(self._spelled(strip_of(self._pixels, text, 0.25, 1.2), text))
+            first, long = spellings[0], text.length > 3 * text.height
+            if (first.odds < _SURE and (first.odds > 0.02 or long)) or first.may_be_torn:
+                # A second look, at the untouched pixels, in case something was cleaned away wrongly.
+                # Squeezed, words hold together better; stretched, a point among digits shows better.
+                spellings.append(
+                    self._spelled(strip_of(self._pixels, text, 0.3, 0.75 if long else 1.2), text)
+                )
             letters, odds = agreed(spellings, stretch.dashed)
             text = replace(text, text=letters, confidence=odds)
             if _is_writing(text, stretch.touched):

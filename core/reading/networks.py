@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,11 @@ class Networks:
         self._threads = min(
             threads or (int(asked) if asked.isdecimal() else 0) or usable_cores(), usable_cores()
         )
+
+    def loaded(self) -> Self:
+        """Loads them now, so that a broken installation shows at once."""
+        _ = self._detector, self._alphabet
+        return self
 
     def detect(self, pixels: Pixels) -> NDArray[np.uint8]:
         """For each pixel, the odds out of 255 that it is in the core of a line of text."""

@@ -1,13 +1,14 @@
 """Ties the numbers that are printed on a chart to its marks, and keeps those that agree with what was measured."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Literal
 
 from ..charts.geometry import Rectangle
-from .numbers import Point, decimal_point, number_in
+from .numbers import Point, decimal_point, number_in, parse_number
 from .page import Page
 from .rows import cut_at
 from .table import Estimate, Mark, Number
@@ -97,11 +98,25 @@ def _checked(number: Number, measured: Estimate | None) -> Number | None:
     """The number if it fits, and surer by as much as a misreading would have shown."""
     if measured is None:
         return None
-    slack = _DEVIATIONS * measured.error + number.step / 2
-    if abs(number.value - measured.value) > slack:
-        if number.value <= 0 or abs(number.value + measured.value) > slack or not number.text[0].isdecimal():
-            return None
-        number = replace(number, text=f"-{number.text}", value=-number.value)  # The sign was lost in the bar.
+    for each in _readings(number):
+        slack = _DEVIATIONS * measured.error + each.step / 2
+        if abs(each.value - measured.value) <= slack:
+            return _surer(each, slack)
+    return None
+
+
+def _readings(number: Number) -> Iterator[Number]:
+    """As it was read, and then as it may have been meant."""
+    yield number
+    signless = [f"-{number.text}"] if number.value > 0 else []  # The sign is lost in a bar, or left out.
+    # A grid line that runs through the space after the thousands looks like a point.
+    spaced = [re.sub(r"\.(?=\d{3}\b)", " ", number.text)] if number.confidence < 0.95 else []
+    for text in (*signless, *spaced):
+        if other := parse_number(text, number.confidence):
+            yield other
+
+
+def _surer(number: Number, slack: float) -> Number:
     digits = max(1, math.log10(max(abs(number.value) / number.step, 1)) + 1)
     unchecked = min(1, max(0.1, math.log10(2 * slack / number.step) / digits))
     return replace(number, confidence=1 - (1 - number.confidence) * unchecked)

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from .networks import Frames
 from .text import Text
 
-_SAME = {"−": "-", "‐": "-", "’": "'", "‘": "'", "“": '"', "”": '"'}
+_SAME = {"−": "-", "‐": "-", "–": "-", "—": "-", "’": "'", "‘": "'", "“": '"', "”": '"'}
 """Signs that small print does not tell apart."""
-_RINGS = ["0", "O", "o", "〇"]
+_RINGS, _STROKES = ["0", "O", "o", "〇"], ["I", "l"]
 """Their neighbours settle which is meant, so doubt between them is none."""
 _DOTTED_ZEROS = list("日θΘØ⊙〇")
-_DASHES = "-–—"
+_HINTED = 13
+"""Lower than this, letters are moved to whole pixels, which tears gaps into words."""
 _SPACE = 0.17
 """By how much a space is wider than other gaps, in heights of the line."""
 _INK_SAYS = 3.0
@@ -28,8 +29,10 @@ _O_FOR_ZERO = re.compile(
     r"(?<![^\W\d_])(?=[\dOo.,]*\d)[\dOo.,]+(?![^\W\d_]{2})(?<!\bO\d)|(?<=[$€£])O(?![a-z]{3})"
 )
 _S_FOR_DOLLAR = re.compile(r"^s(?=\d+(?:[.,]\d|[kKM]$|bn$))")
-_L_FOR_I = re.compile(r"\bl(?=[cdfgkmnrstvz][a-z]{2}|[A-Z]{1,}\b)|(?<=[A-Z]{2})l\b|(?<=[A-Z])l(?=[A-Z]{2})")
-_I_FOR_L = re.compile(r"(?<=[a-z]{2})I(?=[a-z]|\b)(?<!\bMcI)")
+_L_FOR_I = re.compile(
+    r"\bl(?=[bcdfgkmnpqrstvz][a-z]{2}|ll[a-z]|[A-Z]+\b)|(?<=[A-Z]{2})l\b|(?<=[A-Z])l(?=[A-Z]{2})"
+)
+_I_FOR_L = re.compile(r"(?<=[a-z]{2})I(?=[a-z]|\b)|(?<=\b[A-Z])I(?=[a-z]{2})")
 
 
 class Spelling:
@@ -47,10 +50,18 @@ class Spelling:
         ].tolist()
         steps = [step for step, (before, now) in enumerate(pairwise(["", *best])) if now and now != before]
         self.letters = "".join(best[step] for step in steps)
-        self.space_odds = [
-            self._space(one, other, places * text.length, text) for one, other in pairwise(steps)
-        ]
+        self.space_odds = [self._space(one, other, places, text) for one, other in pairwise(steps)]
         """As log-odds, after each letter but the last."""
+        spaces = [
+            (_gap(text, places[one], places[other]), best[one] + best[other])
+            for (one, other), odds in zip(pairwise(steps), self.space_odds, strict=True)
+            if odds > 0
+        ]
+        widest = max((gap for gap, _ in spaces), default=0)
+        self.may_be_torn = text.height < _HINTED and any(
+            pair.islower() and gap < max(0.8 * widest, 0.35 * text.height) for gap, pair in spaces
+        )
+        """Whether a space between small letters is narrow enough to be an accident."""
         self._own = self._forward(self.letters)
         self.odds = self._own * _settled(self.space_odds)
 
@@ -61,7 +72,11 @@ class Spelling:
         """Summed over all the ways in which the frames can spell the letters: CTC's forward pass."""
         states = np.array(["", *(each for letter in letters for each in (letter, ""))])
         rings = np.isin(self._characters, _RINGS)[..., None] & np.isin(states, _RINGS) & (letters != "O")
-        odds = (((self._characters[..., None] == states) | rings) * self._odds[..., None]).sum(axis=1)
+        settled = len(letters) > 3 and not re.match("[Il][aeiou]", letters)
+        strokes = np.isin(self._characters, _STROKES)[..., None] & np.isin(states, _STROKES) & settled
+        odds = (((self._characters[..., None] == states) | rings | strokes) * self._odds[..., None]).sum(
+            axis=1
+        )
         may_skip = states[2:] != states[:-2]
         reached = np.zeros(len(states))
         reached[0] = 1
@@ -79,8 +94,7 @@ class Spelling:
             return said
         widths = [end - start for start, end in text.gaps]
         usual = median(widths + [0] * max(0, len(self.letters) - 1 - len(widths)))
-        between = [end - start for start, end in text.gaps if places[one] < (start + end) / 2 < places[other]]
-        wider = (max(between, default=0) - usual) / text.height
+        wider = (_gap(text, places[one], places[other]) - usual) / text.height
         return said + min(max((wider - _SPACE) / 0.035, -_INK_SAYS), _INK_SAYS)
 
 
@@ -89,16 +103,26 @@ def agreed(spellings: Sequence[Spelling], dashed: bool = False) -> tuple[str, fl
     liked = {each.letters: [other.likelihood(each.letters) for other in spellings] for each in spellings}
     letters = max(liked, key=lambda letters: sum(liked[letters]))
     same = [each for each in spellings if each.letters == letters]
-    spaces = np.mean([each.space_odds for each in same], axis=0).tolist()
+    spaces = [
+        min(odds) if (one + other).islower() and (one + other).isalpha() else sum(odds) / len(odds)
+        for (one, other), *odds in zip(pairwise(letters), *(each.space_odds for each in same), strict=False)
+    ]
     odds = max(liked[letters]) if len(same) == len(spellings) else sum(liked[letters]) / len(spellings)
     text = "".join(letter + " " * (space > 0) for letter, space in zip(letters, [*spaces, 0], strict=False))
     if dashed and re.match(r"[$€£]?\d", text) and (signed := spellings[0].likelihood(f"-{letters}")) > 0.003:
         odds = min(1, odds + signed)
         text = f"-{text}"
-    elif text.startswith(tuple(_DASHES)):
-        rest = text.lstrip(_DASHES + " ")
+    elif text.startswith("-"):
+        rest = text.lstrip("- ")
         text = f"-{rest}" if re.match(r"[$€£.]?\d", rest) else rest
     return _in_context(text), odds * _settled(spaces)
+
+
+def _gap(text: Text, first: float, last: float) -> float:
+    """The widest between two places, which are shares of the text's length."""
+    return max(
+        (end - start for start, end in text.gaps if first < (start + end) / 2 / text.length < last), default=0
+    )
 
 
 def _settled(log_odds: Sequence[float]) -> float:
