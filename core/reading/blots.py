@@ -22,6 +22,8 @@ class Blot:
     number: int
     box: Rectangle
     thickness: float
+    column: float
+    """How much ink it has in a typical column: little in a level stroke."""
     odd_colour: bool
     attached: bool
     """To something above or beneath the line."""
@@ -117,13 +119,14 @@ def _is_marker(blot: Blot) -> bool:
 
 
 def _is_sample(word: Sequence[Blot], tall: float, stroke: float) -> bool:
-    """Whether blots are a legend's square, dot or piece of line."""
+    """Whether blots are a legend's square, dot or piece of line, or the line that leads to a slice."""
     box = around(word)
     solid = any(blot.thickness > max(0.5 * tall, 1.8 * stroke) for blot in word)
     flat = box.height < 0.45 * tall
     if all(blot.odd_colour for blot in word) and (flat or len(word) == 1):
         return True
-    return (solid and len(word) <= 3) or (flat and box.width > 1.3 * tall)
+    leader = len(word) == 1 and box.width > 0.95 * tall and word[0].column < 0.22 * tall and not flat
+    return (solid and len(word) <= 3) or (flat and box.width > 1.3 * tall) or leader
 
 
 def _trimmed(words: list[list[Blot]], tall: float) -> list[Blot]:

@@ -48,7 +48,7 @@ class Core:
         slack = min(18, max(5, 48 / max(long, 1)))  # In degrees. The longer a core, the truer its direction.
         if abs(angle) > 90 - slack:
             return 90 if long > 1.7 else 0  # One digit is tall, but not upright.
-        return 0 if abs(angle) < slack or long < 1.3 else angle
+        return 0 if abs(angle) < (25 if self.is_squat else slack) or long < 1.3 else angle
 
     def span(self, angle: float) -> Text:
         axes = Text(0, 0, 0, 0, angle).axes
@@ -155,8 +155,9 @@ def _mended(cores: list[Core]) -> list[Core]:
                 continue
             both = Core(np.concatenate([other.points, core.points]))
             span = both.span(line.angle)
-            gap = span.length - line.length - core.span(line.angle).length
-            if gap < 0.5 * line.height and span.height < 1.35 * line.height:
+            piece = core.span(line.angle)
+            gap = span.length - line.length - piece.length
+            if gap < 0.5 * line.height and span.height < 1.35 * line.height < 3 * piece.height:
                 whole[index] = both, span
                 break
         else:

@@ -84,9 +84,11 @@ class Patch:
                     box = box._replace(left=left + int(columns[0]), right=left + int(columns[-1]) + 1)
                 cut = box.left == 0 or box.right == self._size[0]
                 odd = np.count_nonzero(self._odd[window][own]) > 0.7 * area
-                blots.append(
-                    Blot(number, box, 2 * float(inside[window][own].max()), bool(odd), attached, cut)
+                thickness, column = (
+                    2 * float(inside[window][own].max()),
+                    sorted(own.sum(axis=0).tolist())[width // 2],
                 )
+                blots.append(Blot(number, box, thickness, column, bool(odd), attached, cut))
         return blots
 
     @property
@@ -170,9 +172,9 @@ def _commonest(pixels: Pixels) -> NDArray[np.float32]:
 
 
 def _of_strokes(contrast: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The contrast that most columns have at their darkest, leaving out what is too thick for a stroke."""
+    """The contrast that most columns have at their darkest, leaving out what is too wide for a stem."""
     amount = np.abs(contrast) @ np.ones(3, np.float32)
-    thin = cv2.morphologyEx(amount, cv2.MORPH_TOPHAT, np.ones((11, 11), np.uint8))
+    thin = cv2.morphologyEx(amount, cv2.MORPH_TOPHAT, np.ones((1, 11), np.uint8))
     rows, columns = thin.argmax(axis=0), np.arange(thin.shape[1])
     peaks = thin[rows, columns]
     strong = peaks >= np.quantile(peaks, 0.6)

@@ -150,6 +150,8 @@ def _is_writing(text: Text, touched: bool) -> bool:
 
 def _belongs(text: Text, others: Sequence[Text]) -> bool:
     """Whether ink that the detector passed over is text all the same. A bare stroke must be in line with some."""
+    if len(text.text) > 2 and text.confidence > 0.9:
+        return True
     alike = [other for other in others if 0.75 < text.size / other.size < 1.35]
     if text.confidence < 0.7 or not alike or not text.text.isascii():
         return False
@@ -164,7 +166,7 @@ def _of_usual_size(texts: list[Text]) -> list[Text]:
     sizes = [text.size for text in texts if len(text.text) > 1]
     if not sizes:
         return texts
-    low, high = 0.7 * min(sizes), max(2 * median(sizes), 1.2 * max(sizes))
+    low, high = 0.45 * min(sizes), max(2 * median(sizes), 1.2 * max(sizes))
     return [text for text in texts if len(text.text) > 1 or low < text.size < high]
 
 
