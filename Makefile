@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-full test-java test-slow lint types format clean
+.PHONY: run test test-full test-java test-slow test-slurm bench lint types format clean
 
 run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
@@ -10,13 +10,19 @@ run: $(READY)  ## the demo: generated scenes through all eight stages
 test: $(READY)  ## the tests that need no Java, no browser and no download
 	$(BIN)/pytest
 
-test-full: test-slow test-java  ## all the rest
+test-full: test-slow test-java test-slurm  ## all the rest
 
 test-java: $(READY)  ## METEOR, SPICE and the original tokenizer
 	$(BIN)/pytest -m java
 
 test-slow: $(READY)  ## pretrained models, the report in Chromium, packaging, the whole demo
 	$(BIN)/pytest -m 'slow and not java'
+
+test-slurm: $(READY)  ## the demo through a private, real Slurm; needs root
+	$$([ "$$(id -u)" = 0 ] || echo sudo) tests/slurm/cluster.sh $(BIN)/python tests/slurm/scenarios.py $(SCENARIOS)
+
+bench: $(READY)  ## every stage's speed, beside plain PyTorch and the machine's limit
+	$(BIN)/python benchmarks/speed.py $(BENCH)
 
 lint: $(READY)
 	$(BIN)/ruff check .
