@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import StrictInt
 
 from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
-from .files import atomic, read_json
+from .files import atomic, parse_json, read_text
 from .record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
 
 DATASET = Format("capt.dataset", 1, "prepare")
@@ -72,9 +72,24 @@ class Dataset:
 
 
 def read_dataset(path: Path) -> Dataset:
+    return parse_dataset(parse_json(_text(path), path), path)
+
+
+def read_images_only(path: Path) -> Dataset:
+    """What is said of each image is most of a dataset's memory, and is dropped as it is read."""
+
+    def lean(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {
+            name: value for name, value in pairs if name not in ("captions", "relations", "chart", "facts")
+        }
+
+    return parse_dataset(parse_json(_text(path), path, lean), path)
+
+
+def _text(path: Path) -> str:
     if not path.exists():
         raise InputError(f"{path} does not exist. Make it with `capt prepare` or `capt synthesize`.")
-    return parse_dataset(read_json(path), path)
+    return read_text(path)
 
 
 def parse_dataset(document: object, path: Path) -> Dataset:

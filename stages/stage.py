@@ -92,7 +92,7 @@ def run_stage(
     if shard and not stage.sharing:
         raise InputError(f"{name} cannot be divided into shards. Run it once, with none.")
     usual, workspace = workspace.path(stage.output), workspace.writing(stage.output, out)
-    path = workspace.path(stage.output)
+    path, workspace = workspace.path(stage.output), replace(workspace, images_only=stage.kind == "extraction")
     check_inputs(workspace, stage)
     # What goes elsewhere is no part of the run, so its settings are not the run's either.
     remembering: AbstractContextManager[None] = nullcontext()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
-from ..artifacts.dataset import Dataset, Entry, read_dataset
+from ..artifacts.dataset import Dataset, Entry, read_dataset, read_images_only
 from ..artifacts.features import Features
 from ..artifacts.files import previous
 from ..artifacts.flickr import read_names
@@ -43,6 +43,8 @@ class Workspace:
     outputs: Mapping[str, Path] = field(default_factory=dict)
     expected_dataset: Dataset | None = None
     """While planning: the dataset that `prepare` is about to write."""
+    images_only: bool = False
+    """For extraction: the dataset may come without its captions."""
     _cache: dict[object, tuple[object, object]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -194,7 +196,9 @@ class Workspace:
         return cast(T, self._cache[name][1])
 
     def dataset(self) -> Dataset:
-        return self.expected_dataset or self.load(self.path("dataset"), read_dataset)
+        path = self.path("dataset")
+        lean = self.images_only and (path, read_dataset) not in self._cache
+        return self.expected_dataset or self.load(path, read_images_only if lean else read_dataset)
 
     def features(self) -> Features:
         return self.load(self.path("features"), Features)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +20,7 @@ from capt.artifacts.shards import ShardSet
 from capt.cli.main import main
 from capt.core.errors import Busy, InputError
 from capt.core.models.search import BeamSearch
+from capt.core.progress import Progress
 from capt.core.shard import Shard
 from capt.core.text.patterns import PatternParser
 from capt.core.vision.extractor import RegionExtractor
@@ -83,7 +85,9 @@ def test_shards_in_any_order_give_the_digests_of_one_job(trained):
     assert [line["shard"] for line in usage[-3:]] == ["2/3", "0/3", "1/3"]
 
 
-@pytest.mark.parametrize("kind", ["scenes --count 11", "charts --count 4"])
+@pytest.mark.parametrize(
+    "kind", ["scenes --count 11", pytest.param("charts --count 4", marks=pytest.mark.slow)]
+)
 def test_shards_draw_the_files_of_one_job(new, kind):
     new.capt(f"synthesize {kind} --out whole")
     in_shards(new, f"synthesize {kind} --out parts")
@@ -171,6 +175,7 @@ def test_force_is_needed_to_begin_replacing_features_and_not_to_go_on(trained):
     assert parts == Features(trained.run / "features.h5").part_sizes.keys() and not parts & old.keys()
 
 
+@pytest.mark.slow
 def test_forced_shards_redo_fresh_work_once_even_if_it_comes_out_the_same(trained, before_each):
     calls = []
     before_each(RegionExtractor, "__call__", calls.append)
@@ -179,6 +184,7 @@ def test_forced_shards_redo_fresh_work_once_even_if_it_comes_out_the_same(traine
     assert len(calls) == 2 * 4 and set(trained.states().values()) == {"fresh"}
 
 
+@pytest.mark.slow
 def test_images_left_out_are_counted_over_the_whole_set(new):
     new.capt("prepare")
     images = sorted(Path("scenes/images").iterdir())
@@ -280,6 +286,7 @@ def test_a_stopped_decode_searches_no_batch_twice(trained, before_each, shard):
     assert (trained.run / "captions-all.json").read_text() == Path("whole.json").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -298,6 +305,7 @@ def test_a_command_that_runs_out_of_time_gets_further_each_time(trained, monkeyp
     assert codes[0] == 75 and codes[-1] == 0 and set(codes) == {75, 0}
 
 
+@pytest.mark.slow
 def test_inputs_are_neither_written_nor_locked(trained):
     source, before = trained.run, contents(trained.run) | contents("scenes")
     given = f"--dataset {source}/dataset.json --mil {source}/mil.h5 --run-dir b"
@@ -327,6 +335,25 @@ def test_status_and_run_see_that_given_features_lack_a_changed_image(trained):
         trained.fails(f"{command} --run-dir b", "new or changed (9)", "in the run that made it")
     trained.capt("extract-features")
     assert trained.capt("run --run-dir b").ran[:2] == ["build-graphs", "decode"]
+
+
+def test_extraction_holds_no_captions(new):
+    new.capt("prepare")
+    new.edit(
+        new.run / "dataset.json", lambda d: [image.update(captions=["x" * 50_000]) for image in d["images"]]
+    )
+    held = []
+
+    class Watching(Progress):
+        def note(self, message):
+            held.append(tracemalloc.get_traced_memory()[0])
+
+    tracemalloc.start()
+    try:
+        run_stage("extract-features", Workspace.open(), progress=Watching())
+    finally:
+        tracemalloc.stop()
+    assert held[0] < 30 * 50_000 / 2
 
 
 def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
