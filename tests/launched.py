@@ -90,3 +90,28 @@ def capt(rank, command, mishap=None):
         setattr(Trainer, mishap.method, hooked)
     sys.argv[1:] = command.format(rank=rank).split()
     return main()
+
+
+def choose_a_gpu(rank, visible):
+    """On a machine that only claims to have GPUs."""
+    from types import SimpleNamespace
+    from unittest.mock import patch
+
+    from capt.core.errors import InputError
+    from capt.core.launch import launch
+    from capt.core.training.distributed import Distributed
+
+    crew = Distributed(launch())
+    with (
+        patch("torch.cuda.device_count", lambda: visible),
+        patch("torch.cuda.get_device_properties", lambda device: SimpleNamespace(uuid=device.index)),
+        patch("torch.cuda.set_device") as set_device,
+        patch("torch.distributed.new_group") as new_group,
+    ):
+        try:
+            device = crew.hardware("auto", "float32").device
+        except InputError as error:
+            print(error)
+            return error.exit_code
+    print(device, *set_device.call_args.args, new_group.call_args.kwargs["backend"])
+    return 0

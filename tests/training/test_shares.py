@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from launched import srun
+from launched import choose_a_gpu, srun
 from objectives import OBJECTIVES, train_all, trained
 from torch.testing import assert_close
 
@@ -30,6 +30,14 @@ def test_several_processes_give_the_gradients_of_one(processes, micro_batch_size
     for name in OBJECTIVES:
         assert_same(leader[name], trained(name))
     assert_close(others, [leader] * len(others), atol=0, rtol=0)
+
+
+@pytest.mark.slow
+def test_the_local_rank_picks_the_gpu_and_two_processes_may_not_share_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert srun(2, choose_a_gpu, 2) == [(0, "cuda:0 cuda:0 nccl\n"), (0, "cuda:1 cuda:1 nccl\n")]
+    for code, said in srun(2, choose_a_gpu, 1):
+        assert code == 2 and "2 processes need a GPU each, and have 1" in said
 
 
 BATCH_SCRIPT = {"SLURM_JOB_ID": "41", "SLURM_PROCID": "0", "SLURM_LOCALID": "0", "SLURM_NTASKS": "8"}
