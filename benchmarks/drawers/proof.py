@@ -32,6 +32,8 @@ class Proof:
 def printed_labels(order: Order, proof: Proof) -> list[str] | None:
     """Those of the chart's labels that stand whole on the picture. None if a person could not read it."""
     size = (order.design.width + 1, order.design.height + 1)
+    if abs(proof.image.width / proof.image.height - size[0] / size[1]) > 0.05:
+        return None  # The library outgrew its page, or took another.
     outlines = [Outline([*each.corners, each.corners[0]], closed=True) for each in proof.texts]
     if any((outline.vertices < -1).any() or (outline.vertices > size).any() for outline in outlines):
         return None

@@ -36,7 +36,7 @@ def _figure(order: Order) -> go.Figure:
     colours = order.colours(list(figure.layout.template.layout.colorway or plotly.colors.qualitative.D3))
     for name, row, written in zip(order.names, order.rows, order.written, strict=True):
         x, y = (row, order.places) if order.level else (order.places, row)
-        shown = {"x": x, "y": y, "name": name, "text": written if order.prints else None}
+        shown = {"x": x, "y": y, "name": name, "cliponaxis": False, "text": written if order.prints else None}
         if chart.has_lines:
             mode = "lines" if chart.type == "line" else "lines+markers" if design.joined else "markers"
             figure.add_scatter(**shown, mode=mode + "+text" * order.prints, textposition="top center")

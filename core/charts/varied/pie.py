@@ -107,7 +107,7 @@ def _write_within(
     lines = Block.wrapped(each.label, theme.font, radius / 2).lines if named else []
     lines += [each.value] if each.value and (named or design.printed == "middle") else []
     if not lines:
-        return None
+        return
     (x, y), (dx, dy) = centre, each.direction
     for share in [(1 + design.hole) / 2] if design.hole else [0.62, 0.72, 0.8]:
         texts: list[Text] = Block(lines, theme.small_font).at(
