@@ -60,11 +60,9 @@ def lines_in(blots: Sequence[Blot], region: Rectangle, crowded: bool) -> list[li
         gap = box.left - around(lines[-1][-1]).right if lines[-1] else 0
         # Where the detector saw the line end, a smaller gap ends it.
         at_end = box.left > region.right - 0.2 * tall or box.left - gap < region.left + 0.2 * tall
-        if (
-            sample
-            or gap
-            > (_BEYOND if crowded and at_end else _APART) * max(tall, band.height / 1.15) + 2.5 * spacing
-        ):
+        widest = (_BEYOND if crowded and at_end else _APART) * max(tall, band.height / 1.15) + 2.5 * spacing
+        as_before = any(0.8 * tall < space < 1.5 * tall and gap < 1.25 * space for space in gaps)
+        if sample or (gap > widest and not (as_before and at_end)):
             lines.append([])
         if not sample:
             lines[-1].append(word)

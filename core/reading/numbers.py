@@ -22,7 +22,7 @@ _MULTIPLES = {
     **dict.fromkeys(["B", "G", "bn", "billion", "Mrd"], 1e9),
     **dict.fromkeys(["T", "tn", "trillion"], 1e12),
 }
-_ORDINAL = {"st", "nd", "rd", "th"}
+_NO_UNIT = re.compile(r"st|nd|rd|th| ?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[ap]m)")
 
 
 class _Digits(NamedTuple):
@@ -33,7 +33,7 @@ class _Digits(NamedTuple):
 def parse_number(text: str, confidence: float = 1.0, point: Point = ".") -> Number | None:
     """None unless the whole text is one number. `point` decides what could be either, like "1,200"."""
     match = _NUMBER.fullmatch(text.strip())
-    if not match or bool(match["open"]) != bool(match["close"]) or match["unit"] in _ORDINAL:
+    if not match or bool(match["open"]) != bool(match["close"]) or _NO_UNIT.fullmatch(match["unit"] or ""):
         return None
     digits = _digits(match["digits"], point) or _digits(match["digits"], "," if point == "." else ".")
     if digits is None:

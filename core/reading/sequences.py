@@ -25,6 +25,8 @@ class Count(NamedTuple):
     number: Fraction
     write: Callable[[Fraction], str]
     unit: Fraction = Fraction(1)
+    period: int = 0
+    """After how many it starts again, as months do."""
 
 
 def count_of(label: str) -> Count | None:
@@ -37,6 +39,10 @@ def completed(names: Sequence[Name | None]) -> list[Name | None]:
     counts = {index: count for index, name in enumerate(names) if name and (count := count_of(name.text))}
     form = Counter(count.form for count in counts.values()).most_common(1)
     counts = {index: count for index, count in counts.items() if count.form == form[0][0]}
+    for before, index in pairwise(sorted(counts)):
+        if period := counts[index].period:
+            ahead = (counts[index].number - counts[before].number) % period
+            counts[index] = counts[index]._replace(number=counts[before].number + ahead)
     result = list(names)
     stretches = _stretches(counts, printed=sum(name is not None for name in names))
     for first, last, step, stride in stretches:
@@ -129,7 +135,11 @@ def _cycle(part: str) -> list[str] | None:
 
 def _month(label: str) -> Count | None:
     names = _cycle(label) if label.isalpha() else None
-    return Count(names[0], Fraction(names.index(label)), lambda n: names[int(n) % 12]) if names else None
+    return (
+        Count(names[0], Fraction(names.index(label)), lambda n: names[int(n) % 12], period=12)
+        if names
+        else None
+    )
 
 
 def _season(label: str) -> Count | None:
