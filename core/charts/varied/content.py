@@ -102,7 +102,7 @@ def _shapes(type: ChartType, count: int, places: Labels, dice: Dice) -> Values:
     length = len(places.texts)
     if places.stepped and type != "pie":
         rows = np.array([_course(length, dice) for _ in range(count)])
-        return np.interp(rows, (rows.min(), rows.max()), (dice.between(0.04, 0.8), 1))
+        return np.asarray(np.interp(rows, (rows.min(), rows.max()), (dice.between(0.04, 0.8), 1)))
     rows = dice.rng.lognormal(0, dice.between(0.15, 0.75 if type == "pie" else 1), (count, length))
     rows = np.maximum(rows, rows.max() * (0.08 if type == "pie" or count > 1 else 0.02))
     if dice.chance(0.15):  # A near tie, which a caption must leave alone unless the values are printed.

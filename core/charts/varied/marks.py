@@ -21,16 +21,16 @@ def draw_bars(sheet: Sheet, plot: Plot) -> None:
     abreast = 1 if stacked else len(rows)
     width = (max(theme.bar_width, 0.7) if abreast > 1 else theme.bar_width) / abreast
     bars = []
-    for (row, place), value in np.ndenumerate(rows):
+    for row, place in np.ndindex(rows.shape):
         side = place + (row % abreast - abreast / 2) * width
-        corners = [plot.point(side, starts[row, place]), plot.point(side + width, ends[row, place])]
+        corners = [plot.point(side, starts.item(row, place)), plot.point(side + width, ends.item(row, place))]
         bar, colour = Rectangle.around(np.array(corners)), theme.colours[row if content.several else place]
         sheet.rectangle(bar, colour, theme.ink if theme.outlined else None)
         left, top, right, bottom = bar
         sheet.marks.append(
             Outline([(left, top), (right, top), (right, bottom), (left, bottom), (0, 0)], closed=True)
         )
-        bars.append((bar, colour, float(value)))
+        bars.append((bar, colour, rows.item(row, place)))
     if plot.design.printed != "none":
         for bar, colour, value in bars:
             _print_on_bar(sheet, plot, bar, colour, value)
