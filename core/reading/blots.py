@@ -132,7 +132,7 @@ def _trimmed(words: list[list[Blot]], tall: float) -> list[Blot]:
 
     def is_stray(word: list[Blot]) -> bool:
         box = around(word)
-        return box.height < 0.35 * tall and len(word) < 3 and box.bottom > top + 0.35 * tall
+        return box.height < 0.45 * tall and len(word) < 3 and box.bottom > top + 0.55 * tall
 
     top = around([blot for word in words for blot in word]).top
     while len(words) > 1 and is_stray(words[-1]):

@@ -113,7 +113,7 @@ class Lettering:
                 continue
             spellings = [self._spelled(stretch.strip, text)]
             first, long = spellings[0], text.length > 3 * text.height
-            if (first.odds < _SURE and (first.odds > 0.02 or long)) or first.may_be_torn:
+            if (first.odds < _SURE and (first.odds > 0.02 or long)) or first.spacing.may_be_torn:
                 # A second look, at the untouched pixels, in case something was cleaned away wrongly.
                 # Squeezed, words hold together better; stretched, a point among digits shows better.
                 spellings.append(

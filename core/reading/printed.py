@@ -56,6 +56,11 @@ def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Nu
         # There is no axis, or it is in other units: thousands, say, or a pie's percent.
         by_size = _in_proportion(pairs)
         by_value = max(by_value, by_size, key=len)
+    steps = sorted(number.step for number in by_value.values())
+    for index, number in by_value.items():
+        # A speck that is read as one more decimal changes the value too little to show.
+        if len(steps) > 3 and number.step < min(1, 0.5 * steps[1]):
+            by_value[index] = replace(number, confidence=0.7 * number.confidence)
     return [by_value.get(index) for index in range(len(marks))]
 
 

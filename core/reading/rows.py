@@ -1,5 +1,6 @@
 """The labels along a side of the plot: texts that stand in line, each pointing at a place."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -129,7 +130,7 @@ def _cut_counting(page: Page, text: Text) -> list[Text] | None:
         return None
     widest = max(end - start for start, end in text.gaps)
     cuts = [(start, end) for start, end in text.gaps if end - start > 0.62 * widest]
-    if widest < 0.2 * text.size:
+    if widest < 0.2 * text.size or (len(words) == 1 and not re.fullmatch(r"[\d.,%]+", text.text)):
         return None
 
     def alike(pieces: list[str]) -> bool:
