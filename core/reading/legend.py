@@ -13,7 +13,7 @@ import numpy as np
 from ..charts.geometry import Rectangle
 from .numbers import number_in
 from .page import Page
-from .samples import Floats, Hand, Sample, SampleKind, sample_beside
+from .samples import Floats, Hand, Sample, SampleKind, after_sample, sample_beside
 from .table import Name
 from .text import Text, continues, joined
 
@@ -29,6 +29,8 @@ class Entry:
     """RGB, from 0 to 255: a patch's filling, the heart of a dot or a line, or the ink of coloured text."""
     kind: SampleKind
     sample: Rectangle
+    stroke: Floats | None = None
+    """The colour of its line as it comes out, which is paler than a marker's if the line is thin."""
 
 
 @dataclass(frozen=True)
@@ -65,16 +67,18 @@ def find_legend(page: Page) -> Legend | None:
     texts = [text for text in page.texts if not text.angle and any(map(str.isalnum, text.text))]
     if not texts or len(texts) > _MOST_TEXTS:
         return None
-    usual = float(np.median([text.height for text in texts]))
+
     hands: tuple[Hand, ...] = "left", "right"
-    groups = [group for hand in hands for group in _groups(_pairs(page, texts, hand, usual))]
+    groups = [group for hand in hands for group in _groups(_pairs(page, texts, hand))]
     best = max(groups, key=_merit, default=None)
     if best is None or _merit(best) < 1.5:
         if coloured := _coloured_names(texts):
             return coloured
         if best is None or not _merit(best):
             return None
-    rival = any(_merit(group) >= 1.9 and not _box(group).touches(_box(best)) for group in groups)
+    rival = any(
+        _merit(group) > max(1.5, _merit(best) / 2) and not _box(group).touches(_box(best)) for group in groups
+    )
     return _legend(page, [*best, *_unread(page, best)], texts, 0.7 if rival else 1.0)
 
 
@@ -86,26 +90,44 @@ def _box(group: Sequence[_Pair]) -> Rectangle:
     return _around([pair.box for pair in group])
 
 
-def _pairs(page: Page, texts: list[Text], hand: Hand, usual: float) -> list[_Pair]:
+def _pairs(page: Page, texts: list[Text], hand: Hand) -> list[_Pair]:
     """Each sample with the text, of one line or several, that is best centred on it."""
-    boxes = np.array([text.box for text in texts])
-    found = []
-    for text in _blocks(texts):
-        box = text.box
-        letter = max(0.85 * usual, *(line.height for line in text.lines), 7)
+    boxes = np.array([text.box for text in texts if len(text.text) > 1]).reshape(
+        -1, 4
+    )  # A ring reads as "O".
+
+    def paired(text: Text) -> _Pair | None:
+        box, letter = text.box, max(0.85 * text.lines[0].size, 7)
         level = boxes[(boxes[:, 1] < text.y + 0.4 * letter) & (boxes[:, 3] > text.y - 0.4 * letter)]
         gaps = box.left - level[:, 2] if hand == "left" else level[:, 0] - box.right
-        room = gaps[gaps > -1].min(initial=np.inf) - 2
-        if sample := sample_beside(page.without_text, box, hand, letter, room):
-            found.append(_Pair(text, sample, hand, letter))
+        sample = sample_beside(page, box, hand, letter, room=gaps[gaps > -1].min(initial=np.inf) - 2)
+        return sample and _Pair(text, sample, hand, letter)
+
+    found = [pair for text in _blocks(texts) if (pair := paired(text))]
+    if hand == "left":
+        found += [pair for text in texts if (name := after_sample(page, text)) and (pair := paired(name))]
+
+    def preference(pair: _Pair) -> float:
+        off_centre = abs(pair.text.y - pair.sample.box.centre[1]) / pair.letter
+        return (
+            off_centre
+            + 0.25 * len(pair.text.lines)
+            - bool(pair.text.whole)
+            + (len(pair.text.lines[0].text) == 1)
+        )
+
     kept: list[_Pair] = []
-    for pair in sorted(found, key=lambda p: abs(p.text.y - p.sample.box.centre[1]) + 2 * len(p.text.lines)):
+    for pair in sorted(found, key=preference):
         if not any(
-            pair.sample.box.touches(other.sample.box.grown(-1)) or {*pair.text.lines} & {*other.text.lines}
-            for other in kept
+            other.sample.box.touches(pair.box.grown(-1)) or _lines([pair]) & _lines([other]) for other in kept
         ):
             kept.append(pair)
     return kept
+
+
+def _lines(pairs: Sequence[_Pair]) -> set[Text]:
+    """The page's own texts."""
+    return {line.whole or line for pair in pairs for line in pair.text.lines}
 
 
 def _blocks(texts: list[Text]) -> Iterator[Text]:
@@ -150,12 +172,23 @@ def _merit(group: list[_Pair]) -> float:
         (pair,), (sample,) = group, samples
         large = sample.box.width >= (1.2 if sample.kind == "line" else 0.5) * pair.letter
         usual_hand = pair.hand == "left" or "line" in sample.kind
-        plain = sample.solid and large and usual_hand and pair.gap < 1.6 * pair.letter
-        return float(plain and not numeric) / (1 + 0.1 * pair.gap / pair.letter)
+        plain = sample.plain and large and usual_hand and pair.gap < 1.6 * pair.letter
+        at_a_lines_end = np.abs(sample.colour - pair.text.colour).max() < 50 < np.ptp(sample.colour) + 20
+        return float(plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1) / (
+            1 + 0.1 * pair.gap / pair.letter
+        )
     distinct = sum(
         all(np.abs(sample.colour - other.colour).max() > _OTHER_COLOUR for other in samples[:place])
         for place, sample in enumerate(samples)
     )
+    if sum(sample.plain or sample.kind == "patch" for sample in samples) <= len(group) / 2:
+        return 0
+    if (
+        group[0].hand == "right"
+        and samples[0].kind in ("patch", "dot")
+        and np.ptp([s.box.width for s in samples]) > 0.25 * group[0].letter
+    ):
+        return 0  # Short bars.
     hues = np.array([sample.colour - sample.colour.mean() for sample in samples])
     strokes = all("line" in sample.kind for sample in samples)
     long = all(pair.sample.box.width > 1.5 * pair.letter for pair in group)
@@ -165,7 +198,11 @@ def _merit(group: list[_Pair]) -> float:
     if distinct < max(2, 0.5 * len(group)) or (numeric and not _regular(group)):
         return 0
     # In a row, each name but one has a sample on its wrong side too, which is farther away.
-    return len(group) - 0.02 * float(np.mean([pair.gap / pair.letter for pair in group]))
+    return (
+        len(group)
+        - 0.05 * (group[0].hand == "right")
+        - 0.05 * float(np.mean([pair.gap / pair.letter for pair in group]))
+    )
 
 
 def _regular(group: list[_Pair]) -> bool:
@@ -187,7 +224,7 @@ def _unread(page: Page, group: list[_Pair]) -> list[_Pair]:
         name = Rectangle(start, y - letter / 2, start + longest, y + letter / 2)
         if name.left < 0 or name.top < 0 or name.bottom > len(page.pixels):
             continue
-        sample = sample_beside(page.pixels, name, model.hand, letter, reach + width)
+        sample = sample_beside(page, name, model.hand, letter, reach + width)
         if (
             not sample
             or not sample.resembles(model.sample, letter)
@@ -199,8 +236,7 @@ def _unread(page: Page, group: list[_Pair]) -> list[_Pair]:
         text = page.read(name.grown(0.3 * letter))
         if text and any(map(str.isalnum, text.text)):
             found.append(_Pair(text, sample, model.hand, letter))
-        elif sample.solid and sample.kind == model.sample.kind:
-            found.append(_Pair(Text.level(name), sample, model.hand, letter))
+
     return found
 
 
@@ -215,23 +251,43 @@ def _next_places(group: list[_Pair]) -> list[tuple[float, float]]:
 
 def _legend(page: Page, group: list[_Pair], texts: list[Text], confidence: float) -> Legend:
     letter = float(np.median([pair.letter for pair in group]))
-    used = {line for pair in group for line in pair.text.lines}
-    spare = sorted((text for text in texts if text not in used), key=lambda text: text.y)
-    group = _in_reading_order([_with_wrapped_lines(pair, group, spare) for pair in group], letter)
-    used = {line for pair in group for line in pair.text.lines}
-    spare = [text for text in spare if text not in used]
-    box = _box(group)
-    if any(text.box.touches(box.grown(-2)) for text in spare):  # A name whose sample could not be made out.
-        confidence *= 0.6
+    group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if p.text.whole else p for p in group]
+
+    def spare() -> list[Text]:
+        used, samples = _lines(group), [pair.sample.box for pair in group]
+        free = (text for text in texts if text not in used and not any(map(text.box.touches, samples)))
+        return sorted(free, key=lambda text: text.y)
+
+    for complete in (_with_further_words, _with_wrapped_lines):
+        for place, pair in enumerate(group):
+            group[place] = complete(pair, group, spare())
+    group = _in_reading_order(group, letter)
+    box, names = _box(group), [pair.text for pair in group]
+    title = _title(group, spare(), letter)
+    if any(text.box.touches(box.grown(-2)) for text in spare() if text is not title):
+        confidence *= 0.6  # It may be a name whose sample could not be made out.
     if len(group) == 1:
         confidence *= 0.7
-    names = [pair.text for pair in group]
-    title = _title(box, spare, letter, in_column=len(group) > 1 and box.height > 2 * letter)
+    misread = [text for text in page.texts if any(text.box.touches(pair.sample.box) for pair in group)]
     if title:
         names.append(title)
         box = _around([box, title.box])
-    entries = [Entry(pair.text.name, pair.sample.colour, pair.sample.kind, pair.sample.box) for pair in group]
-    return Legend(entries, box, 0.99 * confidence, names, title.name if title else None)
+    entries = [
+        Entry(p.text.name, p.sample.colour, p.sample.kind, p.sample.box, p.sample.stroke) for p in group
+    ]
+    return Legend(entries, box, 0.995 * confidence, [*names, *misread], title.name if title else None)
+
+
+def _with_further_words(pair: _Pair, group: list[_Pair], spare: list[Text]) -> _Pair:
+    """Takes in the rest of a name that was cut at a wide space."""
+    words = [pair.text]
+    for text in sorted(spare, key=lambda text: text.x) if pair.hand == "left" else ():
+        if (
+            abs(text.y - pair.text.y) < 0.4 * pair.letter
+            and 0 < text.box.left - words[-1].box.right < 1.2 * pair.letter
+        ):
+            words.append(text)
+    return replace(pair, text=joined(words))
 
 
 def _with_wrapped_lines(pair: _Pair, group: list[_Pair], spare: list[Text]) -> _Pair:
@@ -239,9 +295,12 @@ def _with_wrapped_lines(pair: _Pair, group: list[_Pair], spare: list[Text]) -> _
     lines, side = list(pair.text.lines), 0 if pair.hand == "left" else 2
     others = [line for other in group if other is not pair for line in other.text.lines]
 
+    beneath = [abs(o.text.y - pair.text.y) for o in group if abs(o.text.box[side] - pair.text.box[side]) < 3]
+    pitch = min((each for each in beneath if each), default=np.inf)
+
     def follows(upper: Text, lower: Text) -> bool:
         flush = abs(upper.box[side] - lower.box[side]) < 0.4 * pair.letter
-        return flush and 0.7 * pair.letter < lower.y - upper.y < 1.75 * pair.letter
+        return flush and 0.7 * pair.letter < lower.y - upper.y < min(1.75 * pair.letter, 0.93 * pitch)
 
     def claimed_beneath(text: Text) -> bool:
         """Whether it is the first line of a name that is centred on its sample."""
@@ -268,12 +327,14 @@ def _in_reading_order(group: list[_Pair], letter: float) -> list[_Pair]:
     return sorted(group, key=lambda pair: (row(pair), pair.sample.box.left))
 
 
-def _title(box: Rectangle, spare: list[Text], letter: float, in_column: bool) -> Text | None:
-    """It stands close above a column of entries, flush or centred, or just before a row."""
+def _title(group: list[_Pair], spare: list[Text], letter: float) -> Text | None:
+    """It stands just before the first entry, or close above a column of them, flush or centred."""
+    box, first = _box(group), group[0].box
+    in_column = len(group) > 1 and abs(group[1].box.centre[1] - first.centre[1]) > letter / 2
     for text in reversed(spare):
-        if number_in(text) or text.height > 1.6 * letter:
+        if number_in(text) or text.height > 1.7 * letter:
             continue
-        if in_column and box.width < 20 * letter:
+        if in_column:
             aligned = min(abs(text.box.left - box.left), abs(text.x - box.centre[0])) < 1.2 * letter
             if (
                 aligned
@@ -281,7 +342,7 @@ def _title(box: Rectangle, spare: list[Text], letter: float, in_column: bool) ->
                 and text.length < box.width + 8 * letter
             ):
                 return text
-        elif abs(text.y - box.centre[1]) < 0.4 * letter and 0 < box.left - text.box.right < 2 * letter:
+        elif abs(text.y - first.centre[1]) < 0.4 * letter and 0 < first.left - text.box.right < 2.5 * letter:
             return text
     return None
 

@@ -1,6 +1,6 @@
 """The sample beside a name in a legend: a patch, a dot, or a stretch of line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..charts.geometry import Rectangle
+from .page import Page
+from .text import Text
 
 SampleKind = Literal["patch", "dot", "line", "marked_line", "text"]
 Hand = Literal["left", "right"]
@@ -24,9 +26,10 @@ _FARTHEST, _LONGEST, _TALLEST = 3.0, 7.0, 3.2
 class Sample:
     box: Rectangle
     colour: Floats
+    stroke: Floats
     kind: SampleKind
-    solid: bool
-    """All of one colour, unlike an icon or a letter."""
+    plain: bool
+    """A simple shape, evenly filled, unlike an icon or a letter."""
 
     def resembles(self, other: "Sample", letter: float) -> bool:
         """Whether both could come from one legend. Dashes end unevenly, and markers differ in shape."""
@@ -35,15 +38,20 @@ class Sample:
             return abs(widths[0] - widths[1]) <= 2 + 0.2 * max(widths) and (
                 abs(self.box.height - other.box.height) <= 0.5 * letter
             )
-        return min(widths) >= 0.55 * max(widths) - 1
+        heights = self.box.height, other.box.height
+        tall_alike = max(heights) <= max(1.7 * min(heights), 1.2 * letter) or "line" in self.kind + other.kind
+        return tall_alike and min(widths) >= 0.55 * max(widths) - 1
 
 
-def sample_beside(
-    pixels: NDArray[np.uint8], name: Rectangle, hand: Hand, letter: float, room: float
-) -> Sample | None:
+def angle_between(one: Floats, other: Floats) -> float:
+    """In radians, between two differences from the ground. Blending with the ground does not change it."""
+    return float(np.arccos(np.clip(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1), -1, 1)))
+
+
+def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> Sample | None:
     """The first thing within `room` pixels of a name, if it stands free and has a sample's size."""
     reach, half = min(room, (_FARTHEST + _LONGEST) * letter), _TALLEST * letter / 2 + 2
-    middle = name.centre[1]
+    pixels, middle = page.pixels, name.centre[1]
     top, bottom = max(round(middle - half), 0), round(middle + half)
     if hand == "left":
         edge = int(name.left) - 1
@@ -53,26 +61,54 @@ def sample_beside(
         window = pixels[top:bottom, edge : max(round(edge + reach), edge)]
     if min(window.shape[:2]) < 5:
         return None
-    behind = pixels[top:bottom, max(int(name.left) - 2, 0) : int(name.right) + 2]
+    behind = page.without_text[top:bottom, max(int(name.left) - 2, 0) : int(name.right) + 2]
     ground = np.median(behind, axis=1)[
         :, None
     ]  # Row by row, so that a grid line behind the legend is ground.
     change = window - ground
-    shape = _nearest_shape(np.abs(change).max(axis=2), middle - top, letter)
+    shape = _nearest_shape(change, middle - top, letter)
     if shape is None:
         return None
     near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
     left = edge - near - width if hand == "left" else edge + near
     within = np.s_[upper : upper + height, near : near + width]
-    kind = _kind(shape[within])
-    colour, solid = _colour(change, shape, kind)
+    kind = _kind(shape[within], letter)
+    stroke = _stroke(change, shape, kind)
+    filling, even = _filling(change, shape) if kind != "line" else (None, True)
+    hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= _FAINT)
+    colour = stroke if filling is None or hollow else filling
+    stroke = stroke if "line" in kind else colour
+    plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
-    return Sample(box, (paper + colour).clip(0, 255), kind, solid)
+    return Sample(box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain)
 
 
-def _nearest_shape(contrast: Floats, middle: float, letter: float) -> Mask | None:
+def after_sample(page: Page, text: Text) -> Text | None:
+    """The rest of a text that begins with what is no letter, as when OCR took a sample for a bullet or a dash."""
+    left, top, right, bottom = (max(round(edge), 0) for edge in text.box)
+    change = page.pixels[top:bottom, left:right] - np.array(text.ground, np.float64)
+    begun, rest = 0, None
+    for start, end in text.gaps:
+        piece, letters = change[:, begun : round(start)], change[:, round(end) :].sum(axis=(0, 1))
+        if start > 4 * text.size or not piece.size:
+            break
+        contrast, hue = np.abs(piece).max(axis=2), piece.sum(axis=(0, 1))
+        ink = np.pad(contrast > 0.5 * contrast.max(), 1).astype(np.uint8)
+        flat = ink.any(axis=1).sum() <= 0.33 * text.height + 0.5
+        massive = cv2.distanceTransform(ink, cv2.DIST_L2, 3).max() >= max(0.27 * text.height, 2.7)
+        tinted = angle_between(hue, letters) > 0.28
+        if not (flat or massive or tinted):
+            break
+        begun = round(end)
+        if end - start >= 0.2 * text.size:
+            rest = replace(text, x=text.x + end / 2, length=text.length - end, whole=text)
+    return rest
+
+
+def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     """Columns run away from the name."""
+    contrast = np.abs(change).max(axis=2)
     band = np.s_[max(round(middle - 0.45 * letter), 0) : round(middle + 0.45 * letter) + 1]
     profile = contrast[band].max(axis=0)
     # Set by the strongest ink nearby, the threshold passes over a grey key and the ripples of JPEG.
@@ -80,23 +116,31 @@ def _nearest_shape(contrast: Floats, middle: float, letter: float) -> Mask | Non
     if not len(inked) or inked[0] > _FARTHEST * letter:
         return None
     strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
-    ink = contrast > max(_FAINT, 0.4 * strength)
+    ink = contrast > max(_FAINT, 0.3 * strength)
     ink &= ~_neighbouring_patches(contrast, ink, int(inked[0]), round(middle))
-    count, numbers, measures, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
-    shape, reached, thin = np.zeros_like(ink), 0, True
-    for number in sorted(set(np.unique(numbers[band]).tolist()) - {0}, key=lambda each: measures[each, 0]):
+    _, numbers, measures, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    shape, reached, before = np.zeros_like(ink), 0, 0
+    met = numbers[band].T.ravel()
+    for number in dict.fromkeys(met[met > 0].tolist()):
         near, upper, width, height = measures[number, :4].tolist()
         if upper == 0 or upper + height == len(ink):
             if width <= 2:  # A frame, or a grid line.
                 continue
             break
-        slim = height <= max(0.5 * letter, 5)
-        if reached and near - reached > (0.9 * letter if thin and slim else 0.3 * letter * (thin or slim)):
-            break
+        piece = numbers == number
+        if contrast[piece].max() < 0.5 * strength and width * height < 0.2 * letter**2 and not reached:
+            continue
+        # The gap between dashes goes with their thickness, and they are of one colour.
+        slim = min(height, before) if min(height, before) <= max(0.5 * letter, 5) else 0
+        if reached and near - reached > 1:
+            if near - reached > min(3 + 2.5 * slim, 0.9 * letter) * bool(slim):
+                break
+            if angle_between(change[piece].sum(axis=0), change[shape].sum(axis=0)) > 0.4:
+                break
         if near + width == ink.shape[1] and width > 3 * letter:
             return None
-        shape |= numbers == number
-        reached, thin = max(reached, near + width), slim
+        shape |= piece
+        reached, before = max(reached, near + width), height
     near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
     centred = abs(upper + height / 2 - middle) <= 0.55 * letter
     sized = max(3, 0.3 * letter) <= width <= _LONGEST * letter and height <= 2.5 * width
@@ -120,32 +164,40 @@ def _filled(shape: Mask) -> Mask:
     return np.asarray(cv2.drawContours(shape.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0)
 
 
-def _kind(shape: Mask) -> SampleKind:
+def _is_symmetric(shape: Mask) -> bool:
+    filled = _filled(shape)
+    mirrored = cv2.dilate(filled[:, ::-1].astype(np.uint8), np.ones((1, 3), np.uint8)) > 0
+    return bool(mirrored[filled].mean() > 0.96)
+
+
+def _kind(shape: Mask, letter: float) -> SampleKind:
     height, width = shape.shape
     filled = _filled(shape)
     thickness = filled.sum(axis=0)
     if width >= 1.4 * height and np.percentile(thickness[thickness > 0], 25) <= 0.55 * height and height > 4:
         return "marked_line"
-    if width >= 2.2 * height and height <= 6:
+    if width >= 2.2 * height and height <= max(6, 0.45 * letter):
         return "line"
     return "patch" if filled.mean() > 0.88 else "dot"
 
 
-def _colour(change: Floats, shape: Mask, kind: SampleKind) -> tuple[Floats, bool]:
-    """How the sample differs from its ground, and whether it does so evenly."""
-    filled = _filled(shape).astype(np.uint8)
-    depth = cv2.distanceTransform(filled, cv2.DIST_C, 3)
-    if kind in ("patch", "dot") and depth.max() >= 3:
-        heart = change[depth > min(depth.max() - 1.5, 2)]
-        filling = np.median(heart, axis=0)
-        if np.abs(filling).max() > _FAINT or kind == "patch":
-            return filling, bool((np.abs(heart - filling).max(axis=1) < 40).mean() > 0.9)
-    if kind == "marked_line":  # A marker may have an edge or a filling of another colour.
-        thickness = filled.sum(axis=0)
+def _filling(change: Floats, shape: Mask) -> tuple[Floats | None, bool]:
+    """How the inside of a patch or a marker differs from the ground, and whether it does so evenly."""
+    depth = cv2.distanceTransform(_filled(shape).astype(np.uint8), cv2.DIST_C, 3)
+    if depth.max() < 2:
+        return None, True
+    heart = change[depth > min(depth.max() - 1, 2)]
+    filling = np.median(heart, axis=0)
+    return filling, bool((np.abs(heart - filling).max(axis=1) < 50).mean() > 0.85)
+
+
+def _stroke(change: Floats, shape: Mask, kind: SampleKind) -> Floats:
+    """The same for a line or an outline."""
+    if kind == "marked_line":
+        thickness = _filled(shape).sum(axis=0)
         shape = shape & (thickness <= np.percentile(thickness[thickness > 0], 25) + 1)
-    # A thin stroke's hue is smeared over its surroundings by JPEG, but their sum keeps it.
-    around = cv2.dilate(shape.astype(np.uint8), np.ones((3, 1), np.uint8)) > 0
-    strongest = np.percentile(np.linalg.norm(change[shape], axis=1), 90)
-    heart = change[shape & (np.linalg.norm(change, axis=2) >= 0.9 * strongest)].mean(axis=0)
-    total = change[around].sum(axis=0)
-    return total * float(heart @ total) / max(float(total @ total), 1), kind != "dot"
+    strength = np.linalg.norm(change, axis=2)
+    heart = change[shape & (strength >= 0.9 * np.percentile(strength[shape], 90))].mean(axis=0)
+    # JPEG smears a thin stroke's hue over its surroundings, but their sum keeps it.
+    total = change[cv2.dilate(shape.astype(np.uint8), np.ones((5, 1), np.uint8)) > 0].sum(axis=0)
+    return np.asarray(total * np.linalg.norm(heart) / max(float(np.linalg.norm(total)), 1))

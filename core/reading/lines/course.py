@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from .ink import Floats, Mask
-from .markers import Dots, beneath_others, dots_at, loose_dots, marked_share, shared_places, swellings
+from .markers import Dots, beneath_others, dots_at, marked_share, shared_places, swellings
 from .places import bends, even_places, evened
 from .polyline import Points, fit, misfit
 from .strands import Strand
@@ -32,7 +32,7 @@ class Course:
 
 def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
     """None for lines, dotted or not, and for a scatter plot: its dots share no places and keep no step."""
-    found = [loose_dots(strand.mask) for strand in strands]
+    found = [strand.dots for strand in strands]
     clear = [dots for dots in found if dots]
     if len(clear) < 0.6 * len(strands):
         return None

@@ -25,6 +25,12 @@ def find_frame(texts: Sequence[Text], width: int, height: int) -> Frame | None:
     columns = _scales(texts)
     ticks = columns[0] if columns else []
     row = _row([text for text in texts if text not in ticks], ticks, width)
+    if len(ticks) == 2 and (
+        ticks[1] in (fullest := _row(texts, [], width))
+        or len(fullest) > 2
+        and fullest[0].x < ticks[0].x < fullest[-1].x
+    ):
+        columns, ticks, row = [], [], fullest  # A value that is printed above its label.
     if ticks:
         step = max(lower.y - upper.y for upper, lower in pairwise(ticks))
         top, bottom = ticks[0].y - step, ticks[-1].y + step
@@ -50,7 +56,7 @@ def _scales(texts: Sequence[Text]) -> list[list[Text]]:
         flush = np.abs(edges[:, None] - edges) < 0.45 * np.median([text.height for text in numbers])
         chosen = {tuple(np.flatnonzero(each)) for each in flush.transpose(0, 2, 1).reshape(-1, len(numbers))}
         column = max(([numbers[i] for i in each] for each in sorted(chosen)), key=lambda c: _steps(c, values))
-        if _steps(column, values) < (2 if found else 1):
+        if _steps(column, values) < max(2 if found else 1, 0.5 * (len(column) - 1)):
             break
         if len(column) > 2 and abs(column[-1].y - column[-2].y) < 0.6 * abs(column[1].y - column[0].y):
             column.pop()  # The first label of the other axis.

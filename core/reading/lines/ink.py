@@ -78,8 +78,26 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
         ruled |= _legend_frame(grey, _window(legend.grown(22), box), legend)
     erased |= ruled
     axes = _extent(rows, columns, box)
+    erased |= _clutter((strength > FAINT) & ~erased, axes, box, page.pixels.shape[1])
+    filled &= ~erased
     change[erased], strength[erased] = 0, 0
     return Ink(box, change, strength, usual, written | erased, filled, noisy, axes)
+
+
+def _clutter(inked: Mask, axes: Rectangle | None, box: Rectangle, page_width: int) -> Mask:
+    """Banners, and whatever stands well to the side of the grid: buttons, logos, and a picture's own frame."""
+    _, numbers, measures, _ = cv2.connectedComponentsWithStats(inked.astype(np.uint8))
+    left, _, width, height, area = measures.T
+    clutter = (
+        (width > 0.85 * page_width)
+        & (area > 0.9 * width * height)
+        & (left + width > box.width - 0.02 * page_width)
+    )
+    if axes:
+        room = max(15, 0.05 * axes.width)
+        clutter |= (left + box.left > axes.right + room) | (left + width + box.left < axes.left - room)
+    clutter[0] = False
+    return grown(clutter[numbers], 1)
 
 
 def _window(part: Rectangle, box: Rectangle) -> tuple[slice, slice]:

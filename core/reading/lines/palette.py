@@ -13,10 +13,14 @@ from .ink import FAINT, Floats, Ink, Mask, length_of
 
 _SAMPLE = 160
 _MOST_COLOURS = 12
+_MARKER = np.ones((4, 4), np.uint8)
 
 
 class Palette:
-    """Colours are differences from the ground. A distance of 1 is as far as a stroke strays from its colour."""
+    """Colours are differences from the ground. A distance of 1 is as far as a stroke strays from its colour.
+
+    A series' ink is two colours, (2, 3): where it is thin, and where it is thick, as in a marker.
+    """
 
     def __init__(self, ink: Ink) -> None:
         self._noisy, self._shape = ink.noisy, ink.strength.shape
@@ -26,6 +30,7 @@ class Palette:
             self.inked &= ink.strength > 0.17 * cv2.dilate(ink.strength, np.ones((9, 9), np.uint8))
         self._at = np.nonzero(self.inked)
         hue = (cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change)[self._at]
+        self._thick = cv2.morphologyEx(self.inked.astype(np.uint8), cv2.MORPH_OPEN, _MARKER)[self._at] > 0
         self._colours = (hue * (heart[self._at] / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)
 
     def distances(self, colours: Floats, references: Floats) -> Floats:
@@ -37,20 +42,20 @@ class Palette:
         shade /= np.where(shade < 0, 0.6, 0.4)
         return np.asarray(np.sqrt(2 * (1 - cosines).clip(0) / leeway**2 + shade**2))
 
-    def adjusted(self, references: Floats) -> Floats:
-        """The colours of a legend as they come out in the plot."""
-        owners = self._owners(references, within=1.0)
-        own = [self._colours[owners == series] for series in range(len(references))]
-        seen = np.array(
-            [np.median(e, axis=0) if len(e) > 30 else r for e, r in zip(own, references, strict=True)]
-        )
-        return np.asarray((seen + references) / 2)
+    def adjusted(self, inks: Floats) -> Floats:
+        """The inks of a legend, moved half way to how they come out in the plot."""
+        owners, seen = self._owners(inks, within=1.0), inks.copy()
+        for series, thick in np.ndindex(len(inks), 2):
+            own = self._colours[(owners == series) & (self._thick == thick)]
+            if len(own) > 60:
+                seen[series, thick] = np.median(own, axis=0)
+        return (seen + inks) / 2
 
     def others(self, known: Floats, least: int) -> Floats:
-        """The colours of at least so many pixels that no known colour explains, the commonest first."""
+        """The inks of at least so many pixels that no known ink explains, the commonest first."""
         left, found = self._colours, []
         if len(known):
-            left = left[self.distances(left, known).min(axis=1) > 1.2]
+            left = left[self.distances(left, known.reshape(-1, 3)).min(axis=1) > 1.2]
         while len(left) >= least and len(found) < _MOST_COLOURS:
             some = left[:: max(len(left) // (6 * _SAMPLE), 1)]
             tried = some[:: max(len(some) // _SAMPLE, 1)]
@@ -59,21 +64,27 @@ class Palette:
             near = self.distances(left, colour[None])[:, 0] < 1.1
             if near.sum() < least:
                 break
-            found.append(colour)
+            found.append([colour, colour])
             left = left[~near]
-        return np.array(found).reshape(-1, 3)
+        return np.array(found).reshape(-1, 2, 3)
 
-    def masks(self, references: Floats) -> list[Mask]:
+    def masks(self, inks: Floats) -> list[Mask]:
         owner = np.full(self._shape, -1, np.int8)
-        owner[self._at] = self._owners(references, within=1.5)
-        return [owner == series for series in range(len(references))]
+        owner[self._at] = self._owners(inks, within=1.5)
+        return [owner == series for series in range(len(inks))]
 
-    def colour_in(self, mask: Mask) -> Floats:
+    def distances_of(self, mask: Mask, inks: Floats) -> Floats:
+        """From the usual colour within a mask to each ink."""
         inside = mask[self._at]
-        return np.asarray(np.median(self._colours[inside], axis=0) if inside.any() else np.zeros(3))
+        thick = int(self._thick[inside].sum() > 0.25 * inside.sum())
+        colours = self._colours[inside & (self._thick == thick)]
+        usual = np.median(colours, axis=0) if len(colours) else np.zeros(3)
+        return np.asarray(self.distances(usual[None], inks[:, thick])[0])
 
-    def _owners(self, references: Floats, within: float) -> NDArray[np.intp]:
-        distances = self.distances(self._colours, references)
+    def _owners(self, inks: Floats, within: float) -> NDArray[np.intp]:
+        thin, thick = (self.distances(self._colours, inks[:, each]) for each in (0, 1))
+        own, other = np.where(self._thick[:, None], (thick, thin), (thin, thick))
+        distances = np.minimum(own, other + 0.3)
         return np.where(distances.min(axis=1) < within, distances.argmin(axis=1), -1)
 
 

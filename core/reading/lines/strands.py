@@ -1,12 +1,13 @@
 """The series of a plot as ink: those of the legend, and any other colour that runs across it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..legend import Entry
 from .ink import Floats, Ink, Mask, grown
+from .markers import Dots, loose_dots
 from .palette import Palette, without_holes
 from .tracks import Track, follow
 
@@ -21,7 +22,9 @@ class Strand:
     """Less the ground."""
     mask: Mask
     track: Track
-    distinct: float
+    dots: Dots | None
+    """If its ink is in separate blots."""
+    distinct: float = 1
     """The confidence that its colour is its entry's and not another's."""
 
 
@@ -35,26 +38,47 @@ class Strands:
 
 def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
     palette = Palette(ink)
-    named = np.array([entry.colour - ink.ground for entry in entries]).reshape(-1, 3)
-    if entries:
-        named = palette.adjusted(named)
-    colours = np.concatenate([named, palette.others(named, least=50)])
-    if not len(colours):
-        return Strands([], [], palette.inked)
-    found, absent = [], []
-    for number, mask in enumerate(palette.masks(colours)):
+    named = np.array([[e.colour if e.stroke is None else e.stroke, e.colour] for e in entries]).reshape(
+        -1, 2, 3
+    )
+    named = palette.adjusted(named - ink.ground) if entries else named
+    inks = np.concatenate([named, palette.others(named, least=40)])
+    found: list[Strand] = []
+    absent = []
+    for number, mask in enumerate(palette.masks(inks) if len(inks) else ()):
         entry = entries[number] if number < len(entries) else None
-        mask = without_holes(mask)
-        track = follow(mask, ink.strength, palette.inked)
-        if track and entry and len(track.x) >= 12:
-            seen = palette.colour_in(mask & band(track, mask.shape))
-            distinct = _distinct(palette.distances(seen[None], named)[0], number, ink.noisy)
-            found.append(Strand(entry, colours[number], mask, track, distinct))
+        strand = _strand(entry, inks[number, 1], mask, ink, palette.inked)
+        if entry and strand:
+            distances = palette.distances_of(band(strand.track, mask.shape) & mask, named)
+            found.append(replace(strand, distinct=_distinct(distances, number, ink.noisy)))
         elif entry:
             absent.append(entry)
-        elif track and _is_a_series(track, mask, found, ink):
-            found.append(Strand(None, colours[number], mask, track, 1))
+        elif strand and (host := _host(strand, found)) is not None:
+            both = found[host].mask | mask
+            if whole := _strand(found[host].entry, found[host].colour, both, ink, palette.inked):
+                found[host] = replace(whole, distinct=found[host].distinct)
+        elif strand and _is_a_series(strand.track, strand.mask, found, ink):
+            found.append(strand)
     return Strands(found, absent, palette.inked)
+
+
+def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Mask) -> Strand | None:
+    mask = without_holes(mask)
+    dots = loose_dots(mask)
+    track = follow(mask, ink.strength, inked, leaping=bool(dots and dots.size >= 4.5))
+    return Strand(entry, colour, mask, track, dots) if track and len(track.x) >= 12 else None
+
+
+def _host(strand: Strand, others: Sequence[Strand]) -> int | None:
+    """The series that this ink is a part of: the filling or the edge of its markers, or the line that joins them."""
+    for number, other in enumerate(others):
+        part, whole = sorted((strand.track, other.track), key=lambda track: len(track.x))
+        off = np.abs(np.interp(part.x, whole.x, whole.y) - part.y) / np.hypot(
+            1, np.interp(part.x, whole.x, whole.slope)
+        )
+        if np.mean(off < 3 + part.width / 2) > 0.8:
+            return number
+    return None
 
 
 def band(track: Track, shape: tuple[int, ...]) -> Mask:

@@ -45,13 +45,13 @@ class Track:
         return float(self.x[-1] - self.x[0] + 1)
 
 
-def follow(mask: Mask, strength: Image, covered: Mask) -> Track | None:
-    """The path through a mask that takes in most ink with the least jumping. `covered` is all ink and text."""
+def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track | None:
+    """The path through a mask that takes in most ink with the least jumping. `covered` is all ink. From one loose dot to the next, the path is `leaping`, and jumps cost little."""
     edges = np.diff(np.pad(mask.T, ((0, 0), (1, 1))).view(np.int8), axis=1)
     (column, top), (_, bottom) = np.nonzero(edges > 0), np.nonzero(edges < 0)
     if len(column) < 4:
         return None
-    chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)))
+    chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)), 0.03 if leaping else 1)
     column, top, bottom = column[chosen], top[chosen], bottom[chosen]
     firsts = np.flatnonzero(np.diff(column, prepend=-1))
     column, top, bottom = (
@@ -94,7 +94,7 @@ def _pieces(column: Indices, top: Indices, bottom: Indices, height: int) -> Indi
     return first
 
 
-def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices) -> Mask:
+def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices, price: float) -> Mask:
     """Which runs lie on it."""
     first, number, lengths = np.unique(pieces, return_inverse=True, return_counts=True)
     last = np.zeros_like(first)
@@ -108,8 +108,7 @@ def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices) 
     step = column[first][:, None] - column[last]
     rise = np.maximum(top[first][:, None] - bottom[last], top[last] - bottom[first][:, None]).clip(0)
     cost = (
-        _PER_RISE * rise
-        + _PER_STEP * step.clip(0)
+        price * (_PER_RISE * rise + _PER_STEP * step.clip(0))
         + _PER_JUMP * ((step > 1) | (rise > 0))
         + (1 - step).clip(0)
     )
