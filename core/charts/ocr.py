@@ -1,7 +1,7 @@
 """Reads a chart's labels from its picture, for the models that are given them. It measures no marks.
 
-What makes a text a label is where it stands: beside a sample in a legend, at the rim of a pie, or in line with
-others along an axis. A title or the name of an axis stands alone.
+What makes a text a label is where it stands: beside a sample in a legend, at the rim of a pie, or in line
+with others along an axis. A title or the name of an axis stands alone.
 """
 
 import math

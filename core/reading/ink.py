@@ -1,7 +1,7 @@
 """The ink in and round a line of text, turned level, and parted into letters and what is not letters.
 
-The detector's boxes are loose. They take in a legend's samples, tick marks, the edge of a bar and the feet of the
-line above, all of which the recogniser would gladly read.
+The detector's boxes are loose. They take in a legend's samples, tick marks, the edge of a bar and the feet
+of the line above, all of which the recogniser would gladly read.
 """
 
 from dataclasses import replace
@@ -19,7 +19,7 @@ from .strips import Strip, cut_out, strip_of
 from .text import Colour, Text
 
 _HEIGHT = 36
-"""Of the detector's box within a patch, in pixels. Letters are about 22 high."""
+"""Of the detector's box within a patch, in pixels. Letters are about 18 high."""
 _ABOVE, _BESIDE = 20, 44
 """How much more a patch shows."""
 _FAINTEST = 22
@@ -84,10 +84,8 @@ class Patch:
                     box = box._replace(left=left + int(columns[0]), right=left + int(columns[-1]) + 1)
                 cut = box.left == 0 or box.right == self._size[0]
                 odd = np.count_nonzero(self._odd[window][own]) > 0.7 * area
-                thickness, column = (
-                    2 * float(inside[window][own].max()),
-                    sorted(own.sum(axis=0).tolist())[width // 2],
-                )
+                thickness = 2 * float(inside[window][own].max())
+                column = sorted(own.sum(axis=0).tolist())[width // 2]
                 blots.append(Blot(number, box, thickness, column, bool(odd), attached, cut))
         return blots
 

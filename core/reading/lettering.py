@@ -149,7 +149,7 @@ def _is_writing(text: Text, touched: bool) -> bool:
 
 
 def _belongs(text: Text, others: Sequence[Text]) -> bool:
-    """Whether ink that the detector passed over is text all the same. A bare stroke must be in line with some."""
+    """Whether ink that the detector passed over is text. A bare stroke must be in line with some."""
     if len(text.text) > 2 and text.confidence > 0.9:
         return True
     alike = [other for other in others if 0.75 < text.size / other.size < 1.35]

@@ -1,6 +1,7 @@
 """The two networks that come in rapidocr's wheel: one sees where text is, and one reads a line of it.
 
-They are run directly. rapidocr's own pipeline enlarges every picture and pads every line, which only costs time.
+They are run directly: rapidocr's own pipeline enlarges every picture and pads every line, which costs time.
+So does a batch, on a CPU, for it pads its lines to the longest.
 """
 
 import os

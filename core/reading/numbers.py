@@ -13,7 +13,7 @@ _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–—])? ?(?P<currency>{_CURRENCY} ?)?(?P<late_sign>[-−–—])?"
     r"(?P<digits>\d(?:[\d.,'’ ]*\d)?|[.,]\d+)(?:[eE](?P<exponent>[-+−]?\d\d?))?"
-    r"(?P<multiple> ?(?:thousand|million|billion|trillion|Mio\.?|Mrd\.?|Tsd\.?|bn|mn|tn|[kKMBGT])(?![^\W\d]))?"
+    r"(?P<multiple> ?(?:thousand|million|billion|trillion|(?:Mio|Mrd|Tsd)\.?|[bmt]n|[kKMBGT])(?![^\W\d]))?"
     r"(?P<unit> ?(?:[%‰$€£¥₹₩₽×]|°[CF]?|[^\W\d_]{1,3}(?:/[^\W\d_]{1,2})?))?(?P<close>\))?\*{0,3}"
 )
 _MULTIPLES = {

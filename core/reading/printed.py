@@ -1,4 +1,4 @@
-"""Ties the numbers that are printed on a chart to its marks, and keeps those that agree with what was measured."""
+"""Ties the numbers printed on a chart to its marks, and keeps those that agree with what was measured."""
 
 import math
 import re
@@ -25,7 +25,7 @@ def with_printed(
 ) -> list[Mark]:
     """The marks with `printed` filled in. `boxes` are the bars, or small boxes round the points of a line.
 
-    Ignore the texts of the axes and the legend. A mark's `value` is the check where it has one, and else its `size`.
+    Ignore the texts of the axes and the legend.
     """
     texts = page.texts_but(ignore)
     point = decimal_point([text.text for text in texts])
@@ -47,7 +47,7 @@ def with_printed(
 
 
 def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Number | None]:
-    """Of numbers already tied to marks, as a pie's are, those that fit their `value`, or else are in line with their `size`."""
+    """Of numbers tied to marks, those that fit their `value`, or else are in line with their `size`."""
     pairs = {index: (marks[index], number) for index, number in enumerate(numbers) if number}
     by_value = {
         index: kept for index, (mark, number) in pairs.items() if (kept := _checked(number, mark.value))

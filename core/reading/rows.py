@@ -50,7 +50,7 @@ def distances(box: Rectangle, side: Side, plot: Rectangle) -> tuple[float, float
 
 
 def place_of(text: Text, side: Side, anchor: Anchor = "end") -> float:
-    """A slanted label points with the end that is nearer to the plot, unless it was turned about its middle."""
+    """A slanted label points with the end nearer to the plot, unless it was turned about its middle."""
     point = text.middle
     if is_slanted(text) and anchor == "end":
         inwards = {"left": (1, 0), "right": (-1, 0), "top": (0, 1), "bottom": (0, -1)}[side]
@@ -63,7 +63,7 @@ def outside(texts: Sequence[Text], side: Side, plot: Rectangle) -> list[Text]:
 
 
 def rows_of(texts: Sequence[Text], side: Side, plot: Rectangle) -> list[list[Text]]:
-    """Sets of texts that are flush or centred with each other, the nearest first. Each runs by rising pixel."""
+    """Sets of texts that are flush or centred with each other, the nearest first, each by rising pixel."""
     edges = np.array([_edges(text, side, plot) for text in texts]).reshape(-1, 3)
     sizes, angles = np.array([text.size for text in texts]), np.array([text.angle for text in texts])
     alike = (abs(angles[:, None] - angles) < 20) & (abs(np.log(sizes[:, None] / sizes)) < 0.45)

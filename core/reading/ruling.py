@@ -1,4 +1,4 @@
-"""Finds the tick marks or grid lines that an axis's labels stand at. They are ten times as exact as the labels."""
+"""Finds the tick marks or grid lines that an axis's labels stand at, which are more exact than the labels."""
 
 import cv2
 import numpy as np

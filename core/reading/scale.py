@@ -33,7 +33,7 @@ from .text import Text
 Floats = NDArray[np.float64]
 
 _RULED, _UNRULED = 0.2, 0.08
-"""How far all ticks may be off together: in pixels at their lines, and in sizes of the font at their labels."""
+"""How far all ticks may be off together: in pixels at their lines, in sizes of the font at their labels."""
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", "^ ")
 _NOTE = re.compile(r"(?:(?:[1l]e|[×xX]10)(?P<power>-?\d\d?))?(?P<offset>[+-][\d.]+e-?\d+)?")
 
@@ -135,7 +135,9 @@ def _may_be_tick(text: Text) -> bool:
 def _best_fit(row: list[Text], side: Side) -> _Fit | None:
     """Of the ways to take the labels, the one that puts most of them on a straight line."""
     point = decimal_point([text.text for text in row])
-    numbers = [parse_number(re.sub(r"^[Oo](?=\W*$|[kKMBm]$|bn$)", "0", text.text), point=point) for text in row]
+    numbers = [
+        parse_number(re.sub(r"^[Oo](?=\W*$|[kKMBm]$|bn$)", "0", text.text), point=point) for text in row
+    ]
     values = np.array([number.value if number else np.nan for number in numbers])
     # A raised exponent is read as more digits: 10, 100, 1000 as "101", "102", "103".
     powers = [re.fullmatch(r"10(-?\d\d?)", text.text.translate(_RAISED)) for text in row]

@@ -35,7 +35,7 @@ def count_of(label: str) -> Count | None:
 
 
 def completed(names: Sequence[Name | None]) -> list[Name | None]:
-    """The names of evenly spaced places, with unprinted ones counted off, and doubtful ones confirmed or mended."""
+    """The names of evenly spaced places, with unprinted ones counted off and doubtful ones mended."""
     counts = {index: count for index, name in enumerate(names) if name and (count := count_of(name.text))}
     form = Counter(count.form for count in counts.values()).most_common(1)
     counts = {index: count for index, count in counts.items() if count.form == form[0][0]}

@@ -76,7 +76,7 @@ class Spelling:
 
 
 def agreed(spellings: Sequence[Spelling], dashed: bool = False) -> tuple[str, float]:
-    """The text that the readings like best together, and its odds. `dashed` says that its ink begins with a dash."""
+    """The text that the readings like best together, and its odds. If `dashed`, its ink begins with one."""
     liked = {each.letters: [other.likelihood(each.letters) for other in spellings] for each in spellings}
     letters = max(liked, key=lambda letters: sum(liked[letters]))
     same = [each for each in spellings if each.letters == letters]
@@ -97,7 +97,7 @@ def _plain(character: str) -> str:
 
 
 def _native(characters: NDArray[np.str_], odds: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The recogniser knows thousands of ideographs, and takes a smudge among other letters for one of them."""
+    """The recogniser knows thousands of ideographs, and takes a smudge among other letters for one."""
     foreign = characters >= "\u2e80"
     if foreign[:, 0].sum() > 1 or ((characters[:, 0] != "") & ~foreign[:, 0]).sum() < 2:
         return odds

@@ -65,7 +65,7 @@ class Text:
 
     @cached_property
     def size(self) -> float:
-        """Of its font, which its height alone does not tell: "gap" and "Oil" are as high, and "Egypt" higher."""
+        """Of its font, which its height alone does not tell: "Egypt" is higher than "Oil"."""
         line = self.lines[0]
         return line.height / sum(_reach(line.text))
 

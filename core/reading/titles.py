@@ -15,7 +15,8 @@ from .table import Name
 from .text import Text, joined, paragraphs
 
 _CLUTTER = re.compile(
-    r"^(sources?|notes?|data|details|quelle|fuente|fonte|chart|graphic|credit)( ?:|$)|©|https?:|www\.|\.(com|org|gov)\b"
+    r"^(sources?|notes?|data|details|quelle|fuente|fonte|chart|graphic|credit)( ?:|$)"
+    r"|©|https?:|www\.|\.(com|org|gov)\b"
     r"|\b(click|drag|hover|tap|select) .*\b(to|for) |^(fig(ure|\.)?|chart|exhibit) ?[\d.]+$",
     re.IGNORECASE,
 )
