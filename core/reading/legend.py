@@ -30,7 +30,7 @@ class Entry:
     kind: SampleKind
     sample: Rectangle
     stroke: Floats | None = None
-    """The colour of its line as it comes out, which is paler than a marker's if the line is thin."""
+    """The colour of its line once `softened`, which is paler than a marker's."""
 
 
 @dataclass(frozen=True)

@@ -73,11 +73,14 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     left = edge - near - width if hand == "left" else edge + near
     within = np.s_[upper : upper + height, near : near + width]
     kind = _kind(shape[within], letter)
-    stroke = _stroke(change, shape, kind)
+    stroke = _stroke(change, _arms(shape, kind))
     filling, even = _filling(change, shape) if kind != "line" else (None, True)
     hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= _FAINT)
     colour = stroke if filling is None or hollow else filling
-    stroke = stroke if "line" in kind else colour
+    if "line" in kind:
+        stroke = stroke * _softening(change, _arms(shape, kind))
+    else:
+        stroke = colour
     plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
@@ -112,7 +115,7 @@ def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     band = np.s_[max(round(middle - 0.45 * letter), 0) : round(middle + 0.45 * letter) + 1]
     profile = contrast[band].max(axis=0)
     # Set by the strongest ink nearby, the threshold passes over a grey key and the ripples of JPEG.
-    inked = np.flatnonzero(profile > max(_FAINT, 0.22 * profile[: round(_FARTHEST * letter)].max()))
+    inked = np.flatnonzero(profile > max(_FAINT, 0.27 * profile[: round(2 * letter)].max()))
     if not len(inked) or inked[0] > _FARTHEST * letter:
         return None
     strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
@@ -191,11 +194,26 @@ def _filling(change: Floats, shape: Mask) -> tuple[Floats | None, bool]:
     return filling, bool((np.abs(heart - filling).max(axis=1) < 50).mean() > 0.85)
 
 
-def _stroke(change: Floats, shape: Mask, kind: SampleKind) -> Floats:
-    """The same for a line or an outline."""
-    if kind == "marked_line":
-        thickness = _filled(shape).sum(axis=0)
-        shape = shape & (thickness <= np.percentile(thickness[thickness > 0], 25) + 1)
+def _arms(shape: Mask, kind: SampleKind) -> Mask:
+    """A line without its marker."""
+    if kind != "marked_line":
+        return shape
+    thickness = _filled(shape).sum(axis=0)
+    return np.asarray(shape & (thickness <= np.percentile(thickness[thickness > 0], 25) + 1))
+
+
+def softened(strength: NDArray[np.floating]) -> NDArray[np.float32]:
+    """A thin line is dark where it lies on a row of pixels and pale between two. Softened, it is alike all along."""
+    return np.asarray(cv2.GaussianBlur(strength.astype(np.float32), (5, 5), 0.9), np.float32)
+
+
+def _softening(change: Floats, shape: Mask) -> float:
+    strength = np.linalg.norm(change, axis=2)
+    return float(np.percentile(softened(strength)[shape], 80) / np.percentile(strength[shape], 90))
+
+
+def _stroke(change: Floats, shape: Mask) -> Floats:
+    """How a line or an outline differs from the ground."""
     strength = np.linalg.norm(change, axis=2)
     heart = change[shape & (strength >= 0.9 * np.percentile(strength[shape], 90))].mean(axis=0)
     # JPEG smears a thin stroke's hue over its surroundings, but their sum keeps it.

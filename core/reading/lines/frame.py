@@ -75,6 +75,11 @@ def _steps(column: list[Text], values: dict[Text, float]) -> float:
     return float(min(even, one_way) + 0.01 * len(column) + 1e-5 * gaps.sum())
 
 
+def _words(row: list[Text]) -> int:
+    """Labels that stand close may have been read as one text."""
+    return sum(len(text.text.split()) for text in row)
+
+
 def _row(texts: Sequence[Text], ticks: list[Text], width: int) -> list[Text]:
     """The first wide row beneath the scale. Without a scale, the fullest."""
     beneath = sorted((t for t in texts if not ticks or t.box.top > ticks[-1].y - 2), key=lambda t: t.box.top)
@@ -85,9 +90,10 @@ def _row(texts: Sequence[Text], ticks: list[Text], width: int) -> list[Text]:
             for text in beneath
             if 0 <= text.box.top - first.box.top < 0.6 * first.height and abs(text.angle - first.angle) < 20
         ]
-        if len(row) > 1 and np.ptp([text.x for text in row]) > 0.2 * width:
+        ends = [edge for text in row for edge in (text.box.left, text.box.right)]
+        if _words(row) > 1 and np.ptp(ends) > 0.2 * width and (len(row) > 1 or ticks):
             rows.append(sorted(row, key=lambda text: text.x))
     fullest = max(map(len, rows), default=0)
     if ticks:
-        return next((row for row in rows if len(row) >= 0.5 * fullest), [])
+        return next((row for row in rows if len(row) >= 0.5 * fullest or _words(row) >= fullest > 2), [])
     return next((row for row in reversed(rows) if len(row) >= max(3, 0.6 * fullest)), [])

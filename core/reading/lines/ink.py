@@ -73,7 +73,8 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
     grey = (spread <= 15 + 0.15 * strength) & (contrast > 8)
     level, rows = _rules(contrast, grey)
     upright, columns = _rules(contrast.T, grey.T)
-    ruled = level | upright.T
+    data = (contrast > FAINT) & ~level & ~upright.T
+    ruled = (level & ~_bridged(data)) | (upright & ~_bridged(data.T)).T
     if legend:
         ruled |= _legend_frame(grey, _window(legend.grown(22), box), legend)
     erased |= ruled
@@ -115,9 +116,10 @@ def _ground(pixels: NDArray[np.uint8]) -> tuple[Image, Floats, Mask]:
     filled = length_of(local - usual) > _SHADING
     local[filled] = usual
     ground = cv2.resize(local, size, interpolation=cv2.INTER_NEAREST).astype(np.float32)
-    # At the edge of a panel the median may be on the wrong side: no pixel is farther than from the usual.
-    plain = length_of(pixels - usual.astype(np.float32)) < 4
-    ground[plain] = usual
+    # At the edge of a panel the median may be on the wrong side.
+    for shade in shades[counts > 0.04 * counts.sum()]:
+        if length_of(shade - usual) <= _SHADING:
+            ground[cv2.inRange(pixels, shade - 2.0, shade + 2.0) > 0] = shade
     return ground, usual, cv2.resize(filled.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
 
 
@@ -145,6 +147,11 @@ def _rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int, int]
         if shade > 70:
             ruled |= _ticks(grey, row, height)
     return ruled, rules
+
+
+def _bridged(data: Mask) -> Mask:
+    """Where a line comes up to a level rule and goes on beyond it."""
+    return np.asarray(cv2.morphologyEx(data.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 1), np.uint8)) > 0)
 
 
 def _longest_run(marked: Mask) -> tuple[int, int]:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..numbers import number_in
+from ..samples import angle_between
 from ..table import Name
 from ..text import Text, continues, joined
-from .ink import Floats, Ink, length_of
+from .ink import Floats, Ink
 from .strands import Strand
 
 _SAME_HUE = 0.2
@@ -35,8 +36,7 @@ def _may_be_a_name(text: Text) -> bool:
 
 
 def _angle(text: Text, colour: Floats) -> float:
-    own = np.subtract(text.colour, text.ground).astype(np.float64)
-    return float(np.arccos(np.clip(own @ colour / max(length_of(own) * length_of(colour), 1), -1, 1)))
+    return angle_between(np.subtract(text.colour, text.ground).astype(np.float64), colour)
 
 
 def _distance(text: Text, strand: Strand, ink: Ink) -> float:

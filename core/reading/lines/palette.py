@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..samples import softened
 from .ink import FAINT, Floats, Ink, Mask, length_of
 
 _SAMPLE = 160
@@ -31,7 +32,9 @@ class Palette:
         self._at = np.nonzero(self.inked)
         hue = (cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change)[self._at]
         self._thick = cv2.morphologyEx(self.inked.astype(np.uint8), cv2.MORPH_OPEN, _MARKER)[self._at] > 0
-        self._colours = (hue * (heart[self._at] / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)
+        soft = cv2.dilate(softened(ink.strength), np.ones((3, 3), np.uint8))
+        shade = np.where(self._thick, heart[self._at], soft[self._at])
+        self._colours = (hue * (shade / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)
 
     def distances(self, colours: Floats, references: Floats) -> Floats:
         """(colour, reference). A thin stroke comes out paler than its colour, and seldom darker."""
@@ -39,17 +42,27 @@ class Palette:
         cosines = (colours / lengths[:, None]) @ (references / reference_lengths[:, None]).T
         leeway = (0.2 + 12 / reference_lengths) if self._noisy else (0.09 + 4 / reference_lengths)
         shade = np.log(lengths)[:, None] - np.log(reference_lengths)
-        shade /= np.where(shade < 0, 0.6, 0.4)
+        shade /= np.where(shade < 0, 0.6, 0.5)
         return np.asarray(np.sqrt(2 * (1 - cosines).clip(0) / leeway**2 + shade**2))
 
     def adjusted(self, inks: Floats) -> Floats:
-        """The inks of a legend, moved half way to how they come out in the plot."""
-        owners, seen = self._owners(inks, within=1.0), inks.copy()
+        """The inks of a legend as they come out in the plot, whose lines may be thinner than its samples."""
+        inks, thin = inks.copy(), self._colours[~self._thick]
+        if len(thin) > 60:
+            some = thin[:: max(len(thin) // (4 * _SAMPLE), 1)]
+
+            def mismatch(gain: float) -> float:
+                distances = self.distances(some, gain * inks[:, 0]).clip(max=1.5)
+                unused = np.sort(distances, axis=0)[len(some) // (5 * len(inks))].mean()
+                return float(distances.min(axis=1).mean() + unused + 0.05 * abs(np.log(gain)))
+
+            inks[:, 0] *= min(np.geomspace(0.4, 1.5, 18).tolist(), key=mismatch)
+        owners = self._owners(inks, within=1.2)
         for series, thick in np.ndindex(len(inks), 2):
             own = self._colours[(owners == series) & (self._thick == thick)]
             if len(own) > 60:
-                seen[series, thick] = np.median(own, axis=0)
-        return (seen + inks) / 2
+                inks[series, thick] += 0.6 * (np.median(own, axis=0) - inks[series, thick])
+        return inks
 
     def others(self, known: Floats, least: int) -> Floats:
         """The inks of at least so many pixels that no known ink explains, the commonest first."""

@@ -62,7 +62,7 @@ def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: floa
 
     # The ends are only known to a pixel or two, which a jagged line does not forgive.
     for count in counts:
-        if misfits[count] > 3 * floor + 0.3:
+        if misfits[count] > 3 * floor + (1.5 if count in stepping[:2] else 0.3):
             continue
         if count in stepping or (count > max(3, *stepping[:1], 0) and stands_out(count)):
             places, least = _refined(tracks, start, end, count)
@@ -90,7 +90,10 @@ def _in_step(places: Floats, labels: Floats) -> bool:
     if len(inner) < 2:
         return False
     counts = (inner - places[0]) / step
-    off = np.abs(counts - np.rint(counts)) * step
+    off = (counts - np.rint(counts)) * step
+    off = np.abs(
+        off - np.clip(np.median(off), -0.12 * step, 0.12 * step).clip(-3, 3)
+    )  # Slanted ones are all off.
     apart = np.diff(np.rint(counts)).min() >= 1
     return bool(apart and np.mean(off <= min(3.5, 0.22 * step)) >= 0.85)
 
@@ -102,7 +105,7 @@ def _misfit(tracks: Sequence[Track], start: float, end: float, count: int) -> fl
 
 def _refined(tracks: Sequence[Track], start: float, end: float, count: int) -> tuple[Floats, float]:
     least = _misfit(tracks, start, end, count)
-    for nudge in (1.2, 0.6):
+    for nudge in (2.2, 1.1, 0.5):
         for left, right in ((nudge, 0), (-nudge, 0), (0, nudge), (0, -nudge)):
             if (tried := _misfit(tracks, start + left, end + right, count)) < 0.97 * least:
                 least, start, end = tried, start + left, end + right

@@ -41,6 +41,9 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     labels = np.array([label.place - ink.box.left for label in axis_labels(page, "bottom", plot, used)])
     course = course_of_dots(strands.found, strands.inked) or course_of_lines(strands.found, labels)
 
+    if legend and course.style == "dots" and _is_the_last_place(legend, course, ink):
+        return read_lines(page, None)
+
     scale = read_scale(page, "left", plot, used)
     second = read_scale(page, "right", plot, used)
     two_scales = bool(scale and second and _differ(scale, second, plot))
@@ -91,6 +94,15 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
 
 def _is_writing(text: Text) -> bool:
     return any(map(str.isalnum, text.text)) and (text.confidence >= _LEGIBLE or bool(number_in(text)))
+
+
+def _is_the_last_place(legend: Legend, course: Course, ink: Ink) -> bool:
+    """Whether what looked like a legend is the last dot of each series, with its name beside it."""
+    following = ink.box.left + 2 * course.places[-1] - course.places[-2]
+    pairs = zip(legend.entries, legend.texts, strict=False)
+    return all(
+        abs(e.sample.centre[0] - following) < 2 and np.abs(e.colour - t.colour).max() < 70 for e, t in pairs
+    )
 
 
 def _plot(strands: Strands, ink: Ink, frame: Frame) -> Rectangle:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..legend import Entry
+from ..samples import angle_between
 from .ink import Floats, Ink, Mask, grown
 from .markers import Dots, loose_dots
 from .palette import Palette, without_holes
-from .tracks import Track, follow
+from .tracks import Track, follow, trimmed
 
 _SHORTEST = 0.2
 """Of a line that no legend names, as a share of the frame's width."""
@@ -26,6 +27,10 @@ class Strand:
     """If its ink is in separate blots."""
     distinct: float = 1
     """The confidence that its colour is its entry's and not another's."""
+
+    @property
+    def loose(self) -> bool:
+        return self.dots is not None and self.dots.size >= 4
 
 
 @dataclass(frozen=True)
@@ -54,19 +59,29 @@ def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
         elif entry:
             absent.append(entry)
         elif strand and (host := _host(strand, found)) is not None:
-            both = found[host].mask | mask
+            longer = max(found[host].track, strand.track, key=lambda track: len(track.x))
+            both = found[host].mask | (mask & grown(band(longer, mask.shape), 8))
             if whole := _strand(found[host].entry, found[host].colour, both, ink, palette.inked):
                 found[host] = replace(whole, distinct=found[host].distinct)
-        elif strand and _is_a_series(strand.track, strand.mask, found, ink):
+        elif strand and _is_a_series(strand, found, ink):
             found.append(strand)
+    unnamed = [number for number, strand in enumerate(found) if not strand.entry]
+    if (
+        len(absent) == len(unnamed) == 1
+        and angle_between(absent[0].colour - ink.ground, found[unnamed[0]].colour) < 0.5
+    ):
+        found[unnamed[0]] = replace(found[unnamed[0]], entry=absent.pop(), distinct=0.96)
     return Strands(found, absent, palette.inked)
 
 
 def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Mask) -> Strand | None:
     mask = without_holes(mask)
     dots = loose_dots(mask)
-    track = follow(mask, ink.strength, inked, leaping=bool(dots and dots.size >= 4.5))
-    return Strand(entry, colour, mask, track, dots) if track and len(track.x) >= 12 else None
+    loose = bool(dots and dots.size >= 4)
+    track = follow(mask, ink.strength, inked, leaping=loose)
+    if track is None or len(track.x) < 12:
+        return None
+    return Strand(entry, colour, mask, track if loose else trimmed(track, inked | ink.hidden), dots)
 
 
 def _host(strand: Strand, others: Sequence[Strand]) -> int | None:
@@ -93,9 +108,12 @@ def _distinct(distances: Floats, own: int, noisy: bool) -> float:
     return float(np.interp(rival - distances[own], (0, 0.1 if noisy else 0.05), (0.5, 1)))
 
 
-def _is_a_series(track: Track, mask: Mask, others: Sequence[Strand], ink: Ink) -> bool:
+def _is_a_series(strand: Strand, others: Sequence[Strand], ink: Ink) -> bool:
     """Unlike a logo, what is left of a grid, or the fringe of another line."""
-    if track.span < _SHORTEST * ink.box.width or len(track.x) < max(15, 0.04 * track.span):
+    track, mask = strand.track, strand.mask
+    faint_grey = np.ptp(strand.colour) < 20 and np.abs(strand.colour).max() < 50
+    least = 0.7 if faint_grey else 0.02 if strand.loose else 0.3
+    if track.span < _SHORTEST * ink.box.width or len(track.x) < max(15, least * track.span):
         return False
     own = mask & band(track, mask.shape)
     taken = np.logical_or.reduce(

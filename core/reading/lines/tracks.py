@@ -76,6 +76,23 @@ def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track |
     return Track(column + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
 
 
+def trimmed(track: Track, covered: Mask) -> Track:
+    """Without a scrap at either end that lies beyond bare ground: a tick mark, an icon, or a leader to a name."""
+    steps = np.hypot(np.diff(track.x), np.diff(track.y))
+    gaps = np.flatnonzero((np.diff(track.x) > 2) & (steps > 7 + 2.5 * track.width))
+    first, last = 0, len(track.x)
+    for gap in gaps.tolist():
+        columns, rows = (np.linspace(*each[gap : gap + 2], 20).astype(int) for each in (track.x, track.y))
+        if covered[rows.clip(0, len(covered) - 1), columns].mean() < 0.4:
+            if gap < 0.08 * len(track.x):
+                first = gap + 1
+            elif gap > 0.92 * len(track.x):
+                last = min(last, gap + 1)
+    if len(gaps) > 12:  # Its dashes are simply far apart.
+        return track
+    return Track(*(each[first:last] for each in (track.x, track.y, track.top, track.bottom, track.clear)))
+
+
 def _pieces(column: Indices, top: Indices, bottom: Indices, height: int) -> Indices:
     """For each upright run of ink, the first run of its piece: a chain that neither forks nor joins."""
     stride = height + 2
