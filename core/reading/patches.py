@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -135,3 +136,10 @@ def _is_panel(mask: Mask, share: float, faint: bool) -> bool:
     if faint:
         return share > 0.4 or (share > 0.08 and pierced and max(top, right) > 0.9)
     return bool(share > 0.15 and pierced and min(top, right) > 0.9 and max(bottom, left) > 0.6)
+
+
+def median_colour(samples: NDArray[Any], hidden: Mask) -> Floats:
+    """Along the first axis, of the samples that are not hidden, where enough are left."""
+    hidden = hidden & ((~hidden).sum(axis=0) >= 2)
+    ordered = np.sort(np.where(hidden[..., None], np.inf, samples), axis=0)
+    return np.asarray(ordered[(~hidden).sum(axis=0) // 2, np.arange(samples.shape[1])])

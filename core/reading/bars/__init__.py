@@ -10,9 +10,10 @@ from ..table import Reading, Trace
 from ..text import Text
 from ..titles import read_axis_name, read_title
 from .axes import find_scale, plot_of, value_sides
-from .doubts import chart_confidence, wholeness
+from .doubts import chart_confidence, is_histogram, wholeness
 from .marks import Gauge, marks_of
 from .naming import name_bars
+from .overlays import without_overlays
 from .places import find_places
 from .row import Row, find_rows
 
@@ -23,7 +24,7 @@ def read_bars(page: Page, legend: Legend | None) -> Reading | None:
     for row in find_rows(surface, [entry.sample for entry in legend.entries] if legend else []):
         # The other direction is worth a look only when this one is doubtful, as with one bar alone.
         if best is None or best.confidence < 0.6:
-            reading = _read(row, legend)
+            reading = _read(without_overlays(row, legend), legend)
             best = reading if best is None or reading.confidence > best.confidence else best
     return best if best and best.confidence >= 0.3 else None
 
@@ -47,15 +48,20 @@ def _read(row: Row, legend: Legend | None) -> Reading:
     ]
     value_name = read_axis_name(page, scale.side if scale else value_sides(row)[0], plot, used)
     category_name = read_axis_name(page, places.named.side, plot, used)
+    confidence, title = chart_confidence(row, places, scale, marks, naming), read_title(page, plot, used)
+    if scale and is_histogram(row, places):
+        return Reading(
+            None, max(confidence, 0.9), plot, title=title, value_name=value_name, category_name=category_name
+        )
     return Reading(
         kind,
-        chart_confidence(row, places, scale, marks, naming),
+        confidence,
         plot,
         marks,
         [Trace(name, each) for name, each in zip(naming.series, whole, strict=True)],
         naming.all_series,
         places.arrangement,
-        read_title(page, plot, used),
+        title,
         value_name,
         category_name,
         scale.unit if scale else "{}",

@@ -1,10 +1,13 @@
 """How sure it is that a row of blocks is a bar chart, and that none of its bars was missed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ..axes import Scale
+from ..numbers import number_in
+from ..patches import difference
 from ..table import Mark
 from .naming import Naming
 from .places import Places
@@ -17,6 +20,8 @@ def chart_confidence(
     measured = scale is not None or sum(mark.printed is not None for mark in marks) * 2 > len(marks)
     names = [name.text for name in naming.labels if name]
     named = len(names) * 2 >= len(naming.labels)
+    empty = sum(not any(bar.segments for bar in bars) for bars in places.bars)
+    empty -= min(empty, sum(mark.size.value == 0 and mark.printed is not None for mark in marks))
     doubts = [
         (
             not measured and not named,
@@ -31,10 +36,10 @@ def chart_confidence(
         (not measured, 0.96 if len(row.bars) > 2 else 0.5),
         # Shaded rows, buttons and the cells of a heat map are all of one length.
         (row.level and not (measured and named), 0.2),
-        (row.level and places.arrangement == "single", 0.9 if scale else 0.3),
+        (row.level and len(row.bars) > 1 and places.arrangement == "single", 0.95 if scale else 0.3),
         (
             len(row.bars) == 1,
-            0.92 if scale and named and len(names) > 1 else 0.55 if scale and named else 0.2,
+            0.9 if scale and named else 0.2,
         ),
         (not places.regular, 0.5),
         # Panels side by side share a baseline, and repeat their labels.
@@ -47,7 +52,15 @@ def chart_confidence(
             0.5,
         ),
         (row.longest < 0.1 * len(row.view.pixels), 0.4),
-        (places.arrangement == "stacked" and len(places.colours) > 14, 0.4),
+        (_is_jumbled(places), 0.25),
+        (_floats(row, scale), 0.25),
+        # An area that grid lines cut into strips has no flat tips, and no name under each strip.
+        (np.mean([bar.segments[-1].error > 2 for bar in row.bars]) > 0.34, 0.4),
+        (not named and _touch(row) and places.arrangement == "stacked", 0.3),
+        (not named, 0.9),
+        # Empty places are those of floating bars, or the gaps between groups that were not recognised.
+        (empty > 0 and (row.unexplained > 0.15 or not named), 0.5),
+        (empty > len(places.places) / 2, 0.5),
     ]
     crowded = float(np.interp(row.unexplained, (0.12, 0.6), (1, 0.3)))
     return 0.997 * crowded * float(np.prod([factor for holds, factor in doubts if holds]))
@@ -64,3 +77,41 @@ def wholeness(row: Row, places: Places, marks: Sequence[Mark], naming: Naming) -
         once = len({mark.place for mark in own}) == len(own)
         result.append(whole * (0.6 if absent or len(own) < len(places.places) else 1) * (1 if once else 0.2))
     return result
+
+
+def is_histogram(row: Row, places: Places) -> bool:
+    """Touching bars over a scale of numbers: a tick that happens to be under one is not its name."""
+    if places.arrangement != "single" or len(places.places) < 4 or not _touch(row):
+        return False
+    categories = places.named.categories
+    numbers = [number.value for text in categories.texts if (number := number_in(text))]
+    if len(numbers) < 2 or places.named.printed == len(places.places):
+        return False
+    return bool(categories.strays) or not all(1500 < number < 2200 for number in numbers)
+
+
+def _touch(row: Row) -> bool:
+    gaps = [after.left - bar.right for bar, after in pairwise(row.bars)]
+    return bool(gaps) and bool(np.median(gaps) <= min(row.view.surface.stroke, 0.2 * row.width))
+
+
+def _floats(row: Row, scale: Scale | None) -> bool:
+    """Whether the scale runs on behind a baseline that is not at nought, as it does under boxes and ranges."""
+    if scale is None:
+        return False
+    base = row.view.pixel(row.base)
+    levels = [row.view.pixel(tick.place) - row.base for tick in scale.ticks]
+    value = scale(base, 4)
+    return min(levels) < -12 and max(levels) > 12 and abs(value.value) > 2 * value.error
+
+
+def _is_jumbled(places: Places) -> bool:
+    """Whether the colours of stacks keep no order, as the cells of a heat map do not."""
+    if places.arrangement != "stacked":
+        return False
+    stacks = [
+        [int(difference(places.colours, part.colour).argmin()) for part in bar.segments]
+        for (bar,) in places.bars
+    ]
+    steps = {step for stack in stacks for step in pairwise(stack)}
+    return len(places.colours) > 2 * max(map(len, stacks)) or sum(step[::-1] in steps for step in steps) > 2

@@ -64,8 +64,14 @@ def palette(colours: Sequence[Floats], alike: float) -> tuple[list[Floats], list
 
 def find_groups(row: Row) -> Groups | None:
     """Bars are grouped if each colour comes back at one period, and always at its own place within it."""
-    bars: list[Bar] = [bar for bar in row.bars if bar.length > 3]
-    colours, series = palette([bar.colour for bar in bars], 1.5 * row.view.surface.alike)
+    bars = [bar for bar in row.bars if bar.length > 3]
+    # Series may be close in colour, and compression or a gradient may spread the colour of one.
+    found = (_groups(bars, factor * row.view.surface.alike) for factor in (0.5, 1.5, 3))
+    return next(filter(None, found), None)
+
+
+def _groups(bars: Sequence[Bar], alike: float) -> Groups | None:
+    colours, series = palette([bar.colour for bar in bars], alike)
     if len(colours) < 2 or len(bars) < 1.4 * len(colours):
         return None
     places = np.array([bar.place for bar in bars])

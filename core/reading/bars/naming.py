@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from ..legend import Legend
-from ..numbers import parse_number
 from ..pairing import pair_by_colour, tied
 from ..table import Name
 from .layout import palette
@@ -23,7 +22,7 @@ class Naming:
 
 def name_bars(row: Row, places: Places, legend: Legend | None) -> Naming:
     surface, entries = row.view.surface, legend.entries if legend else []
-    labels = [None] * len(places.places) if _is_histogram(row, places) else places.named.categories.names
+    labels = places.named.categories.names
     if places.arrangement != "single":
         pairs = pair_by_colour(places.colours, entries, surface.noisy)
         series = [pair and tied(entries[pair.partner].name, pair.confidence) for pair in pairs]
@@ -48,16 +47,3 @@ def name_bars(row: Row, places: Places, legend: Legend | None) -> Naming:
     # A legend that knows these bars and lists more tells of a line, or of a series too thin to see.
     others = any(pairs) and len(entries) > sum(map(bool, pairs))
     return Naming(labels, [name], 0.4 if others else 0.995)
-
-
-def _is_histogram(row: Row, places: Places) -> bool:
-    """Touching bars over a scale of numbers: a tick that happens to be under one is not its name."""
-    categories = places.named.categories
-    if places.arrangement != "single" or len(places.places) < 3:
-        return False
-    touching = (
-        row.width
-        > (places.places[-1] - places.places[0]) / (len(places.places) - 1) - row.view.surface.stroke
-    )
-    numeric = sum(parse_number(stray.text.text) is not None for stray in categories.strays)
-    return touching and numeric >= max(2, places.named.printed / 2)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..patches import Floats, Mask, difference
+from ..patches import Floats, Mask, difference, median_colour
 from .view import View
 
 
@@ -19,11 +19,12 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
     """Lines and text across the bar are passed over. It ends at the ground, but not before `known` rows."""
     surface, (left, right) = view.surface, places
     inset = min((right - left) // 6, 3)
-    lane = view.outwards(base, sign)[:, np.linspace(left + inset, right - 1 - inset, 9).round().astype(int)]
-    profile = np.sort(lane, axis=1)[:, 4].astype(np.float64)
+    columns = np.linspace(left + inset, right - 1 - inset, 9).round().astype(int)
+    lane = view.outwards(base, sign)[:, columns]
+    profile = median_colour(lane.swapaxes(0, 1), view.lettered(base, sign)[:, columns].T)
     written = _written(view, base, sign, places, len(profile))
     even = difference(profile[1:], profile[:-1]) <= (5 if surface.noisy else 3)
-    ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + (0, 1)
+    ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
 
     runs: list[Run] = []
     for start, stop in ends.tolist():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
 from ..networks import Pixels
-from ..patches import Surface
+from ..patches import Mask, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,11 @@ class View:
 
     def levels(self, box: Rectangle) -> tuple[float, float]:
         return (self.pixel(box.bottom), self.pixel(box.top)) if self.vertical else (box.left, box.right)
+
+    def lettered(self, base: int, sign: int) -> Mask:
+        """The ink of text, in the same rows as `outwards`."""
+        ink = self.turned(self.surface.page.text_mask)
+        return ink[base:] if sign > 0 else ink[:base][::-1]
 
     def outwards(self, base: int, sign: int) -> Pixels:
         """The rows on one side of a baseline, nearest first."""

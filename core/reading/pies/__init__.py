@@ -27,8 +27,8 @@ def read_pie(page: Page, legend: Legend | None) -> Reading | None:
 
 def _confidence(surface: Surface, disc: Disc, pie: Cut) -> float:
     """That this is one flat pie, with nothing else on the page."""
-    blank = sum(each.share.value for each in pie.slices if surface.is_ground(each.colour))
-    outline = 0.97 if pie.exploded else np.interp(disc.rim + min(blank, 0.3), (0.5, 0.85), (0, 1))
+    blank = 1 - sum(each.span for each in pie.slices if not surface.is_ground(each.colour)) / 360
+    outline = 0.97 if pie.exploded else np.interp(disc.rim + min(blank, 0.4), (0.5, 0.85), (0, 1))
     within = disc.unrolled(surface, np.linspace(0.3, 0.9, 7) * disc.hole, 90)
     nested = (
         disc.hole > 0

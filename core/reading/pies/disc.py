@@ -23,6 +23,8 @@ class Disc:
     """Across and down. They differ in a picture that was stretched."""
     rim: float = 0
     """The share of the circle along which the marks end. Slices that are drawn out leave it."""
+    overhang: float = 0
+    """The share of it beyond which they reach, as those slices and shadows do."""
     hole: float = 0
     """The reach at which the slices start."""
     rest: float = 0
@@ -79,7 +81,9 @@ def find_disc(surface: Surface) -> Disc | None:
         return None
     apart = [shape for shape in shapes if np.median(disc.reach(shape)) > 1.35]
     rest = sum(cv2.contourArea(shape.astype(np.float32)) for shape in apart) / (np.pi * disc.radius**2)
-    return replace(disc, hole=_hole(surface, disc), rest=rest)
+    reaches = disc.reach(outline)
+    beyond = outline[(reaches > 1.015 + 1.5 / disc.radius) & (reaches < 1.35)]
+    return replace(disc, overhang=_coverage(disc, beyond), hole=_hole(surface, disc), rest=rest)
 
 
 def _shapes(surface: Surface) -> list[Floats]:
@@ -99,8 +103,13 @@ def _near(disc: Disc, points: Floats) -> Mask:
     return np.abs(disc.reach(points) - 1) * disc.radius < 1.2 + 0.004 * disc.radius
 
 
+def _coverage(disc: Disc, points: Floats) -> float:
+    """The share of all directions in which some of the points lie."""
+    return len(np.unique(disc.angle(points) // 4)) / 90
+
+
 def _rim(disc: Disc, outline: Floats) -> float:
-    return len(np.unique(disc.angle(outline[_near(disc, outline)]) // 4)) / 90
+    return _coverage(disc, outline[_near(disc, outline)])
 
 
 def _circle(outline: Floats, largest: Floats) -> Disc | None:
@@ -127,7 +136,7 @@ def _circle(outline: Floats, largest: Floats) -> Disc | None:
     # If every slice is drawn out, each has a centre of its own, and the pie's is amid them.
     centre, radius = cv2.minEnclosingCircle(hulls[0].astype(np.float32))
     around = Disc(np.array(centre), np.full(2, 0.96 * radius))
-    covered = len(np.unique(around.angle(outline[around.reach(outline) > 0.88]) // 4)) / 90
+    covered = _coverage(around, outline[around.reach(outline) > 0.88])
     return replace(around, rim=min(best.rim, 0.5)) if covered > 0.7 else best
 
 

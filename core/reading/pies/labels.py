@@ -54,11 +54,14 @@ class Labeller:
         return settled
 
     def tie(self, texts: Sequence[Text]) -> list[Tie | None]:
-        """One of the texts for each slice. A title or a note is told from the labels by its size too."""
+        """One of the texts for each slice. A title or a note is told from the labels by its size and distance too."""
         costs = self._costs(texts)
         sizes = np.log([text.size for text in texts])
         if taken := [pair.partner for pair in pair_up(costs, _ALONE) if pair]:
             costs = costs + _misfit(np.maximum(np.abs(sizes - np.median(sizes[taken])) - 0.12, 0) / 0.07)
+            gaps = np.array([self._gap(text) for text in texts])
+            if not self.leaders and np.median(gaps[taken]) > 1:
+                costs += _misfit(np.maximum(gaps - np.median(gaps[taken]) - 0.1, 0) / 0.06)
         return [pair and Tie(texts[pair.partner], pair.confidence) for pair in pair_up(costs, _ALONE)]
 
     def is_outside(self, text: Text) -> bool:

@@ -52,7 +52,10 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
             # Numbers that do not go with the sizes are names: years, say.
             words = ties
 
-    written = [tie and tied(tie.text.name, tie.confidence) for tie in words]
+    written = [
+        tie and tied(tie.text.name, tie.confidence * (0.6 if each.sliver else 1))
+        for tie, each in zip(words, pie.slices, strict=True)
+    ]
     if _count(written) * 2 < len(marks) and not any(listed):
         written = [name and tied(name, 0.7) for name in written]  # They may be notes that happen to be near.
     (listed, in_legend), (written, in_labels) = _parted(marks, listed), _parted(marks, written)
