@@ -143,3 +143,13 @@ def median_colour(samples: NDArray[Any], hidden: Mask) -> Floats:
     hidden = hidden & ((~hidden).sum(axis=0) >= 2)
     ordered = np.sort(np.where(hidden[..., None], np.inf, samples), axis=0)
     return np.asarray(ordered[(~hidden).sum(axis=0) // 2, np.arange(samples.shape[1])])
+
+
+def meeting(between: Floats, first: Floats, second: Floats) -> float:
+    """How many samples into a change of colour the edge is: amid a border, or where the blend is even."""
+    towards = first - second
+    blend = np.clip((between - second) @ towards / max(towards @ towards, 1), 0, 1)
+    border = difference(between, second + blend[:, None] * towards)
+    if border.max(initial=0) > 20 + difference(first, second) / 4 or difference(first, second) < 10:
+        return len(between) / 2
+    return float(blend.sum())

@@ -106,9 +106,14 @@ def _steps(lows: Floats, highs: Floats) -> list[tuple[int, int]]:
     widths = np.array([stop - start for start, stop in steps])
     if len(steps) < 2 or widths.sum() < 0.8 * len(lows):
         return []
-    # A notch, as a number or an error bar leaves, is narrower than what is on either side of it.
-    even = (np.abs(widths - np.median(widths)) <= 2).mean() >= 0.7
-    return steps if even and np.ptp([highs[start] - lows[start] for start, _ in steps]) > 3 else []
+    # A number or an error bar at the tip of one bar leaves steps too, but of no common width.
+    unit = widths[widths > 0.3 * np.median(widths)].min()
+    even = (np.abs(widths - np.round(widths / unit) * unit) <= 2).mean() >= 0.7 and np.median(
+        widths
+    ) < 2.2 * unit
+    lengths = np.array([highs[start] - lows[start] for start, _ in steps])
+    notched = len(steps) == 3 and lengths[0] == lengths[2] > lengths[1] > lengths[0] - 20
+    return steps if even and not notched and np.ptp(lengths) > 3 else []
 
 
 def _is_outlined(view: View, block: Block) -> bool:

@@ -39,7 +39,7 @@ def chart_confidence(
         (row.level and len(row.bars) > 1 and places.arrangement == "single", 0.95 if scale else 0.3),
         (
             len(row.bars) == 1,
-            0.9 if scale and named else 0.2,
+            0.9 if scale and named and not places.named.categories.strays else 0.2,
         ),
         (not places.regular, 0.5),
         # Panels side by side share a baseline, and repeat their labels.
@@ -57,7 +57,7 @@ def chart_confidence(
         # An area that grid lines cut into strips has no flat tips, and no name under each strip.
         (np.mean([bar.segments[-1].error > 2 for bar in row.bars]) > 0.34, 0.4),
         (not named and _touch(row) and places.arrangement == "stacked", 0.3),
-        (not named, 0.9),
+        (not named, 0.9 if row.unexplained < 0.05 and row.width > 2 * row.view.surface.stroke else 0.5),
         # Empty places are those of floating bars, or the gaps between groups that were not recognised.
         (empty > 0 and (row.unexplained > 0.15 or not named), 0.5),
         (empty > len(places.places) / 2, 0.5),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,7 +41,7 @@ class Gauge:
         if bar.segments and end.value == bar.length and self._is_covered(bar):
             error = row.longest / 2
         size = Estimate(self.direction * bar.sign * (end.value - start.value), error)
-        if self.scale is None or not bar.segments or self._is_cut_off(bar):
+        if self.scale is None or self._is_cut_off(bar):
             return Mark(place, size, label, series)
         value = self.scale(row.view.pixel(row.base + bar.sign * end.value), error)
         if start.value:
@@ -63,24 +63,19 @@ class Gauge:
     def _is_cut_off(self, bar: Bar) -> bool:
         """Whether it ends on the plot's frame, past the last tick."""
         view, tip = self.row.view, self.row.base + bar.sign * bar.length
-        assert self.scale
-        if max(bar.sign * (view.pixel(tick.place) - tip) for tick in self.scale.ticks) > -3:
+        ticks = [view.pixel(tick.place) for tick in self.scale.ticks] if self.scale else []
+        if self.row.level or not bar.segments or any(bar.sign * (tick - tip) > -3 for tick in ticks):
             return False
         low, high = map(int, view.places(self.row.plot))
-        rows = view.pixels[max(round(tip) - 2, 0) : round(tip) + 3, low:high:3]
-        return bool(
-            len(rows)
-            and (view.surface.contrast(rows) > 60).mean(axis=1).max() > 0.97
-            and len(self.row.bars) > 2
-            and not self.row.level
-        )
+        rows = view.pixels[max(round(tip) - 2, 0) : round(tip) + 3, low:high]
+        return bool(((view.surface.contrast(rows) > 60).mean(axis=1) > 0.99).any())
 
 
 def marks_of(
     gauge: Gauge, places: Places, labels: Sequence[Name | None]
 ) -> tuple[list[Mark], list[Rectangle]]:
-    """With the box of each. Where there is no bar, the datum may be nought or missing, so its size is left open."""
-    nothing, unknown = Estimate(0, 0), Estimate(0, gauge.row.longest)
+    """With the box of each. A label with no bar gets a mark of size nought."""
+    nothing, unseen = Estimate(0, 0), Estimate(0, 1)
     found = []
     for place, bars, label in zip(places.places, places.bars, labels, strict=True):
         for index, bar in enumerate(bars):
@@ -95,7 +90,14 @@ def marks_of(
                         )
                     )
             elif ends or label:
-                mark = gauge.mark(bar, nothing, ends[-1] if ends else unknown, place, label, index)
+                mark = gauge.mark(bar, nothing, ends[-1] if ends else unseen, place, label, index)
                 found.append((mark, gauge.row.box(bar)))
     found.sort(key=lambda each: each[0].series)
     return [mark for mark, _ in found], [box for _, box in found]
+
+
+def left_open(mark: Mark, row: Row) -> Mark:
+    """Where there is no bar the datum may be nought, or missing. Only a printed number tells which."""
+    if mark.size.value or mark.printed:
+        return mark
+    return replace(mark, size=Estimate(0, row.longest), value=None)

@@ -1,18 +1,20 @@
 """Follows one bar from the baseline to its tip, and finds that to a fraction of a pixel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..networks import Pixels
-from ..patches import Floats, difference
+from ..patches import Floats, difference, meeting
 from .blocks import Column
 from .runs import Run, find_runs
 from .view import View
 
 _LUMA = np.array([0.299, 0.587, 0.114])
+_FRAY = 9
+"""JPEG spreads an edge over a tile of eight pixels."""
 
 
 class Segment(NamedTuple):
@@ -54,31 +56,39 @@ def measure(view: View, column: Column, base: int, sign: int) -> Bar:
     if foot.hollow:
         end = _stroke_after(rows[:, column.left : column.right], known, foot.colour, view.surface.stroke)
         return Bar(column.left, column.right, sign, [Segment(foot.colour, end, 0.5)], hollow=True)
-    left, right = _sides(view, column) if view.surface.noisy else (column.left, column.right)
+    left, right = column.left, column.right
     runs = find_runs(view, base, sign, (left, right), known) or [Run(0, known, foot.colour)]
-    segments = [
-        Segment(run.colour, (run.stop + after.start) / 2, 0.4 + (after.start - run.stop) / 6)
-        for run, after in pairwise(runs)
-    ]
+    segments = [_joint(rows[:, left:right], run, after) for run, after in pairwise(runs)]
     return Bar(left, right, sign, [*segments, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
 
 
-def _sides(view: View, column: Column) -> tuple[int, int]:
-    """Compression frays the edges of a patch. The true ones are where the colour has changed by half."""
-    block = max(column.blocks, key=lambda block: block.high - block.low)
-    rows = view.pixels[block.low : block.high : 1 + (block.high - block.low) // 12]
+def _joint(lane: Pixels, run: Run, after: Run) -> Segment:
+    between = np.median(lane[run.stop : after.start], axis=1)
+    return Segment(run.colour, run.stop + meeting(between, run.colour, after.colour), 0.4 + len(between) / 10)
 
-    def frayed(beside: Pixels) -> int:
+
+def unfrayed(view: View, column: Column) -> Column:
+    """Compression frays the edges of a patch. The true ones are where the colour has changed by half."""
+
+    def frayed(beside: Pixels, colour: Floats) -> int:
         if not beside.size:
             return 0
-        change = difference(beside.mean(axis=0), block.colour)
+        change = difference(beside.mean(axis=0), colour)
         return int(np.argmax(change >= min(change.max() / 2, 40)))
 
-    before, after = rows[:, max(column.left - 9, 0) : column.left], rows[:, column.right : column.right + 9]
-    return column.left - frayed(before[:, ::-1]), column.right + frayed(after)
+    block, blocks = max(column.blocks, key=lambda block: block.high - block.low), list(column.blocks)
+    rows = view.pixels[block.low : block.high : 1 + (block.high - block.low) // 12]
+    left = column.left - frayed(rows[:, : column.left][:, ::-1][:, :_FRAY], block.colour)
+    right = column.right + frayed(rows[:, column.right :][:, :_FRAY], block.colour)
+    lane = view.pixels[:, column.left : column.right : 1 + (right - left) // 12].swapaxes(0, 1)
+    low = column.low - frayed(lane[:, : column.low][:, ::-1][:, :_FRAY], blocks[0].colour)
+    high = column.high + frayed(lane[:, column.high :][:, :_FRAY], blocks[-1].colour)
+    blocks[0] = replace(blocks[0], low=low)
+    blocks[-1] = replace(blocks[-1], high=high)
+    return Column(blocks, left, right)
 
 
-def probe(view: View, base: int, left: float, right: float) -> Bar:
+def probe(view: View, base: int, left: float, right: float, colours: Floats) -> Bar:
     """What stands where a bar is due and no block was found: a sliver, a bar much written over, or nothing."""
     start, stop, stroke = round(left), round(right), view.surface.stroke
     found = Bar(left, right, 1, [])
@@ -92,6 +102,8 @@ def probe(view: View, base: int, left: float, right: float) -> Bar:
         # The axis runs on beside it, as a sliver does not.
         beside = np.maximum(difference(within, near[:, start - 3]), difference(within, near[:, stop + 2]))
         ink = np.where(solid & (beside > 20), view.surface.contrast(within), 0)
+        if sign < 0:
+            ink[difference(within[:, None], colours).min(axis=1) > 60] = 0  # Tick marks hang there too.
         if ink[: 2 if sign > 0 else stroke].max() > 20:
             row = int(ink.argmax())
             tip = _tip(view, rows, start, stop, row + 1, within[row])

@@ -1,7 +1,7 @@
 """Sorts bars into the places of an axis, and looks into the places that seem empty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -36,6 +36,8 @@ def find_places(row: Row, scale: Scale | None, ignore: Sequence[Text]) -> Places
     if groups and groups.parted:
         return _filled(row, groups, scale, ignore)
     found = _filled(row, single, scale, ignore)
+    if not groups and (finer := _finer(row, lattice, found.named)):
+        return _filled(row, replace(single, lattice=finer), scale, ignore)
     if groups and found.named.printed < 0.8 * len(found.places):
         grouped = _filled(row, groups, scale, ignore)
         if grouped.named.printed >= max(found.named.printed, 0.8 * len(grouped.places)):
@@ -43,9 +45,21 @@ def find_places(row: Row, scale: Scale | None, ignore: Sequence[Text]) -> Places
     return found
 
 
+def _finer(row: Row, lattice: Lattice, named: Named) -> Lattice | None:
+    """Where no two neighbours both have a bar, only the labels show how close the places are."""
+    strays = [stray.place for stray in named.categories.strays]
+    if not strays or named.printed < len(row.bars):
+        return None
+    finer = Lattice.through(sorted([*strays, *(bar.place for bar in row.bars)]), lattice.pitch)
+    differs = abs(finer.pitch - lattice.pitch) > 0.05 * lattice.pitch
+    return finer if finer.regular and differs and finer.pitch > row.width - 1 else None
+
+
 def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text]) -> Places:
     lattice, half = groups.lattice, row.width / 2
     plot, reach = plot_of(row, scale), max(1.5, half)
+
+    colours = np.array([bar.colour for bar in row.bars])
 
     def bars_at(place: float) -> list[Bar]:
         middles = [place + offset for offset in groups.offsets]
@@ -53,7 +67,7 @@ def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text
             next((bar for bar in row.bars if abs(bar.place - middle) < reach), None) for middle in middles
         ]
         return [
-            bar or probe(row.view, row.base, middle - half, middle + half)
+            bar or probe(row.view, row.base, middle - half, middle + half, colours)
             for bar, middle in zip(found, middles, strict=True)
         ]
 
@@ -70,7 +84,6 @@ def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text
 
     def shows(index: int) -> bool:
         """Beyond the last bar, only a sliver in the colour of the others is taken for one."""
-        colours = [bar.colour for bar in row.bars]
         slivers = [bar for bar in bars_at(lattice.place(index)) if bar.segments]
         return any(difference(colours, bar.colour).min() < 40 for bar in slivers)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from ...charts.geometry import Rectangle
 from ..patches import FAINT, Surface, difference
 from .blocks import Column, find_columns
-from .measure import Bar, measure
+from .measure import Bar, measure, unfrayed
 from .view import View
 
 _MOST_BARS = 400
@@ -55,12 +56,20 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[Row]:
         found: list[tuple[float, Row]] = []
         for coarseness, patches in enumerate(surface.patches.values()):
             columns = find_columns(view, patches, legend)
+            if surface.noisy:
+                columns = sorted(columns, key=lambda column: -column.area)[:_MOST_BARS]
+                columns = [unfrayed(view, each) if _is_clear(view, each) else each for each in columns]
             rows = (_row_on(view, columns, base) for base in _baselines(view, columns))
             # A coarser tolerance must find more to be preferred, since it can merge what is distinct.
             found += [(_weight(row) * 0.97**coarseness, row) for row in rows if row]
         if found:
             best.append(max(found, key=lambda each: each[0]))
     return [row for _, row in sorted(best, key=lambda each: -each[0])]
+
+
+def _is_clear(view: View, column: Column) -> bool:
+    """Whether it is more than one of the ripples that compression leaves beside an edge."""
+    return column.area > 60 and max(view.surface.contrast(block.colour) for block in column.blocks) > 15
 
 
 def _salience(view: View, column: Column) -> float:
@@ -105,6 +114,8 @@ def _baselines(view: View, columns: Sequence[Column]) -> Iterator[int]:
 
 def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
     standing = sorted((each for each in columns if _sign(view, each, base)), key=lambda each: each.left)
+    if view.surface.noisy:
+        standing = [each for each in standing if _is_clear(view, each)]
     if not 0 < len(standing) <= _MOST_BARS:
         return None
     bars = _rejoined(view, base, [measure(view, each, base, _sign(view, each, base)) for each in standing])
@@ -113,9 +124,21 @@ def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
     weights = np.sqrt(widths * [max(bar.length, 0) for bar in bars]) * contrast
     slack = np.minimum(2 + view.surface.noisy * 3 + 0.06 * widths, 0.45 * widths)
     fits = np.abs(widths[:, None] - widths) <= slack[:, None]
-    kept = [bar for bar, fit in zip(bars, fits[(fits @ weights).argmax()], strict=True) if fit]
-    if sum(bar.hollow for bar in kept) > 1 and np.ptp([bar.length for bar in kept if bar.hollow]) < 2.5:
-        kept = [bar for bar in kept if not bar.hollow]  # The cells of a dark grid.
+    for index in np.flatnonzero(widths > 1.8 * widths.min()):
+        if widths.min() > 10 and _parts(bars[index], bars, widths.min()):
+            weights[index] = 0
+    usual = int((fits @ weights).argmax())
+    kept = [
+        part
+        for bar, fit in zip(bars, fits[usual], strict=True)
+        for part in ([bar] if fit else _parts(bar, bars, widths[usual]))
+    ]
+    if (
+        (hollow := [bar.length for bar in kept if bar.hollow])
+        and np.ptp(hollow) < 2.5
+        and (len(hollow) > 1 or len(kept) == 1)
+    ):
+        kept = [bar for bar in kept if not bar.hollow]  # The cells of a dark grid, or a frame.
     kept = _apart(kept)
     if not kept or max(bar.length for bar in kept) < 12:
         return None
@@ -132,8 +155,22 @@ def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
     return replace(row, unexplained=sum(others) / max(sum(bar.width * bar.length for bar in kept), 1))
 
 
+def _parts(bar: Bar, bars: Sequence[Bar], width: float) -> list[Bar]:
+    """Among touching bars of one colour, equal neighbours look like one that is several times as wide."""
+    count = round(bar.width / width)
+    beside = (other for other in bars if min(abs(other.left - bar.right), abs(bar.left - other.right)) < 2)
+    if (
+        count < 2
+        or abs(bar.width - count * width) > 3
+        or not any(difference(other.colour, bar.colour) < 2 for other in beside)
+    ):
+        return []
+    edges = np.linspace(bar.left, bar.right, count + 1).tolist()
+    return [replace(bar, left=left, right=right) for left, right in pairwise(edges)]
+
+
 def _apart(bars: Sequence[Bar]) -> list[Bar]:
-    """Of two in one place, the longer, unless both are long: that is a chart of another kind, and is left to show."""
+    """Of two in one place, the longer. The other is left unexplained."""
     kept: list[Bar] = []
     for bar in bars:
         if not kept or bar.left > kept[-1].right - 2:

@@ -30,7 +30,7 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
     for start, stop in ends.tolist():
         reached = runs[-1].stop if runs else 0
         colour = profile[(start + stop) // 2]
-        if start > known and (~written[reached:start]).sum() > 2 * surface.stroke:
+        if start > known and (~written[reached:start]).sum() > (4 if surface.noisy else 2) * surface.stroke:
             break
         if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
             break

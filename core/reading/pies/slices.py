@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..patches import Floats, Surface, difference
+from ..patches import Floats, Surface, difference, meeting
 from ..table import Estimate
 from .disc import Disc
 from .ring import ANGLES, STEP, Fill, Ring, find_fills, lookup, once_round, without_borders
@@ -96,7 +96,7 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
                 Slice(stop * STEP % 360, share.value * 360, between[len(between) // 2], share, True)
             )
         else:
-            stop = start = fill.stop + _meeting(between, fill.colour, after.colour)
+            stop = start = fill.stop + meeting(between[:-1],, fill.colour, after.colour)
         stops.append(stop)
         starts.append(start)
     starts = [starts[-1] - ANGLES, *starts[:-1]]
@@ -113,14 +113,7 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
     ]
 
 
-def _meeting(between: Floats, first: Floats, second: Floats) -> float:
-    """How far into a change of colour the edge is: amid a border, or else where the blend is half and half."""
-    towards = first - second
-    blend = np.clip((between - second) @ towards / max(towards @ towards, 1), 0, 1)
-    border = difference(between, second + blend[:, None] * towards)
-    if border.max() > 20 or difference(first, second) < 10:
-        return (len(between) - 1) / 2
-    return float(blend.sum())
+
 
 
 def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats) -> list[Slice]:
