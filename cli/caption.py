@@ -20,6 +20,7 @@ from .models import FILE_FLAGS, model_workspace, names_a_model
 from .options import HARDWARE, MODEL, Call, Flag, ShardOption, with_settings
 from .stage_commands import SEARCH
 from .terminal import PROGRESS, result, tell
+from .time_limit import MaxMinutes
 
 
 class _Search(NamedTuple):
@@ -60,6 +61,7 @@ def caption(
         int | None, typer.Option(metavar="N", help="With no model: drop lesser sentences to fit.")
     ] = None,
     shard: ShardOption = None,
+    max_minutes: MaxMinutes = None,
     n_best: Annotated[int, typer.Option(metavar="N", help="Give the beam's N best captions.")] = 1,
     samples: Annotated[int, typer.Option(metavar="N", help="Draw N captions in place of searching.")] = 0,
     temperature: Annotated[float, typer.Option(metavar="T", help="Above 1, samples are bolder.")] = 1.0,
@@ -72,6 +74,8 @@ def caption(
         raise InputError("Name some images or folders, or pipe in a list of them.")
     if out:
         check_name(out)
+    elif max_minutes:
+        raise InputError("--max-minutes needs --out, from which the same command can go on.")
     search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
     captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
     from ..stages.image_files import image_names
@@ -91,13 +95,7 @@ def caption(
                     statuses[row.status] += 1
                 continue
             names = file.still_to_do(names)
-            with PROGRESS.task("caption", file.skipped + len(names), "images", file.skipped) as advance:
-                for row in captioner.rows(names):
-                    file.add(row)
-                    if row.status == "error":
-                        PROGRESS.warn(f"{row.image} has no caption: {row.reason}.")
-                    statuses[row.status] += 1
-                    advance(1)
+            statuses.update(file.add_all(captioner.rows(names), len(names), PROGRESS))
     counts = listing(f"{count:,} {status}" for status, count in statuses.most_common())
     if out and file:
         kept = f"{counted(file.skipped, 'row')} kept from before"

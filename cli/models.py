@@ -51,9 +51,3 @@ def no_model() -> InputError:
         "Name a model with --model: a file from `capt export`, or a run directory"
         + (f", such as {listing(runs, 3)}." if runs else ". `capt run` trains one.")
     )
-
-
-def __getattr__(name: str) -> object:
-    from . import caption
-
-    return getattr(caption, name)

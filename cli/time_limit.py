@@ -8,10 +8,11 @@ from ..core.errors import InputError
 from ..core.signals import time_limit
 
 
-def _start_clock(context: typer.Context, minutes: float | None) -> None:
+def _start_clock(context: typer.Context, minutes: float | None) -> float | None:
     if minutes is not None and not minutes > 0:
         raise InputError(f"--max-minutes is {minutes:g}. Give a number above 0, or leave it out.")
     context.with_resource(time_limit(minutes))
+    return minutes
 
 
 MaxMinutes = Annotated[

@@ -12,8 +12,10 @@ from ..artifacts.caption_rows import ROWS, Row, appending, keep_finished
 from ..artifacts.files import previous, read_json, sole_writer, write_json
 from ..artifacts.image_folder import is_image_name
 from ..artifacts.record import Origin, Record
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, StoppedEarly, listing
+from ..core.progress import Progress
 from ..core.shard import Shard
+from ..core.signals import OUT_OF_TIME, Stop
 from .freshness import differences
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -38,6 +40,21 @@ class RowFile:
                 wanted.append(name)
         unnamed, self._changed = Counter(self._changed) - Counter(wanted), []
         return [*wanted, *unnamed.elements()]
+
+    def add_all(self, rows: Iterable[Row], count: int, progress: Progress) -> Counter[str]:
+        """→ how many had each status. Every row is kept as it comes, so a signal may end this anywhere."""
+        statuses, stop = Counter[str](), Stop()
+        with progress.task("caption", self.skipped + count, "images", self.skipped) as advance:
+            for row in rows:
+                # An error is done again next time, so it is no progress.
+                if row.status != "error" and stop():
+                    raise StoppedEarly(OUT_OF_TIME)
+                self.add(row)
+                if row.status == "error":
+                    progress.warn(f"{row.image} has no caption: {row.reason}.")
+                statuses[row.status] += 1
+                advance(1)
+        return statuses
 
 
 def check_name(path: Path) -> None:
