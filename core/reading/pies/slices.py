@@ -96,7 +96,7 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
                 Slice(stop * STEP % 360, share.value * 360, between[len(between) // 2], share, True)
             )
         else:
-            stop = start = fill.stop + meeting(between[:-1],, fill.colour, after.colour)
+            stop = start = fill.stop + meeting(between[:-1], fill.colour, after.colour)
         stops.append(stop)
         starts.append(start)
     starts = [starts[-1] - ANGLES, *starts[:-1]]
@@ -111,9 +111,6 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
         )
         for fill, start, stop, blur in zip(fills, starts, stops, blurs.tolist(), strict=True)
     ]
-
-
-
 
 
 def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats) -> list[Slice]:
