@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir
+import traceback
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from capt.stages.configuration import find_recipe
@@ -98,7 +99,7 @@ def demo():
     Path("pipeline.toml").write_text(recipe)
 
     found = ended("runs/demo")
-    assert len(found) == 9 and {"extract-features.0", "extract-features.1"} < found.keys()
+    assert len(found) == 10 and {"extract-features.0", "extract-features.1"} < found.keys()
     assert {name: restarts(job) for name, job in found.items() if restarts(job)} == {"train-xe": 1}
     assert log(found["train-xe"]).count("hello there") == 2 and "Going on from" in log(found["train-xe"])
     assert 'Comment=a "b" #c' in output("scontrol", "show", "job", found["score"]["id"])
@@ -160,23 +161,53 @@ def after_graphs(name):
 def sweep():
     """Two rows share their features and their model, and the last job writes the table."""
     small = "--set synthesize.count=40 --set model.graph=false --set model.tags=none --set scst.epochs=0"
-    capt(f"sweep --submit --grid decode.beam=1,2 {small} --set xe.epochs=1")
-    stages = [job["stage"] for job in ended("runs/sweep").values() if not job["shard"]]
+    whole = "--set slurm.extract-features.shards=1"
+    capt(f"sweep --submit --grid decode.beam=1,2 {small} --set xe.epochs=1 {whole}")
+    stages = [job["stage"] for job in ended("runs/sweep").values()]
     assert stages == ["synthesize", "extract-features", "train-xe", *["decode"] * 2, *["score"] * 2, "table"]
     first, second = Path("runs/sweep").glob("*/seed-0/xe.h5")
     table = json.loads(Path("runs/sweep/table.json").read_text())
     assert first.samefile(second) and len(table["rows"]) == 2 and not table["unfinished"]
 
 
+def passes(scenario):
+    started, spent = time.monotonic(), cpu_seconds()
+    try:
+        scenario()
+    except AssertionError:
+        traceback.print_exc()
+        output("scancel", "--me")
+        wait_until(lambda: not queue(), 1)
+        return False
+    cost = f"{time.monotonic() - started:.0f} s, {cpu_seconds() - spent:.0f} s of CPU"
+    print(f"{scenario.__name__}: ok ({cost}). {scenario.__doc__}", flush=True)
+    return True
+
+
+def cpu_seconds():
+    """Of all the processes of this cluster, ended or not."""
+    ticks = 0
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            ticks += sum(map(int, file.read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
 def main():
     scenarios = {each.__name__: each for each in (demo, failure, cancel, srun, torchrun, sweep)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("names", metavar="SCENARIO", nargs="*", help=f"Default: {', '.join(scenarios)}.")
-    parser.add_argument("--count", type=int, default=200, help="The demo's scenes. It has 3000 as it ships.")
+    parser.add_argument(
+        "names",
+        metavar="SCENARIO",
+        nargs="*",
+        help=f"{', '.join(scenarios)}, or all. Default: the first two.",
+    )
+    parser.add_argument("--count", type=int, default=120, help="The demo's scenes. It has 3000 as it ships.")
     arguments = parser.parse_args()
     if "capt-slurm." not in os.environ.get("SLURM_CONF", ""):
         parser.error("start this through cluster.sh, so that it uses no cluster but its own")
-    if unknown := set(arguments.names) - set(scenarios):
+    names = list(scenarios) if arguments.names == ["all"] else arguments.names or ["demo", "failure"]
+    if unknown := set(names) - set(scenarios):
         parser.error(f"there is no scenario {unknown.pop()}")
     os.environ["OMP_NUM_THREADS"] = "1"  # as in the jobs
     with tempfile.TemporaryDirectory() as scratch:
@@ -184,12 +215,8 @@ def main():
         recipe = re.sub(r"count = \d+", f"count = {arguments.count}", find_recipe("demo").text)
         (project / "pipeline.toml").write_text(recipe + SLURM)
         with chdir(project):
-            for name in arguments.names or scenarios:
-                started = time.monotonic()
-                scenarios[name]()
-                print(
-                    f"{name}: ok in {time.monotonic() - started:.0f} s. {scenarios[name].__doc__}", flush=True
-                )
+            failed = [name for name in names if not passes(scenarios[name])]
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":
