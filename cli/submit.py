@@ -86,7 +86,7 @@ def _resources(job: Planned) -> str:
         asked.processes != 1 and f"{asked.processes} processes",
         asked.gpus and counted(asked.gpus, "GPU"),
         asked.memory,
-        asked.time,
+        asked.time and f"time {asked.time}",
     ]
     return ", ".join(part for part in parts if isinstance(part, str))
 

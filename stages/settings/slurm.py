@@ -30,6 +30,7 @@ _OWN_OPTIONS = {
     "nodes": "capt starts the processes, from slurm.nodes",
     "signal": "capt sends the signal, by slurm.warning",
     "test-only": "it submits nothing, and capt has --dry-run for that",
+    "wait": "the later jobs could not be submitted",
     "wrap": "capt writes the script",
 }
 

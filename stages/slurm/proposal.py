@@ -48,7 +48,7 @@ def propose_run(
         workspace.recipe.source,
         workspace.recipe.text,
         workspace.overrides,
-        dict(once),
+        {**once, **_models_by_file(workspace)},
         tasks={job.name: job.task for job in jobs},
         replaceable=_replaceable(None, workspace, stages) if force else {},
     )
@@ -103,6 +103,16 @@ def propose_sweep(
             _check_inputs(planned, verdicts)
 
     return Proposal(sweep.directory.resolve(), frozen, jobs, guard, check)
+
+
+def _models_by_file(workspace: Workspace) -> dict[str, Any]:
+    """Which model a run directory stands for depends on its pipeline file, which may yet be edited."""
+    files, chosen = workspace.settings.files, dict[str, Any]()
+    if files.model:
+        chosen["files.model"] = list(map(str, workspace.model_paths()))
+    if files.init_from:
+        chosen["files.init_from"] = str(workspace.models_at(files.init_from)[0])
+    return chosen
 
 
 def _replaceable(cell: str | None, workspace: Workspace, stages: Sequence[Stage]) -> dict[str, list[str]]:

@@ -84,7 +84,7 @@ def _launcher(asked: Resources) -> str:
         return srun
     meeting = (
         '--rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" \\\n'
-        '    --rdzv-endpoint="$SLURMD_NODENAME:$((20000 + SLURM_JOB_ID % 10000))"'
+        '    --rdzv-endpoint="$(hostname):$((20000 + SLURM_JOB_ID % 10000))"'
     )
     return " \\\n    ".join(
         [

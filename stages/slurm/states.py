@@ -3,13 +3,19 @@
 import os
 import signal
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...artifacts.submission import Submission, Submitted
 from ...core.errors import CaptError, InputError, StoppedEarly, counted
 from ...core.progress import Progress
-from .client import Listed, squeue
+from .client import squeue
+
+_ENDINGS = {
+    0: ("COMPLETED", ""),
+    StoppedEarly.exit_code: ("STOPPED", ""),
+    128 + signal.SIGTERM: ("CANCELLED", "or out of time"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,35 +43,37 @@ def job_states(directory: Path, progress: Progress) -> list[JobState]:
         for job in submission.jobs().jobs
         if own or submission.directory / (job.task.cell or "") == directory
     ]
-    listed: dict[tuple[Path, str, int | None], Listed] | None = {}
+    tasks = [(job, n if job.task.shards > 1 else None) for job in jobs for n in range(job.task.shards)]
+    noted = [_by_notes(submission, job, shard) for job, shard in tasks]
+    if all(each.state == "COMPLETED" for each in noted):
+        return noted
     try:
-        listed = {(row.script, row.id, row.shard): row for row in _listed(submission)}
+        rows = [row for source in _sources(submission) for row in squeue(*source)]
     except CaptError as error:
-        progress.warn(f"Slurm cannot tell of the jobs: {str(error).partition('. ')[0].rstrip('.')}.")
-        listed = None
+        if any(each.state in ("UNKNOWN", "STOPPED") for each in noted):
+            progress.warn(f"Slurm cannot tell of the jobs: {str(error).partition('. ')[0].rstrip('.')}.")
+        return noted
+    listed = {(str(row.script), row.id, row.shard): row for row in rows}
 
-    def state(job: Submitted, shard: int | None) -> JobState:
-        script, log = submission.script(job.name), job.logs[shard or 0]
-        if row := (listed or {}).get((script, job.id, shard)):
-            told = row.state, "" if row.reason == "None" else row.reason
-        else:
-            told = _by_notes(submission.note(job.name, shard, ".exit"), Path(log), gone=listed is not None)
-        id = job.id if shard is None else f"{job.id}_{shard}"
-        return JobState(job.name, job.task.stage, shard, id, *told, log, str(script))
+    def with_slurms_word(job: Submitted, known: JobState) -> JobState:
+        if row := listed.get((known.script, job.id, known.shard)):
+            return replace(known, state=row.state, reason="" if row.reason == "None" else row.reason)
+        if known.state != "UNKNOWN":
+            return known
+        if Path(known.log).exists():
+            return replace(known, state="KILLED")
+        return replace(known, state="CANCELLED", reason="never started")
 
-    return [state(job, n if job.task.shards > 1 else None) for job in jobs for n in range(job.task.shards)]
+    return [with_slurms_word(job, known) for (job, _), known in zip(tasks, noted, strict=True)]
 
 
-def _by_notes(exit_file: Path, log: Path, gone: bool) -> tuple[str, str]:
+def _by_notes(submission: Submission, job: Submitted, shard: int | None) -> JobState:
+    state, reason = "UNKNOWN", ""
     with suppress(OSError, ValueError):
-        code = int(exit_file.read_text())
-        if code == 128 + signal.SIGTERM:
-            return "CANCELLED", "or out of time"
-        state = {0: "COMPLETED", StoppedEarly.exit_code: "STOPPED"}.get(code, "FAILED")
-        return state, f"exit code {code}" if code else ""
-    if not gone:
-        return "UNKNOWN", ""
-    return ("KILLED", "") if log.exists() else ("CANCELLED", "never started")
+        code = int(submission.note(job.name, shard, ".exit").read_text())
+        state, reason = _ENDINGS.get(code, ("FAILED", f"exit code {code}"))
+    id, script = job.id if shard is None else f"{job.id}_{shard}", submission.script(job.name)
+    return JobState(job.name, job.task.stage, shard, id, state, reason, job.logs[shard or 0], str(script))
 
 
 def check_none_queued(directory: Path) -> None:
@@ -84,10 +92,6 @@ def check_none_queued(directory: Path) -> None:
             f"{active[0].script.parents[2]} has {counted(len(ids), 'job')} in Slurm's queue. "
             f"Wait until `capt status` shows none, or run: scancel {' '.join(ids)}"
         )
-
-
-def _listed(submission: Submission) -> list[Listed]:
-    return [row for source in _sources(submission) for row in squeue(*source)]
 
 
 def _sources(submission: Submission) -> set[tuple[int, str | None]]:

@@ -184,6 +184,13 @@ def test_nothing_that_is_said_after_submission_reaches_the_jobs(trained, slurm):
     assert json.loads((trained.run / "run.json").read_text())["overrides"]["decode.no_repeat"] == 2
 
 
+def test_a_run_directory_that_is_given_as_the_model_is_frozen_too(trained, slurm):
+    trained.capt(f"submit decode --run-dir runs/other --model {trained.run}")
+    Path("pipeline.toml").write_text("This is no TOML.")
+    run_jobs(trained, "runs/other/slurm/1")
+    assert Path("runs/other/captions.json").read_text() == (trained.run / "captions.json").read_text()
+
+
 def test_a_run_with_jobs_in_the_queue_is_refused(new, slurm):
     new.capt("submit extract-features")
     new.fails("submit", "has 2 jobs", "scancel 101 102")
