@@ -29,7 +29,7 @@ CACHE = ROOT / "runs" / "speed"
 CAPTIONS, MAX_LENGTH, EDGES, NAMES, PREDICATES = 5, 16, 20, 500, 200
 GAMMA = 0.15
 TRAINED_LOSS = 1.0
-"""Here samples and beams are as long as COCO's captions. Earlier, beams end too soon."""
+"""By then samples are nearly as long as COCO's captions, and beams no longer end at once."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Work:
         return model.to(hardware.device)
 
     def train_once(self, hardware: Hardware) -> None:
-        """On the batch itself, so that a minute is enough for captions that end where COCO's do."""
+        """On the batch itself, so that a minute is enough for captions that end."""
         if self._weights.exists():
             return
         print(f"Training {self._weights}, which later runs use again.", file=sys.stderr)

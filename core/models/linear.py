@@ -70,7 +70,7 @@ def _autocast(tensor: Tensor) -> bool:
 
 
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
-_THIN_ROWS, _LARGE_WEIGHT = 200, 1 << 19
+_FEW_ROWS, _THIN_ROWS, _LARGE_WEIGHT = 24, 200, 1 << 19
 
 
 def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -79,10 +79,17 @@ def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         return input @ weight.mT
     thin = len(input) <= _THIN_ROWS and weight.numel() >= _LARGE_WEIGHT
     float32 = input.dtype == weight.dtype == torch.float32 and not _autocast(input)
-    if _ONEDNN and input.is_cpu and thin and float32 and not torch.is_grad_enabled():
-        output: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
-        return output
-    return linear(input, weight, bias)
+    if not (_ONEDNN and input.is_cpu and thin and float32) or torch.is_grad_enabled():
+        return linear(input, weight, bias)
+    if len(input) > _FEW_ROWS:
+        return _onednn(input, weight, bias)
+    output = _onednn(weight, input, None).T.contiguous()  # It repacks its second operand, so the small one.
+    return output if bias is None else output.add_(bias)
+
+
+def _onednn(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return output
 
 
 class _Loop(Function):

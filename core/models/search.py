@@ -22,9 +22,10 @@ class Hypothesis(NamedTuple):
 def without_forbidden(logits: Tensor, first_step: bool | Tensor) -> Tensor:
     """A float32 copy, with the unknown token ruled out, and the end token too as a first word."""
     logits = logits.to(torch.float32, copy=True)
-    logits[:, UNKNOWN] = -torch.inf
+    unseen = logits.detach()  # by autograd: a softmax gives these words no gradient anyway
+    unseen[:, UNKNOWN] = -torch.inf
     if first_step is not False:
-        logits[:, END] = torch.where(torch.as_tensor(first_step), -torch.inf, logits[:, END].clone())
+        unseen[:, END] = torch.where(torch.as_tensor(first_step), -torch.inf, unseen[:, END])
     return logits
 
 

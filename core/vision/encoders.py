@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 
-import torch
 from torch import Tensor, nn
+from torchvision.ops import roi_align
 
 from ..errors import InputError, first_line
 from .folding import fold_batch_norms
 from .hub import cache_first
-from .pooling import align
+from .pooling import box_means
 from .view import View
 
 
@@ -24,7 +24,13 @@ class FeatureMaps:
 
     def pool(self, boxes: list[Tensor], cells: int) -> Tensor:
         """RoIAlign of each image's boxes, given as shares of the image → (all boxes, width)."""
-        return torch.cat([align(*image, cells) for image in zip(self.grid, boxes, strict=True)]).flatten(1)
+        height, width = self.grid.shape[2:]
+        scale = boxes[0].new_tensor([width, height, width, height])
+        grids, boxes = self.grid.float(), [box * scale for box in boxes]
+        pooled: Tensor = (
+            box_means(grids, boxes) if cells == 1 else roi_align(grids, boxes, cells, aligned=True)
+        )
+        return pooled.flatten(1)
 
 
 class Encoder(nn.Module):

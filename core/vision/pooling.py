@@ -1,7 +1,7 @@
-"""RoIAlign as two matrix products.
+"""RoIAlign to one cell, as a matrix product.
 
-torchvision's kernel interpolates every channel at every sample point. But interpolation along one axis
-does not depend on the other, so the kernel is asked only for each axis's weights.
+torchvision's kernel interpolates every channel at every sample point. But the result is a weighted mean
+of the map, and a weight is the product of one for each axis, so the kernel is asked only for those.
 """
 
 import torch
@@ -9,20 +9,19 @@ from torch import Tensor
 from torchvision.ops import roi_align
 
 
-def align(grid: Tensor, boxes: Tensor, cells: int) -> Tensor:
-    """(channels, height, width), and boxes as shares of the sides → (boxes, channels, cells, cells)"""
-    channels, height, width = grid.shape
-    across, down = _weights(boxes[:, 0::2], width, cells), _weights(boxes[:, 1::2], height, cells)
-    with torch.autocast(grid.device.type, enabled=False):
-        strips = down.flatten(0, 1) @ grid.float().permute(1, 2, 0).flatten(1)
-        pooled = across[:, None] @ strips.view(len(boxes), cells, width, channels)
-    return pooled.permute(0, 3, 1, 2)
+def box_means(grids: Tensor, boxes: list[Tensor]) -> Tensor:
+    """(images, channels, height, width), and each image's boxes in cells → (all boxes, channels)"""
+    corners, (height, width) = torch.cat(boxes), grids.shape[2:]
+    shares = _shares(corners[:, 1::2], height)[:, :, None] * _shares(corners[:, 0::2], width)[:, None]
+    by_image = zip(shares.flatten(1).split([len(own) for own in boxes]), grids.flatten(2), strict=True)
+    with torch.autocast(grids.device.type, enabled=False):
+        return torch.cat([own @ grid.T for own, grid in by_image])
 
 
-def _weights(spans: Tensor, size: int, cells: int) -> Tensor:
-    """(boxes, cells, size): RoIAlign of a map one row high, which has a channel for each column."""
-    start, end = (spans * size).unbind(1)
+def _shares(spans: Tensor, size: int) -> Tensor:
+    """(boxes, size): RoIAlign of a map one row high, which has a channel for each column."""
+    start, end = spans.unbind(1)
     boxes = torch.stack([start, torch.zeros_like(start), end, torch.ones_like(end)], 1)
     columns = torch.eye(size, device=spans.device).view(1, size, 1, size)
-    weights: Tensor = roi_align(columns, [boxes], (1, cells), aligned=True)
-    return weights[:, :, 0].mT
+    shares: Tensor = roi_align(columns, [boxes], 1, aligned=True)
+    return shares.flatten(1)

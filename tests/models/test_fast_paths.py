@@ -66,9 +66,10 @@ def test_additive_attention_is_that_of_autograd_in_any_portions_and_when_saturat
 
 
 @pytest.mark.parametrize("bias", [True, False])
-def test_a_large_layer_in_search_gives_what_torch_gives(bias):
+@pytest.mark.parametrize("count", [1, 7, 30])
+def test_a_large_layer_in_search_gives_what_torch_gives(bias, count):
     torch.manual_seed(0)
-    layer, rows = TokenLinear(512, 1025, bias), torch.randn(7, 1024)[:, ::2]
+    layer, rows = TokenLinear(512, 1025, bias), torch.randn(count, 1024)[:, ::2]
     with torch.no_grad():
         assert_close(layer(rows), linear(rows, layer.weight, layer.bias))
     assert layer(rows).requires_grad
