@@ -24,6 +24,8 @@ class Blot:
     thickness: float
     column: float
     """How much ink it has in a typical column: little in a level stroke."""
+    pierced: bool
+    """By a level line that stands out on both sides, as a marker is in a legend."""
     odd_colour: bool
     attached: bool
     """To something above or beneath the line."""
@@ -121,6 +123,8 @@ def _is_sample(word: Sequence[Blot], tall: float, stroke: float) -> bool:
     box = around(word)
     solid = any(blot.thickness > max(0.5 * tall, 1.8 * stroke) for blot in word)
     flat = box.height < 0.45 * tall
+    if len(word) == 1 and word[0].pierced and not flat:
+        return True
     if all(blot.odd_colour for blot in word) and (flat or len(word) == 1):
         return True
     leader = len(word) == 1 and box.width > 0.95 * tall and word[0].column < 0.22 * tall and not flat

@@ -86,7 +86,7 @@ class Patch:
                 odd = np.count_nonzero(self._odd[window][own]) > 0.7 * area
                 thickness = 2 * float(inside[window][own].max())
                 column = sorted(own.sum(axis=0).tolist())[width // 2]
-                blots.append(Blot(number, box, thickness, column, bool(odd), attached, cut))
+                blots.append(Blot(number, box, thickness, column, _is_pierced(own), bool(odd), attached, cut))
         return blots
 
     @property
@@ -205,6 +205,14 @@ def _rules(inked: NDArray[np.bool_], drawing: NDArray[np.bool_]) -> NDArray[np.b
     touching[numbers[cv2.dilate(rules.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0]] = True
     stub = touching & (measures[:, 2:4].min(axis=1) < 0.25 * _HEIGHT)
     return np.asarray(rules | stub[numbers])
+
+
+def _is_pierced(blot: NDArray[np.bool_]) -> bool:
+    height, width = blot.shape
+    if width < 1.5 * height or width < 12:
+        return False
+    rows = np.flatnonzero(blot[:, : width // 8].any(axis=1) | blot[:, -(width // 8) :].any(axis=1))
+    return bool(rows[0] > 0.25 * height and rows[-1] < 0.75 * height)
 
 
 def _begins_with_dash(letters: NDArray[np.uint8], box: Rectangle) -> bool:

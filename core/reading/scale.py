@@ -140,8 +140,10 @@ def _best_fit(row: list[Text], side: Side) -> _Fit | None:
     ]
     values = np.array([number.value if number else np.nan for number in numbers])
     # A raised exponent is read as more digits: 10, 100, 1000 as "101", "102", "103".
-    powers = [re.fullmatch(r"10(-?\d\d?)", text.text.translate(_RAISED)) for text in row]
-    exponents = np.array([float(power[1]) if power else np.nan for power in powers])
+    powers = [re.fullmatch(r"(?:([1-9])[×xX])?10(-?\d\d?)", text.text.translate(_RAISED)) for text in row]
+    exponents = np.array(
+        [int(each[2]) + math.log10(int(each[1] or 1)) if each else np.nan for each in powers]
+    )
     ways = [(values, False), (np.log10(np.where(values > 0, values, np.nan)), True)]
     if _are_powers(row, exponents):
         ways = [(exponents, True)]
@@ -173,7 +175,7 @@ def _fit(row: list[Text], places: Floats, heights: Floats, logarithmic: bool) ->
             fitting = off < max(1.5, 0.3 * size)
             if (fitting.sum(), -off[fitting].sum()) > (best.sum(), -least):
                 best, least = fitting, off[fitting].sum()
-    if best.sum() < 2 + logarithmic * (np.ptp(heights[best]) % 1 > 0 if best.any() else 0):
+    if best.sum() < 2:
         return None
     texts = [text for text, fits in zip(row, best, strict=True) if fits]
     if (np.diff(places[best]) < 0.5 * size).any():
@@ -189,7 +191,10 @@ def _confidence(row: list[Text], places: Floats, heights: Floats, fitting: NDArr
     near = (places > first - 1.5 * step) & (places < last + 1.5 * step)
     against = float(sure[~fitting & near & np.isfinite(heights)].sum())
     if count == 2:
-        return 0.92 * float(sure[fitting].prod()) * 0.3**against
+        # Nor do two show whether the scale is logarithmic, unless it cannot be, or that would change little.
+        low, high = sorted(heights[fitting])
+        plain = low <= 0 or high < 1.5 * low
+        return (0.92 if plain else 0.7) * float(sure[fitting].prod()) * 0.3**against
     # The labels at either end are often pushed inwards, so one of many counts for little.
     return (0.98 if count == 3 else 0.998) * max(0, 1 - (against / count) ** 2 * 1.5)
 

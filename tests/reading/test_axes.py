@@ -164,3 +164,13 @@ def test_the_title_and_the_names_of_the_axes_are_told_from_what_surrounds_them()
     assert read_title(page, PLOT, used).text == "Rain in four cities"
     assert read_axis_name(page, "left", PLOT, used).text == "Millimetres"
     assert read_axis_name(page, "bottom", PLOT, used) is None
+
+
+@pytest.mark.parametrize("labels", ["20 50 100", "2×10¹ 5×10¹ 10²", "20 50"])
+def test_a_logarithmic_scale_with_few_ticks_is_not_taken_for_a_linear_one(labels):
+    rows = [280 - 250 * math.log10(value / 20) for value in (20, 50, 100)]
+    page = page_of([written(label, 92, row, 1) for label, row in zip(labels.split(), rows, strict=False)])
+    scale = read_scale(page, "left", PLOT)
+    assert (scale.confidence > 0.85) == scale.logarithmic == (len(labels.split()) == 3)
+    if scale.logarithmic:
+        assert scale(280 - 250 * math.log10(70 / 20)).value == pytest.approx(70, abs=1)
