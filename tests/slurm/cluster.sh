@@ -12,12 +12,12 @@ export PATH=$PATH:/usr/sbin:/sbin
 if [[ ${1:-} != --inside ]]; then
     [[ $# -gt 0 ]] || { echo "usage: $0 COMMAND..." >&2; exit 2; }
     [[ $EUID = 0 ]] || { echo "$0 needs root: try sudo." >&2; exit 2; }
-    for program in slurmctld slurmd sbatch munged ip unshare; do
+    for program in slurmctld slurmd sbatch munged ip setpriv unshare; do
         command -v $program >/dev/null || { echo "$0 needs $program. Its first lines say which packages." >&2; exit 2; }
     done
     home=$(mktemp -d /tmp/capt-slurm.XXXXXX)  # short, for the sockets in it
     trap 'kill -KILL $(jobs -p) 2>/dev/null || true; wait 2>/dev/null; rm -rf "$home"' EXIT
-    unshare --net --uts --pid --mount-proc --kill-child "$0" --inside "$home" "$@" &
+    setpriv --pdeathsig KILL unshare --net --uts --pid --mount-proc --kill-child "$0" --inside "$home" "$@" &
     wait $!
     exit
 fi
