@@ -1,5 +1,6 @@
 """`capt submit`, and the same for a sweep."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Annotated
@@ -48,7 +49,7 @@ def hand_in(
     if not proposal.jobs:
         tell("Everything is up to date.")
         return
-    checks = [proposal.guard, *([partial(_check, proposal)] if check else [])]
+    checks: list[Callable[[], None]] = [proposal.guard, *([partial(_check, proposal)] if check else [])]
     if dry_run:
         folder = submitting.rehearse(proposal).folder
         table((job.name, _resources(job), _after(job)) for job in proposal.jobs)
