@@ -76,6 +76,7 @@ def find_legend(page: Page) -> Legend | None:
             return coloured
         if best is None or not _merit(best):
             return None
+    best = [part for pair in best for part in _parted(page, pair)]
     rival = any(
         _merit(group) > max(1.5, _merit(best) / 2) and not _box(group).touches(_box(best)) for group in groups
     )
@@ -123,6 +124,23 @@ def _pairs(page: Page, texts: list[Text], hand: Hand) -> list[_Pair]:
         ):
             kept.append(pair)
     return kept
+
+
+def _parted(page: Page, pair: _Pair) -> list[_Pair]:
+    """Two entries of a row, if OCR ran their names together across the second one's sample."""
+    text, box = pair.text, pair.text.box
+    for start, end in text.gaps if pair.hand == "left" and not text.parts and not text.whole else ():
+        if abs(end - start - pair.gap) > 0.25 * pair.letter or end < pair.sample.box.width + pair.letter:
+            continue
+        name = box._replace(left=box.left + end)
+        sample = sample_beside(page, name, "left", pair.letter, room=end)
+        if sample and sample.kind == pair.sample.kind and abs(sample.box.width - pair.sample.box.width) <= 2:
+            other_colour = np.abs(sample.colour - text.colour).max() > _OTHER_COLOUR
+            if sample.plain and other_colour and abs(sample.box.height - pair.sample.box.height) <= 2:
+                first = Text.level(box._replace(right=sample.box.left - 0.4 * pair.letter))
+                before = replace(pair, text=replace(first, whole=text))
+                return [before, replace(pair, text=replace(Text.level(name), whole=text), sample=sample)]
+    return [pair]
 
 
 def _lines(pairs: Sequence[_Pair]) -> set[Text]:

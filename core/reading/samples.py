@@ -66,6 +66,7 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
         :, None
     ]  # Row by row, so that a grid line behind the legend is ground.
     change = window - ground
+
     shape = _nearest_shape(change, middle - top, letter)
     if shape is None:
         return None
@@ -79,7 +80,9 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     colour = stroke if filling is None or hollow else filling
     if "line" in kind:
         stroke = stroke * _softening(change, _arms(shape, kind))
-    else:
+    elif (
+        angle_between(stroke, colour) > 0.5
+    ):  # An outline of the same hue shows the line, and a black one does not.
         stroke = colour
     plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
@@ -112,6 +115,7 @@ def after_sample(page: Page, text: Text) -> Text | None:
 def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     """Columns run away from the name."""
     contrast = np.abs(change).max(axis=2)
+    contrast[_upright_rules(contrast > 2 * _FAINT)] = 0
     band = np.s_[max(round(middle - 0.45 * letter), 0) : round(middle + 0.45 * letter) + 1]
     profile = contrast[band].max(axis=0)
     # Set by the strongest ink nearby, the threshold passes over a grey key and the ripples of JPEG.
@@ -119,8 +123,8 @@ def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     if not len(inked) or inked[0] > _FARTHEST * letter:
         return None
     strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
-    ink = contrast > max(_FAINT, 0.3 * strength)
-    ink &= ~_neighbouring_patches(contrast, ink, int(inked[0]), round(middle))
+    ink = contrast > max(_FAINT, 0.27 * strength)
+    ink &= ~_neighbouring_patches(change, int(inked[0]), round(middle))
     _, numbers, measures, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
     shape, reached, before = np.zeros_like(ink), 0, 0
     met = numbers[band].T.ravel()
@@ -136,12 +140,12 @@ def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
         # The gap between dashes goes with their thickness, and they are of one colour.
         slim = min(height, before) if min(height, before) <= max(0.5 * letter, 5) else 0
         if reached and near - reached > 1:
-            if near - reached > min(3 + 2.5 * slim, 0.9 * letter) * bool(slim):
+            if near - reached > min(3 + 2.5 * slim, 0.9 * letter) * bool(slim) or height > 1.4 * letter:
                 break
             if angle_between(change[piece].sum(axis=0), change[shape].sum(axis=0)) > 0.4:
                 break
-        if near + width == ink.shape[1] and width > 3 * letter:
-            return None
+        if near + width == ink.shape[1] and width > 3 * letter:  # A bar, or a line that ends at its name.
+            break
         shape |= piece
         reached, before = max(reached, near + width), height
     near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
@@ -150,15 +154,25 @@ def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     return shape if centred and sized and near <= _FARTHEST * letter else None
 
 
-def _neighbouring_patches(contrast: Floats, ink: Mask, near: int, middle: int) -> Mask:
-    """The rows beyond a patch that touches those above and below it, where its shade changes."""
-    beyond = np.zeros_like(ink)
-    column = min(near + 4, ink.shape[1] - 1)
-    if not 0 <= middle < len(ink) or not (ink[:middle, column].all() or ink[middle:, column].all()):
-        return beyond
-    other = np.flatnonzero(np.abs(contrast[:, column] - contrast[middle, column]) > _FAINT)
-    beyond[: other[other < middle].max(initial=-1) + 1] = True
-    beyond[other[other > middle].min(initial=len(ink)) :] = True
+def _upright_rules(ink: Mask) -> Mask:
+    """Grid lines, which come in from above or below and may touch a sample."""
+    thin = ink.astype(np.uint8) - cv2.morphologyEx(
+        ink.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 3), np.uint8)
+    )
+    long = cv2.morphologyEx(thin, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)) > 0
+    through = long[0] | long[-1]
+    return np.asarray((thin > 0) & through & (long.sum(axis=0) > len(ink) / 5))
+
+
+def _neighbouring_patches(change: Floats, near: int, middle: int) -> Mask:
+    """The rows beyond a patch that all but touches those above and below it, where its colour changes."""
+    beyond = np.zeros(change.shape[:2], bool)
+    column = change[:, min(near + 4, change.shape[1] - 1)]
+    inked = np.abs(column).max(axis=1) > _FAINT
+    if 0 < middle < len(column) and (inked[:middle].all() or inked[middle:].all()):
+        other = np.flatnonzero(np.abs(column - column[middle]).max(axis=1) > 2 * _FAINT)
+        beyond[: other[other < middle].max(initial=-1) + 1] = True
+        beyond[other[other > middle].min(initial=len(column)) :] = True
     return beyond
 
 

@@ -26,7 +26,9 @@ def supported(course: Course, series: int, strand: Strand, covered: Mask) -> flo
     """The confidence that no stretch was made up: a gap is longer than between dashes only where it is covered."""
     if course.style == "dots":
         return 1
-    places, y = course.places, course.points[series].y
+    places, y = (
+        (strand.track.x, strand.track.y) if course.curved else (course.places, course.points[series].y)
+    )
     along = np.concatenate([[0], np.hypot(np.diff(places), np.diff(y)).cumsum()])
     steps = np.arange(0, along[-1])
     columns = np.interp(steps, along, places).astype(int).clip(0, covered.shape[1] - 1)

@@ -9,8 +9,8 @@ import numpy as np
 
 from .ink import Floats, Mask
 from .markers import Dots, beneath_others, dots_at, marked_share, shared_places, swellings
-from .places import bends, even_places, evened
-from .polyline import Points, fit, misfit
+from .places import bends, even_places, evened, labelled_places
+from .polyline import Points, fit, fit_curve, misfit
 from .strands import Strand
 from .tracks import Track
 
@@ -28,6 +28,7 @@ class Course:
     whole: list[float]
     size: float
     """Of a marker, or the width of the stroke."""
+    curved: bool = False
 
 
 def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
@@ -73,6 +74,9 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats) -> Course:
         size = width
         start, end = start + 0.3 * width, end - 0.3 * width
         places = even_places(tracks, labels, start, end)
+    if (places is None or len(places) > len(labels)) and not marked:
+        if smoothed := _smoothed(tracks, dots, labels, start, end):
+            return smoothed
     counted = places is not None
     if places is None:
         places = bends(tracks, labels, start, end)
@@ -84,15 +88,49 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats) -> Course:
     elif not counted:
         points = [_at_tips(places, each, track) for each, track in zip(points, tracks, strict=True)]
     if counted and not marked:
-        shares = [marked_share(s.mask, places, p.y, width) for s, p in zip(strands, points, strict=True)]
-        marked = bool(np.mean(shares) > 0.6)
+        shares = [
+            marked_share(s.mask, places, p.y, s.track.width) for s, p in zip(strands, points, strict=True)
+        ]
+        marked = bool(np.mean(shares) > 0.5)
     whole = []
     for number, (strand, track) in enumerate(zip(strands, tracks, strict=True)):
         points[number] = _doubted_where_unseen(places, points[number], strand.track, track, size)
         short = max(track.x[0] - places[0], places[-1] - track.x[-1])
         whole.append(float(np.interp(short, (8 + 3 * width, 30 + 6 * width), (1, 0.4))))
     on_label = np.abs(places[:, None] - labels).min(axis=1, initial=np.inf) < 3.5
-    return Course("marked" if marked else "line", places, on_label | counted, points, whole, size)
+    curved = counted and max(misfit(track, places) for track in tracks) > _STRAIGHT
+    return Course("marked" if marked else "line", places, on_label | counted, points, whole, size, curved)
+
+
+def _smoothed(
+    tracks: Sequence[Track], dots: Sequence[Dots], labels: Floats, start: float, end: float
+) -> Course | None:
+    """Curves through a point at each label, as a spreadsheet draws them."""
+    places = labelled_places(labels, start, end)
+    if places is None or any(
+        max(t.x[0] - start, end - t.x[-1]) > 10 or _has_corners(t, places) for t in tracks
+    ):
+        return None
+    points = [each for track in tracks if (each := fit_curve(track, places))]
+    if len(points) < len(tracks):
+        return None
+    marked = sum(len(each.x) for each in dots) > 0.5 * len(places) * len(tracks)
+    width = max(track.width for track in tracks)
+    return Course(
+        "marked" if marked else "line",
+        places,
+        np.ones(len(places), bool),
+        points,
+        [1] * len(points),
+        width,
+        curved=True,
+    )
+
+
+def _has_corners(track: Track, places: Floats) -> bool:
+    """Whether it runs straight to a point half way between each two places, and on from there."""
+    halved, thirded = (np.linspace(places[0], places[-1], parts * (len(places) - 1) + 1) for parts in (2, 3))
+    return 1.3 * misfit(track, halved) < misfit(track, thirded)
 
 
 def _ends(tracks: Sequence[Track]) -> tuple[float, float]:
@@ -155,8 +193,10 @@ def _at_tips(places: Floats, points: Points, track: Track) -> Points:
     y, error = points.y.copy(), points.error.copy()
     for index in range(1, len(y) - 1):
         near = np.abs(track.x - places[index]) <= 2
-        if near.any() and (y[index] - y[index - 1]) * (y[index] - y[index + 1]) > 0:
-            peak = y[index] < y[index - 1]
+        highest, lowest = near[track.top.argmin()], near[track.bottom.argmax()]
+        turning = (points.y[index] - points.y[index - 1]) * (points.y[index] - points.y[index + 1]) > 0
+        if highest or lowest or (near.any() and turning):
+            peak = highest or (not lowest and points.y[index] < points.y[index - 1])
             tip = (
                 track.top[near].min() + track.width / 2
                 if peak

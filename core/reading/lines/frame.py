@@ -20,17 +20,19 @@ class Frame:
     row: list[Text]
     """The labels beneath, from the left."""
 
+    @property
+    def has_panels(self) -> bool:
+        """Whether a scale stands in the midst of the labels, or the scale starts again."""
+        first, last = (self.row[0].x, self.row[-1].x) if self.row else (0, 0)
+        between = any(first + 30 < ticks[0].x < last - 30 for ticks in self.columns[1:])
+        again = any(len({tick.text for tick in ticks}) <= 0.7 * len(ticks) for ticks in self.columns[:1])
+        return between or again or len(self.columns) > 2
+
 
 def find_frame(texts: Sequence[Text], width: int, height: int) -> Frame | None:
-    columns = _scales(texts)
+    columns = [column for column in _scales(texts) if len(column) > 2 or _stands_apart(column, texts)]
     ticks = columns[0] if columns else []
     row = _row([text for text in texts if text not in ticks], ticks, width)
-    if len(ticks) == 2 and (
-        ticks[1] in (fullest := _row(texts, [], width))
-        or len(fullest) > 2
-        and fullest[0].x < ticks[0].x < fullest[-1].x
-    ):
-        columns, ticks, row = [], [], fullest  # A value that is printed above its label.
     if ticks:
         step = max(lower.y - upper.y for upper, lower in pairwise(ticks))
         top, bottom = ticks[0].y - step, ticks[-1].y + step
@@ -63,6 +65,13 @@ def _scales(texts: Sequence[Text]) -> list[list[Text]]:
         found.append(column)
         values = {text: value for text, value in values.items() if text not in column}
     return found
+
+
+def _stands_apart(column: list[Text], texts: Sequence[Text]) -> bool:
+    """Whether it is at the very side, unlike a printed value and the label beneath it."""
+    beside = sum(abs(text.y - column[-1].y) < 0.4 * text.height for text in texts)
+    others = [text.x for text in texts if text not in column and not text.angle]
+    return beside < 3 and not min(others, default=0) + 30 < column[0].x < max(others, default=0) - 30
 
 
 def _steps(column: list[Text], values: dict[Text, float]) -> float:

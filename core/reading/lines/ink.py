@@ -38,8 +38,8 @@ class Ink:
     """Areas of colour, such as bars."""
     noisy: bool
     """Whether JPEG has smeared its colours."""
-    axes: Rectangle | None
-    """Round the grid and the axes, in the pixels of the page."""
+    pale_grey: Mask
+    """What may be left of a grid, a frame or a shadow."""
 
 
 def grown(mask: Mask, by: int) -> Mask:
@@ -70,7 +70,7 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
     contrast = np.where(erased, 0, strength)
     red, green, blue = cv2.split(change)
     spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
-    grey = (spread <= 15 + 0.15 * strength) & (contrast > 8)
+    grey = (spread <= 21 + 0.13 * strength) & (contrast > 8)
     level, rows = _rules(contrast, grey)
     upright, columns = _rules(contrast.T, grey.T)
     data = (contrast > FAINT) & ~level & ~upright.T
@@ -79,13 +79,16 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
         ruled |= _legend_frame(grey, _window(legend.grown(22), box), legend)
     erased |= ruled
     axes = _extent(rows, columns, box)
-    erased |= _clutter((strength > FAINT) & ~erased, axes, box, page.pixels.shape[1])
+    # A lone axis may stop at its last tick, short of the data. A grid does not.
+    gridded = len({row // 4 for row, _, _ in rows}) > 2
+    room = axes and axes.grown(4 if gridded else max(15, 0.1 * axes.width))
+    erased |= _clutter((strength > FAINT) & ~erased, room, box, page.pixels.shape[1])
     filled &= ~erased
     change[erased], strength[erased] = 0, 0
-    return Ink(box, change, strength, usual, written | erased, filled, noisy, axes)
+    return Ink(box, change, strength, usual, written | erased, filled, noisy, grey & (strength < 90))
 
 
-def _clutter(inked: Mask, axes: Rectangle | None, box: Rectangle, page_width: int) -> Mask:
+def _clutter(inked: Mask, room: Rectangle | None, box: Rectangle, page_width: int) -> Mask:
     """Banners, and whatever stands well to the side of the grid: buttons, logos, and a picture's own frame."""
     _, numbers, measures, _ = cv2.connectedComponentsWithStats(inked.astype(np.uint8))
     left, _, width, height, area = measures.T
@@ -94,9 +97,8 @@ def _clutter(inked: Mask, axes: Rectangle | None, box: Rectangle, page_width: in
         & (area > 0.9 * width * height)
         & (left + width > box.width - 0.02 * page_width)
     )
-    if axes:
-        room = max(15, 0.05 * axes.width)
-        clutter |= (left + box.left > axes.right + room) | (left + width + box.left < axes.left - room)
+    if room:
+        clutter |= (left + box.left > room.right) | (left + width + box.left < room.left)
     clutter[0] = False
     return grown(clutter[numbers], 1)
 

@@ -45,16 +45,19 @@ def swellings(mask: Mask, track: Track) -> Dots:
 
 
 def marked_share(mask: Mask, places: Floats, y: Floats, width: float) -> float:
-    """The share of a line's points with ink round them that the stroke does not explain, as a cross has."""
-    stroke = np.zeros(mask.shape, np.uint8)
-    corners = np.rint((np.column_stack([places, y]) - 0.5) * 8).astype(np.int32)
-    cv2.polylines(stroke, [corners], False, (1,), round(width + 1.7), shift=3)
-    extra = cv2.integral((mask & (stroke == 0)).astype(np.uint8))
-    left, right = (np.rint(places + reach).astype(int).clip(0, mask.shape[1]) for reach in (-6, 6))
-    top, bottom = (np.rint(y + reach).astype(int).clip(0, len(mask)) for reach in (-6, 6))
-    return float(
-        np.mean(extra[bottom, right] - extra[top, right] - extra[bottom, left] + extra[top, left] >= 7)
-    )
+    """The share of a line's points with ink on both sides of the stroke. A mitred corner has it on one."""
+    points = np.column_stack([places, y])
+    around = np.stack(np.meshgrid(*[np.arange(-6, 7)] * 2), axis=-1).reshape(-1, 2)
+    pixels = (points.astype(int)[:, None] + around).clip(0, np.subtract(mask.shape[::-1], 1))
+    offsets = pixels + 0.5 - points[:, None]
+    beyond = mask[pixels[..., 1], pixels[..., 0]]
+    for neighbours in (np.roll(points, 1, axis=0), np.roll(points, -1, axis=0)):
+        way = (neighbours - points) / np.linalg.norm(neighbours - points, axis=1, keepdims=True)
+        along = np.einsum("pnc,pc->pn", offsets, way).clip(0)
+        beyond &= np.linalg.norm(offsets - along[..., None] * way[:, None], axis=2) > width / 2 + 0.7
+    above = pixels[..., 1] + 0.5 < np.interp(pixels[..., 0] + 0.5, places, y)
+    sides = np.array([(beyond & above).sum(axis=1), (beyond & ~above).sum(axis=1)])
+    return float(np.mean((sides.min(axis=0) >= 1) & (sides.sum(axis=0) >= 4)))
 
 
 def loose_dots(mask: Mask) -> Dots | None:

@@ -71,13 +71,21 @@ def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: floa
     return None
 
 
+def labelled_places(labels: Floats, start: float, end: float) -> Floats | None:
+    """A place for each label, if the lines begin and end at one."""
+    places = np.linspace(start, end, max(len(labels), 2))
+    return places if len(labels) > 3 and places[1] - places[0] > 12 and _in_step(places, labels) else None
+
+
 def bends(tracks: Sequence[Track], labels: Floats, start: float, end: float) -> Floats:
     """Places that follow any shape: the ends, the labels, and wherever a line turns."""
     places = [start, end, *labels[(labels > start + 3) & (labels < end - 3)].tolist()]
     for track in tracks:
         outline = np.column_stack([track.x, track.y]).astype(np.float32)
         corners = cv2.approxPolyDP(outline, 0.9 + 0.2 * track.width, closed=False)[:, 0]
-        for x, _ in sorted(corners.tolist(), key=lambda corner: -abs(corner[1] - np.median(track.y))):
+        middle = np.median(track.y)
+        turns = corners[np.argsort(-np.abs(corners[:, 1] - middle)), 0]
+        for x in (track.x[track.top.argmin()], track.x[track.bottom.argmax()], *turns.tolist()):
             if start < x < end and np.abs(np.subtract(places, x)).min() >= 3:
                 places.append(x)
     return np.sort(places)

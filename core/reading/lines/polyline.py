@@ -55,6 +55,29 @@ def fit(track: Track, places: Floats, blunt: float) -> Points:
     return Points(y, np.sqrt(_LEAST_ERROR**2 + variance + local))
 
 
+def fit_curve(track: Track, places: Floats) -> Points | None:
+    """The points of a line that was smoothed: a cubic between each two. None if it is no such curve."""
+    count = len(places)
+    segment = (np.searchsorted(places, track.x) - 1).clip(0, count - 2)
+    t = ((track.x - places[segment]) / np.diff(places)[segment]).clip(0, 1)
+    basis, column = np.zeros((len(t), 3 * count - 2)), np.arange(len(t))
+    for power, weight in enumerate(((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3)):
+        basis[column, 3 * segment + power] = weight
+    # Nearly free of cost, straightness settles the stretches that are hidden.
+    bending = np.diff(np.eye(3 * count - 2), 2, axis=0)
+    weighted = basis.T * _trust(track) / (1 + track.slope**2)
+    inverse = np.linalg.inv(weighted @ basis + 1e-4 * bending.T @ bending + 1e-9 * np.eye(3 * count - 2))
+    controls = inverse @ weighted @ track.y
+    curve, y = basis @ controls, controls[::3]
+    if np.percentile(np.abs(curve - track.y) / np.hypot(1, track.slope), 90) > 0.8:
+        return None
+    for way in (1, -1):  # A curve that peaks between two places may have a point there.
+        away = np.abs(places - track.x[(way * curve).argmax()]).min() / np.diff(places).min()
+        if (way * curve).max() - (way * y).max() > (1.5 if away < 0.15 else 0.3):
+            return None
+    return Points(y, np.sqrt(0.5**2 + np.diag(inverse)[::3] * _ALIKE * _SCATTER**2))
+
+
 def _trust(track: Track) -> Floats:
     return np.where(track.clear, 1, 0.15)
 

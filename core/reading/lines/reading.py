@@ -19,7 +19,7 @@ from .course import Course, course_of_dots, course_of_lines
 from .frame import Frame, find_frame
 from .ink import Ink, find_ink, grown
 from .names import names_beside
-from .strands import Strands, find_strands
+from .strands import Strands, band, find_strands
 
 _LEGIBLE = 0.2
 """What OCR is less sure of may be a row of dots or dashes."""
@@ -45,7 +45,7 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         return read_lines(page, None)
 
     scale = read_scale(page, "left", plot, used)
-    second = read_scale(page, "right", plot, used)
+    second = read_scale(page, "right", plot, used) if len(frame.columns) > bool(scale) else None
     two_scales = bool(scale and second and _differ(scale, second, plot))
     used += [text for each in (scale, second) if each for text in each.texts]
     scale = None if two_scales else scale or second
@@ -77,10 +77,10 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     ]
     if len(traces) == 1:
         traces = [replace(traces[0], whole=traces[0].whole * all_series)]
-    panels = len(frame.columns) > 1 + bool(second)
+
     return Reading(
         "line" if course.style == "line" else "dot_line",
-        likeness * (0.45 if panels else 1) * (1 if scale or second or categories.texts else 0.4),
+        likeness * (0.45 if frame.has_panels else 1) * (1 if scale or second or categories.texts else 0.4),
         plot,
         marks,
         traces,
@@ -141,13 +141,16 @@ def _doubts(course: Course, strands: Strands, ink: Ink, plot: Rectangle) -> tupl
     left, top, right, bottom = np.subtract(plot.grown(4), ink.box[:2] * 2).clip(0).astype(int).tolist()
     inside[top:bottom, left:right] = True
     explained = np.logical_or.reduce([drawn(course, series, shape, 3) for series in range(len(found))])
+    if course.curved:  # Between its points, a curve is wherever it was followed.
+        explained |= grown(np.logical_or.reduce([band(strand.track, shape) for strand in found]), 2)
     covered = grown(strands.inked, 2) | ink.hidden
     wholes = []
     for series, strand in enumerate(found):
         stray = stray_length(strand.mask & inside, explained, ink) / plot.width
         own = np.interp(stray, (0.05, 0.25), (1, 0.4))
         wholes.append(float(course.whole[series] * own * supported(course, series, strand, covered)))
-    stray = stray_length(strands.inked & inside, explained, ink) / plot.width
-    share = (strands.inked & inside & explained).sum() / max((strands.inked & inside).sum(), 1)
+    stray = stray_length(strands.inked & inside & ~ink.pale_grey, explained, ink) / plot.width
+    counted = strands.inked & inside & (explained | ~ink.pale_grey)
+    share = (counted & explained).sum() / max(counted.sum(), 1)
     likeness = np.interp(share, (0.35, 0.75), (0.2, 0.99)) * np.interp(max(wholes), (0.3, 0.8), (0.45, 1))
     return wholes, float(np.interp(stray, (0.25, 0.8), (1, 0.4))), float(likeness)

@@ -55,7 +55,13 @@ def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
         strand = _strand(entry, inks[number, 1], mask, ink, palette.inked)
         if entry and strand:
             distances = palette.distances_of(band(strand.track, mask.shape) & mask, named)
-            found.append(replace(strand, distinct=_distinct(distances, number, ink.noisy)))
+            twins = sum(np.abs(other.colour - entry.colour).max() < 12 for other in entries) > 1
+            found.append(
+                replace(
+                    strand,
+                    distinct=_distinct(distances, number, 0.3 if twins else 0.1 if ink.noisy else 0.05),
+                )
+            )
         elif entry:
             absent.append(entry)
         elif strand and (host := _host(strand, found)) is not None:
@@ -78,7 +84,7 @@ def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Ma
     mask = without_holes(mask)
     dots = loose_dots(mask)
     loose = bool(dots and dots.size >= 4)
-    track = follow(mask, ink.strength, inked, leaping=loose)
+    track = follow(mask, ink.strength, inked | ink.hidden, leaping=loose)
     if track is None or len(track.x) < 12:
         return None
     return Strand(entry, colour, mask, track if loose else trimmed(track, inked | ink.hidden), dots)
@@ -103,9 +109,9 @@ def band(track: Track, shape: tuple[int, ...]) -> Mask:
     return inside
 
 
-def _distinct(distances: Floats, own: int, noisy: bool) -> float:
+def _distinct(distances: Floats, own: int, margin: float) -> float:
     rival = np.delete(distances, own).min(initial=np.inf)
-    return float(np.interp(rival - distances[own], (0, 0.1 if noisy else 0.05), (0.5, 1)))
+    return float(np.interp(rival - distances[own], (0, margin), (0.5, 1)))
 
 
 def _is_a_series(strand: Strand, others: Sequence[Strand], ink: Ink) -> bool:
@@ -116,6 +122,8 @@ def _is_a_series(strand: Strand, others: Sequence[Strand], ink: Ink) -> bool:
     if track.span < _SHORTEST * ink.box.width or len(track.x) < max(15, least * track.span):
         return False
     own = mask & band(track, mask.shape)
+    if strand.loose and others and own.sum() < 0.5 * np.median([other.mask.sum() for other in others]):
+        return False  # Translucent dots mix a new colour where they overlap.
     taken = np.logical_or.reduce(
         [other.mask & band(other.track, mask.shape) for other in others] or [own & False]
     )
