@@ -1,20 +1,22 @@
 """Reading files with clear errors, and writing them so that none is ever seen half done."""
 
-import fcntl
-import glob
+import errno
 import json
 import os
 import re
-import socket
-import warnings
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
-from ..core.errors import Busy, CaptError, InputError, first_line
+from ..core.errors import CaptError, InputError, first_line
 from .encodings import decode_text
+from .lease import Lease, partial_name, remove
 from .limits import FILE_BYTES
+
+_held: ContextVar[tuple[Lease, ...]] = ContextVar("leases", default=())
 
 
 @contextmanager
@@ -99,21 +101,78 @@ def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 @contextmanager
 def atomic(path: Path, keep_previous: bool = False) -> Iterator[Path]:
-    """Yields a temporary path, which takes the place of `path` once the block has ended well."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    """Yields a temporary path, which takes the place of `path` once the block has ended well.
+
+    Inside `sole_writer`, that happens only if the lock is still this process's.
+    """
+    with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with _temporary(path) as temporary:
             yield temporary
-            with temporary.open("rb") as file:
-                os.fsync(file.fileno())
+            _sync(temporary)
             if keep_previous and path.is_file():
-                path.replace(previous(path))
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
+                _keep(path)
+            _put(temporary, path)
+
+
+def discard(path: Path) -> None:
+    """Removes a file or a folder, if it is there, behind the same fence."""
+    with _writing(path), suppress(FileNotFoundError), _temporary(path) as temporary:
+        check_locks()
+        try:
+            path.rename(temporary)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            remove(path)
+    check_locks()
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[Path]:
+    """On the desk of the lock that was taken last, unless that is on another file system."""
+    desks = [
+        lease.desk for lease in _held.get()[-1:] if lease.desk.stat().st_dev == path.parent.stat().st_dev
+    ]
+    temporary = (desks[0] if desks else path.parent) / partial_name(path)
+    try:
+        yield temporary
+    finally:
+        with suppress(OSError):
+            remove(temporary)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def _keep(path: Path) -> None:
+    """By a second name, since to rename it would leave a moment with nothing under the first."""
+    with _temporary(path) as twin:
+        try:
+            os.link(path, twin, follow_symlinks=False)
+        except OSError:
+            shutil.copy2(path, twin)
+            _sync(twin)
+        _put(twin, previous(path))
+
+
+def _put(temporary: Path, path: Path) -> None:
+    check_locks()
+    try:
+        temporary.replace(path)
     except OSError as error:
-        raise _unwritable(path, error) from error
+        if error.errno != errno.EXDEV or temporary.parent == path.parent:
+            raise
+        # Bind mounts and project quotas forbid renames within one file system.
+        beside = path.with_name(temporary.name)
+        try:
+            shutil.copy2(temporary, beside)
+            _sync(beside)
+            _put(beside, path)
+        finally:
+            beside.unlink(missing_ok=True)
 
 
 def check_output(path: Path | None, *others: Path | None) -> None:
@@ -137,40 +196,33 @@ def write_json(path: Path, value: object, indent: int | None = None) -> None:
 
 @contextmanager
 def sole_writer(path: Path, who: str) -> Iterator[None]:
-    """Refuses a second writer of `path`. The system frees the lock when its holder dies."""
-    lock = path.with_name(f".{path.name}.lock")
-    with _acquire(lock, path) as file:
-        try:
-            file.truncate(0)
-            file.write(f"{who} (process {os.getpid()} on {socket.gethostname()})".encode())
-            for leftover in path.parent.glob(f".{glob.escape(path.stem)}.*.partial"):
-                leftover.unlink(missing_ok=True)
+    """Refuses a second writer of `path`, and fences all that `atomic` and `discard` do inside the block."""
+    lease = Lease(path, who)
+    try:
+        with _writing(path):
+            lease.take()
+        _held.set((*_held.get(), lease))
+        with lease.renewed():
             yield
-        finally:
-            lock.unlink(missing_ok=True)
+        lease.check()
+    finally:
+        _held.set(tuple(other for other in _held.get() if other is not lease))  # They may end in any order.
+        lease.release()
 
 
-def _acquire(lock: Path, path: Path) -> IO[bytes]:
-    while True:
-        try:
-            lock.parent.mkdir(parents=True, exist_ok=True)
-            file = lock.open("a+b", buffering=0)
-        except OSError as error:
-            raise _unwritable(path, error) from error
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            with file:
-                file.seek(0)
-                holder = file.read().decode(errors="replace") or "another process"
-            raise Busy(f"{path} is being written by {holder}. Wait for it, or end it.") from None
-        except OSError:
-            warnings.warn(f"{lock.parent} has no file locks: start only one writer of {path}.", stacklevel=1)
-        if os.fstat(file.fileno()).st_nlink:
-            return file
-        file.close()  # The last holder removed this file between our open and our lock.
+def check_locks() -> None:
+    """Raises if a lock around this code has been lost. Call it before a write that is no rename."""
+    for lease in _held.get():
+        lease.check()
 
 
-def _unwritable(path: Path, error: OSError) -> CaptError:
-    cause = os.strerror(error.errno) if error.errno else first_line(error)
-    return CaptError(f"{path} could not be written ({cause}). Earlier files are intact: mend that and rerun.")
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        check_locks()  # If the desk has been cleared, that is the cause.
+        cause = os.strerror(error.errno) if error.errno else first_line(error)
+        raise CaptError(
+            f"{path} could not be written ({cause}). Earlier files are intact: mend that and rerun."
+        ) from error

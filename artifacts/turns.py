@@ -7,18 +7,17 @@ from pathlib import Path
 
 from ..core.errors import Busy
 from .files import sole_writer
-
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 1.0
+from .lease import pauses
 
 
 @contextmanager
 def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
     """`sole_writer`, but it waits for the other writer."""
-    pause = _FIRST_PAUSE
     with ExitStack() as stack:
-        while not _claim(stack, path, who):
+        for pause in pauses():
+            if _claim(stack, path, who):
+                break
             time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE)
         yield
 
 
