@@ -66,7 +66,7 @@ class Patch:
         )
 
     def _part(self, inked: NDArray[np.bool_]) -> list[Blot]:
-        _, self._numbers, measures, _ = cv2.connectedComponentsWithStats(inked.astype(np.uint8))
+        self._numbers, measures = _numbered(inked)
         inside = cv2.distanceTransform(inked.astype(np.uint8), cv2.DIST_L2, 3)
         blots = []
         for number, (left, top, width, height, area) in enumerate(measures.tolist()):
@@ -179,12 +179,18 @@ def _of_strokes(contrast: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.median(contrast[rows[strong], columns[strong]], axis=0), np.float32)
 
 
+def _numbered(mask: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each pixel's blot, and each blot's left, top, width, height and area."""
+    _, numbers, measures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return np.asarray(numbers, np.int32), np.asarray(measures, np.int32)
+
+
 def _leaving(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The parts of a mask that reach the patch's edge, with their soft rims."""
     if not mask.any():
         return mask
-    count, numbers = cv2.connectedComponents(mask.astype(np.uint8))
-    leaves = np.zeros(count, np.uint8)
+    count, found = cv2.connectedComponents(mask.astype(np.uint8))
+    numbers, leaves = np.asarray(found, np.int32), np.zeros(count, np.uint8)
     leaves[np.concatenate([numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])] = 1
     leaves[0] = 0
     return np.asarray(cv2.dilate(leaves[numbers], np.ones((3, 3), np.uint8)) > 0)
@@ -195,13 +201,11 @@ def _rules(inked: NDArray[np.bool_], drawing: NDArray[np.bool_]) -> NDArray[np.b
     mask = inked.astype(np.uint8)
     upright = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((_HEIGHT + 7, 1), np.uint8), borderValue=0)
     level = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((1, 2 * _HEIGHT + 1), np.uint8), borderValue=0)
-    rules = _leaving((upright | level) > 0)
+    rules = _leaving((upright > 0) | (level > 0))
     if not rules.any():
         return rules
-    count, numbers, measures, _ = cv2.connectedComponentsWithStats(
-        (inked & ~rules & ~drawing).astype(np.uint8)
-    )
-    touching = np.zeros(count, np.bool_)
+    numbers, measures = _numbered(inked & ~rules & ~drawing)
+    touching = np.zeros(len(measures), np.bool_)
     touching[numbers[cv2.dilate(rules.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0]] = True
     stub = touching & (measures[:, 2:4].min(axis=1) < 0.25 * _HEIGHT)
     return np.asarray(rules | stub[numbers])

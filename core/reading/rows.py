@@ -73,7 +73,9 @@ def rows_of(texts: Sequence[Text], side: Side, plot: Rectangle) -> list[list[Tex
     while free.any():
         members = in_line[(in_line & free).sum(axis=1).argmax()] & free
         rows.append(
-            sorted((texts[index] for index in np.flatnonzero(members)), key=lambda t: place_of(t, side))
+            sorted(
+                (texts[index] for index in np.flatnonzero(members).tolist()), key=lambda t: place_of(t, side)
+            )
         )
         free &= ~members
     return sorted(rows, key=lambda row: min(distances(text.box, side, plot)[0] for text in row))

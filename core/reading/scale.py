@@ -194,7 +194,7 @@ def _confidence(row: list[Text], places: Floats, heights: Floats, fitting: NDArr
         # Nor do two show whether the scale is logarithmic, unless it cannot be, or that would change little.
         low, high = sorted(heights[fitting])
         plain = low <= 0 or high < 1.5 * low
-        return (0.92 if plain else 0.7) * float(sure[fitting].prod()) * 0.3**against
+        return (0.92 if plain else 0.7) * float(sure[fitting].prod() * 0.3**against)
     # The labels at either end are often pushed inwards, so one of many counts for little.
     return (0.98 if count == 3 else 0.998) * max(0, 1 - (against / count) ** 2 * 1.5)
 

@@ -23,7 +23,7 @@ class Strip(NamedTuple):
     def frame_places(self) -> NDArray[np.float64]:
         """Where each of the recogniser's frames is, from 0 at the text's start to 1 at its end."""
         width = self.pixels.shape[1]
-        return (np.arange(FRAME / 2, width, FRAME) / width - 0.5) / self.share + 0.5
+        return np.asarray((np.arange(FRAME / 2, width, FRAME) / width - 0.5) / self.share + 0.5)
 
 
 def strip_of(pixels: Pixels, text: Text, margin: float = 0.3, stretch: float = 1) -> Strip:

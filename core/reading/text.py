@@ -57,7 +57,7 @@ class Text:
     def corners(self) -> NDArray[np.float64]:
         """Clockwise, from the top of its first letter."""
         reach = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (self.length / 2, self.height / 2)
-        return np.array([self.x, self.y]) + reach @ self.axes
+        return np.asarray((self.x, self.y) + reach @ self.axes)
 
     @cached_property
     def box(self) -> Rectangle:

@@ -174,3 +174,43 @@ def test_a_logarithmic_scale_with_few_ticks_is_not_taken_for_a_linear_one(labels
     assert (scale.confidence > 0.85) == scale.logarithmic == (len(labels.split()) == 3)
     if scale.logarithmic:
         assert scale(280 - 250 * math.log10(70 / 20)).value == pytest.approx(70, abs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_jumble_of_texts_breaks_an_axis():
+    dice = np.random.default_rng(0)
+    words = [
+        "0",
+        "0",
+        "1",
+        "10",
+        "102",
+        "1e6",
+        "-5",
+        "2001",
+        "Q1 2020",
+        "Jan",
+        "Oslo",
+        "x",
+        "1e99",
+        "...",
+        "l",
+    ]
+    for _ in range(60):
+        texts = [
+            written(
+                str(dice.choice(words)),
+                *dice.choice([0, 90, 92, 150, 250, 292, 306, 399], 2),
+                1,
+                dice.choice([0, 0, 45, 90]),
+            )
+            for _ in range(dice.integers(25))
+        ]
+        page, places = page_of(texts, ROWS), dice.choice([150, 150, 250, 292], dice.integers(5)).tolist()
+        for side in ("left", "right", "top", "bottom"):
+            assert len(read_categories(page, side, PLOT, places).names) == len(places)
+            assert all(math.isfinite(label.place) for label in axis_labels(page, side, PLOT))
+            scale = read_scale(page, side, PLOT)
+            assert scale is None or (0 <= scale.confidence <= 1 and scale(100).error >= 0)
+            name = read_axis_name(page, side, PLOT, texts[:5]) or read_title(page, PLOT, texts[:5])
+            assert name is None or name.text
