@@ -21,7 +21,7 @@ class Pair(NamedTuple):
 
 
 def pair_up(costs: Floats, alone: float) -> list[Pair | None]:
-    """A column for each row. Costs are negative log likelihoods, and a pair that costs over `alone` is not made."""
+    """A column for each row. Costs are negative log likelihoods, and no pair costs more than `alone`."""
     rows, columns = costs.shape
     square = np.zeros((rows + columns, rows + columns))
     square[:rows, :columns] = np.minimum(costs - alone, _NEVER)

@@ -16,6 +16,7 @@ Mask = NDArray[np.bool_]
 
 _MOST_PATCHES = 900
 _THUMBNAIL = 300
+LUMA = np.array([0.299, 0.587, 0.114])
 FAINT = 30
 """Panels, stripes and shadows differ from the page by less than this. Few marks do."""
 
@@ -128,7 +129,7 @@ def surface_of(page: Page) -> Surface:
 
 
 def _is_panel(mask: Mask, share: float, faint: bool) -> bool:
-    """A panel is large and has marks cut out of it. These grow up or to the right, and leave those sides whole."""
+    """A panel is large, with marks cut out of it. They grow up or right, and leave those sides whole."""
     if min(mask.shape) < 8:
         return False
     top, right, bottom, left = (side.mean() for side in (mask[2], mask[:, -3], mask[-3], mask[:, 2]))
@@ -149,7 +150,16 @@ def meeting(between: Floats, first: Floats, second: Floats) -> float:
     """How many samples into a change of colour the edge is: amid a border, or where the blend is even."""
     towards = first - second
     blend = np.clip((between - second) @ towards / max(towards @ towards, 1), 0, 1)
-    border = difference(between, second + blend[:, None] * towards)
-    if border.max(initial=0) > 20 + difference(first, second) / 4 or difference(first, second) < 10:
+    border = np.maximum(overshoot(between, first, second) - 20, 0)
+    if border.any():
+        return 0.5 + float(border @ np.arange(len(border)) / border.sum())
+    strayed = difference(between, second + blend[:, None] * towards) - difference(first, second) / 4
+    if strayed.max(initial=0) > 20 or difference(first, second) < 10:
         return len(between) / 2
     return float(blend.sum())
+
+
+def overshoot(colours: Floats, first: Floats, second: Floats) -> Floats:
+    """How much darker or lighter each is than any blend of two colours, as an outline between them is."""
+    brightness, (darkest, lightest) = colours @ LUMA, sorted((first @ LUMA, second @ LUMA))
+    return np.asarray(np.maximum(np.maximum(darkest - brightness, brightness - lightest), 0))

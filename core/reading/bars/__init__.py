@@ -53,7 +53,7 @@ def _read(row: Row, legend: Legend | None) -> Reading:
 
     naming = name_bars(row, places, legend)
     marks, boxes = marks_of(Gauge(row, scale, legend), places, naming.labels)
-    marks = [left_open(mark, row) for mark in with_printed(page, marks, boxes, kind, used)]
+    marks = [left_open(mark) for mark in with_printed(page, marks, boxes, kind, used)]
     wholes = wholeness(row, places, marks, naming)
     return replace(
         unknown,

@@ -46,7 +46,7 @@ def _is_of_bars(row: Row, scale: Scale) -> bool:
     at_tips = sum(any(tick.text.box.grown(8).touches(box) for box in boxes) for tick in scale.ticks)
     low, high = row.view.places(row.plot)
     amid = sum(low < np.mean(row.view.places(tick.text.box)) < high for tick in scale.ticks)
-    return min(at_tips, amid) * 2 > len(scale.ticks)
+    return bool(min(at_tips, amid) * 2 > len(scale.ticks))
 
 
 def plot_of(row: Row, scale: Scale | None) -> Rectangle:
@@ -71,7 +71,8 @@ def without_margins(named: Named, row: Row, scale: Scale | None) -> Named:
 def find_names(row: Row, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:
     """Labels are at the foot of the plot, or else along the baseline, or at its head."""
     view, page = row.view, row.view.surface.page
-    foot, head = ("bottom", "top") if view.vertical else ("left", "right")
+    foot: Side = "bottom" if view.vertical else "left"
+    head: Side = "top" if view.vertical else "right"
     tries: list[tuple[Side, Rectangle]] = [(foot, plot)]
     if any(bar.sign < 0 for bar in row.bars):
         low, high = view.levels(plot)

@@ -9,6 +9,7 @@ from ..axes import Scale
 from ..numbers import number_in
 from ..patches import difference
 from ..table import Mark
+from .layout import Lattice, palette
 from .naming import Naming
 from .places import Places
 from .row import Row
@@ -68,15 +69,30 @@ def chart_confidence(
 
 def wholeness(row: Row, places: Places, marks: Sequence[Mark], naming: Naming) -> list[float]:
     """For each series."""
-    strays = places.named.categories.strays if places.named.printed * 2 > len(places.places) else []
-    whole = 0.995 * (0.5 if strays else 1) * (0.4 if naming.unmatched else 1)
+    whole = 0.997 * (0.5 if _has_strays(places) else 1) * (0.4 if naming.unmatched else 1)
+    # Among bars of many colours, one may have the colour of the page.
+    colours, _ = palette([bar.colour for bar in row.bars], row.view.surface.alike)
+    despite_gaps = 0.95 if len(colours) <= 2 < len(row.bars) and row.unexplained < 0.02 else 0.6
     result = []
     for series in range(len(naming.series)):
         own = [mark for mark in marks if mark.series == series]
-        absent = sum(mark.size.value == 0 and mark.printed is None for mark in own)
-        once = len({mark.place for mark in own}) == len(own)
-        result.append(whole * (0.6 if absent or len(own) < len(places.places) else 1) * (1 if once else 0.2))
+        gaps = any(mark.size.value == 0 and mark.printed is None for mark in own)
+        one_each = len({mark.place for mark in own}) == len(own) == len(places.places)
+        result.append(whole * (despite_gaps if gaps else 1) * (1 if one_each else 0.5))
     return result
+
+
+def _has_strays(places: Places) -> bool:
+    """Whether a label has no bar. One that is past the ends and out of step is the axis's name."""
+    if places.named.printed * 2 <= len(places.places):
+        return False
+    lattice = Lattice.through(places.places, lone_pitch=1)
+    return any(
+        places.places[0] < stray.place < places.places[-1]
+        or lattice.holds(stray.place)
+        or len(places.places) < 3
+        for stray in places.named.categories.strays
+    )
 
 
 def is_histogram(row: Row, places: Places) -> bool:
@@ -87,7 +103,8 @@ def is_histogram(row: Row, places: Places) -> bool:
     numbers = [number.value for text in categories.texts if (number := number_in(text))]
     if len(numbers) < 2 or places.named.printed == len(places.places):
         return False
-    return bool(categories.strays) or not all(1500 < number < 2200 for number in numbers)
+    between = any(places.places[0] < stray.place < places.places[-1] for stray in categories.strays)
+    return between or not all(1500 < number < 2200 for number in numbers)
 
 
 def _touch(row: Row) -> bool:
@@ -96,7 +113,7 @@ def _touch(row: Row) -> bool:
 
 
 def _floats(row: Row, scale: Scale | None) -> bool:
-    """Whether the scale runs on behind a baseline that is not at nought, as it does under boxes and ranges."""
+    """Whether the scale runs on behind a baseline that is not at nought, as under boxes and ranges."""
     if scale is None:
         return False
     base = row.view.pixel(row.base)

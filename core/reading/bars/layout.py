@@ -37,7 +37,7 @@ class Lattice:
         return self.origin + index * self.pitch
 
     def holds(self, place: float) -> bool:
-        return abs(place - self.place(self.index(place))) < 0.25 * self.pitch
+        return abs(place - self.place(self.index(place))) < 0.15 * self.pitch + 1
 
 
 @dataclass(frozen=True)

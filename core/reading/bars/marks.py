@@ -10,6 +10,7 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..axes import Scale
 from ..legend import Legend
+from ..pairing import tied
 from ..patches import difference
 from ..table import Estimate, Mark, Name
 from .measure import Bar
@@ -96,8 +97,8 @@ def marks_of(
     return [mark for mark, _ in found], [box for _, box in found]
 
 
-def left_open(mark: Mark, row: Row) -> Mark:
-    """Where there is no bar the datum may be nought, or missing. Only a printed number tells which."""
+def left_open(mark: Mark) -> Mark:
+    """With no bar and no printed number, the datum may be nought or missing, and is not spoken of."""
     if mark.size.value or mark.printed:
         return mark
-    return replace(mark, size=Estimate(0, row.longest), value=None)
+    return replace(mark, label=mark.label and tied(mark.label, 0.7), value=None)

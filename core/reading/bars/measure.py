@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..networks import Pixels
-from ..patches import Floats, difference, meeting
+from ..patches import LUMA, Floats, difference, meeting, overshoot
 from .blocks import Column
 from .runs import Run, find_runs
 from .view import View
 
-_LUMA = np.array([0.299, 0.587, 0.114])
 _FRAY = 9
 """JPEG spreads an edge over a tile of eight pixels."""
 
@@ -53,13 +52,20 @@ class Bar:
 def measure(view: View, column: Column, base: int, sign: int) -> Bar:
     rows, foot = view.outwards(base, sign), column.blocks[::sign][0]
     known = column.high - base if sign > 0 else base - column.low
-    if foot.hollow:
+    thick = [block for block in column.blocks[::sign] if block.high - block.low >= view.surface.stroke]
+    if thick and all(block.hollow for block in thick):
+        foot, known = thick[0], thick[-1].high - base if sign > 0 else base - thick[-1].low
         end = _stroke_after(rows[:, column.left : column.right], known, foot.colour, view.surface.stroke)
         return Bar(column.left, column.right, sign, [Segment(foot.colour, end, 0.5)], hollow=True)
     left, right = column.left, column.right
     runs = find_runs(view, base, sign, (left, right), known) or [Run(0, known, foot.colour)]
-    segments = [_joint(rows[:, left:right], run, after) for run, after in pairwise(runs)]
-    return Bar(left, right, sign, [*segments, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
+    return _of_runs(view, rows, (left, right), sign, runs)
+
+
+def _of_runs(view: View, rows: Pixels, places: tuple[int, int], sign: int, runs: list[Run]) -> Bar:
+    left, right = places
+    joints = [_joint(rows[:, left:right], run, after) for run, after in pairwise(runs)]
+    return Bar(left, right, sign, [*joints, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
 
 
 def _joint(lane: Pixels, run: Run, after: Run) -> Segment:
@@ -89,13 +95,16 @@ def unfrayed(view: View, column: Column) -> Column:
 
 
 def probe(view: View, base: int, left: float, right: float, colours: Floats) -> Bar:
-    """What stands where a bar is due and no block was found: a sliver, a bar much written over, or nothing."""
+    """What stands where a bar is due and no block was found: a sliver, a frayed bar, or nothing."""
     start, stop, stroke = round(left), round(right), view.surface.stroke
     found = Bar(left, right, 1, [])
     for sign in (1, -1):
         rows = view.outwards(base, sign)
         if start < 3 or stop + 3 > rows.shape[1] or len(rows) < 2 * stroke or stop - start < 2:
             continue
+        runs = find_runs(view, base, sign, (start, stop), known=0)
+        if runs and runs[0].start <= 2 * stroke and difference(colours, runs[0].colour).min() < 40:
+            return _of_runs(view, rows, (start, stop), sign, runs)
         near = rows[: stroke + 2].astype(np.float64)
         within = np.median(near[:, start:stop], axis=1)
         solid = (difference(near[:, start:stop], within[:, None]) < 30).mean(axis=1) >= 0.75
@@ -133,17 +142,21 @@ def _tip(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floa
     outside = beyond[surface.contrast(beyond).argmin()]
     edge = profile[: surface.stroke + 2]
     error = 0.45 if surface.noisy else 0.3
-    if surface.contrast(outside) > max(40, surface.contrast(colour) / 2):
-        error = 2.0 * surface.stroke  # Something lies on its tip, and may hide more of it.
+    if surface.contrast(outside) > max(40, float(surface.contrast(colour)) / 2):
+        # Something lies on its tip, and may hide as much again as lies between here and the ground.
+        clear = surface.contrast(np.median(lane[end:, :: 1 + (right - left) // 9], axis=1)) < 20
+        error = float(max(2 * surface.stroke, clear.argmax() if clear.any() else len(clear)))
 
     middle = rows[max(end - 1 - min(end // 2, 6), 0)]
     side = middle[max(left - surface.stroke, 0) : left + 1].astype(np.float64)
-    ink = _foreign(edge, inside, outside)
-    if ink.max() > 25 and _foreign(side, inside, outside).max() > 25:
+    ink = overshoot(edge, inside, outside)
+    if ink.max() > 25 and overshoot(side, inside, outside).max() > 25:
         ink = np.maximum(ink - 0.2 * ink.max(), 0)
         return Segment(colour, start + 0.5 + float(ink @ np.arange(len(ink)) / ink.sum()), error + 0.15)
-    cover = _cover(edge, inside, outside)
-    cover[: end - start - 1] = 1
+    behind = _behind(rows[start : start + len(edge)], left, right, outside)
+    error += 0.25 * bool(difference(behind[:4], outside).max() > 25)
+    cover = _cover(edge, inside, behind)
+    cover[: max(end - start - 1, 0)] = 1
     return Segment(colour, start + float(np.minimum.accumulate(cover)[:5].sum()), error)
 
 
@@ -166,18 +179,21 @@ def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: F
     return end
 
 
-def _cover(profile: Floats, inside: Floats, outside: Floats) -> Floats:
-    """How much of each pixel the bar covers. Brightness is kept sharper than hue by compression."""
-    towards = inside - outside
-    if abs(towards @ _LUMA) > 30:
-        return np.asarray(np.clip((profile - outside) @ _LUMA / (towards @ _LUMA), 0, 1))
-    return np.asarray(np.clip((profile - outside) @ towards / max(towards @ towards, 1), 0, 1))
+def _behind(rows: Pixels, left: int, right: int, ground: Floats) -> Floats:
+    """What each row would show without the bar. A grid line by its tip is seen beside it too."""
+    flanks = rows[:, [max(left - 3, 0), min(right + 2, rows.shape[1] - 1)]].astype(np.float64)
+    apart = difference(flanks, ground)
+    if apart.min(axis=0).max() > 3:
+        return np.tile(ground, (len(rows), 1))  # It has neighbours.
+    return np.where((apart.min(axis=1) > 8)[:, None], flanks.mean(axis=1), ground)
 
 
-def _foreign(profile: Floats, inside: Floats, outside: Floats) -> Floats:
-    """How much darker or lighter each pixel is than any blend of the two colours, as an outline is."""
-    brightness, (darkest, lightest) = profile @ _LUMA, sorted((inside @ _LUMA, outside @ _LUMA))
-    return np.asarray(np.maximum(np.maximum(darkest - brightness, brightness - lightest), 0))
+def _cover(profile: Floats, inside: Floats, behind: Floats) -> Floats:
+    """How much of each pixel the bar covers. Compression keeps brightness sharper than hue."""
+    towards = inside - behind
+    weights = LUMA if np.abs(towards @ LUMA).min() > 30 else towards
+    whole, part = (towards * weights).sum(axis=1), ((profile - behind) * weights).sum(axis=1)
+    return np.asarray(np.clip(part / np.where(np.abs(whole) < 1, 1, whole), 0, 1))
 
 
 def _stroke_after(lane: Pixels, end: int, ground: Floats, stroke: int) -> float:

@@ -93,7 +93,7 @@ def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text
         last += 1
     places = [lattice.place(index) for index in range(first, last + 1)]
     names = named(places)
-    for _ in range(3):
+    for _ in range(3 if names.printed * 2 > len(places) else 0):
         # A label in step with the others marks a place whose bar is too small to have been found.
         more = {lattice.index(stray.place) for stray in names.categories.strays if lattice.holds(stray.place)}
         before = first, last
@@ -120,7 +120,7 @@ def _arranged(
     segments = [segment.colour for bar in fullest for segment in bar.segments]
     colours, _ = palette(segments, 2 * row.view.surface.alike)
     # One bar in two colours is more likely overlaid by something than a stack.
-    stacks = np.mean([len(bar.segments) > 1 for bar in row.bars])
+    share = np.mean([len(bar.segments) > 1 for bar in row.bars])
     return Places(
-        "stacked", places, bars, named, colours, bool(regular and stacks > 0.3 and len(colours) <= 14)
+        "stacked", places, bars, named, colours, bool(regular and share > 0.3 and len(colours) <= 14)
     )

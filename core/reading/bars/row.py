@@ -69,7 +69,9 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[Row]:
 
 def _is_clear(view: View, column: Column) -> bool:
     """Whether it is more than one of the ripples that compression leaves beside an edge."""
-    return column.area > 60 and max(view.surface.contrast(block.colour) for block in column.blocks) > 15
+    return bool(
+        column.area > 60 and view.surface.contrast([block.colour for block in column.blocks]).max() > 15
+    )
 
 
 def _salience(view: View, column: Column) -> float:
@@ -81,7 +83,7 @@ def _weight(row: Row) -> float:
     """Grows with the number of bars, their size and their strength of colour. Splitting them adds nothing."""
     contrast = row.view.surface.contrast([bar.colour for bar in row.bars])
     sizes = np.array([bar.width * np.sqrt(max(bar.length, 0)) for bar in row.bars])
-    weight = float(sizes @ np.clip(contrast / (2 * FAINT), 0.1, 1)) / row.width**0.5
+    weight = float(sizes @ np.clip(contrast / (2 * FAINT), 0.1, 1)) / float(np.sqrt(row.width))
     stacked = any(len(bar.segments) > 1 for bar in row.bars)
     rising = any(bar.sign > 0 for bar in row.bars)
     return weight * (0.3 if row.level and not stacked else 1) * (1 if rising else 0.9) / (1 + row.unexplained)
@@ -90,8 +92,8 @@ def _weight(row: Row) -> float:
 def _sign(view: View, column: Column, base: int) -> int:
     """1 if it stands on the baseline, -1 if it hangs from it, and otherwise 0."""
     slack = view.surface.stroke
-    if column.high - column.low < slack:
-        return 0  # It may be a piece of the axis. Slivers are looked for later, where bars are due.
+    if column.high - column.low < slack or column.right - column.left < 3:
+        return 0  # It may be a piece of a line. Slivers are looked for later, where bars are due.
     if abs(column.low - base) <= slack - 1 and column.high > base:
         return 1
     return -1 if -slack - 1 <= column.high - base <= 1 and column.low < base else 0

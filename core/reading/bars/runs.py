@@ -23,7 +23,7 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
     lane = view.outwards(base, sign)[:, columns]
     profile = median_colour(lane.swapaxes(0, 1), view.lettered(base, sign)[:, columns].T)
     written = _written(view, base, sign, places, len(profile))
-    even = difference(profile[1:], profile[:-1]) <= (5 if surface.noisy else 3)
+    even = difference(profile[1:], profile[:-1]) <= (8 if surface.noisy else 3)
     ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
 
     runs: list[Run] = []
@@ -39,6 +39,8 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
         if runs and _is_same(view, runs[-1], profile, start, colour):
             longer = stop - start > runs[-1].stop - runs[-1].start
             runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
+        elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
+            runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
         elif stop - start < surface.stroke or (
             written[start:stop].all() and stop - start < 3 * surface.stroke
         ):
@@ -55,8 +57,8 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
 
 def _is_same(view: View, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
     """A gradient changes along the bar, and not at the line that cuts it."""
-    step = min(difference(profile[run.stop - 2], profile[start + 1]), difference(run.colour, colour))
-    return bool(step <= min(view.surface.alike, view.surface.contrast(run.colour) / 2))
+    step = difference([profile[run.stop - 2], run.colour], [profile[start + 1], colour]).min()
+    return bool(step <= min(view.surface.alike, float(view.surface.contrast(run.colour)) / 2))
 
 
 def _stands_out(view: View, level: int, places: tuple[int, int], colour: Floats) -> bool:

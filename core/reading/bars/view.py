@@ -13,7 +13,7 @@ from ..patches import Mask, Surface
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A `level` counts rows, upwards or to the right on the page. A `place` counts columns, in reading order."""
+    """A `level` counts rows, up or to the right on the page. A `place` counts columns, in reading order."""
 
     surface: Surface
     vertical: bool

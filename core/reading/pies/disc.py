@@ -44,10 +44,10 @@ class Disc:
         return np.asarray(self.centre + way * np.asarray(reach)[..., None] * self.radii)
 
     def reach(self, points: ArrayLike) -> Floats:
-        return np.asarray(np.linalg.norm((points - self.centre) / self.radii, axis=-1))
+        return np.asarray(np.linalg.norm((np.asarray(points) - self.centre) / self.radii, axis=-1))
 
     def angle(self, points: ArrayLike) -> Floats:
-        way = (points - self.centre) / self.radii
+        way = (np.asarray(points) - self.centre) / self.radii
         return np.asarray(np.degrees(np.arctan2(way[..., 0], -way[..., 1])) % 360)
 
     def unrolled(self, surface: Surface, reaches: Floats, angles: int) -> Floats:
@@ -62,7 +62,9 @@ def ink_of(surface: Surface, tolerance: int) -> Mask:
     """Where the page differs from all its grounds."""
     ground = np.zeros(surface.page.pixels.shape[:2], np.uint8)
     for colour in surface.grounds:
-        ground |= cv2.inRange(surface.page.pixels, colour - tolerance, colour + tolerance)
+        ground |= np.asarray(
+            cv2.inRange(surface.page.pixels, colour - tolerance, colour + tolerance), np.uint8
+        )
     return np.asarray(ground == 0)
 
 
@@ -95,7 +97,7 @@ def _shapes(surface: Surface) -> list[Floats]:
     for contour in cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         area, (_, _, width, height) = cv2.contourArea(contour), cv2.boundingRect(contour)
         if 0.001 * ink.size < area < 0.92 * (width - 1) * (height - 1):
-            shapes.append((area, contour[:, 0] + 0.5))
+            shapes.append((area, contour[:, 0].astype(np.float64) + 0.5))
     return [shape for _, shape in sorted(shapes, key=lambda each: -each[0])[:40]]
 
 

@@ -31,7 +31,7 @@ class Labeller:
     exploded: bool
 
     def blocks(self, lines: Sequence[Text]) -> list[Text]:
-        """Joins wrapped lines, except where that would leave a slice without the label that is meant for it."""
+        """Joins wrapped lines, except where that would take a label from another slice."""
         lines = _in_lines(lines)
         outside = [self.is_outside(line) for line in lines]
         blocks = [
@@ -54,7 +54,7 @@ class Labeller:
         return settled
 
     def tie(self, texts: Sequence[Text]) -> list[Tie | None]:
-        """One of the texts for each slice. A title or a note is told from the labels by its size and distance too."""
+        """A text for each slice. A title or a note is told from the labels by its size and distance too."""
         costs = self._costs(texts)
         sizes = np.log([text.size for text in texts])
         if taken := [pair.partner for pair in pair_up(costs, _ALONE) if pair]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..legend import Legend
 from ..numbers import decimal_point, parse_number
 from ..pairing import pair_by_colour, tied
-from ..patches import Surface
+from ..patches import Surface, difference
 from ..printed import agreeing
 from ..table import Estimate, Mark, Name, Number
 from ..text import Text
@@ -70,10 +70,12 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
         if tie and name and own and own.text == name.text
     ]
 
-    # An entry or a label that no slice took, or a slice that may be a border or a hole, puts the count in doubt.
+    # A label that no slice took, or a slice that may be a border or a hole, puts the count in doubt.
     spare = not any(listed) and any(labeller.is_spare(block, words) for block in blocks if block not in used)
     unnamed = [each for each, name in zip(pie.slices, names, strict=True) if not name]
-    unsure = any(each.sliver or surface.is_ground(each.colour) for each in unnamed)
+    unsure = any(
+        each.sliver or surface.is_ground(each.colour) or _has_twin(each, pie.slices) for each in unnamed
+    )
     return Naming(
         marks, used, 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
     )
@@ -114,11 +116,12 @@ def _from_legend(surface: Surface, slices: Sequence[Slice], legend: Legend | Non
 
 
 def _parted(marks: Sequence[Mark], names: Names) -> tuple[Names, Numbers]:
-    """Takes the figures out of names. "Group 3" keeps its own, unless such numbers go with the slices' sizes."""
-    wordings = [name and split(name.text, name.confidence) for name in names]
+    """Takes the figures out of names. "Group 3" keeps its own, unless they go with the slices' sizes."""
+    wordings = [split(name.text, name.confidence) if name else None for name in names]
     offered = [each.number if each and each.name else None for each in wordings]
     numbers = _agreeing(marks, offered)
-    counted = _count(numbers) > max(0.6 * _count(names), 1)
+    distinct = len({each.name for each in wordings if each}) == _count(names)
+    counted = distinct and _count(numbers) > max(0.6 * _count(names), 1)
     if not counted and not any(map(is_percentage, offered)):
         return names, [None] * len(names)
     parted: Names = []
@@ -142,6 +145,13 @@ def _agreeing(marks: Sequence[Mark], numbers: Numbers) -> Numbers:
     # Years lie on a line with evenly stepped slices too, but not on one through nought.
     total = sum(count.value for _, count in pairs) / max(sum(size.value for size, _ in pairs), 1e-9)
     fits = all(
-        abs(count.value - total * size.value) <= 5 * total * size.error + count.step for size, count in pairs
+        abs(count.value - total * size.value) <= 5 * total * size.error + 0.7 * count.step
+        for size, count in pairs
     )
     return counts if fits else [None] * len(marks)
+
+
+def _has_twin(one: Slice, slices: Sequence[Slice]) -> bool:
+    """Whether a neighbour is so like it that they may be one slice with a line across."""
+    at = slices.index(one)
+    return any(difference(one.colour, slices[(at + step) % len(slices)].colour) < 16 for step in (-1, 1))

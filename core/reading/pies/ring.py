@@ -18,6 +18,8 @@ class Ring:
     """At each angle, the median along the radius of what is not written over."""
     agreement: Floats
     """The share of each radius that has that colour, or is text."""
+    written: Mask
+    """Whether text crosses each radius."""
     pixel: float
     """How many of the angles one pixel spans."""
 
@@ -29,7 +31,12 @@ class Ring:
         )
         colours = median_colour(band, written)
         agreement = ((difference(band, colours) < 40) | written).mean(axis=0)
-        return cls(colours, agreement, ANGLES / (2 * np.pi * disc.radius * reaches.mean()))
+        return cls(
+            colours,
+            agreement,
+            written.mean(axis=0) > 0.4,
+            ANGLES / (2 * np.pi * disc.radius * reaches.mean()),
+        )
 
 
 class Fill(NamedTuple):
@@ -61,10 +68,11 @@ def find_fills(surface: Surface, unrolled: Ring) -> list[Fill]:
         return []
     first = int(even.argmin())
     ends = first + np.flatnonzero(np.diff(np.roll(even, -first), append=False)).reshape(-1, 2) + 1
-    wound = np.concatenate([ring, ring, ring])
+    wound, written = np.tile(ring, (3, 1)), np.tile(unrolled.written, 3)
     fills: list[Fill] = []
     for start, stop in ends.tolist():
-        if stop - start >= (1.5 if surface.noisy else 0.7) * pixel:
+        lettered = written[start:stop].all() and stop - start < 6 * pixel
+        if stop - start >= (1.5 if surface.noisy else 0.7) * pixel and not lettered:
             fills.append(Fill(start, stop, np.median(wound[start:stop], axis=0)))
 
     def are_one(first: Fill, second: Fill) -> bool:
@@ -72,7 +80,8 @@ def find_fills(surface: Surface, unrolled: Ring) -> list[Fill]:
         thin = min(first.width, second.width) < 5 * pixel
         alike = surface.alike * (2 if thin and surface.noisy else 0.6)
         between = wound[first.stop : second.start + 1]
-        parted = difference(between, first.colour).max() > (45 if surface.noisy else 25)
+        lettered = written[first.stop : second.start + 1].any()
+        parted = not lettered and difference(between, first.colour).max() > (45 if surface.noisy else 25)
         return bool(difference(first.colour, second.colour) <= alike and not parted)
 
     def joined(first: Fill, second: Fill) -> Fill:

@@ -80,8 +80,8 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
     usual = float(np.percentile(gaps, 40))
     stops, starts, slivers = [], [], []
     # The centre is known to a few tenths of a pixel, and so is each edge.
-    error = 0.0002 + (0.4 + 0.3 * surface.noisy + 3 * (1 - disc.rim)) * ring.pixel / ANGLES
-    if np.ptp(disc.radii) > 0.03 * disc.radius:
+    error = 0.0002 + float((0.4 + 0.4 * surface.noisy + 3 * (1 - disc.rim)) * ring.pixel / ANGLES)
+    if np.ptp(disc.radii) > 0.03 * disc.radius or _has_shadow(surface, ring, disc):
         error += 0.004
     for fill, after, gap in zip(fills, following, gaps.tolist(), strict=True):
         between = ring.colours[np.arange(fill.stop, after.start + 1) % ANGLES]
@@ -159,3 +159,9 @@ def _is_foreign(between: Floats, first: Floats, second: Floats) -> bool:
     ]
     blends = np.array(shares) @ hue(np.array([first, second]))
     return bool(difference(hue(between)[:, None], blends).min(axis=1).max() > 28)
+
+
+def _has_shadow(surface: Surface, ring: Ring, disc: Disc) -> bool:
+    """Whether one side of the rim lacks its slices' colours, so that the circle was fitted off centre."""
+    rim = disc.unrolled(surface, np.array([1 - 2 / disc.radius]), ANGLES)[0]
+    return bool(0.15 < (difference(rim, ring.colours) > 60).mean() < 0.6)

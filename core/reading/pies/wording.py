@@ -21,7 +21,7 @@ class Wording(NamedTuple):
 
 
 def split(text: str, confidence: float = 1.0) -> Wording:
-    """ "Asia 24%", "Asia (24%)" or "24% Asia" in its parts. Whether a bare number is part of the name is left open."""
+    """Parts "Asia 24%", "Asia (24%)" or "24% Asia". A bare number may yet be part of the name."""
     # No share has four digits: "3 140%" is not meant, and "3 14%" is a name and a share.
     if (number := parse_number(text, confidence)) and not (is_percentage(number) and number.value > 100):
         return Wording("", number)
