@@ -13,7 +13,7 @@ import numpy as np
 from ..charts.geometry import Rectangle
 from .numbers import number_in
 from .page import Page
-from .samples import Floats, Hand, Sample, SampleKind, after_sample, sample_beside
+from .samples import Floats, Hand, Sample, SampleKind, after_sample, angle_between, sample_beside
 from .table import Name
 from .text import Text, continues, joined
 
@@ -135,7 +135,8 @@ def _parted(page: Page, pair: _Pair) -> list[_Pair]:
         name = box._replace(left=box.left + end)
         sample = sample_beside(page, name, "left", pair.letter, room=end)
         if sample and sample.kind == pair.sample.kind and abs(sample.box.width - pair.sample.box.width) <= 2:
-            other_colour = np.abs(sample.colour - text.colour).max() > _OTHER_COLOUR
+            ground = np.array(text.ground, np.float64)
+            other_colour = angle_between(sample.colour - ground, text.colour - ground) > (0.1 if "line" in sample.kind else 0.25)
             if sample.plain and other_colour and abs(sample.box.height - pair.sample.box.height) <= 2:
                 first = Text.level(box._replace(right=sample.box.left - 0.4 * pair.letter))
                 before = replace(pair, text=replace(first, whole=text))

@@ -123,7 +123,7 @@ def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     if not len(inked) or inked[0] > _FARTHEST * letter:
         return None
     strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
-    ink = contrast > max(_FAINT, 0.27 * strength)
+    ink = contrast > np.clip(0.27 * strength, _FAINT, 4 * _FAINT)
     ink &= ~_neighbouring_patches(change, int(inked[0]), round(middle))
     _, numbers, measures, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
     shape, reached, before = np.zeros_like(ink), 0, 0
@@ -160,8 +160,8 @@ def _upright_rules(ink: Mask) -> Mask:
         ink.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 3), np.uint8)
     )
     long = cv2.morphologyEx(thin, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)) > 0
-    through = long[0] | long[-1]
-    return np.asarray((thin > 0) & through & (long.sum(axis=0) > len(ink) / 5))
+    through = long[: len(ink) // 4].any(axis=0) & long[-len(ink) // 4 :].any(axis=0)
+    return np.asarray((thin > 0) & through & (long.sum(axis=0) > len(ink) / 4))
 
 
 def _neighbouring_patches(change: Floats, near: int, middle: int) -> Mask:
@@ -203,7 +203,7 @@ def _filling(change: Floats, shape: Mask) -> tuple[Floats | None, bool]:
     depth = cv2.distanceTransform(_filled(shape).astype(np.uint8), cv2.DIST_C, 3)
     if depth.max() < 2:
         return None, True
-    heart = change[depth > min(depth.max() - 1, 2)]
+    heart = change[depth > min(depth.max() - 1, max(2, 0.5 * depth.max()))]
     filling = np.median(heart, axis=0)
     return filling, bool((np.abs(heart - filling).max(axis=1) < 50).mean() > 0.85)
 

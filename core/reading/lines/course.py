@@ -61,7 +61,7 @@ def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
     return Course("dots", places, np.ones(len(places), bool), points, whole, size)
 
 
-def course_of_lines(strands: Sequence[Strand], labels: Floats) -> Course:
+def course_of_lines(strands: Sequence[Strand], labels: Floats, hidden: Mask) -> Course:
     """`labels` are the places that the x axis names."""
     tracks = [strand.track for strand in strands]
     width = float(np.median([track.width for track in tracks]))
@@ -73,6 +73,7 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats) -> Course:
     if places is None:
         size = width
         start, end = start + 0.3 * width, end - 0.3 * width
+        start, end = (_beneath_text(each, way, tracks, labels, hidden) for each, way in ((start, -1), (end, 1)))
         places = even_places(tracks, labels, start, end)
     if (places is None or len(places) > len(labels)) and not marked:
         if smoothed := _smoothed(tracks, dots, labels, start, end):
@@ -143,6 +144,16 @@ def _ends(tracks: Sequence[Track]) -> tuple[float, float]:
 
     starts, ends = np.array([(track.x[0] - 0.5, track.x[-1] + 0.5) for track in tracks]).T
     return outermost(starts), -outermost(-ends)
+
+
+def _beneath_text(end: float, way: int, tracks: Sequence[Track], labels: Floats, hidden: Mask) -> float:
+    """A line that vanishes under its printed value goes on to the label there."""
+    track = max(tracks, key=lambda track: way * track.x[-(way > 0)])
+    for label in labels[((labels - end) * way > 2) & ((labels - end) * way < 25)][::way].tolist():
+        columns = np.linspace(end + 2 * way, label, 6).astype(int).clip(0, hidden.shape[1] - 1)
+        if hidden[int(np.clip(track.y[-(way > 0)], 0, len(hidden) - 1)), columns].mean() > 0.6:
+            return float(label)
+    return end
 
 
 def _marked_places(dots: Sequence[Dots], tracks: Sequence[Track], start: float, end: float) -> Floats | None:

@@ -105,4 +105,6 @@ def _row(texts: Sequence[Text], ticks: list[Text], width: int) -> list[Text]:
     fullest = max(map(len, rows), default=0)
     if ticks:
         return next((row for row in rows if len(row) >= 0.5 * fullest or _words(row) >= fullest > 2), [])
-    return next((row for row in reversed(rows) if len(row) >= max(3, 0.6 * fullest)), [])
+    full = [row for row in rows if len(row) >= max(3, 0.6 * fullest)]
+    # Labels may be wrapped, and their first lines are then the row.
+    return next((row for row in full if full[-1][0].y - row[0].y < 2.5 * row[0].size), [])

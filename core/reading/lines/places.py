@@ -56,17 +56,18 @@ def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: floa
     misfits = {count: _misfit(tracks, start, end, count) for count in counts}
     floor = min(misfits.values())
 
-    def stands_out(count: int) -> bool:
-        beside = [misfits.get(n) or _misfit(tracks, start, end, n) for n in (count - 1, count + 1) if n > 1]
-        return min(beside) > 1.3 * misfits[count] + 0.01
+    def beside(count: int) -> float:
+        """The misfit with one point more or fewer."""
+        return min(misfits.get(n) or _misfit(tracks, start, end, n) for n in (count - 1, count + 1) if n > 1)
 
-    # The ends are only known to a pixel or two, which a jagged line does not forgive.
     for count in counts:
+        # The ends are only known to a pixel or two, which a jagged line does not forgive.
         if misfits[count] > 3 * floor + (1.5 if count in stepping[:2] else 0.3):
             continue
-        if count in stepping or (count > max(3, *stepping[:1], 0) and stands_out(count)):
+        lead = 1.3 if count > max(stepping[:1], default=0) else 3  # To overrule the labels takes more.
+        if count in stepping or (count > 3 and beside(count) > lead * misfits[count] + 0.01):
             places, least = _refined(tracks, start, end, count)
-            if least < min(1.5 * floor + 0.035, 1.2):
+            if least < min(1.5 * floor + 0.035, 1.2) or (count > 4 and least < min(beside(count) / 3, 0.4)):
                 return places
     return None
 

@@ -11,6 +11,7 @@ from ..legend import Legend
 from ..numbers import number_in
 from ..page import Page
 from ..printed import with_printed
+from ..samples import angle_between
 from ..table import Estimate, Mark, Name, Reading, Trace
 from ..text import Text
 from ..titles import read_axis_name, read_title
@@ -39,7 +40,7 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         return None
     plot = _plot(strands, ink, frame)
     labels = np.array([label.place - ink.box.left for label in axis_labels(page, "bottom", plot, used)])
-    course = course_of_dots(strands.found, strands.inked) or course_of_lines(strands.found, labels)
+    course = course_of_dots(strands.found, strands.inked) or course_of_lines(strands.found, labels, ink.hidden)
 
     if legend and course.style == "dots" and _is_the_last_place(legend, course, ink):
         return read_lines(page, None)
@@ -78,9 +79,10 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     if len(traces) == 1:
         traces = [replace(traces[0], whole=traces[0].whole * all_series)]
 
+    quantified = scale or second or sum(bool(mark.printed) for mark in marks) > 1  # Unlike a diagram's arrows.
     return Reading(
         "line" if course.style == "line" else "dot_line",
-        likeness * (0.45 if frame.has_panels else 1) * (1 if scale or second or categories.texts else 0.4),
+        likeness * (0.45 if frame.has_panels else 1) * (1 if quantified or len(categories.texts) > 4 else 0.4),
         plot,
         marks,
         traces,
@@ -98,10 +100,10 @@ def _is_writing(text: Text) -> bool:
 
 def _is_the_last_place(legend: Legend, course: Course, ink: Ink) -> bool:
     """Whether what looked like a legend is the last dot of each series, with its name beside it."""
-    following = ink.box.left + 2 * course.places[-1] - course.places[-2]
+    last = ink.box.left + course.places[-1] + np.array([0, course.places[-1] - course.places[-2]])
     pairs = zip(legend.entries, legend.texts, strict=False)
     return all(
-        abs(e.sample.centre[0] - following) < 2 and np.abs(e.colour - t.colour).max() < 70 for e, t in pairs
+        np.abs(e.sample.centre[0] - last).min() < 2 and angle_between(e.colour - ink.ground, t.colour - ink.ground) < 0.25 for e, t in pairs
     )
 
 
