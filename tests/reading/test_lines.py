@@ -170,6 +170,42 @@ def test_points_that_are_unevenly_spaced_are_read_where_they_are():
     assert [(m.label.text, round(m.value.value)) for m in marks] == list(zip(map(str, x), y, strict=True))
 
 
+def ranks(axes):
+    axes.plot(YEARS, DATA["North"])
+    axes.invert_yaxis()
+
+
+def forecast(axes):
+    axes.plot(YEARS[:8], DATA["North"][:8])
+    axes.plot(YEARS[7:], DATA["North"][7:], ls="--")
+
+
+def target(axes):
+    axes.plot(YEARS, DATA["North"])
+    axes.axhline(35, color="red", ls="--")
+
+
+def area(axes):
+    axes.plot(YEARS, DATA["North"])
+    axes.fill_between(YEARS, DATA["North"], alpha=0.4, lw=0)
+
+
+def smoothed(axes):
+    x, y = np.linspace(0, 10, 400), DATA["North"]
+    before, t = np.minimum(x.astype(int), 9), x - np.minimum(x.astype(int), 9)
+    axes.plot(2010 + x, y[before] + np.diff(y)[before] * t**2 * (3 - 2 * t))
+    axes.set_xticks(YEARS, [f"'{year % 100}" for year in YEARS])
+
+
+@pytest.mark.parametrize("draw", [ranks, forecast, target, area, smoothed])
+def test_a_single_line_is_read_whole_however_it_is_dressed(draw):
+    draw(axes := new_axes())
+    reading = read(axes)
+    assert [mark.value.value for mark in reading.marks] == pytest.approx(DATA["North"], abs=0.6)
+    assert np.corrcoef([mark.size.value for mark in reading.marks], DATA["North"])[0, 1] > 0.999
+    assert reading.series[0].whole > 0.95
+
+
 def scatter(axes, rng):
     axes.scatter(*rng.uniform(0, 100, (2, 25)))
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from .ink import Floats, Mask
-from .markers import Dots, beneath_others, dots_at, marked_share, shared_places, swellings
+from .markers import Dots, marked_share, shared_places, swellings
+from .masks import Floats, Mask
 from .places import bends, even_places, evened, labelled_places
 from .polyline import Points, fit, fit_curve, misfit
 from .strands import Strand
@@ -31,53 +31,25 @@ class Course:
     curved: bool = False
 
 
-def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
-    """None for lines, dotted or not, and for a scatter plot: its dots share no places and keep no step."""
-    found = [strand.dots for strand in strands]
-    clear = [dots for dots in found if dots]
-    if len(clear) < 0.6 * len(strands):
-        return None
-    size = float(np.median([dots.size for dots in clear]))
-    x, weights = shared_places(clear)
-    if len(x) < 3 or size < 4 or np.median(np.diff(x)) < max(1.15 * size, 3.2 * size * (size < 6)):
-        return None
-    start, end = _ends([strand.track for strand in strands])
-    places = evened(x, weights, start + size / 2, end - size / 2)
-    if places is None:
-        if len(strands) < 2 or np.mean(weights > 1) < 0.7:
-            return None
-        places = x
-    seen = [
-        dots_at(places, dots or Dots(np.empty(0), np.empty(0), size), strand.mask, inked)
-        for strand, dots in zip(strands, found, strict=True)
-    ]
-    if not all(np.isfinite(each.error).any() for each in seen):
-        return None
-    points, whole = [], []
-    for each in seen:
-        filled, lost = beneath_others(places, each, [other for other in seen if other is not each])
-        points.append(filled)
-        whole.append(0.6**lost * float(np.interp(np.isinf(each.error).mean(), (0.35, 0.7), (1, 0.5))))
-    return Course("dots", places, np.ones(len(places), bool), points, whole, size)
-
-
 def course_of_lines(strands: Sequence[Strand], labels: Floats, hidden: Mask) -> Course:
     """`labels` are the places that the x axis names."""
     tracks = [strand.track for strand in strands]
     width = float(np.median([track.width for track in tracks]))
     dots = [swellings(strand.mask, strand.track) for strand in strands]
     size = float(np.median([each.size for each in dots if len(each.x)] or [0]))
-    start, end = _ends(tracks)
+    start, end = ends_of(tracks)
     places = _marked_places(dots, tracks, start + size / 2, end - size / 2)
     marked = places is not None
     if places is None:
         size = width
         start, end = start + 0.3 * width, end - 0.3 * width
-        start, end = (_beneath_text(each, way, tracks, labels, hidden) for each, way in ((start, -1), (end, 1)))
+        start, end = (
+            _beneath_text(each, way, tracks, labels, hidden) for each, way in ((start, -1), (end, 1))
+        )
         places = even_places(tracks, labels, start, end)
-    if (places is None or len(places) > len(labels)) and not marked:
-        if smoothed := _smoothed(tracks, dots, labels, start, end):
-            return smoothed
+    may_be_smoothed = not marked and (places is None or len(places) > len(labels))
+    if may_be_smoothed and (smoothed := _smoothed(tracks, dots, labels, start, end)):
+        return smoothed
     counted = places is not None
     if places is None:
         places = bends(tracks, labels, start, end)
@@ -134,7 +106,7 @@ def _has_corners(track: Track, places: Floats) -> bool:
     return 1.3 * misfit(track, halved) < misfit(track, thirded)
 
 
-def _ends(tracks: Sequence[Track]) -> tuple[float, float]:
+def ends_of(tracks: Sequence[Track]) -> tuple[float, float]:
     """Of the longest lines. One that alone reaches a little farther has picked up a tick mark."""
 
     def outermost(ends: Floats) -> float:
@@ -191,7 +163,9 @@ def _continued(track: Track, others: Sequence[Track], places: Floats, size: floa
 
 
 def _at_markers(places: Floats, points: Points, dots: Dots, track: Track) -> Points:
-    """A marker that is seen settles its point, if the line is curved or there is little of it between markers."""
+    """A marker that is seen settles its point, if the line is curved or there is little of it between
+    markers.
+    """
     if not len(dots.x):
         return points
     nearest = np.abs(places[:, None] - dots.x).argmin(axis=1)
@@ -200,7 +174,10 @@ def _at_markers(places: Floats, points: Points, dots: Dots, track: Track) -> Poi
 
 
 def _at_tips(places: Floats, points: Points, track: Track) -> Points:
-    """The middle of the ink falls short of a sharp peak. Its tip does not, but may be a mitre that overshoots."""
+    """The middle of the ink falls short of a sharp peak.
+
+    Its tip does not, but may be a mitre that overshoots.
+    """
     y, error = points.y.copy(), points.error.copy()
     for index in range(1, len(y) - 1):
         near = np.abs(track.x - places[index]) <= 2

@@ -24,7 +24,7 @@ class Frame:
     def has_panels(self) -> bool:
         """Whether a scale stands in the midst of the labels, or the scale starts again."""
         first, last = (self.row[0].x, self.row[-1].x) if self.row else (0, 0)
-        between = any(first + 30 < ticks[0].x < last - 30 for ticks in self.columns[1:])
+        between = len(self.columns) > 1 and any(first + 30 < ticks[0].x < last - 30 for ticks in self.columns)
         again = any(len({tick.text for tick in ticks}) <= 0.7 * len(ticks) for ticks in self.columns[:1])
         return between or again or len(self.columns) > 2
 
@@ -62,7 +62,9 @@ def _scales(texts: Sequence[Text]) -> list[list[Text]]:
             break
         if len(column) > 2 and abs(column[-1].y - column[-2].y) < 0.6 * abs(column[1].y - column[0].y):
             column.pop()  # The first label of the other axis.
-        found.append(column)
+        rises = np.diff([values[text] for text in column])
+        if not found or np.isclose(rises, np.median(rises)).mean() > 0.6:  # Printed values line up too.
+            found.append(column)
         values = {text: value for text, value in values.items() if text not in column}
     return found
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .ink import Floats, Mask
-from .polyline import Points
+from .masks import Floats, Mask
 from .tracks import Track
 
 _LARGEST = 30
@@ -83,47 +82,3 @@ def shared_places(dots: Sequence[Dots]) -> tuple[Floats, Floats]:
     return np.array([np.median(group) for group in groups]), np.array(
         [len(group) for group in groups], np.float64
     )
-
-
-def dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
-    """A dot that is partly covered is placed by its free edge. One that is not seen has an infinite error."""
-    y, error = np.full(len(places), np.nan), np.full(len(places), np.inf)
-    radius = dots.size / 2
-    for index, place in enumerate(places.tolist()):
-        whole = np.flatnonzero(np.abs(dots.x - place) < 2.5)
-        if len(whole) == 1:
-            y[index], error[index] = dots.y[whole[0]], 0.55
-            continue
-        strip = np.s_[:, max(round(place - radius), 0) : round(place + radius)]
-        counts = mask[strip].sum(axis=1)
-        if counts.sum() < 4:
-            continue
-        middle = int(np.convolve(counts, np.ones(int(dots.size) | 1), "same").argmax())
-        rows = np.flatnonzero((counts > 0) & (np.abs(np.arange(len(counts)) - middle) <= dots.size))
-        top, bottom = int(rows[0]), int(rows[-1]) + 1
-        above, below = (inked[strip][max(start, 0) : start + 2].sum() for start in (top - 2, bottom))
-        y[index] = (
-            (top + bottom) / 2 if above == below else top + radius if above < below else bottom - radius
-        )
-        error[index] = 1.0 if counts[rows].sum() >= 10 and min(above, below) <= 2 else 0.6 * radius
-        if len(whole) > 1 or counts.sum() > counts[rows].sum() + 0.4 * dots.size**2:  # There is another.
-            error[index] = float(np.ptp(np.flatnonzero(counts))) / 2
-    return Points(y, error)
-
-
-def beneath_others(places: Floats, points: Points, others: Sequence[Points]) -> tuple[Points, int]:
-    """Puts each unseen dot under the likeliest other one. Also says for how many none is near enough."""
-    seen = np.isfinite(points.error)
-    y, error, lost = points.y.copy(), points.error.copy(), 0
-    expected = np.interp(places, places[seen], y[seen])
-    spread = 3 + (float(np.sqrt(np.mean(np.diff(y[seen]) ** 2))) if seen.sum() > 1 else 50)
-    for index in np.flatnonzero(~seen):
-        covers = np.array([other.y[index] for other in others if np.isfinite(other.error[index])])
-        away = (covers - expected[index]) / spread
-        if not len(covers) or np.abs(away).min() > 3:
-            y[index], error[index], lost = expected[index], 2 * spread, lost + 1
-            continue
-        odds = np.exp(-(away**2) / 2)
-        y[index] = covers[odds.argmax()]
-        error[index] = np.sqrt(1.5**2 + np.average((covers - y[index]) ** 2, weights=odds))
-    return Points(y, error), lost

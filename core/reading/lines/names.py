@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..legend_samples import angle_between
 from ..numbers import number_in
-from ..samples import angle_between
 from ..table import Name
 from ..text import Text, continues, joined
-from .ink import Floats, Ink
+from .ink import Ink
+from .masks import Floats
 from .strands import Strand
 
 _SAME_HUE = 0.2
@@ -97,7 +98,8 @@ def _at_the_ends(
     for rank, text in enumerate(beyond):
         away = np.abs(ends[:, 1] - text.y) / text.size
         if len(beyond) == len(strands):
-            # Names that would collide are pushed apart but keep their order, which two ends at one height do not have.
+            # Names that would collide are pushed apart but keep their order, which two ends at one height do
+            # not have.
             own = int(order[rank])
             apart = np.delete(np.abs(ends[:, 1] - ends[own, 1]), own).min(initial=np.inf)
             sure = float(np.interp(apart, (1, 4), (0.5, 0.99)))

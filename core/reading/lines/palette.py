@@ -1,16 +1,17 @@
 """Which series each pixel belongs to.
 
-A pixel at the edge of a stroke, and every pixel of a thin one, is a blend of the stroke's colour with the ground.
-So a colour is taken as a difference from the ground: its direction is the hue, which blending keeps, and its length
-is taken from the heart of the stroke nearby.
+A pixel at the edge of a stroke, and every pixel of a thin one, is a blend of the stroke's colour with the
+ground. So a colour is taken as a difference from the ground: its direction is the hue, which blending keeps,
+and its length is taken from the heart of the stroke nearby.
 """
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..samples import softened
-from .ink import FAINT, Floats, Ink, Mask, length_of
+from ..legend_samples import softened
+from .ink import FAINT, Ink
+from .masks import Floats, Mask, length_of
 
 _SAMPLE = 160
 _MOST_COLOURS = 12
@@ -30,7 +31,8 @@ class Palette:
         if ink.noisy:  # Ripples lie a few pixels from a strong edge.
             self.inked &= ink.strength > 0.17 * cv2.dilate(ink.strength, np.ones((9, 9), np.uint8))
         self._at = np.nonzero(self.inked)
-        hue = (cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change)[self._at]
+        change = cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change
+        hue = change[self._at].astype(np.float64)
         self._thick = cv2.morphologyEx(self.inked.astype(np.uint8), cv2.MORPH_OPEN, _MARKER)[self._at] > 0
         soft = cv2.dilate(softened(ink.strength), np.ones((3, 3), np.uint8))
         shade = np.where(self._thick, heart[self._at], soft[self._at])
@@ -66,7 +68,7 @@ class Palette:
 
     def others(self, known: Floats, least: int) -> Floats:
         """The inks of at least so many pixels that no known ink explains, the commonest first."""
-        left, found = self._colours, []
+        left, found = self._colours, list[list[Floats]]()
         if len(known):
             left = left[self.distances(left, known.reshape(-1, 3)).min(axis=1) > 1.2]
         while len(left) >= least and len(found) < _MOST_COLOURS:
@@ -99,14 +101,3 @@ class Palette:
         own, other = np.where(self._thick[:, None], (thick, thin), (thin, thick))
         distances = np.minimum(own, other + 0.3)
         return np.where(distances.min(axis=1) < within, distances.argmin(axis=1), -1)
-
-
-def without_holes(mask: Mask) -> Mask:
-    """With hollow markers filled."""
-    outlines, family = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [
-        outline
-        for outline, relatives in zip(outlines, family[0] if outlines else (), strict=True)
-        if relatives[3] >= 0 and max(cv2.boundingRect(outline)[2:]) <= 16
-    ]
-    return np.asarray(cv2.drawContours(mask.astype(np.uint8), holes, -1, (1,), cv2.FILLED) > 0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .ink import Floats
+from .masks import Floats
 from .polyline import misfit
 from .tracks import Track
 
@@ -16,7 +16,9 @@ _MOST_UNLABELLED = 48
 
 
 def evened(x: Floats, weights: Floats, start: float, end: float) -> Floats | None:
-    """The evenly stepped places that the markers at `x` stand on, with hidden ones between the ends filled in."""
+    """The evenly stepped places that the markers at `x` stand on, with hidden ones between the ends filled
+    in.
+    """
     if len(x) < 3:
         return None
     gaps = np.diff(x)
@@ -45,7 +47,9 @@ def evened(x: Floats, weights: Floats, start: float, end: float) -> Floats | Non
 
 
 def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: float) -> Floats | None:
-    """The fewest evenly stepped places between which the lines run straight, in step with the labels if any are."""
+    """The fewest evenly stepped places between which the lines run straight, in step with the labels if any
+    are.
+    """
     most = int((end - start) / _CLOSEST) + 1
     stepping = [count for count in range(2, most + 1) if _in_step(np.linspace(start, end, count), labels)][
         :14

@@ -1,14 +1,14 @@
 """Fits straight stretches between given places to a track.
 
-Every column between two points tells of both, so a point is found to a fraction of a pixel, even where it lies in
-the gap between dashes or under another line.
+Every column between two points tells of both, so a point is found to a fraction of a pixel, even where it
+lies in the gap between dashes or under another line.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .ink import Floats
+from .masks import Floats
 from .tracks import Track
 
 _SCATTER = 0.45
@@ -27,9 +27,9 @@ class Points(NamedTuple):
 
 
 def misfit(track: Track, places: Floats) -> float:
-    """The mean squared distance from the best such line, with outliers counted as no worse than a near miss."""
+    """The mean squared distance from the best such line, with outliers counted as near misses."""
     weights = _trust(track) / (1 + track.slope**2)
-    y = np.linalg.solve(*_equations(track, places, weights, stiffness=1e-4))
+    y = _solved(*_equations(track, places, weights, stiffness=1e-4))
     squares = np.minimum(_distances(track, places, y) ** 2, (2 * _OUTLIER) ** 2)
     freedom = max(1 - len(places) * track.span / (places[-1] - places[0]) / len(track.x), 0.3)
     return float(np.average(squares, weights=_trust(track)) / freedom)
@@ -39,14 +39,14 @@ def fit(track: Track, places: Floats, blunt: float) -> Points:
     """Within `blunt` pixels of a point, a corner or a marker draws the middle of the ink off the line."""
     from_point = np.abs(track.x[:, None] - places).min(axis=1)
     trust = _trust(track) * np.where(from_point < blunt, 0.08, 1)
-    y = np.linalg.solve(*_equations(track, places, trust / (1 + track.slope**2), stiffness=1e-4))
+    y = _solved(*_equations(track, places, trust / (1 + track.slope**2), stiffness=1e-4))
     for _ in range(3):
         distances = _distances(track, places, y)
         weights = trust / _stretch(track, places, y) ** 2 / (1 + (distances / _OUTLIER) ** 2) ** 2
         # What is not seen is expected to bend as much as the rest does.
         bend = np.sqrt(np.mean(np.diff(y, 2) ** 2)) + 4 if len(y) > 2 else 4
         matrix, sums = _equations(track, places, weights, stiffness=_ALIKE * (_SCATTER / bend) ** 2)
-        y = np.linalg.solve(matrix, sums)
+        y = _solved(matrix, sums)
     variance = np.diag(np.linalg.inv(matrix)) * _ALIKE * _SCATTER**2
     # Where the track is not straight, as a smoothed curve is not, the fit is as far off as the track nearby.
     nearest = np.abs(track.x[:, None] - places).argmin(axis=1)
@@ -78,6 +78,10 @@ def fit_curve(track: Track, places: Floats) -> Points | None:
     return Points(y, np.sqrt(0.5**2 + np.diag(inverse)[::3] * _ALIKE * _SCATTER**2))
 
 
+def _solved(matrix: Floats, sums: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(matrix, sums), np.float64)
+
+
 def _trust(track: Track) -> Floats:
     return np.where(track.clear, 1, 0.15)
 
@@ -100,9 +104,10 @@ def _equations(track: Track, places: Floats, weights: Floats, stiffness: float) 
     before = 1 - after
 
     def summed(first: Floats, second: Floats) -> Floats:
-        return np.bincount(segment, weights * first, count) + np.bincount(
+        sums = np.bincount(segment, weights * first, count) + np.bincount(
             segment + 1, weights * second, count
         )
+        return sums.astype(np.float64)
 
     shared = np.bincount(segment, weights * before * after, count - 1) - stiffness
     own = summed(before**2, after**2) + 2 * stiffness + 1e-9

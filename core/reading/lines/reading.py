@@ -8,19 +8,20 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..axes import Scale, axis_labels, read_categories, read_scale
 from ..legend import Legend
+from ..legend_samples import angle_between
 from ..numbers import number_in
 from ..page import Page
 from ..printed import with_printed
-from ..samples import angle_between
 from ..table import Estimate, Mark, Name, Reading, Trace
 from ..text import Text
 from ..titles import read_axis_name, read_title
-from .checks import drawn, stray_length, supported
-from .course import Course, course_of_dots, course_of_lines
+from .checks import doubts, goes_beyond, is_one_area, is_outlined
+from .course import Course, course_of_lines
+from .dots import course_of_dots
 from .frame import Frame, find_frame
-from .ink import Ink, find_ink, grown
+from .ink import MOSTLY_FILLED, Ink, find_ink
 from .names import names_beside
-from .strands import Strands, band, find_strands
+from .strands import Strands, find_strands
 
 _LEGIBLE = 0.2
 """What OCR is less sure of may be a row of dots or dashes."""
@@ -33,14 +34,17 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     if frame is None:
         return None
     ink = find_ink(page, frame.box, texts, legend and legend.box)
-    if ink.filled.mean() > 0.04:
+    is_filled = ink.filled.mean() > MOSTLY_FILLED
+    if is_filled and not is_one_area(ink):
         return None
     strands = find_strands(ink, legend.entries if legend else [])
-    if not strands.found:
+    if not strands.found or (is_filled and not is_outlined(ink, strands)):
         return None
     plot = _plot(strands, ink, frame)
     labels = np.array([label.place - ink.box.left for label in axis_labels(page, "bottom", plot, used)])
-    course = course_of_dots(strands.found, strands.inked) or course_of_lines(strands.found, labels, ink.hidden)
+    course = course_of_dots(strands.found, strands.inked) or course_of_lines(
+        strands.found, labels, ink.hidden
+    )
 
     if legend and course.style == "dots" and _is_the_last_place(legend, course, ink):
         return read_lines(page, None)
@@ -63,11 +67,16 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         names = [name or (each and each[0]) for name, each in zip(names, beside, strict=True)]
         used += [each[1] for each in beside if each]
 
-    marks = _marks(course, ink, place_names, scale)
-    boxes = [Rectangle(m.place, -m.size.value, m.place, -m.size.value).grown(course.size / 2) for m in marks]
-    marks = [replace(mark, size=Estimate(mark.size.value + plot.bottom, mark.size.error)) for mark in marks]
+    marks = _marks(course, ink, plot, place_names, scale)
+    heights = np.concatenate([points.y for points in course.points]) + ink.box.top
+    boxes = [
+        Rectangle(m.place, y, m.place, y).grown(course.size / 2)
+        for m, y in zip(marks, heights.tolist(), strict=True)
+    ]
     marks = with_printed(page, marks, boxes, "point", used)
-    wholes, all_series, likeness = _doubts(course, strands, ink, plot)
+    wholes, all_series, likeness = doubts(course, strands, ink, plot)
+    if goes_beyond(strands, ink, plot, labels):
+        wholes = [0.6 * whole for whole in wholes]
     if two_scales:  # Heights on different scales cannot be compared.
         wholes = [0.3 * whole for whole in wholes]
     if legend and any(strand.entry for strand in strands.found):
@@ -79,10 +88,14 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     if len(traces) == 1:
         traces = [replace(traces[0], whole=traces[0].whole * all_series)]
 
-    quantified = scale or second or sum(bool(mark.printed) for mark in marks) > 1  # Unlike a diagram's arrows.
+    quantified = (
+        scale or second or sum(bool(mark.printed) for mark in marks) > 1
+    )  # Unlike a diagram's arrows.
     return Reading(
         "line" if course.style == "line" else "dot_line",
-        likeness * (0.45 if frame.has_panels else 1) * (1 if quantified or len(categories.texts) > 4 else 0.4),
+        likeness
+        * (0.45 if frame.has_panels else 1)
+        * (1 if quantified or len(categories.texts) > 4 else 0.4),
         plot,
         marks,
         traces,
@@ -102,8 +115,10 @@ def _is_the_last_place(legend: Legend, course: Course, ink: Ink) -> bool:
     """Whether what looked like a legend is the last dot of each series, with its name beside it."""
     last = ink.box.left + course.places[-1] + np.array([0, course.places[-1] - course.places[-2]])
     pairs = zip(legend.entries, legend.texts, strict=False)
-    return all(
-        np.abs(e.sample.centre[0] - last).min() < 2 and angle_between(e.colour - ink.ground, t.colour - ink.ground) < 0.25 for e, t in pairs
+    return any(
+        np.abs(e.sample.centre[0] - last).min() < 2
+        and angle_between(e.colour - ink.ground, t.colour - ink.ground) < 0.25
+        for e, t in pairs
     )
 
 
@@ -124,35 +139,18 @@ def _differ(scale: Scale, other: Scale, plot: Rectangle) -> bool:
     return bool(np.abs(ours - theirs).max() > 0.03 * np.ptp(ours))
 
 
-def _marks(course: Course, ink: Ink, names: Sequence[Name | None], scale: Scale | None) -> list[Mark]:
+def _marks(
+    course: Course, ink: Ink, plot: Rectangle, names: Sequence[Name | None], scale: Scale | None
+) -> list[Mark]:
+    # On a scale that runs downwards, as ranks do, or by factors, a point's height is not its size.
+    span = scale(plot.top).value - scale(plot.bottom).value if scale else 0
+    per_unit = plot.height / abs(span) if scale and span and (span < 0 or scale.logarithmic) else None
     marks = []
     for series, points in enumerate(course.points):
-        for x, y, error, name in zip(
-            course.places.tolist(), points.y.tolist(), points.error.tolist(), names, strict=True
-        ):
-            y += ink.box.top
-            value = scale(y, error) if scale and scale.confidence > 0.85 else None
-            marks.append(Mark(x + ink.box.left, Estimate(-y, error), name, series, value))
+        rows = np.column_stack([course.places + ink.box.left, points.y + ink.box.top, points.error])
+        for (x, y, error), name in zip(rows.tolist(), names, strict=True):
+            size, value = Estimate(plot.bottom - y, error), scale(y, error) if scale else None
+            if value and per_unit:
+                size = Estimate(per_unit * value.value, per_unit * value.error)
+            marks.append(Mark(x, size, name, series, value if scale and scale.confidence > 0.85 else None))
     return marks
-
-
-def _doubts(course: Course, strands: Strands, ink: Ink, plot: Rectangle) -> tuple[list[float], float, float]:
-    """→ each series' `whole`, `all_series`, and the confidence that this is a chart of lines at all"""
-    shape, found = ink.strength.shape, strands.found
-    inside = np.zeros(shape, bool)
-    left, top, right, bottom = np.subtract(plot.grown(4), ink.box[:2] * 2).clip(0).astype(int).tolist()
-    inside[top:bottom, left:right] = True
-    explained = np.logical_or.reduce([drawn(course, series, shape, 3) for series in range(len(found))])
-    if course.curved:  # Between its points, a curve is wherever it was followed.
-        explained |= grown(np.logical_or.reduce([band(strand.track, shape) for strand in found]), 2)
-    covered = grown(strands.inked, 2) | ink.hidden
-    wholes = []
-    for series, strand in enumerate(found):
-        stray = stray_length(strand.mask & inside, explained, ink) / plot.width
-        own = np.interp(stray, (0.05, 0.25), (1, 0.4))
-        wholes.append(float(course.whole[series] * own * supported(course, series, strand, covered)))
-    stray = stray_length(strands.inked & inside & ~ink.pale_grey, explained, ink) / plot.width
-    counted = strands.inked & inside & (explained | ~ink.pale_grey)
-    share = (counted & explained).sum() / max(counted.sum(), 1)
-    likeness = np.interp(share, (0.35, 0.75), (0.2, 0.99)) * np.interp(max(wholes), (0.3, 0.8), (0.45, 1))
-    return wholes, float(np.interp(stray, (0.25, 0.8), (1, 0.4))), float(likeness)

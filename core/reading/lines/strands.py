@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..legend import Entry
-from ..samples import angle_between
-from .ink import Floats, Ink, Mask, grown
+from ..legend_samples import angle_between
+from .ink import Ink
 from .markers import Dots, loose_dots
-from .palette import Palette, without_holes
+from .masks import Floats, Mask, grown, without_holes
+from .palette import Palette
 from .tracks import Track, follow, trimmed
 
 _SHORTEST = 0.2
@@ -66,18 +67,26 @@ def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
             absent.append(entry)
         elif strand and (host := _host(strand, found)) is not None:
             longer = max(found[host].track, strand.track, key=lambda track: len(track.x))
-            both = found[host].mask | (mask & grown(band(longer, mask.shape), 8))
+            near = band(strand.track if _goes_on(found[host], strand) else longer, mask.shape)
+            both = found[host].mask | (mask & grown(near, 8))
             if whole := _strand(found[host].entry, found[host].colour, both, ink, palette.inked):
                 found[host] = replace(whole, distinct=found[host].distinct)
         elif strand and _is_a_series(strand, found, ink):
             found.append(strand)
+    # A level line that no legend names marks a target or a mean.
+    inked = palette.inked
+    guides = [strand for strand in found if not strand.entry and _is_level(strand.track)]
+    if len(guides) < len(found):
+        found = [strand for strand in found if strand not in guides]
+        for guide in guides:
+            inked = inked & ~grown(band(guide.track, inked.shape), 1)
     unnamed = [number for number, strand in enumerate(found) if not strand.entry]
     if (
         len(absent) == len(unnamed) == 1
         and angle_between(absent[0].colour - ink.ground, found[unnamed[0]].colour) < 0.5
     ):
         found[unnamed[0]] = replace(found[unnamed[0]], entry=absent.pop(), distinct=0.96)
-    return Strands(found, absent, palette.inked)
+    return Strands(found, absent, inked)
 
 
 def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Mask) -> Strand | None:
@@ -91,15 +100,27 @@ def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Ma
 
 
 def _host(strand: Strand, others: Sequence[Strand]) -> int | None:
-    """The series that this ink is a part of: the filling or the edge of its markers, or the line that joins them."""
+    """The series that this ink is a part of: the filling or the edge of its markers, or the line that joins
+    them.
+    """
     for number, other in enumerate(others):
         part, whole = sorted((strand.track, other.track), key=lambda track: len(track.x))
         off = np.abs(np.interp(part.x, whole.x, whole.y) - part.y) / np.hypot(
             1, np.interp(part.x, whole.x, whole.slope)
         )
-        if np.mean(off < 3 + part.width / 2) > 0.8:
+        if np.mean(off < 3 + part.width / 2) > 0.8 or _goes_on(other, strand):
             return number
     return None
+
+
+def _goes_on(one: Strand, other: Strand) -> bool:
+    """Whether they are one line that changes colour, as where a forecast begins."""
+    first, second = sorted((one.track, other.track), key=lambda track: float(track.x[0]))
+    return bool(np.hypot(first.x[-1] - second.x[0], first.y[-1] - second.y[0]) < 6 + 3 * first.width)
+
+
+def _is_level(track: Track) -> bool:
+    return bool(np.percentile(track.y, 90) - np.percentile(track.y, 10) < 1.5)
 
 
 def band(track: Track, shape: tuple[int, ...]) -> Mask:
@@ -129,5 +150,4 @@ def _is_a_series(strand: Strand, others: Sequence[Strand], ink: Ink) -> bool:
     )
     if (own & ~grown(taken, 2) & ~grown(ink.hidden, 1)).sum() < max(0.35 * own.sum(), 30):
         return False
-    level = np.percentile(track.y, 90) - np.percentile(track.y, 10) < 1.5
-    return not (level and others) and (own.sum() > 0.3 * mask.sum() or not others)
+    return bool(own.sum() > 0.3 * mask.sum() or not others)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .ink import Floats, Image, Mask
+from .masks import Floats, Image, Mask
 
 Indices = NDArray[np.intp]
 
@@ -46,7 +46,10 @@ class Track:
 
 
 def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track | None:
-    """The path through a mask that takes in most ink with the least jumping. `covered` is all ink. From one loose dot to the next, the path is `leaping`, and jumps cost little."""
+    """The path through a mask that takes in most ink with the least jumping.
+
+    `covered` is all ink. From one loose dot to the next, the path is `leaping`, and jumps cost little.
+    """
     edges = np.diff(np.pad(mask.T, ((0, 0), (1, 1))).view(np.int8), axis=1)
     (column, top), (_, bottom) = np.nonzero(edges > 0), np.nonzero(edges < 0)
     if len(column) < 4:
@@ -73,16 +76,20 @@ def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track |
     )
     lower = bottom - 1 + (at(strength, bottom - 1) / heart).clip(0, 1)
     lower += clear * (at(strength, bottom) / heart).clip(0, 1)
-    return Track(column + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
+    return Track(
+        column.astype(np.float64) + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear
+    )
 
 
 def trimmed(track: Track, covered: Mask) -> Track:
-    """Without a scrap at either end that lies beyond bare ground: a tick mark, an icon, or a leader to a name."""
+    """Without a scrap at either end that lies beyond bare ground: a tick mark, an icon, or a leader to a
+    name.
+    """
     steps = np.hypot(np.diff(track.x), np.diff(track.y))
     gaps = np.flatnonzero((np.diff(track.x) > 2) & (steps > 7 + 2.5 * track.width))
     first, last = 0, len(track.x)
     for gap in gaps.tolist():
-        columns, rows = (np.linspace(*each[gap : gap + 2], 20).astype(int) for each in (track.x, track.y))
+        columns, rows = (np.linspace(each[gap], each[gap + 1], 20).astype(int) for each in (track.x, track.y))
         if covered[rows.clip(0, len(covered) - 1), columns].mean() < 0.4:
             if gap < 0.08 * len(track.x):
                 first = gap + 1
@@ -90,7 +97,8 @@ def trimmed(track: Track, covered: Mask) -> Track:
                 last = min(last, gap + 1)
     if len(gaps) > 12:  # Its dashes are simply far apart.
         return track
-    return Track(*(each[first:last] for each in (track.x, track.y, track.top, track.bottom, track.clear)))
+    kept = slice(first, last)
+    return Track(track.x[kept], track.y[kept], track.top[kept], track.bottom[kept], track.clear[kept])
 
 
 def _pieces(column: Indices, top: Indices, bottom: Indices, height: int) -> Indices:

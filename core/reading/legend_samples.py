@@ -45,7 +45,9 @@ class Sample:
 
 def angle_between(one: Floats, other: Floats) -> float:
     """In radians, between two differences from the ground. Blending with the ground does not change it."""
-    return float(np.arccos(np.clip(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1), -1, 1)))
+    return float(
+        np.arccos(np.clip(one @ other / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1), -1, 1))
+    )
 
 
 def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> Sample | None:
@@ -91,7 +93,9 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
 
 
 def after_sample(page: Page, text: Text) -> Text | None:
-    """The rest of a text that begins with what is no letter, as when OCR took a sample for a bullet or a dash."""
+    """The rest of a text that begins with what is no letter, as when OCR took a sample for a bullet or a
+    dash.
+    """
     left, top, right, bottom = (max(round(edge), 0) for edge in text.box)
     change = page.pixels[top:bottom, left:right] - np.array(text.ground, np.float64)
     begun, rest = 0, None
@@ -217,7 +221,10 @@ def _arms(shape: Mask, kind: SampleKind) -> Mask:
 
 
 def softened(strength: NDArray[np.floating]) -> NDArray[np.float32]:
-    """A thin line is dark where it lies on a row of pixels and pale between two. Softened, it is alike all along."""
+    """A thin line is dark where it lies on a row of pixels and pale between two.
+
+    Softened, it is alike all along.
+    """
     return np.asarray(cv2.GaussianBlur(strength.astype(np.float32), (5, 5), 0.9), np.float32)
 
 
