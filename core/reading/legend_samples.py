@@ -61,9 +61,9 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     else:
         edge = int(np.ceil(name.right)) + 1
         window = pixels[top:bottom, edge : max(round(edge + reach), edge)]
-    if min(window.shape[:2]) < 5:
-        return None
     behind = page.without_text[top:bottom, max(int(name.left) - 2, 0) : int(name.right) + 2]
+    if min(window.shape[:2]) < 5 or not behind.size:
+        return None
     ground = np.median(behind, axis=1)[
         :, None
     ]  # Row by row, so that a grid line behind the legend is ground.

@@ -116,6 +116,7 @@ def test_a_series_that_starts_late_is_doubted():
     assert set(trusted(reading)) == {"South", "East"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dashes", [("-", "--", ":"), ("-.", "--", "-"), ("-", "-", "-")])
 def test_lines_of_one_colour_are_not_confused(dashes):
     sure = trusted(read(plotted(each("ls", *dashes, color="black"))))
@@ -233,6 +234,7 @@ def panels(axes, rng):
     axes.figure.add_axes((0.58, 0.14, 0.36, 0.74)).plot(DATA["South"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "draw",
     [
