@@ -21,6 +21,8 @@ _NARROWEST = 800
 _CORE, _SURE_CORE, _HEART = 0.3 * 255, 0.5 * 255, 0.8 * 255
 _SHRUNK = 1.6
 """A line's core lacks this many times its area over its perimeter on every side."""
+_TALLEST = 0.15
+"""As a share of the picture. What looks like a larger letter is a bar or a pie."""
 _MOST_LINES, _MOST_OVERLOOKED = 300, 40
 
 
@@ -75,6 +77,7 @@ def detect(pixels: Pixels, networks: Networks) -> list[Core]:
         columns, rows = points.T
         if min(np.ptp(points, axis=0)) >= 2 and odds[rows, columns].mean() > _SURE_CORE:
             cores += [Core((part + 0.5) / zoom) for part in _unbridged(points, odds[rows, columns])]
+    cores = [core for core in cores if core.span(core.angle).height < _TALLEST * min(width, height)]
     return _mended(sorted(cores, key=lambda core: -len(core.points))[:_MOST_LINES])
 
 

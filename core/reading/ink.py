@@ -4,7 +4,9 @@ The detector's boxes are loose. They take in a legend's samples, tick marks, the
 of the line above, all of which the recogniser would gladly read.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +40,8 @@ class Stretch(NamedTuple):
     """By something that is drawn, as the marker of a point is by its line."""
     dashed: bool
     """Whether it begins with a dash."""
+    shorter: Callable[[], Iterator["Stretch"]]
+    """The same without a little at either end, which may be no part of it."""
 
 
 class Patch:
@@ -122,10 +126,12 @@ class Patch:
 
     def _stretch(self, line: list[Blot]) -> Stretch:
         box = around(line)
-        edges = [(around(one).right, other[0].box.left) for one, other in pairwise(runs(line, 1))]
+        pieces = [around(run) for run in runs(line, 1)]
+        edges = [(one.right, other.left) for one, other in pairwise(pieces)]
+        tops = tuple((piece.top - box.top) / self._zoom for piece in pieces)
         gaps = tuple(((start - box.left) / self._zoom, (end - box.left) / self._zoom) for start, end in edges)
         colours = _colour(self._ground + self._ink), _colour(self._ground)
-        text = replace(self._placed(box), colour=colours[0], ground=colours[1], gaps=gaps)
+        text = replace(self._placed(box), colour=colours[0], ground=colours[1], gaps=gaps, tops=tops)
 
         mine = np.zeros(int(self._numbers.max()) + 1, np.uint8)
         mine[[blot.number for blot in line]] = 1
@@ -142,7 +148,16 @@ class Patch:
         grey = (255 - 215 * np.where(shown, self._depth, 0)).clip(0, 255).astype(np.uint8)
         strip = strip_of(grey, Text.level(box))
         strip = strip._replace(pixels=cv2.cvtColor(strip.pixels, cv2.COLOR_GRAY2RGB))
-        return Stretch(text, strip, touched, _begins_with_dash(own, box))
+        return Stretch(text, strip, touched, _begins_with_dash(own, box), partial(self._shorter, line))
+
+    def _shorter(self, line: list[Blot]) -> Iterator[Stretch]:
+        height = around(line).height
+        words = runs(line, 0.2 * height)
+        for start, stop in (1, 0), (0, 1), (2, 0):
+            rest = [blot for word in words[start : len(words) - stop] for blot in word]
+            dropped = [blot for blot in line if blot not in rest]
+            if rest and len(dropped) <= 4 and around(dropped).width < 2.5 * height:
+                yield self._stretch(rest)
 
 
 def ink_within(pixels: Pixels, box: Rectangle, angle: float) -> Text | None:

@@ -1,5 +1,6 @@
 """Reads the lines of text in the detector's boxes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median, median_low
@@ -50,7 +51,7 @@ class Lettering:
         window = self._pixels[top:bottom, left:right]
         alone = np.full((bottom - top + 2, right - left + 2, 3), text.ground, np.uint8)
         alone[1 : 1 + window.shape[0], 1 : 1 + window.shape[1]] = window
-        piece = replace(text, x=box.centre[0], length=box.width, gaps=(), whole=text)
+        piece = replace(text, x=box.centre[0], length=box.width, gaps=(), tops=(), whole=text)
         spelling = self._spelled(
             strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1)), piece
         )
@@ -121,9 +122,20 @@ class Lettering:
                 )
             letters, odds = agreed(spellings, stretch.dashed)
             text = replace(text, text=letters, confidence=odds)
+            if 0.1 < odds < _SURE and len(letters) > 2:
+                text = self._without_smudge(stretch, text)
             if _is_writing(text, stretch.touched):
                 texts.append(text)
         return texts
+
+    def _without_smudge(self, stretch: Stretch, text: Text) -> Text:
+        """A leader or a piece of a sample at the end of a line spells nothing, but casts doubt."""
+        kept = re.sub(r"^(?!-?\.?\d)[-.,'·_ ]+| [-.,'·_ ]*$", "", text.text)
+        for shorter in stretch.shorter():
+            letters, odds = agreed([self._spelled(shorter.strip, shorter.text)], shorter.dashed)
+            if letters == kept and odds > text.confidence:
+                return replace(shorter.text, text=letters, confidence=odds)
+        return text
 
     def _spelled(self, strip: Strip, text: Text) -> Spelling:
         return Spelling(self._networks.recognise([strip.pixels])[0], strip.frame_places(), text)
@@ -162,18 +174,27 @@ def _belongs(text: Text, others: Sequence[Text]) -> bool:
 
 
 def _of_usual_size(texts: list[Text]) -> list[Text]:
-    """A whole pie can look like one letter."""
-    sizes = [text.size for text in texts if len(text.text) > 1]
+    """A whole pie can look like a letter or two."""
+    sizes = [text.size for text in texts if len(text.text) > 3]
     if not sizes:
         return texts
     low, high = 0.45 * min(sizes), max(2 * median(sizes), 1.2 * max(sizes))
-    return [text for text in texts if len(text.text) > 1 or low < text.size < high]
+    return [
+        text
+        for text in texts
+        if low < text.size < high or len(text.text) > 3 or (len(text.text) > 1 and text.confidence > _SURE)
+    ]
+
+
+def _alike(one: Text, other: Text) -> bool:
+    return abs(one.angle - other.angle) < 20 and 0.5 < one.height / other.height < 2
 
 
 def _each_once(texts: list[Text]) -> list[Text]:
     """Two of the detector's boxes may hold the same letters."""
     kept: list[Text] = []
     for text in sorted(texts, key=lambda text: -text.length * (0.5 + text.confidence)):
-        if not any(other.holds(text.x, text.y) for other in kept):
+        over = [other for other in kept if other.holds(text.x, text.y)]
+        if not any(other.confidence > 0.8 * text.confidence or _alike(text, other) for other in over):
             kept.append(text)
     return kept

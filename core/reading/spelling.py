@@ -44,6 +44,10 @@ class Spelling:
             np.arange(len(pooled)), _native(self._characters, pooled).argmax(axis=1)
         ].tolist()
         steps = [step for step, (before, now) in enumerate(pairwise(["", *best])) if now and now != before]
+        for step in _capitals(best, steps, places * text.length, text):
+            near = self._characters[max(0, step - 1) : step + 2]
+            near[near == best[step]] = best[step].upper()
+            best[step] = best[step].upper()
         self.letters = "".join(best[step] for step in steps)
 
         heard = [1 - float(np.prod(1 - spaces[one : other + 1])) for one, other in pairwise(steps)]
@@ -58,6 +62,7 @@ class Spelling:
         """Summed over all the ways in which the frames can spell the letters: CTC's forward pass."""
         states = np.array(["", *(each for letter in letters for each in (letter, ""))])
         rings = np.isin(self._characters, _RINGS)[..., None] & np.isin(states, _RINGS) & (letters != "O")
+
         settled = np.zeros(len(states), np.bool_)
         settled[[2 * match.start() + 1 for match in _SETTLED_STROKE.finditer(letters)]] = True
         strokes = np.isin(self._characters, _STROKES)[..., None] & settled
@@ -89,6 +94,20 @@ def agreed(spellings: Sequence[Spelling], dashed: bool = False) -> tuple[str, fl
         rest = text.lstrip("- ")
         text = f"-{rest}" if re.match(r"[$€£.]?\d", rest) else rest
     return _in_context(text), odds * spaced_right
+
+
+def _capitals(best: list[str], steps: list[int], places: NDArray[np.float64], text: Text) -> list[int]:
+    """The steps that were read as a small letter of its capital's shape, though it stands as high as one."""
+    pieces = np.searchsorted([(start + end) / 2 for start, end in text.gaps], places[steps]).tolist()
+    tops = {
+        step: text.tops[piece]
+        for step, piece in zip(steps, pieces, strict=True)
+        if text.tops and pieces.count(piece) == 1
+    }
+    small = [top for step, top in tops.items() if best[step] in "aemnr"]
+    if not small or min(small) < 0.15 * text.height:
+        return []
+    return [step for step, top in tops.items() if best[step] in "cosuvwxz" and top < 0.35 * min(small)]
 
 
 def _plain(character: str) -> str:

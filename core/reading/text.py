@@ -38,6 +38,8 @@ class Text:
     """What it is written on."""
     gaps: tuple[tuple[float, float], ...] = field(default=(), compare=False, repr=False)
     """Where each blank in its ink begins and ends, from its start."""
+    tops: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    """How far beneath its top the ink begins, before each gap and after the last."""
     parts: tuple["Text", ...] = field(default=(), compare=False, repr=False)
     """The lines that it was joined from."""
     whole: "Text | None" = field(default=None, compare=False, repr=False)
@@ -105,7 +107,7 @@ def joined(texts: Sequence[Text]) -> Text:
     confidence = math.prod(text.confidence for text in texts)
     lines = tuple(line for text in texts for line in text.lines)
     return Text(
-        x, y, span.width, span.height, first.angle, words, confidence, first.colour, first.ground, (), lines
+        x, y, span.width, span.height, first.angle, words, confidence, first.colour, first.ground, parts=lines
     )
 
 
