@@ -123,6 +123,10 @@ def _is_sample(word: Sequence[Blot], tall: float, stroke: float) -> bool:
     box = around(word)
     solid = any(blot.thickness > max(0.5 * tall, 1.8 * stroke) for blot in word)
     flat = box.height < 0.45 * tall
+    if 0.3 * tall < box.height < 0.6 * tall and all(
+        blot.thickness > max(1.5 * stroke, 0.8 * box.height) for blot in word
+    ):
+        return True  # The dashes or dots of a line that is thicker than the letters.
     if len(word) == 1 and word[0].pierced and not flat:
         return True
     if all(blot.odd_colour for blot in word) and (flat or len(word) == 1):

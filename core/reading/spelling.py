@@ -105,9 +105,13 @@ def _capitals(best: list[str], steps: list[int], places: NDArray[np.float64], te
         if text.tops and pieces.count(piece) == 1
     }
     small = [top for step, top in tops.items() if best[step] in "aemnr"]
-    if not small or min(small) < 0.15 * text.height:
+    if not small:
         return []
-    return [step for step, top in tops.items() if best[step] in "cosuvwxz" and top < 0.35 * min(small)]
+    return [
+        step
+        for step, top in tops.items()
+        if best[step] in "cosuvwxz" and top < min(small) - max(1.2, 0.13 * text.height)
+    ]
 
 
 def _plain(character: str) -> str:
