@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..charts.geometry import Rectangle
-from .legend_samples import Hand, Sample, after_sample, angle_between, sample_beside
+from .legend_samples import Hand, Sample, after_sample, sample_beside
 from .page import Page
 from .text import Text, continues, joined
 
@@ -96,11 +96,16 @@ def parted(page: Page, pair: Pair) -> list[Pair]:
         name = box._replace(left=box.left + end)
         sample = sample_beside(page, name, "left", pair.letter, room=end)
         if sample and sample.kind == pair.sample.kind and abs(sample.box.width - pair.sample.box.width) <= 2:
-            ground = np.array(text.ground, np.float64)
-            other_colour = angle_between(sample.colour - ground, text.colour - ground) > (
-                0.1 if "line" in sample.kind else 0.25
+            spaced = any(
+                abs(box.left + b - sample.box.left) < 3 and b - a > 0.5 * pair.letter for a, b in text.gaps
             )
-            if sample.plain and other_colour and abs(sample.box.height - pair.sample.box.height) <= 2:
+            other_colour = np.abs(sample.colour - text.colour).max() > 14
+            if (
+                sample.plain
+                and spaced
+                and other_colour
+                and abs(sample.box.height - pair.sample.box.height) <= 2
+            ):
                 first = Text.level(box._replace(right=sample.box.left - 0.4 * pair.letter))
                 before = replace(pair, text=replace(first, whole=text))
                 return [before, replace(pair, text=replace(Text.level(name), whole=text), sample=sample)]

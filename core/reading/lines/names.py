@@ -25,7 +25,7 @@ def names_beside(
     words = [t for t in texts if abs(t.angle) < 45 and any(map(str.isalnum, t.text)) and _may_be_a_name(t)]
     by_colour = [_in_its_colour(strand, strands, words, ink) for strand in strands]
     if all(by_colour):
-        return [text and (text.name, text) for text in by_colour]
+        return [(text.name, text) for text in by_colour if text]
     by_place = _at_the_ends(strands, words, ink)
     return [(text.name, text) if text else other for text, other in zip(by_colour, by_place, strict=True)]
 

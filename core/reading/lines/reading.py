@@ -33,7 +33,7 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     frame = find_frame(texts, page.pixels.shape[1], page.pixels.shape[0])
     if frame is None:
         return None
-    ink = find_ink(page, frame.box, texts, legend and legend.box)
+    ink = find_ink(page, frame.box, texts, legend.box if legend else None)
     is_filled = ink.filled.mean() > MOSTLY_FILLED
     if is_filled and not is_one_area(ink):
         return None
@@ -61,10 +61,10 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     named = iter(categories.names)
     place_names = [next(named) if counted else None for counted in course.counted]
 
-    names = [strand.entry and strand.entry.name for strand in strands.found]
+    names = [strand.entry.name if strand.entry else None for strand in strands.found]
     if not any(names) or all(not s.entry or s.entry.kind == "text" for s in strands.found):
         beside = names_beside(strands.found, page.texts_but(used), ink)
-        names = [name or (each and each[0]) for name, each in zip(names, beside, strict=True)]
+        names = [name or (each[0] if each else None) for name, each in zip(names, beside, strict=True)]
         used += [each[1] for each in beside if each]
 
     marks = _marks(course, ink, plot, place_names, scale)
@@ -79,10 +79,10 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         wholes = [0.6 * whole for whole in wholes]
     if two_scales:  # Heights on different scales cannot be compared.
         wholes = [0.3 * whole for whole in wholes]
-    if legend and any(strand.entry for strand in strands.found):
-        all_series *= 0.3 if strands.absent else legend.confidence if len(legend.entries) > 1 else 1
+    if strands.absent and any(strand.entry for strand in strands.found):
+        all_series *= 0.3
     traces = [
-        Trace(name and replace(name, confidence=name.confidence * strand.distinct), whole)
+        Trace(replace(name, confidence=name.confidence * strand.distinct) if name else None, whole)
         for name, strand, whole in zip(names, strands.found, wholes, strict=True)
     ]
     if len(traces) == 1:
