@@ -1,6 +1,6 @@
 """Patches of even colour, which bars and slices are made of, and the ground that they lie on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ Mask = NDArray[np.bool_]
 
 _MOST_PATCHES = 900
 _THUMBNAIL = 300
+_STRONG = 110
 LUMA = np.array([0.299, 0.587, 0.114])
 FAINT = 30
 """Panels, stripes and shadows differ from the page by less than this. Few marks do."""
@@ -84,7 +85,9 @@ class Surface:
         steps = np.diff(self.page.pixels[::3, :, 1].astype(np.int16), axis=1)
         small = np.abs(steps) <= 12
         ripples = (steps[:, 1:] * steps[:, :-1] < 0) & small[:, 1:] & small[:, :-1]
-        return bool(ripples.sum() > 0.25 * (~small).sum() + 20)
+        # A dotted grid line ripples too, but only in its own few rows.
+        widespread = ripples.any(axis=1).sum() > 0.35 * (~small).any(axis=1).sum()
+        return bool(widespread and ripples.sum() > 0.25 * (~small).sum() + 20)
 
     @property
     def tolerances(self) -> tuple[int, ...]:
@@ -99,6 +102,15 @@ class Surface:
     @cached_property
     def patches(self) -> dict[int, list[Patch]]:
         return {tolerance: find_patches(self.page.pixels, tolerance) for tolerance in self.tolerances}
+
+    @cached_property
+    def enclosures(self) -> list[Patch]:
+        """What strong lines enclose of the bare page, whatever fainter grid lines cross it."""
+        background = np.array(self.page.background, np.float64)
+        patches = find_patches(self.page.pixels, _STRONG)
+        return [
+            replace(each, colour=background) for each in patches if difference(each.colour, background) < 12
+        ]
 
     @cached_property
     def grounds(self) -> Floats:

@@ -45,6 +45,11 @@ def ruled_over(sheet):
     return sheet
 
 
+def with_target(sheet):
+    sheet.box(60, level(17), 390, level(17) + 5, RED)
+    return sheet
+
+
 def labels(reading):
     return [mark.label and mark.label.text for mark in reading.marks]
 
@@ -63,6 +68,8 @@ LOOKS = {
     "touching": lambda: with_bars(axes(), width=60).page(),
     "pale": lambda: with_bars(axes(), colours=[RED, (255, 255, 240), (245, 245, 245)]).page(),
     "hollow": lambda: with_bars(axes(), colours=["white"], outline="black").page(),
+    "unfilled": lambda: with_bars(axes(), colours=[None], outline="purple").page(),
+    "with a target": lambda: with_target(with_bars(axes())).page(),
     "dark": lambda: with_bars(axes(ground=(20, 20, 30))).page(),
     "panel": lambda: with_bars(axes(panel=(192, 192, 192)), width=25).page(),
     "ruled over": lambda: ruled_over(with_bars(axes())).page(),
@@ -164,6 +171,13 @@ def test_a_histogram_has_no_named_bars():
     for index in range(6):
         sheet.write(str(10 * index), 70 + 60 * index, 336)
     assert read_bars(sheet.page(), None).marks == []
+
+
+def test_an_area_that_grid_lines_cut_into_strips_is_not_bars():
+    sheet = axes()
+    tops = [(4 * x, 4 * level(value)) for x, value in zip(range(100, 341, 60), VALUES, strict=True)]
+    sheet.pen.polygon([(400, 4 * level(0)), *tops, (1360, 4 * level(0))], BLUE)
+    assert is_doubted(read_bars(ruled_over(sheet).page(), None))
 
 
 def test_the_shaded_rows_of_a_table_are_not_bars():

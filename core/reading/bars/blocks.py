@@ -127,7 +127,7 @@ def _is_outlined(view: View, block: Block) -> bool:
         across = np.median(difference(view.pixels[rows, side], block.colour), axis=0)
         if across.max() < _OUTLINE or (across > _OUTLINE / 2).sum() >= reach - 1:
             return False
-    ends = (slice(block.low - reach, block.low), slice(block.high, block.high + reach))
+    ends = (slice(block.low - reach, block.low + 1), slice(block.high - 1, block.high + reach))
     return all(difference(view.pixels[end, middle], block.colour).max() > _OUTLINE / 3 for end in ends)
 
 

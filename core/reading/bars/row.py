@@ -54,7 +54,7 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[Row]:
     best = []
     for view in (View(surface, vertical=True), View(surface, vertical=False)):
         found: list[tuple[float, Row]] = []
-        for coarseness, patches in enumerate(surface.patches.values()):
+        for coarseness, patches in enumerate([*surface.patches.values(), surface.enclosures]):
             columns = find_columns(view, patches, legend)
             if surface.noisy:
                 columns = sorted(columns, key=lambda column: -column.area)[:_MOST_BARS]
@@ -117,7 +117,7 @@ def _baselines(view: View, columns: Sequence[Column]) -> Iterator[int]:
 def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
     standing = sorted((each for each in columns if _sign(view, each, base)), key=lambda each: each.left)
     if view.surface.noisy:
-        standing = [each for each in standing if _is_clear(view, each)]
+        standing = [each for each in standing if each.blocks[0].hollow or _is_clear(view, each)]
     if not 0 < len(standing) <= _MOST_BARS:
         return None
     bars = _rejoined(view, base, [measure(view, each, base, _sign(view, each, base)) for each in standing])
@@ -174,7 +174,7 @@ def _parts(bar: Bar, bars: Sequence[Bar], width: float) -> list[Bar]:
 def _apart(bars: Sequence[Bar]) -> list[Bar]:
     """Of two in one place, the longer. The other is left unexplained."""
     kept: list[Bar] = []
-    for bar in bars:
+    for bar in sorted(bars, key=lambda bar: bar.left):
         if not kept or bar.left > kept[-1].right - 2:
             kept.append(bar)
         elif bar.length > kept[-1].length:

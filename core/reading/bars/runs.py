@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..patches import Floats, Mask, difference, median_colour
+from ..patches import FAINT, Floats, Mask, difference, median_colour
 from .view import View
 
 
@@ -29,7 +29,7 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
     runs: list[Run] = []
     for start, stop in ends.tolist():
         reached = runs[-1].stop if runs else 0
-        colour = profile[(start + stop) // 2]
+        colour, middle = profile[(start + stop) // 2], base + sign * (start + stop) // 2
         if start > known and (~written[reached:start]).sum() > (4 if surface.noisy else 2) * surface.stroke:
             break
         if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
@@ -39,16 +39,17 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
         if runs and _is_same(view, runs[-1], profile, start, colour):
             longer = stop - start > runs[-1].stop - runs[-1].start
             runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
+        elif stop - start < 3 * surface.stroke and _apart(view, middle, places, colour).max() < 15:
+            continue  # A thick line, which goes on at both sides.
         elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
             runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
         elif stop - start < surface.stroke or (
             written[start:stop].all() and stop - start < 3 * surface.stroke
         ):
             continue
-        elif stop <= known + surface.stroke or _stands_out(
-            view, base + sign * (start + stop) // 2, places, colour
-        ):
-            if not surface.is_ground(colour) or stop - start > 2 * surface.stroke:
+        elif stop <= known + surface.stroke or _stands_out(view, middle, places, colour):
+            ripple = surface.is_ground(colour) or (surface.noisy and surface.contrast(colour) < FAINT)
+            if not ripple or stop - start > 3 * surface.stroke:
                 runs.append(Run(start, stop, colour))
         else:
             break
@@ -63,10 +64,13 @@ def _is_same(view: View, run: Run, profile: Floats, start: int, colour: Floats) 
 
 def _stands_out(view: View, level: int, places: tuple[int, int], colour: Floats) -> bool:
     """Whether a colour is a mark's, and stops at a side of the bar, as a panel or a legend would not."""
-    flanks = view.pixels[
-        min(level, len(view.pixels) - 1), np.clip((places[0] - 4, places[1] + 3), 0, view.pixels.shape[1] - 1)
-    ]
-    return bool(view.surface.contrast(colour) > 15 and difference(flanks, colour).max() > 15)
+    return bool(view.surface.contrast(colour) > 15 and _apart(view, level, places, colour).max() > 15)
+
+
+def _apart(view: View, level: int, places: tuple[int, int], colour: Floats) -> Floats:
+    """How far from a colour the page is, on either side of the bar."""
+    beside = np.clip((places[0] - 2, places[1] + 1), 0, view.pixels.shape[1] - 1)
+    return difference(view.pixels[min(level, len(view.pixels) - 1), beside], colour)
 
 
 def _written(view: View, base: int, sign: int, places: tuple[int, int], length: int) -> Mask:

@@ -95,6 +95,8 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
             slivers.append(
                 Slice(stop * STEP % 360, share.value * 360, between[len(between) // 2], share, True)
             )
+        elif usual > (9 if surface.noisy else 4) * ring.pixel:
+            stop = start = fill.stop + gap / 2  # Beside a pale slice, a wide border would pass for a blend.
         else:
             stop = start = fill.stop + meeting(between[:-1], fill.colour, after.colour)
         stops.append(stop)
