@@ -123,6 +123,8 @@ class _Step(Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (input, weight), (gradient,) = ctx.saved_tensors, gradients
-        if ctx.needs_input_grad[1]:
+        for_input, for_weight, for_bias = ctx.needs_input_grad[:3]
+        if for_weight:
             ctx.tape.append((input, gradient))
-        return gradient @ weight, None, gradient.sum(0) if ctx.needs_input_grad[2] else None, None, None
+        of_input = gradient @ weight if for_input else None
+        return of_input, None, gradient.sum(0) if for_bias else None, None, None
