@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from ..core.charts.chart import Arrangement, ChartType, Relation
-from .files import read_bytes, write_text
+from .files import check_locks, read_bytes, write_text
 from .record import Format
 
 ROWS = Format("capt.caption-rows", 1, "caption")
@@ -191,6 +191,7 @@ def appending(path: Path, is_json: bool) -> Iterator[Callable[[Row], None]]:
 
         def add(row: Row) -> None:
             line = as_json(row) if is_json else as_text(row, for_spreadsheet=path.suffix.lower() == ".tsv")
+            check_locks()
             file.write(f"{line}\n")
 
         yield add

@@ -67,10 +67,15 @@ class ModelFile(Generic[Card]):
 
     def weights(self) -> Weights:
         if self.exported:
-            return _group(hdf5.read(self.path, EXPORT).arrays, self.format.name)
-        record, about, weights = hdf5.read_unchecked(self.path, self.format)
-        if _identity(about, weights) != record.digest:
-            raise hdf5.damaged(self.path, self.format)
+            record, _, arrays = hdf5.read(self.path, EXPORT)
+            digest, weights = record.inputs.get(self.format.name), _group(arrays, self.format.name)
+        else:
+            record, about, weights = hdf5.read_unchecked(self.path, self.format)
+            if (digest := _identity(about, weights)) != record.digest:
+                raise hdf5.damaged(self.path, self.format)
+        # One model's weights with another's vocabulary give fluent nonsense.
+        if digest != self.record.digest:
+            raise hdf5.replaced(self.path)
         return weights
 
 

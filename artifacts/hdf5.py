@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import InputError
+from ..core.errors import CaptError, InputError
 from .files import atomic
 from .record import Arrays, Format, Origin, Record, digest_of
 
@@ -104,6 +104,10 @@ def damaged(path: Path, format: Format) -> InputError:
     return InputError(
         f"{path} is damaged or cut short. Copy it again, or remove it and run `capt {format.made_by}`."
     )
+
+
+def replaced(path: Path) -> CaptError:
+    return CaptError(f"{path} was replaced while this command was reading it. Run the command again.")
 
 
 def _record(file: h5py.File, format: Format, path: Path) -> Record:

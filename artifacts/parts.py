@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import InputError, listing
 from . import hdf5
+from .files import discard
 from .record import Arrays, Format, Origin, Record, digest_of
 
 T = TypeVar("T")
@@ -177,7 +178,7 @@ class PartWriter:
         usable = {row.part for row in self._rows.values()}
         for file in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
             if file.name not in usable:
-                file.unlink()
+                discard(file)
         return record
 
     def _adopt(self, part: Path, digests: Mapping[str, str]) -> None:
@@ -238,6 +239,15 @@ class PartReader:
             )
 
     def arrays(self, id: str) -> dict[str, NDArray[Any]]:
+        try:
+            return self._arrays(id)
+        except (InputError, FileNotFoundError):
+            if hdf5.read_head(self.path, self._format)[0] != self.record:
+                raise hdf5.replaced(self.path) from None
+            self.check_parts()
+            raise
+
+    def _arrays(self, id: str) -> dict[str, NDArray[Any]]:
         row = self.rows[id]
         part = self._folder / row.part
         if row.part not in self._columns:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .files import read_json, write_json
+from .files import discard, read_json, write_json
 from .record import Format, Record, validated
 from .turns import in_turn
 
@@ -42,7 +42,7 @@ def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | 
         return before  # The directory may be read-only.
     with in_turn(path):
         if (after := change(before := read_run_file(run_dir))) is None:
-            path.unlink(missing_ok=True)
+            discard(path)
         elif after != before:
             write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(after)}, indent=2)
     return before

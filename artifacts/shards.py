@@ -6,7 +6,6 @@ and its last file says that it has finished. No shard writes a file that another
 
 import errno
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -16,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 from ..core.errors import CaptError, InputError, counted, listing
 from ..core.shard import Shard
-from .files import read_json, read_lines, write_json, write_text
+from .files import discard, read_json, read_lines, write_json, write_text
 from .record import Format, NewerFormat, Origin, Record, digest_of, validated
 from .turns import in_turn
 
@@ -77,9 +76,7 @@ class ShardSet:
         return shards
 
     def remove(self) -> None:
-        # This ends the set in one step. What a kill leaves of the rest is cleared by the next set.
-        (self.folder / "set.json").unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        discard(self.folder)
 
     @property
     def folder(self) -> Path:
@@ -122,7 +119,7 @@ class ShardSet:
                 lines = read_lines(path)
             if lines[:1] != [self._seal(shard, number, lines[1:])]:
                 for file in [last, *self.folder.glob(f"{shard.name}.*")]:
-                    file.unlink(missing_ok=True)
+                    discard(file)
                 raise CaptError(f"{path} was damaged, or of another set. Run shard {shard} again.")
             yield from map(json.loads, lines[1:])
 

@@ -7,6 +7,7 @@ lock. Unlike worker processes, they share open artifacts and outlive no signal.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -18,7 +19,7 @@ def prefetched(load: Callable[[A], B], items: Iterable[A], workers: int) -> Iter
     with ThreadPoolExecutor(workers) as pool:
         ahead: deque[Future[B]] = deque()
         for item in items:
-            ahead.append(pool.submit(load, item))
+            ahead.append(pool.submit(copy_context().run, load, item))  # with the caller's locks
             if len(ahead) > workers:
                 yield ahead.popleft().result()
         while ahead:

@@ -100,14 +100,19 @@ def run_stage(
         remembering = workspace.remembering(in_use=lambda: open_shards(workspace, stage) if shard else None)
     if shard and shard.count > 1:
         return _run_shard(workspace, stage, shard, force, progress, remembering)
-    verdict = assess(workspace, stage)
-    if not verdict.due and not force:
+
+    def nothing_to_do(verdict: Verdict) -> Outcome:
         with remembering:
             return Outcome(name, path, ran=False, summary=verdict.reasons)
 
+    if not force and not (verdict := assess(workspace, stage)).due:
+        return nothing_to_do(verdict)
     check_destination(workspace, stage)
     with unless_late(), sole_writer(path, f"capt {name}"):
         sharding.check_idle(path)
+        verdict = assess(workspace, stage)  # again, since the last holder may have finished meanwhile
+        if not verdict.due and not force:
+            return nothing_to_do(verdict)
         if verdict.destroys and not force:
             raise refusal(workspace, [verdict])
         job = Job(workspace, path, wanted_origin(workspace, stage), progress, afresh=not verdict.due)

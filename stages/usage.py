@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..artifacts.files import write_text
 from ..artifacts.turns import in_turn
 from ..core.errors import CaptError
 from ..core.shard import Shard
@@ -34,8 +35,10 @@ def measured(stage: str, run_dir: Path, shard: Shard | None = None) -> Iterator[
             "peak_memory_mb": _peak_kilobytes() // 1024,
         }
         if (path := run_dir / "usage.jsonl").parent.is_dir():
-            with suppress(OSError, CaptError), in_turn(path), path.open("a") as log:
-                log.write(json.dumps(line) + "\n")
+            with suppress(OSError, CaptError), in_turn(path):
+                # An append that met a full disk would leave half a line.
+                earlier = path.read_text(errors="replace") if path.exists() else ""
+                write_text(path, f"{earlier}{json.dumps(line)}\n")
 
 
 def _cpu_seconds() -> float:
