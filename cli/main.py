@@ -1,5 +1,6 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
+import ast
 import atexit
 import gc
 import io
@@ -10,7 +11,8 @@ import traceback
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module, metadata
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -62,14 +64,27 @@ def _application(asked: list[str]) -> typer.Typer:
         for module, names in modules.items()
         for name in names
     ]
+    chosen = next((word for word in asked if not word.startswith("-")), None)
     for panel, module, name in [each for each in commands if [each[2]] == asked[:1]] or commands:
-        function = getattr(import_module(f".{module}", __package__), name.replace("-", "_"))
-        app.command(rich_help_panel=panel)(function)
+        function = name.replace("-", "_")
+        if name == chosen:
+            app.command(rich_help_panel=panel)(getattr(import_module(f".{module}", __package__), function))
+        else:
+            app.command(name, help=_docstrings(module)[function], rich_help_panel=panel)(lambda: None)
     return app
+
+
+@cache
+def _docstrings(module: str) -> dict[str, str | None]:
+    """From the source, so that the list of commands waits for none of their imports."""
+    tree = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes())
+    return {each.name: ast.get_docstring(each) for each in tree.body if isinstance(each, ast.FunctionDef)}
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib import metadata  # slow to import
+
         result(f"capt {metadata.version('capt')}")
         raise typer.Exit
 

@@ -197,3 +197,14 @@ def test_a_process_that_used_torch_ends_with_its_usual_clean_up():
         for more in ("", "; sys.modules['torch'] = sys")
     ]
     assert said == ["True\n", "False\n"]
+
+
+def test_the_list_of_commands_loads_none_of_them():
+    script = "import sys; from capt.cli.main import main; main(['--help']); print(*sys.modules)"
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "Train the captioner by cross-entropy." in said
+    assert not {"numpy", "pydantic", "capt.stages"} & set(said.splitlines()[-1].split())
+
+
+def test_a_command_after_two_dashes_is_the_real_one(new):
+    assert "missing" in new.capt("-- status").out
