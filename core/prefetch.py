@@ -17,13 +17,29 @@ B = TypeVar("B")
 def prefetched(load: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
     """`map(load, items)`, in order, and never more than `workers` items ahead."""
     with ThreadPoolExecutor(workers) as pool:
-        ahead: deque[Future[B]] = deque()
+        pending: deque[Future[B]] = deque()
         for item in items:
-            ahead.append(pool.submit(copy_context().run, load, item))  # with the caller's locks
-            if len(ahead) > workers:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+            pending.append(pool.submit(copy_context().run, load, item))  # with the caller's locks
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def in_between(load: Callable[[A], B], batches: Iterable[Sequence[A]], workers: int) -> Iterator[list[B]]:
+    """Each batch when it is asked for, with the threads sharing its items.
+
+    This is for a network on the CPU. Its threads wait for one another at every layer, so a core that is taken
+    from one of them is taken from all.
+    """
+    with ThreadPoolExecutor(workers) as pool:
+        for batch in batches:
+            yield [each.result() for each in [pool.submit(copy_context().run, load, item) for item in batch]]
+
+
+def ahead(load: Callable[[A], B], batches: Iterable[Sequence[A]], workers: int) -> Iterator[list[B]]:
+    """The same, with a thread for each of the next batches."""
+    return prefetched(lambda batch: list(map(load, batch)), batches, workers)
 
 
 def batched(items: Sequence[A], size: int) -> list[Sequence[A]]:

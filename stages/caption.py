@@ -20,7 +20,7 @@ from ..core.models.explain import Explanation, explain
 from ..core.models.layout import moved
 from ..core.models.search import BeamSearch, Hypothesis, Sampling
 from ..core.models.shapes import ChartShape
-from ..core.prefetch import prefetched
+from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
 from ..core.vision.images import UnreadableImage
 from .caption_details import as_chart_row, scene_graph
@@ -96,7 +96,7 @@ class CaptionModel:
         given = [images] if isinstance(images, str | os.PathLike) else images
         names = image_names(os.fspath(name) for name in given)
         batches = iter(lambda: list(islice(names, self.settings.features.batch_size)), [])
-        for batch in prefetched(lambda batch: list(map(self._read, batch)), batches, self.settings.workers):
+        for batch in ahead(self._read, batches, self.settings.workers):
             sound = {place: image for place, (_, image) in enumerate(batch) if isinstance(image, Decoded)}
             done = self._rows(
                 [batch[place].name for place in sound], [*sound.values()], decoding or Decoding()

@@ -14,7 +14,7 @@ from ..artifacts.shards import RowStream
 from ..artifacts.turns import in_turn
 from ..core.errors import InputError, counted, listing
 from ..core.hardware import Hardware, choose_hardware
-from ..core.prefetch import batched, prefetched
+from ..core.prefetch import ahead, batched, in_between
 from ..core.vision.detectors import Detector, Selection, load_detr, load_faster_rcnn
 from ..core.vision.encoders import load_encoder
 from ..core.vision.extractor import Picture, RegionExtractor, grid_boxes
@@ -176,12 +176,11 @@ def _extract(
         except UnreadableImage as reason:
             return reason
 
-    def load(keys: Sequence[str]) -> dict[str, Picture | UnreadableImage]:
-        return {key: decode(key) for key in keys}
-
+    load = in_between if extractor.hardware.device.type == "cpu" else ahead
     job.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
     with job.progress.task("extract", len(wanted), "images") as advance:
-        for batch in prefetched(load, batches, job.settings.workers):
+        for keys, decoded in zip(batches, load(decode, batches, job.settings.workers), strict=True):
+            batch = dict(zip(keys, decoded, strict=True))
             pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
             for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
                 writer.add(key, regions_as_arrays(regions._replace(labels=labels_of(wanted[key][0]))))

@@ -47,17 +47,18 @@ def assert_same_loss(model, found, expected):
 
 
 @pytest.mark.parametrize("rows_at_once", [1, 2, 99])
-@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize(("key_scale", "query_scale"), [(1, 1), (100, 1), (1, 100), (8, 30), (100, 100)])
 def test_additive_attention_is_that_of_autograd_in_any_portions_and_when_saturated(
-    monkeypatch, rows_at_once, scale
+    monkeypatch, rows_at_once, key_scale, query_scale
 ):
     monkeypatch.setattr(additive, "_AT_ONCE", rows_at_once * 6 * 4)
     torch.manual_seed(0)
     keys, queries, w = inputs = [
         values.requires_grad_()
-        for values in (scale * torch.randn(3, 6, 4), torch.randn(5, 4), torch.randn(4))
+        for values in (key_scale * torch.randn(3, 6, 4), query_scale * torch.randn(5, 4), torch.randn(4))
     ]
     fast, images, weighing = additive.Keys(keys, w), torch.tensor([2, 0, 2, 2, 0]), torch.randn(8, 6)
+    assert (fast._powers is not None) == (rows_at_once == 1 and key_scale < 100)
     steps = [slice(5), slice(3)]
     found = torch.cat([fast.scores(images[step], queries[step]) for step in steps]).softmax(1)
     expected = torch.cat([(keys[images[step]] + queries[step, None]).tanh() @ w for step in steps]).softmax(1)
