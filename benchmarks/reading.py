@@ -19,7 +19,7 @@ from published import published
 
 from capt.artifacts.caption_rows import ChartRow
 from capt.artifacts.dataset import Entry, read_dataset
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import CHART_TYPES, Claim
 from capt.core.charts.facts import compares_points, is_grouped
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
@@ -71,6 +71,7 @@ def judge(row: ChartRow, entry: Entry) -> tuple[Tally, list[str]]:
     tally.update(
         claims=len(verdict.claims) + verdict.unparsed,
         true=sum(checked.true for checked in verdict.claims),
+        true_to_the_letter=sum(c.true and _spelt(c.claim, row.caption) for c in verdict.claims),
         values=len(verdict.claims) - len(relations),
         two=len(relations) >= 2,
         typed=row.chart_type == entry.chart.type,
@@ -80,18 +81,34 @@ def judge(row: ChartRow, entry: Entry) -> tuple[Tally, list[str]]:
     said = parse(row.caption or "", [*entry.chart.labels, *entry.chart.categories])
     faults += [f"UNPARSED {sentence}" for sentence in said.unparsed]
     faults += [f"FALSE {c.kind} {c.claim[1:]} {c.amount or ''}" for c in verdict.claims if not c.true]
-    if row.caption and not verdict.nothing_false and not faults:
+    if row.caption and said.says_anything and not verdict.nothing_false and not faults:
         faults.append("FALSE type, count or list")
     faults += [f"few claims: {row.reason}"] * (not tally["two"] and not is_grouped(entry.chart))
     faults += [f"type {row.chart_type}"] * (not tally["typed"])
     truth, read = set(entry.labels), set(row.labels)
+    if truth and is_grouped(entry.chart):  # The dataset lists only their series.
+        read -= _hyphened(set(entry.chart.categories) - truth)
     if truth:
-        tally.update(labelled=1, f1=2 * len(truth & read) / (len(truth) + len(read)))
-    known = truth or {*entry.chart.labels, *entry.chart.categories}
+        tally.update(labelled=1, f1_to_the_letter=_f1(truth, read), f1=_f1(_hyphened(truth), read))
+    truth = _hyphened(truth)
+    known = truth or _hyphened({*entry.chart.labels, *entry.chart.categories})
     tally.update(labels=len(read), labels_right=len(read & known))
     if truth - read or read - known:
         faults.append(f"labels missed {sorted(truth - read)[:6]}, wrong {sorted(read - known)[:6]}")
     return tally, faults
+
+
+def _hyphened(labels: set[str]) -> set[str]:
+    """The reader writes every dash as a hyphen, and the parser takes one for the other."""
+    return {label.replace("–", "-") for label in labels}
+
+
+def _spelt(claim: Claim, caption: str | None) -> bool:
+    return all(label in (caption or "") for label in claim[1:] if label)
+
+
+def _f1(truth: set[str], read: set[str]) -> float:
+    return 2 * len(truth & read) / (len(truth) + len(read))
 
 
 def figures(tally: Tally) -> dict[str, float | None]:
@@ -105,6 +122,8 @@ def figures(tally: Tally) -> dict[str, float | None]:
         "claims_true": share("true", "claims"),
         "two_or_more": share("two", "charts"),
         "labels_f1": share("f1", "labelled"),
+        "claims_true_to_the_letter": share("true_to_the_letter", "claims"),
+        "labels_f1_to_the_letter": share("f1_to_the_letter", "labelled"),
         "labels_precision": share("labels_right", "labels"),
         "type_true": share("typed", "charts"),
         "nothing_false": share("nothing_false", "captions"),

@@ -69,7 +69,8 @@ def parse(caption: str, labels: Iterable[str] = ()) -> Said:
 
 
 def _words(text: str) -> _Words:
-    return tuple(token.casefold() for token in _TOKEN.findall(text))
+    """Case, spacing and the length of a dash do not change which label is meant."""
+    return tuple(token.casefold() for token in _TOKEN.findall(text.replace("–", "-")))
 
 
 class _Parser:

@@ -89,7 +89,8 @@ class Checker:
         chart = self._chart
         yield from (_describes(Listing(None, labels, None), self._labels) for labels in said.lists)
         yield from (_describes(Listing(None, None, ends), self._labels) for ends in said.ends)
-        yield from (_describes(listing, chart.categories) for listing in said.categories)
+        places = chart.categories or [f"{x:g}" for x in chart.x]
+        yield from (_describes(listing, places) for listing in said.categories)
         yield set(said.some) <= {*self._labels, *chart.categories}
         yield from (Claim(trend, self._labels[0], self._labels[-1]) in self._facts for trend in said.trends)
 
