@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 
 import numpy as np
 
 from ..charts.geometry import Rectangle
 from .page import Page
+from .pairing import tied
 from .rows import (
     Anchor,
     Label,
@@ -23,7 +24,7 @@ from .rows import (
     rows_of,
     span,
 )
-from .sequences import completed
+from .sequences import completed, count_of
 from .table import Name
 from .text import Text, leading
 from .tying import best_tie
@@ -67,6 +68,7 @@ def read_categories(
     names = _capitalised(
         [_name(text, tie.strays) if (text := taken.get(index)) else None for index in range(len(ordered))]
     )
+    names = _doubting_fragments(names)
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)
     names = [name and Name(name.text, name.confidence * sure, name.printed) for name in names]
@@ -184,6 +186,17 @@ def _name(text: Text, strays: list[Label]) -> Name:
         for stray in strays
     )
     return Name(words, text.confidence * (1 if whole else 0.6))
+
+
+def _doubting_fragments(names: list[Name | None]) -> list[Name | None]:
+    """Among years or quarters, "199" and "Q2" are what is left of a label that was cut wrongly."""
+    texts = [name.text for name in names if name]
+    usual = mode(map(len, texts)) if texts else 0
+    whole = [text for text in texts if len(text) == usual > 3 and count_of(text)]
+    if len(whole) < max(3, 0.55 * len(texts)):
+        return names
+    cut = {text for text in texts if len(text) < usual and any(text in other for other in whole)}
+    return [tied(name, 0.4) if name and name.text in cut else name for name in names]
 
 
 def _capitalised(names: list[Name | None]) -> list[Name | None]:

@@ -49,6 +49,7 @@ def leads(reading: Reading) -> Iterator[str]:
 def listings(names: Sequence[Name | None], whole: float) -> Iterator[tuple[str, dict[str, str]]]:
     """The forms in which these may be told, from the fullest, each with the words for its slots."""
     texts = [name.text if name and name.confidence >= SURE else "" for name in names]
+    texts = [text if texts.count(text) == 1 else "" for text in texts]
     if whole < SURE or not names:
         return
     count, listed = {"count": str(len(names))}, grammar.in_words(texts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..charts.geometry import Rectangle
 from .legend_groups import grouped, merit
-from .legend_pairs import Pair, around, box_of, lines_of, pairs_among, parted, unread
+from .legend_pairs import Pair, around, box_of, by_outlines, lines_of, pairs_among, parted, unread
 from .legend_samples import Floats, Hand, SampleKind
 from .numbers import number_in
 from .page import Page
@@ -60,7 +60,7 @@ def find_legend(page: Page) -> Legend | None:
         merit(group) > max(1.5, merit(best) / 2) and not box_of(group).touches(box_of(best))
         for group in groups
     )
-    return _legend(page, [*best, *unread(page, best)], texts, 0.7 if rival else 1.0)
+    return _legend(page, by_outlines([*best, *unread(page, best)]), texts, 0.7 if rival else 1.0)
 
 
 def _legend(page: Page, group: list[Pair], texts: list[Text], confidence: float) -> Legend:

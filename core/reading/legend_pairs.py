@@ -75,7 +75,22 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[Pair]:
             for other in kept
         ):
             kept.append(pair)
-    return kept
+    return by_outlines(kept)
+
+
+def by_outlines(pairs: list[Pair]) -> list[Pair]:
+    """One empty patch stands for white bars. Several are told apart by their outlines."""
+    several = sum(pair.sample.outline is not None for pair in pairs) > 1
+    return list(map(_by_outline, pairs)) if several else pairs
+
+
+def _by_outline(pair: Pair) -> Pair:
+    outline = pair.sample.outline
+    return (
+        pair
+        if outline is None
+        else replace(pair, sample=replace(pair.sample, colour=outline, stroke=outline))
+    )
 
 
 def _blocks(texts: list[Text]) -> Iterator[Text]:

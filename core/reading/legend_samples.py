@@ -30,6 +30,8 @@ class Sample:
     kind: SampleKind
     plain: bool
     """A simple shape, evenly filled, unlike an icon or a letter."""
+    outline: Floats | None = None
+    """Of a patch that is filled with the ground."""
 
     def resembles(self, other: "Sample", letter: float) -> bool:
         """Whether both could come from one legend. Dashes end unevenly, and markers differ in shape."""
@@ -80,6 +82,7 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     filling, even = _filling(change, shape) if kind != "line" else (None, True)
     hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= _FAINT)
     colour = stroke if filling is None or hollow else filling
+    outline = stroke if kind == "patch" and np.abs(colour).max() <= _FAINT else None
     if "line" in kind:
         stroke = stroke * _softening(change, _arms(shape, kind))
     elif (
@@ -89,7 +92,8 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
-    return Sample(box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain)
+    outline = None if outline is None else (paper + outline).clip(0, 255)
+    return Sample(box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain, outline)
 
 
 def after_sample(page: Page, text: Text) -> Text | None:
@@ -119,7 +123,21 @@ def after_sample(page: Page, text: Text) -> Text | None:
 def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
     """Columns run away from the name."""
     contrast = np.abs(change).max(axis=2)
-    contrast[_upright_rules(contrast > 2 * _FAINT)] = 0
+    # The sides of empty boxes, one above another, look like dashed rules.
+    shape = _first_shape(change, contrast, middle, letter)
+    if shape is not None and _is_an_empty_box(shape):
+        return shape
+    rules = _upright_rules(contrast > 2 * _FAINT)
+    return _first_shape(change, np.where(rules, 0, contrast), middle, letter) if rules.any() else shape
+
+
+def _is_an_empty_box(shape: Mask) -> bool:
+    _, _, width, height = cv2.boundingRect(shape.astype(np.uint8))
+    area = _filled(shape).sum()
+    return bool(abs(width - height) <= 2 and area > 0.88 * width * height and shape.sum() < 0.85 * area)
+
+
+def _first_shape(change: Floats, contrast: Floats, middle: float, letter: float) -> Mask | None:
     band = np.s_[max(round(middle - 0.45 * letter), 0) : round(middle + 0.45 * letter) + 1]
     profile = contrast[band].max(axis=0)
     # Set by the strongest ink nearby, the threshold passes over a grey key and the ripples of JPEG.

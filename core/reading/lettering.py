@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from statistics import median, median_low
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..charts.geometry import Rectangle
 from .detection import Core, detect, overlooked
 from .ink import Patch, Stretch, ink_within
 from .networks import Networks, Pixels
-from .spelling import Spelling, agreed
+from .spelling import SHAPES, Spelling, agreed
 from .strips import Strip, strip_of
 from .text import Text
 
@@ -124,9 +125,32 @@ class Lettering:
             text = replace(text, text=letters, confidence=odds)
             if 0.1 < odds < _SURE and len(letters) > 2:
                 text = self._without_smudge(stretch, text)
-            if _is_writing(text, stretch.touched):
-                texts.append(text)
+            parts = self._between_samples(text, spellings) or [text]
+            texts += [part for part in parts if _is_writing(part, stretch.touched)]
         return texts
+
+    def _between_samples(self, text: Text, spellings: list[Spelling]) -> list[Text]:
+        """The words of a line in which a legend's hollow samples were read as signs."""
+        spelling = max(spellings, key=lambda each: sum(map(each.letters.count, SHAPES)))
+        samples = [
+            place for letter, place in zip(spelling.letters, spelling.places, strict=True) if letter in SHAPES
+        ]
+        if (
+            text.angle
+            or not samples
+            or not all(each.isascii() or each in SHAPES for each in spelling.letters)
+        ):
+            return []
+        blots = np.array([0, *(edge for gap in text.gaps for edge in gap), text.length]).reshape(-1, 2)
+        taken = {int(np.abs(blots.mean(axis=1) - place).argmin()) for place in samples}
+        runs = [
+            list(run) for is_sample, run in groupby(range(len(blots)), taken.__contains__) if not is_sample
+        ]
+        box = text.box
+        boxes = [
+            box._replace(left=box.left + blots[run[0], 0], right=box.left + blots[run[-1], 1]) for run in runs
+        ]
+        return [replace(self.piece(text, each), whole=None) for each in boxes if each.width >= 2]
 
     def _without_smudge(self, stretch: Stretch, text: Text) -> Text:
         """A leader or a piece of a sample at the end of a line spells nothing, but casts doubt."""
@@ -147,6 +171,8 @@ def _worth(texts: list[Text]) -> float:
 
 def _is_writing(text: Text, touched: bool) -> bool:
     """Not an icon, nor the marker of a point."""
+    if set(text.text) <= set(SHAPES + "+ "):
+        return False
     if len(text.text) == 1:
         round_marker = text.text in _MARKERS and text.length > 0.88 * text.height
         if (

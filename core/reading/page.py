@@ -1,6 +1,7 @@
 """A picture with all its text read."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from .text import Colour, Text
 
 _MOST_PIXELS, _LONGEST_SIDE = 1_700_000, 2600
 _SMALLEST = 8
+_FOOTNOTE = re.compile(r"\*+ [A-Z][a-z]|(Sources?|Notes?|Data): |[nN] ?= ?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +74,9 @@ class Page:
         return [Lettering(self.pixels, self.networks).piece(text, box) for box in boxes]
 
     def texts_but(self, ignore: Sequence[Text]) -> list[Text]:
+        """Nor the footnotes, which are never a label."""
         ignored = {line.whole or line for text in ignore for line in text.lines}
-        return [text for text in self.texts if text not in ignored]
+        return [text for text in self.texts if text not in ignored and not _FOOTNOTE.match(text.text)]
 
 
 class PageReader:

@@ -82,7 +82,7 @@ class Surface:
     @cached_property
     def noisy(self) -> bool:
         """Whether it has the ripples of lossy compression: many small steps that go up and then down."""
-        steps = np.diff(self.page.pixels[::3, :, 1].astype(np.int16), axis=1)
+        steps: NDArray[np.int16] = np.diff(self.page.pixels[::3, :, 1].astype(np.int16), axis=1)
         small = np.abs(steps) <= 12
         ripples = (steps[:, 1:] * steps[:, :-1] < 0) & small[:, 1:] & small[:, :-1]
         # A dotted grid line ripples too, but only in its own few rows.
@@ -161,7 +161,7 @@ def median_colour(samples: NDArray[Any], hidden: Mask) -> Floats:
 def meeting(between: Floats, first: Floats, second: Floats) -> float:
     """How many samples into a change of colour the edge is: amid a border, or where the blend is even."""
     towards = first - second
-    blend = np.clip((between - second) @ towards / max(towards @ towards, 1), 0, 1)
+    blend = np.clip((between - second) @ towards / max(float(towards @ towards), 1), 0, 1)
     border = np.maximum(overshoot(between, first, second) - 20, 0)
     if border.any():
         return 0.5 + float(border @ np.arange(len(border)) / border.sum())

@@ -180,6 +180,8 @@ def _fit(row: list[Text], places: Floats, heights: Floats, logarithmic: bool) ->
     texts = [text for text, fits in zip(row, best, strict=True) if fits]
     if (np.diff(places[best]) < 0.5 * size).any():
         return None
+    if len(texts) == 2 == len({"%" in text.text for text in texts}) and heights[best].all():
+        return None  # A printed value above a year.
     return _Fit(texts, places[best], heights[best], logarithmic, _confidence(row, places, heights, best))
 
 

@@ -12,8 +12,12 @@ from .networks import Frames
 from .spacing import Spacing, spaced
 from .text import Text
 
+SHAPES = "十口回□☐◇△▽○"
+"""What a cross or a hollow marker is read as."""
+_ACCENTED_I, _ACCENT_ODDS = list("íìîï"), 0.15
+"""A small dot is often taken for an accent."""
 _SAME = {"−": "-", "‐": "-", "–": "-", "—": "-", "’": "'", "‘": "'", "“": '"', "”": '"'}
-"""Signs that small print does not tell apart."""
+"""Signs that small print does not tell apart. One font's hyphen is as long as another's en dash."""
 _RINGS, _STROKES = ["0", "O", "o", "〇"], ["I", "l"]
 """Their neighbours settle which is meant, so doubt between them is none."""
 _DOTTED_ZEROS = list("日θΘØ⊙〇")
@@ -36,7 +40,9 @@ class Spelling:
     def __init__(self, frames: Frames, places: NDArray[np.float64], text: Text) -> None:
         characters = np.array([[_plain(each) for each in row] for row in frames.characters.tolist()])
         spaces = ((characters == " ") * frames.odds).sum(axis=1)
-        self._characters, self._odds = np.where(characters == " ", "", characters), frames.odds
+        odds = frames.odds * np.where(np.isin(characters, _ACCENTED_I), _ACCENT_ODDS, 1).astype(np.float32)
+        odds *= frames.odds.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
+        self._characters, self._odds = np.where(characters == " ", "", characters), odds
         pooled = ((self._characters[..., None] == self._characters[:, None]) * self._odds[:, None]).sum(
             axis=2
         )
@@ -51,7 +57,8 @@ class Spelling:
         self.letters = "".join(best[step] for step in steps)
 
         heard = [1 - float(np.prod(1 - spaces[one : other + 1])) for one, other in pairwise(steps)]
-        self.spacing = Spacing(self.letters, (places[steps] * text.length).tolist(), heard, text)
+        self.places: list[float] = (places[steps] * text.length).tolist()
+        self.spacing = Spacing(self.letters, self.places, heard, text)
         self._own = self._forward(self.letters)
         self.odds = self._own * spaced([self.spacing])[1]
 
@@ -83,10 +90,14 @@ class Spelling:
 def agreed(spellings: Sequence[Spelling], dashed: bool = False) -> tuple[str, float]:
     """The text that the readings like best together, and its odds. If `dashed`, its ink begins with one."""
     liked = {each.letters: [other.likelihood(each.letters) for other in spellings] for each in spellings}
-    letters = max(liked, key=lambda letters: sum(liked[letters]))
+    if (ticked := f"{spellings[0].letters}-") in liked:  # The second look has a tick mark in it.
+        liked[ticked[:-1]] = np.add(liked[ticked[:-1]], liked.pop(ticked)).clip(max=1).tolist()
+    # A look that is unsure of its own reading has little say.
+    say = np.array([each.likelihood(each.letters) for each in spellings]) ** 2 + 1e-9
+    letters = max(liked, key=lambda letters: float(say @ liked[letters]))
     same = [each for each in spellings if each.letters == letters]
     text, spaced_right = spaced([each.spacing for each in same])
-    odds = max(liked[letters]) if len(same) == len(spellings) else sum(liked[letters]) / len(spellings)
+    odds = max(liked[letters]) if len(same) == len(spellings) else float(say @ liked[letters] / say.sum())
     if dashed and re.match(r"[$€£]?\d", text) and (signed := spellings[0].likelihood(f"-{letters}")) > 0.003:
         odds = min(1, odds + signed)
         text = f"-{text}"

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..charts.geometry import Rectangle
+from .numbers import number_in
 from .rows import Side, is_level, place_of, span
 from .text import Text, continues, joined, leading
 
@@ -34,7 +35,7 @@ def unwrapped(
         others = [text for text in others if text not in middle or _follows(text, [*row, *middle], loosest)]
     labels = []
     for label in row:
-        lines = list(label.lines)
+        lines = [line if is_level(side) else _with_its_words(line, others) for line in label.lines]
         while below := next((text for text in others if continues(lines[-1], text)), None):
             lines.append(below)
             others.remove(below)
@@ -43,6 +44,17 @@ def unwrapped(
             others.remove(above)
         labels.append(joined(lines))
     return labels
+
+
+def _with_its_words(line: Text, others: list[Text]) -> Text:
+    """A level line that the detector cut at a space. What it takes is removed from `others`."""
+    for text in sorted(others, key=lambda text: abs(text.x - line.x)):
+        gap = abs(text.x - line.x) - (text.length + line.length) / 2
+        level = line.angle == text.angle == 0 and abs(text.middle[1] - line.middle[1]) < 0.25 * line.size
+        if level and -2 < gap < 0.6 * line.size and not number_in(text):
+            others.remove(text)
+            line = joined(sorted([line, text], key=lambda text: text.x))
+    return line
 
 
 def _follows(text: Text, lines: list[Text], loosest: float) -> bool:

@@ -214,3 +214,20 @@ def test_score_checks_every_statement_of_alt_text(caption, true, nothing_false):
     verdict = Checker(chart_of(SALES)).check(caption)
     assert not verdict.unparsed
     assert (sum(each.true for each in verdict.claims), verdict.nothing_false) == (true, nothing_false)
+
+
+def test_a_name_that_two_marks_have_is_not_listed():
+    reading = reading_of(chart_of(SALES))
+    marks = [replace(reading.marks[0], label=sure("South")), *reading.marks[1:]]
+    assert alt_text(replace(reading, marks=marks)).sentences[0].text == "Bar chart with 4 categories."
+
+
+def test_a_hyphen_names_the_label_that_has_an_en_dash():
+    verdict = Checker(chart_of({"0–9": 5, "10–19": 2})).check("0-9 is the largest. 10-19 is the largest.")
+    assert [checked.true for checked in verdict.claims] == [True, False]
+
+
+@pytest.mark.parametrize(("last", "true"), [("50", True), ("25", False)])
+def test_the_range_of_lines_over_numbers_is_checked_against_those(last, true):
+    chart = Chart("line", [Series("A", [1, 2, 3]), Series("B", [4, 5, 6])], [0, 25, 50])
+    assert Checker(chart).check(f"Line chart with 2 lines. It runs from 0 to {last}.").nothing_false == true

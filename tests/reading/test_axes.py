@@ -214,3 +214,24 @@ def test_no_jumble_of_texts_breaks_an_axis():
             assert scale is None or (0 <= scale.confidence <= 1 and scale(100).error >= 0)
             name = read_axis_name(page, side, PLOT, texts[:5]) or read_title(page, PLOT, texts[:5])
             assert name is None or name.text
+
+
+def test_a_printed_share_above_a_year_is_no_scale():
+    assert read_scale(page_of([written("88%", 80, 90), written("2009", 80, 278)]), "left", PLOT) is None
+
+
+def test_a_footnote_is_no_label():
+    page = page_of([*beneath("_ Italy Spain Chile"), written("*_Forecast", 150, 306)])
+    names = read_categories(page, "bottom", PLOT, PLACES).names
+    assert [name and name.text for name in names] == [None, "Italy", "Spain", "Chile"]
+
+
+def test_a_label_that_was_cut_at_a_space_is_joined():
+    texts = [written("Too_far_from", 62, 130, 1), written("home", 92, 130, 1), written("Price", 92, 230, 1)]
+    names = read_categories(page_of(texts), "left", PLOT, [130, 230]).names
+    assert [name.text for name in names] == ["Too far from home", "Price"]
+
+
+def test_a_piece_of_a_year_is_doubted():
+    names = read_categories(page_of(beneath("199 1992 1997 1999")), "bottom", PLOT, PLACES).names
+    assert [name.confidence > 0.85 for name in names] == [False, True, True, True]

@@ -196,3 +196,9 @@ def test_noise_of_any_size_is_neither_bars_nor_a_pie(shape, grain):
     page = Page(np.ascontiguousarray(noise.repeat(grain, 0).repeat(grain, 1)[: shape[0], : shape[1]]), [])
     assert is_doubted(read_bars(page, None))
     assert is_doubted(read_pie(page, None))
+
+
+def test_a_banner_across_the_page_casts_no_doubt():
+    sheet = with_bars(axes(), width=12)
+    sheet.box(0, 0, sheet.page().pixels.shape[1], 14, RED)
+    assert read_bars(sheet.page(), None).confidence > 0.95

@@ -85,3 +85,14 @@ def test_tick_marks_and_short_bars_are_no_samples():
     axes = new_axes(xlim=(0, 100))
     axes.barh(["Ash", "Elm", "Fir", "Oak"], [4, 6, 9, 90], 0.25, color=["C0", "C1", "C2", "C3"])
     assert find_legend(page_of(axes)) is None
+
+
+@pytest.mark.parametrize("options", [{"labelspacing": 0.1}, {"ncols": 3}])
+def test_empty_boxes_are_told_apart_by_their_outlines(options):
+    colours, axes = ["#1f77b4", "#d62728", "#222222"], new_axes()
+    boxes = [Patch(facecolor="white", edgecolor=colour, linewidth=1.5) for colour in colours]
+    axes.legend(boxes, NAMES, handlelength=0.9, handleheight=1, frameon=False, **options)
+    legend = find_legend(page_of(axes))
+    assert names_in(legend) == NAMES
+    expected = 255 * np.array([to_rgb(colour) for colour in colours])
+    assert np.abs([entry.colour for entry in legend.entries] - expected).max() < 50

@@ -103,3 +103,24 @@ def test_white_numbers_on_bars_are_read_and_painted_over(read):
 @pytest.mark.parametrize("mode", ["L", "RGBA"])
 def test_a_blank_picture_has_no_text(read, size, mode):
     assert read(Image.new(mode, size)).texts == []
+
+
+def test_crosses_and_empty_squares_are_not_writing(read):
+    def mark(axes):
+        axes.plot(
+            [0, 1, 2], [5, 7, 6], "k+", [0, 1, 2], [9, 8, 10], "ks", markerfacecolor="none", markersize=9
+        )
+
+    page, plot, _ = drawn(read, ["Iran", "Peru", "Chad"], [1, 2, 1], adjust=mark)
+    assert [text.text for text in page.texts if text.box.touches(plot.grown(-3))] == []
+
+
+def test_lone_letters_are_found_though_most_text_is_on_the_bars(read):
+    def label(axes):
+        axes.bar_label(axes.containers[0], fmt="%d%%", padding=-14, color="white")
+        axes.set_yticks([])
+        axes.set_frame_on(False)
+        axes.tick_params(length=0, pad=8)
+
+    page, _, _ = drawn(read, list("FHTL"), [43, 43, 40, 12], adjust=label, fontweight="bold")
+    assert set("FHTL") <= {text.text for text in page.texts}

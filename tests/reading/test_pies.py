@@ -140,3 +140,12 @@ def test_pairing_and_its_confidence_agree_with_trying_every_way(seed):
     for row, pair in enumerate(pair_up(costs, alone=100)):
         rival = next(cost for cost, way in ways if way[row] != best[row])
         assert pair == (best[row], pytest.approx(1 / (1 + np.exp(least - rival))))
+
+
+def test_a_subtitle_is_no_name_for_a_large_slice_when_the_others_have_theirs_inside():
+    sheet = pie()
+    for middle, name in zip(middles()[1:], NAMES[1:], strict=False):
+        sheet.write(name, *on_circle(CENTRE, 0.6 * RADIUS, middle))
+    sheet.write("Provisional", *on_circle(CENTRE, 1.15 * RADIUS, middles()[0]), along=0)
+    marks = read_pie(sheet.page(), None).marks
+    assert [mark.label.text for mark in marks if mark.label and mark.label.confidence >= SURE] == NAMES[1:4]

@@ -23,6 +23,7 @@ def chart_confidence(
     named = len(names) * 2 >= len(naming.labels)
     empty = sum(not any(bar.segments for bar in bars) for bars in places.bars)
     empty -= min(empty, sum(mark.size.value == 0 and mark.printed is not None for mark in marks))
+    at_the_edges = len(places.named.categories.strays) >= len(places.places)
     doubts = [
         (
             not measured and not named,
@@ -57,7 +58,7 @@ def chart_confidence(
         (_floats(row, scale), 0.25),
         # An area that grid lines cut into strips has no flat tips, and no name under each strip.
         (np.mean([bar.segments[-1].error > 2 for bar in row.bars]) > 0.34, 0.4),
-        (not named and _touch(row) and places.arrangement == "stacked", 0.3),
+        (not named and _touch(row) and (places.arrangement == "stacked" or at_the_edges), 0.3),
         (not named, 0.9 if row.unexplained < 0.05 and row.width > 2 * row.view.surface.stroke else 0.5),
         # Empty places are those of floating bars, or the gaps between groups that were not recognised.
         (empty > 0 and (row.unexplained > 0.15 or not named), 0.5),
@@ -77,9 +78,16 @@ def wholeness(row: Row, places: Places, marks: Sequence[Mark], naming: Naming) -
     for series in range(len(naming.series)):
         own = [mark for mark in marks if mark.series == series]
         gaps = any(mark.size.value == 0 and mark.printed is None for mark in own)
+        if gaps and any(_is_a_guess(mark) for mark in (own[0], own[-1])):
+            whole *= 0.6
         one_each = len({mark.place for mark in own}) == len(own) == len(places.places)
         result.append(whole * (despite_gaps if gaps else 1) * (1 if one_each else 0.5))
     return result
+
+
+def _is_a_guess(end: Mark) -> bool:
+    """Whether a place at the end has no bar, no number and no sure name. It may be a subtitle's."""
+    return end.size.value == 0 and not end.printed and not (end.label and end.label.confidence > 0.8)
 
 
 def _has_strays(places: Places) -> bool:

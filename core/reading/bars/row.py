@@ -147,11 +147,14 @@ def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
 
     row = Row(view, base, kept, 0)
     boxes = [row.box(bar).grown(-1) for bar in kept]
+    page_width = view.surface.page.pixels.shape[1]
     others = (
         column.area
         for column in columns
         if min(column.right - column.left, column.high - column.low) > 1.5 * view.surface.stroke
         and view.surface.contrast(column.blocks[0].colour) > FAINT
+        and view.box((column.left, column.right), (column.low, column.high)).width
+        < page_width - 2  # a banner
         and not any(map(view.box((column.left, column.right), (column.low, column.high)).touches, boxes))
     )
     return replace(row, unexplained=sum(others) / max(sum(bar.width * bar.length for bar in kept), 1))

@@ -1,11 +1,13 @@
 """Names that are written beside the lines, in place of a legend."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..legend_samples import angle_between
 from ..numbers import number_in
+from ..pairing import tied
 from ..table import Name
 from ..text import Text, continues, joined
 from .ink import Ink
@@ -27,7 +29,10 @@ def names_beside(
     if all(by_colour):
         return [(text.name, text) for text in by_colour if text]
     by_place = _at_the_ends(strands, words, ink)
-    return [(text.name, text) if text else other for text, other in zip(by_colour, by_place, strict=True)]
+    # A name that is in one line's colour and at another's end may be either's.
+    found = [(text.name, text) if text else other for text, other in zip(by_colour, by_place, strict=True)]
+    uses = Counter(line for each in found if each for line in each[1].lines)
+    return [each and (tied(each[0], 1 / uses[each[1].lines[0]] ** 2), each[1]) for each in found]
 
 
 def _may_be_a_name(text: Text) -> bool:

@@ -56,6 +56,7 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
         tie and tied(tie.text.name, tie.confidence * (0.6 if each.sliver else 1))
         for tie, each in zip(words, pie.slices, strict=True)
     ]
+    written = _doubting_a_lone_outsider(labeller, words, written)
     if _count(written) * 2 < len(marks) and not any(listed):
         written = [name and tied(name, 0.7) for name in written]  # They may be notes that happen to be near.
     (listed, in_legend), (written, in_labels) = _parted(marks, listed), _parted(marks, written)
@@ -79,6 +80,17 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     return Naming(
         marks, used, 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
     )
+
+
+def _doubting_a_lone_outsider(labeller: Labeller, ties: Sequence[Tie | None], names: Names) -> Names:
+    """Where names are written on the slices, only a thin slice's is moved out."""
+    outside = [bool(tie and labeller.is_outside(tie.text)) for tie in ties]
+    if labeller.leaders or sum(outside) != 1 or _count(ties) < 3:
+        return names
+    return [
+        tied(name, 0.5) if name and out and each.span > 60 else name
+        for name, out, each in zip(names, outside, labeller.slices, strict=True)
+    ]
 
 
 def _count(found: Sequence[object]) -> int:
