@@ -1,11 +1,13 @@
 """Results go to stdout and all else to stderr. Users' text is never read as markup or as a control code."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from ..core.progress import Advance, Progress
 
@@ -22,7 +24,13 @@ def result(text: object = "") -> None:
 
 
 def tell(text: object) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    """A log on a full disk, or a `tee` that a signal has ended, must cost neither work nor the exit code."""
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:
+        # What is left in the buffer would fail again at the end, and Python would exit with 120.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stderr.fileno())
 
 
 def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,17 @@ def test_a_signal_during_a_save_lets_it_end_and_needs_no_other(trained, monkeypa
     assert len(saves) == 2
     trained.capt("train-xe")
     assert trained.facts("xe.h5")["digest"] == unbroken
+
+
+def test_work_and_its_exit_code_outlast_the_reader_of_the_log(new):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "capt.cli", "run", "parse-triples", "--max-minutes", "1e-9"]
+    environment = os.environ | {"CAPT_EXIT_FILE": "ended"}
+    done = subprocess.run(command, stderr=writer, env=environment, check=False)
+    os.close(writer)
+    assert done.returncode == 75 and Path("ended").read_text() == "75\n"
+    assert new.states()["prepare"] == "fresh"
 
 
 def test_how_often_to_save_and_how_much_to_take_at_once_leave_a_run_fresh(trained):
