@@ -48,8 +48,10 @@ def submit(proposal: Proposal) -> Submission:
 
 
 def command_line(job: Planned, submission: Submission, ids: Mapping[str, str]) -> list[str]:
-    """The options that the job's file cannot hold."""
+    """The options that the job's file cannot hold, or on which it could be overruled."""
     options = sbatch_options(job, submission)
+    if any(name.startswith("SBATCH_") for name in os.environ):  # These beat a file, but not a command line.
+        return [*dependency(job, ids), *options]
     last = {option.partition("=")[0]: option for option in options}.values()
     return [*dependency(job, ids), *(option for option in last if not fits_directive(option))]
 

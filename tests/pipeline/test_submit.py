@@ -69,6 +69,8 @@ def slurm(tmp_path, monkeypatch):
         (folder / "bin" / name).chmod(0o755)
         (folder / name).touch()
     (folder / "queue").touch()
+    for name in [name for name in os.environ if name.startswith("SBATCH_")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("FAKE", str(folder))
     monkeypatch.setenv("PATH", f"{folder / 'bin'}:{os.environ['PATH']}")
     return Slurm(folder)
@@ -164,6 +166,12 @@ def test_jobs_wait_for_what_they_read_and_no_more(new, slurm):
         "afterok:107,after:6",
         "afterok:108",
     ]
+
+
+def test_settings_win_over_the_defaults_that_a_shell_has_for_sbatch(new, slurm, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "short")
+    new.capt("submit prepare --set slurm.partition=long --set slurm.options=--qos=high")
+    assert {"--partition=long", "--requeue", "--qos=high"} < set(slurm.calls("sbatch")[0].split())
 
 
 def test_only_what_is_out_of_date_is_submitted(trained):
