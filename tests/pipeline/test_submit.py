@@ -273,6 +273,14 @@ def test_a_job_is_requeued_only_for_a_stop_of_this_attempt(new, slurm, ending, c
     assert (notes / "decode.1.exit").read_text() == f"{code}\n"
 
 
+def test_a_job_that_slurm_will_not_requeue_is_stopped_and_has_not_failed(new, slurm):
+    new.capt("submit prepare --set slurm.python=python")
+    (slurm.folder / "bin/scontrol").write_text("#!/bin/bash\nexit 1")
+    assert slurm.start(new.run.resolve() / "slurm/1/prepare.sbatch", RECORD="75", CODE="75") == 75
+    slurm.forget()
+    assert "STOPPED" in new.capt("status").out
+
+
 def test_a_failed_line_of_set_up_ends_the_job(new, slurm):
     new.capt("submit prepare --dry-run --set slurm.python=python --set slurm.setup=false")
     assert slurm.start(new.run.resolve() / "slurm/dry-run/prepare.sbatch") == 1
