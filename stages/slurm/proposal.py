@@ -22,6 +22,7 @@ from ..sweep.running import check_nothing_is_lost, standing_of
 from ..workspace import Workspace
 from .consent import consent
 from .plan import Planned, jobs_of_run, unsettled
+from .resources import check_gpus
 from .sweep_plan import jobs_of_sweep
 
 
@@ -33,7 +34,7 @@ class Proposal:
     guard: Callable[[], None]
     """Refuses to replace expensive work unasked."""
     check: Callable[[], None]
-    """Refuses what a job would fail on after hours in the queue: a download or an input that is not here."""
+    """Refuses what a job would fail on after hours in the queue: a download, input or GPU that it lacks."""
 
 
 def propose_run(
@@ -61,6 +62,7 @@ def propose_run(
                 _check_shards(workspace, stage, job.task.shards)
 
     def check() -> None:
+        check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads([(workspace, stages)])
         _check_inputs(planned, verdicts)
 
@@ -97,6 +99,8 @@ def propose_sweep(
             check_nothing_is_lost(sweep, due)
 
     def check() -> None:
+        for workspace, stages in needs.values():
+            check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads(list(needs.values()))
         for standing in {standing.cell.row.name: standing for standing in due}.values():  # Seeds are alike.
             verdicts, planned = runner.plan(sweep.workspace(standing.cell), None)

@@ -1,5 +1,6 @@
 """What one stage's job asks for: its own table, over as much of [slurm] as it has a use for."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
@@ -29,6 +30,18 @@ def resources_of(stage: Stage, slurm: SlurmSettings) -> Resources:
     asked = Resources(**common | own | added | fixed)
     processes = asked.processes or max(asked.gpus, 1)
     return asked.model_copy(update={"processes": processes, "warning": _warning(stage, asked)})
+
+
+def check_gpus(stages: Iterable[Stage], slurm: SlurmSettings, device: str) -> None:
+    """A trainer refuses two processes on one GPU, but only once the stages before it have run."""
+    for stage in stages:
+        asked = resources_of(stage, slurm)
+        processes = asked.processes or 1
+        need = f"The {processes} processes of {stage.name} on a node need a GPU each"
+        if processes > 1 and device.startswith("cuda:"):
+            raise InputError(f'{need}, but `device` is "{device}". Set it to "auto" or "cuda".')
+        if processes > asked.gpus > 0 and device != "cpu":
+            raise InputError(f"{need}, but slurm.gpus is {asked.gpus}. Raise it, or lower slurm.processes.")
 
 
 def _warning(stage: Stage, asked: Resources) -> int:

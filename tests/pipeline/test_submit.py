@@ -229,6 +229,15 @@ def test_what_a_job_would_lack_is_told_before_any_is_submitted(new, slurm):
     new.capt("submit --no-check")
 
 
+def test_processes_that_would_share_a_gpu_are_refused_before_any_job_is_submitted(new, slurm):
+    crowded = "--set slurm.gpus=2 --set slurm.processes=4"
+    new.fails(f"submit {crowded}", "4 processes of train-mil-detector", "slurm.gpus is 2")
+    new.fails("submit --set slurm.gpus=2 --device cuda:1", '`device` is "cuda:1"')
+    new.fails(f"sweep {PLAIN} --grid decode.beam=1,2 --submit {crowded}", "4 processes of train-xe")
+    assert slurm.calls("sbatch") == []
+    new.capt(f"submit {crowded} --device cpu")
+
+
 def test_status_tells_of_jobs_from_slurm_and_then_from_their_notes(new, slurm):
     new.capt("submit parse-triples --set slurm.extract-features.shards=3")
     folder = new.run / "slurm/1"
