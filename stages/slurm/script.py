@@ -24,8 +24,10 @@ notes=$submission/{notes}
 rm -f "$notes.stop" "$notes.exit"
 trap 'echo $? > "$notes.exit"' EXIT
 trap 'exit 143' TERM  # The job is cancelled, or Slurm takes it back: either way it must not requeue itself.
+trap 'echo "This line failed with exit code $?: $BASH_COMMAND" >&2' ERR
 cd {working_directory}
 {setup}
+trap - ERR
 
 python=({python})
 job=("${{python[@]}}" -m capt.cli job "$submission" {name})

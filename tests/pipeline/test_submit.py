@@ -290,9 +290,11 @@ def test_a_job_that_slurm_will_not_requeue_is_stopped_and_has_not_failed(new, sl
     assert "STOPPED" in new.capt("status").out
 
 
-def test_a_failed_line_of_set_up_ends_the_job(new, slurm):
+def test_a_failed_line_of_set_up_ends_the_job_and_is_named(new, slurm):
     new.capt("submit prepare --dry-run --set slurm.python=python --set slurm.setup=false")
-    assert slurm.start(new.run.resolve() / "slurm/dry-run/prepare.sbatch") == 1
+    script = new.run / "slurm/dry-run/prepare.sbatch"
+    done = subprocess.run(["bash", script], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (1, "This line failed with exit code 1: false\n")
     assert slurm.calls("python") == []
 
 
