@@ -127,7 +127,12 @@ def _check_shards(workspace: Workspace, stage: Stage, count: int) -> None:
     if count > 1 and (begun := open_shards(workspace, stage)):
         terms = terms_of(workspace, stage, count)
         if not set_to_enter(begun.out, terms):
-            check_may_begin(begun.out, terms, Shard(0, count), force=False)
+            try:
+                check_may_begin(begun.out, terms, Shard(0, count), force=False)
+            except InputError as error:
+                if begun.count == count:
+                    raise
+                raise InputError(f"{error} They had slurm.{stage.name}.shards={begun.count}.") from None
 
 
 def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:

@@ -238,6 +238,12 @@ def test_processes_that_would_share_a_gpu_are_refused_before_any_job_is_submitte
     new.capt(f"submit {crowded} --device cpu")
 
 
+def test_shards_of_another_number_are_refused_with_the_setting_that_goes_on_with_them(trained, slurm):
+    trained.capt("decode --beam 2 --shard 0/2")
+    trained.fails("submit --set slurm.shards=3", "slurm.decode.shards=2")
+    trained.capt("submit --set slurm.shards=3 --set slurm.decode.shards=2")
+
+
 def test_status_tells_of_jobs_from_slurm_and_then_from_their_notes(new, slurm):
     new.capt("submit parse-triples --set slurm.extract-features.shards=3")
     folder = new.run / "slurm/1"
