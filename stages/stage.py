@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
+from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.files import sole_writer
 from ..artifacts.shards import ShardSet
 from ..core.errors import CaptError, InputError, listing
@@ -97,7 +98,7 @@ def run_stage(
     # What goes elsewhere is no part of the run, so its settings are not the run's either.
     remembering: AbstractContextManager[None] = nullcontext()
     if path.resolve() == usual.resolve():
-        remembering = workspace.remembering(in_use=lambda: open_shards(workspace, stage) if shard else None)
+        remembering = workspace.remembering(in_use=_leaves_work(workspace, stage, shard))
     if shard and shard.count > 1:
         return _run_shard(workspace, stage, shard, force, progress, remembering)
 
@@ -118,6 +119,15 @@ def run_stage(
         job = Job(workspace, path, wanted_origin(workspace, stage), progress, afresh=not verdict.due)
         with remembering, measured(name, workspace.run_dir), _loaded(stage):
             return Outcome(name, path, ran=True, summary=_WORK[name](job))
+
+
+def _leaves_work(workspace: Workspace, stage: Stage, shard: Shard | None) -> Callable[[], object]:
+    """→ whether, after a failure, there is work that goes on only with this command's settings"""
+    if stage.kind != "training":
+        return lambda: open_shards(workspace, stage) if shard else None
+    state = state_path(workspace.path(stage.output))
+    before = read_state_head(state)
+    return lambda: read_state_head(state) != before
 
 
 def _run_shard(

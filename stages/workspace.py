@@ -140,7 +140,7 @@ class Workspace:
     def remembering(self, in_use: Callable[[], object] = bool) -> Iterator[None]:
         """Records the recipe and overrides, unless they turn out to be ones that a stage cannot use.
 
-        `in_use` tells, after a failure, whether other shards go on with them.
+        `in_use` tells, after a failure, whether other shards or saved training go on with them.
         """
         mine = {key: self.overrides[key] for key in self.newly_set}
 

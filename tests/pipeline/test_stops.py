@@ -10,6 +10,7 @@ import pytest
 
 from capt.cli.main import main
 from capt.core.models.search import BeamSearch
+from capt.core.training.crew import ProcessLost
 from capt.core.training.loop import Trainer
 from capt.stages import train_mil_detector, training
 
@@ -72,6 +73,17 @@ def test_a_signal_during_a_save_lets_it_end_and_needs_no_other(trained, monkeypa
     assert len(saves) == 2
     trained.capt("train-xe")
     assert trained.facts("xe.h5")["digest"] == unbroken
+
+
+def test_training_that_fails_after_a_save_is_not_taken_for_finished(trained, before_each):
+    def lose_a_process(call):
+        if call == 2:
+            raise ProcessLost("Another process has died.")
+
+    before_each(Trainer, "_step", lose_a_process)
+    trained.capt("train-xe --epochs 3", code=1)
+    assert trained.states()["train-xe"] == "stale"
+    assert "after step 1 of epoch 3" in trained.capt("train-xe").err
 
 
 def test_work_and_its_exit_code_outlast_the_reader_of_the_log(new):
