@@ -40,8 +40,11 @@ status=0
 
 if [[ -e $CAPT_EXIT_FILE && $(<"$CAPT_EXIT_FILE") = 75 ]]; then
     "${{job[@]}}" stopped  # This fails if the job is getting nowhere.
-    scontrol requeue "{own_id}" ||
-        echo 'The job is not requeued. Its work is saved, and `capt submit` goes on from there.' >&2
+    for pause in 0 5 20; do  # A busy controller may time out.
+        sleep $pause
+        scontrol requeue "{own_id}" && exit 75
+    done
+    echo 'The job is not requeued. Its work is saved, and `capt submit` goes on from there.' >&2
     exit 75
 fi
 exit $status

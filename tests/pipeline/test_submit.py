@@ -31,6 +31,7 @@ STAND_INS = {
     "squeue": 'cat "$FAKE/queue"',
     "scancel": 'echo "$@" >>"$FAKE/scancel"',
     "scontrol": 'echo "$@" >>"$FAKE/scontrol"',
+    "sleep": 'echo "$@" >>"$FAKE/sleep"',
     "srun": 'while [[ $1 = --* ]]; do shift; done; exec "$@"',
     "python": """
         printf '%s\\0' "$PWD" "$@" >>"$FAKE/python"
@@ -292,6 +293,7 @@ def test_a_job_that_slurm_will_not_requeue_is_stopped_and_has_not_failed(new, sl
     new.capt("submit prepare --set slurm.python=python")
     (slurm.folder / "bin/scontrol").write_text("#!/bin/bash\nexit 1")
     assert slurm.start(new.run.resolve() / "slurm/1/prepare.sbatch", RECORD="75", CODE="75") == 75
+    assert slurm.calls("sleep") == ["0", "5", "20"]
     slurm.forget()
     assert "STOPPED" in new.capt("status").out
 
