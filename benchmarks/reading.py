@@ -25,8 +25,7 @@ from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
 from capt.core.processes import in_processes
 from capt.core.reading.networks import Networks
-from capt.core.reading.reader import ChartReader
-from capt.core.vision.images import decode_image
+from capt.core.reading.reader import ChartReader, decode_chart
 from capt.stages.chart_rows import chart_row
 
 Tally = Counter[str]
@@ -54,7 +53,7 @@ def reader(cache_folder: Path | None) -> ChartReader:
 def captioned(path: Path, cache_folder: Path | None) -> tuple[ChartRow, float]:
     started = time.process_time()
     try:
-        row = chart_row(str(path), reader(cache_folder)(decode_image(path.read_bytes(), 1600)))
+        row = chart_row(str(path), reader(cache_folder)(decode_chart(path.read_bytes())))
     except Exception:  # One crash should not hide the rest.
         row = ChartRow(str(path), "error", reason=traceback.format_exc(-3))
     return row, time.process_time() - started

@@ -89,7 +89,7 @@ def caption(
             names = [name for name in image_names(inputs) if shard is None or shard.owns(name)]
             if not file:
                 for row in captioner.rows(names):
-                    if alone and row.status == "error":
+                    if alone and not row.caption and row.status != "no_chart":
                         raise InputError(f"{row.image} has no caption: {row.reason}.")
                     result(as_line(row))
                     statuses[row.status] += 1

@@ -4,6 +4,10 @@ import os
 import sys
 from collections.abc import Iterator
 
+from ..core.errors import InputError
+
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff")
+
 
 def input_groups(arguments: list[str], as_they_come: bool) -> Iterator[list[str]]:
     """In groups that need no waiting, so that a program may write one name and then read its row."""
@@ -22,6 +26,10 @@ def _listed() -> Iterator[list[str]]:
     rest, separator = b"", b"\n"
     while True:
         chunk = sys.stdin.buffer.read1(1 << 16)  # type: ignore[union-attr]
+        if not rest and chunk.startswith(_PICTURES):
+            raise InputError(
+                "stdin holds a picture, and should list names of files. Give the picture's name."
+            )
         separator = b"\0" if b"\0" in chunk else separator
         *lines, rest = (rest + (chunk or separator)).split(separator)
         if separator == b"\n":

@@ -10,15 +10,13 @@ from ..artifacts.record import Origin
 from ..core.errors import InputError
 from ..core.processes import in_processes, usable_cores
 from ..core.reading.networks import Networks
-from ..core.reading.reader import ChartReader
-from ..core.vision.images import UnreadableImage, decode_image
+from ..core.reading.reader import ChartReader, decode_chart
+from ..core.vision.images import UnreadableImage
 from .chart_rows import chart_row
 from .image_files import image_names, read_image
 
 Name = str | os.PathLike[str]
 
-_ENOUGH_PIXELS = 1600
-"""A JPEG is not decoded at more than twice this."""
 _WORTH_A_PROCESS = 2
 """So many charts repay the loading of the networks."""
 
@@ -49,7 +47,7 @@ class ChartCaptioner:
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
     try:
-        image = decode_image(read_image(name), _ENOUGH_PIXELS)
+        image = decode_chart(read_image(name))
     except UnreadableImage as reason:
         return ChartRow(name, "error", reason=str(reason))
     return chart_row(name, _reader(threads, os.getpid())(image), max_chars)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..charts import grammar
 from ..charts.chart import Relation
-from .claims import SURE, Finding, Points, line_findings
+from .claims import SURE, Finding, Points, has_several_series, line_findings
 from .lead import leads, listings, some_labels
 from .table import Reading
 
@@ -77,7 +77,7 @@ def _shortfall(reading: Reading, claims: int) -> str | None:
 def _body(reading: Reading) -> Iterator[Sentence]:
     if reading.type is None or not reading.marks:
         return
-    if len(reading.series) == 1:
+    if not has_several_series(reading):
         told = list(_of_points(reading)) if reading.arrangement == "single" else []
     elif reading.type in ("line", "dot_line"):
         told = [*_of_lines(line_findings(reading)), *_categories(reading, "range")]
@@ -122,7 +122,7 @@ def _extremes(findings: Iterable[Finding], *relations: Relation, wording: int = 
 
 
 def _trend(points: Points, one_line: bool) -> Iterator[Sentence]:
-    places = list(range(len(points.marks))) if one_line else _in_order_of_years(points)
+    places = _in_order_of_years(points) or (list(range(len(points.marks))) if one_line else [])
     if len(places) < 3:
         return
     course = points.course(places)
@@ -135,7 +135,7 @@ def _trend(points: Points, one_line: bool) -> Iterator[Sentence]:
                 yield Sentence(grammar.TRENDS[steady].format(**finding.claim._asdict()), (finding,))
             elif one_line:
                 yield _plain(finding)
-    elif one_line and steady and points.ends() == steady:
+    elif one_line and places[0] == 0 and steady and points.ends() == steady:
         yield Sentence(grammar.UNNAMED_TRENDS[steady])
 
 
@@ -166,7 +166,7 @@ def _of_lines(findings: list[Finding]) -> Iterator[Sentence]:
 
 def _of_groups(reading: Reading) -> Iterator[Sentence]:
     """A stacked bar's parts have no common baseline, and little room, so they are not compared."""
-    if reading.arrangement == "grouped" and reading.type != "pie":
+    if reading.arrangement != "stacked" and reading.type != "pie":
         told = (
             _extremes(Points(reading, each).extremes(), "maximum", "minimum")
             for each in range(len(reading.series))

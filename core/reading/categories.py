@@ -30,6 +30,8 @@ from .text import Text, leading
 from .tying import best_tie
 from .wrapping import unwrapped
 
+_SHORT_YEAR = re.compile(r"((?:[QH]\d(?=[ '])|[A-Z][a-z]{2}) ?)(')?(\d\d)")
+
 
 @dataclass(frozen=True)
 class Categories:
@@ -68,7 +70,7 @@ def read_categories(
     names = _capitalised(
         [_name(text, tie.strays) if (text := taken.get(index)) else None for index in range(len(ordered))]
     )
-    names = _doubting_fragments(names)
+    names = _doubting_fragments(_with_apostrophes(names))
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)
     names = [name and Name(name.text, name.confidence * sure, name.printed) for name in names]
@@ -186,6 +188,19 @@ def _name(text: Text, strays: list[Label]) -> Name:
         for stray in strays
     )
     return Name(words, text.confidence * (1 if whole else 0.6))
+
+
+def _with_apostrophes(names: list[Name | None]) -> list[Name | None]:
+    """That of "Q1 '21" is two pixels, and often lost. If some labels have it, all do."""
+    found = [name and _SHORT_YEAR.fullmatch(name.text) for name in names]
+    marked = [bool(match[2]) for match in found if match]
+    if sum(marked) < max(2, 0.2 * len(marked)):
+        return names
+    spaced = mode(match[1][-1:] == " " for match in found if match and match[2])
+    return [
+        replace(name, text=f"{match[1].strip()}{' ' * spaced}'{match[3]}") if name and match else name
+        for name, match in zip(names, found, strict=True)
+    ]
 
 
 def _doubting_fragments(names: list[Name | None]) -> list[Name | None]:

@@ -41,6 +41,12 @@ class Finding(NamedTuple):
     """The value of the claim's subject."""
 
 
+def has_several_series(reading: Reading) -> bool:
+    """Bars may have a line drawn over them, which only the legend tells of."""
+    beside_bars = reading.type in ("vertical_bar", "horizontal_bar") and reading.all_series < SURE
+    return len(reading.series) > 1 or beside_bars
+
+
 class Points:
     """Marks with one value each: the bars of a series, the slices of a pie, or the points of a line."""
 
@@ -49,7 +55,7 @@ class Points:
         self.marks = [mark for mark in reading.marks if mark.series == series]
         self.whole = trace.whole
         self._series, self._trust = None, reading.confidence
-        if len(reading.series) > 1:
+        if has_several_series(reading):
             self._series = _text(trace.name)
             self._trust *= _trusts([each.name for each in reading.series])[series]
         self._named = _trusts([mark.label for mark in self.marks])
@@ -64,8 +70,14 @@ class Points:
         for fact, count in counts.items():
             if fact.relation in ("maximum", "minimum") and len(self.marks) > 1:
                 mark = self.marks[int(fact.subject)]
-                finding = self._finding(fact, self.whole * count / _DRAWS)
+                whole = 1 if fact.relation == "maximum" and self._is_a_majority(mark) else self.whole
+                finding = self._finding(fact, whole * count / _DRAWS)
                 yield from (each._replace(amount=amount_of(mark, self._reading)) for each in finding)
+
+    def _is_a_majority(self, mark: Mark) -> bool:
+        """No slice that was missed can be larger than one that is printed as more than half."""
+        printed = mark.printed if self._reading.type == "pie" else None
+        return bool(printed and "%" in printed.text and printed.value > 50 and printed.confidence >= SURE)
 
     def compared(self, one: int, other: int) -> Iterator[Finding]:
         pair = [one, other]

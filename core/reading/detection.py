@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import median, mode
 
 import cv2
 import numpy as np
@@ -85,12 +85,10 @@ def overlooked(pixels: Pixels, texts: Sequence[Text]) -> list[Core]:
     """Small ink that stands alone, in the size and colour of some text: the detector misses lone digits."""
     if len(texts) < 2:
         return []
-    # The ground that covers most of the picture, though more texts may be written on the bars.
-    sample = pixels[::16, ::16].astype(np.int16)
-    ground = max(
-        dict.fromkeys(text.ground for text in sorted(texts, key=lambda text: text.ground)),
-        key=lambda ground: int((np.abs(sample - ground).max(axis=2) < 6).sum()),
-    )
+    # The paper, though more texts may be written on the bars.
+    rim = np.median(np.concatenate([pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).tolist()
+    grounds = [text.ground for text in texts]
+    ground = mode([each for each in grounds if math.dist(each, rim) < 20] or grounds)
     size = median(text.size for text in texts)
     peers = [text for text in texts if math.dist(text.ground, ground) < 20]
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)

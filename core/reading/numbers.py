@@ -55,7 +55,10 @@ def decimal_point(texts: Sequence[str]) -> Point:
     """The sign that the numbers of one chart have for a decimal point, told by those that allow only one."""
     numbers = [match["digits"] for text in texts if (match := _NUMBER.fullmatch(text.strip()))]
     lead = sum(bool(_digits(each, ",")) - bool(_digits(each, ".")) for each in numbers)
-    return "," if lead > 0 else "."
+    # Nobody writes "1.000, 1.500, 2.000" for one, one and a half, and two.
+    dotted = [each for each in numbers if "." in each]
+    in_thousands = len(dotted) > 1 and all(re.fullmatch(r"[1-9]\d{0,2}\.\d\d0", each) for each in dotted)
+    return "," if lead > 0 or in_thousands else "."
 
 
 def unit_of(text: str) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image
 
+from ..vision.images import decode_image
 from .bars import read_bars
 from .legend import find_legend
 from .lines import read_lines
@@ -15,6 +16,8 @@ from .unknown import read_unknown
 LIKELY = 0.5
 """A reading that is less sure than this is not taken for a chart."""
 _SMALLEST_SIDE = 60
+_ENOUGH_PIXELS = 1600
+"""A JPEG is not decoded at more than twice this."""
 _GLANCE = 256
 _LEAST_FLAT = 0.3
 """Nine photographs in ten have less, and a chart saved as a coarse JPEG has more."""
@@ -34,6 +37,19 @@ class ChartReader:
         if best is None or best.confidence < LIKELY:
             best = read_unknown(page)
         return best if best and best.confidence >= LIKELY else None
+
+
+def decode_chart(data: bytes) -> Image.Image:
+    return decode_image(data, _ENOUGH_PIXELS, _paper_for)
+
+
+def _paper_for(image: Image.Image) -> str:
+    """A transparent chart with light lettering was made for a dark page. Letters are mostly soft edges."""
+    pixels = np.asarray(image)
+    alpha = pixels[..., 3]
+    edges = pixels[(alpha > 30) & (alpha < 225), :3]
+    light, dark = (edges.min(axis=1) > 190).sum(), (edges.max(axis=1) < 130).sum()
+    return "black" if (alpha == 0).mean() > 0.2 and light > 50 + 4 * dark else "white"
 
 
 def looks_drawn(image: Image.Image) -> bool:

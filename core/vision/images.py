@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -10,6 +11,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ..errors import first_line
+
+Paper = Callable[[Image.Image], str]
 
 PIXEL_LIMIT = 250_000_000
 """The largest phone cameras make 200 million."""
@@ -36,10 +39,11 @@ class UnreadableImage(Exception):
     """The message is the reason."""
 
 
-def decode_image(data: bytes, least_side: int) -> Image.Image:
+def decode_image(data: bytes, least_side: int, paper_for: Paper = lambda _: "white") -> Image.Image:
     """Upright RGB, of an animation's first frame.
 
-    A large JPEG is decoded at a reduced scale, but never below `least_side`.
+    A large JPEG is decoded at a reduced scale, but never below `least_side`. `paper_for` chooses what shows
+    through a transparent one.
     """
     too_large = f"it has more than {PIXEL_LIMIT // 10**6} million pixels, so scale it down"
     try:
@@ -48,7 +52,7 @@ def decode_image(data: bytes, least_side: int) -> Image.Image:
             raise UnreadableImage(too_large)
         file.draft("RGB", (least_side, least_side))
         file.load()
-        return _as_rgb(_upright(file))
+        return _as_rgb(_upright(file), paper_for)
     except Image.DecompressionBombError:
         raise UnreadableImage(too_large) from None
     except UnidentifiedImageError:
@@ -75,7 +79,7 @@ def _upright(image: Image.Image) -> Image.Image:
     return image if turn is None else image.transpose(turn)
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _as_rgb(image: Image.Image, paper_for: Paper) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = _eight_bits(image)
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
@@ -83,7 +87,8 @@ def _as_rgb(image: Image.Image) -> Image.Image:
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, paper_for(image)), image)
     return image.convert("RGB")
 
 

@@ -11,6 +11,7 @@ from capt.core.charts.geometry import Rectangle
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
 from capt.core.reading.alt_text import alt_text
+from capt.core.reading.lead import some_labels
 from capt.core.reading.numbers import parse_number
 from capt.core.reading.table import Estimate, Mark, Name, Reading, Trace
 from capt.stages.chart_rows import chart_row
@@ -231,3 +232,27 @@ def test_a_hyphen_names_the_label_that_has_an_en_dash():
 def test_the_range_of_lines_over_numbers_is_checked_against_those(last, true):
     chart = Chart("line", [Series("A", [1, 2, 3]), Series("B", [4, 5, 6])], [0, 25, 50])
     assert Checker(chart).check(f"Line chart with 2 lines. It runs from 0 to {last}.").nothing_false == true
+
+
+def test_bars_beside_a_series_that_was_not_read_are_told_by_their_own_name():
+    reading = replace(reading_of(chart_of(SALES)), all_series=0.4)
+    assert not alt_text(reading).findings
+    told = alt_text(replace(reading, series=[Trace(sure("Revenue"))]))
+    assert "In Revenue, North is the largest" in told.text
+
+
+def test_a_line_whose_years_run_backwards_has_the_trend_of_time():
+    told = alt_text(reading_of(chart_of({"2023": 40, "2022": 30, "2021": 20, "2020": 10}, "line")))
+    assert "Values rise overall from 2020 to 2023." in told.text
+
+
+def test_a_slice_printed_as_over_half_is_the_largest_though_others_were_missed():
+    reading = reading_of(chart_of({"Tea": 62, "Milk": 25, "Rum": 13}, "pie"), series=[Trace(whole=0.3)])
+    assert "largest" not in alt_text(reading).text
+    marks = [replace(reading.marks[0], printed=parse_number("62%")), *reading.marks[1:]]
+    assert "Tea is the largest at 62%." in alt_text(replace(reading, marks=marks)).text
+
+
+def test_only_printed_labels_are_called_labels():
+    names = [sure("2"), Name("3", 1.0, printed=False), sure("4")]
+    assert some_labels(names) == "Its labels include 2 and 4."

@@ -235,3 +235,11 @@ def test_a_label_that_was_cut_at_a_space_is_joined():
 def test_a_piece_of_a_year_is_doubted():
     names = read_categories(page_of(beneath("199 1992 1997 1999")), "bottom", PLOT, PLACES).names
     assert [name.confidence > 0.85 for name in names] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("labels", ["Q1_'21 Q2_21 Q3_'21 Q4_21", "Q1_21 Q2_21 Q3_21 Q4_21"])
+def test_an_apostrophe_that_was_lost_is_put_back_if_other_labels_have_it(labels):
+    names = read_categories(page_of(beneath(labels)), "bottom", PLOT, PLACES).names
+    assert [name.text for name in names] == [
+        f"Q{n}{labels[2:4].strip('2')}21".replace("_", " ") for n in "1234"
+    ]

@@ -202,3 +202,16 @@ def test_a_banner_across_the_page_casts_no_doubt():
     sheet = with_bars(axes(), width=12)
     sheet.box(0, 0, sheet.page().pixels.shape[1], 14, RED)
     assert read_bars(sheet.page(), None).confidence > 0.95
+
+
+def test_a_pale_panel_that_a_white_grid_and_a_line_cut_up_is_not_bars():
+    sheet = Sheet()
+    sheet.box(60, 20, 390, 325, (229, 236, 246))
+    for tick in range(-20, 51, 10):
+        sheet.write(str(tick), 54, level(tick), along=1)
+    for index, name in enumerate(NAMES[:5]):
+        sheet.box(114 + 55 * index, 20, 116 + 55 * index, 325, "white")
+        sheet.write(name, 88 + 55 * index, 336)
+    for index, value in enumerate([*VALUES, 20]):
+        sheet.box(60 + 55 * index, level(value), 115 + 55 * index, level(value) + 2, BLUE)
+    assert is_doubted(read_bars(sheet.page(), None))

@@ -1,5 +1,6 @@
 """`capt caption` with no model, from real files."""
 
+import io
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from plotted import new_axes
 
 from capt.cli.main import main
 from capt.core.reading.reader import ChartReader, looks_drawn
@@ -121,3 +123,22 @@ def test_pictures_of_odd_sizes_are_no_charts(size):
 def test_most_photographs_are_spared_the_ocr(shared):
     files = sorted((shared / "data/coco-2500").rglob("*.jpg"))[:40]
     assert np.mean([looks_drawn(Image.open(file).convert("RGB")) for file in files]) < 0.25
+
+
+@pytest.mark.parametrize("ink", ["white", "black"])
+def test_a_transparent_chart_is_put_on_paper_that_shows_its_lettering(capt, ink):
+    axes = new_axes(frame_on=False)
+    axes.bar(["Iran", "Peru", "Chad"], [3, 9, 5])
+    axes.tick_params(colors=ink)
+    axes.figure.savefig("clear.png", transparent=True)
+    assert "Peru is the largest at about 9" in capt("caption clear.png")[0]
+
+
+def test_a_reason_is_never_printed_as_the_alt_text_of_a_chart(capt):
+    out, err = capt(f"caption {SALES} --max-chars 5", code=2)
+    assert not out and "no sentence fits in 5 characters" in err
+
+
+def test_a_picture_on_stdin_is_not_taken_for_a_list_of_names(capt, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SALES.read_bytes())))
+    assert "stdin holds a picture" in capt("caption -", code=2)[1]

@@ -89,3 +89,16 @@ def test_neighbours_mend_a_doubtful_label_and_cast_doubt_on_a_clear_one():
     assert (completed(names)[2].text, completed(names)[2].confidence < 0.85) == ("2008", True)
     names[2] = Name("2008", 0.6)
     assert completed(names)[2].text == "2003"
+
+
+@pytest.mark.parametrize(
+    ("ticks", "point"),
+    [
+        ("0 500 1.000 1.500", ","),
+        ("10.000 20.000", ","),
+        ("0.000 0.500 1.000", "."),
+        ("1.125 1.250 1.375", "."),
+    ],
+)
+def test_needless_noughts_after_a_dot_show_thousands(ticks, point):
+    assert decimal_point(ticks.split()) == point

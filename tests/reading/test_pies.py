@@ -149,3 +149,8 @@ def test_a_subtitle_is_no_name_for_a_large_slice_when_the_others_have_theirs_ins
     sheet.write("Provisional", *on_circle(CENTRE, 1.15 * RADIUS, middles()[0]), along=0)
     marks = read_pie(sheet.page(), None).marks
     assert [mark.label.text for mark in marks if mark.label and mark.label.confidence >= SURE] == NAMES[1:4]
+
+
+def test_the_end_of_a_range_is_not_the_thousands_of_a_count():
+    name, number = split("20 to 29 796")
+    assert (name, number.value) == ("20 to 29", 796)

@@ -14,6 +14,8 @@ from .naming import Naming
 from .places import Places
 from .row import Row
 
+_PALE = 40
+
 
 def chart_confidence(
     row: Row, places: Places, scale: Scale | None, marks: Sequence[Mark], naming: Naming
@@ -59,6 +61,7 @@ def chart_confidence(
         # An area that grid lines cut into strips has no flat tips, and no name under each strip.
         (np.mean([bar.segments[-1].error > 2 for bar in row.bars]) > 0.34, 0.4),
         (not named and _touch(row) and (places.arrangement == "stacked" or at_the_edges), 0.3),
+        (_touch(row) and _is_a_panel(row), 0.2),
         (not named, 0.9 if row.unexplained < 0.05 and row.width > 2 * row.view.surface.stroke else 0.5),
         # Empty places are those of floating bars, or the gaps between groups that were not recognised.
         (empty > 0 and (row.unexplained > 0.15 or not named), 0.5),
@@ -118,6 +121,13 @@ def is_histogram(row: Row, places: Places) -> bool:
 def _touch(row: Row) -> bool:
     gaps = [after.left - bar.right for bar, after in pairwise(row.bars)]
     return bool(gaps) and bool(np.median(gaps) <= min(row.view.surface.stroke, 0.2 * row.width))
+
+
+def _is_a_panel(row: Row) -> bool:
+    """A pale panel with a white grid looks like bars, which end where a line of data crosses it."""
+    colours = np.array([bar.colour for bar in row.bars])
+    paper = np.array(row.view.surface.page.background, np.float64)
+    return bool(np.median(difference(colours, paper)) < _PALE)
 
 
 def _floats(row: Row, scale: Scale | None) -> bool:

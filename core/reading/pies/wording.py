@@ -11,6 +11,7 @@ _FIGURE = r"[$€£]?\d(?:[\d.,]|(?<=\d) (?=\d{3}\b))*(?<![.,]) ?(?:%|[kKMB]\b|b
 _TRAILING = re.compile(
     rf"(?P<name>.*?\S)(?:[:;,]? ?\((?P<within>{_FIGURE})\)|(?:[:;,=]| [-–—:=])? (?P<after>{_FIGURE}))"
 )
+_LAST_WORD = re.compile(r"(?P<name>.*\d\+?) (?P<after>\d{3})")
 _JOINED = re.compile(r"(?P<name>.*[^\W\d])[:;,]?(?P<after>\d[\d.,]* ?%)")
 _LEADING = re.compile(r"(?P<before>\d[\d.,]* ?%)[:;,]?(?: [-–—])? (?P<name>.+)")
 
@@ -29,6 +30,8 @@ def split(text: str, confidence: float = 1.0) -> Wording:
         if match := pattern.fullmatch(text):
             parts = match.groupdict()
             name = parts.pop("name")
+            if name.endswith(" to") and (ranged := _LAST_WORD.fullmatch(text)):  # "20 to 29 796"
+                name, parts = ranged["name"], {"after": ranged["after"]}
             if number := parse_number(next(filter(None, parts.values())), confidence):
                 return Wording(name.rstrip(":;, "), number)
     return Wording(text, None)
