@@ -165,7 +165,7 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--images", type=int, default=400, help="in the smaller run; 0 leaves both out")
+    parser.add_argument("--images", type=int, default=1000, help="in the smaller run; 0 leaves both out")
     parser.add_argument("--gigabytes", type=float, default=5.4, help="of features to read; 0 leaves that out")
     parser.add_argument("--folder", type=Path, help="where to write them")
     asked = parser.parse_args()
