@@ -9,6 +9,11 @@ UNNAMED = ""
 """The first of every vocabulary of names: a region that nothing is known about."""
 
 
+def ordered_pairs(regions: int) -> NDArray[np.intp]:
+    """(n(n - 1), 2): subject and object, in the order in which the pair network scores them."""
+    return np.argwhere(~np.eye(regions, dtype=bool))
+
+
 class Graph(NamedTuple):
     names: NDArray[np.int32]
     """(regions,): each object node's word."""

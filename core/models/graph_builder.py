@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ..hardware import Hardware
 from ..vision.regions import Regions
-from .graph import UNNAMED, Graph
+from .graph import UNNAMED, Graph, ordered_pairs
 from .layout import moved
-from .relationship_detector import PairBatch, RelationshipDetector, ordered_pairs
+from .relationship_detector import PairBatch, RelationshipDetector
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..vision.regions import Regions
+from .graph import ordered_pairs
 from .graph_encoder import standardised
 from .shapes import DetectorShape
 
 GEOMETRY_WIDTH = 16
-
-
-def ordered_pairs(regions: int) -> NDArray[np.intp]:
-    """(n(n - 1), 2): subject and object, in the order in which the pair network scores them."""
-    return np.argwhere(~np.eye(regions, dtype=bool))
 
 
 class PairBatch(NamedTuple):

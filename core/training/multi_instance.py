@@ -10,9 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..models.graph import ordered_pairs
 from ..models.layout import moved
 from ..models.noisy_or import Bags, bag_loss, evidence, starting_bias
-from ..models.relationship_detector import NameNetwork, PairBatch, PairNetwork, ordered_pairs
+from ..models.relationship_detector import NameNetwork, PairBatch, PairNetwork
 from ..prefetch import batched
 from ..vision.regions import Regions
 from .bags import Bag

@@ -2,7 +2,8 @@ import numpy as np
 import plain
 import pytest
 
-from capt.core.models.relationship_detector import PairNetwork, ordered_pairs
+from capt.core.models.graph import ordered_pairs
+from capt.core.models.relationship_detector import PairNetwork
 from capt.core.models.shapes import DetectorShape
 from capt.core.text.triples import Triple
 from capt.core.training.bags import Bag, BagMaker
