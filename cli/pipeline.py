@@ -15,6 +15,7 @@ from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.slurm.states import is_sweep, job_states
 from ..stages.workspace import Workspace
+from .graph_tables import GRAPH_REPORT, show_graph_report
 from .job_table import show_jobs
 from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, SELECTION, Call, Flag, with_settings
 from .report import report_after_run
@@ -163,12 +164,15 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show what an artifact holds, and what it was made from."""
-    facts = describe_artifact(file)
+    facts = describe_artifact(file, PROGRESS)
     if as_json:
         result(json.dumps(facts, indent=2))
         return
+    of_graphs = {name: facts.pop(name) for name in GRAPH_REPORT if name in facts}
     table((name, value) for name, value in facts.items() if not isinstance(value, dict))
     for name, group in facts.items():
         if isinstance(group, dict) and group:
             result(f"\n{name}")
             table(group.items(), indent="  ")
+    if of_graphs:
+        show_graph_report(of_graphs)

@@ -27,7 +27,9 @@ from ..artifacts.results import read_results
 from ..artifacts.scores import SCORES, read_scores
 from ..artifacts.triples import TRIPLES, read_triples, read_triples_record
 from ..core.errors import InputError, listing
+from ..core.progress import QUIET, Progress
 from ..core.training.snapshot import Epoch, Weights, best_epoch
+from .graph_report import report_graphs
 from .workspace import Workspace
 
 Facts = dict[str, Any]
@@ -37,11 +39,13 @@ _SAMPLE = 1000
 """Images read from a per-image artifact, so that 100 GB take no longer than 1 GB."""
 
 
-def describe_artifact(path: Path) -> Facts:
+def describe_artifact(path: Path, progress: Progress = QUIET) -> Facts:
     name = format_of(path)
     if name not in _DESCRIBERS:
         raise InputError(f"{path} is not one of capt's artifacts. Give a file such as features.h5 or xe.h5.")
     record, facts = _DESCRIBERS[name](path)
+    if name == GRAPHS.name:
+        facts |= report_graphs(Graphs(path), progress)
     head = {"format": record.format, "version": record.version, "digest": record.digest}
     return head | facts | {"settings": record.settings, "inputs": record.inputs}
 
