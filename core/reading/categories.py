@@ -192,7 +192,7 @@ def _name(text: Text, strays: list[Label]) -> Name:
 
 def _with_apostrophes(names: list[Name | None]) -> list[Name | None]:
     """That of "Q1 '21" is two pixels, and often lost. If some labels have it, all do."""
-    found = [name and _SHORT_YEAR.fullmatch(name.text) for name in names]
+    found = [_SHORT_YEAR.fullmatch(name.text if name else "") for name in names]
     marked = [bool(match[2]) for match in found if match]
     if sum(marked) < max(2, 0.2 * len(marked)):
         return names

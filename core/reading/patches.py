@@ -82,7 +82,8 @@ class Surface:
     @cached_property
     def noisy(self) -> bool:
         """Whether it has the ripples of lossy compression: many small steps that go up and then down."""
-        steps: NDArray[np.int16] = np.diff(self.page.pixels[::3, :, 1].astype(np.int16), axis=1)
+        green = self.page.pixels[::3, :, 1].astype(np.int16)
+        steps = green[:, 1:] - green[:, :-1]
         small = np.abs(steps) <= 12
         ripples = (steps[:, 1:] * steps[:, :-1] < 0) & small[:, 1:] & small[:, :-1]
         # A dotted grid line ripples too, but only in its own few rows.
