@@ -7,14 +7,15 @@ from ..artifacts.captions import read_captions_record
 from ..artifacts.record import Origin
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
-from .origins import file_digests
+from .origins import file_digests, learning_from_validation
 from .starting_point import starting_digest
 from .workspace import Workspace
 
 
 def _training(workspace: Workspace, section: str) -> dict[str, Any]:
     settings = workspace.settings
-    return {"seed": settings.seed} | settings.flat(section, "micro_batch_size", "save_minutes")
+    own = settings.flat(section, "micro_batch_size", "save_minutes")
+    return {"seed": settings.seed} | own | learning_from_validation(workspace)
 
 
 def mil_origin(workspace: Workspace) -> Origin:

@@ -135,7 +135,8 @@ def triples_origin(workspace: Workspace) -> Origin:
         with suppress(InputError):
             files = {str(path): path for path in model_files(triples.model_dir, triples.package)}
             inputs["stanza's model"] = digest_of(sorted(map(str, file_digests(workspace, files).values())))
-    return Origin(workspace.settings.flat("triples", "model_dir", "lexicon", "package"), inputs)
+    settings = workspace.settings.flat("triples", "model_dir", "lexicon", "package")
+    return Origin(settings | learning_from_validation(workspace), inputs)
 
 
 # Beyond its origin, the shards of a stage must agree on the list that they divide, and on these settings.
@@ -155,6 +156,12 @@ def features_shares(workspace: Workspace) -> Origin:
     }
     images = ((e.name, e.file, e.split, e.boxes, e.labels) for e in workspace.dataset().entries)
     return Origin(settings, _list_of(images))
+
+
+def learning_from_validation(workspace: Workspace) -> dict[str, object]:
+    """A stage's inputs tell which splits it learns from, but for `val`, which it reads either way."""
+    train_on = workspace.settings.model.train_on
+    return {"model.train_on": train_on} if "val" in train_on else {}
 
 
 def triples_shares(workspace: Workspace) -> Origin:

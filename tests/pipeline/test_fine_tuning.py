@@ -181,3 +181,9 @@ def test_with_no_recipe_named_a_grid_model_is_reused_as_it_was_trained(new):
     assert json.loads(Path("b/captions.record.json").read_text())["settings"]["decode.no_repeat"] == 2
     assert new.capt("run decode --run-dir b").ran == []
     new.fails(f"run --model model.h5 {data}", "runs/grid holds a trained run", "--run-dir")
+
+
+def test_learning_from_the_validation_split_too_makes_all_that_learns_stale(trained):
+    stages = json.loads(trained.capt("status --json --set model.train_on=train,val").out)["stages"]
+    named = {each["name"] for each in stages if "model.train_on" in " ".join(each["reasons"])}
+    assert named == {"parse-triples", "train-mil-detector", "train-xe", "train-scst"}
