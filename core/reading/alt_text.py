@@ -51,7 +51,7 @@ class AltText(NamedTuple):
 def alt_text(reading: Reading, max_chars: int | None = None) -> AltText:
     """Within `max_chars`, by dropping sentences from the end. The first is shortened only if it must be."""
     if reading.confidence < SURE:  # Not even its type is certain.
-        reading = Reading(None, reading.confidence, reading.plot, title=reading.title)
+        reading = Reading(None, reading.confidence, reading.plot, series=reading.series, title=reading.title)
     openings, body = list(leads(reading)), list(_body(reading))
     whole = AltText([Sentence(openings[0]), *body], None)
     whole = whole._replace(shortfall=_shortfall(reading, len(whole.findings)))
@@ -76,15 +76,15 @@ def _shortfall(reading: Reading, claims: int) -> str | None:
 
 def _body(reading: Reading) -> Iterator[Sentence]:
     if reading.type is None or not reading.marks:
-        return
-    if not has_several_series(reading):
+        told: list[Sentence] = []
+    elif not has_several_series(reading):
         told = list(_of_points(reading)) if reading.arrangement == "single" else []
     elif reading.type in ("line", "dot_line"):
         told = [*_of_lines(line_findings(reading)), *_categories(reading, "range")]
     else:
         told = [*_of_groups(reading), *_categories(reading, "list", "counted range")]
     yield from told
-    if not told and ":" not in next(leads(reading)):
+    if not told and (reading.type is None or ":" not in next(leads(reading))):
         names = [trace.name for trace in reading.series] + [mark.label for mark in reading.marks]
         yield from (Sentence(text) for text in [some_labels(names)] if text)
 

@@ -34,9 +34,10 @@ class ChartReader:
         legend = find_legend(page)
         readings = [reading for read in (read_bars, read_pie, read_lines) if (reading := read(page, legend))]
         best = max(readings, key=lambda reading: reading.confidence, default=None)
-        if best is None or best.confidence < LIKELY:
-            best = read_unknown(page)
-        return best if best and best.confidence >= LIKELY else None
+        if best and best.confidence >= LIKELY:
+            return best
+        unknown = read_unknown(page, legend, best)
+        return unknown if unknown and unknown.confidence >= LIKELY else None
 
 
 def decode_chart(data: bytes) -> Image.Image:

@@ -23,6 +23,7 @@ _RINGS, _STROKES = ["0", "O", "o", "〇"], ["I", "l"]
 _DOTTED_ZEROS = list("日θΘØ⊙〇")
 _SETTLED_STROKE = re.compile(r"(?<=[a-z])l|(?<=[A-Z])l(?=[a-z]{2})|I(?=[b-df-hj-np-tvz][a-z])|(?<=[A-Z]{2})I")
 _RING_FOR_STAR = re.compile(r"(?<=\b(?:19|20)\d\d)[º°\"']$")
+_GRID_LINE = re.compile(r"(?<=\d) ?-{2,}$")
 _ZERO_FOR_O = re.compile(r"\b0(?=[a-z]{2})(?!bn|mn|tn)")
 _O_FOR_ZERO = re.compile(
     r"(?<![^\W\d_])(?=[\dOo.,]*\d)[\dOo.,]+(?![^\W\d_]{2})(?<!\bO\d)|(?<=[$€£])O(?![a-z]{3})"
@@ -143,5 +144,6 @@ def _in_context(text: str) -> str:
     if text in _DOTTED_ZEROS:
         return "0"
     text = _O_FOR_ZERO.sub(lambda match: re.sub("[Oo]", "0", match[0]), _ZERO_FOR_O.sub("O", text))
+    text = _GRID_LINE.sub("", text)
     text = _I_FOR_L.sub("l", _L_FOR_I.sub("I", text))
     return _RING_FOR_STAR.sub("*", _S_FOR_DOLLAR.sub("$", text))

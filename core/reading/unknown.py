@@ -1,22 +1,36 @@
-"""A chart whose marks are of no kind that is read. Only its title is certain."""
+"""A chart whose marks are of no kind that is read. Only its title and its legend are certain."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from ..charts.geometry import Rectangle
 from .axes import read_scale
+from .claims import SURE
+from .legend import Legend
 from .page import Page
-from .table import Reading
+from .table import Reading, Trace
 from .titles import read_title
 
 _INK = 30
 """The least contrast with the paper, out of 255."""
 _LEAST_TICKS = 3
+_BY_ITS_LEGEND = 0.6
 _MOST_TEXT = 0.04
 """Text covers more of a table than this, and less of a plot."""
 
 
-def read_unknown(page: Page) -> Reading | None:
+def read_unknown(page: Page, legend: Legend | None, attempt: Reading | None) -> Reading | None:
+    """`attempt` was too doubtful to be used. If its marks answer to a legend, this is a chart all the same."""
+    found = _beside_a_scale(page)
+    names = [entry.name for entry in legend.entries] if legend and legend.confidence >= SURE else []
+    if not found and attempt and sum(trace.name is not None for trace in attempt.series) >= len(names) > 1:
+        found = Reading(None, _BY_ITS_LEGEND, attempt.plot, title=attempt.title)
+    return replace(found, series=[Trace(name, whole=0) for name in names]) if found and names else found
+
+
+def _beside_a_scale(page: Page) -> Reading | None:
     """It takes a scale of numbers, beside a drawing with little text in it."""
     plot = _drawing(page)
     if plot is None or _share_of_text(page, plot) > _MOST_TEXT:

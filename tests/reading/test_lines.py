@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from plotted import new_axes, page_of
 
+from capt.core.reading.alt_text import alt_text
 from capt.core.reading.claims import SURE
 from capt.core.reading.legend import find_legend
 from capt.core.reading.lines import read_lines
 from capt.core.reading.page import Page
+from capt.core.reading.unknown import read_unknown
 
 YEARS = np.arange(2010, 2021)
 DATA = {
@@ -67,6 +69,7 @@ LOOKS = {
         "line",
         {"yscale": "log", "ylim": (10, 100), "yticks": [10, 20, 50, 100], "yticklabels": [10, 20, 50, 100]},
     ),
+    "faint joins": ("dot_line", {"styles": each("marker", "o", "s", "o", lw=0.5, ls=":", ms=5)}),
     "crosses": ("dot_line", {"styles": each("marker", "x", "+", "*", lw=0.8, ms=7)}),
     "rings": ("dot_line", {"styles": each("marker", "o", "s", "^", mfc="white")}),
     "edged markers": ("dot_line", {"styles": each("marker", "o", "s", "D", mec="black")}),
@@ -256,3 +259,19 @@ def test_other_charts_are_not_taken_for_lines(draw):
 @pytest.mark.parametrize("size", [1, 50])
 def test_a_blank_page_has_no_lines(size):
     assert read_lines(Page(np.zeros((size, size, 3), np.uint8), []), None) is None
+
+
+def test_a_printed_value_above_a_year_does_not_turn_the_line_upside_down():
+    axes = plotted([{}], legend=None, yticks=[], xlim=(2010, 2020))
+    axes.text(2009.8, 50, "353", ha="right")
+    axes.text(2009.8, 12, "2009", ha="right")
+    sizes = [mark.size.value for mark in read(axes).marks]
+    assert sizes[0] < sizes[-1]
+
+
+def test_the_legend_of_a_chart_that_could_not_be_read_is_still_told():
+    page = page_of(plotted())
+    reading = read_unknown(page, find_legend(page), None)
+    assert reading.type is None and alt_text(reading).text.endswith(
+        "Its labels include North, South and East."
+    )

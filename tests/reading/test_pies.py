@@ -11,6 +11,7 @@ from capt.core.reading.claims import SURE
 from capt.core.reading.pairing import pair_up
 from capt.core.reading.pies import read_pie
 from capt.core.reading.pies.wording import split
+from capt.core.reading.reader import LIKELY
 
 CENTRE, RADIUS = (220, 190), 110
 SHARES = [38, 27, 21, 14]
@@ -154,3 +155,16 @@ def test_a_subtitle_is_no_name_for_a_large_slice_when_the_others_have_theirs_ins
 def test_the_end_of_a_range_is_not_the_thousands_of_a_count():
     name, number = split("20 to 29 796")
     assert (name, number.value) == ("20 to 29", 796)
+    assert split("20 to 29") == ("20 to 29", None)
+
+
+def test_a_heading_close_above_names_no_slice():
+    sheet = pie([30, 40, 30])
+    sheet.write("A closer look at orders", CENTRE[0], CENTRE[1] - RADIUS - 14)
+    assert labels(read_pie(sheet.page(), None)) == [None] * 3
+
+
+def test_a_bare_disc_in_a_compressed_picture_is_more_likely_a_plate():
+    assert (
+        read_pie(pie().page(), None).confidence > LIKELY > read_pie(pie().page(quality=40), None).confidence
+    )

@@ -19,8 +19,8 @@ def _drawn(course: Course, series: int, shape: tuple[int, ...], margin: float) -
         np.int32
     )
     reach = max(round(course.size / 2 + margin), 1)
-    if course.style != "dots":
-        cv2.polylines(picture, [corners], False, (1,), 2 * reach + 1)
+    # Dots may be joined by a line too faint to have been followed.
+    cv2.polylines(picture, [corners], False, (1,), 2 * (2 if course.style == "dots" else reach) + 1)
     for corner in corners.tolist():
         cv2.circle(picture, corner, round(1.3 * reach) + 1, (1,), cv2.FILLED)
     return picture > 0

@@ -50,6 +50,8 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         return read_lines(page, None)
 
     scale = read_scale(page, "left", plot, used)
+    if scale and not scale.rising and len(scale.ticks) < 3:
+        scale = None  # A printed value above a year. It would turn every claim upside down.
     second = read_scale(page, "right", plot, used) if len(frame.columns) > bool(scale) else None
     two_scales = bool(scale and second and _differ(scale, second, plot))
     used += [text for each in (scale, second) if each for text in each.texts]

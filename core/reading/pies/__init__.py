@@ -19,9 +19,10 @@ def read_pie(page: Page, legend: Legend | None) -> Reading | None:
     if disc is None or pie is None or (confidence := _confidence(surface, disc, pie)) < 0.3:
         return None
     naming = name_slices(surface, disc, pie, legend)
-    if not any(mark.label or mark.printed for mark in naming.marks):
-        confidence *= 0.7  # A round logo has as much.
     title = read_title(page, disc.box, naming.texts)
+    if not any(mark.label or mark.printed for mark in naming.marks):
+        # A round logo has as much, and so has a plate in a photograph.
+        confidence *= 0.4 if surface.noisy and not title else 0.7
     return Reading("pie", confidence, disc.box, naming.marks, [Trace(whole=naming.whole)], title=title)
 
 

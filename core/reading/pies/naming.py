@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from ..legend import Legend
 from ..numbers import decimal_point, parse_number
@@ -40,6 +41,7 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     labeller = Labeller(disc, pie.slices, find_leaders(surface, disc), pie.exploded)
     lines = [text for text in surface.page.texts_but(used) if text.confidence > 0.05]
     blocks = labeller.blocks(lines[:_MOST_TEXTS])
+    blocks = [block for block in blocks if not _is_the_heading(block, blocks, disc)]
 
     words = labeller.tie([block for block in blocks if not is_figures(block)])
     numbers: Numbers = [None] * len(marks)
@@ -80,6 +82,13 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     return Naming(
         marks, used, 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
     )
+
+
+def _is_the_heading(text: Text, others: Sequence[Text], disc: Disc) -> bool:
+    """A long line above the pie and all other text, in larger letters than the labels."""
+    sizes = [other.size for other in others if other is not text]
+    topmost = text.box.bottom < disc.box.top and all(other.y >= text.y for other in others)
+    return topmost and len(text.text.split()) > 3 and (not sizes or text.size > 1.08 * median(sizes))
 
 
 def _doubting_a_lone_outsider(labeller: Labeller, ties: Sequence[Tie | None], names: Names) -> Names:

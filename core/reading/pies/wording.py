@@ -30,7 +30,9 @@ def split(text: str, confidence: float = 1.0) -> Wording:
         if match := pattern.fullmatch(text):
             parts = match.groupdict()
             name = parts.pop("name")
-            if name.endswith(" to") and (ranged := _LAST_WORD.fullmatch(text)):  # "20 to 29 796"
+            if name.endswith(" to"):  # "20 to 29", or "20 to 29 796"
+                if not (ranged := _LAST_WORD.fullmatch(text)):
+                    break
                 name, parts = ranged["name"], {"after": ranged["after"]}
             if number := parse_number(next(filter(None, parts.values())), confidence):
                 return Wording(name.rstrip(":;, "), number)
