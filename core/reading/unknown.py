@@ -22,7 +22,7 @@ _MOST_TEXT = 0.04
 
 
 def read_unknown(page: Page, legend: Legend | None, attempt: Reading | None) -> Reading | None:
-    """`attempt` was too doubtful to be used. If its marks answer to a legend, this is a chart all the same."""
+    """`attempt` was too doubtful to use. If its marks answer to a legend, this is a chart all the same."""
     found = _beside_a_scale(page)
     names = [entry.name for entry in legend.entries] if legend and legend.confidence >= SURE else []
     if not found and attempt and sum(trace.name is not None for trace in attempt.series) >= len(names) > 1:
