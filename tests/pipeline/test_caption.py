@@ -43,7 +43,7 @@ def _grid_model(_folders, tmp_path_factory):
     """A graph model that needs no boxes, exported from a run that is then removed."""
     folder = shutil.copytree(_folders[0], tmp_path_factory.mktemp("grid") / "project")
     settings = """features.boxes=grid features.grid=2 model.train_on=train,val model.dropout=0 model.width=32
-        xe.epochs=12 xe.batch_size=9 xe.decay=1 xe.scheduled_sampling=0 scst.epochs=0
+        xe.epochs=20 xe.batch_size=9 xe.decay=1 xe.scheduled_sampling=0 scst.epochs=0
         decode.beam=2 decode.no_repeat=2"""
     with chdir(folder):
         document = json.loads(Path("captions.json").read_text())
@@ -223,7 +223,7 @@ def test_n_best_sampling_and_repeat_blocking(handed):
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
-        ("", "--model"),
+        ("--samples 2", "--model"),
         ("--model gone.h5", "does not exist"),
         ("--model few/a.png", "not an HDF5 file"),
         ("--model model.h5 --n-best 0", "--n-best"),

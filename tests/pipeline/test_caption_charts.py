@@ -87,7 +87,8 @@ def test_a_raw_chart_gets_decodes_caption_with_its_type_labels_and_claims(charts
         assert (row["status"], row["chart_type"], row["labels"]) == ("ok", "pie", [first, second])
         (claim,) = row["claims"]
         assert 0 < claim.pop("confidence") <= 1
-        assert claim == {"relation": "less", "subject": first, "object": second}
+        stated = {key: value for key, value in claim.items() if value is not None}
+        assert stated == {"relation": "less", "subject": first, "object": second}
     assert gone.items() >= {"status": "error", "chart_type": None, "labels": [], "claims": []}.items()
 
 
@@ -121,4 +122,7 @@ def test_a_claims_confidence_is_the_probability_of_its_labels():
     chances = np.full(len(words), 0.1, np.float32)
     chances[[0, 4, 6]] = 0.5, 0.4, 0.9
     row = as_chart_row(Row("a.png", "ok", caption, words=words), codec, labels, np.log(chances))
-    assert row.claims == [Assertion("less", "Sky Blue", "Red", 0.2), Assertion("maximum", "Red", None, 0.9)]
+    assert row.claims == [
+        Assertion("less", "Sky Blue", "Red", None, 0.2),
+        Assertion("maximum", "Red", None, None, 0.9),
+    ]

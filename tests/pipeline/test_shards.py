@@ -374,16 +374,16 @@ def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
 
 
 KILLED_IN_ITS_SECOND_PART = """
-import os, signal, sys
+import os, pathlib, re, signal, sys
 from capt.artifacts import parts
 from capt.cli.main import main
 parts._PART_BYTES, fsync, written = 0, os.fsync, []
 def sync(descriptor):
-    written.extend(p for p in os.listdir("runs/tiny/features.parts") if ".h5." in p and p not in written)
+    names = (path.name for path in pathlib.Path("runs").rglob("*.partial"))
+    written.extend(name for name in names if re.match(r"[.]\\w+-\\w+[.]h5[.]", name) and name not in written)
     if len(written) == 2:
         os.kill(os.getpid(), signal.SIGKILL)
     fsync(descriptor)
-os.makedirs("runs/tiny/features.parts")
 os.fsync = sync
 main(sys.argv[1:])
 """
@@ -395,7 +395,7 @@ def test_a_killed_shard_goes_on_from_its_last_part(new):
     new.capt(f"extract-features --out {new.run}/whole.h5")
     command = [sys.executable, "-c", KILLED_IN_ITS_SECOND_PART, "extract-features", "--shard", "0/2"]
     assert subprocess.run(command, check=False).returncode == -signal.SIGKILL
-    assert litter(new.run / "features.parts")
+    assert any(path.suffix == ".partial" for path in litter(new.run))
     new.capt("extract-features --shard 1/2")
     assert "Extracting 8 images" in new.capt("extract-features --shard 0/2").err
     assert new.facts("features.h5")["digest"] == new.facts("whole.h5")["digest"]
