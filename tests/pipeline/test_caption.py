@@ -210,10 +210,10 @@ def test_n_best_sampling_and_repeat_blocking(handed):
 
     for best in captions("--n-best 4"):
         assert len(dict(best)) == 4 and best == sorted(best, key=lambda each: -each[1])
-    drawn = [[text for text, _ in image] for image in captions("--samples 5")]
+    drawn = [[text for text, _ in image] for image in captions("--samples 5 --temperature 3")]
     assert all(len(set(image)) > 1 for image in drawn)
-    assert [text for text, _ in captions("--samples 5", "few/d.png")[0]] == drawn[3]
-    assert [text for text, _ in captions("--samples 5 --seed 1", "few/d.png")[0]] != drawn[3]
+    assert [text for text, _ in captions("--samples 5 --temperature 3", "few/d.png")[0]] == drawn[3]
+    assert [text for text, _ in captions("--samples 5 --temperature 3 --seed 1", "few/d.png")[0]] != drawn[3]
     assert captions("--samples 1 --top-p 0.001") == captions("--beam 1")
     for flags, repeats in (("--no-repeat 0", True), ("--no-repeat 1", False)):
         texts = [text.split() for image in captions(f"--samples 3 {flags}") for text, _ in image]
