@@ -21,7 +21,7 @@ import typer
 from ..core.collector import collector_paused
 from ..core.errors import CaptError, StoppedEarly, first_line
 from ..core.signals import STOPPED, on_signals
-from .terminal import PROGRESS, result, tell
+from .terminal import PROGRESS, abandon, result, tell
 
 _PANELS = {
     "The pipeline": {"pipeline": ["run", "status", "init", "inspect"]},
@@ -151,7 +151,7 @@ def _run(arguments: list[str], interrupter: _Interrupter) -> int:
         tell(STOPPED)
         return StoppedEarly.exit_code
     except BrokenPipeError:  # as in `capt status | head -1`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon(sys.stdout)
     except Exception as error:
         if "--debug" in arguments:
             traceback.print_exc()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import TextIO
 
 from ..core.progress import Advance, Progress
 
@@ -28,9 +29,13 @@ def tell(text: object) -> None:
     try:
         print(printable(text), file=sys.stderr, flush=True)
     except OSError:
-        # What is left in the buffer would fail again at the end, and Python would exit with 120.
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stderr.fileno())
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """What is left in a broken stream's buffer would fail again at the end, and Python exit with 120."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
