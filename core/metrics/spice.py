@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,26 @@ def spice(
     captions: Sequence[str], references: Sequence[Sequence[str]], class_path: str, time_limit: float
 ) -> list[Measure]:
     """Takes tokenised text. A part is undefined for an image whose references have no tuple of its kind."""
+    answers = _ask(captions, references, class_path, time_limit, "-subset")
+    return [
+        Measure.mean(name, np.array([answer["scores"][part]["f"] for answer in answers], np.float64))
+        for name, part in PARTS.items()
+    ]
+
+
+def scene_tuples(captions: Sequence[str], class_path: str, time_limit: float) -> list[list[list[str]]]:
+    """What SPICE's parser (Schuster et al. 2015) finds in each caption: objects, attributes and relations."""
+    answers = _ask(captions, [["a"]] * len(captions), class_path, time_limit, "-detailed")
+    return [[found["tuple"] for found in answer["test_tuples"]] for answer in answers]
+
+
+def _ask(
+    captions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    class_path: str,
+    time_limit: float,
+    option: str,
+) -> list[Any]:
     requests = [
         {"image_id": image, "test": caption, "refs": list(texts)}
         for image, (caption, texts) in enumerate(zip(captions, references, strict=True))
@@ -43,9 +64,5 @@ def spice(
         given.write_text(json.dumps(requests), encoding="ascii")
         # No -cache: its database needs reflection that Java 16 and later forbid.
         program = ["-Xmx8G", "-cp", class_path, "edu.anu.spice.SpiceScorer"]
-        run_java("SPICE", [*program, given, "-out", answered, "-subset", "-silent"], time_limit)
-        answers = sorted(json.loads(answered.read_bytes()), key=lambda answer: answer["image_id"])
-    return [
-        Measure.mean(name, np.array([answer["scores"][part]["f"] for answer in answers], np.float64))
-        for name, part in PARTS.items()
-    ]
+        run_java("SPICE", [*program, given, "-out", answered, option, "-silent"], time_limit)
+        return sorted(json.loads(answered.read_bytes()), key=lambda answer: answer["image_id"])

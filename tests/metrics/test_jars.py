@@ -11,7 +11,8 @@ from pycocoevalcap.meteor.meteor import Meteor
 from random_captions import random_corpus
 
 from capt.core.metrics import Scorer, tokenize
-from capt.core.metrics.java import shipped
+from capt.core.metrics.java import TIME_LIMIT, shipped
+from capt.core.metrics.spice import scene_tuples, spice_class_path
 
 pytestmark = [pytest.mark.java, pytest.mark.usefixtures("java")]
 
@@ -53,6 +54,15 @@ def test_spice_of_fakecap_is_the_published_one(shared, corenlp):
         > metrics["SPICE_Relation"]
         > 0
     )
+
+
+def test_spices_parser_gives_each_caption_its_own_tuples(corenlp):
+    captions = ["a black cat is in the sink .", "", "a man has a kite ."]
+    assert list(map(sorted, scene_tuples(captions, spice_class_path(corenlp), TIME_LIMIT))) == [
+        [["cat"], ["cat", "black"], ["cat", "in", "sink"], ["sink"]],
+        [],
+        [["kite"], ["man"], ["man", "have", "kite"]],
+    ]
 
 
 def test_the_original_engine_gives_the_published_scores(shared):
