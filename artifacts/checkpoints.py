@@ -1,6 +1,6 @@
 """Trained models, and the state from which their training goes on. Weights are plain named arrays."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +17,8 @@ CAPTIONER = Format("capt.captioner", 1, "run")
 EXPORT = Format("capt.model", 1, "export")
 STATE = Format("capt.training-state", 1, "run --force")
 
+_STATE_GROUPS = ("weights", "best", "optimiser", "average")
+
 
 @dataclass(frozen=True)
 class DetectorCard:
@@ -30,6 +32,8 @@ class DetectorCard:
     source: dict[str, Any]
     """How the features that it was trained on were made."""
     history: list[Epoch]
+    folds: list[list[str]] = field(default_factory=list)
+    """For each cross-fitted detector, the digests of the features that it was not trained on."""
 
 
 @dataclass(frozen=True)
@@ -154,15 +158,17 @@ def state_path(model: Path) -> Path:
 
 
 def write_state(path: Path, snapshot: Snapshot, origin: Origin, keep_previous: bool) -> None:
-    groups = {"weights": snapshot.weights, "best": snapshot.best, "optimiser": snapshot.optimiser}
-    arrays = {f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()}
+    arrays = {
+        f"{group}/{name}": each for group in _STATE_GROUPS for name, each in getattr(snapshot, group).items()
+    }
     hdf5.write(path, STATE, origin, asdict(snapshot.position), arrays, keep_previous=keep_previous)
 
 
 def read_state(path: Path) -> Snapshot:
     _, about, arrays = hdf5.read(path, STATE)
-    groups = (_group(arrays, name) for name in ("weights", "best", "optimiser"))
-    return Snapshot(validated(Position, about, path), *groups)
+    return Snapshot(
+        validated(Position, about, path), **{name: _group(arrays, name) for name in _STATE_GROUPS}
+    )
 
 
 def read_state_head(path: Path) -> tuple[Origin, Position] | None:

@@ -1,12 +1,14 @@
 """`build-graphs`: regions → relationship graphs. It opens no dataset, so it cannot see a caption."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
+from ..artifacts.features import Features
 from ..artifacts.graphs import GRAPHS
 from ..artifacts.shards import RowStream
-from ..core.errors import counted
+from ..core.errors import InputError, counted
 from ..core.hardware import choose_hardware
+from ..core.models.graph import Graph
 from ..core.prefetch import batched, prefetched
 from ..core.vision.regions import Regions
 from .captioning import graph_builder
@@ -15,6 +17,9 @@ from .job import Job
 from .part_shares import part_writer
 from .sharding import Batches, Share
 from .stage import divided_stage
+
+_Batch = dict[str, Regions]
+"""By the digests of their features."""
 
 
 @dataclass(frozen=True)
@@ -26,23 +31,45 @@ class _Built:
     names: list[str]
 
 
+def _lenders(features: Features) -> dict[str, str]:
+    """From an image's digest to the id of the next image in the order of digests, which is a random one."""
+    ids = {row.digest: id for id, row in features.rows.items()}
+    if len(ids) < 2:
+        raise InputError(f"graphs.control needs two different images, and {features.path} has only one.")
+    order = sorted(ids)
+    return {digest: ids[following] for digest, following in zip(order, [*order[1:], order[0]], strict=True)}
+
+
 def _build_share(job: Job, share: Share) -> Batches:
     features, hardware = (
         job.workspace.features(),
         choose_hardware(job.settings.device, job.settings.precision),
     )
-    builder = graph_builder(job.workspace.detector(), job.settings.graphs, hardware)
+    detector = job.workspace.detector()
+    builder = graph_builder(detector, job.settings.graphs, hardware)
+    fold_of = {digest: fold for fold, digests in enumerate(detector.card.folds) for digest in digests}
+    lender_of = _lenders(features) if job.settings.graphs.control else {}
     writer = part_writer(job, GRAPHS)
     mine = list(share.of(features.rows))
     batches = writer.lacking(batched(mine, GRAPHS_AT_ONCE), lambda id: features.rows[id].digest)
     new = sum(map(len, batches))
 
-    def load(ids: Sequence[str]) -> dict[str, Regions]:
+    def read(ids: Iterable[str]) -> _Batch:
         return {features.rows[id].digest: features[id] for id in ids}
 
+    def load(ids: Sequence[str]) -> tuple[_Batch, _Batch]:
+        own = read(ids)
+        return own, read(lender_of[key] for key in own) if lender_of else {}
+
+    def build(batch: _Batch) -> list[Graph]:
+        return builder(list(batch.values()), [fold_of.get(key) for key in batch])
+
     with writer, job.progress.task("graphs", new, "images") as advance:
-        for batch in prefetched(load, batches, job.settings.workers):
-            for key, graph in zip(batch, builder(list(batch.values())), strict=True):
+        for batch, lenders in prefetched(load, batches, job.settings.workers):
+            graphs = build(batch)
+            if lenders:
+                graphs = list(map(Graph.with_predicates_of, graphs, build(lenders)))
+            for key, graph in zip(batch, graphs, strict=True):
                 writer.add(key, graph._asdict())
             writer.end_batch()
             advance(len(batch))

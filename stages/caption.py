@@ -87,6 +87,11 @@ class CaptionModel:
         if len(detectors) > 1:
             raise InputError("These models read different detectors' graphs, so they cannot be an ensemble.")
         self._detector = next(iter(detectors.values()), None)
+        if self._detector and self.settings.graphs.control:
+            raise InputError(
+                "With graphs.control, an image gets the predicates of another in its dataset. That is for "
+                "ablations, and only `capt decode` does it. Use a model trained without it."
+            )
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
         self._models = [restored(file, self._hardware) for file in self.files]
         self._eyes = Eyes.of(workspace, self.files, self._hardware)

@@ -19,7 +19,7 @@ from ..core.models.graph_builder import GraphBuilder
 from ..core.models.graph_encoder import PhotoBatch
 from ..core.models.layout import moved
 from ..core.models.photo_captioner import PhotoCaptioner
-from ..core.models.relationship_detector import RelationshipDetector
+from ..core.models.relationship_detector import CrossFittedDetector
 from ..core.models.search import BeamSearch
 from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.models.weights import load_weights
@@ -70,14 +70,14 @@ def restored(file: ModelFile[CaptionerCard], hardware: Hardware) -> Captioner:
 
 
 def graph_builder(file: ModelFile[DetectorCard], settings: GraphSettings, hardware: Hardware) -> GraphBuilder:
-    detector = RelationshipDetector(file.card.shape).eval()
+    detector = CrossFittedDetector(file.card.shape, len(file.card.folds)).eval()
     load_weights(detector, file.weights())
     return GraphBuilder(
         detector=detector.to(hardware.device),
         classes=file.card.classes,
         nouns=file.card.nouns,
         hardware=hardware,
-        **settings.model_dump(),
+        **settings.model_dump(exclude={"control"}),
     )
 
 

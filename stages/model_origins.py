@@ -23,7 +23,13 @@ def mil_origin(workspace: Workspace) -> Origin:
 
 
 def graphs_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.flat("graphs"))
+    """A control's graph depends on which other images there are."""
+    others: dict[str, str | None] = {}
+    if workspace.settings.graphs.control:
+        others["the features"] = None
+        with suppress(InputError):
+            others["the features"] = workspace.features().record.digest
+    return Origin(workspace.settings.flat("graphs"), others)
 
 
 def xe_origin(workspace: Workspace) -> Origin:

@@ -1,27 +1,29 @@
 """`train-mil-detector`: regions and triples → the relationship detector."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..artifacts.checkpoints import DetectorCard
+from ..artifacts.checkpoints import DetectorCard, ModelFile
 from ..artifacts.dataset import Entry
+from ..artifacts.features import Features
 from ..artifacts.imported import IMPORTED
 from ..artifacts.triples import Triples, read_triples
-from ..core.errors import InputError
+from ..core.errors import InputError, counted
 from ..core.hardware import Hardware
 from ..core.models.layout import moved
-from ..core.models.relationship_detector import PairBatch, RelationshipDetector
+from ..core.models.relationship_detector import CrossFittedDetector, PairBatch, RelationshipDetector
 from ..core.models.shapes import DetectorShape
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import most_frequent
 from ..core.training.bags import BagMaker
 from ..core.training.crew import Crew
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
+from ..core.training.snapshot import Epoch
 from ..core.vision.regions import NO_CLASS, Regions
 from .fine_tuning import continue_detector, grown_triples
 from .job import Job
@@ -68,44 +70,93 @@ def _train(job: Job, crew: Crew) -> list[str]:
         dropout=settings.dropout,
     )
     torch.manual_seed(job.settings.seed)
-    detector = RelationshipDetector(shape).to(hardware.device)
+    detector = CrossFittedDetector(shape, settings.folds).to(hardware.device)
 
     maker, examples = _survey(job, crew, triples, splits, start.card.classes if start else [])
-    summary = []
-    if detector.names is not None:
-        naming = NameObjective(detector.names, features.__getitem__, *examples, _at_once(job), crew)
-        naming.start_at_frequencies()
-        if start:
-            continue_detector(detector.names, triples, start)
-        summary.append(
-            "names "
-            + summary_of(fit(job, crew, "mil", naming, hardware, phase="names", epochs=settings.name_epochs))
-        )
-
-    training, validation = (
-        _with_bags(job, crew, entries, triples, maker, detector, hardware) for entries in splits
-    )
-    bags = [bag for example in training for bag in example.bags]
-    unmatched = sum(bag.empty for bag in bags)
-    if unmatched == len(bags):
-        raise InputError(
-            f"No triple in {workspace.path('triples')} matches a pair of regions in {features.path}. "
-            "Give a triples.lexicon for these classes, or set triples.lexicon_only=false."
-        )
-    objective = PredicateObjective(
-        detector.pairs, features.__getitem__, training, validation, _at_once(job), crew
-    )
-    objective.start_at_frequencies()
-    if start:
-        continue_detector(detector.pairs, triples, start)
-    history = fit(job, crew, "mil", objective, hardware)
+    course = _Course(job, crew, hardware, triples, maker, examples, splits[1], start)
+    folds = _folds(features, splits[0], settings.folds)
+    for number, fold in enumerate(map(set, folds)):
+        others = [entry for entry in splits[0] if features.rows[entry.name].digest not in fold]
+        course.teach(detector.blind_to(number), others, _fold_name(number))
+    # The whole detector comes last, since its state is the one that tells whether the stage has finished.
+    history, summary = course.teach(detector, splits[0])
 
     card = DetectorCard(
-        shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history
+        shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history, folds
     )
     save_model(job, crew, card, detector)
-    left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
-    return [*summary, left_out, f"predicates {summary_of(history)}"]
+    return summary
+
+
+def _fold_name(number: int) -> str:
+    return f"fold-{number + 1}"
+
+
+def _folds(features: Features, training: list[Entry], count: int) -> list[list[str]]:
+    """Digests are dealt out, so that copies of an image fall in one fold."""
+    digests = sorted({features.rows[entry.name].digest for entry in training})
+    if len(digests) < count:
+        raise InputError(
+            f"mil.folds is {count}, and {features.path} has {counted(len(digests), 'different image')} "
+            "to train on. Lower it, or set it to 0."
+        )
+    return [digests[fold::count] for fold in range(count)]
+
+
+@dataclass(frozen=True)
+class _Course:
+    """What every detector of the stage is taught: names, and then predicates."""
+
+    job: Job
+    crew: Crew
+    hardware: Hardware
+    triples: Triples
+    maker: BagMaker
+    nouns: dict[str, Example]
+    validation: list[Entry]
+    start: ModelFile[DetectorCard] | None
+
+    def teach(
+        self, detector: RelationshipDetector, training: list[Entry], fold: str = ""
+    ) -> tuple[list[Epoch], list[str]]:
+        """→ the epochs of the predicates, and a summary"""
+        job, splits, summary = self.job, (training, self.validation), []
+        read = job.workspace.features().__getitem__
+        if detector.names is not None:
+            examples, held_out = ([self.nouns[entry.name] for entry in entries] for entries in splits)
+            naming = NameObjective(detector.names, read, examples, held_out, _at_once(job), self.crew)
+            summary.append(f"names {summary_of(self._fit(naming, f'{fold}-names' if fold else 'names'))}")
+
+        examples, held_out = (
+            _with_bags(job, self.crew, entries, self.triples, self.maker, detector, self.hardware)
+            for entries in splits
+        )
+        bags = [bag for example in examples for bag in example.bags]
+        unmatched = sum(bag.empty for bag in bags)
+        if unmatched == len(bags):
+            raise InputError(
+                f"No triple in {job.workspace.path('triples')} matches a pair of regions in "
+                f"{job.workspace.path('features')}{f', outside {fold}' if fold else ''}. "
+                "Give a triples.lexicon for these classes, or set triples.lexicon_only=false."
+            )
+        predicates = PredicateObjective(detector.pairs, read, examples, held_out, _at_once(job), self.crew)
+        history = self._fit(predicates, fold)
+        left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
+        return history, [*summary, left_out, f"predicates {summary_of(history)}"]
+
+    def _fit(self, objective: NameObjective | PredicateObjective, phase: str) -> list[Epoch]:
+        objective.start_at_frequencies()
+        if self.start:
+            continue_detector(objective.model, self.triples, self.start)
+        return fit(self.job, self.crew, "mil", objective, self.hardware, phase=phase, earlier=self._phases())
+
+    def _phases(self) -> dict[str, int]:
+        """The epochs of all but the last, in order."""
+        settings, phases = self.job.settings.mil, {}
+        for fold in map(_fold_name, range(settings.folds)):
+            phases |= {f"{fold}-names": settings.name_epochs, fold: settings.epochs}
+        phases["names"] = settings.name_epochs
+        return {name: epochs for name, epochs in phases.items() if self.triples.nouns or "names" not in name}
 
 
 def _with_lexicon_nouns(triples: Triples, training: list[Entry]) -> Triples:
@@ -135,7 +186,7 @@ def _of_each_image(
 
 def _survey(
     job: Job, crew: Crew, triples: Triples, splits: list[list[Entry]], known_classes: list[str]
-) -> tuple[BagMaker, tuple[list[Example], list[Example]]]:
+) -> tuple[BagMaker, dict[str, Example]]:
     """The classes of the training regions, and each image's nouns."""
     nouns = {noun: id for id, noun in enumerate(triples.nouns)}
     seen: set[str] = set()
@@ -151,8 +202,9 @@ def _survey(
     training = _of_each_image(job, crew, splits[0], examples)
     classes = frozenset(known_classes).union(*crew.gathered(seen)) - {NO_CLASS}
     validation = _of_each_image(job, crew, splits[1], examples)
+    by_image = {example.image: example for example in training + validation}
     predicates = {predicate: id for id, predicate in enumerate(triples.predicates)}
-    return BagMaker(predicates, nouns, triples.lexicon, classes), (training, validation)
+    return BagMaker(predicates, nouns, triples.lexicon, classes), by_image
 
 
 @torch.no_grad()

@@ -1,8 +1,9 @@
 """Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import fields
+from itertools import dropwhile
 from pathlib import Path
 
 from torch import nn
@@ -39,15 +40,16 @@ def fit(
     hardware: Hardware,
     *,
     phase: str = "",
-    epochs: int = 0,
+    earlier: Mapping[str, int] | None = None,
 ) -> list[Epoch]:
-    """Trains by the settings in `section`. An earlier `phase` has its own state file and `epochs`."""
+    """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
     settings: TrainingSettings = getattr(job.settings, section)
+    epochs = {**(earlier or {}), "": settings.epochs}
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
     trainer = Trainer(
         title=phase or section,
         objective=objective,
-        schedule=Schedule(**values | {"epochs": epochs or settings.epochs}),
+        schedule=Schedule(**values | {"epochs": epochs[phase]}),
         seed=job.settings.seed,
         hardware=hardware,
         workers=job.settings.workers,
@@ -57,11 +59,12 @@ def fit(
         micro_batch_size=settings.micro_batch_size,
         save_minutes=settings.save_minutes,
     )
-    model = job.out.with_suffix(f".{phase}.h5") if phase else job.out
-    # A forced run that was stopped in this phase, or in the last, goes on like any other.
-    redoing = job.afresh and _finished(model, trainer.schedule.epochs) and _finished(job.out, settings.epochs)
+    models = {name: job.out.with_suffix(f".{name}.h5") if name else job.out for name in epochs}
+    # A forced run that was stopped in this phase, or in a later one, goes on like any other.
+    from_here = dropwhile(lambda name: name != phase, epochs)
+    redoing = job.afresh and all(_finished(models[name], epochs[name]) for name in from_here)
     try:
-        with _on_disk(job, trainer, model, redoing) if crew.leads else nullcontext():
+        with _on_disk(job, trainer, models[phase], redoing) if crew.leads else nullcontext():
             return trainer.train()
     except Diverged as place:
         raise CaptError(

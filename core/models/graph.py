@@ -21,3 +21,10 @@ class Graph(NamedTuple):
     """(edges, 3): subject region, predicate and object region. Each is one predicate node."""
     probabilities: NDArray[np.float32]
     """(edges,), the likeliest first."""
+
+    def with_predicates_of(self, other: "Graph") -> "Graph":
+        """A control. The other's are repeated if it has fewer, and if it has none, neither has the result."""
+        count = len(self.edges) if len(other.edges) else 0
+        edges = self.edges[:count].copy()
+        edges[:, 1] = np.resize(other.edges[:, 1], count)
+        return Graph(self.names, edges, np.resize(other.probabilities, count))

@@ -12,12 +12,12 @@ from ..hardware import Hardware
 from ..vision.regions import Regions
 from .graph import UNNAMED, Graph, ordered_pairs
 from .layout import moved
-from .relationship_detector import PairBatch, RelationshipDetector
+from .relationship_detector import CrossFittedDetector, PairBatch
 
 
 @dataclass(frozen=True)
 class GraphBuilder:
-    detector: RelationshipDetector
+    detector: CrossFittedDetector
     classes: Sequence[str]
     nouns: Sequence[str]
     edges: int
@@ -30,12 +30,21 @@ class GraphBuilder:
         """The vocabulary of object nodes. The class `dog` and the noun `dog` are one name."""
         return {name: id for id, name in enumerate(dict.fromkeys([UNNAMED, *self.classes, *self.nouns]))}
 
+    def __call__(self, images: Sequence[Regions], folds: Sequence[int | None] = ()) -> list[Graph]:
+        """An image of a fold gets its graph from the detector that never saw that fold."""
+        folds = folds or [None] * len(images)
+        by_fold = {
+            fold: iter(self._graphs([i for i, own in zip(images, folds, strict=True) if own == fold], fold))
+            for fold in set(folds)
+        }
+        return [next(by_fold[fold]) for fold in folds]
+
     @torch.no_grad()
-    def __call__(self, images: Sequence[Regions]) -> list[Graph]:
-        batch = moved(PairBatch.of(images), self.hardware.device)
+    def _graphs(self, images: Sequence[Regions], fold: int | None) -> list[Graph]:
+        detector, batch = self.detector.blind_to(fold), moved(PairBatch.of(images), self.hardware.device)
         with self.hardware.autocast():
-            logits, predicates = self.detector.pairs(batch).float().max(1)
-            nouns = self.detector.noun_probabilities(batch)
+            logits, predicates = detector.pairs(batch).float().max(1)
+            nouns = detector.noun_probabilities(batch)
         ends = np.cumsum(batch.pair_counts)[:-1]
         best = (np.split(values.cpu().numpy(), ends) for values in (logits.sigmoid(), predicates))
         return [self._graph(*each) for each in zip(images, nouns, *best, strict=True)]

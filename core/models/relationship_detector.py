@@ -1,7 +1,7 @@
 """The weakly supervised detector: predicates of pairs (Shi et al., figure 3b), and names of regions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -115,6 +115,17 @@ class RelationshipDetector(nn.Module):
         """For each image, (regions, nouns)."""
         logits = torch.empty(len(batch.boxes), 0) if self.names is None else self.names(batch)
         return np.split(logits.float().sigmoid().cpu().numpy(), np.cumsum(batch.region_counts)[:-1])
+
+
+class CrossFittedDetector(RelationshipDetector):
+    """The detector of all the training images, with one for each fold of them that never saw that fold."""
+
+    def __init__(self, shape: DetectorShape, folds: int) -> None:
+        super().__init__(shape)
+        self.folds = nn.ModuleList(RelationshipDetector(shape) for _ in range(folds))
+
+    def blind_to(self, fold: int | None) -> RelationshipDetector:
+        return self if fold is None else cast(RelationshipDetector, self.folds[fold])
 
 
 def union_boxes(first: Tensor, second: Tensor) -> Tensor:

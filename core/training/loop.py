@@ -19,6 +19,7 @@ from ..models.weights import load_weights, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
 from ..signals import Stop, stop_requests
+from .averaging import MovingAverage
 from .crew import ALONE, Crew, ProcessLost
 from .snapshot import Epoch, Position, Snapshot, Step, Weights, best_epoch
 
@@ -74,6 +75,8 @@ class Schedule:
     decay_every: int
     weight_decay: float
     clip: float
+    averaging: float = 0.0
+    """The epochs that the weights' moving average spans."""
 
     def steps_per_epoch(self, examples: int) -> int:
         return math.ceil(examples / self.batch_size)
@@ -115,6 +118,8 @@ class Trainer:
         self._optimiser = torch.optim.AdamW(
             self._model.parameters(), weight_decay=self.schedule.weight_decay, fused=True
         )
+        span = self.schedule.averaging * self.schedule.steps_per_epoch(len(self.objective))
+        self._average = MovingAverage(self._model, span)
         self._position = Position()
         self._best: Weights = {}
         self._unsaved, self._saved_at = True, time.monotonic()
@@ -122,6 +127,7 @@ class Trainer:
     def resume(self, snapshot: Snapshot) -> None:
         self._position, self._best = deepcopy(snapshot.position), snapshot.best
         load_weights(self._model, snapshot.weights)
+        self._average.load(snapshot.average)
         moments: dict[int, dict[str, Tensor]] = {}
         numbers = {name: number for number, (name, _) in enumerate(self._model.named_parameters())}
         for key, array in snapshot.optimiser.items():
@@ -182,6 +188,7 @@ class Trainer:
                     raise StoppedEarly
                 rate = self.schedule.rate(lottery.epoch, earlier_steps + step)
                 norm, measures = self._step(islice(parts, len(places(step))), rate)
+                self._average.update(earlier_steps + position.step)
                 self.log(Step(earlier_steps + position.step, lottery.epoch + 1, rate, norm, measures))
                 advance(len(steps[step]))
                 if time.monotonic() - self._saved_at >= 60 * self.save_minutes:
@@ -217,7 +224,7 @@ class Trainer:
 
     def _end_epoch(self) -> None:
         self._model.eval()
-        with torch.no_grad(), self.hardware.autocast():
+        with torch.no_grad(), self._average.in_the_model(), self.hardware.autocast():
             validation = self.objective.validate()
         if not all(map(math.isfinite, validation.values())):
             raise Diverged(self._place())
@@ -227,7 +234,8 @@ class Trainer:
         self._position = Position([*history, epoch])
         improved = best_epoch(self._position.history) is epoch
         if improved:
-            self._best = weights_of(self._model)
+            with self._average.in_the_model():
+                self._best = weights_of(self._model)
         self.log(epoch)
         self._unsaved = True
         self._save()
@@ -246,7 +254,7 @@ class Trainer:
             for name, parameter in self._model.named_parameters()
             for moment, value in self._optimiser.state.get(parameter, {}).items()
         }
-        return Snapshot(self._position, weights_of(self._model), self._best, moments)
+        return Snapshot(self._position, weights_of(self._model), self._best, moments, self._average.weights())
 
     def _place(self) -> str:
         step, epoch = self._position.step, len(self._position.history) + 1

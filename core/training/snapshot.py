@@ -69,3 +69,5 @@ class Snapshot:
     weights: Weights
     best: Weights
     optimiser: Weights
+    average: Weights
+    """Empty unless the weights are averaged."""

@@ -45,6 +45,9 @@ class TrainingSettings(Section):
     decay_every: Count = setting(3, "after this many epochs, again and again.")
     weight_decay: Amount = setting(0.0, "Decoupled weight decay, as in AdamW.")
     clip: Positive = setting(5.0, "The largest norm that the gradient may have.")
+    averaging: Amount = setting(
+        0.0, "Validate and keep a moving average of the weights, over about this many epochs."
+    )
     save_minutes: Amount = setting(10.0, "Save this often, and at the end of each epoch. 0 saves every step.")
 
 
@@ -54,6 +57,16 @@ class MilSettings(TrainingSettings):
     width: Count = setting(1000, "The hidden layer of the pair network.")
     dropout: Chance = setting(0.3, "The share of region features dropped in training.")
     name_epochs: Count = setting(3, "Passes that learn names for regions, before any bag is formed.")
+    folds: Natural = setting(
+        0, "Cross-fitting: so many more detectors, to give each training image one that never saw it."
+    )
+
+    @field_validator("folds")
+    @classmethod
+    def _none_or_several(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("cross-fitting needs at least 2 folds, and 0 turns it off")
+        return folds
 
 
 class GraphSettings(Section):
@@ -62,6 +75,9 @@ class GraphSettings(Section):
     edges: Natural = setting(20, "The most edges that an image gets: its likeliest pairs.")
     threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves these small.")
     class_confidence: Share = setting(0.5, "A region less sure of its class gets a learned name, if any.")
+    control: bool = setting(
+        False, "For ablations: each graph keeps its names and pairs, but gets another image's predicates."
+    )
 
 
 class ModelSettings(Section):

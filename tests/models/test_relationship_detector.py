@@ -10,16 +10,17 @@ from torch.nn.functional import layer_norm
 from torch.testing import assert_close
 
 from capt.core.hardware import Hardware
+from capt.core.models.graph import Graph
 from capt.core.models.graph_builder import GraphBuilder
 from capt.core.models.layout import moved
 from capt.core.models.noisy_or import Bags, bag_loss, evidence, log_probability, starting_bias
-from capt.core.models.relationship_detector import PairBatch, RelationshipDetector, cell_shares, pair_geometry
+from capt.core.models.relationship_detector import CrossFittedDetector, PairBatch, cell_shares, pair_geometry
 from capt.core.models.shapes import DetectorShape
 
 
-def a_detector(nouns=2):
+def a_detector(nouns=2, folds=0):
     torch.manual_seed(0)
-    return RelationshipDetector(DetectorShape(plain.FEATURES, plain.MAP, 16, 5, nouns, dropout=0.0))
+    return CrossFittedDetector(DetectorShape(plain.FEATURES, plain.MAP, 16, 5, nouns, dropout=0.0), folds)
 
 
 def test_noisy_or_of_a_worked_bag():
@@ -108,6 +109,32 @@ def test_a_graph_has_the_likeliest_pairs_each_with_its_best_predicate():
         assert graph.edges.tolist() == [edge for _, edge in ranked[:3]]
     above = float(builder(detector)(images)[0].probabilities[:2].mean())
     assert len(builder(detector, threshold=above)(images)[0].edges) == 1
+
+
+def test_an_image_of_a_fold_gets_its_graph_from_that_folds_detector():
+    detector, (images, _) = a_detector(folds=2), plain.some_photos()
+    for predicate, member in enumerate([detector, *detector.folds]):
+        member.pairs.output.bias.data[predicate] = 9.0
+    images = [image for image in images if len(image.boxes) > 1][:2] * 2
+    graphs = builder(detector)(images, [1, None, 0, 1])
+    assert [set(graph.edges[:, 1].tolist()) for graph in graphs] == [{2}, {0}, {1}, {2}]
+    assert [len(graph.names) for graph in graphs] == [len(image.boxes) for image in images]
+
+
+@pytest.mark.parametrize(
+    ("lent", "edges"),
+    [
+        ([7, 8, 9, 6], [[0, 7, 1], [1, 8, 0], [0, 9, 2]]),
+        ([7, 8], [[0, 7, 1], [1, 8, 0], [0, 7, 2]]),
+        ([], []),
+    ],
+)
+def test_a_control_keeps_its_names_and_pairs_and_has_no_predicate_of_its_own(lent, edges):
+    own = Graph(np.int32([3, 4, 5]), np.int32([[0, 1, 1], [1, 2, 0], [0, 3, 2]]), np.float32([0.3, 0.2, 0.1]))
+    theirs = np.int32([[5, predicate, 4] for predicate in lent]).reshape(-1, 3)
+    control = own.with_predicates_of(Graph(np.zeros(6, np.int32), theirs, np.ones(len(lent), np.float32)))
+    assert (control.names.tolist(), control.edges.tolist()) == ([3, 4, 5], edges)
+    assert len(control.probabilities) == len(edges) and own.edges[0, 1] == 1
 
 
 def test_a_region_without_a_sure_class_gets_a_learned_name_if_there_are_any():

@@ -41,12 +41,14 @@ class Regression:
         return {"merit": next(self.merits, 0.0)}
 
 
-def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, **options):
+def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, averaging=0.0, **options):
     def save(snapshot):
         if saved is not None:
             saved.append(deepcopy(snapshot))
 
-    schedule = Schedule(epochs, 4, 0.1, warmup, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip)
+    schedule = Schedule(
+        epochs, 4, 0.1, warmup, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip, averaging=averaging
+    )
     return Trainer(
         "test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET, **options
     )
@@ -97,6 +99,23 @@ def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step):
     assert second.train() == history
     assert resumed.steps == 9 - step
     assert resumed.model[1].weight.equal(unbroken.model[1].weight)
+
+
+def test_the_moving_average_is_validated_and_kept_and_training_goes_on_from_the_weights_themselves():
+    plain, averaged, steps, saved = Regression(), Regression(), [], []
+    trainer(plain, epochs=2, saved=steps, save_minutes=0).train()
+    trainer(averaged, epochs=2, saved=saved, averaging=4 / 3).train()
+    w = [torch.tensor(snapshot.weights["1.weight"]) for snapshot in steps if snapshot.position.step]
+    after_six = 3 / 4 * (3 / 4 * sum(w[:4]) / 4 + w[4] / 4) + w[5] / 4
+    torch.testing.assert_close(averaged.validated, [sum(w[:3]) / 3, after_six])
+    assert averaged.model[1].weight.equal(averaged.validated[1])
+    assert torch.tensor(saved[-1].weights["1.weight"]).equal(w[5])
+
+
+def test_without_averaging_no_second_copy_of_the_weights_is_saved():
+    saved = []
+    trainer(Regression(), epochs=1, saved=saved).train()
+    assert saved[-1].average == {}
 
 
 def test_a_long_epoch_is_saved_by_the_clock():
