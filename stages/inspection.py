@@ -141,8 +141,11 @@ def _training(weights: Weights, history: list[Epoch]) -> Facts:
 
 def _detector(path: Path) -> Description:
     file = open_detector(path)
-    facts = {"predicates": listing(file.card.predicates, 10), "nouns": listing(file.card.nouns, 10)}
-    facts |= {"folds": len(file.card.folds)}
+    facts = {
+        "predicates": listing(file.card.predicates, 10),
+        "nouns": listing(file.card.nouns, 10),
+        "folds": len(file.card.folds),
+    }
     return file.record, facts | _training(file.weights(), file.card.history) | {"features": file.card.source}
 
 

@@ -152,7 +152,8 @@ class _Course:
 
     def _phases(self) -> dict[str, int]:
         """The epochs of all but the last, in order."""
-        settings, phases = self.job.settings.mil, {}
+        settings = self.job.settings.mil
+        phases: dict[str, int] = {}
         for fold in map(_fold_name, range(settings.folds)):
             phases |= {f"{fold}-names": settings.name_epochs, fold: settings.epochs}
         phases["names"] = settings.name_epochs

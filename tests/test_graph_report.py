@@ -107,7 +107,7 @@ def test_each_split_has_its_worked_figures(report):
     facts = report()
     train, val, test = facts["splits"].values()
     assert (train["edges per image"], train["predicates in use"], train["triples"]) == (4 / 3, 3, 4)
-    assert (train["recall"], train["baseline recall"]) == (1, 3 / 4)
+    assert (train["recall"], train["baseline recall"]) == (1, 2 / 4)  # For b it says `ride` and `feed`.
     assert val == {
         "images": 3,
         "edges per image": 1,
@@ -123,7 +123,7 @@ def test_each_split_has_its_worked_figures(report):
         "recall of all triples": 2 / 6,
     }
     assert test["edges per image"] == 0 and "recall" not in test
-    assert [each["value"] for each in facts["differences"].values()] == [0.25, 0.5, 0.5]
+    assert [each["value"] for each in facts["differences"].values()] == [0.25, 0.5, 0.25]
     assert facts["notes"] == ["No recall for test: its captions are not parsed."]
 
 
@@ -133,7 +133,7 @@ def test_the_text_has_a_column_for_each_split_and_needs_no_torch(report):
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     lines = [" ".join(line.split()) for line in out.splitlines()]
-    assert {"train val test", "recall 100.0% 50.0% -", "baseline recall 75.0% 25.0% -"} <= {*lines}
+    assert {"train val test", "recall 100.0% 50.0% -", "baseline recall 50.0% 25.0% -"} <= {*lines}
     assert any(line.startswith("train minus val, graphs +50.0 (") for line in lines)
     assert lines[-1] == "False"
 

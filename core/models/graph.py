@@ -1,12 +1,15 @@
 """An image's relationship graph (Shi et al., section 2.1.2), as plain arrays."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 UNNAMED = ""
 """The first of every vocabulary of names: a region that nothing is known about."""
+
+EdgeChoice = Literal["pairs", "predicates"]
+"""What comes at most once in a graph."""
 
 
 def ordered_pairs(regions: int) -> NDArray[np.intp]:

@@ -3,16 +3,45 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import softplus
 
 from ..hardware import Hardware
 from ..vision.regions import Regions
-from .graph import UNNAMED, Graph, ordered_pairs
+from .graph import UNNAMED, EdgeChoice, Graph, ordered_pairs
 from .layout import moved
 from .relationship_detector import CrossFittedDetector, PairBatch
+
+
+class _Candidates(NamedTuple):
+    """The edges that one image could get."""
+
+    pairs: NDArray[np.int64]
+    predicates: NDArray[np.int64]
+    evidence: NDArray[np.float32]
+    """-log(1 - probability), which still tells edges apart where their probabilities round to 1."""
+
+
+def _one_for_each_pair(logits: Tensor) -> _Candidates:
+    """Its best predicate."""
+    best, predicates = logits.max(1)
+    return _Candidates(np.arange(len(logits)), predicates.numpy(), softplus(best).numpy())
+
+
+def _one_for_each_predicate(logits: Tensor) -> _Candidates:
+    """Its best pair, with the probability that any pair shows it (eq. 4).
+
+    Photographs have many boxes around one thing, so that the likeliest pairs all say the same.
+    """
+    if not len(logits):
+        return _one_for_each_pair(logits)
+    anywhere = softplus(logits).sum(0)
+    return _Candidates(logits.argmax(0).numpy(), np.arange(len(anywhere)), anywhere.numpy())
 
 
 @dataclass(frozen=True)
@@ -20,6 +49,7 @@ class GraphBuilder:
     detector: CrossFittedDetector
     classes: Sequence[str]
     nouns: Sequence[str]
+    choice: EdgeChoice
     edges: int
     threshold: float
     class_confidence: float
@@ -43,23 +73,18 @@ class GraphBuilder:
     def _graphs(self, images: Sequence[Regions], fold: int | None) -> list[Graph]:
         detector, batch = self.detector.blind_to(fold), moved(PairBatch.of(images), self.hardware.device)
         with self.hardware.autocast():
-            logits, predicates = detector.pairs(batch).float().max(1)
+            logits = detector.pairs(batch).float().cpu().split(batch.pair_counts)
             nouns = detector.noun_probabilities(batch)
-        ends = np.cumsum(batch.pair_counts)[:-1]
-        best = (np.split(values.cpu().numpy(), ends) for values in (logits.sigmoid(), predicates))
-        return [self._graph(*each) for each in zip(images, nouns, *best, strict=True)]
+        candidates = map(_one_for_each_pair if self.choice == "pairs" else _one_for_each_predicate, logits)
+        return [self._graph(*each) for each in zip(images, nouns, candidates, strict=True)]
 
-    def _graph(
-        self,
-        image: Regions,
-        nouns: NDArray[np.float32],
-        probabilities: NDArray[np.float32],
-        predicates: NDArray[np.int64],
-    ) -> Graph:
-        """Each pair offers its best predicate, and the likeliest pairs become edges."""
-        kept = np.argsort(-probabilities, kind="stable")[: self.edges]
+    def _graph(self, image: Regions, nouns: NDArray[np.float32], candidates: _Candidates) -> Graph:
+        """The likeliest candidates become edges."""
+        pairs, predicates, evidence = candidates
+        probabilities = -np.expm1(-evidence)
+        kept = np.argsort(-evidence, kind="stable")[: self.edges]
         kept = kept[probabilities[kept] >= self.threshold]
-        subjects, objects = ordered_pairs(len(image.boxes))[kept].T
+        subjects, objects = ordered_pairs(len(image.boxes))[pairs[kept]].T
         names = [self._name(*region) for region in zip(image.classes, image.confidences, nouns, strict=True)]
         edges = np.stack([subjects, predicates[kept], objects], 1)
         return Graph(np.array(names, np.int32), edges.astype(np.int32), probabilities[kept])

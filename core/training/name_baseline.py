@@ -41,25 +41,20 @@ class NameBaseline:
                 own[bag.predicate] = own.get(bag.predicate, 0.0) + float(shares[subject, object])
 
     def edges(self, names: NDArray[np.int32], count: int) -> NDArray[np.int32]:
-        """(count, 3), the best first. As in a graph, a pair of regions has at most one.
+        """(count, 3), the best first. A pair of regions may have several.
 
-        To say the same of a second pair with the same names would seldom recall more, so that pair gets the
-        next best predicate.
+        To say the same of a second pair with the same names would seldom recall more, so it is said once.
         """
-        distinct, kinds, left = _pairs_by_name(names)
+        distinct, kinds, pairs = _pairs_by_name(names)
         regions = [np.flatnonzero(kinds == kind).tolist() for kind in range(len(distinct))]
-        worth = self._worth(distinct)
-        best = np.where(left > 0, worth.max(2), -np.inf)
-        edges: dict[tuple[int, int], int] = {}
-        for _ in range(min(count, int(left.sum()))):
-            kind = divmod(int(best.argmax()), len(distinct))
-            pairs = product(regions[kind[0]], regions[kind[1]])
-            pair = next((i, j) for i, j in pairs if i != j and (i, j) not in edges)
-            edges[pair] = int(worth[kind].argmax())
-            worth[kind][edges[pair]] = -1
-            left[kind] -= 1
-            best[kind] = worth[kind].max() if left[kind] else -np.inf
-        return np.array([(i, predicate, j) for (i, j), predicate in edges.items()], np.int32).reshape(-1, 3)
+        present = np.argwhere(pairs)
+        worth = self._worth(distinct)[pairs > 0]
+        edges = []
+        for place in np.argsort(-worth, axis=None, kind="stable")[:count]:
+            row, predicate = divmod(int(place), worth.shape[1])
+            i, j = next((i, j) for i, j in product(*(regions[kind] for kind in present[row])) if i != j)
+            edges.append((i, predicate, j))
+        return np.array(edges, np.int32).reshape(-1, 3)
 
     def _worth(self, names: NDArray[np.int32]) -> NDArray[np.float64]:
         """(names, names, predicates). For names seldom seen together, it leans on each name's own rates."""

@@ -9,6 +9,7 @@ from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
+from ...core.models.graph import EdgeChoice
 from ...core.models.shapes import ChartAttention
 from .section import TYPED_NAMES, Chance, Location, Locations, Section, Share, setting
 
@@ -72,8 +73,12 @@ class MilSettings(TrainingSettings):
 class GraphSettings(Section):
     """`capt build-graphs`: a relationship graph for each image, from its features alone."""
 
-    edges: Natural = setting(20, "The most edges that an image gets: its likeliest pairs.")
-    threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves these small.")
+    choice: EdgeChoice = setting(
+        "pairs",
+        'The likeliest "pairs", each with its best predicate, or "predicates", each at its best pair.',
+    )
+    edges: Natural = setting(20, "The most edges that an image gets.")
+    threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves those of pairs small.")
     class_confidence: Share = setting(0.5, "A region less sure of its class gets a learned name, if any.")
     control: bool = setting(
         False, "For ablations: each graph keeps its names and pairs, but gets another image's predicates."

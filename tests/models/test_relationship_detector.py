@@ -96,8 +96,9 @@ def test_the_detector_makes_no_tensor_on_the_host():
     assert {result.device for result in results} == {device}
 
 
-def builder(detector, nouns=("grass", "dog"), edges=3, threshold=0.0):
-    return GraphBuilder(detector, ["dog"], nouns, edges, threshold, 0.5, Hardware(torch.device("cpu"), False))
+def builder(detector, nouns=("grass", "dog"), edges=3, threshold=0.0, choice="pairs"):
+    hardware = Hardware(torch.device("cpu"), False)
+    return GraphBuilder(detector, ["dog"], nouns, choice, edges, threshold, 0.5, hardware)
 
 
 def test_a_graph_has_the_likeliest_pairs_each_with_its_best_predicate():
@@ -109,6 +110,19 @@ def test_a_graph_has_the_likeliest_pairs_each_with_its_best_predicate():
         assert graph.edges.tolist() == [edge for _, edge in ranked[:3]]
     above = float(builder(detector)(images)[0].probabilities[:2].mean())
     assert len(builder(detector, threshold=above)(images)[0].edges) == 1
+
+
+def test_a_graph_of_predicates_has_the_likeliest_by_noisy_or_each_once_at_its_best_pair():
+    detector, (images, _) = a_detector(), plain.some_photos()
+    graphs = builder(detector, edges=2, choice="predicates")(images)
+    assert [len(graph.edges) for graph in graphs] == [2, 0, 2, 2]
+    for image, graph in zip(images, graphs, strict=True):
+        chances = detector.pairs(PairBatch.of([image])).detach().double().sigmoid().numpy()
+        pairs, nowhere = list(permutations(range(len(image.boxes)), 2)), (1 - chances).prod(0)
+        likeliest = np.argsort(nowhere)[: len(graph.edges)]
+        assert graph.edges[:, 1].tolist() == likeliest.tolist()
+        assert [(i, j) for i, _, j in graph.edges] == [pairs[chances[:, r].argmax()] for r in likeliest]
+        np.testing.assert_allclose(graph.probabilities, 1 - nowhere[likeliest], rtol=1e-5)
 
 
 def test_an_image_of_a_fold_gets_its_graph_from_that_folds_detector():

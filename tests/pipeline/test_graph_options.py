@@ -71,7 +71,7 @@ def test_a_forced_run_that_was_stopped_in_a_later_fold_does_not_redo_the_first(n
     assert "fold-1 1/1" not in resumed and "fold-2 1/1" in resumed and "mil 1/1" in resumed
 
 
-def test_a_cross_fitted_model_is_exported_captions_and_is_fine_tuned(new):
+def test_a_cross_fitted_model_is_exported_and_fine_tuned(new):
     new.capt(f"run {FOLDS}")
     new.capt("export")
     shutil.copy(new.run / "model.h5", "model.h5")

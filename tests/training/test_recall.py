@@ -43,12 +43,12 @@ def test_a_triple_is_recalled_once_by_its_predicate_on_any_pair_of_its_bag(edges
     assert recalled([Bag(RIDE, (0, 1), (2,)), Bag(FEED, (1,), (2,))], np.int32(edges)) == count
 
 
-def test_the_baseline_gives_a_pair_one_edge_and_the_likeliest_first(baseline):
-    assert guess(baseline, [HAT, HORSE, MAN], 2) == [[2, RIDE, 1], [2, WEAR, 0]]
+def test_the_baseline_gives_the_likeliest_edges_first_though_they_share_a_pair(baseline):
+    assert guess(baseline, [HAT, HORSE, MAN], 3) == [[2, RIDE, 1], [2, FEED, 1], [2, WEAR, 0]]
 
 
 def test_the_baseline_wastes_no_edge_on_saying_the_same_of_a_look_alike(baseline):
-    assert guess(baseline, [MAN, MAN, HORSE, HAT], 3) == [[0, RIDE, 2], [1, FEED, 2], [0, WEAR, 3]]
+    assert guess(baseline, [MAN, MAN, HORSE, HAT], 3) == [[0, RIDE, 2], [0, FEED, 2], [0, WEAR, 3]]
 
 
 def test_names_never_seen_together_are_judged_by_each_alone(baseline):
@@ -61,9 +61,9 @@ def test_the_baseline_goes_by_rates_and_not_by_how_common_the_names_are(baseline
     assert guess(baseline, [MAN, HORSE, GIRL, HAT], 1) == [[2, WEAR, 3]]
 
 
-@pytest.mark.parametrize(("regions", "count", "edges"), [(1, 2, 0), (3, 0, 0), (3, 5, 5), (3, 9, 6)])
-def test_the_baseline_uses_all_its_edges_on_distinct_pairs(baseline, regions, count, edges):
-    assert len({(i, j) for i, _, j in guess(baseline, [MAN] * regions, count) if i != j}) == edges
+@pytest.mark.parametrize(("regions", "count", "edges"), [(1, 2, 0), (3, 0, 0), (3, 2, 2), (3, 9, 3)])
+def test_the_baseline_uses_its_edges_while_it_has_anything_new_to_say(baseline, regions, count, edges):
+    assert len({said for i, said, j in guess(baseline, [MAN] * regions, count) if i != j}) == edges
 
 
 def test_intervals_on_worked_values():
