@@ -36,10 +36,12 @@ def some_photos(seed=0, sizes=((4, 3), (1, 0), (6, 2), (3, 0))):
     return [some_regions(random, n) for n, _ in sizes], [some_graph(random, n, edges) for n, edges in sizes]
 
 
-def a_captioner(graph=True, convolution=True, tags="I", words=11, seed=0, spread=0.4, dropout=0.0):
+def a_captioner(
+    graph=True, convolution=True, tags="I", residual=False, words=11, seed=0, spread=0.4, dropout=0.0
+):
     torch.manual_seed(seed)
     model = PhotoCaptioner(
-        CaptionerShape(FEATURES, words, 5, 4, graph, convolution, tags, 8, 6, 5, 4, dropout)
+        CaptionerShape(FEATURES, words, 5, 4, graph, convolution, tags, 8, 6, 5, 4, dropout, residual)
     )
     for parameter in model.parameters():  # No weight is left at zero, where a slip would not show.
         torch.nn.init.normal_(parameter, std=spread)
@@ -66,7 +68,8 @@ def nodes(model, regions, graph):
     for o, own in enumerate(g_o):
         terms = [f.f_out(torch.cat([own, g])) for (i, _, _), g in zip(edges, g_r, strict=True) if i == o]
         terms += [f.f_in(torch.cat([own, g])) for (_, _, j), g in zip(edges, g_r, strict=True) if j == o]
-        x_o.append(sum(terms) / len(terms) if terms else own)
+        x_o.append(sum(terms) / len(terms) + model.shape.residual * own if terms else own)
+    x_r = [x + model.shape.residual * g for x, g in zip(x_r, g_r, strict=True)]
     return x_o, x_r, first
 
 

@@ -75,7 +75,7 @@ class GraphEncoder(nn.Module):
         self.predicate_embedding = _embedding(shape.predicates, shape.width)
         self.phi_object = feed_forward(shape.width + shape.feature_width, shape.width)
         self.phi_predicate = feed_forward(shape.width, shape.width)
-        self.convolution = GraphConvolution(shape.width) if shape.convolution else None
+        self.convolution = GraphConvolution(shape.width, shape.residual) if shape.convolution else None
 
     def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, Tensor]:
         """→ object nodes (regions, width) and predicate nodes (edges, width)"""
@@ -92,10 +92,11 @@ class GraphEncoder(nn.Module):
 
 
 class GraphConvolution(nn.Module):
-    """Eq. 8-9. An object with no edge keeps its own features."""
+    """Eq. 8-9. An object with no edge keeps its own features. If `residual`, so does every node."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, residual: bool = False) -> None:
         super().__init__()
+        self.residual = residual
         self.f_predicate = feed_forward(3 * width, width)
         self.f_out = feed_forward(2 * width, width)
         self.f_in = feed_forward(2 * width, width)
@@ -112,4 +113,7 @@ class GraphConvolution(nn.Module):
         messages, receivers = torch.cat([outgoing, incoming]), torch.cat([graphs.subjects, graphs.objects])
         total = torch.zeros_like(object_nodes).index_add(0, receivers, messages)
         degree = torch.zeros_like(total[:, :1]).index_add(0, receivers, torch.ones_like(messages[:, :1]))
-        return torch.where(degree > 0, total / degree.clamp(min=1), object_nodes), in_context
+        mean = total / degree.clamp(min=1)
+        if self.residual:
+            return object_nodes + mean, predicate_nodes + in_context
+        return torch.where(degree > 0, mean, object_nodes), in_context

@@ -28,6 +28,7 @@ class CaptionerShape:
     embedding_width: int
     attention_width: int
     dropout: float
+    residual: bool = False
 
 
 ChartAttention = Literal["features", "relations", "labels"]

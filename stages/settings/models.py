@@ -93,6 +93,7 @@ class ModelSettings(Section):
     )
     graph: bool = setting(True, "Read names and predicates from the relationship graph (eq. 6-7).")
     convolution: bool = setting(True, "Give each node its context (eq. 8-9). This needs the graph.")
+    residual: bool = setting(False, "The convolution adds to each node, where the paper's replaces it.")
     tags: Literal["none", "I", "II"] = setting("I", 'The multi-task block: "none", "I" or "II" (eq. 14-18).')
     width: Count = setting(1000, "The nodes and the top LSTM. For charts, the one LSTM.")
     bottom_width: Count = setting(512, "The bottom LSTM.")
@@ -147,7 +148,7 @@ class ModelSettings(Section):
     def unused(self) -> list[str]:
         """The settings of the other family."""
         if self.family == "charts":
-            return ["graph", "convolution", "tags", "bottom_width"]
+            return ["graph", "convolution", "residual", "tags", "bottom_width"]
         return ["attention", "cell_width", "relation_width", "relation_grid", "blind"]
 
 

@@ -16,6 +16,7 @@ VARIANTS = {
     "MT-I": (True, True, "I"),
     "MT-II": (True, True, "II"),
     "no tags": (True, True, "none"),
+    "residual": (True, True, "I", True),
     "no convolution": (True, False, "I"),
     "MT-II without a graph": (False, False, "II"),
     "Up-Down": (False, False, "none"),

@@ -39,6 +39,7 @@ def test_several_models_decode_as_an_ensemble(trained):
     [
         "model.tags=II scst.baseline=mean xe.label_smoothing=0.1",
         "model.convolution=false model.tags=none",
+        "model.residual=true graphs.choice=predicates",
         "model.graph=false",
         "features.boxes=grid features.grid=2",
         "graphs.edges=0 precision=bfloat16",
