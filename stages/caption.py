@@ -13,7 +13,7 @@ import torch
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.record import Origin
-from ..core.errors import InputError
+from ..core.errors import InputError, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble, Images
 from ..core.models.explain import Explanation, explain
@@ -87,10 +87,12 @@ class CaptionModel:
         if len(detectors) > 1:
             raise InputError("These models read different detectors' graphs, so they cannot be an ensemble.")
         self._detector = next(iter(detectors.values()), None)
-        if self._detector and self.settings.graphs.control:
+        controls = [file.path for file in self.files if file.card.graph_source.get("graphs.control")]
+        if controls or (self._detector and self.settings.graphs.control):
+            mend = f"{listing(controls)} was trained so: use another model" if controls else "Set it to false"
             raise InputError(
                 "With graphs.control, an image gets the predicates of another in its dataset. That is for "
-                "ablations, and only `capt decode` does it. Use a model trained without it."
+                f"ablations, and only `capt decode` does it. {mend}."
             )
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
         self._models = [restored(file, self._hardware) for file in self.files]

@@ -82,10 +82,9 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         first = error.errors()[0]
         depth = 3 if ".".join(map(str, first["loc"][:3])) in _keys_by_stage() else 2
         key = ".".join(map(str, first["loc"][:depth]))
-        if first["type"] == "value_error":
-            cause = first["msg"].removeprefix("Value error, ")
+        cause = first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        if first["type"] == "value_error" and key not in setting_fields():
             raise InputError(f"The [{key}] settings{origin(key)} disagree: {cause}.") from None
-        cause = first["msg"].replace("Input", "it", 1)
         raise InputError(f"The setting {key}{origin(key)} cannot be {first['input']!r}: {cause}.") from None
 
 

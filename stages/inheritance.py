@@ -39,7 +39,12 @@ def shape_settings(card: CaptionerCard) -> Values:
 def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
     """These take the place of the recipe's."""
     card = model.card
-    values = shape_settings(card) | _settings(card.graph_source)
+    values = shape_settings(card)
+    if card.shape.graph:
+        graphs = {key: field.default for key, field in setting_fields().items() if key.startswith("graphs.")}
+        values |= graphs | _settings(card.graph_source)
+        if tuning:
+            del values["graphs.control"]  # Nobody is to train on other images' predicates without asking.
     with suppress(InputError):
         if tuning and (detector := detector_of(model)):
             values["mil.width"] = detector.card.shape.width

@@ -152,6 +152,7 @@ def _detector(path: Path) -> Description:
 def _captioner(path: Path) -> Description:
     file = open_captioner(path)
     facts = {"max length": file.card.codec.max_length, "shape": asdict(file.card.shape)}
+    facts |= {"graphs": file.card.graph_source} if file.card.graph_source else {}
     return file.record, facts | _training(file.weights(), file.card.history) | {"features": file.card.source}
 
 

@@ -75,6 +75,10 @@ def _train(job: Job, crew: Crew) -> list[str]:
     maker, examples = _survey(job, crew, triples, splits, start.card.classes if start else [])
     course = _Course(job, crew, hardware, triples, maker, examples, splits[1], start)
     folds = _folds(features, splits[0], settings.folds)
+    if folds and start:
+        job.progress.warn(
+            f"Every fold's detector starts from {start.path}, so mil.folds hides no caption that it has seen."
+        )
     for number, fold in enumerate(map(set, folds)):
         others = [entry for entry in splits[0] if features.rows[entry.name].digest not in fold]
         course.teach(detector.blind_to(number), others, _fold_name(number))

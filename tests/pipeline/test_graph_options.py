@@ -3,15 +3,17 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
-from capt.artifacts.checkpoints import open_detector
+from capt.artifacts.checkpoints import open_captioner, open_detector
 from capt.artifacts.features import Features
 from capt.artifacts.graphs import Graphs
 from capt.cli.main import main
 from capt.core.models.search import BeamSearch
 from capt.core.training.loop import Trainer
+from capt.stages.inheritance import binding_settings
 
 FOLDS = "--set mil.folds=2 --set mil.learning_rate=0.05"
 
@@ -76,10 +78,13 @@ def test_a_cross_fitted_model_is_exported_and_fine_tuned(new):
     new.capt("export")
     shutil.copy(new.run / "model.h5", "model.h5")
     assert open_detector(new.run / "model.h5").card.folds == open_detector(new.run / "mil.h5").card.folds
-    assert "Fine-tuning" in new.capt(f"run train-xe --run-dir tuned --init-from model.h5 {FOLDS}").err
+    said = new.capt(f"run train-xe --run-dir tuned --init-from model.h5 {FOLDS}").err
+    assert "Fine-tuning" in said and "hides no caption" in said
 
 
-@pytest.mark.parametrize(("folds", "phrase"), [(1, "at least 2"), (25, "24 different images")])
+@pytest.mark.parametrize(
+    ("folds", "phrase"), [(1, "cannot be '1': cross-fitting needs at least 2"), (25, "24 different images")]
+)
 def test_an_impossible_number_of_folds_is_refused(new, folds, phrase):
     new.fails(f"run train-mil-detector --set mil.folds={folds}", "mil.folds", phrase)
 
@@ -112,7 +117,22 @@ def test_a_control_is_built_anew_when_an_image_joins_the_dataset(new):
 
 def test_a_control_is_decoded_but_captions_no_raw_image(trained):
     assert "decode" in trained.capt("run --set graphs.control=true --force").ran
-    trained.fails(f"caption --model {trained.run} scenes/images", "graphs.control", "capt decode")
+    caption = f"caption --model {trained.run} scenes/images"
+    trained.fails(caption, "graphs.control", "capt decode")
+    trained.fails(f"{caption} --set graphs.control=false", "was trained so")
+    assert trained.facts("xe.h5")["graphs"]["graphs.control"] is True
+
+
+def test_fine_tuning_a_control_uses_each_images_own_predicates(trained):
+    trained.capt("run train-xe --set graphs.control=true --force")
+    trained.capt(f"run build-graphs --run-dir tuned --init-from {trained.run}/xe.h5")
+    assert Graphs(Path("tuned/graphs.h5")).source["graphs.control"] is False
+
+
+def test_a_model_that_records_no_choice_of_edges_binds_the_default(trained):
+    model = open_captioner(trained.run / "xe.h5")
+    del model.card.graph_source["graphs.choice"]
+    assert binding_settings(model, tuning=False)["graphs.choice"] == "pairs"
 
 
 def test_averaged_training_that_is_stopped_in_a_validation_comes_to_the_same_end(trained, before_each):
