@@ -72,6 +72,8 @@ def _tell_needs(card: CaptionerCard, progress: Progress) -> None:
         progress.note("It was trained on imported features, so it will take only those, and no raw images.")
     if card.source["features.boxes"] == "dataset":
         progress.note("It was trained on given boxes, so it will caption only images that have them.")
+    if card.graph_source.get("graphs.control"):
+        progress.warn("It was trained with graphs.control, for an ablation, so it will caption no raw image.")
     local = [key for key in NAMES if Path(card.source.get(key, "?").removeprefix("transformers:")).is_dir()]
     for key in local + [WEIGHTS_FILE] * (WEIGHTS_FILE in card.source):
         progress.warn(

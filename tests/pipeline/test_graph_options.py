@@ -121,6 +121,7 @@ def test_a_control_is_decoded_but_captions_no_raw_image(trained):
     trained.fails(caption, "graphs.control", "capt decode")
     trained.fails(f"{caption} --set graphs.control=false", "was trained so")
     assert trained.facts("xe.h5")["graphs"]["graphs.control"] is True
+    assert "will caption no raw image" in trained.capt("export").err
 
 
 def test_fine_tuning_a_control_uses_each_images_own_predicates(trained):
