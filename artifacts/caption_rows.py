@@ -13,7 +13,7 @@ from ..core.charts.chart import Arrangement, ChartType, Relation
 from .files import check_locks, read_bytes, write_text
 from .record import Format
 
-ROWS = Format("capt.caption-rows", 1, "caption")
+ROWS = Format("capt.caption-rows", 1, "caption", (".json",))
 
 Status = Literal["ok", "partial", "no_chart", "error"]
 

@@ -1,6 +1,7 @@
 """`captions.json`: the bare COCO results list, as the test server wants it. Its record lies beside it."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -8,20 +9,28 @@ from pathlib import Path
 from ..core.errors import InputError
 from .dataset import ImageId
 from .files import read_json, write_json, write_text
+from .guard import check_output
 from .record import Format, Origin, Record, digest_of
-
-CAPTIONS = Format("capt.captions", 1, "decode")
 
 
 def record_path(captions: Path) -> Path:
     return captions.with_suffix(".record.json")
 
 
+def _is_results_list(path: Path, head: bytes) -> bool:
+    return record_path(path).is_file() and re.match(rb'\s*\[\s*\{\s*"image_id"', head) is not None
+
+
+CAPTIONS = Format("capt.captions", 1, "decode", (".json",), _is_results_list)
+
+
 def write_captions(path: Path, captions: Sequence[tuple[ImageId, str]], origin: Origin) -> None:
     results = [{"image_id": id, "caption": caption} for id, caption in captions]
     lines = ",\n".join(json.dumps(result, ensure_ascii=False) for result in results)
-    write_text(path, f"[\n{lines}\n]\n")
-    write_json(record_path(path), asdict(Record.of(CAPTIONS, origin, digest_of(results))), indent=2)
+    check_output(path, CAPTIONS)
+    # The record comes first, since captions without one would pass for a user's file after a kill.
+    write_json(record_path(path), asdict(Record.of(CAPTIONS, origin, digest_of(results))), CAPTIONS, indent=2)
+    write_text(path, f"[\n{lines}\n]\n", CAPTIONS)
 
 
 def read_captions_record(path: Path) -> Record:

@@ -14,7 +14,7 @@ from ..core.errors import InputError, listing
 from .files import atomic, parse_json, read_text
 from .record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
 
-DATASET = Format("capt.dataset", 1, "prepare")
+DATASET = Format("capt.dataset", 1, "prepare", (".json",))
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -110,13 +110,11 @@ def check_distinct(ids: list[str], path: Path) -> None:
         raise InputError(f"{path} lists an image more than once: {listing(repeated)}. Give each its own id.")
 
 
-def write_dataset(path: Path, dataset: Dataset, keep_previous: bool = False) -> None:
-    write_entries(path, dataset.root, dataset.entries, dataset.record.origin, keep_previous)
+def write_dataset(path: Path, dataset: Dataset) -> None:
+    write_entries(path, dataset.root, dataset.entries, dataset.record.origin)
 
 
-def write_entries(
-    path: Path, root: Path, entries: Iterable[Entry], origin: Origin, keep_previous: bool = False
-) -> None:
+def write_entries(path: Path, root: Path, entries: Iterable[Entry], origin: Origin) -> None:
     """Writes one image a line, as they come, and holds none of them.
 
     A root beneath the file's own folder is relative, so that the two move together.
@@ -129,7 +127,7 @@ def write_entries(
         return f'{json.dumps(fields)[:-1]}, "images": ['
 
     with (
-        atomic(path, keep_previous) as temporary,
+        atomic(path, DATASET) as temporary,
         temporary.open("w", encoding="utf-8", errors="backslashreplace") as file,
     ):
 

@@ -13,8 +13,10 @@ from typing import IO, Any
 
 from ..core.errors import CaptError, InputError, first_line
 from .encodings import decode_text
+from .guard import check_output, previous, spare
 from .lease import Lease, partial_name, remove
 from .limits import FILE_BYTES
+from .record import Format
 
 _held: ContextVar[tuple[Lease, ...]] = ContextVar("leases", default=())
 
@@ -100,18 +102,22 @@ def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 
 @contextmanager
-def atomic(path: Path, keep_previous: bool = False) -> Iterator[Path]:
+def atomic(path: Path, format: Format | None = None, keep_previous: bool = False) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` once the block has ended well.
 
-    Inside `sole_writer`, that happens only if the lock is still this process's.
+    Inside `sole_writer`, that happens only if the lock is still this process's. Only a file of the same
+    `format` is replaced. Leave that out for hidden files, and in folders that hold nothing but ours.
     """
     with _writing(path):
+        if format:
+            check_output(path, format)
+            check_output(previous(path) if keep_previous and path.is_file() else None, format)
         path.parent.mkdir(parents=True, exist_ok=True)
         with _temporary(path) as temporary:
             yield temporary
             _sync(temporary)
             if keep_previous and path.is_file():
-                _keep(path)
+                _keep(path, previous(path))
             _put(temporary, path)
 
 
@@ -147,7 +153,14 @@ def _sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _keep(path: Path) -> None:
+def keep_edited(path: Path) -> Path:
+    """Keeps a person's work under a name that nothing will replace, and returns that."""
+    with _writing(path):
+        _keep(path, kept := spare(path))
+    return kept
+
+
+def _keep(path: Path, kept: Path) -> None:
     """By a second name, since to rename it would leave a moment with nothing under the first."""
     with _temporary(path) as twin:
         try:
@@ -155,7 +168,7 @@ def _keep(path: Path) -> None:
         except OSError:
             shutil.copy2(path, twin)
             _sync(twin)
-        _put(twin, previous(path))
+        _put(twin, kept)
 
 
 def _put(temporary: Path, path: Path) -> None:
@@ -175,23 +188,13 @@ def _put(temporary: Path, path: Path) -> None:
             beside.unlink(missing_ok=True)
 
 
-def check_output(path: Path | None, *others: Path | None) -> None:
-    if path and path.resolve() in [other.resolve() for other in others if other]:
-        raise InputError(f"{path} would be written over, and this command needs it. Give another name.")
-
-
-def previous(path: Path) -> Path:
-    """Where a replaced file is kept: `xe.h5` becomes `xe.previous.h5`."""
-    return path.with_suffix(f".previous{path.suffix}")
-
-
-def write_text(path: Path, text: str, keep_previous: bool = False) -> None:
-    with atomic(path, keep_previous) as temporary:
+def write_text(path: Path, text: str, format: Format | None = None, keep_previous: bool = False) -> None:
+    with atomic(path, format, keep_previous) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def write_json(path: Path, value: object, indent: int | None = None) -> None:
-    write_text(path, json.dumps(value, ensure_ascii=False, indent=indent) + "\n")
+def write_json(path: Path, value: object, format: Format | None = None, indent: int | None = None) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=indent) + "\n", format)
 
 
 @contextmanager

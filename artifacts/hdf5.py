@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from ..core.errors import CaptError, InputError
 from .files import atomic
+from .guard import HDF5_SIGNATURE
 from .record import Arrays, Format, Origin, Record, digest_of
 
-SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _ANY = Format("HDF5", 0, "run")
 
 
@@ -37,7 +37,7 @@ def write(
 ) -> Record:
     record = Record.of(format, origin, digest or digest_of(about, arrays))
     # HDF5 writes through a Python file so that a full disk is an ordinary OSError, and needs no locks.
-    with atomic(path, keep_previous) as temporary, temporary.open("w+b") as raw:
+    with atomic(path, format, keep_previous) as temporary, temporary.open("w+b") as raw:
         with h5py.File(raw, "w", rdcc_nbytes=0) as file:
             for name, value in asdict(record).items():
                 file.attrs[name] = json.dumps(value) if isinstance(value, dict) else value
@@ -89,7 +89,7 @@ def opened(path: Path, format: Format) -> Iterator[h5py.File]:
         start = raw.read(256)
     if start.lstrip().startswith(b"<"):
         raise InputError(f"{path} is a web page, not an HDF5 file. Download it again.")
-    if not SIGNATURE.startswith(start[: len(SIGNATURE)]):
+    if not HDF5_SIGNATURE.startswith(start[: len(HDF5_SIGNATURE)]):
         raise InputError(f"{path} is not an HDF5 file. Check the path, or run `capt {format.made_by}`.")
     try:
         with h5py.File(path, "r", locking=False) as file:

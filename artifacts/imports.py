@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.errors import InputError, listing
-from . import hdf5
 from .array_folders import BOX_SUFFIXES, ArrayFolder, array_files
 from .bottom_up import BottomUpFile
 from .files import opened
+from .guard import HDF5_SIGNATURE
 from .imported import Damaged, Store, as_regions
 from .meshed_memory import DetectionsFile
 
@@ -33,7 +33,7 @@ def open_stores(paths: Sequence[Path]) -> list[Store]:
 def _file(path: Path) -> Store:
     with opened(path) as file:
         start = file.read(256)
-    if start.startswith(hdf5.SIGNATURE):
+    if start.startswith(HDF5_SIGNATURE):
         return DetectionsFile(path)
     for mark, problem in _OTHER_FILES.items():
         if start.lstrip().startswith(mark):

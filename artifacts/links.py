@@ -21,7 +21,7 @@ from .record import Format, Origin
 def link(source: Path, target: Path, keep_previous: bool = False) -> None:
     if target.exists() and target.samefile(source):
         return
-    with atomic(target, keep_previous) as temporary:
+    with atomic(target, keep_previous=keep_previous) as temporary:
         try:
             os.link(source.resolve(), temporary)
         except OSError as error:
@@ -31,7 +31,7 @@ def link(source: Path, target: Path, keep_previous: bool = False) -> None:
 
 
 def copy(source: Path, target: Path, keep_previous: bool = False) -> None:
-    with atomic(target, keep_previous) as temporary:
+    with atomic(target, keep_previous=keep_previous) as temporary:
         shutil.copyfile(source, temporary)
 
 

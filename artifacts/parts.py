@@ -24,6 +24,7 @@ from .record import Arrays, Format, Origin, Record, digest_of
 
 T = TypeVar("T")
 
+_ANY_PART = "{0}-{0}.h5".format("[0-9a-f]" * 12)
 _PART_BYTES = 32 << 20  # A part is held in memory until it is closed.
 _PART_SECONDS = 120  # the most work that a kill can lose
 
@@ -72,7 +73,7 @@ def begun(index: Path, origin: Origin) -> list[Path]:
 
 
 def has_parts(index: Path) -> bool:
-    return any(parts_folder(index).glob("*-*.h5"))
+    return any(parts_folder(index).glob(_ANY_PART))
 
 
 def _lineage(origin: Origin) -> str:
@@ -80,7 +81,7 @@ def _lineage(origin: Origin) -> str:
 
 
 def part_format(format: Format) -> Format:
-    return format._replace(name=f"{format.name}.part")
+    return format._replace(name=f"{format.name}.part", recognise=lambda *_: True)  # Its name is its digest.
 
 
 class PartWriter:
@@ -176,7 +177,7 @@ class PartWriter:
             self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest
         )
         usable = {row.part for row in self._rows.values()}
-        for file in [*self._folder.glob("*-*.h5"), *self._folder.glob(".*.h5.*.partial")]:
+        for file in [*self._folder.glob(_ANY_PART), *self._folder.glob(".*.h5.*.partial")]:
             if file.name not in usable:
                 discard(file)
         return record
@@ -253,10 +254,13 @@ class PartReader:
         if row.part not in self._columns:
             self._columns[row.part] = self._locate_columns(part)
         with part.open("rb", buffering=0) as file:
-            arrays = {
-                name: _read_slice(file.fileno(), column, row.position)
-                for name, column in self._columns[row.part].items()
-            }
+            try:
+                arrays = {
+                    name: _read_slice(file.fileno(), column, row.position)
+                    for name, column in self._columns[row.part].items()
+                }
+            except EOFError:
+                raise hdf5.damaged(part, self._format) from None
         if id not in self._verified:
             if digest_of(arrays=arrays) != row.digest:
                 raise hdf5.damaged(part, self._format)
@@ -278,8 +282,9 @@ class PartReader:
 
 def _read_slice(descriptor: int, column: _Column, position: int) -> NDArray[Any]:
     first, last = column.offsets[position : position + 2].tolist()
-    array = np.zeros((last - first, *column.line_shape), column.dtype)
+    array = np.empty((last - first, *column.line_shape), column.dtype)
     if array.size:
         line_bytes = math.prod(column.line_shape) * column.dtype.itemsize
-        os.preadv(descriptor, [array.data], column.start + first * line_bytes)
+        if os.preadv(descriptor, [array.data], column.start + first * line_bytes) < array.nbytes:
+            raise EOFError
     return array

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,10 @@ class Format(NamedTuple):
     name: str
     version: int
     made_by: str
+    suffixes: tuple[str, ...] = (".h5", ".hdf5")
+    """Those that are true of it."""
+    recognise: Callable[[Path, bytes], bool] | None = None
+    """For a file that has no record in it: whether it is of this format, by its path and first bytes."""
 
 
 class NewerFormat(InputError):

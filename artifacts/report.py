@@ -21,7 +21,7 @@ from .scores import Report
 if TYPE_CHECKING:
     from jinja2 import Template
 
-REPORT = Format("capt.report", 1, "report")
+REPORT = Format("capt.report", 1, "report", (".html", ".htm"))
 
 _RECORD = re.compile(rb'<meta name="capt-record" content="([^"]*)">')
 
@@ -133,7 +133,7 @@ def write_report(path: Path, page: Page, origin: Origin) -> None:
     text = _template().render(
         page=page, record=json.dumps(record), style=_asset("report.css"), script=script, hash=script_hash
     )
-    write_text(path, text + "\n")
+    write_text(path, text + "\n", REPORT)
 
 
 def read_report_record(path: Path) -> Record | None:

@@ -10,7 +10,7 @@ from .files import discard, read_json, write_json
 from .record import Format, Record, validated
 from .turns import in_turn
 
-RUN = Format("capt.run", 1, "run")
+RUN = Format("capt.run", 1, "run", (".json",))
 
 
 @dataclass(frozen=True)
@@ -44,5 +44,5 @@ def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | 
         if (after := change(before := read_run_file(run_dir))) is None:
             discard(path)
         elif after != before:
-            write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(after)}, indent=2)
+            write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(after)}, RUN, indent=2)
     return before

@@ -4,21 +4,50 @@ import csv
 import io
 import json
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.metrics import Diagnostics, Interval
+from ..core.metrics import Diagnostics, Interval, Scores, fact_scores
 from ..core.metrics.ngrams import Floats
+from ..core.metrics.scorer import METRICS, names_of
 from .files import read_json, write_json, write_text
 from .record import Format, Origin, Record, digest_of, validated
 from .results import Result
 
-SCORES = Format("capt.scores", 1, "score")
-
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+
+
+def _is_per_image(path: Path, head: bytes) -> bool:
+    """By its columns: an id, a caption, and nothing else but scores."""
+    first = head.removeprefix(b"[\n").partition(b"\n")[0].decode(errors="replace").rstrip(",\r")
+    names = re.split("[,\t]", first)
+    with suppress(ValueError, TypeError, RecursionError):
+        names = list(json.loads(first))
+    return names[:2] == ["image_id", "caption"] and bool(names[2:]) and set(names[2:]) <= {*score_names()}
+
+
+def _is_comparison(path: Path, head: bytes) -> bool:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return bool(json.loads(head).keys() == _COMPARISON_KEYS)
+    return False
+
+
+_COMPARISON_KEYS = {"baseline", "baseline_metrics", "systems", "images", "confidence", "signature"}
+
+SCORES = Format("capt.scores", 1, "score", (".json",))
+PER_IMAGE = Format("capt.per-image-scores", 1, "score", _PER_IMAGE_SUFFIXES, _is_per_image)
+COMPARISON = Format("capt.comparison", 1, "compare", (".json",), _is_comparison)
+
+
+def score_names(metrics: Container[str] = METRICS, objects: bool = True) -> list[str]:
+    """The names that scoring can give with these metrics. Fact scores also need charts."""
+    names = [name for metric in METRICS if metric in metrics for name in names_of(metric)]
+    return [*names, *Scores(fact_scores([], [])).names, *["CHAIR_s", "CHAIR_i"] * objects]
 
 
 @dataclass(frozen=True)
@@ -45,11 +74,12 @@ def defined(score: float) -> float | None:
 
 def scores_document(report: Report, origin: Origin) -> dict[str, Any]:
     payload = asdict(report)
-    return payload | asdict(Record.of(SCORES, origin, digest_of(payload)))
+    record = asdict(Record.of(SCORES, origin, digest_of(payload)))
+    return {"format": SCORES.name} | payload | record
 
 
 def write_scores(path: Path, report: Report, origin: Origin) -> None:
-    write_json(path, scores_document(report, origin), indent=2)
+    write_json(path, scores_document(report, origin), SCORES, indent=2)
 
 
 def read_scores(path: Path) -> tuple[Report, Record]:
@@ -74,12 +104,11 @@ def write_per_image(path: Path, results: Sequence[Result], scores: Mapping[str, 
     ]
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv"):
-        write_text(path, _table(rows, "," if suffix == ".csv" else "\t"))
+        write_text(path, _table(rows, "," if suffix == ".csv" else "\t"), PER_IMAGE)
     else:
         lines = [json.dumps(row, ensure_ascii=False) for row in rows]
-        write_text(
-            path, "\n".join(lines) + "\n" if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]\n"
-        )
+        text = "\n".join(lines) if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]"
+        write_text(path, f"{text}\n", PER_IMAGE)
 
 
 def _table(rows: Sequence[Mapping[str, object]], delimiter: str) -> str:

@@ -10,8 +10,8 @@ from .sweep_file import SweepFile
 
 T = TypeVar("T")
 
-FROZEN = Format("capt.submission", 1, "submit")
-JOBS = Format("capt.jobs", 1, "submit")
+FROZEN = Format("capt.submission", 1, "submit", (".json",))
+JOBS = Format("capt.jobs", 1, "submit", (".json",))
 
 
 @dataclass(frozen=True)
@@ -111,4 +111,4 @@ def _read(path: Path, format: Format, schema: type[T]) -> T:
 
 
 def _write(path: Path, format: Format, value: Frozen | Jobs) -> None:
-    write_json(path, {"format": format.name, "version": format.version, **asdict(value)}, indent=2)
+    write_json(path, {"format": format.name, "version": format.version, **asdict(value)}, format, indent=2)

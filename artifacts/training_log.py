@@ -10,8 +10,11 @@ from typing import Any
 
 from ..core.training.snapshot import Epoch, Step
 from .files import write_text
+from .record import Format
 
 Row = dict[str, Any]
+
+LOG = Format("capt.log", 1, "run", (".jsonl",), lambda _, head: b'{"kind": "'.startswith(head[:10]))
 
 _EVENTS = "events.out.tfevents.{}.capt"
 
@@ -48,7 +51,7 @@ class LinesWriter:
     """Starts the file again with `rows`, and adds to it."""
 
     def __init__(self, path: Path, rows: Iterable[Row], keep_previous: bool) -> None:
-        write_text(path, "".join(map(_line, rows)), keep_previous)
+        write_text(path, "".join(map(_line, rows)), LOG, keep_previous)
         self._file = path.open("ab", buffering=0)  # for `tail -f`
 
     def add(self, row: Row) -> None:

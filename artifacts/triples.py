@@ -7,12 +7,21 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.text.triples import Parse, Tag, Triple
 from .files import read_json, write_text
+from .guard import rows_have_keys
 from .record import Format, Origin, Record, digest_of, validated
 
-TRIPLES = Format("capt.triples", 1, "parse-triples")
+TRIPLES = Format("capt.triples", 1, "parse-triples", (".json",))
 
 _LETTERS = {Tag.NONE: "-", Tag.OBJECT: "o", Tag.PREDICATE: "p"}
 _TAGS = {letter: tag for tag, letter in _LETTERS.items()}
+
+TRIPLE_LINES = Format(
+    "capt.triple-lines",
+    1,
+    "parse-triples --text",
+    (".jsonl", ".ndjson"),
+    lambda path, _: rows_have_keys(path.read_bytes().splitlines(), {"caption", "triples"}),
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ def write_triples(path: Path, triples: Triples, origin: Origin) -> None:
     record = Record.of(TRIPLES, origin, digest_of(payload))
     head = json.dumps(asdict(record) | {key: value for key, value in payload.items() if key != "images"})
     lines = ",\n".join(json.dumps({id: parses}, ensure_ascii=False)[1:-1] for id, parses in images.items())
-    write_text(path, f'{head[:-1]}, "images": {{\n{lines}\n}}}}\n')
+    write_text(path, f'{head[:-1]}, "images": {{\n{lines}\n}}}}\n', TRIPLES)
 
 
 def read_triples_record(path: Path) -> Record:

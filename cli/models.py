@@ -32,7 +32,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not to model.h5 in the run directory.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not a model.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Write it even if it is up to date.")] = False,
 ) -> None:
     """Write one file with all that it takes to caption or fine-tune elsewhere."""
     workspace = model_workspace(call)

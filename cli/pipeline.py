@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ..artifacts.files import write_text
+from ..artifacts.files import keep_edited, write_text
+from ..artifacts.guard import check_output
+from ..artifacts.record import Format
 from ..core.errors import InputError
 from ..stages import runner
 from ..stages.configuration import explained, find_recipe, recipe_names, resolve
@@ -24,6 +26,10 @@ from .stage_commands import INIT_FROM, TRAIN_ON, report
 from .terminal import PROGRESS, result, table, tell
 from .time_limit import MaxMinutes
 from .together import data_parallel
+
+_RECIPE_FILE = Format(
+    "capt.recipe", 1, "init", (".toml",), lambda _, head: b"commented out shows its default" in head
+)
 
 Until = Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")]
 AllowReplacing = Annotated[
@@ -147,15 +153,19 @@ def init(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE", help=f"{', '.join(recipe_names())}.")] = "demo",
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
     force: Annotated[
-        bool, typer.Option("--force", help="Replace the file, and keep the previous one.")
+        bool, typer.Option("--force", help="Replace a file that init wrote, and keep a copy.")
     ] = False,
 ) -> None:
     """Write a pipeline.toml to edit, with every setting explained."""
     found = find_recipe(recipe)
     resolve(found, {})
+    check_output(out, _RECIPE_FILE)
     if out.exists() and not force:
         raise InputError(f"{out} exists already. Choose another name with --out, or replace it with --force.")
-    write_text(out, explained(found), keep_previous=True)
+    text = explained(found)
+    if out.exists() and out.read_bytes() != text.encode():
+        tell(f"{out} is kept as {keep_edited(out)}.")
+    write_text(out, text, _RECIPE_FILE)
     tell(f"Wrote {out}. Edit it, then: capt run" + (f" -c {out}" if out != Path("pipeline.toml") else ""))
 
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..artifacts.files import check_output, write_json
+from ..artifacts.files import write_json
+from ..artifacts.guard import check_output
 from ..artifacts.record import Origin
-from ..artifacts.scores import Report, read_scores, scores_document, write_scores
+from ..artifacts.scores import COMPARISON, SCORES, Report, read_scores, scores_document, write_scores
 from ..core.errors import InputError
 from ..stages import compare as comparing
 from ..stages.configuration import Recipe, resolve
@@ -89,7 +90,7 @@ def _score_file(
     call: Call, results: Path, references: Path | None, out: Path | None
 ) -> tuple[Report, Origin]:
     settings, references = _settings_and_references(call, references)
-    check_output(out, results, references, settings.per_image, *settings.files.values())
+    check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
     report, origin = evaluate(results, references, settings, progress=PROGRESS), Origin(settings.shaping)
     if out:
         write_scores(out, report, origin)
@@ -123,10 +124,10 @@ def compare(
     """Tell a gain from noise: differences, with intervals and p-values."""
     check_one_format(as_json, style)
     settings, references = _settings_and_references(call, references)
-    check_output(out, *results, references, *settings.files.values())
+    check_output(out, COMPARISON, *results, references, *settings.files.values())
     comparison = comparing.compare(results, references, settings, progress=PROGRESS)
     if out:
-        write_json(out, comparison.document(), indent=2)
+        write_json(out, comparison.document(), COMPARISON, indent=2)
     if as_json:
         _print_json(comparison.document())
         return

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from ..artifacts.files import read_lines, write_text
+from ..artifacts.guard import check_output
+from ..artifacts.triples import TRIPLE_LINES
 from ..core.errors import InputError
 from ..core.shard import Shard
 from ..stages.job import Outcome
@@ -79,11 +81,12 @@ def parse_triples(
         )
     from ..stages.parse_triples import parse_captions
 
+    check_output(out, TRIPLE_LINES, text)
     captions = read_lines(text)
     parses = parse_captions(captions, call.workspace(), PROGRESS)
     lines = [json.dumps({"caption": c, "triples": p.triples}) for c, p in zip(captions, parses, strict=True)]
     if out:
-        write_text(out, "".join(f"{line}\n" for line in lines))
+        write_text(out, "".join(f"{line}\n" for line in lines), TRIPLE_LINES)
     elif lines:
         result("\n".join(lines))
 

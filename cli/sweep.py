@@ -8,14 +8,15 @@ from typing import Annotated
 
 import typer
 
-from ..artifacts.files import check_output, write_json
+from ..artifacts.files import write_json
+from ..artifacts.guard import check_output
+from ..artifacts.scores import score_names
 from ..artifacts.sweep_file import SweepFile, read_sweep_file
 from ..core.errors import CaptError, InputError, counted, first_line, listing
 from ..stages.configuration import check_known
-from ..stages.evaluation import possible_scores
 from ..stages.slurm.proposal import propose_sweep
 from ..stages.sweep.plan import Sweep, parse_axis
-from ..stages.sweep.results import results_of
+from ..stages.sweep.results import SWEEP, results_of
 from ..stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
 from .options import HARDWARE, SELECTION, Call, Flag, with_settings
 from .pipeline import AllowReplacing
@@ -78,10 +79,11 @@ def sweep(
     plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
     chosen = plan.cells(only or [])
     check_donors(reuse or [])
-    check_output(out, file, Path(plan.recipe.source))
+    check_output(out or plan.table, SWEEP, file, Path(plan.recipe.source))
     asked = _split(columns) if columns else design.columns
     if not as_json:  # A misspelt column is told now, and not after hours of training.
-        choose_columns(possible_scores(plan.settings(plan.rows[0]).score), asked)
+        scoring = plan.settings(plan.rows[0]).score
+        choose_columns(score_names(scoring.metrics, bool(scoring.instances)), asked)
 
     if submit:
         hand_in(
@@ -110,7 +112,7 @@ def show_table(
     results = results_of(plan, finished_cells(plan, standings))
 
     if results.lines:
-        write_json(out or plan.table, results.document(), indent=2)
+        write_json(out or plan.table, results.document(), SWEEP, indent=2)
     if as_json:
         result(json.dumps(results.document(), indent=2))
     elif results.lines:

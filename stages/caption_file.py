@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..artifacts.caption_rows import ROWS, Row, appending, keep_finished
-from ..artifacts.files import previous, read_json, sole_writer, write_json
+from ..artifacts.files import read_json, sole_writer, write_json
+from ..artifacts.guard import previous
 from ..artifacts.image_folder import is_image_name
 from ..artifacts.record import Origin, Record
 from ..core.errors import InputError, StoppedEarly, listing

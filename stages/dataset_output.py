@@ -2,20 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from ..artifacts.dataset import SPLITS, Entry, read_dataset, write_entries
-from ..core.errors import InputError
+from ..artifacts.dataset import SPLITS, Entry, write_entries
+from .edits import keep_edits
 from .job import Job
 
 
 def save_entries(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
-    edited = job.out.exists()
-    with suppress(InputError):
-        edited = job.workspace.load(job.out, read_dataset).edited
-    if edited:
-        job.progress.warn(f"{job.out} was changed by hand, so it is kept beside the new one.")
+    keep_edits("dataset", job.out, job.progress)
     counts: Counter[str] = Counter()
 
     def counted() -> Iterator[Entry]:
@@ -23,6 +18,6 @@ def save_entries(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
             counts.update({entry.split: 1, "images": 1, "captions": len(entry.captions)})
             yield entry
 
-    write_entries(job.out, root, counted(), job.origin, keep_previous=edited)
+    write_entries(job.out, root, counted(), job.origin)
     splits = ", ".join(f"{counts[split]:,} {split}" for split in SPLITS)
     return [f"{counts['images']:,} images ({splits}) with {counts['captions']:,} captions"]

@@ -13,6 +13,7 @@ from ..core.models.search import BeamSearch
 from ..core.models.shapes import ChartShape
 from ..core.prefetch import batched, prefetched
 from .captioning import Feed, check_captions, load_captioner, shared_codec
+from .edits import keep_edits
 from .job import Job
 from .selection import with_features
 from .sharding import Batches, Share
@@ -60,6 +61,7 @@ def decode(job: Job, shares: Sequence[RowStream]) -> list[str]:
     others = len(workspace.dataset().entries) - len(workspace.entries("test"))
     if job.settings.files.model and workspace.selection == "test" and others:
         job.progress.note(f"This is the test split. `--split all` captions the other {others:,} images too.")
+    keep_edits("captions", job.out, job.progress)
     write_captions(job.out, [(entry.id, captions[entry.name]) for entry in entries], job.origin)
 
     names = listing(file.path for file in workspace.captioners())

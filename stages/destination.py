@@ -1,40 +1,56 @@
-"""A stage never writes over a file that is something else, or somebody else's."""
+"""What a stage is about to write, checked before its work begins."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from ..artifacts.files import check_output
-from ..artifacts.identify import format_of
+from ..artifacts.captions import record_path
+from ..artifacts.checkpoints import STATE, state_path
+from ..artifacts.guard import check_output, previous
+from ..artifacts.scores import PER_IMAGE
 from ..core.errors import InputError
 from .catalog import FORMATS, Stage
 from .workspace import Workspace
 
 
 def check_destination(workspace: Workspace, stage: Stage) -> None:
-    path = workspace.path(stage.output)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of the file to write.")
+    path, format = workspace.path(stage.output), FORMATS[stage.output]
     if path.is_symlink() and stage.output in ("features", "graphs"):
         raise InputError(
             f"{path} is a link, and its parts belong to {path.resolve()}. Remove the link first."
         )
-    named_now = stage.output in workspace.outputs or f"files.{stage.output}" in workspace.newly_set
-    if named_now:
-        _check_named(workspace, stage, path)
-    elif workspace.given(stage.output):
+    if workspace.given(stage.output) and not names_output(workspace, stage):
         raise InputError(
             f"This run reads {path}, which was made elsewhere. To write it, name it with --out; "
             "to make the run's own, --unset its [files] setting."
         )
-
-
-def _check_named(workspace: Workspace, stage: Stage, path: Path) -> None:
+    inputs = _inputs(workspace, stage)
+    check_output(path, format, *inputs)
     # Parts and training states are named after the file without its suffix.
-    if stage.output not in ("dataset", "triples", "captions", "scores") and path.suffix != ".h5":
+    if ".h5" in format.suffixes and path.suffix != ".h5":
         raise InputError(f"{path} must end in .h5. Give another name.")
-    check_output(path, *(value for _, value in workspace.settings.data if isinstance(value, Path)))
-    try:
-        found = format_of(path)
-    except InputError:
-        return  # There is nothing there, or nothing whole.
-    if found not in (None, FORMATS[stage.output].name):
-        raise InputError(f"{path} is a {found} file, which {stage.name} would destroy. Give another name.")
+    if stage.kind == "training":
+        check_output(previous(path), format, *inputs)
+        check_output(state_path(path), STATE, *inputs)
+    if stage.output == "captions":
+        check_output(record_path(path), format, *inputs)
+    if stage.output == "scores":
+        check_output(workspace.settings.score.per_image, PER_IMAGE, path, *inputs)
+
+
+def names_output(workspace: Workspace, stage: Stage) -> bool:
+    """Whether this very command says where the stage is to write."""
+    return stage.output in workspace.outputs or f"files.{stage.output}" in workspace.newly_set
+
+
+def _inputs(workspace: Workspace, stage: Stage) -> list[Path]:
+    """Every file that the settings name, and the run's other artifacts."""
+    own = workspace.path(stage.output).resolve() == (workspace.run_dir / f"{stage.output}.h5").resolve()
+    # A run copies its start to init.h5 before it replaces its own models.
+    unread = {f"files.{stage.output}", "score.per_image", *["files.init_from"] * own}
+    named = [path for key, paths in workspace.settings.paths().items() if key not in unread for path in paths]
+    files, models = workspace.settings.files, []
+    for run in [*files.model, *([] if own or not files.init_from else [files.init_from])]:
+        with suppress(InputError):
+            models += workspace.models_at(run)
+    others = [workspace.path(artifact) for artifact in (*FORMATS, "init") if artifact != stage.output]
+    return [*named, *models, *others]

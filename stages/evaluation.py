@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
-from ..artifacts.files import check_output
+from ..artifacts.guard import check_output
 from ..artifacts.record import digest_of
-from ..artifacts.scores import Report, check_per_image_name, defined, write_per_image
+from ..artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
 from ..artifacts.sources import read_captions
 from ..core.charts.chart import Chart
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
-from ..core.metrics.scorer import METRICS, names_of
 from ..core.metrics.truth import unreadable
 from ..core.progress import QUIET, Progress
 from .pairing import ReferenceSet, System, note_subset, read_system
@@ -96,12 +95,6 @@ class Benchmark:
             "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
-
-
-def possible_scores(settings: ScoreSettings) -> list[str]:
-    """The names that scoring can give with these settings. Fact scores also need charts."""
-    names = [name for metric in METRICS if metric in settings.metrics for name in names_of(metric)]
-    return [*names, *Scores(fact_scores([], [])).names, *["CHAIR_s", "CHAIR_i"] * bool(settings.instances)]
 
 
 def _fingerprint(images: Sequence[Sequence[str]]) -> str:
@@ -204,7 +197,7 @@ def evaluate(
 ) -> Report:
     """Scores a file of results against a file of references."""
     settings = settings or ScoreSettings()
-    check_output(settings.per_image, results, references, *settings.files.values())
+    check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
     reference_set = ReferenceSet.read(references)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)

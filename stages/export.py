@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, open_captioner, write_export
-from ..artifacts.files import check_output, sole_writer
-from ..artifacts.identify import format_of
+from ..artifacts.files import sole_writer
+from ..artifacts.guard import check_output
 from ..artifacts.networks import Probes
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
@@ -25,33 +25,24 @@ def export(
         raise InputError("A file holds one model. Export each member of the ensemble with its own --model.")
     detector = detector_of(model, [workspace.path("mil")])
     path = out or workspace.run_dir / "model.h5"
-    check_output(path, model.path, detector.path if detector else None, workspace.path("init"))
-    _check_replaceable(path, force)
+    check_output(path, EXPORT, model.path, detector.path if detector else None, workspace.path("init"))
     decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
-    probes = {} if imported(model.card) else _probes(workspace, model)
+    wrapping = Wrapping(decoding, {} if imported(model.card) else _probes(workspace, model))
     with sole_writer(path, "capt export"):
         same = False
         with suppress(InputError):
-            same = open_captioner(path).record.digest == model.record.digest
-        write_export(path, model, detector, Wrapping(decoding, probes), keep_previous=not same)
+            there = open_captioner(path)
+            same = there.record.digest == model.record.digest
+            if same and not force and (there.card, there.exported) == (model.card, wrapping):
+                there.weights()  # This fails on a damaged file.
+                return Outcome("export", path, ran=False)
+        write_export(path, model, detector, wrapping, keep_previous=not same)
     _tell_needs(model.card, progress)
     held = [counted(len(model.card.codec.vocabulary), "word")]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []
     return Outcome(
         "export", path, True, [f"{model.path}: {listing(held)}, {path.stat().st_size / 1e6:.1f} MB"]
     )
-
-
-def _check_replaceable(path: Path, force: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of the file to write.")
-    found = None
-    with suppress(InputError):
-        found = format_of(path)
-    if found not in (None, EXPORT.name):
-        raise InputError(f"{path} is a {found} file, which export would destroy. Give another name.")
-    if found is None and path.exists() and not force:
-        raise InputError(f"{path} exists, and is not an exported model. Give another name, or --force.")
 
 
 def _probes(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Probes:

@@ -9,8 +9,8 @@ from typing import Any
 from ..artifacts import hdf5
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_detector
 from ..artifacts.features import FEATURES
-from ..artifacts.files import previous
 from ..artifacts.graphs import GRAPHS
+from ..artifacts.guard import previous
 from ..artifacts.imported import IMPORTED
 from ..artifacts.networks import Probes, read_probes
 from ..artifacts.run_file import read_run_file

@@ -12,6 +12,7 @@ from ..core.text.codec import most_frequent
 from ..core.text.patterns import PatternParser
 from ..core.text.stanza_parser import StanzaParser
 from ..core.text.triples import Parse, Parser
+from .edits import keep_edits
 from .job import Job
 from .origins import lexicon_of
 from .selection import captioned
@@ -58,6 +59,7 @@ def parse_triples(job: Job, shares: Sequence[RowStream]) -> list[str]:
         if settings.lexicon_only
         else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
     )
+    keep_edits("triples", job.out, job.progress)
     write_triples(job.out, Triples(predicates, nouns, dict(lexicon.classes), images), job.origin)
     return [
         f"{len(triples):,} triples in {len(seen):,} training captions; "

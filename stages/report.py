@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ..artifacts.captions import read_captions_record
 from ..artifacts.files import sole_writer
+from ..artifacts.guard import check_output
 from ..artifacts.record import Origin, digest_of
-from ..artifacts.report import Training, read_report_record, write_report
+from ..artifacts.report import REPORT, Training, read_report_record, write_report
 from ..artifacts.scores import Report, read_scores
 from ..core.errors import InputError, counted
 from ..core.progress import QUIET, Progress
@@ -30,10 +31,7 @@ def report(
     record = read_report_record(path)
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out} must end in .html. Give another name.")
-    if out and out.exists() and record is None and not force:
-        raise InputError(
-            f"{out} is not one of capt's reports. Give another name, or replace it with --force."
-        )
+    check_output(path, REPORT)
     _check_decoded(workspace)
     scores, trainings = _scores(workspace), _trainings(workspace)
     origin = _origin(workspace, scores, trainings)

@@ -12,6 +12,7 @@ from ..core.progress import QUIET, SILENT, Progress
 from ..core.text.stanza_models import model_files
 from .catalog import STAGES, Stage, pipeline, read_record
 from .consistency import MADE_FROM, check_images, incomplete
+from .destination import check_destination
 from .freshness import State, Verdict, assess, describe, open_shards, outdated_images
 from .job import Outcome
 from .origins import lexicon_of, prepare_origin
@@ -135,6 +136,8 @@ def running(workspace: Workspace, until: str | None, *, force: bool, progress: P
     verdicts, planned = plan(workspace, until)
     _check_can_go_on(workspace, verdicts, force)
     if (destroying := [verdict for verdict in verdicts if verdict.destroys]) and not force:
+        for verdict in destroying:
+            check_destination(workspace, verdict.stage)  # Or --force would be advised where it is no help.
         raise refusal(workspace, destroying)
     fail_early(planned, verdicts)
     for verdict in verdicts:
@@ -165,6 +168,8 @@ def fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
     """What can be known now should not end a run after an hour of extraction."""
     due = {verdict.stage.name for verdict in verdicts if verdict.due}
     for verdict in verdicts:
+        if verdict.due:
+            check_destination(workspace, verdict.stage)
         if verdict.state == "given" and (due or f"files.{verdict.stage.output}" in workspace.newly_set):
             read_record(workspace, verdict.stage.output)
     if workspace.settings.files.model and (due or "files.model" in workspace.newly_set):

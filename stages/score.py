@@ -1,7 +1,6 @@
 """`score`: a run's captions → `scores.json`."""
 
 from ..artifacts.captioned import CaptionedImage
-from ..artifacts.files import check_output
 from ..artifacts.scores import write_scores
 from ..core.errors import counted, listing
 from ..core.progress import Progress
@@ -16,9 +15,6 @@ from .workspace import Workspace
 @stage("score")
 def score(job: Job) -> list[str]:
     workspace, settings = job.workspace, job.settings.score
-    captions, dataset = workspace.path("captions"), workspace.path("dataset")
-    check_output(job.out, captions, dataset, *settings.files.values())
-    check_output(settings.per_image, job.out, captions, dataset, *settings.files.values())
     report = report_on(scored_run(workspace, job.progress), settings)
     write_scores(job.out, report, job.origin)
     return [f"{counted(report.images, 'image')} scored"]

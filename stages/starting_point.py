@@ -15,7 +15,6 @@ from ..artifacts.checkpoints import (
     open_captioner,
     write_export,
 )
-from ..artifacts.files import check_output
 from ..core.errors import InputError
 from .inheritance import detector_of, probes_of
 from .job import Job
@@ -86,7 +85,6 @@ def keep_starting_point(job: Job) -> None:
     if named is None or (start := starting_point(workspace)) is None:
         return
     if job.out.resolve() not in [(workspace.run_dir / name).resolve() for name in ("mil.h5", "xe.h5")]:
-        check_output(job.out, workspace.path("init"), *(model.path for model in start if model))
         return
     wrapping = start.captioner.exported or Wrapping({}, probes_of(start.captioner))
     settings = wrapping.settings | {"files.init_from": _own_name(workspace, named)}

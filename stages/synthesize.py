@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..artifacts.dataset import SPLITS, Entry, Split, as_fields
 from ..artifacts.files import atomic
-from ..artifacts.pictures import is_whole, read_label_boxes, write_picture
+from ..artifacts.pictures import PICTURE, is_whole, read_label_boxes, write_picture
 from ..artifacts.record import digest_of, validated
 from ..artifacts.shards import RowStream
 from ..core.charts.facts import defect, true_facts
@@ -103,7 +103,7 @@ def _slots(settings: SynthesizeSettings) -> Iterator[_Slot]:
 
 def _scene(seed: int, root: Path, slot: _Slot) -> Entry:
     scene, file = make_scene(seed, slot.number), f"scene-{slot.number:06}.png"
-    with atomic(root / file) as temporary:
+    with atomic(root / file, PICTURE) as temporary:
         scene.draw().save(temporary, "PNG")
     boxes = [shape.box for shape in scene.shapes]
     return Entry(slot.number, file, slot.split, scene.captions, boxes, scene.relations)

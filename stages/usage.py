@@ -12,9 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..artifacts.files import write_text
+from ..artifacts.record import Format
 from ..artifacts.turns import in_turn
 from ..core.errors import CaptError
 from ..core.shard import Shard
+
+_USAGE = Format("capt.usage", 1, "run", (".jsonl",), lambda _, head: head.startswith(b'{"stage": '))
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def measured(stage: str, run_dir: Path, shard: Shard | None = None) -> Iterator[
             with suppress(OSError, CaptError), in_turn(path):
                 # An append that met a full disk would leave half a line.
                 earlier = path.read_text(errors="replace") if path.exists() else ""
-                write_text(path, f"{earlier}{json.dumps(line)}\n")
+                write_text(path, f"{earlier}{json.dumps(line)}\n", _USAGE)
 
 
 def _cpu_seconds() -> float:

@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
 from ..artifacts.dataset import Dataset, Entry, read_dataset, read_images_only
 from ..artifacts.features import Features
-from ..artifacts.files import previous
 from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
+from ..artifacts.guard import previous
 from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress

@@ -34,8 +34,8 @@ from typing import NamedTuple
 from capt.artifacts import hdf5, parts
 from capt.artifacts.checkpoints import CAPTIONER, DETECTOR, STATE, open_captioner, open_detector
 from capt.artifacts.features import FEATURES
-from capt.artifacts.files import previous
 from capt.artifacts.graphs import GRAPHS
+from capt.artifacts.guard import previous
 from capt.artifacts.pictures import is_whole
 from capt.cli.main import main
 from capt.stages import sharding

@@ -1,5 +1,6 @@
 """Every setting, with its default, its limits and what it does."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -75,3 +76,10 @@ class Settings(Section):
         """One section as JSON values under dotted keys, the form in which artifacts record settings."""
         values = getattr(self, section).model_dump(mode="json", exclude=set(without))
         return {f"{section}.{key}": value for key, value in values.items()}
+
+    def paths(self) -> dict[str, list[Path]]:
+        """The files and folders that are named, under their dotted keys."""
+        sections = {name: section for name, section in self if isinstance(section, Section)}
+        values = {f"{name}.{key}": value for name, section in sections.items() for key, value in section}
+        listed = {key: value if isinstance(value, list) else [value] for key, value in values.items()}
+        return {key: value for key, value in listed.items() if value and isinstance(value[0], Path)}

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ...artifacts.record import Format
 from ...artifacts.resampled import Resampled
 from ...artifacts.scores import defined
 from ...core.over_seeds import BySeed, Gap, gap, mean_and_spread
@@ -13,6 +14,8 @@ from ..configuration import as_values
 from ..settings import ScoreSettings
 from .plan import Cell, Row, Sweep
 from .resampling import resampled_scores
+
+SWEEP = Format("capt.sweep", 1, "sweep", (".json",))
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,8 @@ class Results:
         values = as_values(sweep.settings(sweep.rows[0]))
         common = [key for key in sweep.recipe.values() | sweep.common | sweep.once if key not in varied]
         return {
-            "format": "capt.sweep",
-            "version": 1,
+            "format": SWEEP.name,
+            "version": SWEEP.version,
             "recipe": _portable(sweep.recipe.source),
             "settings": {key: _portable(values[key]) for key in common if key not in _OF_THE_RUN},
             "baseline": sweep.baseline,

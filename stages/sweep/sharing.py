@@ -6,14 +6,17 @@ from pathlib import Path
 
 from ...artifacts.captions import record_path
 from ...artifacts.checkpoints import read_state_head, state_path
-from ...artifacts.dataset import Dataset, read_dataset
+from ...artifacts.dataset import Dataset
+from ...artifacts.guard import check_output
 from ...artifacts.links import copy, link, link_all, link_parts
 from ...artifacts.parts import parts_folder
 from ...artifacts.record import Origin
 from ...artifacts.resampled import resampled_path
 from ...artifacts.training_log import log_path
 from ...core.errors import InputError
+from ...core.progress import QUIET
 from ..catalog import FORMATS, Stage, read_record
+from ..edits import keep_edits
 from ..freshness import continues
 from ..workspace import Workspace
 from .cell_workspace import shared_dataset
@@ -31,6 +34,7 @@ def borrow(workspace: Workspace, stage: Stage, wanted: Origin, donors: Sequence[
     if None in wanted.inputs.values() or stage.name == "prepare":  # which is as quick to run as to check
         return []
     path = workspace.path(stage.output)
+    check_output(path, FORMATS[stage.output])
     others = [donor / path.name for donor in donors if donor.resolve() != workspace.run_dir.resolve()]
     if stage.output in ("features", "graphs"):
         givers = _borrow_parts(path, stage, wanted, others)
@@ -124,7 +128,8 @@ def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]
             fits = dataset.root.resolve() == named.resolve() and not beside if named else beside
             if fits and dataset.record.origin == wanted and _is_whole(dataset):
                 link_all([] if named else files, dataset.root, pictures)
-                link(other, path, keep_previous=_edited(path))
+                keep_edits("dataset", path, QUIET)
+                link(other, path)
                 return [other]
             if (made.get("synthesize.kind"), made.get("synthesize.seed")) == (settings.kind, settings.seed):
                 kin.append((other, dataset.root, files))
@@ -138,9 +143,3 @@ def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]
 
 def _is_whole(dataset: Dataset) -> bool:
     return not dataset.edited and all((dataset.root / entry.file).is_file() for entry in dataset.entries)
-
-
-def _edited(path: Path) -> bool:
-    with suppress(InputError):
-        return read_dataset(path).edited
-    return path.exists()

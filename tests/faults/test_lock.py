@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts import lease
-from capt.artifacts.files import atomic, discard, previous, sole_writer, write_text
+from capt.artifacts.files import atomic, discard, sole_writer, write_text
+from capt.artifacts.guard import previous
 from capt.artifacts.lease import Ousted
 from capt.artifacts.turns import in_turn
 from capt.core.errors import Busy, CaptError

@@ -275,7 +275,7 @@ def test_an_exported_model_stands_for_its_checkpoint(trained):
 
 def test_export_replaces_nothing_else_and_needs_the_models_own_detector(trained):
     trained.fails(f"export --out {trained.run}/xe.h5 --force", "would destroy")
-    trained.fails("export --out captions.json", "--force")
+    trained.fails("export --out captions.json --force", "would destroy")
     Path(trained.run / "mil.h5").rename("moved.h5")
     trained.fails("export", "needs the detector", "--mil")
     trained.capt("export --mil moved.h5")

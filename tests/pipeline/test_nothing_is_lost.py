@@ -75,10 +75,11 @@ def test_more_epochs_that_find_nothing_better_retrain_nothing(trained, monkeypat
 @pytest.mark.parametrize(
     ("command", "phrase"),
     [
-        ("decode --out runs/tiny/xe.h5", "capt.captioner"),
-        ("decode --out runs/tiny/dataset.json", "capt.dataset"),
+        ("decode --out runs/tiny/xe.h5", "written over"),
+        ("decode --out runs/tiny/xe.state.h5", "capt.training-state"),
+        ("decode --out runs/tiny/dataset.json", "written over"),
         ("decode --out captions.json", "written over"),
-        ("build-graphs --out runs/tiny/features.h5", "capt.features"),
+        ("build-graphs --out runs/tiny/features.h5", "written over"),
         ("extract-features --set features.pool=3 --out runs/tiny/features.pool3", ".h5"),
         ("train-xe --out runs/tiny", "folder"),
     ],
@@ -121,7 +122,8 @@ def test_a_pipeline_file_written_after_a_built_in_recipe_has_run_is_obeyed(new):
 
 
 def test_a_users_captions_do_not_take_over_the_demo(new):
-    new.capt("init demo --force")
+    Path("pipeline.toml").unlink()
+    new.capt("init demo")
     assert "--run-dir runs/photos" in new.capt("prepare --captions captions.json --images scenes/images").err
     assert [path.name for path in Path("runs").iterdir()] == ["photos"]
 

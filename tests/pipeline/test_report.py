@@ -160,7 +160,7 @@ def test_an_exported_model_brings_its_curves_to_another_run(trained):
 
 def test_other_files_are_not_written_over(trained):
     Path("mine.html").write_text("<html>my own</html>")
-    trained.fails("report --out mine.html", "not one of capt's reports")
+    trained.fails("report --out mine.html --force", "was not written by capt")
     trained.fails("report --out runs/tiny/scores.json --force", "must end in .html")
     trained.fails("report --split val", "captions-val.json does not exist")
     trained.capt("decode --split val")

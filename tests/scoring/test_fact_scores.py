@@ -13,9 +13,9 @@ from random_charts import bars, lines
 from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
 from capt.artifacts.record import Origin
+from capt.artifacts.scores import score_names
 from capt.cli.sweep_tables import choose_columns
 from capt.core.metrics import Scores, fact_scores
-from capt.stages.evaluation import possible_scores
 from capt.stages.settings import ScoreSettings
 
 OPENING = "This is a vertical bar chart with 2 bars: Blue and Red."
@@ -137,7 +137,7 @@ def test_captions_that_the_parser_cannot_read_get_a_warning(capt, write, command
 
 def test_a_sweep_foresees_the_names_of_the_scores_and_shows_claims_beside_chance(capt):
     names = list(capt("score", "half.json", *REFERENCES, "--json").json["metrics"])
-    assert possible_scores(ScoreSettings()) == names
+    assert score_names(ScoreSettings().metrics, objects=False) == names
     assert choose_columns(names, [])[-2:] == ["Claims_true", "Claims_chance"]
 
 
