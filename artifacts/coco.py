@@ -8,7 +8,7 @@ from pydantic import FiniteFloat, PositiveFloat
 from ..core.errors import InputError, listing
 from .captioned import CaptionedImage, WrittenId
 from .dataset import Box, check_distinct
-from .files import read_json
+from .files import parse_json, read_users_text
 from .image_folder import tidy
 from .record import validated
 
@@ -73,9 +73,9 @@ class _Instances:
     categories: list[_Category]
 
 
-def read_boxes(path: Path) -> dict[str, list[Box]]:
+def read_boxes(path: Path, encoding: str | None = None) -> dict[str, list[Box]]:
     """Each image's boxes in an instances file, by its id as text."""
-    file = validated(_Instances, read_json(path), path)
+    file = validated(_Instances, parse_json(read_users_text(path, encoding), path), path)
     sizes = {str(image.id): (image.width, image.height) for image in file.images}
     classes = {category.id: category.name.strip() for category in file.categories}
     boxes: dict[str, list[Box]] = {id: [] for id in sizes}

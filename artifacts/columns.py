@@ -30,7 +30,7 @@ BY_FOLDER = "folder"
 
 
 class Wanted(NamedTuple):
-    """The columns that the user has named."""
+    """What the user has said about how to read the files."""
 
     image_column: str | None = None
     caption_column: str | None = None
@@ -38,6 +38,7 @@ class Wanted(NamedTuple):
     split_column: str | None = None
     group_by: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
 
     def is_header(self, cells: Sequence[str]) -> bool:
         names = [plain(cell) for cell in cells]
@@ -49,6 +50,9 @@ class Wanted(NamedTuple):
     def check_no_groups(self, path: Path) -> None:
         if self.group_by not in (None, BY_FOLDER):
             raise InputError(f"{path} has no columns to group by. Give a table, or --group-by {BY_FOLDER}.")
+
+
+USUAL = Wanted()
 
 
 def unnumbered(name: str) -> str:

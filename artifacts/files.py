@@ -5,14 +5,14 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
 from ..core.errors import CaptError, InputError, first_line
-from .encodings import decode_text
+from .encodings import decode_text, decode_users_text
 from .guard import check_output, previous, spare
 from .lease import Lease, partial_name, remove
 from .limits import FILE_BYTES
@@ -37,8 +37,22 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 def read_bytes(path: Path) -> bytes:
     with opened(path) as file:
-        check_size(os.fstat(file.fileno()).st_size, path)
-        return file.read()
+        check_size(size := os.fstat(file.fileno()).st_size, path)
+        if size:
+            return file.read()
+        pieces: list[bytes] = []  # A pipe does not tell its size, and may never end.
+        while piece := file.read(1 << 16):
+            pieces.append(piece)
+            check_size(size := size + len(piece), path)
+        return b"".join(pieces)
+
+
+def check_sizes(paths: Iterable[Path | None]) -> None:
+    """For files that will be read whole, before any time is spent on their digests."""
+    for path in paths:
+        with suppress(OSError, ValueError):  # Its reader will say what else is wrong.
+            if path:
+                check_size(path.stat().st_size, path)
 
 
 def check_size(size: int, path: Path) -> None:
@@ -51,6 +65,10 @@ def check_size(size: int, path: Path) -> None:
 
 def read_text(path: Path) -> str:
     return decode_text(read_bytes(path), path)
+
+
+def read_users_text(path: Path, encoding: str | None) -> str:
+    return decode_users_text(read_bytes(path), path, encoding)
 
 
 def read_lines(path: Path) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from ..core.errors import InputError
 from .captioned import CaptionedImage
 from .columns import is_image_column
-from .files import read_lines, split_lines
+from .files import read_users_text, split_lines
 from .image_folder import is_image_name, tidy
+from .limits import check_name
 from .tables import DELIMITERS, TOP
 
 _LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
@@ -55,7 +56,12 @@ def _name(line: str) -> str:
     return _unquoted(line.strip().strip(DELIMITERS).strip())
 
 
-def read_names(path: Path) -> list[str]:
+def read_names(path: Path, encoding: str | None) -> list[str]:
+    return parse_names(read_users_text(path, encoding), path)
+
+
+def parse_names(text: str, path: Path) -> list[str]:
     """Image ids or file names, one a line, each once. A header and `#` remarks are skipped."""
-    names = [tidy(name) for name in map(_name, read_lines(path)) if name and not name.startswith("# ")]
+    names = [tidy(name) for name in map(_name, split_lines(text)) if name and not name.startswith("# ")]
+    check_name(max(names, key=len, default=""), path)
     return list(dict.fromkeys(names[1:] if names and is_image_column(names[0]) else names))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..core.errors import InputError
 from .captioned import CaptionedImage, split_named
 from .dataset import Split
-from .files import read_lines
+from .files import read_users_text, split_lines
 from .image_folder import folded, is_image_name, walk, without_suffix
 
 _METADATA = ("metadata.jsonl", "metadata.csv")
@@ -44,11 +44,12 @@ def contents_of(folder: Path) -> Contents:
     return Contents([], images, sidecars)
 
 
-def read_sidecars(folder: Path, contents: Contents) -> list[CaptionedImage]:
+def read_sidecars(folder: Path, contents: Contents, encoding: str | None) -> list[CaptionedImage]:
     """Each line of an image's text file is one caption."""
     images = []
     for file in contents.images:
-        lines = read_lines(folder / contents.sidecars[file]) if file in contents.sidecars else []
+        sidecar = contents.sidecars.get(file)
+        lines = split_lines(read_users_text(folder / sidecar, encoding)) if sidecar else []
         images.append(
             CaptionedImage(file, file, split_of(file), [line.strip() for line in lines if line.strip()])
         )

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ..core.errors import InputError, listing
 from .dataset import ImageId
-from .files import is_json_lines, parse_json, parse_json_lines, read_text
+from .files import is_json_lines, parse_json, parse_json_lines, read_users_text
 from .image_folder import is_image_name
+from .limits import check_caption, check_name
 from .tables import parse_table, plain
 
 # The names that the two fields go by, the surest first. Case, spaces, `_` and `-` are ignored.
@@ -28,13 +29,16 @@ class Result:
     caption: str
 
 
-def read_results(path: Path) -> list[Result]:
+def read_results(path: Path, encoding: str | None = None) -> list[Result]:
     """The content tells the format, and not the file's name. Ids stay as the file spells them."""
-    text = read_text(path)
+    text = read_users_text(path, encoding)
     is_json = text.lstrip().startswith(("{", "[", "<"))
     results = list(_from_json(text, path) if is_json else _from_table(text, path))
     if not results:
         raise InputError(f"{path} holds no captions. Check that it is the system's output.")
+    for result in results:
+        check_name(str(result.id), path)
+        check_caption(result.caption, result.id, path)
     check_once([str(result.id) for result in results], path)
     return results
 

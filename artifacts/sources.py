@@ -7,23 +7,23 @@ from ..core.errors import InputError, listing
 from . import workbooks
 from .caption_tables import captions_in, table_of_objects
 from .captioned import LIST, CaptionedImage, Source, split_named
-from .columns import Wanted, is_row
+from .columns import USUAL, Wanted, is_row
 from .dataset import check_distinct
-from .encodings import decode_text
+from .encodings import decode_users_text
 from .files import is_json_lines, parse_json_lines, read_bytes
-from .flickr import is_list, is_token_file, parse_tokens, read_names
+from .flickr import is_list, is_token_file, parse_names, parse_tokens
 from .folders import contents_of, read_sidecars, split_of
 from .image_folder import is_image_name, tidy
 from .json_captions import parse_json_captions
-from .limits import CAPTION_CHARACTERS, NAME_CHARACTERS
+from .limits import check_caption, check_name
 from .tables import Table, parse_table
 
 _TABLES = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _JSON = re.compile(r"""\s*(?:<|\{\s*(?:["'}/]|\w+\s*:|$)|\[\s*(?:[\[{"'\]]|\d+\s*[,\]](?! ?[^\W\d])|$))""")
 
 
-def read_captions(path: Path) -> list[CaptionedImage]:
-    return read_source(path, Wanted()).images
+def read_captions(path: Path, wanted: Wanted = USUAL) -> list[CaptionedImage]:
+    return read_source(path, wanted).images
 
 
 def read_source(path: Path, wanted: Wanted, lists: bool = False) -> Source:
@@ -38,21 +38,9 @@ def read_source(path: Path, wanted: Wanted, lists: bool = False) -> Source:
         )
     check_distinct([str(image.id) for image in source.images], path)
     for image in source.images:
-        _check_lengths(image, path)
+        check_name(max(str(image.id), image.file, key=len), path)
+        check_caption(max([*image.captions, *image.labels], key=len, default=""), image.id, path)
     return source
-
-
-def _check_lengths(image: CaptionedImage, path: Path) -> None:
-    if max(len(name := str(image.id)), len(image.file)) > NAME_CHARACTERS:
-        raise InputError(
-            f"{path} has an image's name of more than {NAME_CHARACTERS:,} characters, which begins "
-            f"{max(name, image.file, key=len)[:40]!r}. Give the names of files, not their content."
-        )
-    if (longest := max(map(len, image.captions), default=0)) > CAPTION_CHARACTERS:
-        raise InputError(
-            f"{path} gives {name} a caption of {longest:,} characters, and the limit is "
-            f"{CAPTION_CHARACTERS:,}. Shorten it, or look for a missing quote."
-        )
 
 
 def _from_folder(folder: Path, wanted: Wanted) -> Source:
@@ -60,7 +48,7 @@ def _from_folder(folder: Path, wanted: Wanted) -> Source:
     if not contents.metadata:
         wanted.check_no_groups(folder)
         format = "images with a text file beside each" if contents.sidecars else "images without captions"
-        return Source(read_sidecars(folder, contents), format)
+        return Source(read_sidecars(folder, contents, wanted.encoding), format)
     images = []
     for file in contents.metadata:
         source = _from_file(folder / file, wanted)
@@ -76,7 +64,7 @@ def _from_file(path: Path, wanted: Wanted) -> Source:
     raw = read_bytes(path)
     if raw.startswith(workbooks.SIGNATURE):
         return _from_workbook(workbooks.parse_workbook(raw, path, wanted.is_header, is_row), wanted, path)
-    text = decode_text(raw, path)
+    text = decode_users_text(raw, path, wanted.encoding)
     del raw
     if is_json_lines(text):
         return captions_in(table_of_objects(parse_json_lines(text, path), path, "line"), wanted, "JSON Lines")
@@ -87,7 +75,7 @@ def _from_file(path: Path, wanted: Wanted) -> Source:
         return Source(parse_tokens(text, path), "a Flickr token file")
     table = parse_table(text, path, wanted.is_header, is_row)
     if not wanted.is_header(table.header) and is_list(text):
-        return Source([CaptionedImage(name, name) for name in read_names(path)], LIST)
+        return Source([CaptionedImage(name, name) for name in parse_names(text, path)], LIST)
     return captions_in(table, wanted, _TABLES[table.delimiter or ","])
 
 
@@ -116,6 +104,7 @@ def _from_workbook(sheets: dict[str, Table], wanted: Wanted, path: Path) -> Sour
         format = source.format
         for image in source.images:
             known = images.setdefault(str(image.id), image)
-            known.captions += [caption for caption in image.captions if caption not in known.captions]
+            earlier = set(known.captions)
+            known.captions += [caption for caption in image.captions if caption not in earlier]
             known.put_in(image.split or (split_named(name) if len(chosen) > 1 else None))
     return Source(list(images.values()), format)

@@ -1,15 +1,14 @@
 """A sweep file: named rows of settings, a grid to cross them with, and the seeds, in TOML."""
 
 import difflib
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from .files import read_text
 from .record import validated
+from .toml import parse_toml, read_toml_text
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,7 @@ class SweepFile:
 
 
 def read_sweep_file(path: Path) -> SweepFile:
-    try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    document = parse_toml(read_toml_text(path), path)
     known = [each.name for each in fields(SweepFile)]
     for key in document:
         if key not in known:

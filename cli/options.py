@@ -39,24 +39,30 @@ MODEL = Flag("--model", "files.model", "FILE", remembered=False)
 FILES = [
     Flag(f"--{name}", f"files.{name}", "FILE") for name in ("dataset", "features", "triples", "mil", "graphs")
 ]
+ENCODING = Flag("--encoding", "data.encoding", "NAME")
 SELECTION = [
     Flag("--split", "decode.split", "SPLIT", remembered=False),
     Flag("--ids", "decode.ids", "FILE", remembered=False),
+    ENCODING._replace(remembered=False),  # That of one list of ids need not be that of the run's captions.
 ]
 HARDWARE = [
     Flag("--device", "device", "NAME", remembered=False),
     Flag("--workers", "workers", remembered=False),
 ]
-DATA = [
-    Flag("--captions", "data.captions", "FILE"),
-    Flag("--images", "data.images", "DIR"),
-    *(Flag(f"--{split}", f"data.{split}", "FILE") for split in ("train", "val", "test")),
+COLUMNS = [
     *(
         Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
         for role in ("image", "caption", "id", "split")
     ),
-    Flag("--group-by", "data.group_by", "COLUMN"),
     Flag("--sheet", "data.sheet", "NAME"),
+]
+DATA = [
+    Flag("--captions", "data.captions", "FILE"),
+    Flag("--images", "data.images", "DIR"),
+    *(Flag(f"--{split}", f"data.{split}", "FILE") for split in ("train", "val", "test")),
+    *COLUMNS,
+    Flag("--group-by", "data.group_by", "COLUMN"),
+    ENCODING,
 ]
 IMPORTS = [Flag("--import", "features.imports", "PATH"), Flag("--skip-damaged", "features.skip_damaged")]
 MODEL_DIR = Flag("--model-dir", "triples.model_dir", "DIR")

@@ -19,7 +19,19 @@ from ..stages.slurm.states import is_sweep, job_states
 from ..stages.workspace import Workspace
 from .graph_tables import GRAPH_REPORT, show_graph_report
 from .job_table import show_jobs
-from .options import DATA, FILES, HARDWARE, IMPORTS, MODEL, MODEL_DIR, SELECTION, Call, Flag, with_settings
+from .options import (
+    DATA,
+    ENCODING,
+    FILES,
+    HARDWARE,
+    IMPORTS,
+    MODEL,
+    MODEL_DIR,
+    SELECTION,
+    Call,
+    Flag,
+    with_settings,
+)
 from .report import report_after_run
 from .scoring import AsJson, show_scores
 from .stage_commands import INIT_FROM, TRAIN_ON, report
@@ -43,6 +55,7 @@ PIPELINE_FLAGS = [
     Flag("--seed", "seed"),
     Flag("--beam", "decode.beam", "K"),
     *SELECTION,
+    ENCODING,
     *HARDWARE,
     *FILES,
     MODEL._replace(remembered=True),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..artifacts.columns import Wanted
 from ..artifacts.files import write_json
 from ..artifacts.guard import check_output
 from ..artifacts.record import Origin
@@ -16,7 +17,7 @@ from ..stages.configuration import Recipe, resolve
 from ..stages.evaluation import evaluate
 from ..stages.settings import ScoreSettings
 from ..stages.stage import run_stage
-from .options import FILES, SELECTION, Call, Flag, Force, with_settings
+from .options import COLUMNS, ENCODING, FILES, SELECTION, Call, Flag, Force, with_settings
 from .score_tables import Style, comparison_sheets, report_column, report_row, show
 from .stage_commands import report as tell_outcome
 from .terminal import PROGRESS, result
@@ -43,6 +44,7 @@ _SHARED = [
     Flag("--seed", "score.seed"),
     CORENLP_DIR,
     TIME_LIMIT,
+    *COLUMNS,
 ]
 
 
@@ -71,8 +73,9 @@ def score(
 ) -> None:
     """Score a run's captions, or any system's."""
     check_one_format(as_json, style)
-    if results and any(flag.key in call.once for flag in SELECTION):
+    if results and call.once.keys() & {"decode.split", "decode.ids"}:
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
+    _check_columns(call, references)
     if results or references:
         results = results or call.workspace().path("captions")
         report, origin = _score_file(call, results, references, out)
@@ -89,9 +92,10 @@ def score(
 def _score_file(
     call: Call, results: Path, references: Path | None, out: Path | None
 ) -> tuple[Report, Origin]:
-    settings, references = _settings_and_references(call, references)
+    settings, references, wanted = _settings_and_references(call, references)
     check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
-    report, origin = evaluate(results, references, settings, progress=PROGRESS), Origin(settings.shaping)
+    report = evaluate(results, references, settings, wanted=wanted, progress=PROGRESS)
+    origin = Origin(settings.shaping)
     if out:
         write_scores(out, report, origin)
     return report, origin
@@ -112,7 +116,7 @@ def show_scores(path: Path) -> None:
     show(report_column(read_scores(path)[0]), Style.table)
 
 
-@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), FILES[0])
+@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, FILES[0])
 def compare(
     call: Call,
     results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
@@ -123,9 +127,10 @@ def compare(
 ) -> None:
     """Tell a gain from noise: differences, with intervals and p-values."""
     check_one_format(as_json, style)
-    settings, references = _settings_and_references(call, references)
+    _check_columns(call, references)
+    settings, references, wanted = _settings_and_references(call, references)
     check_output(out, COMPARISON, *results, references, *settings.files.values())
-    comparison = comparing.compare(results, references, settings, progress=PROGRESS)
+    comparison = comparing.compare(results, references, settings, wanted=wanted, progress=PROGRESS)
     if out:
         write_json(out, comparison.document(), COMPARISON, indent=2)
     if as_json:
@@ -137,14 +142,23 @@ def compare(
         show(sheet, style)
 
 
-def _settings_and_references(call: Call, references: Path | None) -> tuple[ScoreSettings, Path]:
+def _settings_and_references(call: Call, references: Path | None) -> tuple[ScoreSettings, Path, Wanted]:
+    given, defaults = call.overrides | call.once, Recipe("the defaults", "")
+    wanted = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.wanted
     if references and not (call.config or call.run_dir):
         # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
-        return resolve(Recipe("the defaults", ""), call.overrides | call.once).score, references
+        return resolve(defaults, given).score, references, wanted
     workspace = call.workspace()
     if not references and not workspace.path("dataset").exists():
         raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
-    return workspace.settings.score, references or workspace.path("dataset")
+    # The run's own columns are those of its captions, which need not be these references.
+    wanted = wanted._replace(encoding=workspace.settings.data.encoding)
+    return workspace.settings.score, references or workspace.path("dataset"), wanted
+
+
+def _check_columns(call: Call, references: Path | None) -> None:
+    if not references and (named := [flag.name for flag in COLUMNS if flag.key in call.overrides]):
+        raise InputError(f"{named[0]} says how to read a table of references. Give that with --references.")
 
 
 def check_one_format(as_json: bool, style: Style) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..artifacts.files import read_lines, write_text
+from ..artifacts.files import read_users_text, split_lines, write_text
 from ..artifacts.guard import check_output
 from ..artifacts.triples import TRIPLE_LINES
 from ..core.errors import InputError
@@ -14,6 +14,7 @@ from ..core.shard import Shard
 from ..stages.job import Outcome
 from ..stages.stage import run_stage
 from .options import (
+    ENCODING,
     FILES,
     HARDWARE,
     MODEL,
@@ -57,6 +58,7 @@ def run_and_report(name: str, call: Call, out: Path | None, force: bool, shard: 
     Flag("--parser", "triples.parser", "NAME"),
     MODEL_DIR,
     Flag("--lexicon", "triples.lexicon", "FILE"),
+    ENCODING,
     TRAIN_ON,
     *HARDWARE,
     *FILES,
@@ -82,8 +84,9 @@ def parse_triples(
     from ..stages.parse_triples import parse_captions
 
     check_output(out, TRIPLE_LINES, text)
-    captions = read_lines(text)
-    parses = parse_captions(captions, call.workspace(), PROGRESS)
+    workspace = call.workspace()
+    captions = split_lines(read_users_text(text, workspace.settings.data.encoding))
+    parses = parse_captions(captions, workspace, PROGRESS)
     lines = [json.dumps({"caption": c, "triples": p.triples}) for c, p in zip(captions, parses, strict=True)]
     if out:
         write_text(out, "".join(f"{line}\n" for line in lines), TRIPLE_LINES)

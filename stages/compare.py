@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.scores import defined
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
@@ -62,20 +63,21 @@ def compare(
     references: Path,
     settings: ScoreSettings | None = None,
     *,
+    wanted: Wanted = USUAL,
     progress: Progress = QUIET,
 ) -> Comparison:
     """Compares each later file of results with the first."""
     if len(results) < 2:
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
-    reference_set = ReferenceSet.read(references)
+    reference_set = ReferenceSet.read(references, wanted)
     systems = [read_system(path, reference_set, progress) for path in results]
     if not settings.intersect:
         _check_same_images(systems, reference_set)
     places = _shared_images(systems, progress)
     note_subset(places, reference_set, progress)
 
-    benchmark = Benchmark([reference_set.images[place] for place in places], settings, progress)
+    benchmark = Benchmark([reference_set.images[place] for place in places], settings, wanted, progress)
     baseline, *others = [benchmark.score([system.results[p].caption for p in places]) for system in systems]
     found = differences(baseline, others, settings.resamples, settings.seed, settings.confidence)
     contenders = [

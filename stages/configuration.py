@@ -3,7 +3,6 @@
 import difflib
 import json
 import textwrap
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +14,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from ..artifacts.files import read_text
+from ..artifacts.toml import parse_toml, read_toml_text
 from ..core.errors import InputError
 from .settings import Section, Settings
 from .settings.slurm import STAGE_NAMES, Resources
@@ -30,10 +29,7 @@ class Recipe:
     text: str
 
     def values(self) -> dict[str, Any]:
-        try:
-            return dict(_flatten(tomllib.loads(self.text)))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{self.source} is not valid TOML: {error}. Mend that line.") from None
+        return dict(_flatten(parse_toml(self.text, self.source)))
 
 
 def recipe_names() -> list[str]:
@@ -48,7 +44,7 @@ def find_recipe(name: str | Path) -> Recipe:
         return Recipe(str(name), (_BUILT_IN / f"{name}.toml").read_text(encoding="utf-8"))
     if not path.exists():
         raise InputError(f"{name} is neither a file nor a built-in recipe ({', '.join(recipe_names())}).")
-    return Recipe(str(path.absolute()), read_text(path))
+    return Recipe(str(path.absolute()), read_toml_text(path))
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -58,10 +54,7 @@ def parse_override(text: str) -> tuple[str, Any]:
         raise InputError(f"--set {text} has no value. Write --set KEY=VALUE, as in --set xe.epochs=5.")
     if not value.startswith(("[", '"', "'")):
         return key, value or None
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        raise InputError(f"--set {text} opens a quote or a list that is not valid TOML. Mend it.") from None
+    return key, parse_toml(f"value = {value}", f"The quote or list of --set {key}")["value"]
 
 
 def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
@@ -93,8 +86,8 @@ def check_known(key: str, place: str = "") -> None:
         known = [*setting_fields(), *(_keys_by_stage() if key.startswith("slurm.") else ())]
         same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
         in_section = [name for name in known if name.startswith(f"{key}.")]
-        near = difflib.get_close_matches(key, same_name or in_section or known, n=1, cutoff=0)
-        raise InputError(f"There is no setting {key}{place}. Did you mean {near[0]}?")
+        near = difflib.get_close_matches(key[:200], same_name or in_section or known, n=1, cutoff=0)
+        raise InputError(f"There is no setting {key[:200]}{place}. Did you mean {near[0]}?")
 
 
 def as_values(settings: Settings) -> dict[str, Any]:

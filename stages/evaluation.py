@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.coco import read_boxes
+from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.guard import check_output
 from ..artifacts.record import digest_of
 from ..artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
@@ -27,12 +28,14 @@ FEW_IMAGES = 200
 class Benchmark:
     """The images to score on, with all that the settings ask for read and prepared."""
 
-    def __init__(self, images: Sequence[CaptionedImage], settings: ScoreSettings, progress: Progress) -> None:
+    def __init__(
+        self, images: Sequence[CaptionedImage], settings: ScoreSettings, wanted: Wanted, progress: Progress
+    ) -> None:
         self._settings, self._progress = settings, progress
         self._references = [image.captions for image in images]
-        self._objects = _objects(settings.instances, images) if settings.instances else None
+        self._objects = _objects(settings.instances, images, wanted) if settings.instances else None
         self._charts = _charts(images, progress)
-        self.corpus = _training_images(settings.frequencies) if settings.frequencies else None
+        self.corpus = _training_images(settings.frequencies, wanted) if settings.frequencies else None
         self._scorer = Scorer(
             list(map(self._cut, self._references)),
             settings.metrics,
@@ -109,16 +112,16 @@ def _few_images(images: int) -> str:
     return f"CIDEr takes its document frequencies from {effect}. Name a larger corpus with --frequencies."
 
 
-def _training_images(path: Path) -> list[list[str]]:
+def _training_images(path: Path, wanted: Wanted) -> list[list[str]]:
     """The captions of a file's training split, or all of them if it has no such split."""
-    images = [image for image in read_captions(path) if image.captions]
+    images = [image for image in read_captions(path, wanted) if image.captions]
     if not images:
         raise InputError(f"{path} holds no captions. Give the file that has the training captions.")
     return [image.captions for image in [i for i in images if i.split == "train"] or images]
 
 
-def _objects(path: Path, images: Sequence[CaptionedImage]) -> list[list[str]]:
-    boxes = read_boxes(path)
+def _objects(path: Path, images: Sequence[CaptionedImage], wanted: Wanted) -> list[list[str]]:
+    boxes = read_boxes(path, wanted.encoding)
     if missing := [image.id for image in images if str(image.id) not in boxes]:
         raise InputError(
             f"{path} does not list {len(missing):,} of the images to score: {listing(missing)}. "
@@ -158,7 +161,8 @@ class Scored(NamedTuple):
 def scored(system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress) -> Scored:
     if settings.per_image:
         check_per_image_name(settings.per_image)
-    benchmark = Benchmark([references.images[place] for place in system.results], settings, progress)
+    images = [references.images[place] for place in system.results]
+    benchmark = Benchmark(images, settings, references.wanted, progress)
     scores = benchmark.score([result.caption for result in system.results.values()])
     return Scored(system, references, benchmark, scores)
 
@@ -168,7 +172,7 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
     system, references, benchmark, scores = found
     training = references.training or None
     if settings.train:
-        training = [text for texts in _training_images(settings.train) for text in texts]
+        training = [text for texts in _training_images(settings.train, references.wanted) for text in texts]
     captions = [result.caption for result in system.results.values()]
     if settings.per_image:
         write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
@@ -193,12 +197,17 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
 
 @collector_paused()
 def evaluate(
-    results: Path, references: Path, settings: ScoreSettings | None = None, *, progress: Progress = QUIET
+    results: Path,
+    references: Path,
+    settings: ScoreSettings | None = None,
+    *,
+    wanted: Wanted = USUAL,
+    progress: Progress = QUIET,
 ) -> Report:
     """Scores a file of results against a file of references."""
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
-    reference_set = ReferenceSet.read(references)
+    reference_set = ReferenceSet.read(references, wanted)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
     return report_on(scored(system, reference_set, settings, progress), settings)

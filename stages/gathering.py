@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..artifacts.captioned import LIST, CaptionedImage, Source
-from ..artifacts.columns import Wanted
 from ..artifacts.dataset import SPLITS
 from ..artifacts.image_folder import ImageFolder, folded, is_image_name, same_ending, without_suffix
 from ..artifacts.sources import read_source
@@ -22,8 +21,7 @@ def root_of(data: DataSettings) -> Path:
 
 def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     """An image has a split if a source gives it one. The lists of splits overrule a file's own."""
-    wanted = Wanted(*(getattr(data, name) for name in Wanted._fields))
-    folder, paths = ImageFolder(root_of(data)), data.sources
+    folder, paths, wanted = ImageFolder(root_of(data)), data.sources, data.wanted
     sources = {key: read_source(path, wanted, lists=key in SPLITS) for key, path in paths.items()}
     if (
         not data.captions

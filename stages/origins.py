@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..artifacts.captions import read_captions_record
 from ..artifacts.dataset import Entry
-from ..artifacts.files import read_text
+from ..artifacts.files import check_sizes, read_users_text
 from ..artifacts.folders import contents_of
 from ..artifacts.hashes import hash_files
 from ..artifacts.imported import IMPORTED
@@ -61,6 +61,7 @@ def prepare_origin(workspace: Workspace) -> Origin:
     paths = {f"data.{key}": path for key, path in (data.sources | {"boxes": data.boxes}).items() if path}
     if data.images and not data.captions:  # It may be what holds the captions.
         paths["data.images"] = data.images
+    check_sizes(paths.values())
     folders = {key: _folder_digest(workspace, path) for key, path in paths.items() if path.is_dir()}
     settings = workspace.settings.flat("data", "captions", "images", "train", "val", "test", "boxes")
     chosen = {key: value for key, value in settings.items() if value is not None}
@@ -71,6 +72,7 @@ def _folder_digest(workspace: Workspace, folder: Path) -> str:
     """Which images a folder has, and what its files say of them."""
     contents = contents_of(folder)
     texts = {name: folder / name for name in (*contents.metadata, *contents.sidecars.values())}
+    check_sizes(texts.values())
     return digest_of([contents.images, file_digests(workspace, texts)])
 
 
@@ -120,7 +122,9 @@ def image_keys(
 
 def lexicon_of(workspace: Workspace) -> Lexicon:
     path = workspace.settings.triples.lexicon
-    return parse_lexicon(read_text(path), str(path)) if path else builtin_lexicon()
+    if not path:
+        return builtin_lexicon()
+    return parse_lexicon(read_users_text(path, workspace.settings.data.encoding), str(path))
 
 
 def triples_origin(workspace: Workspace) -> Origin:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
+from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.results import Result, check_once, read_results
 from ..artifacts.sources import read_captions
 from ..core.errors import InputError, listing
@@ -21,11 +22,14 @@ class ReferenceSet:
     training: Sequence[str]
     """The captions of the training split, if the file has one."""
     way_out: str = "Give the references that belong with these results."
+    wanted: Wanted = USUAL
+    """How the user's files are read."""
 
     @classmethod
-    def read(cls, path: Path) -> "ReferenceSet":
-        images = read_captions(path)
-        return cls(str(path), images, [text for i in images if i.split == "train" for text in i.captions])
+    def read(cls, path: Path, wanted: Wanted) -> "ReferenceSet":
+        images = read_captions(path, wanted)
+        training = [text for image in images if image.split == "train" for text in image.captions]
+        return cls(str(path), images, training, wanted=wanted)
 
     def place_of(self, id: str) -> int | None:
         """The image with this id, or else the only one whose file it names, with more or fewer folders."""
@@ -63,7 +67,7 @@ class System:
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
     """The results that can be scored. Those for images without a reference are left out, with a warning."""
-    results, images = read_results(path), references.images
+    results, images = read_results(path, references.wanted.encoding), references.images
     found = [(references.place_of(str(result.id)), result) for result in results]
     if unknown := [result.id for place, result in found if place is None]:
         raise InputError(

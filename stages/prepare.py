@@ -120,7 +120,7 @@ def build_dataset(data: DataSettings, origin: Origin, progress: Progress) -> Dat
     assign_splits(images, data, progress)
     if unplaced := [image.file for image in images if not image.split]:
         progress.note(f"{len(unplaced):,} images are in no split and are left out: {listing(unplaced, 3)}.")
-    boxes = read_boxes(data.boxes) if data.boxes else {}
+    boxes = read_boxes(data.boxes, data.encoding) if data.boxes else {}
     entries = [
         Entry(
             id=image.id,

@@ -1,6 +1,7 @@
 """`score`: a run's captions → `scores.json`."""
 
 from ..artifacts.captioned import CaptionedImage
+from ..artifacts.columns import Wanted
 from ..artifacts.scores import write_scores
 from ..core.errors import counted, listing
 from ..core.progress import Progress
@@ -33,6 +34,7 @@ def _score(workspace: Workspace, progress: Progress) -> Scored:
         images=[CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries],
         training=[caption for entry in workspace.entries("train") for caption in entry.captions],
         way_out="Run `capt decode` again.",
+        wanted=Wanted(encoding=workspace.settings.data.encoding),
     )
     system = read_system(workspace.path("captions"), references, progress)
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:

@@ -248,7 +248,7 @@ class Workspace:
         by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {
             e.name: e for e in entries
         }
-        names = read_names(path)
+        names = read_names(path, self.settings.data.encoding)
         if unknown := [name for name in names if name not in by_name]:
             raise InputError(f"{path} names images that {self.path('dataset')} lacks: {listing(unknown)}.")
         return list({by_name[name].name: by_name[name] for name in names}.values())

@@ -1,13 +1,23 @@
 """The settings of a user's images, and of what is extracted from them."""
 
+import codecs
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
+from ...artifacts.columns import Wanted
 from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("there is no such encoding. Give a name like cp1252, cp1254 or shift-jis") from None
+    return codecs.lookup(name).name
 
 
 class DataSettings(Section):
@@ -29,6 +39,9 @@ class DataSettings(Section):
     id_column: str | None = setting(None, "The column of image ids. With none, the file name is the id.")
     split_column: str | None = setting(None, "The column that says train, val or test.")
     sheet: str | None = setting(None, "The sheet to read, of a workbook with captions on several.")
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = setting(
+        None, 'That of your text files that are not UTF-8 and have no byte-order mark, such as "cp1252".'
+    )
     group_by: str | None = setting(
         None, 'Images with one value in this column share a split. "folder" groups by folder.'
     )
@@ -43,6 +56,10 @@ class DataSettings(Section):
         """The files and folders that say which images there are, by their keys."""
         named = {key: path for key in ("captions", "train", "val", "test") if (path := getattr(self, key))}
         return named or ({"images": self.images} if self.images else {})
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(*(getattr(self, name) for name in Wanted._fields))
 
 
 class FeatureSettings(Section):

@@ -39,9 +39,7 @@ SAME = {
     "bom and crlf": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "cr": CSV.replace("\n", "\r"),
     "utf-16": CSV.encode("utf-16"),
-    "utf-16 unmarked": CSV.encode("utf-16-le"),
     "utf-32": CSV.encode("utf-32"),
-    "windows-1252": CSV.encode("cp1252"),
     "title and blank rows": "My pictures, 2024\n\n,\n" + CSV.replace("café\n", "café\n,\n\n"),
     "two files joined": CSV.replace("b.jpg", "\ufeffimage,caption\nb.jpg"),
     "remark": CSV + "# checked in May\n",
@@ -107,10 +105,6 @@ def test_every_form_gives_the_same_captions(tmp_path, form):
         ('{"image": "a.jpg", "text": "x"}\n{"image": "b.jpg", "text": 3}', "line 2: the caption is 3"),
         ('{"image": "a.jpg", "text": "x"}\n{"image": "b.j', "line 2, is not one whole"),
         ("a.jpg#0\tx\nb.jpg\ty", "line 2, is not `name.jpg#0"),
-        ("image,caption\na.jpg,Собака бежит".encode("cp1251"), "line 2, is neither UTF-8 nor Windows-1252"),
-        ("image,caption\na.jpg,犬が走っている".encode("shift-jis"), "line 2, .* as UTF-8"),
-        ("image,caption\na.jpg,A café".encode("mac-roman"), "neither UTF-8 nor Windows-1252"),
-        (CSV.encode() + "c.jpg,naïve".encode("cp1252"), "line 5, is not valid text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as .xlsx"),
         (b"\x1f\x8b\x08", "gzip"),
         (workbook(a=[["image", "text"], ROWS[0]], b=[["image", "text"], ROWS[1]]), "sheets a, b.*--sheet"),
@@ -120,11 +114,6 @@ def test_every_form_gives_the_same_captions(tmp_path, form):
 def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, phrase):
     with pytest.raises(InputError, match=f"mine.*{phrase}"):
         read(tmp_path, content)
-
-
-@pytest.mark.parametrize("caption", ["Ein „groß“ Ding", "Un « café » à côté", "¿Qué año? ½ × 3 m² “ação”"])
-def test_western_text_is_not_taken_for_another_encoding(tmp_path, caption):
-    assert read(tmp_path, f"image;caption\na.jpg;{caption}".encode("cp1252"))[0].captions == [caption]
 
 
 def test_a_quoted_caption_may_span_lines_and_a_bare_quote_in_tsv_is_text(tmp_path):

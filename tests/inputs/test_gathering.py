@@ -65,7 +65,7 @@ def test_a_link_that_leads_back_is_followed_once_and_too_deep_a_tree_is_refused(
 
 def test_a_text_file_beside_each_image_and_a_change_to_one_is_noticed(user):
     user.pictures("mine/a.JPG", "mine/sub/b.png", "mine/c.jpg")
-    user.write("mine/a.txt", "A dog\r\n\r\nA café\r\n", "cp1252")
+    user.write("mine/a.txt", "A dog\r\n\r\nA café\r\n", "utf-8-sig")
     user.write("mine/sub/b.png.txt", "A cat", "utf-16")
     captions = {image["id"]: image["captions"] for image in user.prepare("--images mine")}
     assert captions == {"a.JPG": ["A dog", "A café"], "c.jpg": [], "sub/b.png": ["A cat"]}

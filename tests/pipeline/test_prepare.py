@@ -54,7 +54,7 @@ def test_lists_name_images_by_id_or_file_and_the_rest_is_split_around_them(new):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
+    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
 )
 def test_a_token_file_reads_the_same_however_it_was_saved(new, encoding, end):
     text = end.join(["scene-000000.png#0\tA café , #1 .", "", "scene-000000.png#1\tA", ""])

@@ -50,3 +50,14 @@ def test_each_system_gets_a_table_under_its_own_name(capt, write, perfect):
     table = capt("compare", *names, *WITH_REFERENCES).out
     assert "System: [bold]b.json" in table and "\x1b" not in table
     assert table.count("CIDEr") == 2 and "Signature: capt:" in table
+
+
+@pytest.mark.parametrize("command", [["score"], ["compare", "--resamples", 2, "a.json"]])
+def test_the_flags_that_a_refusal_advises_choose_the_references_columns(capt, write, tmp_path, command):
+    (tmp_path / "table.csv").write_text("before,after,de,en\na.jpg,b.jpg,ein Hund,a dog\n")
+    call = [*command, write("a.json", {"b.jpg": "a dog"}), "--references", "table.csv", "--json"]
+    assert "--image-column" in capt(*call).err
+    assert "--caption-column" in capt(*call, "--image-column", "after").err
+    document = capt(*call, "--image-column", "after", "--caption-column", "en").json
+    assert document.get("metrics", document.get("baseline_metrics"))["ROUGE_L"] == 1
+    assert "Give that with --references" in capt(*command, "a.json", "--sheet", "test").err

@@ -46,7 +46,7 @@ def test_every_format_gives_the_same_captions_and_keeps_the_ids(read, text):
     assert read(text) == CAPTIONS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_spreadsheets_save_them(read, encoding):
     assert read("image_id,caption\n" + CSV, encoding) == CAPTIONS
 
