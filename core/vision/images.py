@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
-import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ..errors import first_line
+from .depth import depth_of, eight_bits
 
 Paper = Callable[[Image.Image], str]
 
@@ -51,8 +51,11 @@ def decode_image(data: bytes, least_side: int, paper_for: Paper = lambda _: "whi
         if file.width * file.height > PIXEL_LIMIT:
             raise UnreadableImage(too_large)
         file.draft("RGB", (least_side, least_side))
+        depth = depth_of(file, io.BytesIO(data))
         file.load()
-        return _as_rgb(_upright(file), paper_for)
+        turn = _turn(file)
+        image = eight_bits(file, depth, data) if depth else file
+        return _as_rgb(image if turn is None else image.transpose(turn), paper_for)
     except Image.DecompressionBombError:
         raise UnreadableImage(too_large) from None
     except UnidentifiedImageError:
@@ -71,17 +74,14 @@ def _known_formats() -> tuple[str, ...]:
     return tuple(format for format in _FORMATS if format in Image.OPEN)
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def _turn(image: Image.Image) -> Image.Transpose | None:
     """Only the orientation is read: `ImageOps.exif_transpose` rewrites every tag, and fails on some."""
-    turn = None
     with suppress(SyntaxError, ValueError, TypeError, struct.error):  # as a viewer shows such a file
-        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return image if turn is None else image.transpose(turn)
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return None
 
 
 def _as_rgb(image: Image.Image, paper_for: Paper) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bits(image)
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         with suppress(ImageCms.PyCMSError):  # Without a sound profile, inks are simply inverted.
             srgb = ImageCms.createProfile("sRGB")
@@ -90,14 +90,3 @@ def _as_rgb(image: Image.Image, paper_for: Paper) -> Image.Image:
         image = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, paper_for(image)), image)
     return image.convert("RGB")
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow would clip deep values, not scale them. 32-bit files do not say what white is."""
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    whites = {"F": (1, 255, 65535), "I": (255, 65535)}.get(image.mode, (65535,))
-    white = next((white for white in whites if values.max() <= white), values.max())
-    grey = (values.clip(0) * (255 / white)).round().astype(np.uint8)
-    if (clear := image.info.get("transparency")) is not None:
-        grey[values == clear] = 255
-    return Image.fromarray(grey)

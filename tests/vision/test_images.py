@@ -2,10 +2,13 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from capt.core.reading.reader import decode_chart
+from capt.core.vision.depth import is_deep
 from capt.core.vision.images import UnreadableImage, decode_image
 from capt.core.vision.view import View
 
@@ -55,6 +58,76 @@ COLOURS = {
 def test_any_kind_of_file_becomes_rgb(kind):
     data, colour = COLOURS[kind]
     assert decode_image(data, 32).getpixel((0, 0)) == pytest.approx(colour, abs=2)
+
+
+SHADES = np.random.default_rng(1).random((40, 48, 3))
+DEEP = [(suffix, 1) for suffix in (".png", ".tif", ".pgm", ".jp2")]
+DEEP += [(suffix, 3) for suffix in (".png", ".tif", ".ppm", ".jp2")]
+
+
+def encoded(values, suffix):
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
+    return cv2.imencode(suffix, np.ascontiguousarray(values[..., ::-1]), lossless)[1].tobytes()
+
+
+def shows(data, shades):
+    return np.abs(np.asarray(decode_image(data, 64)) - 255 * shades).max() < 1.01
+
+
+@pytest.mark.parametrize(("suffix", "bands"), DEEP)
+def test_a_scan_of_fewer_bits_than_its_file_has_its_own_shades(suffix, bands, tmp_path):
+    shades = SHADES[..., :bands]
+    for bits in (8, 10, 12, 14):
+        data = encoded((shades * (2**bits - 1)).round().astype(np.uint16), suffix)
+        assert shows(data, shades), bits
+        assert decode_chart(data) == decode_image(data, 64)
+    (deep := tmp_path / "deep").write_bytes(data)
+    (shallow := tmp_path / "shallow").write_bytes(encoded((shades * 255).astype(np.uint8), suffix))
+    assert is_deep(deep) and not is_deep(shallow) and not is_deep(tmp_path / "gone")
+
+
+@pytest.mark.parametrize(("suffix", "bands"), DEEP)
+def test_full_range_files_and_dark_ones_that_were_widened_from_8_bits_are_not_brightened(suffix, bands):
+    for values in (SHADES * 65535, SHADES * 17000, (SHADES * 12).round() * 257):
+        data = encoded(values := values[..., :bands].astype(np.uint16), suffix)
+        expected = (values / 257).round() if bands == 1 else np.asarray(Image.open(io.BytesIO(data)))
+        assert (np.asarray(decode_image(data, 64)) == expected).all()
+
+
+def test_a_depth_that_the_header_states_is_believed():
+    dark = SHADES[..., :1] / 5
+    assert shows(b"P5 48 40 4095\n" + (dark * 4095).round().astype(">u2").tobytes(), dark)
+
+
+@pytest.mark.parametrize(("least", "most"), [(0, 4095), (-1024, 3071), (-3, 1023), (-32768, 32767)])
+def test_signed_scans_keep_their_dark_and_their_light_parts(least, most):
+    shades = np.linspace(0, 1, 40 * 48).reshape(40, 48, 1)
+    values = (least + shades * (most - least)).round().astype(np.int16)
+    assert shows(encoded(values, ".tif"), shades)
+    assert shows(saved(Image.fromarray(values[..., 0].view(np.uint16)), "JPEG2000", signed=True), shades)
+
+
+@pytest.mark.parametrize("opaque", [4095, 65535])
+def test_a_deep_colour_scan_keeps_its_transparency(opaque):
+    pixels = np.array([[[0, 0, 4095, opaque], [9, 9, 9, 0]]], np.uint16)
+    image = decode_image(cv2.imencode(".png", pixels)[1].tobytes(), 64)
+    assert np.asarray(image).tolist() == [[[255, 0, 0], [255, 255, 255]]]
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_a_deep_scan_is_turned_upright_once(bands):
+    values = (SHADES[..., :bands] * 4095).round().astype("<u2")
+    tags = {256: 48, 257: 40, 258: 16, 262: min(bands, 2), 273: 8, 274: 6, 277: bands, 279: values.nbytes}
+    directory = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    tiff = b"II*\0" + struct.pack("<I", 8 + values.nbytes) + values.tobytes()
+    tiff += struct.pack("<H", len(tags)) + directory + bytes(4)
+    chunk = b"eXIfII*\0" + struct.pack("<IHHHIII", 8, 1, 274, 3, 1, 6, 0)
+    png = encoded(values, ".png")
+    png = (
+        png[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
+    )
+    for data in (tiff, png):
+        assert shows(data, np.rot90(SHADES[..., :bands], -1))
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])
