@@ -4,6 +4,7 @@ They are CoreNLP 3.6.0 with its models, and Rhino: SPICE writes its results thro
 and Java has had none since version 15.
 """
 
+import hashlib
 import os
 import shutil
 import zipfile
@@ -41,6 +42,17 @@ RHINO = [
     Jar("rhino-1.7.14.jar", "org.mozilla:rhino:1.7.14", f"{_MOZILLA}/rhino-1.7.14.jar"),
     Jar("rhino-engine-1.7.14.jar", "org.mozilla:rhino-engine:1.7.14", f"{_MOZILLA}/rhino-engine-1.7.14.jar"),
 ]
+
+CHECKSUMS = {
+    "stanford-corenlp-3.6.0.jar": "sha256:d341d5863276f55782c5ef73212222d6b3b48e02ae1951ab6de7618d28b12742",
+    "stanford-corenlp-3.6.0-models.jar": (
+        "sha256:d285157bd7887ee3018094b5dbae092e49088b023361ccdb550ee1daf9b2c9bd"
+    ),
+    "stanford-corenlp-full-2015-12-09.zip": "sha1:55c9d653eb30ace7d5a60eb3138e424f9442e539",
+    "rhino-1.7.14.jar": "sha256:c9290b0d801bf0dbbbc44338e0f769b7650a0c5d04e6bb1aeb85775c0211b003",
+    "rhino-engine-1.7.14.jar": "sha256:961ed9bb342419d6cbf9a2064508c359e9a25cd636182030584b1b742c3f9928",
+}
+"""Of each file as it is downloaded. The jars in Stanford's zip file need not be Maven's, byte for byte."""
 
 _MAVEN_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"
 
@@ -96,8 +108,6 @@ def _fetch(jars: Sequence[Jar], folder: Path, time_limit: float, progress: Progr
                     _from_maven(maven, jar, scratch, time_limit, progress)
                 else:
                     _from_makers(jar, scratch, progress)
-                if _missing([jar], scratch):
-                    raise _not_fetched(jar, "what came is not a whole jar")
                 (scratch / jar.name).replace(folder / jar.name)
     except OSError as error:
         raise CaptError(
@@ -113,6 +123,7 @@ def _from_maven(maven: str, jar: Jar, scratch: Path, time_limit: float, progress
     run_program(
         f"Maven, fetching {jar.name},", [maven, "--batch-mode", "--quiet", _MAVEN_COPY, *options], time_limit
     )
+    _check(jar, scratch / jar.name)
 
 
 def _from_makers(jar: Jar, scratch: Path, progress: Progress) -> None:
@@ -120,6 +131,7 @@ def _from_makers(jar: Jar, scratch: Path, progress: Progress) -> None:
     try:
         if not download.exists():
             _download(jar.address, download, progress)
+            _check(jar, download)
         if download.suffix == ".zip":
             with zipfile.ZipFile(download) as archive:
                 Path(archive.extract(f"{download.stem}/{jar.name}", scratch)).replace(scratch / jar.name)
@@ -136,8 +148,18 @@ def _download(address: str, path: Path, progress: Progress) -> None:
                 advance(1)
 
 
+def _check(jar: Jar, download: Path) -> None:
+    if not download.is_file():
+        raise _not_fetched(jar, "no file came")
+    algorithm, _, expected = CHECKSUMS[download.name].partition(":")
+    with download.open("rb") as file:
+        found = hashlib.file_digest(file, algorithm).hexdigest()
+    if found != expected:
+        raise _not_fetched(jar, f"the {algorithm} checksum of {download.name} is {found}, and not {expected}")
+
+
 def _not_fetched(jar: Jar, cause: str) -> CaptError:
     return CaptError(
         f"{jar.name} could not be fetched ({cause}). Check the connection, or run `capt fetch spice` on "
-        "another machine, copy its folder here and name it with --corenlp-dir."
+        "a machine that has Maven, copy its folder here and name it with --corenlp-dir."
     )

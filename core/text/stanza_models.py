@@ -1,5 +1,6 @@
 """Finding, fetching and opening stanza's English models. Importing this loads neither stanza nor torch."""
 
+import hashlib
 import io
 import json
 import os
@@ -43,17 +44,41 @@ def unusable(folder: Path, cause: str) -> InputError:
 
 def model_files(model_dir: Path | None, package: str) -> list[Path]:
     """The weight files that a parser would load."""
+    return list(_checksums(model_folder(model_dir), package))
+
+
+def whole_files(model_dir: Path | None, package: str) -> list[Path]:
+    """`model_files`, each read through. stanza leaves a download in place even when it finds it damaged."""
     folder = model_folder(model_dir)
+    checksums = _checksums(folder, package)
+    for file, expected in checksums.items():
+        if expected and _md5(file) not in expected:
+            raise unusable(folder, f"{file.relative_to(folder)} lacks the checksum that {_INDEX} gives it")
+    return list(checksums)
+
+
+def _md5(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def _checksums(folder: Path, package: str) -> dict[Path, list[str]]:
+    """Those that each file may have. The index of a model that somebody has trained may give none."""
     try:
         english = json.loads((folder / _INDEX).read_bytes())["en"]
         models = {model for processor in PROCESSORS for model in _models(english, processor, package)}
+        files = {
+            folder / "en" / kind / f"{name}.pt": [
+                value for key, value in english.get(kind, {}).get(name, {}).items() if key.endswith("md5")
+            ]
+            for kind, name in sorted(models)
+        }
     except OSError as error:
         raise unusable(folder, f"{_INDEX}: {error.strerror}") from error
     except (ValueError, TypeError, AttributeError) as error:
         raise unusable(folder, f"{_INDEX} is damaged") from error
     except KeyError as error:
         raise unusable(folder, f"{_INDEX} lists no English package '{package}'") from error
-    files = [folder / "en" / kind / f"{name}.pt" for kind, name in sorted(models)]
     for file in files:
         if not file.is_file():
             raise unusable(folder, f"{file.relative_to(folder)} is missing")
@@ -80,12 +105,12 @@ def fetch_models(model_dir: Path | None, package: str) -> Path:
             processors=",".join(PROCESSORS),
             logging_level="ERROR",
         )
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The hub's client has errors of its own.
         raise CaptError(
             f"stanza's English model could not be downloaded to {folder} ({first_line(error)}): "
             "check the connection, or copy the folder from another machine and name it with --model-dir."
         ) from error
-    model_files(folder, package)
+    whole_files(folder, package)
     return folder
 
 
@@ -98,7 +123,7 @@ def loadable_folder(folder: Path, package: str) -> Iterator[Path]:
     """
     import torch
 
-    files = model_files(folder, package)
+    files = whole_files(folder, package)
     if _torch_reads_old_format() or all(zipfile.is_zipfile(file) for file in files):
         yield folder
         return

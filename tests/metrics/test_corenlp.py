@@ -1,5 +1,6 @@
 """Fetching without Maven, from a server of the test's own. The SPICE tests fetch through Maven."""
 
+import hashlib
 import threading
 import zipfile
 from dataclasses import replace
@@ -37,6 +38,8 @@ def site(tmp_path, monkeypatch):
     with zipfile.ZipFile(folder / f"{ARCHIVE}.zip", "w") as archive:
         for name in NAMES[:2]:
             archive.write(folder / name, f"{ARCHIVE}/{name}")
+    sums = {file.name: f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()}" for file in folder.iterdir()}
+    monkeypatch.setattr(corenlp, "CHECKSUMS", sums, raising=False)
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         here = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -71,6 +74,30 @@ def test_an_error_page_is_not_kept_as_a_jar(site, cache, served):
     with pytest.raises(CaptError, match="could not be fetched"):
         fetch_jars()
     assert all(zipfile.is_zipfile(path) for path in cache.iterdir())
+
+
+@pytest.mark.parametrize(("served", "jar"), [(f"{ARCHIVE}.zip", NAMES[0]), (NAMES[2], NAMES[2])])
+def test_a_whole_jar_with_another_checksum_is_not_kept(site, cache, served, jar):
+    with zipfile.ZipFile(site / served, "a") as archive:
+        archive.writestr("Added.class", "")
+    with pytest.raises(CaptError, match=f"checksum of {served}"):
+        fetch_jars()
+    assert not (cache / jar).exists()
+
+
+def test_what_maven_brings_is_checked_too(cache, tmp_path):
+    write_jars(tmp_path / "mirror", NAMES)
+    copy = f'/bin/cp "{tmp_path}"/mirror/* "${{5#-DoutputDirectory=}}"'
+    (tmp_path / "mvn").write_text(f"#!/bin/sh\n{copy}\n")
+    (tmp_path / "mvn").chmod(0o755)
+    with pytest.raises(CaptError, match=f"sha256 checksum of {NAMES[0]}"):
+        fetch_jars()
+    assert not list(cache.iterdir())
+
+
+def test_every_download_has_a_checksum():
+    jars = corenlp.CORENLP + corenlp.RHINO
+    assert corenlp.CHECKSUMS.keys() == {*NAMES, *(jar.address.split("/")[-1] for jar in jars)}
 
 
 def test_a_named_folder_without_corenlp_does_not_fall_back_to_the_cache(cache, tmp_path):

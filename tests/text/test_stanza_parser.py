@@ -1,7 +1,12 @@
+import hashlib
+import json
 import shutil
 import subprocess
 import sys
+import threading
 from fractions import Fraction
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -13,6 +18,8 @@ from capt.core.text.lexicon import builtin_lexicon
 from capt.core.text.stanza_models import model_folder
 from capt.core.text.stanza_parser import StanzaParser, fetch_models, model_files
 from capt.core.text.words import words
+from capt.stages import fetch
+from capt.stages.settings import TripleSettings
 
 PACKAGE = "default_fast"
 
@@ -131,6 +138,34 @@ def test_fetching_asks_for_only_the_models_used(writable_copy, monkeypatch):
     monkeypatch.setattr(stanza, "download", lambda language, **options: asked.update(options))
     assert fetch_models(writable_copy, PACKAGE) == writable_copy
     assert (asked["model_dir"], asked["processors"]) == (str(writable_copy), "pos,lemma,depparse")
+
+
+def test_a_download_that_was_cut_short_is_fetched_again(writable_copy, tmp_path, monkeypatch):
+    """With stanza's own client, and a server of the test's."""
+    site, index = writable_copy, json.loads((writable_copy / "resources.json").read_text())
+    for file in model_files(site, PACKAGE):
+        file.write_text(f"the weights of {file.parent.name}")
+        index["en"][file.parent.name][file.stem]["md5"] = hashlib.md5(file.read_bytes()).hexdigest()
+    download = fetch.stanza(TripleSettings(model_dir=tmp_path / "fetched"))
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        here = f"http://127.0.0.1:{server.server_port}"
+        index["url"] = here + "/{lang}/{filename}"
+        (site / "resources_0.json").write_text(json.dumps(index))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(
+            stanza, "download", partial(stanza.download, resources_url=here, resources_version="0")
+        )
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            (site / "en/pretrain/ewt_small.pt").write_text("the wei")  # the last to be fetched
+            with pytest.raises(CaptError, match="could not be downloaded"):
+                download.fetch()
+            with pytest.raises(InputError, match=r"pretrain.*checksum.*capt fetch stanza"):
+                download.find()
+            (site / "en/pretrain/ewt_small.pt").write_text("the weights of pretrain")
+            assert (download.fetch() / "en/pretrain/ewt_small.pt").read_text() == "the weights of pretrain"
+        finally:
+            server.shutdown()
 
 
 def test_a_failed_download_gives_its_cause(tmp_path, monkeypatch):
