@@ -8,6 +8,8 @@ from pathlib import Path
 from ...artifacts.submission import Submission
 from .plan import Planned
 
+_OTHER_GPU_OPTIONS = ("--gpus=", "--gpus-per-node=", "--gpus-per-socket=", "--gpus-per-task=")
+
 
 def sbatch_options(job: Planned, submission: Submission) -> list[str]:
     """All but the dependencies. The user's own come last, and so have the last word."""
@@ -24,12 +26,34 @@ def sbatch_options(job: Planned, submission: Submission) -> list[str]:
         "ntasks-per-node": asked.processes if asked.launcher == "srun" else 1,
         "cpus-per-task": asked.cpus_per_task,
         "mem": asked.memory,
-        "gres": f"gpu:{asked.gpus}" if asked.gpus else None,
+        "gres": _generic_resources(job),
         "signal": f"USR1@{asked.warning}",
         "kill-on-invalid-dep": "yes",
     }
-    own = [option for option in asked.options if not option.startswith("--dependency=")]
+    own = [option for option in asked.options if not option.startswith(("--dependency=", "--gres="))]
     return [*(f"--{name}={value}" for name, value in values.items() if value), "--requeue", *own]
+
+
+def _generic_resources(job: Planned) -> str:
+    """One list: sbatch keeps only the last --gres, so one for scratch space would drop the GPUs.
+
+    GPUs that the user's options ask for, in any of sbatch's ways, take the place of capt's own request.
+    """
+    asked = job.resources
+    otherwise = any(option.startswith(_OTHER_GPU_OPTIONS) for option in asked.options)
+    by_name = {"gpu": [f"gpu:{asked.gpus}"]} if asked.gpus and not otherwise else {}
+    for option in asked.options:
+        if option == "--gres=none":
+            by_name = {}
+        elif option.startswith("--gres="):
+            entries = option.removeprefix("--gres=").split(",")
+            by_name |= {name: [e for e in entries if _name(e) == name] for name in map(_name, entries)}
+    return ",".join(entry for entries in by_name.values() for entry in entries)
+
+
+def _name(entry: str) -> str:
+    """Of an entry of --gres, which is name[[:type]:count]."""
+    return entry.partition(":")[0]
 
 
 def dependency(job: Planned, ids: Mapping[str, str]) -> list[str]:

@@ -85,7 +85,8 @@ def _launcher(asked: Resources) -> str:
     """Even one process is a step, since Slurm's warning goes to steps."""
     if asked.nodes == asked.processes == 1:
         return _srun(asked)
-    srun = f"{_srun(asked)} --wait=120"  # The others may save when one dies, but may not hang.
+    # The others may save when one dies, but may not hang. A cluster's KillOnBadExit would overrule the wait.
+    srun = f"{_srun(asked)} --kill-on-bad-exit=0 --wait=120"
     if asked.launcher == "srun":
         return srun
     meeting = (
@@ -94,10 +95,12 @@ def _launcher(asked: Resources) -> str:
     )
     return " \\\n    ".join(
         [
+            # As a variable, since the torchrun of an older torch refuses the flag.
+            f"TORCH_ELASTIC_SHUTDOWN_TIMEOUT={asked.warning}",
             f'{srun} "${{python[@]}}" -m torch.distributed.run',
             f"--nnodes={asked.nodes} --nproc-per-node={asked.processes} "
             + (meeting if asked.nodes > 1 else "--standalone"),
-            f"--signals-to-handle=SIGTERM,SIGINT,SIGUSR1 --shutdown-timeout={asked.warning} --no-python",
+            "--signals-to-handle=SIGTERM,SIGINT,SIGUSR1 --no-python",
         ]
     )
 

@@ -133,6 +133,31 @@ def test_a_dry_run_needs_no_slurm_and_gives_each_stage_what_it_can_use(new, monk
 
 
 @pytest.mark.parametrize(
+    ("common", "own", "requests"),
+    [
+        ([], ["--gres=scratch:10G"], ["--gres=gpu:2,scratch:10G"]),
+        (["--gres=scratch:1,gpu:v100:2"], ["--gres=gpu:a100:2"], ["--gres=gpu:a100:2,scratch:1"]),
+        ([], ["--gres=gpu:a100:1,gpu:v100:1"], ["--gres=gpu:a100:1,gpu:v100:1"]),
+        ([], ["--gpus-per-node=a100:2"], ["--gpus-per-node=a100:2"]),
+        (["--gres=scratch:1"], ["--gres=none"], []),
+    ],
+)
+def test_a_job_has_one_request_for_gpus_and_loses_it_to_no_other_resource(new, common, own, requests):
+    add_settings(f"[slurm]\ngpus = 2\noptions = {common}\n[slurm.train-xe]\noptions = {own}\n")
+    new.capt("submit --dry-run")
+    lines = (new.run / "slurm/dry-run/train-xe.sbatch").read_text().splitlines()
+    assert [line.split()[1] for line in lines if line.startswith("#SBATCH --g")] == requests
+
+
+@pytest.mark.parametrize("launcher", ["srun", "torchrun"])
+def test_the_first_process_to_end_does_not_get_the_others_killed(new, launcher):
+    new.capt(f"submit --dry-run --set slurm.nodes=2 --set slurm.launcher={launcher}")
+    script = (new.run / "slurm/dry-run/train-xe.sbatch").read_text()
+    assert " --kill-on-bad-exit=0 " in script
+    assert "--shutdown-timeout" not in script  # torch 2.11 does not have it.
+
+
+@pytest.mark.parametrize(
     ("setting", "phrase"),
     [
         ("slurm.train_xe.gpus=1", "Did you mean slurm.train-xe.gpus?"),
@@ -414,7 +439,8 @@ def test_a_sweep_makes_what_its_cells_share_once(new, slurm):
 
 def test_the_guides_settings_for_coco_give_the_jobs_that_it_says(new):
     guide = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
-    new.capt("init coco --force")
+    Path("pipeline.toml").unlink()
+    new.capt("init coco")
     settings = Path("pipeline.toml").read_text().partition("\n[slurm]\n")[0]
     Path("pipeline.toml").write_text(f"{settings}\n{re.search('```toml(.*?)```', guide, re.DOTALL)[1]}")
     listed = new.capt("submit --dry-run --no-check").out

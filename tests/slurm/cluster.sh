@@ -55,10 +55,14 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=3600
-NodeName=node1 NodeHostname=head Port=6821 CPUs=2 RealMemory=8000
+KillOnBadExit=1
+GresTypes=gpu,scratch
+NodeName=node1 NodeHostname=head Port=6821 CPUs=2 RealMemory=8000 Gres=gpu:2,scratch:10
 NodeName=node2 NodeHostname=head Port=6822 CPUs=2 RealMemory=8000
 PartitionName=all Nodes=ALL Default=YES
 CONF
+# Slurm hands out any two device files as GPUs.
+printf 'NodeName=node1 Name=%s\n' 'gpu File=/dev/zero' 'gpu File=/dev/full' 'scratch Count=10' >"$home/gres.conf"
 
 within_a_minute() {
     for _ in {1..300}; do "$@" && return; sleep 0.2; done

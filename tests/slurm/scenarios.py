@@ -133,6 +133,14 @@ def cancel():
     assert restarts(found["train-xe"]) == 0
 
 
+def gres():
+    """A job that asks for another resource too still gets its GPUs, which here are stand-ins."""
+    flags = "--set slurm.train-xe.gpus=2 --set slurm.train-xe.options=--gres=scratch:3"
+    capt(f"submit train-xe {after_graphs('gres')} {flags} --set xe.epochs=1")
+    shown = output("scontrol", "show", "job", ended("runs/gres")["train-xe"]["id"])
+    assert "gpu:2" in shown and "scratch:3" in shown, shown
+
+
 def srun():
     """Two nodes train as tasks of srun, and go on after a requeue."""
     on_two_nodes("srun")
@@ -194,7 +202,7 @@ def cpu_seconds():
 
 
 def main():
-    scenarios = {each.__name__: each for each in (demo, failure, cancel, srun, torchrun, sweep)}
+    scenarios = {each.__name__: each for each in (demo, failure, cancel, gres, srun, torchrun, sweep)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument(
         "names",
