@@ -28,6 +28,7 @@ from speed_rows.arithmetic import matrix_rate
 from speed_rows.turns import Contender, Setup, Timing, take_turns
 from speed_rows.work import FULL, SMALL, Work
 
+from capt.core.allocator import keep_freed_memory
 from capt.core.errors import CaptError
 from capt.core.hardware import choose_hardware
 
@@ -148,6 +149,7 @@ def main() -> None:
     flags.add_argument("--json", action="store_true", help="JSON in place of the table")
     args = flags.parse_args()
     torch.set_num_threads(args.threads)
+    keep_freed_memory()
     native = choose_hardware(args.device, "auto")
     if args.cpu_time and (args.threads > 1 or native.device.type != "cpu"):
         flags.error("--cpu-time needs --threads 1 and --device cpu")

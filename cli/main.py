@@ -18,6 +18,7 @@ from typing import Annotated
 
 import typer
 
+from ..core.allocator import keep_freed_memory
 from ..core.collector import collector_paused
 from ..core.errors import CaptError, StoppedEarly, first_line
 from ..core.signals import STOPPED, on_signals
@@ -39,7 +40,6 @@ _PANELS = {
 """The commands by panel of the help, and by the module that has them."""
 
 
-@atexit.register
 def _end_quickly() -> None:
     """A last search for cycles is a good part of a short command. torch's extensions complain without it."""
     if "torch" not in sys.modules:
@@ -115,6 +115,8 @@ class _Interrupter:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    keep_freed_memory()
+    atexit.register(_end_quickly)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be plain ASCII.
     interrupter, code = _Interrupter(), StoppedEarly.exit_code

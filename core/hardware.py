@@ -1,13 +1,14 @@
 """Which device to use, and in which precision."""
 
-import ctypes
-import platform
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
-from .errors import InputError
+from .errors import InputError, first_line
 
 
 @dataclass(frozen=True)
@@ -22,21 +23,44 @@ class Hardware:
         return f"{self.device}, {'bfloat16' if self.bfloat16 else 'float32'}"
 
 
-def choose_hardware(device: str, precision: str) -> Hardware:
-    chosen = _device(device)
-    _keep_freed_memory()
+def choose_hardware(device: str, precision: str, local_rank: int = 0) -> Hardware:
+    chosen = _device(device, local_rank)
     return Hardware(chosen, _native_bfloat16(chosen) if precision == "auto" else precision == "bfloat16")
 
 
-def _device(name: str) -> torch.device:
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    wanted = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
-    if wanted not in present:
-        raise InputError(
-            f'This machine has no device "{name}". Set `device` to one of: {", ".join(present)}.'
-        )
-    return torch.device(wanted)
+def _device(name: str, local_rank: int) -> torch.device:
+    count = torch.cuda.device_count()
+    # The process's own comes first. Slurm may show each task only that one.
+    gpus = [f"cuda:{(local_rank + step) % count}" for step in range(count)]
+    others = ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    if name in others:
+        return torch.device(name)
+    fault = None
+    for gpu in [gpu for gpu in gpus if name in ("auto", "cuda", gpu)]:
+        if not (fault := gpu_fault(gpu)):
+            return torch.device(gpu)
+    if name == "auto":
+        if fault:
+            warnings.warn(f"{fault} Until then, capt works on the {others[0].upper()}.", stacklevel=1)
+        return torch.device(others[0])
+    if fault:
+        raise InputError(fault)
+    raise InputError(
+        f'This machine has no device "{name}". Set `device` to one of: {", ".join(sorted(gpus) + others)}.'
+    )
+
+
+def gpu_fault(gpu: str) -> str | None:
+    """Why torch cannot use a GPU. It counts even those with too old a driver, or with no kernels."""
+    try:
+        torch.ones(1, device=gpu).add(1).item()
+    except RuntimeError as error:
+        if "out of memory" not in str(error):  # A full GPU is for the stage to report.
+            return (
+                f"torch {torch.__version__} cannot use the GPU {gpu} ({first_line(error)}). "
+                "Install a build of torch that suits this card and its driver."
+            )
+    return None
 
 
 def _native_bfloat16(device: torch.device) -> bool:
@@ -49,10 +73,17 @@ def _native_bfloat16(device: torch.device) -> bool:
     return False
 
 
-def _keep_freed_memory() -> None:
-    """By default glibc hands each large tensor back to the kernel, and the next one faults it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 1 << 30)
-        libc.mallopt(mmap_threshold, 1 << 30)
+@contextmanager
+def true_float32(device: torch.device) -> Iterator[None]:
+    """Left to itself, cuDNN rounds the operands of a float32 convolution to TF32, which has 10 bits."""
+    backends: Any = torch.backends
+    with torch.autocast(device.type, enabled=False), ExitStack() as undo:
+        for kind in (backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul):
+            undo.callback(setattr, kind, "fp32_precision", kind.fp32_precision)
+            kind.fp32_precision = "ieee"
+        yield
+
+
+def own_random_state() -> AbstractContextManager[object]:
+    """Training seeds torch's generators, which belong to the program that has called it."""
+    return torch.random.fork_rng(range(torch.cuda.device_count()) if torch.cuda.is_initialized() else [])

@@ -61,9 +61,10 @@ def _check_same(given: list[list[str]]) -> None:
 
 def by_all(work: Callable[[Job, "Crew"], list[str]], job: Job) -> list[str]:
     """Has every process do a stage's work, which must be a function at the top of its module."""
+    from ..core.hardware import own_random_state
     from ..core.training.crew import ALONE
 
     crew = _crew.get() or ALONE
     theirs = replace(job, workspace=replace(job.workspace, _cache={}), progress=SILENT)
-    with stop_requests(), crew.jointly(partial(work, theirs)):
+    with stop_requests(), own_random_state(), crew.jointly(partial(work, theirs)):
         return work(job, crew)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from capt.core.allocator import keep_freed_memory
 from capt.core.errors import CaptError
 from capt.core.hardware import Hardware, choose_hardware
 
@@ -96,6 +97,7 @@ class Timing:
 
 def _run(contender: Contender, setup: Setup, pipe: Connection) -> None:
     torch.set_num_threads(setup.threads)
+    keep_freed_memory()
     try:
         contender(setup, Watch(pipe, setup))
     except CaptError as error:

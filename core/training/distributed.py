@@ -24,7 +24,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from ..errors import CaptError, InputError, StoppedEarly, first_line
-from ..hardware import Hardware
+from ..hardware import Hardware, choose_hardware
 from ..launch import Launch
 from ..signals import stop_requests
 from .crew import Crew, ProcessLost
@@ -77,7 +77,7 @@ class Distributed(Crew):
         carried = flat if flat.is_cuda else flat.cpu()
         mine = {name: value.item() for name, value in measures.items()}
         said = self.gathered(_Gradient([p.grad is not None for p in parameters], mine))
-        with self._talking():
+        with self._using_nccl() if flat.is_cuda else self._talking():
             dist.all_reduce(carried, group=self._nccl if flat.is_cuda else self._answers)
         sums = carried.to(flat.device).split([parameter.numel() for parameter in parameters])
         for number, (parameter, total) in enumerate(zip(parameters, sums, strict=True)):
@@ -88,9 +88,7 @@ class Distributed(Crew):
         return {name: flat.new_tensor(sum(each.measures.get(name, 0.0) for each in said)) for name in names}
 
     def hardware(self, device: str, precision: str) -> Hardware:
-        if device in ("auto", "cuda") and (visible := torch.cuda.device_count()):
-            device = f"cuda:{self._local_rank % visible}"  # Slurm may show each task only its own.
-        hardware = super().hardware(device, precision)
+        hardware = choose_hardware(device, precision, self._local_rank)
         on_gpu = hardware.device.type == "cuda"
         gpus = self.gathered(str(torch.cuda.get_device_properties(hardware.device).uuid) if on_gpu else None)
         if any(gpus) and (distinct := len({*gpus} - {None})) < self.size:
@@ -100,7 +98,7 @@ class Distributed(Crew):
             )
         if on_gpu and self._nccl is None:
             torch.cuda.set_device(hardware.device)
-            with self._talking():
+            with self._using_nccl():
                 self._nccl = dist.new_group(backend="nccl", timeout=_TO_ADD_UP)
         return hardware
 
@@ -118,10 +116,9 @@ class Distributed(Crew):
                 try:
                     with self._sharing_failure():
                         order(self)
-                except ProcessLost:
-                    raise
                 except Exception:
-                    continue  # The leader has the error, and reports it.
+                    if self._broken:  # Otherwise the leader has the error, and reports it.
+                        raise
             self._part()
             if order:
                 # A launcher ends all processes when one fails, so wait for the leader to say why, and go.
@@ -136,7 +133,8 @@ class Distributed(Crew):
 
     def _part(self) -> None:
         if self._nccl is not None:
-            dist.destroy_process_group(self._nccl)
+            with suppress(RuntimeError):  # NCCL may have failed, which has been said.
+                dist.destroy_process_group(self._nccl)
         atexit.register(dist.destroy_process_group)
 
     @contextmanager
@@ -147,7 +145,8 @@ class Distributed(Crew):
             self.gathered(None)
         except Exception as error:
             if not (self._failure_is_known or self._broken):
-                self._exchange(_Failure(self._sendable(error)))
+                with suppress(ProcessLost):  # It may be of this very error that the other has died.
+                    self._exchange(_Failure(self._sendable(error)))
             raise
         except BaseException:
             self._broken = True
@@ -186,6 +185,18 @@ class Distributed(Crew):
         except RuntimeError as error:
             self._broken = True
             raise lost from error
+
+    @contextmanager
+    def _using_nccl(self) -> Iterator[None]:
+        """Its failure leaves gloo working, so it reaches the leader as any other error does."""
+        try:
+            yield
+        except RuntimeError as error:
+            cause = " ".join(str(error).split()).rstrip(".")  # NCCL's own word is on the last line.
+            raise CaptError(
+                f"NCCL failed in {self._name} ({cause}). Set NCCL_DEBUG=INFO to see more; "
+                "the same command goes on from the last save."
+            ) from error
 
 
 def _meet(launch: Launch) -> None:

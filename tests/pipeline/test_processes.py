@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gpus import NCCL_ERROR, fail_in_nccl
 from launched import Mishap, capt, free_port, srun
 
 pytestmark = pytest.mark.slow
@@ -73,6 +74,15 @@ def test_the_leader_says_how_it_ended_and_all_exit_with_its_code(trained, comman
     leader, other = srun(2, capt, command, mishap)
     assert (leader.code, other) == (code, (code, ""))
     assert phrase in leader.said.splitlines()[-1]
+
+
+@pytest.mark.parametrize("failing", [[0], [1], [0, 1]])
+def test_an_error_of_nccl_is_reported_as_itself(tmp_path, monkeypatch, failing):
+    monkeypatch.chdir(tmp_path)
+    leader, other = srun(2, fail_in_nccl, failing)
+    assert (leader.code, other) == (1, (1, ""))
+    assert f"NCCL failed in process {failing[0]}" in leader.said and "died" not in leader.said
+    assert NCCL_ERROR.splitlines()[-1] in leader.said
 
 
 def test_two_torchrun_nodes_train_the_demo(tmp_path):
