@@ -11,9 +11,13 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Literal
 
+from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
 from .fetch import Download, needed, spice, stanza
+from .inheritance import imported, probes_of
+from .networks import check_settings, check_weights, reused_models
+from .origins import features_origin
 from .settings import Settings
 from .workspace import Workspace
 
@@ -54,9 +58,13 @@ def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Finding]:
     yield _check("java", _java, required=uses_java)
     if settings.files.model:
         yield _check("model", lambda: listing(model.path for model in opened[0].captioners()))
+    lacking = False
     others = {download.name: download for download in (stanza(settings.triples), spice(score))}
     for name, download in (wanted | others).items():
-        yield _check(name, download.find, required=name in wanted)
+        yield (found := _check(name, download.find, required=name in wanted))
+        lacking |= found.state == "problem"
+    if opened and not lacking and (models := _models_of_images(opened[0])):
+        yield _check("weights", partial(_weights, opened[0], models))
     if settings.features.splits_by_ocr or settings.model.family == "charts":
         yield _check(
             "OCR",
@@ -130,18 +138,48 @@ def _hardware(settings: Settings) -> Iterator[Finding]:
     def unused_gpu() -> str:
         import torch
 
-        if not torch.cuda.is_available():
+        from ..core.hardware import gpu_fault
+
+        count = torch.cuda.device_count()
+        if fault := next(filter(None, (gpu_fault(f"cuda:{index}") for index in range(count))), None):
+            raise InputError(fault)
+        if not count:
             raise InputError(
                 f"NVIDIA's driver is installed, but torch {torch.__version__} finds no GPU. Check "
                 "`nvidia-smi` and CUDA_VISIBLE_DEVICES, and install the torch for the driver's CUDA version."
             )
-        return f"{torch.cuda.device_count()}, with CUDA {torch.version.cuda}"
+        return f"{count}, with CUDA {torch.version.cuda}"
 
     yield (found := _check("device", device))
     if found.state == "ok":
         yield _check("precision", precision)
     if shutil.which("nvidia-smi"):
         yield _check("GPUs", unused_gpu, required=False)
+
+
+def _models_of_images(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+    """The given models, where this pipeline would extract features for them."""
+    extracts = not (workspace.given("features") or workspace.settings.features.imports)
+    return [model for model in reused_models(workspace) if extracts and not imported(model.card)]
+
+
+def _weights(workspace: Workspace, models: list[ModelFile[CaptionerCard]]) -> str:
+    from ..core.hardware import choose_hardware
+    from ..core.vision.hub import offline
+    from ..core.vision.probe import probe
+    from .extract_features import build_extractor
+
+    origin = features_origin(workspace)
+    for model in models:
+        check_settings(model, origin.settings | origin.inputs)
+    recorded = [probes_of(model, workspace.path("features")) for model in models]
+    if not any(recorded):
+        return "not compared: the model has been parted from its features, which record them"
+    with offline():
+        found = probe(build_extractor(workspace.settings.features, choose_hardware("cpu", "float32")))
+    for model, expected in zip(models, recorded, strict=True):
+        check_weights(model, expected, found)
+    return "the networks here give the features that the model was trained on"
 
 
 def _java() -> str:

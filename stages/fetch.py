@@ -55,10 +55,10 @@ def needed(workspace: Workspace, only: Iterable[Stage] | None = None) -> list[Do
 
 
 def stanza(settings: TripleSettings) -> Download:
-    from ..core.text.stanza_models import fetch_models, model_files, model_folder
+    from ..core.text.stanza_models import fetch_models, model_folder, whole_files
 
     def find() -> Path:
-        model_files(settings.model_dir, settings.package)
+        whole_files(settings.model_dir, settings.package)
         return model_folder(settings.model_dir)
 
     def get(progress: Progress) -> Path:
@@ -106,12 +106,12 @@ def _from_hub(name: str, load: Callable[[], None]) -> Download:
         return Path(name if Path(name).is_dir() else HF_HUB_CACHE).absolute()
 
     def find() -> Path:
-        from ..core.vision.hub import offline
+        from ..core.vision.hub import NotLoaded, offline
 
         try:
             with offline():
                 load()
-        except InputError as error:
+        except NotLoaded as error:
             raise (error if Path(name).is_dir() else _absent(name, folder())) from None
         return folder()
 

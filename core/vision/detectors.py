@@ -1,5 +1,6 @@
 """Object detectors: each gives boxes with classes, and the feature maps of its own backbone."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -10,12 +11,15 @@ from torchvision.models.detection import FasterRCNN_ResNet50_FPN_V2_Weights, fas
 from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, box_convert
 
-from .encoders import FeatureMaps, loading, quieten_transformers
+from .encoders import FeatureMaps
 from .folding import fold_batch_norms
-from .hub import cache_first
+from .hub import cache_first, loading, quiet_transformers
 from .view import View
 
 _COCO_WEIGHTS = FasterRCNN_ResNet50_FPN_V2_Weights.COCO_V1
+
+_Level = tuple[Tensor, Tensor]
+"""Of DETR's backbone: a feature map and its mask."""
 
 
 class Candidates(NamedTuple):
@@ -58,10 +62,19 @@ class Detr(Detector):
 
     def forward(self, pixels: Tensor) -> tuple[list[Candidates], FeatureMaps]:
         grids: list[Tensor] = []
-        with self.network.model.backbone.register_forward_hook(lambda _, __, out: grids.append(out[-1][0])):
+
+        def go_on_in_float32(_: nn.Module, __: object, levels: list[_Level]) -> list[_Level]:
+            """Box arithmetic in bfloat16 would be off by several pixels."""
+            undo.enter_context(torch.autocast(pixels.device.type, enabled=False))
+            grid, mask = levels[-1]
+            grids.append(grid.float())
+            return [(grids[0], mask)]
+
+        with ExitStack() as undo:
+            undo.enter_context(self.network.model.backbone.register_forward_hook(go_on_in_float32))
             output = self.network(pixel_values=pixels)
-        confidences, labels = output.logits.float().softmax(-1)[..., :-1].max(-1)  # The last is "no object".
-        boxes = box_convert(output.pred_boxes.float(), "cxcywh", "xyxy").clamp(0, 1)
+        confidences, labels = output.logits.softmax(-1)[..., :-1].max(-1)  # The last is "no object".
+        boxes = box_convert(output.pred_boxes, "cxcywh", "xyxy").clamp(0, 1)
         return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(
             *grids
         )
@@ -105,9 +118,10 @@ class FasterRcnn(Detector):
 def load_detr(name: str, size: int) -> Detr:
     from transformers import DetrForObjectDetection
 
-    quieten_transformers()
-    with loading(name, "features.detr_model"):
-        network, report = cast(Any, DetrForObjectDetection).from_pretrained(name, output_loading_info=True)
+    with loading(name, "features.detr_model"), quiet_transformers():
+        network, report = cast(Any, DetrForObjectDetection).from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True
+        )
         if report["missing_keys"]:
             raise ValueError("it does not hold the weights of a DETR detector")
         return Detr(network, size)

@@ -1,18 +1,22 @@
 """Networks that turn images into feature maps, from which any box can be described."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, cast
+from inspect import signature
+from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torchvision.ops import roi_align
 
-from ..errors import InputError, first_line
 from .folding import fold_batch_norms
-from .hub import cache_first
+from .grids import grid_side
+from .hub import cache_first, loading, quiet_transformers
 from .pooling import box_means
 from .view import View
+
+_INTERPOLATE = "interpolate_pos_encoding"
+"""Without this argument, ViT, CLIP and SigLIP take no size but their own."""
 
 
 @dataclass
@@ -72,82 +76,73 @@ class ColourEncoder(Encoder):
 WEIGHTLESS: dict[str, Callable[[int], Encoder]] = {"pixels": PixelEncoder, "colours": ColourEncoder}
 
 
-class TimmEncoder(Encoder):
-    def __init__(self, network: Any, size: int) -> None:
-        super().__init__()
-        self.network = network
-        if type(network).__name__ == "ResNet":
-            fold_batch_norms(network)
-        config = network.pretrained_cfg
-        self.view = View(size, square=True, mean=tuple(config["mean"]), std=tuple(config["std"]))
+class _PretrainedEncoder(Encoder):
+    """Its network gives a map, or a square of patches after any class and register tokens."""
 
-    def forward(self, pixels: Tensor) -> FeatureMaps:
-        output = self.network.forward_features(pixels)
-        if output.ndim == 3:
-            return _from_tokens(output)
-        channels_last = getattr(self.network, "output_fmt", "NCHW") == "NHWC"
-        return FeatureMaps(output.permute(0, 3, 1, 2) if channels_last else output)
-
-
-class TransformersEncoder(Encoder):
     def __init__(self, network: Any, view: View) -> None:
         super().__init__()
-        self.network, self.view = network, view
+        self.network, self.view = network.eval(), view
+        self._side = grid_side(network, self._output, view.size)
+
+    def _output(self, pixels: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def forward(self, pixels: Tensor) -> FeatureMaps:
-        output = self.network(pixel_values=pixels).last_hidden_state
-        return _from_tokens(output) if output.ndim == 3 else FeatureMaps(output)
+        output, side = self._output(pixels), self._side
+        if side is None:
+            channels_last = output.shape[2] != output.shape[3]  # A square picture has a square map.
+            return FeatureMaps(output.permute(0, 3, 1, 2) if channels_last else output)
+        leading = output.shape[1] - side**2
+        grid = output[:, leading:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        return FeatureMaps(grid, output[:, 0] if leading else None)
 
 
-def _from_tokens(tokens: Tensor) -> FeatureMaps:
-    """A square of patches comes last, after any class and register tokens."""
-    side = int(tokens.shape[1] ** 0.5)
-    extra = tokens.shape[1] - side**2
-    grid = tokens[:, extra:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
-    return FeatureMaps(grid, tokens[:, 0] if extra else None)
+class TimmEncoder(_PretrainedEncoder):
+    def __init__(self, network: Any, size: int) -> None:
+        if type(network).__name__ == "ResNet":
+            fold_batch_norms(network)
+        mean, std = (tuple(network.pretrained_cfg[key]) for key in ("mean", "std"))
+        super().__init__(network, View(size, square=True, mean=mean, std=std))
+
+    def _output(self, pixels: Tensor) -> Tensor:
+        output: Tensor = self.network.forward_features(pixels)
+        return output
+
+
+class TransformersEncoder(_PretrainedEncoder):
+    def _output(self, pixels: Tensor) -> Tensor:
+        resized = getattr(self.network.config, "image_size", None) != self.view.size
+        able = _INTERPOLATE in signature(self.network.forward).parameters
+        options = {_INTERPOLATE: True} if resized and able else {}
+        output: Tensor = self.network(pixel_values=pixels, **options).last_hidden_state
+        return output
 
 
 @cache_first
 def load_encoder(name: str, size: int) -> Encoder:
     if name in WEIGHTLESS:
         return WEIGHTLESS[name](size)
-    with loading(name, "features.encoder"):
-        if name.startswith("transformers:"):
-            return _load_transformers(name.removeprefix("transformers:"), size)
-        return _load_timm(name.removeprefix("timm/"), size)
+    return (_load_transformers if name.startswith("transformers:") else _load_timm)(name, size)
 
 
 def _load_timm(name: str, size: int) -> Encoder:
     import timm
 
-    config = timm.get_pretrained_cfg(name)
-    sized: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
-    return TimmEncoder(timm.create_model(name, pretrained=True, num_classes=0, **sized), size)
+    model = name.removeprefix("timm/")
+    with loading(name, "features.encoder"):
+        config = timm.get_pretrained_cfg(model)
+        sized: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
+        network = timm.create_model(model, pretrained=True, num_classes=0, **sized)
+    return TimmEncoder(network, size)
 
 
 def _load_transformers(name: str, size: int) -> Encoder:
     from transformers import AutoImageProcessor, AutoModel
 
-    quieten_transformers()
-    processor, network = AutoImageProcessor.from_pretrained(name), AutoModel.from_pretrained(name)
-    view = View(size, square=True, mean=tuple(processor.image_mean), std=tuple(processor.image_std))
-    return TransformersEncoder(getattr(network, "vision_model", network), view)
-
-
-def quieten_transformers() -> None:
-    from transformers.utils import logging
-
-    cast(Any, logging).set_verbosity_error()
-    cast(Any, logging).disable_progress_bar()
-
-
-@contextmanager
-def loading(name: object, setting: str) -> Iterator[None]:
-    """Hubs and loaders fail in a dozen ways, which all come to the same thing for the user."""
-    try:
-        yield
-    except Exception as error:
-        raise InputError(
-            f"The model {name} could not be loaded ({first_line(error)}). Check `{setting}`; "
-            "a model that is not on this machine yet needs the network once: run `capt fetch`."
-        ) from error
+    model = name.removeprefix("transformers:")
+    with quiet_transformers():
+        with loading(name, "features.encoder"):
+            processor = AutoImageProcessor.from_pretrained(model)
+            network = AutoModel.from_pretrained(model, dtype=torch.float32)  # and not in the checkpoint's own
+            view = View(size, square=True, mean=tuple(processor.image_mean), std=tuple(processor.image_std))
+        return TransformersEncoder(getattr(network, "vision_model", network), view)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gpus import NO_KERNELS, gpus
 
 
 @pytest.fixture
@@ -80,8 +81,11 @@ def test_emulated_bfloat16_is_a_problem(doctor, monkeypatch):
 
 def test_a_gpu_that_torch_cannot_use_is_pointed_out(doctor, monkeypatch):
     program("nvidia-smi", "")
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
     assert "CUDA_VISIBLE_DEVICES" in doctor()["GPUs"]["fix"]
+    with gpus(NO_KERNELS):
+        checks = doctor()
+    assert "no kernel image" in checks["GPUs"]["detail"] and checks["device"]["detail"].startswith("cpu")
 
 
 def test_a_full_disk_is_a_problem(doctor, monkeypatch):

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from huggingface_hub import is_offline_mode
 
-from capt.core.errors import InputError
 from capt.core.metrics.corenlp import CORENLP, RHINO
-from capt.core.vision.hub import cache_first
+from capt.core.vision.hub import NotLoaded, cache_first
 
 
 def test_spice_is_not_fetched_again_into_a_folder_that_has_it(capt):
@@ -41,7 +40,7 @@ def downloaded(monkeypatch, tmp_path):
     def load(name, size):
         if name not in names:
             if is_offline_mode():
-                raise InputError(f"{name} is not here.")
+                raise NotLoaded(f"{name} is not here.")
             names.append(name)
 
     def into_folder(name):

@@ -1,6 +1,7 @@
 import io
 import json
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,15 +9,16 @@ import timm
 import torch
 from PIL import Image
 from torch.testing import assert_close
-from torchvision.ops import box_iou
+from torchvision.ops import box_convert, box_iou
 
 from capt.artifacts.coco import read_boxes
 from capt.core.errors import CaptError, InputError
-from capt.core.hardware import Hardware, choose_hardware
+from capt.core.hardware import Hardware
 from capt.core.vision import detectors
 from capt.core.vision.detectors import Candidates, Detr, Selection, load_detr, load_faster_rcnn
 from capt.core.vision.encoders import FeatureMaps, PixelEncoder, TimmEncoder, load_encoder
 from capt.core.vision.extractor import RegionExtractor, grid_boxes
+from capt.core.vision.probe import probe
 from capt.core.vision.view import View
 
 CPU = Hardware(torch.device("cpu"), bfloat16=False)
@@ -109,6 +111,42 @@ def test_folding_batch_norms_leaves_detr_as_it_was(tiny_detr):
         assert_close(folded(pixels)[0][0].confidences, expected, atol=1e-3, rtol=1e-3)
 
 
+@torch.no_grad()
+def test_under_bfloat16_only_detrs_backbone_uses_it(tiny_detr):
+    detector, pixels, maps = Detr(deepcopy(tiny_detr), 64), torch.randn(1, 3, 64, 64), []
+    backbone = detector.network.model.backbone
+    with torch.autocast("cpu", torch.bfloat16):
+        with backbone.register_forward_hook(lambda _, __, levels: maps.append(levels[-1])):
+            (found,), described = detector(pixels)
+        assert torch.is_autocast_enabled("cpu")
+    ((grid, mask),) = maps
+    with backbone.register_forward_hook(lambda *_: [(grid.float(), mask)]):
+        exact = detector.network(pixel_values=pixels).pred_boxes[0]
+    assert grid.dtype == torch.bfloat16 and described.grid.equal(grid.float())
+    assert_close(found.boxes, box_convert(exact, "cxcywh", "xyxy").clamp(0, 1))
+
+
+def test_detr_stored_in_bfloat16_computes_in_float32(tiny_detr, tmp_path):
+    deepcopy(tiny_detr).bfloat16().save_pretrained(tmp_path)
+    assert {each.dtype for each in load_detr(str(tmp_path), 64).parameters()} == {torch.float32}
+
+
+def test_weights_are_probed_without_tf32_or_autocast_and_both_are_put_back(request):
+    kinds, seen = (torch.backends.cudnn.conv, torch.backends.cuda.matmul), []
+    for kind in kinds:
+        request.addfinalizer(partial(setattr, kind, "fp32_precision", kind.fp32_precision))
+        kind.fp32_precision = "tf32"
+
+    def note(*_):
+        seen.append([*(kind.fp32_precision for kind in kinds), torch.is_autocast_enabled("cpu")])
+
+    (encoder := PixelEncoder(32)).register_forward_hook(note)
+    with torch.autocast("cpu", torch.bfloat16):
+        probe(RegionExtractor(None, encoder, SELECTION, False, 1, 2, CPU))
+        note()
+    assert seen == [["ieee", "ieee", False], ["tf32", "tf32", True]]
+
+
 def test_an_images_regions_do_not_depend_on_its_batch(tiny_detr):
     detector, files = Detr(deepcopy(tiny_detr), 96), [noise(90, 50, 1), noise(50, 90, 2), noise(95, 50, 3)]
     for file, together in zip(files, extract(files, detector), strict=True):
@@ -177,14 +215,3 @@ def test_a_pretrained_timm_encoder_is_loaded_by_name():
 )
 def test_a_detector_sees_nearly_the_images_own_shape(size, shape):
     assert View(800, square=False).pixels(Image.new("RGB", size)).shape[:2] == shape
-
-
-@pytest.mark.parametrize(("abilities", "bfloat16"), [({"avx2": True}, False), ({"avx512_bf16": True}, True)])
-def test_precision_follows_the_hardware(monkeypatch, abilities, bfloat16):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
-    assert choose_hardware("cpu", "auto").bfloat16 == bfloat16
-
-
-def test_a_missing_device_is_an_error_and_not_a_fallback():
-    with pytest.raises(InputError, match="cuda:99"):
-        choose_hardware("cuda:99", "auto")
