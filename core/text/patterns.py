@@ -15,6 +15,7 @@ from .english import (
 )
 from .inflection import guess_verb, known_verb, singular
 from .lexicon import Lexicon
+from .reduced_clauses import tags_in_reduced_clauses
 from .relations import read_tree
 from .tree import Tree, Word
 from .triples import Parse
@@ -32,9 +33,13 @@ class PatternParser:
 
     def _tagged(self, texts: list[str]) -> Tree:
         tree: Tree = []
+        sure = tags_in_reduced_clauses(texts)
         for text, following in zip(texts, [*texts[1:], "."], strict=False):
             before = tree[-1] if tree else Word(".", ".", ".")
-            tree.append(_function_word(text) or self._content_word(before, text, following))
+            if tag := sure.get(len(tree)):
+                tree.append(Word(text, guess_verb(text).lemma if tag.startswith("VB") else text, tag))
+            else:
+                tree.append(_function_word(text) or self._content_word(before, text, following))
         return tree
 
     def _content_word(self, before: Word, text: str, following: str) -> Word:

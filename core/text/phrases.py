@@ -15,6 +15,7 @@ from .english import (
 )
 from .inflection import word_set
 from .lexicon import Lexicon
+from .reduced_clauses import reduced_clauses
 from .tree import Tree
 
 _MODIFIERS = ("DT", "PDT", "PRP$", "CD", "JJ", "NN")
@@ -34,6 +35,8 @@ class Kind(Enum):
     AND = auto()
     COMMA = auto()
     BREAK = auto()
+    WHILE = auto()
+    """Any word that opens a reduced clause."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,11 @@ class Phrase:
 def phrases(tree: Tree, lexicon: Lexicon) -> list[Phrase]:
     """The phrases in order, without adverbs, quantifiers or a frame such as `a picture of`."""
     found: list[Phrase] = []
-    start = 0
+    start, verbs = 0, reduced_clauses([word.text for word in tree])
     while start < len(tree):
+        if start in verbs:
+            found.append(Phrase(Kind.WHILE, tree[start].text, range(start, start + 1), "IN"))
+            start = verbs[start]
         phrase, start = _phrase_at(tree, start, lexicon)
         if phrase:
             found.append(phrase)

@@ -23,11 +23,12 @@ _COVERING = word_set("cover surround line enclose")
 _ANAPHORS = word_set("he she it they him her them one another other others both each")
 _REWORDED = {"dress in": "wear", "make out of": "make of", "seat on": "sit on", "seat at": "sit at"}
 _THINGS = (Kind.NOUN, Kind.PRONOUN)
+_JOINED_NOUNS = ([Kind.AND, Kind.NOUN], [Kind.POSSESSIVE, Kind.NOUN])
 
 
 def read_tree(tree: Tree, lexicon: Lexicon) -> Parse:
     found = phrases(tree, lexicon)
-    reader = _Reader(tree, found, lexicon)
+    reader = _Reader(tree, _with_subjects_first(found), lexicon)
     reader.read()
     nouns = [phrase for phrase in found if phrase.kind is Kind.NOUN]
     tags = dict.fromkeys(reader.predicate_positions, Tag.PREDICATE)
@@ -37,6 +38,26 @@ def read_tree(tree: Tree, lexicon: Lexicon) -> Parse:
         nouns=list(dict.fromkeys(noun.lemma for noun in nouns)),
         tags=[tags.get(position, Tag.NONE) for position, word in enumerate(tree) if is_word(word.text)],
     )
+
+
+def _with_subjects_first(found: list[Phrase]) -> list[Phrase]:
+    """Reads `while holding a cup, a man smiles` as `a man while holding a cup. A man smiles`."""
+    kept: list[Phrase] = []
+    opening = None
+    for index, phrase in enumerate(found):
+        before = found[index - 1].kind if index else Kind.BREAK
+        if phrase.kind is Kind.WHILE and before is Kind.BREAK:
+            opening = len(kept)
+        elif phrase.kind is Kind.BREAK:
+            opening = None
+        elif opening is not None and phrase.kind in _THINGS and before in (Kind.COMMA, *_THINGS):
+            end = index + 1
+            while [each.kind for each in found[end : end + 2]] in _JOINED_NOUNS:
+                end += 2
+            kept[opening:] = [*found[index:end], *kept[opening:], Phrase(Kind.BREAK, ".", range(0), ".")]
+            opening = None
+        kept.append(phrase)
+    return kept
 
 
 @dataclass
@@ -199,6 +220,8 @@ class _Reader:
 
     def _actor(self) -> Group:
         clause, verb = self.clause, self._peek()
+        if self._at(Kind.WHILE, offset=-1):
+            return [] if self._peek(-1).lemma == "without" else clause.subject
         if self._at(Kind.AND, Kind.BREAK, offset=-1) or verb.tag == "VB":
             return clause.actor
         relative = self._at(Kind.RELATIVE, offset=-1)

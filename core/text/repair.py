@@ -21,6 +21,7 @@ from .english import (
 )
 from .inflection import could_inflect, guess_verb, known_verb, singular
 from .lexicon import Lexicon
+from .reduced_clauses import reduced_clauses, tags_in_reduced_clauses
 from .tree import Tree, Word
 
 _EDGE = Word(".", ".", ".")
@@ -63,10 +64,11 @@ class _Place:
 
 def repaired(tree: Tree, lexicon: Lexicon) -> Tree:
     fixed = [word._replace(tag=closed_class_tag(word.text) or word.tag) for word in tree]
+    sure = tags_in_reduced_clauses([word.text for word in tree])
     for position, word in enumerate(fixed):
         if not closed_class_tag(word.text):
             place = _Place(fixed, position, lexicon)
-            tag = next(filter(None, (rule(place) for rule in _RULES)), word.tag)
+            tag = sure.get(position) or next(filter(None, (rule(place) for rule in _RULES)), word.tag)
             fixed[position] = word._replace(tag=tag, lemma=_lemma(word, tag))
     return fixed
 
@@ -151,6 +153,16 @@ def _participle(place: _Place) -> str | None:
     return "VBN" if known_verb(word.text) or word.tag.startswith("VB") else None
 
 
+def _verb_before_reduced_clause(place: _Place) -> str | None:
+    """`The boy whistles while sitting`, `a man and a woman chat while walking`."""
+    if not place.animate(-1) or place.known_noun(0) or not place[0].tag.startswith("NN"):
+        return None
+    earlier = {word.tag[:2] for word in place.tree[: place.position]}
+    if earlier & {"IN", "VB"} or place.position + 1 not in reduced_clauses([w.text for w in place.tree]):
+        return None
+    return "VBZ" if place[0].text.endswith("s") else "VBP" if earlier & {"CC", "CD"} else None
+
+
 def _infinitive(place: _Place) -> str | None:
     verb = known_verb(place[0].text)
     is_base = verb is not None and verb.tag == "VBP" and not place.known_noun(0)
@@ -227,6 +239,7 @@ _RULES: tuple[Callable[[_Place], str | None], ...] = (
     _adjective,
     _verb_after_colour,
     _participle,
+    _verb_before_reduced_clause,
     _infinitive,
     _noun_read_as_verb,
     _verb_read_as_noun,

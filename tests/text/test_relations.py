@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from capt.core.text.inflection import guess_verb, singular
 from capt.core.text.lexicon import builtin_lexicon
+from capt.core.text.patterns import PatternParser
 from capt.core.text.relations import read_tree
 from capt.core.text.repair import repaired
 from capt.core.text.tree import Word
@@ -56,6 +57,43 @@ def test_each_construction_gives_its_triples(tagged, expected):
     assert triples(tagged) == expected
 
 
+@pytest.mark.parametrize(
+    ("caption", "expected"),
+    [
+        *(
+            (f"a man smiles {opener} sitting on a bench", "man|sit on|bench")
+            for opener in ["while", "whilst", "as", "when", "after", "before", ", while still"]
+        ),
+        ("a man holds a baby while eating pizza", "man|hold|baby; man|eat|pizza"),
+        ("a dog rests after playing football", "dog|play|football"),
+        ("a woman smiles while painting on a wall", "woman|paint on|wall"),
+        ("a man smiles while seated on a bench", "man|sit on|bench"),
+        ("a man looks at a dog after throwing a ball", "man|look at|dog; man|throw|ball"),
+        ("a man pets a dog wearing a hat while lying on a bed", "man|pet|dog; dog|wear|hat; man|lie on|bed"),
+        ("while sitting on a bench a man reads a book", "man|sit on|bench; man|read|book"),
+        ("after catching a fish , a man and a boy are happy", "man|catch|fish; boy|catch|fish"),
+        ("a boy rides a bike without wearing a helmet", "boy|ride|bike"),
+    ],
+)
+def test_a_reduced_clause_has_the_captions_subject(caption, expected):
+    assert triples(caption) == expected
+    (by_patterns,) = PatternParser(LEXICON).parse([caption])
+    assert "; ".join(map("|".join, by_patterns.triples)) == expected
+
+
+@pytest.mark.parametrize(
+    ("tagged", "expected"),
+    [
+        ("a man waits while/IN smiling children play in a park", "child|play in|park"),
+        ("a dog runs after bouncing balls", "dog|run after|ball"),
+        ("a car parked by building on a hill//4", "car|park by|building; building|on|hill"),
+        ("the boy whistles after jumping into a pool", "boy|jump into|pool"),
+    ],
+)
+def test_the_words_around_a_conjunction_keep_their_roles(tagged, expected):
+    assert triples(tagged) == expected
+
+
 def test_the_tree_settles_what_a_preposition_modifies():
     assert triples("a vase on a table near a window//4") == "vase|on|table; table|near|window"
     assert triples("a vase on a table near a window//1") == "vase|on|table; vase|near|window"
@@ -91,6 +129,7 @@ def test_lemmas_follow_english_spelling():
 
 
 TEXTS = "a man dogs red of 's and , . is has riding rides on to with it that picture group one her by covered"
+TEXTS += " while after"
 TAGS = "NN NNS JJ VB VBG VBN VBZ IN RB DT PRP POS CC EX"
 
 
