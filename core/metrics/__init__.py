@@ -5,11 +5,10 @@
 0.886
 """
 
-from .bleu import BleuReward
 from .bootstrap import Difference, Interval, differences, intervals
-from .cider import CiderReward
 from .diagnostics import Diagnostics, diagnose
 from .measure import Measure, Scores
+from .rewards import BleuReward, CiderReward
 from .scorer import Scorer, cider_d
 from .tokenizer import tokenize
 from .truth import fact_rewards, fact_scores

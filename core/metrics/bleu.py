@@ -1,11 +1,9 @@
 """BLEU-1 to BLEU-4 (Papineni et al. 2002), with the closest reference length."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .measure import Measure
-from .ngrams import LONGEST, Floats, Integers, Matches, Overlap, References, match_ids, pack, unpack
+from .ngrams import LONGEST, Floats, Integers, Matches, Overlap, pack, unpack
 
 NAMES = [f"Bleu_{n + 1}" for n in range(LONGEST)]
 
@@ -47,17 +45,3 @@ def _closest_lengths(matches: Matches) -> Integers:
     lengths = references.texts.lengths
     distances = np.abs(lengths - matches.captions.lengths[references.image_of_text])
     return unpack(np.minimum.reduceat(pack(distances, lengths), references.offsets[:-1]))[1]
-
-
-class BleuReward:
-    """Each caption's own BLEU-4, on token ids.
-
-    For the end token to count, append it to the references and to the captions.
-    """
-
-    def __init__(self, references: Sequence[Sequence[Sequence[int]]]) -> None:
-        self._references = References.of(references)
-
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
-        """The reward of each caption against the references of the image at the same place in `images`."""
-        return _pool(bleu(match_ids(captions, images, self._references)).statistics)[:, -1]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError, listing
+from .arguments import as_list
 from .measure import Scores
 from .ngrams import Floats
 
@@ -35,6 +37,7 @@ def intervals(
     scores: Scores, resamples: int = RESAMPLES, seed: int = 0, confidence: float = CONFIDENCE
 ) -> dict[str, Interval]:
     """The percentile interval of every metric."""
+    _check([scores], resamples, confidence)
     (resampled,) = resample([scores], resamples, seed)
     return {name: _interval(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
 
@@ -47,6 +50,8 @@ def differences(
     confidence: float = CONFIDENCE,
 ) -> list[dict[str, Difference]]:
     """Each system against the baseline. All have the same metrics, on the same images in the same order."""
+    systems = as_list(systems, "systems", "Scores")
+    _check([baseline, *systems], resamples, confidence)
     base, *others = resample([baseline, *systems], resamples, seed)
     return [
         {
@@ -55,6 +60,21 @@ def differences(
         }
         for system, resampled in zip(systems, others, strict=True)
     ]
+
+
+def _check(systems: Sequence[Scores], resamples: int, confidence: float) -> None:
+    if resamples < 1:
+        raise InputError(f"`resamples` must be 1 or more, and not {resamples}.")
+    if not 0 < confidence < 1:
+        raise InputError(f"`confidence` must be between 0 and 1, as 0.95 is, and not {confidence}.")
+    first = systems[0]
+    for system in systems:
+        if not isinstance(system, Scores) or not system.measures or not system.images:
+            raise InputError("Resampling takes the Scores of one or more images, as `Scorer.score` gives.")
+        if system.names != first.names:
+            raise InputError(f"One system has {listing(first.names)} and another {listing(system.names)}.")
+        if system.images != first.images or (system.ids and first.ids and system.ids != first.ids):
+            raise InputError("The systems must be scored on the same images in one order. Use one Scorer.")
 
 
 def _weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:

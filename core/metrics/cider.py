@@ -1,21 +1,10 @@
-"""CIDEr-D (Vedantam et al. 2015), for scoring and as the reward of self-critical training."""
+"""CIDEr-D (Vedantam et al. 2015)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from .ngrams import (
-    LONGEST,
-    Counts,
-    Floats,
-    Integers,
-    Matches,
-    References,
-    count_ngrams,
-    match_ids,
-    pack,
-    unpack,
-)
+from .ngrams import LONGEST, Counts, Floats, Integers, Matches, References, count_ngrams, pack, unpack
 
 SIGMA = 6.0
 
@@ -87,18 +76,3 @@ def cider_scores(matches: Matches, frequencies: DocumentFrequencies | None = Non
         penalty = np.exp(-((our_lengths[caption] - their_lengths[reference]) ** 2) / (2 * SIGMA**2))
         total += np.bincount(caption, product * penalty, len(captions))
     return 10 * total / LONGEST / np.maximum(matches.references.per_image[matches.images], 1)
-
-
-class CiderReward:
-    """CIDEr-D on token ids, with document frequencies from all the references given here.
-
-    For the end token to count, append it to the references and to the captions.
-    """
-
-    def __init__(self, references: Sequence[Sequence[Sequence[int]]]) -> None:
-        self._references = References.of(references)
-        self._frequencies = DocumentFrequencies(self._references)
-
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
-        """The reward of each caption against the references of the image at the same place in `images`."""
-        return cider_scores(match_ids(captions, images, self._references), self._frequencies)

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .tokenizer import tokenize
+from ..errors import InputError
+from .arguments import as_captions
+from .language import Tokenizer
 
 # Words that need another after them. `up`, `down` and `by` are not here: "a train passing by" is whole.
 BAD_ENDINGS = frozenset(
@@ -24,12 +26,21 @@ class Diagnostics:
     copied_from_training: float | None
 
 
-def diagnose(captions: Sequence[str], training: Iterable[str] | None = None) -> Diagnostics:
-    """Takes raw captions, and those that the system was trained on if they are known."""
-    texts = [tokenize(caption) for caption in captions]
+def diagnose(
+    captions: Sequence[str], training: Iterable[str] | None = None, tokenizer: Tokenizer | None = None
+) -> Diagnostics:
+    """Takes raw captions, and those that the system was trained on if they are known.
+
+    Give the `tokenizer` of the Scorer, or one is chosen to suit the captions.
+    """
+    if not (captions := as_captions(captions)):
+        raise InputError("`captions` must hold one or more captions.")
+    tokenizer = tokenizer or Tokenizer.suited_to(captions)
+    texts = tokenizer(captions)
+    learned = [] if training is None else as_captions(training, "training", ordered=False)
     words = [text.split() for text in texts]
     distinct = set(texts)
-    copied = distinct.intersection(map(tokenize, training or ())) - {""}
+    copied = distinct.intersection(tokenizer(learned)) - {""}
     return Diagnostics(
         bad_endings=sum(text.rpartition(" ")[2] in BAD_ENDINGS for text in texts) / len(texts),
         empty=texts.count("") / len(texts),

@@ -52,6 +52,8 @@ class Scores:
     """One system's scores, under pycocoevalcap's names and on its scale. NaN is a score that is undefined."""
 
     measures: Sequence[Measure]
+    ids: Sequence[str] = ()
+    """The image of each row, if the references were given by id."""
 
     @property
     def names(self) -> list[str]:
@@ -73,7 +75,8 @@ class Scores:
         return dict(zip(self.names, columns, strict=True))
 
     def reordered(self, images: list[int]) -> "Scores":
-        return Scores([replace(each, statistics=each.statistics[images]) for each in self.measures])
+        measures = [replace(each, statistics=each.statistics[images]) for each in self.measures]
+        return Scores(measures, self.ids and tuple(self.ids[image] for image in images))
 
     def weighted(self, weights: Floats) -> Floats:
         """The scores with each image counted so many times: [rows, images] -> [rows, names]."""

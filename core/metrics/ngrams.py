@@ -75,10 +75,6 @@ class References:
     texts: Texts
     offsets: Integers
 
-    @classmethod
-    def of(cls, images: Sequence[Sequence[Sequence[int]]]) -> Self:
-        return cls(Texts.of(list(chain.from_iterable(images))), lay_out([len(texts) for texts in images]))
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -161,9 +157,3 @@ def match(captions: Texts, images: Integers, references: References) -> Matches:
         found = np.searchsorted(rows, pack(ours.ngram, references.offsets[image + 1])) - starts
         overlaps.append(Overlap(keys, ours, theirs, _owners(found), _ranges(starts, found)))
     return Matches(captions, images, references, overlaps)
-
-
-def match_ids(captions: Sequence[Sequence[int]], images: Sequence[int], references: References) -> Matches:
-    """Matches a batch against its own images' references only, however many others there are."""
-    distinct, places = np.unique(np.asarray(images, np.int64), return_inverse=True)
-    return match(Texts.of(captions), places, references.take(distinct))

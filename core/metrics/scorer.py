@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -11,16 +11,17 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..progress import QUIET, Progress
+from .arguments import Captions, Images, as_images, ids_of, in_order
 from .bleu import NAMES as BLEU_NAMES
 from .bleu import bleu
 from .cider import DocumentFrequencies, cider_scores
 from .java import TIME_LIMIT, find_java
+from .language import Characters, Tokenizer, in_python
 from .measure import Measure, Scores
 from .meteor import meteor, meteor_jar
 from .ngrams import Matches, References, Texts, lay_out, match
 from .original import original_bleu, original_cider, original_rouge, tokenize_in_java
 from .rouge import rouge
-from .tokenizer import tokenize
 
 Metric = Literal["bleu", "meteor", "rouge", "cider", "spice"]
 Engine = Literal["capt", "pycocoevalcap"]
@@ -42,6 +43,8 @@ def check_can_run(metrics: Collection[str], engine: Engine = "capt", corenlp_dir
     """Says what to install now, and not after the other metrics have taken their minutes."""
     if not metrics or not set(metrics) <= set(METRICS):
         raise InputError(f"The metrics must be some of {listing(METRICS)}, and not [{listing(metrics)}].")
+    if engine not in get_args(Engine):
+        raise InputError(f"The engine must be one of {listing(get_args(Engine))}, and not {engine!r}.")
     if engine == "pycocoevalcap":
         find_java("The pycocoevalcap engine")
     if "meteor" in metrics:
@@ -55,35 +58,41 @@ def check_can_run(metrics: Collection[str], engine: Engine = "capt", corenlp_dir
 
 
 class Scorer:
-    """Scores captions against `references`, which has the raw captions of each image.
+    """Scores captions against `references`, which has the raw captions of each image, in order or by id.
 
     CIDEr weighs n-grams by how rare they are in the references, or else in `corpus`, of the same shape.
+    The references choose the `tokenizer`, unless `characters` is True or False.
     """
 
     def __init__(
         self,
-        references: Sequence[Sequence[str]],
-        metrics: Collection[Metric] = WITHOUT_JAVA,
+        references: Images,
+        metrics: Metric | Collection[Metric] = WITHOUT_JAVA,
         *,
-        corpus: Sequence[Sequence[str]] | None = None,
+        corpus: Images | None = None,
+        characters: Characters = "auto",
         engine: Engine = "capt",
         corenlp_dir: Path | None = None,
         time_limit: float = TIME_LIMIT,
         progress: Progress = QUIET,
     ) -> None:
-        check_can_run(metrics, engine, corenlp_dir)
-        _check_images(references, "references")
-        if corpus is not None:
-            _check_images(corpus, "corpus")
-            if engine == "pycocoevalcap":
-                raise InputError("pycocoevalcap cannot take frequencies from a corpus. Use --engine capt.")
-        self._metrics, self._corpus, self._original = metrics, corpus, engine == "pycocoevalcap"
+        self._metrics = [metrics] if isinstance(metrics, str) else list(metrics)
+        check_can_run(self._metrics, engine, corenlp_dir)
+        images, self._image_names = as_images(references, "references"), ids_of(references, "references")
+        self._corpus = None if corpus is None else as_images(corpus, "corpus")
+        self._original = engine == "pycocoevalcap"
+        if self._corpus and self._original:
+            raise InputError("pycocoevalcap cannot take frequencies from a corpus. Use --engine capt.")
+        if self._corpus and "cider" not in self._metrics:
+            progress.warn("The corpus of frequencies is not used: only CIDEr takes one, and it is left out.")
+        self.tokenizer = Tokenizer.suited_to(chain.from_iterable(images), characters)
         self._corenlp_dir, self._time_limit, self._progress = corenlp_dir, time_limit, progress
         self._numbers: dict[str, int] = defaultdict(count().__next__)
-        self._references = self._tokenize(references)
+        self._references = self._tokenize(images)
 
-    def score(self, captions: Sequence[str]) -> Scores:
-        """Takes a raw caption for each image, in the order of the references."""
+    def score(self, captions: Captions) -> Scores:
+        """Takes a raw caption for each image, in the order of the references or by their ids."""
+        captions = in_order(captions, self._image_names)
         if len(captions) != len(self._references):
             raise InputError(f"{len(captions):,} captions do not pair with {len(self._references):,} images.")
         (texts,) = self._tokenize([captions])
@@ -92,7 +101,8 @@ class Scorer:
             match(self._ids(texts), np.arange(len(texts)), self._reference_ids) if needs_ngrams else None
         )
         asked = (metric for metric in METRICS if metric in self._metrics)
-        return Scores([measure for metric in asked for measure in self._measure(metric, texts, matches)])
+        measures = [measure for metric in asked for measure in self._measure(metric, texts, matches)]
+        return Scores(measures, self._image_names)
 
     def _measure(self, metric: Metric, texts: list[str], matches: Matches | None) -> list[Measure]:
         references = self._references
@@ -106,15 +116,25 @@ class Scorer:
             case "cider":
                 return [original_cider(texts, references)]
             case "meteor":
-                self._progress.note(f"Running METEOR on {len(texts):,} images.")
-                return [meteor(texts, references, self._time_limit)]
+                return [self._meteor(texts)]
             case "spice":
                 return self._spice(texts)
+
+    def _meteor(self, texts: list[str]) -> Measure:
+        self._progress.note(f"Running METEOR on {len(texts):,} images.")
+        references = self._references
+        if self.tokenizer.characters:  # The jar would match each letter of a Hindi word by itself.
+            from .scripts import in_ascii
+
+            texts, *references = (list(map(in_ascii, captions)) for captions in (texts, *references))
+        return meteor(texts, references, self._time_limit)
 
     def _spice(self, texts: list[str]) -> list[Measure]:
         from .spice import SLOW_LENGTH, spice, spice_class_path  # It brings urllib, which is slow to import.
 
         self._progress.note(f"Running SPICE on {len(texts):,} images, which parses every caption.")
+        if Tokenizer.suited_to(chain.from_iterable(self._references)).characters:
+            self._progress.warn("SPICE parses English only, and the references are in another script.")
         longest = max(text.count(" ") + 1 for text in chain(texts, *self._references))
         if longest > SLOW_LENGTH:
             self._progress.warn(
@@ -123,9 +143,12 @@ class Scorer:
         return spice(texts, self._references, spice_class_path(self._corenlp_dir), self._time_limit)
 
     def _tokenize(self, images: Sequence[Sequence[str]]) -> list[list[str]]:
-        if self._original:
-            return tokenize_in_java(images, self._time_limit)
-        return [list(map(tokenize, captions)) for captions in images]
+        treebank = self._in_java if self._original else in_python
+        texts = iter(self.tokenizer(list(chain.from_iterable(images)), treebank))
+        return [list(islice(texts, len(captions))) for captions in images]
+
+    def _in_java(self, texts: Sequence[str]) -> list[str]:
+        return tokenize_in_java([texts], self._time_limit)[0] if texts else []
 
     def _ids(self, texts: Sequence[str]) -> Texts:
         words = map(self._numbers.__getitem__, chain.from_iterable(map(str.split, texts)))
@@ -143,11 +166,6 @@ class Scorer:
         return DocumentFrequencies(self._image_ids(self._tokenize(self._corpus))) if self._corpus else None
 
 
-def _check_images(images: Sequence[Sequence[str]], name: str) -> None:
-    if not len(images) or any(isinstance(texts, str) or not len(texts) for texts in images):
-        raise InputError(f"`{name}` must hold a list of one or more captions for each of one or more images.")
-
-
-def cider_d(candidates: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+def cider_d(candidates: Captions, references: Images) -> float:
     """The CIDEr-D of raw captions, each against its image's references."""
     return Scorer(references, ["cider"]).score(candidates).metrics["CIDEr"]

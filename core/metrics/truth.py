@@ -1,12 +1,13 @@
 """Fact scores: how much of what a caption says of a chart is true. Also as rewards for training."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..charts.chart import RELATIONS, VALUE, Chart
 from ..errors import InputError
+from .arguments import as_captions, as_list
 from .measure import Measure
 from .ngrams import Floats
 
@@ -37,6 +38,7 @@ def unreadable(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[
 
 def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[Measure]:
     """Each caption against the chart at the same place. Those without one count in no score."""
+    captions, charts = _paired(captions, charts)
     captioned = np.full((len(captions), 5), np.nan)
     # For all claims and then for each relation: how many were made, were true, and would be by chance.
     tallies = np.zeros((len(captions), len(BESIDE_CHANCE), 3))
@@ -67,6 +69,9 @@ def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list
 
 def fact_rewards(captions: Sequence[str], charts: Sequence[Chart]) -> dict[str, Floats]:
     """For each caption, from 0 to 1: "labels", the F1 of those it lists, and "claims"."""
+    captions, charts = _paired(captions, charts)
+    if not all(charts):
+        raise InputError("A reward needs a chart for every caption, and `charts` holds None.")
     claims, labels = np.zeros(len(captions)), np.zeros(len(captions))
     for image, verdict in _verdicts(captions, charts):
         claims[image] = _claims_reward(verdict, len(charts[image].series))
@@ -92,16 +97,27 @@ def _claims_reward(verdict: "Verdict", labels: int) -> float:
     )
 
 
-def _verdicts(captions: Sequence[str], charts: Sequence[Chart | None]) -> Iterator[tuple[int, "Verdict"]]:
-    from ..charts.verdict import Checker  # Scoring photographs has no use for the grammar.
-
+def _paired(captions: Sequence[str], charts: Sequence[Chart | None]) -> tuple[list[str], list[Any]]:
+    captions, charts = as_captions(captions), as_list(charts, "charts", "Charts")
     if len(captions) != len(charts):
         raise InputError(f"{len(captions):,} captions do not pair with {len(charts):,} charts.")
+    for chart in charts:
+        if not isinstance(chart, Chart | None):
+            raise InputError(f"`charts` must hold Charts, and one is of type {type(chart).__name__}.")
+    return captions, charts
+
+
+def _verdicts(captions: Sequence[str], charts: Sequence[Chart | None]) -> Iterator[tuple[int, "Verdict"]]:
+    from ..charts.facts import defect
+    from ..charts.verdict import Checker  # Scoring photographs has no use for the grammar.
+
     # Training draws several captions of a chart, and they share its facts.
     places: dict[int, list[int]] = {}
     for image, chart in enumerate(charts):
         places.setdefault(id(chart), []).append(image)
     for images in places.values():
         if chart := charts[images[0]]:
+            if cause := defect(chart):
+                raise InputError(f"The chart at place {images[0]:,} cannot be checked: {cause}.")
             checker = Checker(chart)
             yield from ((image, checker.check(captions[image])) for image in images)

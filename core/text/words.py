@@ -11,9 +11,9 @@ _CHARACTER = rf"{_UNSPACED}\p{{M}}*"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _POSSESSIVE = r"'s(?![\p{L}\p{N}])"
 _JOINT = rf"[-\u200c\u200d]|(?!{_POSSESSIVE})'|(?<=\d)[.,:/](?=\d)"  # Persian and Hindi have invisible ones.
-_WORD = rf"{_POSSESSIVE}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|{_CHARACTER}"
-_WORDS = regex.compile(_WORD, regex.V1)
-_TOKENS = regex.compile(rf"{_WORD}|[,.;:!?]", regex.V1)
+WORD = rf"{_POSSESSIVE}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|{_CHARACTER}"
+_WORDS = regex.compile(WORD, regex.V1)
+_TOKENS = regex.compile(rf"{WORD}|[,.;:!?]", regex.V1)
 _CHARACTERS = regex.compile(_CHARACTER, regex.V1)
 _OTHER_STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]", regex.V1)
 _NEEDLESS_SPACE = regex.compile(rf"(?<={_CHARACTER}) | (?={_UNSPACED})", regex.V1)
