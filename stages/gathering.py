@@ -3,14 +3,16 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..artifacts.captioned import LIST, CaptionedImage, Source
-from ..artifacts.dataset import SPLITS
-from ..artifacts.image_folder import ImageFolder, folded, is_image_name, same_ending, without_suffix
+from ..artifacts.dataset import SPLITS, Dataset
+from ..artifacts.image_folder import ImageFolder, is_relative, same_ending
+from ..artifacts.named_images import places_of
 from ..artifacts.sources import read_source
 from ..core.errors import InputError, listing
-from ..core.progress import Progress
+from ..core.progress import SILENT, Progress
 from .settings import DataSettings
 
 
@@ -36,7 +38,7 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     for key, source in sources.items():
         if source.format != LIST or key not in SPLITS:
             progress.note(f"Reading {paths[key]} as {source.format}.")
-            _locate(source, folder, paths[key])
+            _locate(source, folder, paths[key], images_given=bool(data.images))
             named[key] = _merged(images, source.images)
             if key not in SPLITS and not any(image.captions for image in source.images):
                 for image in named[key]:
@@ -45,7 +47,7 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     _tell_apart(gathered, progress)
 
     listed = {
-        split: named.get(split) or _listed(gathered, sources[split], paths[split], progress)
+        split: named.get(split) or _listed(gathered, sources[split], paths[split], folder.root, progress)
         for split in SPLITS
         if split in sources
     }
@@ -62,27 +64,49 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     return gathered
 
 
-def _locate(source: Source, folder: ImageFolder, path: Path) -> None:
+def _locate(source: Source, folder: ImageFolder, path: Path, images_given: bool) -> None:
     """Gives each image its file's true path. An id that was a file's name takes that file's spelling."""
-    beside = path if path.is_dir() else path.parent
-    # A folder's own files come first, since `test/1.jpg` is not `1.jpg` in the root.
-    own = ImageFolder(path) if path.is_dir() and path != folder.root else None
+    names = [image.file or str(image.id) for image in source.images]
+    try:
+        files, expected = _files(names, folder, path, images_given)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     written: dict[str, str] = {}
-    for image in source.images:
-        name = image.file or str(image.id)
-        try:
-            inside = own and own.find(name)
-            file = folder.find(str(beside / inside)) if inside else folder.find(name, beside)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        if file and not same_ending(other := written.setdefault(file, name), name) and image.id == image.file:
+    for image, name in zip(source.images, names, strict=True):
+        file = files.get(name)
+        if file and not same_ending(other := written.setdefault(file, name), name):
             raise InputError(
                 f"{path} names both {other} and {name}, and {folder.root} has only {file}. "
                 "Set --images to the folder that those names start from."
             )
         if file and image.id == image.file:
             image.id = "/".join(file.split("/")[-name.count("/") - 1 :])
-        image.file = file or name
+        image.file = file or (folder.from_root(expected / name) if expected and is_relative(name) else name)
+
+
+def _files(
+    names: list[str], folder: ImageFolder, path: Path, images_given: bool
+) -> tuple[dict[str, str], Path | None]:
+    """→ the file of each name that has one, and where the others are missing if that is not the root
+
+    A source's names start from one place, or a `1.jpg` that `test/` lacks would be that of `train/`.
+    """
+    own = ImageFolder(path if path.is_dir() else path.parent)
+    if own.root == folder.root:
+        return folder.find_all(names, {}), None
+    beside = [name for name in names if own.holds(name)]
+    mostly_beside = 2 * len(beside) >= len(names) and not (
+        images_given and 2 * sum(map(folder.holds, names)) > len(beside)
+    )
+    at_home = path.is_dir() or (mostly_beside and not folder.root.is_relative_to(own.root))
+    if at_home and (found := own.find_all(names, {})):
+        return {name: folder.from_root(own.root / file) for name, file in found.items()}, own.root
+    known = {
+        name: folder.from_root(own.root / name)
+        for name in beside
+        if mostly_beside or not folder.has_folder(name.rpartition("/")[0])
+    }
+    return folder.find_all(names, known), None
 
 
 def _merged(
@@ -90,7 +114,7 @@ def _merged(
 ) -> list[CaptionedImage]:
     """One image may be spelled in two ways, or be in two sources with the same captions."""
     keys = [("" if _is_named_by_file(image) else str(image.id), image.file) for image in source]
-    earlier = {key: set(images[key].captions) for key in keys if key in images}
+    earlier = {key: set(images[key].captions) for key in images.keys() & keys}
     for key, image in zip(keys, source, strict=True):
         if (known := images.setdefault(key, image)) is not image:
             known.captions += [text for text in image.captions if text not in earlier.get(key, ())]
@@ -123,28 +147,12 @@ def _tell_apart(images: Sequence[CaptionedImage], progress: Progress) -> None:
 
 
 def _listed(
-    images: Sequence[CaptionedImage], names: Source, path: Path, progress: Progress
+    images: Sequence[CaptionedImage], names: Source, path: Path, root: Path, progress: Progress
 ) -> list[CaptionedImage]:
-    by_id = {str(image.id): image for image in images}
-    by_stem = defaultdict(list)
-    for image in images:
-        by_stem[_stem(image.file)].append(image)
-    found, unknown = [], []
-    for name in (str(image.id) for image in names.images):
-        matches = (
-            [by_id[name]]
-            if name in by_id
-            else [image for image in by_stem.get(_stem(name), []) if same_ending(image.file, name)]
-        )
-        if len(matches) > 1 and is_image_name(name):
-            matches = [image for image in matches if image.file == name] or matches
-        if len(matches) > 1:
-            raise InputError(
-                f"{path}: {name} may be any of {listing((image.file for image in matches), 3)}. "
-                "Give its folder and its whole name."
-            )
-        found += matches
-        unknown += [] if matches else [name]
+    listed = [str(image.id) for image in names.images]
+    places = places_of(listed, images, path, root)
+    found = [images[place] for place in places if place is not None]
+    unknown = [name for name, place in zip(listed, places, strict=True) if place is None]
     if not found:
         raise InputError(
             f"{path} names none of the captioned images. It needs a file name or id on each line."
@@ -154,5 +162,11 @@ def _listed(
     return found
 
 
-def _stem(file: str) -> str:
-    return folded(without_suffix(file.rpartition("/")[2]))
+def found_elsewhere(data: DataSettings, dataset: Dataset) -> list[str]:
+    """Images that are not where the dataset says, and that `prepare` would now find."""
+    folder = ImageFolder(dataset.root)
+    with suppress(InputError):
+        if moved := [e.file for e in dataset.entries if folder.find(e.file) not in (None, e.file)]:
+            files = {image.file for image in gather(data, SILENT)}
+            return [file for file in moved if file not in files]
+    return []

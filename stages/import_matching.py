@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..artifacts.dataset import Entry
-from ..artifacts.image_folder import folded, tidy, without_suffix
+from ..artifacts.dataset import Dataset, Entry
+from ..artifacts.image_folder import Endings, folded, tidy, without_strays, without_suffix
 from ..artifacts.imported import Item, Store
 from ..artifacts.imports import common_width, open_stores
 from ..artifacts.parts import parts_folder
@@ -49,14 +49,16 @@ def imported_width(workspace: Workspace) -> int | None:
 
 
 def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress = QUIET) -> Matches:
-    matches, entries = Matches(), workspace.dataset().entries
-    ways = {way: (spell, _index(entries, name_of, spell)) for way, (name_of, spell) in _WAYS.items()}
+    matches, dataset = Matches(), workspace.dataset()
+    ways = {way: (spell, _index(dataset.entries, name_of, spell)) for way, (name_of, spell) in _WAYS.items()}
     for store in stores:
         items = store.items(parts_folder(workspace.path("features")), progress)
         matches.faults += [f"{item.place}, cannot be imported: {item.fault}" for item in items if item.fault]
         sound = [item for item in items if not item.fault]
         # The image with the id 5 may have the file 7.jpg, so all of a file's rows are matched in one way.
         found = {way: [ids.get(spell(item.name)) for item in sound] for way, (spell, ids) in ways.items()}
+        if any("/" in tidy(item.name) for item in sound):  # Without its folder, a path may be another's.
+            found = {"id": found["id"], "path": _by_path([item.name for item in sound], dataset)}
         counts = {way: len(ids) - ids.count(None) for way, ids in found.items()}
         best = max(counts, key=counts.__getitem__)
         if rivals := [way for way in found if counts[way] == counts[best] and found[way] != found[best]]:
@@ -70,6 +72,16 @@ def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress
                 else:
                     matches.faults.append(f"{item.place}, gives image {id} other values than {first.place}")
     return matches
+
+
+def _by_path(names: Sequence[str], dataset: Dataset) -> list[str | None]:
+    entries, paths = dataset.entries, [without_suffix(tidy(name)) for name in names]
+    endings = Endings([entry.file for entry in entries])
+    fits = {path: entries[places[0]] for path in set(paths) if len(places := endings.closest(path)) == 1}
+    kept = without_strays(
+        {path: entry.file for path, entry in fits.items()}, endings.has_folder, dataset.root
+    )
+    return [fits[path].name if path in kept else None for path in paths]
 
 
 def _stem(name: str) -> str:

@@ -1,13 +1,13 @@
 """Which reference image each of a system's captions is for."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.columns import USUAL, Wanted
+from ..artifacts.named_images import places_of
 from ..artifacts.results import Result, check_once, read_results
 from ..artifacts.sources import read_captions
 from ..core.errors import InputError, listing
@@ -31,30 +31,6 @@ class ReferenceSet:
         training = [text for image in images if image.split == "train" for text in image.captions]
         return cls(str(path), images, training, wanted=wanted)
 
-    def place_of(self, id: str) -> int | None:
-        """The image with this id, or else the only one whose file it names, with more or fewer folders."""
-        for spelling in (id, id.removesuffix(".0")):  # pandas may write 42 as 42.0
-            if spelling in self._by_id:
-                return self._by_id[spelling]
-        namesakes = self._by_file_name.get(id.rpartition("/")[2], [])
-        places = [place for place in namesakes if _same_file(id, self.images[place].file)]
-        return places[0] if len(places) == 1 else None
-
-    @cached_property
-    def _by_id(self) -> dict[str, int]:
-        return {str(image.id): place for place, image in enumerate(self.images)}
-
-    @cached_property
-    def _by_file_name(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, image in enumerate(self.images):
-            places[image.file.rpartition("/")[2]].append(place)
-        return places
-
-
-def _same_file(one: str, other: str) -> bool:
-    return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
-
 
 @dataclass(frozen=True)
 class System:
@@ -68,7 +44,7 @@ class System:
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
     """The results that can be scored. Those for images without a reference are left out, with a warning."""
     results, images = read_results(path, references.wanted.encoding), references.images
-    found = [(references.place_of(str(result.id)), result) for result in results]
+    found = list(zip(places_of([str(result.id) for result in results], images, path), results, strict=True))
     if unknown := [result.id for place, result in found if place is None]:
         raise InputError(
             f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "

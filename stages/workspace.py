@@ -13,6 +13,7 @@ from ..artifacts.features import Features
 from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
 from ..artifacts.guard import previous
+from ..artifacts.named_images import places_of
 from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
@@ -245,13 +246,11 @@ class Workspace:
         entries = self.dataset().entries
         if selection != "ids" or not (path := self.settings.decode.ids):
             return [entry for entry in entries if selection in (entry.split, "all")]
-        by_name = {name: e for e in entries for name in (Path(e.file).name, e.file)} | {
-            e.name: e for e in entries
-        }
         names = read_names(path, self.settings.data.encoding)
-        if unknown := [name for name in names if name not in by_name]:
+        places = places_of(names, entries, path, self.dataset().root)
+        if unknown := [name for name, place in zip(names, places, strict=True) if place is None]:
             raise InputError(f"{path} names images that {self.path('dataset')} lacks: {listing(unknown)}.")
-        return list({by_name[name].name: by_name[name] for name in names}.values())
+        return [entries[place] for place in dict.fromkeys(places) if place is not None]
 
 
 def _models_of_run(run_dir: Path) -> list[Path]:

@@ -47,8 +47,8 @@ def test_a_name_is_never_matched_with_another_folders_file(user):
     user.pictures("cats/1.jpg", "dogs/1.jpg", "2.jpg")
     user.write("mine.csv", table(["1.jpg"]))
     user.refused("prepare --captions mine.csv", "mine.csv", "1.jpg may be any of", "cats/1.jpg")
-    user.write("mine.csv", table(["cats/2.jpg", "dogs/2.jpg"]))
-    user.refused("prepare --captions mine.csv", "both cats/2.jpg and dogs/2.jpg")
+    user.write("mine.csv", table(["hens/2.jpg", "owls/2.jpg"]))
+    user.refused("prepare --captions mine.csv", "both hens/2.jpg and owls/2.jpg")
     user.write("mine.csv", table(["cats/1.jpg", "birds/1.jpg"]))
     assert [image["file"] for image in user.prepare("--captions mine.csv")] == ["cats/1.jpg", "birds/1.jpg"]
     assert "lacks 1 of the images: birds/1.jpg" in user.said
