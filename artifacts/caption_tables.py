@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from .captioned import CaptionedImage, Source, split_named
-from .columns import Columns, Wanted, find_columns, names_image, unnumbered
+from .columns import COLUMN_CHOICES, Columns, Wanted, find_columns, names_image, unnumbered
 from .dataset import ImageId, Split
 from .image_folder import tidy
 from .limits import CAPTION_CHARACTERS
@@ -20,6 +20,9 @@ from .tables import TOP, Row, Table, check_width
 
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
 _LIST = re.compile(r"""\[\s*(?:["'].*["']\s*)?\]""", re.DOTALL)
+
+Lists = set[tuple[str, ...]]
+"""Each image's id, with the captions of a row that had several."""
 
 
 class _Fault(Exception):
@@ -48,13 +51,14 @@ def captions_in(table: Table, wanted: Wanted, format: str) -> Source:
     columns = find_columns(table, sample, wanted)
     has_files = any(isinstance(cell, str) and names_image(cell) for cell in sample[0].cells)
     images: dict[str, CaptionedImage] = {}
+    lists: Lists = set()
     for row in chain(sample, rows):
         try:
             if not _is_remark(row, table, has_files):
-                _add(images, table.fitted(row, columns.width, columns.free_text), columns, table)
+                _add(images, table.fitted(row, columns.width, columns.free_text), columns, table, lists)
         except _Fault as fault:
             raise InputError(f"{table.place(row)}: {fault}.") from None
-    return Source(list(images.values()), f"{format} ({columns.describe(table.header)})")
+    return Source(list(images.values()), f"{format} ({columns.describe(table.header)})", COLUMN_CHOICES)
 
 
 def _is_remark(row: Row, table: Table, has_files: bool) -> bool:
@@ -77,7 +81,9 @@ def _is_text(table: Table) -> bool:
     return bool(table.delimiter) or table.unit == "row"
 
 
-def _add(images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, table: Table) -> None:
+def _add(
+    images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, table: Table, lists: Lists
+) -> None:
     def cell(place: int | None) -> Any:
         return None if place is None else cells[place]
 
@@ -92,7 +98,16 @@ def _add(images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, 
     # One line of Kaggle's Flickr30k lacks the bar between the caption's number and its text.
     if not captions and (joined := re.fullmatch(r"\s*\d+\s+(\S.*)", str(cell(columns.number)))):
         captions = [joined[1].strip()]
-    image.captions += captions
+    if any(
+        str(cells[place]).strip().lower().removesuffix(".0") in ("true", "1", "yes")
+        for place in columns.flags
+    ):
+        image.flagged += len(captions)
+    elif len(captions) < 2:  # Two people may have written the same.
+        image.captions += captions
+    elif (row := (str(id), *sorted(captions))) not in lists:  # TextCaps has the whole list on each row.
+        lists.add(row)
+        image.captions += captions
     image.put_in(_split(cell(columns.split)))
     if labels := _labels(cell(columns.labels)):
         if image.labels not in ([], labels):

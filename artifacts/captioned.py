@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -38,6 +39,8 @@ class CaptionedImage:
     group: str = ""
     torn: bool = False
     """It was given more than one split."""
+    flagged: int = 0
+    """The captions that were left out because, as in VizWiz, they are marked as spam or as a stock phrase."""
 
     def put_in(self, split: Split | None) -> None:
         """Of two splits the later one wins, so that nothing held out is trained on."""
@@ -52,6 +55,8 @@ class Source:
     images: list[CaptionedImage]
     format: str
     """What it was taken for, in words."""
+    choices: Container[str] = ()
+    """The fields of `Wanted` that name a column or a sheet, and had a say in it."""
 
 
 def split_named(name: str) -> Split | None:

@@ -23,6 +23,8 @@ class _Image:
 class _Caption:
     image_id: WrittenId
     caption: str
+    is_rejected: bool | None = None
+    is_precanned: bool | None = None
 
 
 @dataclass
@@ -42,7 +44,11 @@ def parse_coco(document: object, path: Path) -> list[CaptionedImage]:
             "Add them to `images`, or remove their captions."
         )
     for caption in file.annotations:
-        images[str(caption.image_id)].captions.append(caption.caption)
+        image = images[str(caption.image_id)]
+        if caption.is_rejected or caption.is_precanned:
+            image.flagged += 1
+        else:
+            image.captions.append(caption.caption)
     return list(images.values())
 
 

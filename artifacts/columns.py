@@ -3,14 +3,14 @@
 # ruff: noqa: SIM905
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InputError, listing
 from .image_folder import is_image_name, tidy
-from .tables import Row, Table, plain
+from .tables import Row, Table, check_width, plain
 
 # Names are compared without case, spaces and punctuation.
 _FILES = """
@@ -25,8 +25,10 @@ _CAPTIONS = [  # One of the first kind is taken without a question, whatever els
 ]
 _SPLITS = "split set subset partition".split()
 _NUMBERS = "commentnumber captionnumber captionid index".split()
+_FLAGS = "isrejected isprecanned".split()
 
 BY_FOLDER = "folder"
+COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column")
 
 
 class Wanted(NamedTuple):
@@ -46,6 +48,16 @@ class Wanted(NamedTuple):
         images = {*_FILES, *_IDS, *_LAST_RESORT_IDS, *chosen}
         captions = [plain(self.caption_column)] if self.caption_column else [*_CAPTIONS[0], *_CAPTIONS[1]]
         return bool(images.intersection(names) and _numbered(names, captions))
+
+    def check_heeded(self, choices: Container[str], what: str) -> None:
+        """`choices` are those that had a say in reading `what`."""
+        for name in (*COLUMN_CHOICES, "sheet"):
+            if getattr(self, name) and name not in choices:
+                kind = "a workbook's sheet" if name == "sheet" else "a table's column"
+                raise InputError(
+                    f"--{name.replace('_', '-')} picks {kind}, and there is none to pick in {what}. "
+                    f"Leave it out; `--set data.{name}=` undoes one that a run or a recipe has."
+                )
 
     def check_no_groups(self, path: Path) -> None:
         if self.group_by not in (None, BY_FOLDER):
@@ -85,6 +97,8 @@ class Columns:
     number: int | None = None
     free_text: int | None = None
     """The caption, if no other column could hold a delimiter."""
+    flags: Sequence[int] = ()
+    """Where any is true, the row's caption is none."""
 
     def describe(self, header: Sequence[str]) -> str:
         roles: dict[str, Sequence[int | None]] = {"images": [self.file], "ids": [self.id]}
@@ -104,6 +118,7 @@ def _called(header: Sequence[str], place: int) -> str:
 def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns:
     """By the names that were asked for, then by the usual names, and last by what the first rows hold."""
     header = table.header or [""] * _width_without_header(table, sample)
+    check_width(len(header), table.source)
     names = [plain(name) for name in header]
 
     def named(flag: str, asked: str | None, usual: Sequence[str] = ()) -> int | None:
@@ -125,7 +140,8 @@ def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns
     split = named("--split-column", wanted.split_column, _SPLITS)
     group = None if by_folder else named("--group-by", wanted.group_by)
     labels, number = named("", None, ["labels"]), named("", None, _NUMBERS)
-    plain_columns = {file, id, split, number, *(n for n, name in enumerate(names) if name == "id")}
+    flags = [place for place, name in enumerate(names) if name in _FLAGS]
+    plain_columns = {file, id, split, number, *flags, *(n for n, name in enumerate(names) if name == "id")}
     if table.header and not names[0]:  # pandas' row numbers
         plain_columns.add(0)
     rest = [place for place in range(len(names)) if place not in {*plain_columns, group, labels}]
@@ -133,7 +149,7 @@ def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns
     alone = len(captions) == 1 and len(plain_columns - {None, *captions}) == len(names) - 1
     free_text = captions[0] if alone else None
     return Columns(
-        len(names), file, None if id == file else id, captions, split, group, labels, number, free_text
+        len(names), file, None if id == file else id, captions, split, group, labels, number, free_text, flags
     )
 
 

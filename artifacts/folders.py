@@ -11,7 +11,7 @@ from .files import read_users_text, split_lines
 from .image_folder import folded, is_image_name, walk, without_suffix
 
 _METADATA = ("metadata.jsonl", "metadata.csv")
-_SIDECARS = (".txt", ".caption")
+_SIDECARS = (".caption", ".txt")
 
 
 class Contents(NamedTuple):
@@ -36,12 +36,19 @@ def contents_of(folder: Path) -> Contents:
         return Contents(metadata, [], {})
     images = [file for file in files if is_image_name(file)]
     texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
-    sidecars = {}
-    for image in images:
-        names = [folded(stem + suffix) for stem in (image, without_suffix(image)) for suffix in _SIDECARS]
-        if text := next((texts[name] for name in names if name in texts), None):
-            sidecars[image] = text
-    return Contents([], images, sidecars)
+    captions, others = (
+        {
+            image: text
+            for image in images
+            if (
+                text := texts.get(folded(image + suffix)) or texts.get(folded(without_suffix(image) + suffix))
+            )
+        }
+        for suffix in _SIDECARS
+    )
+    # Where most have a `.caption` beside them, the `.txt` files are kohya's lists of tags.
+    are_tags = 2 * len(captions.keys() & others) > len(others)
+    return Contents([], images, captions if are_tags else others | captions)
 
 
 def read_sidecars(folder: Path, contents: Contents, encoding: str | None) -> list[CaptionedImage]:

@@ -16,6 +16,12 @@ from .karpathy import parse_karpathy
 from .tables import Table
 
 _KARPATHYS = {"sentids", "imgid", "cocoid", "sentences"}
+_COCO_FIELDS = {"image_column": ["file_name"], "caption_column": ["caption"], "id_column": ["id", "image_id"]}
+_KARPATHY_FIELDS = {
+    "image_column": ["filename"],
+    "caption_column": ["sentences", "raw"],
+    "split_column": ["split"],
+}
 
 
 class _Repeating(dict[str, Any]):
@@ -47,15 +53,30 @@ def parse_json_captions(text: str, wanted: Wanted, path: Path) -> Source:
                 f"{path} is a COCO instances file, which holds no captions. Give the captions file."
             )
         case {"images": [{"filename": _} as first, *_] as listed} if first.keys() & _KARPATHYS:
-            return Source(_grouped(parse_karpathy(document, path), listed, wanted, path), "Karpathy JSON")
+            return Source(
+                _grouped(parse_karpathy(document, path), listed, wanted, path),
+                "Karpathy JSON",
+                _own(wanted, _KARPATHY_FIELDS),
+            )
         case {"annotations": _, "images": listed}:
-            return Source(_grouped(parse_coco(document, path), listed, wanted, path), "COCO JSON")
+            return Source(
+                _grouped(parse_coco(document, path), listed, wanted, path),
+                "COCO JSON",
+                _own(wanted, _COCO_FIELDS),
+            )
         case {"images": [{"id": _, "file_name": _} as first, *_] as listed} if not wanted.is_header([*first]):
             images = parse_coco({"images": listed, "annotations": []}, path)
-            return Source(_grouped(images, listed, wanted, path), "COCO's list of images")
+            return Source(
+                _grouped(images, listed, wanted, path), "COCO's list of images", _own(wanted, _COCO_FIELDS)
+            )
         case list(names) if names and all(type(name) in (str, int) for name in names):
             return Source([CaptionedImage(name, name) for name in dict.fromkeys(map(str, names))], LIST)
     return captions_in(_json_table(document, wanted, path), wanted, "JSON")
+
+
+def _own(wanted: Wanted, fields: dict[str, list[str]]) -> list[str]:
+    """The choices of columns that only say what the format says anyway."""
+    return [choice for choice, names in fields.items() if getattr(wanted, choice) in names]
 
 
 def _json_table(document: object, wanted: Wanted, path: Path) -> Table:

@@ -1,13 +1,14 @@
 """Reads captions in any format that capt knows, telling which it is from the content."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, counted, listing
 from . import workbooks
 from .caption_tables import captions_in, table_of_objects
 from .captioned import LIST, CaptionedImage, Source, split_named
-from .columns import USUAL, Wanted, is_row
+from .columns import COLUMN_CHOICES, USUAL, Wanted, is_row
 from .dataset import check_distinct
 from .encodings import decode_users_text
 from .files import is_json_lines, parse_json_lines, read_bytes
@@ -40,6 +41,9 @@ def read_source(path: Path, wanted: Wanted, lists: bool = False) -> Source:
     for image in source.images:
         check_name(max(str(image.id), image.file, key=len), path)
         check_caption(max([*image.captions, *image.labels], key=len, default=""), image.id, path)
+    if flagged := sum(image.flagged for image in source.images):
+        left_out = f"{counted(flagged, 'caption')} marked is_rejected or is_precanned"
+        return replace(source, format=f"{source.format}, without {left_out}")
     return source
 
 
@@ -47,7 +51,8 @@ def _from_folder(folder: Path, wanted: Wanted) -> Source:
     contents = contents_of(folder)
     if not contents.metadata:
         wanted.check_no_groups(folder)
-        format = "images with a text file beside each" if contents.sidecars else "images without captions"
+        kinds = " or ".join(sorted({Path(file).suffix.lower() for file in contents.sidecars.values()}))
+        format = f"images with a {kinds} file beside each" if kinds else "images without captions"
         return Source(read_sidecars(folder, contents, wanted.encoding), format)
     images = []
     for file in contents.metadata:
@@ -57,7 +62,7 @@ def _from_folder(folder: Path, wanted: Wanted) -> Source:
             image.id, image.file = whole if image.id == image.file else image.id, whole
             image.split = image.split or split_of(whole)
         images += source.images
-    return Source(images, f"a folder with {listing(contents.metadata, 3)}, {source.format}")
+    return Source(images, f"a folder with {listing(contents.metadata, 3)}, {source.format}", COLUMN_CHOICES)
 
 
 def _from_file(path: Path, wanted: Wanted) -> Source:
@@ -107,4 +112,4 @@ def _from_workbook(sheets: dict[str, Table], wanted: Wanted, path: Path) -> Sour
             earlier = set(known.captions)
             known.captions += [caption for caption in image.captions if caption not in earlier]
             known.put_in(image.split or (split_named(name) if len(chosen) > 1 else None))
-    return Source(list(images.values()), format)
+    return Source(list(images.values()), format, (*COLUMN_CHOICES, "sheet"))

@@ -129,37 +129,43 @@ def parse_table(text: str, path: Path, is_header: Test, is_row: Test) -> Table:
 
 def _split(line: str, delimiter: str) -> list[str]:
     """The cells of one line, whether or not its quotes follow the rules."""
-    if '"' in line and (parsed := _quoted([line], 0, delimiter)):
-        return parsed[0]
+    if '"' in line and (cells := _quoted([line], 0, 1, delimiter)[0]) is not None:
+        return cells
     cells = line.split(delimiter)
     return [cell.strip()[1:-1] if re.fullmatch(r'\s*".*"\s*', cell) else cell for cell in cells]
 
 
-def _quoted(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int] | None:
-    """The cells of the row that starts here, and how many lines it takes, if it is valid CSV."""
+def _quoted(lines: list[str], start: int, end: int, delimiter: str) -> tuple[list[str] | None, int]:
+    """The cells of the row that starts here, if it is valid CSV before `end`, and the lines read."""
+    read = 1
     for escape in (None, "\\") if '\\"' in lines[start] else (None,):
-        following = (lines[n].replace("\r", " ").rstrip(" ") + "\n" for n in range(start, len(lines)))
+        following = (lines[n].replace("\r", " ").rstrip(" ") + "\n" for n in range(start, end))
         reader = csv.reader(
             following, delimiter=delimiter, skipinitialspace=True, strict=True, escapechar=escape
         )
         try:
             return next(reader), reader.line_num
         except csv.Error:
-            continue
-    return None
+            read = max(read, reader.line_num)
+    return None, read
 
 
 def _rows(lines: list[str], start: int, delimiter: str, is_row: Test, path: Path) -> Iterator[Row]:
-    number = start
+    number = searched = start
     while number < len(lines):
-        line, length = lines[number], 1
+        line, length, quoted = lines[number], 1, None
+        if '"' in line:
+            # Lines that one open quote has run over in vain are not run over again from each of them.
+            quoted, read = _quoted(lines, number, len(lines) if number >= searched else number + 1, delimiter)
+            swallowed = (lines[n] for n in range(number + 1, number + read))
+            if quoted is None or any(
+                delimiter in each and is_row(each.split(delimiter)) for each in swallowed
+            ):
+                quoted, searched = None, max(searched, number + read - 1)
         if '"' not in line:
             cells = line.split(delimiter)
-        elif (parsed := _quoted(lines, number, delimiter)) and not any(
-            delimiter in swallowed and is_row(swallowed.split(delimiter))
-            for swallowed in lines[number + 1 : number + parsed[1]]
-        ):
-            cells, length = parsed
+        elif quoted is not None:
+            cells, length = quoted, read
         # Scripts that join with tabs or bars quote nothing, so a quote there is only text.
         elif delimiter in "\t|" or line.count('"') % 2 == 0:
             cells = _split(line, delimiter)

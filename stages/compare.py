@@ -70,7 +70,7 @@ def compare(
     if len(results) < 2:
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
-    reference_set = ReferenceSet.read(references, wanted)
+    reference_set = ReferenceSet.read(references, settings, wanted, progress)
     systems = [read_system(path, reference_set, progress) for path in results]
     if not settings.intersect:
         _check_same_images(systems, reference_set)

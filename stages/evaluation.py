@@ -207,7 +207,7 @@ def evaluate(
     """Scores a file of results against a file of references."""
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
-    reference_set = ReferenceSet.read(references, wanted)
+    reference_set = ReferenceSet.read(references, settings, wanted, progress)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
     return report_on(scored(system, reference_set, settings, progress), settings)

@@ -32,6 +32,8 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     ):
         paths = {"images": folder.root} | paths
         sources = {"images": read_source(folder.root, wanted)} | sources
+    choices = {name for name in wanted._fields for source in sources.values() if name in source.choices}
+    wanted.check_heeded(choices, listing(paths.values()))
 
     images: dict[tuple[str, str], CaptionedImage] = {}
     named: dict[str, list[CaptionedImage]] = {}

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.named_images import places_of
-from ..artifacts.results import Result, check_once, read_results
-from ..artifacts.sources import read_captions
+from ..artifacts.results import Result, one_each, read_results
+from ..artifacts.sources import read_source
 from ..core.errors import InputError, listing
 from ..core.progress import Progress
+from ..core.text.raw_output import Unclear, plain_references, plain_results
+from .settings import ScoreSettings
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,18 @@ class ReferenceSet:
     """How the user's files are read."""
 
     @classmethod
-    def read(cls, path: Path, wanted: Wanted) -> "ReferenceSet":
-        images = read_captions(path, wanted)
+    def read(cls, path: Path, settings: ScoreSettings, wanted: Wanted, progress: Progress) -> "ReferenceSet":
+        source = read_source(path, wanted)
+        images = source.images
+        if flagged := sum(image.flagged for image in images):
+            progress.note(f"Leaving out {flagged:,} references marked is_rejected or is_precanned.")
+        if not (settings.train or settings.frequencies):  # Columns may be meant for those.
+            wanted.check_heeded(source.choices, str(path))
+        captions, removed = plain_references([caption for image in images for caption in image.captions])
+        if removed:
+            progress.warn(f"The references of {path} are taken without {', and '.join(removed)}.")
+            rest = iter(captions)
+            images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
         training = [text for image in images if image.split == "train" for text in image.captions]
         return cls(str(path), images, training, wanted=wanted)
 
@@ -42,16 +55,38 @@ class System:
 
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
+    """Any system's results, as words alone."""
+    results = read_results(path, references.wanted.encoding)
+    try:
+        captions, removed = plain_results(
+            [result.caption for result in results],
+            [caption for image in references.images for caption in image.captions],
+        )
+    except Unclear as cause:
+        raise InputError(
+            f"The captions of {path} are a model's raw output, and {cause}. "
+            "Decode only the new tokens, with the model's tokenizer, and skip the special ones."
+        ) from None
+    if removed:
+        progress.warn(f"The captions of {path} are scored without {', and '.join(removed)}.")
+        results = [replace(result, caption=text) for result, text in zip(results, captions, strict=True)]
+    return paired(results, path, references, progress)
+
+
+def paired(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
     """The results that can be scored. Those for images without a reference are left out, with a warning."""
-    results, images = read_results(path, references.wanted.encoding), references.images
+    images = references.images
     found = list(zip(places_of([str(result.id) for result in results], images, path), results, strict=True))
-    if unknown := [result.id for place, result in found if place is None]:
+    if unknown := [result.id for place, result in found if place is None and not result.failed]:
         raise InputError(
             f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "
             f"The ids there look like {listing(image.id for image in images[:2])}. {references.way_out}"
         )
-    placed = [(place, result) for place, result in found if place is not None]
-    check_once([str(images[place].id) for place, _ in placed], path)
+    places = {str(images[place].id): place for place, _ in found if place is not None}
+    by_id = one_each([(str(images[place].id), result) for place, result in found if place is not None], path)
+    placed = [(places[id], result) for id, result in by_id.items()]
+    if failed := [result.id for _, result in placed if result.failed]:
+        progress.warn(f"{path} has no caption for {listing(failed)}, so each is scored as an empty one.")
     scorable = {place: result for place, result in placed if images[place].captions}
     if not scorable:
         raise InputError(f"No image of {path} has a caption in {references.name}. Scoring needs references.")

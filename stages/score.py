@@ -2,13 +2,14 @@
 
 from ..artifacts.captioned import CaptionedImage
 from ..artifacts.columns import Wanted
+from ..artifacts.results import read_results
 from ..artifacts.scores import write_scores
 from ..core.errors import counted, listing
 from ..core.progress import Progress
 from .catalog import STAGES, wanted_origin
 from .evaluation import Scored, report_on, scored
 from .job import Job
-from .pairing import ReferenceSet, read_system
+from .pairing import ReferenceSet, paired
 from .stage import stage
 from .workspace import Workspace
 
@@ -36,7 +37,8 @@ def _score(workspace: Workspace, progress: Progress) -> Scored:
         way_out="Run `capt decode` again.",
         wanted=Wanted(encoding=workspace.settings.data.encoding),
     )
-    system = read_system(workspace.path("captions"), references, progress)
+    path = workspace.path("captions")
+    system = paired(read_results(path), path, references, progress)
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
         count = f"{len(lacking):,} of {len(entries):,}"
         progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")

@@ -194,3 +194,18 @@ def test_flickr8k_as_kaggle_has_it_gives_the_token_files_captions(shared, tmp_pa
     )
     for images in (read(tmp_path, bars), [i for i in read_captions(tokens) if i.file.endswith(".jpg")]):
         assert [text for image in images for text in image.captions] == expected
+
+
+def test_a_list_that_each_row_repeats_is_taken_once_and_two_peoples_equal_captions_are_kept(tmp_path):
+    rows = [{"image": "a.jpg", "captions": texts} for texts in (["x", "y", "x"], ["y", "x", "x"], ["z", "y"])]
+    assert read(tmp_path, rows)[0].captions == ["x", "y", "x", "z", "y"]
+    assert read(tmp_path, "image,text1,text2\na.jpg,x,y\na.jpg,x,y")[0].captions == ["x", "y"]
+    assert read(tmp_path, "image,text\na.jpg,x\na.jpg,x")[0].captions == ["x", "x"]
+
+
+def test_captions_marked_as_spam_or_as_stock_phrases_are_left_out(tmp_path):
+    flags = {"A dog": (False, False), "good": (True, False), "Too blurred": (False, True)}
+    rows = [{"image_id": 1, "caption": t, "is_rejected": r, "is_precanned": p} for t, (r, p) in flags.items()]
+    table = "\n".join(",".join(map(str, row)) for row in [rows[0], *map(dict.values, rows)])
+    for content in ({"images": [{"id": 1}], "annotations": rows}, rows, table):
+        assert read(tmp_path, content)[0].captions == ["A dog"]

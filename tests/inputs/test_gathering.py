@@ -202,3 +202,22 @@ def test_a_spreadsheet_serves_as_references(user):
     user.write("results.json", json.dumps({"a.jpg": "a dog runs on grass", "b.jpg": "a cat sits on a mat"}))
     with pytest.warns(UserWarning, match="only 2 images"):
         assert evaluate(Path("results.json"), Path("mine.csv")).metrics["Bleu_4"] == pytest.approx(1)
+
+
+def test_tags_beside_a_caption_file_are_no_caption(user):
+    for name in "abc":
+        user.pictures(f"mine/{name}.jpg")
+        user.write(f"mine/{name}.txt", "solo, grass")
+    user.write("mine/a.caption", "A dog")
+    assert [i["captions"] for i in user.prepare("--images mine")] == [["A dog"], *[["solo, grass"]] * 2]
+    user.write("mine/b.jpg.caption", "A cat")
+    assert [i["captions"] for i in user.prepare("--images mine")] == [["A dog"], ["A cat"], []]
+
+
+def test_a_column_or_a_sheet_that_no_source_has_is_not_ignored(user):
+    user.write("coco.json", coco(["a.jpg"]))
+    user.write("mine.csv", "image,de\nb.jpg,x")
+    user.refused("prepare --captions coco.json --caption-column de", "--caption-column picks", "coco.json")
+    user.refused("score mine.csv --references mine.csv --sheet one", "--sheet picks")
+    assert len(user.prepare("--train mine.csv --test coco.json --caption-column de")) == 2
+    assert len(user.prepare("--captions coco.json --caption-column caption")) == 1

@@ -1,10 +1,12 @@
 """Input past a limit is refused before the work, and the work on other input is linear."""
 
+import csv
 from pathlib import Path
 
 import pytest
 
 from capt.artifacts import files, hashes
+from capt.artifacts.sources import read_captions
 from capt.core.errors import InputError
 
 DEEP = {
@@ -54,3 +56,12 @@ def test_results_have_the_limits_of_references(user, results, phrase):
     user.write("results.json", results)
     user.write("mine.csv", "image,caption\na.jpg,a dog")
     user.refused("score results.json --references mine.csv", "results.json", phrase)
+
+
+def test_lines_that_each_leave_a_quote_open_are_not_read_again_from_each(tmp_path, monkeypatch):
+    taken, reader = [], csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: reader((taken.append(n) or n for n in lines), **how)
+    )
+    (tmp_path / "mine").write_text("image\tcaption\n" + "".join(f'{n}".jpg\t"y\n' for n in range(1000)))
+    assert len(read_captions(tmp_path / "mine")) == 1000 and len(taken) < 5000

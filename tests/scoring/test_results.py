@@ -1,7 +1,10 @@
+import csv
+import io
 import json
 
 import pytest
 
+from capt.artifacts.caption_rows import Candidate, Row, as_json, as_text
 from capt.artifacts.results import read_results
 from capt.core.errors import InputError
 
@@ -91,3 +94,62 @@ def test_quotes_in_unquoted_tsv_swallow_no_rows(read, first):
 def test_a_bad_file_is_explained(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+ROWS = [
+    Row("pictures/a.jpg", "ok", '"stop" on a sign', alternatives=[Candidate("a sign", -2.0)]),
+    Row("pictures/b\tc.jpg", "partial", "=1\nand 2", "a label is unknown"),
+    Row("[1].jpg", "error", reason="it is damaged"),
+    Row("#2.jpg", "no_chart", reason="no chart was found"),
+]
+SAID = {row.image: row.caption or "" for row in ROWS}
+TEXT = [as_text(row, for_spreadsheet=True) for row in ROWS]
+
+
+def saved_by_a_spreadsheet(lines):
+    file = io.StringIO()
+    csv.writer(file, delimiter="\t").writerows([*line.split("\t"), ""] for line in lines)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(map(as_text, ROWS)),
+        "\n".join([*reversed(TEXT[:3]), *TEXT]),
+        "\r\n".join(["Alt text, May", "# a\tb\tc", *TEXT[:2], "", "#checked", *TEXT[2:]]),
+        "\n".join(TEXT).replace("\tok\t", "\tchecked by Ann\t").replace("\terror\t", "\tERROR\t"),
+        "\n".join(["image\tstatus\tcaption", *TEXT]),
+        saved_by_a_spreadsheet(TEXT),
+        "\n# checked\n".join(["", *map(as_json, ROWS)]),
+        f"[{','.join(map(as_json, ROWS))}]",
+    ],
+)
+def test_whatever_caption_writes_is_read_as_people_have_left_it(read, text):
+    assert read(text) == SAID
+
+
+def test_rows_whose_statuses_were_all_edited_are_read_and_other_columns_are_not_taken_for_them(read):
+    assert read("a.jpg\tdone\ta dog\nb.jpg\tfixed\ta cat\n") == {"a.jpg": "a dog", "b.jpg": "a cat"}
+    for text, cause in [
+        ("a.jpg\ta dog\ta brown dog\n", "has 3 fields"),
+        ("a.jpg\tok\ta dog\nrunning\n", "line 2, is not an image, a status"),
+        ("a.jpg\tok\ta dog\na.jpg\tok\ta cat\n", "repeated image ids"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read(text)
+
+
+def test_a_picture_that_caption_failed_on_scores_nothing_and_another_file_is_passed_over(
+    capt, tmp_path, perfect
+):
+    rows = [f"all/photos/{n}.png\tok\t{text}" for n, text in enumerate(perfect.values())]
+    rows[0] = f"all/photos/0.png\terror\t{perfect[42]}\nall/notes.pdf\terror\tit is no image"
+    (tmp_path / "alt.tsv").write_text("\n".join(rows))
+    said = capt("score", "alt.tsv", "--references", "references.json", "--json")
+    assert (said.json["images"], said.json["metrics"]["ROUGE_L"]) == (4, 0.75)
+    assert "no caption for all/photos/0.png," in said.err
+
+
+def test_a_list_of_one_caption_in_a_cell_is_that_caption(read):
+    assert read("1\t['a dog']\n# so far\n2\t[{'generated_text': 'a cat'}]\n") == {"1": "a dog", "2": "a cat"}
