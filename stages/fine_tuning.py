@@ -1,4 +1,8 @@
-"""Fine-tuning: every weight is kept, and each vocabulary grows at its end."""
+"""Fine-tuning: every weight is kept, and each vocabulary grows at its end.
+
+The start competes as epoch 0 only if it lacks no word, name or predicate. Otherwise keeping it would lose
+what the new data were added to teach, of which validation may hold no example.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -29,7 +33,7 @@ def _news(noun: str, old: Sequence[str], now: Sequence[str]) -> str:
     return counted(len(new), f"new {noun}") + (f" ({listing(new)})" if new else "")
 
 
-def grown_codec(job: Job, old: Codec, learned: Codec, captions: Iterable[str]) -> Codec:
+def grown_codec(job: Job, old: Codec, learned: Codec, captions: Iterable[str], min_count: int) -> Codec:
     codec = replace(
         learned,
         vocabulary=_grown(old.vocabulary, learned.vocabulary),
@@ -39,14 +43,12 @@ def grown_codec(job: Job, old: Codec, learned: Codec, captions: Iterable[str]) -
     if rare := most_frequent(
         word for caption in captions for word in codec.tokens(caption) if word not in known
     ):
-        job.progress.note(
-            f"Too rare to be learned, at model.min_count = {job.settings.model.min_count}: {listing(rare)}."
-        )
+        job.progress.note(f"Too rare to be learned, at model.min_count = {min_count}: {listing(rare)}.")
     return codec
 
 
-def continue_captioner(model: Captioner, codec: Codec, graphs: Graphs | None, start: Start) -> str:
-    """Gives the model the weights of the start. → what is new"""
+def continue_captioner(job: Job, model: Captioner, codec: Codec, graphs: Graphs | None, start: Start) -> bool:
+    """Gives the model the weights of the start. → whether they compete"""
     words = start.captioner.card.codec.vocabulary, codec.vocabulary
     layers: dict[nn.Module, Renumbering] = {
         model.get_submodule("word_embedding"): words,
@@ -62,8 +64,8 @@ def continue_captioner(model: Captioner, codec: Codec, graphs: Graphs | None, st
             model.graph_encoder.predicate_embedding: predicates,
         }
         news += [_news("name", *names), _news("predicate", *predicates)]
-    carry_over(model, start.captioner.weights(), layers)
-    return f"Fine-tuning {start.captioner.path}, with {', '.join(news)}."
+    job.progress.note(f"Fine-tuning {start.captioner.path}, with {', '.join(news)}.")
+    return carry_over(model, start.captioner.weights(), layers)
 
 
 def grown_triples(triples: Triples, old: DetectorCard) -> Triples:
@@ -74,8 +76,8 @@ def grown_triples(triples: Triples, old: DetectorCard) -> Triples:
 
 def continue_detector(
     network: NameNetwork | PairNetwork, triples: Triples, start: ModelFile[DetectorCard]
-) -> None:
-    """Gives one of the detector's two networks the weights of the start, if that has such a network."""
+) -> bool:
+    """Gives one of the detector's two networks the start's weights for it, if any. → whether they compete"""
     if isinstance(network, NameNetwork):
         prefix, labels = "names.", (start.card.nouns, triples.nouns)
     else:
@@ -83,5 +85,4 @@ def continue_detector(
     weights = {
         name.removeprefix(prefix): each for name, each in start.weights().items() if name.startswith(prefix)
     }
-    if weights:
-        carry_over(network, weights, {network.output: labels})
+    return bool(weights) and carry_over(network, weights, {network.output: labels})

@@ -150,9 +150,17 @@ class _Course:
 
     def _fit(self, objective: NameObjective | PredicateObjective, phase: str) -> list[Epoch]:
         objective.start_at_frequencies()
-        if self.start:
-            continue_detector(objective.model, self.triples, self.start)
-        return fit(self.job, self.crew, "mil", objective, self.hardware, phase=phase, earlier=self._phases())
+        competes = self.start is not None and continue_detector(objective.model, self.triples, self.start)
+        return fit(
+            self.job,
+            self.crew,
+            "mil",
+            objective,
+            self.hardware,
+            phase=phase,
+            earlier=self._phases(),
+            start_competes=competes,
+        )
 
     def _phases(self) -> dict[str, int]:
         """The epochs of all but the last, in order."""

@@ -11,7 +11,6 @@ from ..core.training.crew import Crew
 from ..core.training.hybrid import Hybrid
 from ..core.training.loop import Objective
 from ..core.training.rewards import FactReward, Mix, Reward
-from ..core.training.snapshot import best_epoch
 from .captioning import Feed, load_captioner, validator
 from .job import Job
 from .selection import charts_of, trainable
@@ -46,25 +45,16 @@ def _train(job: Job, crew: Crew) -> list[str]:
     if settings.xe_fade or settings.xe_floor:
         captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
-    history = fit(job, crew, "scst", objective, hardware)
+    history = fit(job, crew, "scst", objective, hardware, start_competes=True)
     save_model(job, crew, replace(start.card, history=history), model)
-    before, after = (best_epoch(epochs).validation["CIDEr"] for epochs in (start.card.history, history))
-    if after < before and _only_cider(job):
-        job.progress.warn(
-            f"Validation CIDEr fell from {before:.3f} to {after:.3f}. Lower scst.learning_rate, "
-            f"or decode with --model {start.path}."
-        )
     return [summary_of(history)]
-
-
-def _only_cider(job: Job) -> bool:
-    settings = job.settings.scst
-    return not (settings.bleu or settings.claims or settings.labels)
 
 
 def _validation_reward(job: Job, codec: Codec) -> Reward | None:
     """The best epoch is the best at what was asked for. Validation measures CIDEr in any case."""
-    return None if _only_cider(job) else _reward(job, trainable(job.workspace, "val"), codec)
+    settings = job.settings.scst
+    only_cider = not (settings.bleu or settings.claims or settings.labels)
+    return None if only_cider else _reward(job, trainable(job.workspace, "val"), codec)
 
 
 def _reward(job: Job, entries: list[Entry], codec: Codec) -> Reward:

@@ -1,17 +1,20 @@
 """`train-xe`: a captioner, by cross-entropy."""
 
+from dataclasses import replace
+
 import torch
 
 from ..artifacts.checkpoints import CaptionerCard
 from ..artifacts.dataset import Entry
 from ..artifacts.triples import read_triples
-from ..core.errors import InputError
+from ..core.errors import InputError, counted
 from ..core.models.chart_captioner import ChartCaptioner
 from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.text.codec import Codec
 from ..core.text.triples import Tag
 from ..core.training.captioning import CrossEntropy, PerImage
 from ..core.training.crew import Crew
+from ..core.training.sizing import LIMIT, max_length_for, min_count_for
 from .captioning import Feed, build_captioner, validator
 from .fine_tuning import continue_captioner, grown_codec
 from .job import Job
@@ -44,8 +47,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
         model.feature_map.standardise_by(feed(range(min(len(entries), _SAMPLE))).features)
     captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
     model.start_at_frequencies(torch.tensor([token for image in captions for c in image for token in c]))
-    if start:
-        job.progress.note(continue_captioner(model, codec, feed.graphs, start))
+    competes = start is not None and continue_captioner(job, model, codec, feed.graphs, start)
     objective = CrossEntropy(
         model=model,
         load_images=feed,
@@ -63,7 +65,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
         f"{sum(map(len, captions)):,} captions, {shape.words:,} words, "
         f"{size:,} weights ({described(hardware, crew)})."
     )
-    history = fit(job, crew, "xe", objective, hardware)
+    history = fit(job, crew, "xe", objective, hardware, start_competes=competes)
     card = CaptionerCard(
         shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )
@@ -73,6 +75,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
 
 def _learn_codec(job: Job, entries: list[Entry], start: Start | None) -> Codec:
     settings, texts = job.settings.model, [caption for entry in entries for caption in entry.captions]
+    min_count = min_count_for(len(texts)) if settings.min_count == "auto" else settings.min_count
     if settings.family == "charts":
         # Labels that OCR read join only if a caption bears them out, or its slips would become words.
         features = job.workspace.features()
@@ -82,17 +85,33 @@ def _learn_codec(job: Job, entries: list[Entry], start: Start | None) -> Codec:
             for label in entry.labels
             or [read for read in features[entry.name].labels if any(read in c for c in entry.captions)]
         ]
-        codec = Codec.learn_with_labels(texts, labels, settings.min_count, settings.max_length)
+        codec = Codec.learn_with_labels(texts, labels, min_count, LIMIT)
     else:
-        codec = Codec.learn(texts, settings.min_count, settings.max_length)
+        codec = Codec.learn(texts, min_count, LIMIT)
     if start:
-        codec = grown_codec(job, start.captioner.card.codec, codec, texts)
+        codec = grown_codec(job, start.captioner.card.codec, codec, texts, min_count)
     if not codec.has_words:
         raise InputError(
-            f"No word comes {settings.min_count} times in the training captions of "
+            f"No word comes {min_count} times in the training captions of "
             f"{job.workspace.path('dataset')}. Add captions, or lower model.min_count."
         )
-    return codec
+    return replace(codec, max_length=_max_length(job, entries, codec, start))
+
+
+def _max_length(job: Job, entries: list[Entry], codec: Codec, start: Start | None) -> int:
+    """Unless it is set, a fine-tuned model can still write all that its start could."""
+    lengths = [(len(codec.tokens(caption)), entry.name) for entry in entries for caption in entry.captions]
+    most = job.settings.model.max_length or max(
+        max_length_for([length for length, _ in lengths]),
+        start.captioner.card.codec.max_length if start else 1,
+    )
+    if cut := [length for length, _ in lengths if length > most]:
+        longest, image = max(lengths)
+        job.progress.warn(
+            f"Training cuts {counted(len(cut), 'caption')} to {most} words. The longest, of image {image}, "
+            f"has {longest}. To learn them whole, set model.max_length to that."
+        )
+    return most
 
 
 def _shape(job: Job, entry: Entry, codec: Codec) -> CaptionerShape | ChartShape:

@@ -20,12 +20,12 @@ from ..artifacts.checkpoints import (
     write_state,
 )
 from ..artifacts.training_log import log_path
-from ..core.errors import CaptError, InputError
+from ..core.errors import CaptError, InputError, counted
 from ..core.hardware import Hardware
 from ..core.models.weights import weights_of
 from ..core.training.crew import Crew
 from ..core.training.loop import Diverged, Objective, Schedule, Trainer
-from ..core.training.snapshot import Epoch, Snapshot, best_epoch
+from ..core.training.snapshot import Epoch, Snapshot, best_epoch, epochs_in
 from .freshness import continues, without_epochs
 from .job import Job
 from .settings import TrainingSettings
@@ -41,6 +41,7 @@ def fit(
     *,
     phase: str = "",
     earlier: Mapping[str, int] | None = None,
+    start_competes: bool = False,
 ) -> list[Epoch]:
     """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
     settings: TrainingSettings = getattr(job.settings, section)
@@ -58,7 +59,13 @@ def fit(
         crew=crew,
         micro_batch_size=settings.micro_batch_size,
         save_minutes=settings.save_minutes,
+        start_competes=start_competes,
     )
+    if (laps := trainer.schedule.laps(len(objective))) > 1:
+        job.progress.note(
+            f"{trainer.title}: an epoch goes {laps} times through the {counted(len(objective), 'image')}, "
+            f"since {section}.min_epoch_steps is {settings.min_epoch_steps}."
+        )
     models = {name: job.out.with_suffix(f".{name}.h5") if name else job.out for name in epochs}
     # A forced run that was stopped in this phase, or in a later one, goes on like any other.
     from_here = dropwhile(lambda name: name != phase, epochs)
@@ -75,7 +82,7 @@ def fit(
 
 def _finished(model: Path, epochs: int) -> bool:
     head = read_state_head(state_path(model))
-    return head is not None and len(head[1].history) == epochs
+    return head is not None and head[1].epochs_done == epochs
 
 
 @contextmanager
@@ -123,7 +130,7 @@ def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: 
     with suppress(InputError):
         old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
         same_run = without_epochs(old.record.origin) == without_epochs(job.origin)
-        continued = same_run and len(old.card.history) < len(card.history)
+        continued = same_run and epochs_in(old.card.history) < epochs_in(card.history)
     write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
 
 
@@ -133,4 +140,4 @@ def described(hardware: Hardware, crew: Crew) -> str:
 
 def summary_of(history: list[Epoch]) -> str:
     best = best_epoch(history)
-    return f"best at epoch {best.number} of {len(history)}: {best}"
+    return f"best at epoch {best.number} of {epochs_in(history)}: {best}"

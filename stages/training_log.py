@@ -32,7 +32,7 @@ class TrainingLog:
 
     def resume(self, position: Position) -> None:
         """Drops the rows after the saved position, since those steps are about to be taken again."""
-        taken = len(position.history) * self._steps_per_epoch + position.step
+        taken = position.epochs_done * self._steps_per_epoch + position.step
         found: dict[tuple[str, int], Row] = {}
         with suppress(OSError):
             found = {(row["kind"], row["step"]): row for row in read_rows(self._path)}

@@ -21,14 +21,19 @@ Renumbering = tuple[Sequence[str], Sequence[str]]
 
 
 @torch.no_grad()
-def carry_over(model: nn.Module, weights: Weights, vocabularies: Mapping[nn.Module, Renumbering]) -> None:
-    """Loads another model's weights. Where a layer has a row for each word, new words keep their own."""
-    layers = dict(model.named_modules())
+def carry_over(model: nn.Module, weights: Weights, vocabularies: Mapping[nn.Module, Renumbering]) -> bool:
+    """Loads another model's weights. Where a layer has a row for each word, new words keep their own.
+
+    → whether the other model had them all
+    """
+    layers, whole = dict(model.named_modules()), True
     for name, tensor in model.state_dict().items():
         old = torch.from_numpy(weights[name]).to(tensor.device)
         if renumbering := vocabularies.get(layers[name.rpartition(".")[0]]):
             before = {word: row for row, word in enumerate(renumbering[0])}
             rows = {row: before[word] for row, word in enumerate(renumbering[1]) if word in before}
             tensor[list(rows)] = old[list(rows.values())]
+            whole &= len(rows) == len(renumbering[1])
         else:
             tensor.copy_(old)
+    return whole

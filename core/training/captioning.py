@@ -23,11 +23,13 @@ PerImage = Sequence[Sequence[Sequence[int]]]
 """For each image, a list of numbers for each of its captions."""
 
 
-def in_turn(references: Sequence[Sequence[int]], count: int, example: int, epoch: int) -> list[Sequence[int]]:
-    """So many of an image's references, and the next ones in the next epoch. With 0, all of them."""
+def in_turn(
+    references: Sequence[Sequence[int]], count: int, example: int, passes: int
+) -> list[Sequence[int]]:
+    """So many of an image's references, and the next ones in the next pass. With 0, all of them."""
     if not 0 < count < len(references):
         return list(references)
-    return [references[(example + epoch * count + k) % len(references)] for k in range(count)]
+    return [references[(example + passes * count + k) % len(references)] for k in range(count)]
 
 
 class _TeachingBatch(NamedTuple):
@@ -58,7 +60,7 @@ class CrossEntropy:
 
     def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _TeachingBatch:
         def taken(lists: PerImage, of: Sequence[int] = examples) -> PerImage:
-            return [in_turn(lists[example], self.references, example, lottery.epoch) for example in of]
+            return [in_turn(lists[example], self.references, example, lottery.passes) for example in of]
 
         references = taken(self.captions)
         captions = PackedCaptions.of(references)

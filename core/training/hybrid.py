@@ -43,7 +43,7 @@ class Hybrid:
         return self.floor + (1 - self.floor) * left
 
     def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _HybridBatch:
-        taken = {e: in_turn(self.captions[e], self.references, e, lottery.epoch) for e in whole or examples}
+        taken = {e: in_turn(self.captions[e], self.references, e, lottery.passes) for e in whole or examples}
         references = PackedCaptions.of([taken[example] for example in examples])
         weight = self.cross_entropy_weight(lottery.epoch + lottery.share_done)
         sampling = self.self_critical.load(examples, lottery, whole)

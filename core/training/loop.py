@@ -31,12 +31,20 @@ class Lottery(NamedTuple):
     epoch: int
     share_done: float = 0.0
     """How much of the epoch comes before the batch, for objectives that follow a schedule."""
+    lap: int = 0
+    laps: int = 1
+    """The batch is in this one of the epoch's so many passes over the examples."""
+
+    @property
+    def passes(self) -> int:
+        """Those over the examples that came before the batch's, in all the epochs."""
+        return self.epoch * self.laps + self.lap
 
     def of_example(self, example: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, self.epoch, 0, example])
+        return np.random.default_rng([self.seed, self.passes, 0, example])
 
     def order(self, examples: int) -> list[int]:
-        return list(np.random.default_rng([self.seed, self.epoch, 1]).permutation(examples).tolist())
+        return list(np.random.default_rng([self.seed, self.passes, 1]).permutation(examples).tolist())
 
     def dropout_seed(self, step: int) -> int:
         return int(np.random.default_rng([self.seed, self.epoch, 2, step]).integers(2**63))
@@ -77,9 +85,15 @@ class Schedule:
     clip: float
     averaging: float = 0.0
     """The epochs that the weights' moving average spans."""
+    min_epoch_steps: int = 1
+
+    def laps(self, examples: int) -> int:
+        """An epoch's passes over the examples. A small set gets several, so that all that is counted in
+        epochs (the length of training, the decay and the average) stays long beside the warm-up."""
+        return math.ceil(self.min_epoch_steps / math.ceil(examples / self.batch_size))
 
     def steps_per_epoch(self, examples: int) -> int:
-        return math.ceil(examples / self.batch_size)
+        return self.laps(examples) * math.ceil(examples / self.batch_size)
 
     def rate(self, epoch: int, steps_taken: int) -> float:
         warmth = min((steps_taken + 1) / (self.warmup + 1), 1.0)
@@ -112,6 +126,8 @@ class Trainer:
     crew: Crew = ALONE
     micro_batch_size: int | None = None
     save_minutes: float = 10.0
+    start_competes: bool = False
+    """Whether the weights that the model comes with are validated as epoch 0, and kept unless beaten."""
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
@@ -122,6 +138,7 @@ class Trainer:
         self._average = MovingAverage(self._model, span)
         self._position = Position()
         self._best: Weights = {}
+        self._start = weights_of(self._model) if self.start_competes else {}
         self._unsaved, self._saved_at = True, time.monotonic()
 
     def resume(self, snapshot: Snapshot) -> None:
@@ -141,7 +158,8 @@ class Trainer:
         with stop_requests() as stop:
             self._start_as_the_leader()
             try:
-                while len(self._position.history) < self.schedule.epochs:
+                self._validate_start()
+                while self._position.epochs_done < self.schedule.epochs:
                     self._train_epoch(stop)
                     self._end_epoch()
             # Another process's stop or death shows before the weights change, so they are those of a step.
@@ -163,10 +181,29 @@ class Trainer:
             if not self.crew.leads:
                 self.resume(snapshot)
 
+    def _validate_start(self) -> None:
+        """Unless that has been done. A state may have been saved without it, even after some epochs."""
+        start, self._start, history = self._start, {}, self._position.history
+        if not start or any(epoch.number == 0 for epoch in history):
+            return
+        current = weights_of(self._model)
+        load_weights(self._model, start)
+        try:
+            epoch = Epoch(0, {}, self._validation())
+        finally:
+            load_weights(self._model, current)
+        history.insert(0, epoch)
+        if best_epoch(history) is epoch:
+            self._best = start
+        self.log(epoch)
+        self._unsaved = True
+        self.progress.note(f"{self.title} 0/{self.schedule.epochs}: {epoch}")
+
     def _train_epoch(self, stop: Stop) -> None:
-        position, size = self._position, self.schedule.batch_size
-        lottery = Lottery(self.seed, len(position.history))
-        steps = batched(lottery.order(len(self.objective)), size)
+        position, size, examples = self._position, self.schedule.batch_size, len(self.objective)
+        lottery = Lottery(self.seed, position.epochs_done, laps=self.schedule.laps(examples))
+        orders = (lottery._replace(lap=lap).order(examples) for lap in range(lottery.laps))
+        steps = [step for order in orders for step in batched(order, size)]
         remaining, earlier_steps = range(position.step, len(steps)), lottery.epoch * len(steps)
 
         def places(step: int) -> list[Sequence[int]]:
@@ -174,15 +211,17 @@ class Trainer:
 
         def load(step_and_places: tuple[int, Sequence[int]]) -> _Part:
             step, own = step_and_places
-            whole, now = steps[step], lottery._replace(share_done=step / len(steps))
+            whole = steps[step]
+            now = lottery._replace(share_done=step / len(steps), lap=step * lottery.laps // len(steps))
             batch = self.objective.load([whole[place] for place in own], now, whole)
             return _Part(lottery.dropout_seed(step) + own[0], batch)
 
         parts = prefetched(load, ((step, own) for step in remaining for own in places(step)), self.workers)
         self._model.train()
 
-        title, total = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}", len(self.objective)
-        with self.progress.task(title, total, "images", done=min(position.step * size, total)) as advance:
+        title = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}"
+        done = sum(map(len, steps[: position.step]))
+        with self.progress.task(title, examples * lottery.laps, "images", done=done) as advance:
             for step in remaining:
                 if stop():
                     raise StoppedEarly
@@ -222,15 +261,20 @@ class Trainer:
             self._position.sums[name] = self._position.sums.get(name, 0.0) + value
         return norm_value, measured
 
-    def _end_epoch(self) -> None:
+    def _validation(self) -> dict[str, float]:
         self._model.eval()
-        with torch.no_grad(), self._average.in_the_model(), self.hardware.autocast():
+        with torch.no_grad(), self.hardware.autocast():
             validation = self.objective.validate()
         if not all(map(math.isfinite, validation.values())):
             raise Diverged(self._place())
+        return validation
+
+    def _end_epoch(self) -> None:
+        with self._average.in_the_model():
+            validation = self._validation()
         history = self._position.history
         means = {name: total / self._position.step for name, total in self._position.sums.items()}
-        epoch = Epoch(len(history) + 1, means, validation)
+        epoch = Epoch(self._position.epochs_done + 1, means, validation)
         self._position = Position([*history, epoch])
         improved = best_epoch(self._position.history) is epoch
         if improved:
@@ -257,6 +301,6 @@ class Trainer:
         return Snapshot(self._position, weights_of(self._model), self._best, moments, self._average.weights())
 
     def _place(self) -> str:
-        step, epoch = self._position.step, len(self._position.history) + 1
+        step, epoch = self._position.step, self._position.epochs_done + 1
         validating = step == self.schedule.steps_per_epoch(len(self.objective))
         return f"in the validation of epoch {epoch}" if validating else f"at step {step + 1} of epoch {epoch}"

@@ -22,6 +22,7 @@ class Step:
 @dataclass(frozen=True)
 class Epoch:
     number: int
+    """From 1. Where the starting weights compete, they are epoch 0, which has no training."""
     training: dict[str, float]
     """Means over the epoch's steps."""
     validation: dict[str, float]
@@ -36,12 +37,17 @@ class Epoch:
             ", ".join(f"{name} {value:.3f}" for name, value in measures.items())
             for measures in (self.training, self.validation)
         )
-        return f"{training}; validation {validation}"
+        return f"{training if self.number else 'the starting weights'}; validation {validation}"
 
 
 def best_epoch(history: list[Epoch]) -> Epoch:
-    """Of equals, the last."""
-    return max(reversed(history), key=lambda epoch: epoch.merit)
+    """Of equals, the last. But the starting weights must be beaten, as a tie shows nothing gained."""
+    return max(history, key=lambda epoch: (epoch.merit, epoch.number == 0, epoch.number))
+
+
+def epochs_in(history: list[Epoch]) -> int:
+    """How many were trained."""
+    return history[-1].number if history else 0
 
 
 @dataclass
@@ -53,11 +59,15 @@ class Position:
     """Of those steps' measurements."""
 
     @property
+    def epochs_done(self) -> int:
+        return epochs_in(self.history)
+
+    @property
     def epochs_begun(self) -> int:
-        return len(self.history) + (self.step > 0)
+        return self.epochs_done + (self.step > 0)
 
     def __str__(self) -> str:
-        done = len(self.history)
+        done = self.epochs_done
         return f"step {self.step} of epoch {done + 1}" if self.step or not done else f"epoch {done}"
 
 

@@ -36,6 +36,9 @@ class TrainingSettings(Section):
     """What the three trainers share. No schedule depends on `epochs`, so raising it continues a run."""
 
     epochs: Count = setting(30, "Passes over the training images. Raise it to continue a finished run.")
+    min_epoch_steps: Count = setting(
+        1, "An epoch goes through a small set as often as it takes to have this many steps."
+    )
     batch_size: Count = setting(20, "Images in one step, over all processes, each with all its captions.")
     micro_batch_size: Count | None = setting(
         None, "The most that a process takes at once, to save memory. Gradients add up to the same step."
@@ -103,8 +106,12 @@ class ModelSettings(Section):
     train_on: Annotated[list[Split], Field(min_length=1)] = setting(
         ["train"], "The splits that the captioner and its detector learn from."
     )
-    min_count: Count = setting(5, "A word joins the vocabulary when training captions use it this often.")
-    max_length: Count = setting(16, "The most words in a caption. Longer training captions are cut.")
+    min_count: Count | Literal["auto"] = setting(
+        5, 'A word is learned if training captions use it this often. "auto" is 5, or less in a small set.'
+    )
+    max_length: Count | None = setting(
+        None, "The most words in a caption. Unset: as in the longest training caption, up to a limit."
+    )
     attention: Annotated[list[ChartAttention], TYPED_NAMES] = setting(
         ["features", "relations", "labels"],
         'Charts: any of "features" (Att_F), "relations" (Att_R) and "labels" (Att_L), or none.',
@@ -155,7 +162,7 @@ class ModelSettings(Section):
 class XeSettings(TrainingSettings):
     """`capt train-xe`: cross-entropy on words and tags (eq. 19)."""
 
-    references: Natural = setting(0, "How many of an image's captions an epoch takes, in turn. 0 takes all.")
+    references: Natural = setting(0, "How many of an image's captions a pass takes, in turn. 0 takes all.")
     gamma: Amount = setting(0.15, "The weight of the tags' loss.")
     label_smoothing: Chance = setting(0.0, "The share of each target that is spread over all words.")
     scheduled_sampling: Share = setting(0.0, "How much likelier, each epoch, the model is fed its own word,")

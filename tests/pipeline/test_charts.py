@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from capt.artifacts.checkpoints import read_state
 from capt.cli.main import main
 
 RECIPE = """
@@ -136,6 +137,6 @@ def test_the_chart_model_refuses_regions_that_are_no_grid(trained):
 
 
 def test_photographs_can_train_by_the_hybrid_objective(trained):
-    before = trained.facts("scst.h5")["digest"]
+    before = read_state(trained.run / "scst.state.h5").weights["top.weight"]
     trained.capt("train-scst --force --set scst.xe_floor=0.5 --set scst.bleu=1")
-    assert trained.facts("scst.h5")["digest"] != before
+    assert (read_state(trained.run / "scst.state.h5").weights["top.weight"] != before).any()

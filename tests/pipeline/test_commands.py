@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from capt.artifacts.checkpoints import open_captioner
+from capt.artifacts.checkpoints import open_captioner, read_state
 from capt.stages.configuration import explained, find_recipe, recipe_names, resolve, setting_fields
 from capt.stages.decode import decode
 from capt.stages.workspace import Workspace
@@ -73,9 +73,8 @@ def test_vocabularies_come_from_the_training_split_alone(new):
 
 
 def test_scst_starts_its_own_optimiser_at_its_own_rate(trained):
-    before, after = (
-        open_captioner(trained.run / name).weights()["top.weight"] for name in ("xe.h5", "scst.h5")
-    )
+    before = open_captioner(trained.run / "xe.h5").weights()["top.weight"]
+    after = read_state(trained.run / "scst.state.h5").weights["top.weight"]
     assert 0 < abs(after - before).max() < 3 * 5e-5  # Two steps of Adam, each about as long as its rate.
 
 

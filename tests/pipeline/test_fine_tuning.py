@@ -117,6 +117,7 @@ def test_a_tuned_run_outlives_its_source_and_notices_another(trained):
     trained.capt(f"run train-xe --run-dir b --init-from model.h5 {STILL}")
     Path("model.h5").unlink()
     assert trained.states("--run-dir b")["train-xe"] == "fresh"
+    trained.capt("train-xe --force --seed 5 --epochs 1")
     trained.capt(f"export --model {trained.run}/xe.h5 --out model.h5")
     trained.fails("run --run-dir b", "the starting model changed")
 
@@ -173,7 +174,7 @@ def test_with_no_recipe_named_a_grid_model_is_reused_as_it_was_trained(new):
     small = "features.encoder=pixels features.encoder_size=32 model.width=8 model.max_length=33 xe.epochs=1"
     new.capt(f"run train-xe -c grid {data} " + " ".join(f"--set {each}" for each in small.split()))
     new.capt("export -c grid --no-repeat 2 --out model.h5")
-    add_pictures(new)  # too few for the five that `photos` asks of a word
+    add_pictures(new)
 
     tuned = new.capt(f"run decode --init-from model.h5 {data} --run-dir b --set xe.epochs=1")
     codec = open_captioner(Path("b/xe.h5")).card.codec

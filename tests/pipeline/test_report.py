@@ -122,11 +122,12 @@ def test_without_references_there_are_only_random_examples(trained):
 
 
 def test_another_models_attention_is_never_shown(trained):
-    trained.capt("decode --model runs/tiny/xe.h5")
+    trained.capt("train-xe --epochs 1 --seed 5 --out runs/tiny/other.h5")
+    trained.capt("decode --model runs/tiny/other.h5")
     assert "the model changed" in trained.capt("report").err
     assert "--model" in notes() and not found("<button")
-    trained.capt("report --model runs/tiny/xe.h5")
-    assert "given as xe.h5" in notes() and found("<button")
+    trained.capt("report --model runs/tiny/other.h5")
+    assert "given as other.h5" in notes() and found("<button")
 
 
 def test_up_down_on_a_grid_has_cells_and_says_that_it_has_no_graph(new):

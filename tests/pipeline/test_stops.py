@@ -19,12 +19,17 @@ def terminate_at(number):
     return lambda call: call == number and os.kill(os.getpid(), signal.SIGTERM)
 
 
+def digests(project, model):
+    """The state's too, since the best epoch may have come before the stop."""
+    return [project.facts(f"{model}{kind}.h5")["digest"] for kind in ("", ".state")]
+
+
 def start_over(project, model):
-    """→ the digest of the model that is gone"""
-    digest = project.facts(f"{model}.h5")["digest"]
+    """→ the digests of what is gone"""
+    before = digests(project, model)
     for file in project.run.glob(f"{model}.*h5"):
         file.unlink()
-    return digest
+    return before
 
 
 @pytest.mark.parametrize(("command", "model"), [("train-mil-detector", "mil"), ("train-scst", "scst")])
@@ -33,7 +38,7 @@ def test_the_shortest_time_limit_still_comes_to_the_same_end(trained, command, m
     while 0 not in ends and len(ends) < 12:
         ends.append(main([command, "--max-minutes", "1e-9"]))
     assert ends[-1] == 0 and set(ends[:-1]) == {75}
-    assert trained.facts(f"{model}.h5")["digest"] == unbroken
+    assert digests(trained, model) == unbroken
     assert "minutes" not in Path(trained.run, "run.json").read_text()
 
 
@@ -43,7 +48,7 @@ def test_a_signal_cuts_validation_short_and_loses_no_step(trained, before_each):
     assert "in the validation of epoch 1" in trained.capt("train-xe --set decode.batch_size=1", code=75).err
     assert searches == [1]
     assert "after step 3 of epoch 1" in trained.capt("train-xe").err
-    assert trained.facts("xe.h5")["digest"] == unbroken
+    assert digests(trained, "xe") == unbroken
 
 
 def test_a_signal_between_the_detectors_phases_keeps_the_first(trained, before_each):
@@ -51,7 +56,7 @@ def test_a_signal_between_the_detectors_phases_keeps_the_first(trained, before_e
     before_each(train_mil_detector, "_with_bags", terminate_at(1))
     trained.capt("train-mil-detector", code=75)
     assert "names 1/1" not in trained.capt("train-mil-detector").err
-    assert trained.facts("mil.h5")["digest"] == unbroken
+    assert digests(trained, "mil") == unbroken
 
 
 def test_a_forced_detector_that_was_stopped_does_not_learn_its_names_a_third_time(trained, before_each):
@@ -72,7 +77,7 @@ def test_a_signal_during_a_save_lets_it_end_and_needs_no_other(trained, monkeypa
     assert "at step 3 of epoch 1" in trained.capt("train-xe --set xe.save_minutes=0", code=75).err
     assert len(saves) == 2
     trained.capt("train-xe")
-    assert trained.facts("xe.h5")["digest"] == unbroken
+    assert digests(trained, "xe") == unbroken
 
 
 def test_training_that_fails_after_a_save_is_not_taken_for_finished(trained, before_each):

@@ -41,13 +41,22 @@ class Regression:
         return {"merit": next(self.merits, 0.0)}
 
 
-def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, averaging=0.0, **options):
+def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, averaging=0.0, min_epoch_steps=1, **options):
     def save(snapshot):
         if saved is not None:
             saved.append(deepcopy(snapshot))
 
     schedule = Schedule(
-        epochs, 4, 0.1, warmup, decay=0.5, decay_every=2, weight_decay=0.01, clip=clip, averaging=averaging
+        epochs,
+        4,
+        0.1,
+        warmup,
+        decay=0.5,
+        decay_every=2,
+        weight_decay=0.01,
+        clip=clip,
+        averaging=averaging,
+        min_epoch_steps=min_epoch_steps,
     )
     return Trainer(
         "test", objective, schedule, 0, Hardware(torch.device("cpu"), False), 1, save, QUIET, **options
@@ -69,6 +78,42 @@ def test_the_model_ends_with_the_weights_that_validated_best():
     assert not objective.model[1].weight.equal(objective.validated[2])
 
 
+@pytest.mark.parametrize(
+    ("merits", "best"), [([0.7, 0.1, 0.3], 0), ([0.0, 0.0, 0.0], 0), ([0.1, 0.3, 0.3], 2)]
+)
+def test_starting_weights_that_compete_are_kept_unless_an_epoch_beats_them(merits, best):
+    objective = Regression(merits)
+    history = trainer(objective, epochs=2, averaging=1.0, start_competes=True).train()
+    assert [epoch.number for epoch in history] == [0, 1, 2] and objective.steps == 6
+    assert objective.validated[0].equal(Regression().model[1].weight)
+    assert [objective.model[1].weight.equal(each) for each in objective.validated] == [
+        n == best for n in range(3)
+    ]
+
+
+@pytest.mark.parametrize("merits", [[0.7, 0.1, 0.3], [0.2, 0.5, 0.3], [0.1, 0.2, 0.3]])
+def test_a_state_without_epoch_0_goes_on_to_the_end_of_a_run_that_had_it(merits):
+    unbroken, saved = Regression(merits), []
+    history = trainer(unbroken, epochs=2, averaging=1.0, start_competes=True).train()
+    trainer(Regression([merits[1]]), epochs=1, averaging=1.0, saved=saved).train()
+    resumed = Regression([merits[0], merits[2]])
+    second = trainer(resumed, epochs=2, averaging=1.0, start_competes=True)
+    second.resume(saved[-1])
+    assert second.train() == history
+    assert resumed.model[1].weight.equal(unbroken.model[1].weight)
+
+
+def test_an_epoch_of_a_small_set_is_whole_passes_each_in_a_new_order():
+    plain, lapped = Regression(), Regression()
+    trainer(plain, epochs=6).train()
+    assert len(trainer(lapped, epochs=2, min_epoch_steps=7).train()) == 2
+    assert lapped.loaded == plain.loaded and lapped.steps == 18
+
+
+def test_a_set_that_has_enough_steps_trains_as_it_would_anyway():
+    assert trainer(Regression(), min_epoch_steps=3).train() == trainer(Regression()).train()
+
+
 def test_steps_are_clipped_and_their_rate_warms_up_and_decays(monkeypatch):
     seen, step = [], torch.optim.AdamW.step
 
@@ -87,17 +132,23 @@ def test_steps_are_clipped_and_their_rate_warms_up_and_decays(monkeypatch):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
 @pytest.mark.parametrize("step", [1, 3, 5])
-def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step):
+@pytest.mark.parametrize(
+    ("options", "steps"), [({}, 9), ({"min_epoch_steps": 6, "start_competes": True}, 18)]
+)
+def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step, options, steps):
     unbroken, resumed, saved = Regression(), Regression(), []
-    history = trainer(unbroken).train()
+    history = trainer(unbroken, **options).train()
     with pytest.raises(StoppedEarly):
         trainer(
-            Regression(at_step=lambda now: (now == step and os.kill(os.getpid(), number)) or 1.0), saved=saved
+            Regression(at_step=lambda now: (now == step and os.kill(os.getpid(), number)) or 1.0),
+            saved=saved,
+            **options,
         ).train()
-    second = trainer(resumed)
+    second = trainer(resumed, **options)
     second.resume(saved[-1])
     assert second.train() == history
-    assert resumed.steps == 9 - step
+    assert resumed.steps == steps - step
+    assert resumed.validated[-1].equal(unbroken.validated[-1])
     assert resumed.model[1].weight.equal(unbroken.model[1].weight)
 
 

@@ -55,6 +55,11 @@ def test_an_images_lots_do_not_depend_on_its_batch():
     assert not scst.load([2], Lottery(0, 1)).lots.equal(scst.load([2], Lottery(0, 0)).lots)
 
 
+def test_each_pass_of_an_epoch_has_its_own_lots():
+    lotteries = [Lottery(0, epoch, lap=lap, laps=2) for epoch in range(2) for lap in range(2)]
+    assert len({lottery.of_example(2).random() for lottery in lotteries}) == 4
+
+
 def test_the_reward_counts_the_end_token_so_a_dangling_caption_loses():
     images = [["a dog", "a dog with a ball", "a dog with a stick"], ["two cats"], ["the sea"]]
     codec = Codec.learn([caption for image in images for caption in image], 1, 10)

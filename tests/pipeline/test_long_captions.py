@@ -1,0 +1,32 @@
+from capt.artifacts.checkpoints import open_captioner
+
+TRAIN = "run train-xe --set model.graph=false --set model.tags=none --set xe.epochs=1"
+
+
+def give_captions(project, *lengths):
+    def change(document):
+        for image, length in zip(document["images"], lengths, strict=False):
+            image["sentences"][0]["raw"] = "red " * length
+
+    project.edit("captions.json", change)
+
+
+def test_long_captions_are_learned_whole(new):
+    give_captions(new, 76)
+    assert "warning" not in new.capt(TRAIN).err
+    codec = open_captioner(new.run / "xe.h5").card.codec
+    assert codec.decode(codec.encode("red " * 76)).split() == ["red"] * 76
+
+
+def test_captions_that_are_cut_are_counted(new):
+    give_captions(new, 30, 31, 45)
+    said = new.capt(f"{TRAIN} --set model.max_length=30").err
+    assert "cuts 2 captions to 30 words. The longest, of image 2, has 45" in said
+
+
+def test_fine_tuning_on_shorter_captions_keeps_the_length(new):
+    give_captions(new, 40)
+    new.capt(TRAIN)
+    give_captions(new, 3)
+    new.capt(f"{TRAIN} --run-dir b --init-from {new.run}")
+    assert open_captioner(new.run.parents[1] / "b/xe.h5").card.codec.max_length == 40
