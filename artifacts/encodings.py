@@ -44,9 +44,9 @@ def _is_utf8(raw: bytes) -> bool:
 
 
 def _decoded(raw: bytes, path: Path, encoding: str, way_out: str) -> str:
-    def refusal(before: str) -> InputError:
+    def refusal(before: str, cause: str) -> InputError:
         line = (before.count("\n") or before.count("\r")) + 1
-        return InputError(f"{path}, line {line}, is not {encoding.upper()} text. {way_out}.")
+        return InputError(f"{path}, line {line}, is not {encoding.upper()} text{cause}. {way_out}.")
 
     for start, problem in _OTHER_FILES.items():
         if raw.startswith(start):
@@ -54,8 +54,8 @@ def _decoded(raw: bytes, path: Path, encoding: str, way_out: str) -> str:
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
-        raise refusal(raw[: error.start].decode(encoding, "replace")) from None
+        raise refusal(raw[: error.start].decode(encoding, "replace"), "") from None
     if "\0" in text:
-        raise refusal(text[: text.index("\0")])
+        raise refusal(text[: text.index("\0")], ", since it has a NUL character")
     # Files that were joined keep a mark at each seam, and DOS ended a file with Ctrl-Z.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")

@@ -105,15 +105,16 @@ def parse_json(text: str, path: Path, hook: Callable[[list[tuple[str, Any]]], An
 
 
 def is_json_lines(text: str) -> bool:
-    """Whether a whole object on the first line is followed by another."""
-    return re.match(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", text) is not None
+    """Whether a whole object on the first line is followed by another. `#` remarks do not count."""
+    gap = r"(?:\s++|#[^\r\n]*+)*+"
+    return re.match(rf"{gap}\{{[^\r\n]*\}}[ \t]*[\r\n]{gap}\{{", text) is not None
 
 
 def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each value with the number of its line."""
     for number, line in enumerate(split_lines(text), 1):
         try:
-            if line.strip():
+            if line.strip() and not line.lstrip().startswith("#"):
                 yield number, json.loads(line)
         except (ValueError, RecursionError):
             raise InputError(f"{path}, line {number}, is not one whole JSON object. Mend it.") from None

@@ -29,10 +29,18 @@ def places_of(
         return [by_id[name] for name in names]
 
     endings = Endings([image.file for image in images])
-    fits = {name: endings.closest(tidy(name)) for name in by_id}
     # A number may be one image's id and another's file, so all numbers are read in one way.
     numbers = [name for name in by_id if name.isdecimal()]
-    if as_ids := [name for name in numbers if by_id[name] is not None]:
+    as_ids = [name for name in numbers if by_id[name] is not None]
+    fits: dict[str, list[int]] = {}
+    for name in by_id:
+        fits[name] = endings.closest(tidy(name))
+        if len(fits[name]) > 1 and by_id[name] is None and not (as_ids and name.isdecimal()):
+            raise InputError(
+                f"{source}: {name} may be any of {listing((images[p].file for p in fits[name]), 3)}. "
+                "Give its folder and its whole name."
+            )
+    if as_ids:
         as_files = [name for name in numbers if fits[name]]
         if len(as_files) > len(as_ids) and any(fits[name] not in ([], [by_id[name]]) for name in as_ids):
             raise InputError(
@@ -40,12 +48,6 @@ def places_of(
                 "Give ids, or file names with their suffixes."
             )
         fits |= {name: [] for name in numbers}
-    for name, places in fits.items():
-        if len(places) > 1 and by_id[name] is None:
-            raise InputError(
-                f"{source}: {name} may be any of {listing((images[place].file for place in places), 3)}. "
-                "Give its folder and its whole name."
-            )
     files = {tidy(name): images[places[0]].file for name, places in fits.items() if len(places) == 1}
     kept = without_strays(files, endings.has_folder, root)
     by_file = {name: fits[name][0] for name in fits if fits[name] and tidy(name) in kept}

@@ -148,14 +148,21 @@ def _from_table(text: str, path: Path) -> Iterator[Result]:
             "caption. If the file is JSON, remove what precedes its first bracket."
         )
     id_column, caption_column = _fields(table.header) or (0, 1)
+    names = list(map(plain, table.header))
     for row in table.rows:
         if _is_remark(row.cells):
+            continue
+        if not names and row.cells[2:] and _status(row.cells[1]) in _STATUSES:  # `caption`'s, saved as CSV
+            yield _row_of_caption(*row.cells[:3])
             continue
         if len(row.cells) <= max(id_column, caption_column):
             raise InputError(
                 f"{table.place(row)}, lacks an id or a caption. Put a caption of several lines in quotes."
             )
         cells = table.fitted(row, len(table.header) or 2)
+        if "status" in names and _status(status := cells[names.index("status")]) in _NO_CAPTION:
+            yield _row_of_caption(cells[id_column].strip(), status, "")
+            continue
         caption = _unwrapped(cells[caption_column].lstrip(" "))
         yield _result(cells[id_column].strip(), caption, f"line {row.number}", path)
 
@@ -195,26 +202,35 @@ def _is_caption_text(text: str) -> bool:
     rows = [cells for _, cells in islice(_rows_of_caption(text[:200_000]), TOP)]
     if not rows or _fields(rows[0]):  # Another table, with a header
         return False
-    return any(cells[2:] and _status(cells[1]) in _STATUSES for cells in rows) or (
-        all(
-            cells[2:] and is_image_name(cells[0]) and re.fullmatch(r"[^\W\d][\w-]*|", cells[1])
-            for cells in rows
+    known = [cells for cells in rows if cells[1:] and _status(cells[1]) in _STATUSES]
+    return (
+        known == rows
+        or any(cells[2:] for cells in known)
+        or (
+            all(
+                cells[2:] and is_image_name(cells[0]) and re.fullmatch(r"[^\W\d][\w-]*|", cells[1])
+                for cells in rows
+            )
+            and any(" " in cells[2] for cells in rows)
         )
-        and any(" " in cells[2] for cells in rows)
     )
 
 
 def _from_caption_text(text: str, path: Path) -> Iterator[Result]:
     """Further fields are the other captions of `--n-best`, or people's notes."""
     for number, cells in _rows_of_caption(text):
-        status = _status("".join(cells[1:2]))
-        if len(cells) < 3 and status not in _STATUSES:
+        image, status, caption = [*cells, "", ""][:3]
+        if len(cells) < 3 and _status(status) not in _STATUSES:
             raise InputError(
                 f"{path}, line {number}, is not an image, a status and a caption with tabs between them, "
                 "like the others. Mend it, or begin it with # if it is a remark."
             )
-        caption = "" if status in _NO_CAPTION else _field("".join(cells[2:3]))
-        yield Result(_field(cells[0]), caption, status or "ok")
+        yield _row_of_caption(image, status, caption)
+
+
+def _row_of_caption(image: str, status: str, said: str) -> Result:
+    status = _status(status) or "ok"
+    return Result(_field(image), "" if status in _NO_CAPTION else _field(said), status)
 
 
 def _status(cell: str) -> str:

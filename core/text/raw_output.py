@@ -23,6 +23,7 @@ _SPECIAL = re.compile(
 )
 _ALSO_A_WORD = re.compile(r".(?:start|end|stop|go|null|blank|image|dec|sep).", re.IGNORECASE)
 _TAG = re.compile(r"<(?!unk)[\w/-]{1,40}>", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _JOINS = re.compile(r"(?<=\w) ?##(?=\w)|(?<=\S)@@(?: |$)| ?￭ ?")  # WordPiece, subword-nmt and OpenNMT
 
 _REQUEST = re.compile(r"\W*(?:(?:user|human|system|instruction)\s?:|(?:user|system)\n)", re.IGNORECASE)
@@ -62,7 +63,7 @@ def plain_results(captions: Sequence[str], references: Sequence[str]) -> Cleaned
     """One system's captions. The references tell a mark from a letter or a word of their language."""
     known, texts, removed = _References(references), list(captions), []
     steps: list[Callable[[list[str], _References], tuple[list[str], str]]]
-    steps = [_from_pieces, _joined, _replies, _without_tokens, _without_instruction]
+    steps = [_uncoloured, _from_pieces, _joined, _replies, _without_tokens, _without_instruction]
     for step in steps:
         after, what = step(texts, known)
         removed += [what] * (after != texts)
@@ -103,6 +104,10 @@ class _References:
 
 def _most(texts: Sequence[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(map(bool, map(test, texts))) > sum(bool(text.strip()) for text in texts)
+
+
+def _uncoloured(texts: list[str], known: _References) -> tuple[list[str], str]:
+    return [_COLOUR.sub("", text) for text in texts], "a terminal's colour codes"
 
 
 def _from_pieces(texts: list[str], known: _References) -> tuple[list[str], str]:

@@ -63,6 +63,7 @@ SAME = {
     "python lists": "image\traw\n" + "\n".join(f"{file}\t{texts}" for file, texts in CAPTIONS.items()),
     "numpy lists": "image\traw\na.jpg\t['A dog, running' 'A café']\nb.jpg\t['A \"stop\" sign']",
     "json lines": "\n".join(json.dumps({"file_name": file, "text": text}) for file, text in ROWS),
+    "json lines with remarks": "".join(f"# 2\n{json.dumps({'image': f, 'text': t})}\n" for f, t in ROWS),
     "json list": [{"Image": f".\\{file}", "captions": texts} for file, texts in CAPTIONS.items()],
     "json under a key": {"data": [{"image": {"path": file}, "caption": text} for file, text in ROWS]},
     "json object": CAPTIONS,

@@ -16,6 +16,7 @@ REFERENCES = ["A dog rides on a skateboard.", "Two cats sit at a table and sleep
         "<|startoftext|>{}<|endoftext|><|endoftext|>",
         "<｜begin▁of▁sentence｜>{}<｜end▁of▁sentence｜>",
         "<MY_TASK>{}",
+        "\x1b[32m{}\x1b[0m",
         "User:\n\n\n\nSay what this shows.\nAssistant: {}",
         "A chat with an assistant. USER: <image>\nWhat is it? ASSISTANT: {}</s>",
         "User: An example?\nAssistant: A cow.\nUser: And this?\nAssistant: {}<end_of_utterance>",

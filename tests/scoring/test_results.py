@@ -106,9 +106,9 @@ SAID = {row.image: row.caption or "" for row in ROWS}
 TEXT = [as_text(row, for_spreadsheet=True) for row in ROWS]
 
 
-def saved_by_a_spreadsheet(lines):
+def saved_by_a_spreadsheet(lines, delimiter="\t"):
     file = io.StringIO()
-    csv.writer(file, delimiter="\t").writerows([*line.split("\t"), ""] for line in lines)
+    csv.writer(file, delimiter=delimiter).writerows([*line.split("\t"), ""] for line in lines)
     return file.getvalue()
 
 
@@ -121,6 +121,7 @@ def saved_by_a_spreadsheet(lines):
         "\n".join(TEXT).replace("\tok\t", "\tchecked by Ann\t").replace("\terror\t", "\tERROR\t"),
         "\n".join(["image\tstatus\tcaption", *TEXT]),
         saved_by_a_spreadsheet(TEXT),
+        saved_by_a_spreadsheet(TEXT, ","),
         "\n# checked\n".join(["", *map(as_json, ROWS)]),
         f"[{','.join(map(as_json, ROWS))}]",
     ],
@@ -149,6 +150,11 @@ def test_a_picture_that_caption_failed_on_scores_nothing_and_another_file_is_pas
     said = capt("score", "alt.tsv", "--references", "references.json", "--json")
     assert (said.json["images"], said.json["metrics"]["ROUGE_L"]) == (4, 0.75)
     assert "no caption for all/photos/0.png," in said.err
+
+
+def test_a_reason_is_no_caption_under_a_header_either(read):
+    text = "caption,image,status\na dog,a.jpg,ok\nit is damaged,b.jpg,error\n"
+    assert read(text) == {"a.jpg": "a dog", "b.jpg": ""}
 
 
 def test_a_list_of_one_caption_in_a_cell_is_that_caption(read):
