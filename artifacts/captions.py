@@ -2,15 +2,17 @@
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..core.errors import InputError
 from .dataset import ImageId
 from .files import read_json, write_json, write_text
 from .guard import check_output
-from .record import Format, Origin, Record, digest_of
+from .record import Format, Origin, Record, digest_of, validated
 
 
 def record_path(captions: Path) -> Path:
@@ -24,12 +26,21 @@ def _is_results_list(path: Path, head: bytes) -> bool:
 CAPTIONS = Format("capt.captions", 1, "decode", (".json",), _is_results_list)
 
 
-def write_captions(path: Path, captions: Sequence[tuple[ImageId, str]], origin: Origin) -> None:
+@dataclass(frozen=True)
+class _Learned:
+    learned: list[str] | None = None
+
+
+def write_captions(
+    path: Path, captions: Sequence[tuple[ImageId, str]], origin: Origin, learned: Sequence[str] | None = None
+) -> None:
+    """`learned` has the ids of the images that the model was trained on, if that is known."""
     results = [{"image_id": id, "caption": caption} for id, caption in captions]
     lines = ",\n".join(json.dumps(result, ensure_ascii=False) for result in results)
     check_output(path, CAPTIONS)
     # The record comes first, since captions without one would pass for a user's file after a kill.
-    write_json(record_path(path), asdict(Record.of(CAPTIONS, origin, digest_of(results))), CAPTIONS, indent=2)
+    record = asdict(Record.of(CAPTIONS, origin, digest_of(results))) | {"learned": learned}
+    write_json(record_path(path), record, CAPTIONS, indent=2)
     write_text(path, f"[\n{lines}\n]\n", CAPTIONS)
 
 
@@ -42,6 +53,14 @@ def read_captions_record(path: Path) -> Record:
     if record is None or record.digest != digest:
         raise InputError(
             f"{path} is not the file that {beside} describes. Run `capt decode` again, "
-            f"or score it as it is with `capt score {path}`."
+            f"or score it as it is with `capt score {shlex.quote(str(path))}`."
         )
     return record
+
+
+def read_learned(path: Path) -> list[str] | None:
+    """None for any results but those of `decode`, and where the model could not tell."""
+    with suppress(InputError):
+        if record_path(path).is_file() and read_captions_record(path):
+            return validated(_Learned, read_json(record_path(path)), record_path(path)).learned
+    return None

@@ -13,7 +13,7 @@ from .networks import Probes
 from .record import Format, Origin, Record, digest_of, validated
 
 DETECTOR = Format("capt.detector", 1, "train-mil-detector")
-CAPTIONER = Format("capt.captioner", 1, "run")
+CAPTIONER = Format("capt.captioner", 2, "run")
 EXPORT = Format("capt.model", 1, "export")
 STATE = Format("capt.training-state", 1, "run --force")
 
@@ -46,6 +46,10 @@ class CaptionerCard:
     graph_source: dict[str, Any]
     """How its graphs were built: the settings, and under "mil" the detector's digest."""
     history: list[Epoch]
+    learned: str | None = None
+    """The prints of the pictures that it and its starts were trained on. Version 1 lacks them."""
+    succeeds: str | None = None
+    """Of a model that was tuned from a given one: the digest of the `xe.h5` that its run had then."""
 
 
 Card = TypeVar("Card", DetectorCard, CaptionerCard)
@@ -90,8 +94,9 @@ def _group(arrays: Weights, name: str) -> Weights:
 
 
 def _identity(about: dict[str, Any], weights: Weights) -> str:
-    """More epochs that found nothing better leave the same model, so the history is no part of it."""
-    return digest_of({key: value for key, value in about.items() if key != "history"}, weights)
+    """More epochs that found nothing better leave the same model, so its past is no part of it."""
+    past = ("history", "learned", "succeeds")
+    return digest_of({key: value for key, value in about.items() if key not in past}, weights)
 
 
 def open_detector(path: Path) -> ModelFile[DetectorCard]:

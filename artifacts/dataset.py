@@ -13,6 +13,8 @@ from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
 from .files import atomic, parse_json, read_text
 from .record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
+from .relocation import first_folder, relocated
+from .run_file import remembered_paths
 
 DATASET = Format("capt.dataset", 1, "prepare", (".json",))
 
@@ -50,6 +52,7 @@ class Entry:
 class _Payload:
     images: list[Entry]
     root: str = "."
+    written_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,18 @@ def parse_dataset(document: object, path: Path) -> Dataset:
             raise InputError(
                 f"{path}, image {entry.name}: a box must be left, top, right and bottom, each from 0 to 1."
             )
-    return Dataset(path.resolve().parent / payload.root, payload.images, record)
+    return Dataset(_root(payload, path.resolve()), payload.images, record)
+
+
+def _root(payload: _Payload, path: Path) -> Path:
+    if not (root := Path(payload.root)).is_absolute():
+        return path.parent / root
+    written_in = Path(payload.written_in) if payload.written_in else first_folder(path, [root])
+    # Pictures that a copy of the project lacks must not be taken from the original. The run's other files,
+    # if they are in both places, show that it is a copy.
+    others = [] if written_in == path.parent else remembered_paths(path.parent)
+    originals = [old for now, old in relocated(others, path.parent, written_in).items() if old != now]
+    return relocated([root, *originals], written_in, path.parent)[root]
 
 
 def check_distinct(ids: list[str], path: Path) -> None:
@@ -117,13 +131,16 @@ def write_dataset(path: Path, dataset: Dataset) -> None:
 def write_entries(path: Path, root: Path, entries: Iterable[Entry], origin: Origin) -> None:
     """Writes one image a line, as they come, and holds none of them.
 
-    A root beneath the file's own folder is relative, so that the two move together.
+    A root beneath the file's own folder is relative, so that the two move together. Any other follows
+    when the project around both is copied or moved.
     """
-    root, folder = root.resolve(), path.resolve().parent
-    place = str(root.relative_to(folder) if root.is_relative_to(folder) else root)
+    folder = path.resolve().parent
+    place = {"root": str(root.absolute()), "written_in": str(folder)}
+    if root.resolve().is_relative_to(folder):
+        place = {"root": str(root.resolve().relative_to(folder))}
 
     def head(digest: str) -> str:
-        fields = asdict(Record.of(DATASET, origin, digest)) | {"root": place}
+        fields = asdict(Record.of(DATASET, origin, digest)) | place
         return f'{json.dumps(fields)[:-1]}, "images": ['
 
     with (

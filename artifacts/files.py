@@ -135,7 +135,7 @@ def atomic(path: Path, format: Format | None = None, keep_previous: bool = False
         with _temporary(path) as temporary:
             yield temporary
             _sync(temporary)
-            if keep_previous and path.is_file():
+            if keep_previous and path.is_file() and path.stat().st_size:
                 _keep(path, previous(path))
             _put(temporary, path)
 

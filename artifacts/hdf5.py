@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..core.errors import CaptError, InputError
 from .files import atomic
 from .guard import HDF5_SIGNATURE
-from .record import Arrays, Format, Origin, Record, digest_of
+from .record import REVISION, Arrays, Format, Origin, Record, digest_of
 
 _ANY = Format("HDF5", 0, "run")
 
@@ -34,8 +34,9 @@ def write(
     *,
     digest: str | None = None,
     keep_previous: bool = False,
+    revision: int = REVISION,
 ) -> Record:
-    record = Record.of(format, origin, digest or digest_of(about, arrays))
+    record = replace(Record.of(format, origin, digest or digest_of(about, arrays)), revision=revision)
     # HDF5 writes through a Python file so that a full disk is an ordinary OSError, and needs no locks.
     with atomic(path, format, keep_previous) as temporary, temporary.open("w+b") as raw:
         with h5py.File(raw, "w", rdcc_nbytes=0) as file:
@@ -114,7 +115,7 @@ def _record(file: h5py.File, format: Format, path: Path) -> Record:
     fields = dict(file.attrs)
     if fields.get("format") == format.name:
         fields |= {name: json.loads(fields[name]) for name in ("settings", "inputs")}
-        fields["version"] = int(fields["version"])
+        fields |= {name: int(fields[name]) for name in ("version", "revision") if name in fields}
     return Record.read(fields, format, path)
 
 

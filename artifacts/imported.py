@@ -13,6 +13,7 @@ from ..core.errors import CaptError
 from ..core.progress import Progress
 from ..core.vision.regions import NO_CLASS, Regions
 from .files import read_json, write_json
+from .hashes import stamp_of
 from .limits import FEATURE_VALUES, REGIONS
 from .record import digest_of, validated
 
@@ -56,11 +57,10 @@ class Store(Protocol):
 
 
 def remembered(path: Path, cache: Path, scan: Callable[[], list[Item]]) -> list[Item]:
-    """A file is scanned again only when its size or its time has changed."""
-    status = path.stat()
-    stamp, file = (status.st_size, status.st_mtime_ns), cache / f"import.{digest_of(str(path))[:12]}.json"
+    """A file is scanned again only when it may have changed."""
+    stamp, file = stamp_of(path.stat()), cache / f"import.{digest_of(str(path))[:12]}.json"
     with suppress(CaptError):
-        known, items = validated(tuple[tuple[int, int], list[Item]], read_json(file), file)
+        known, items = validated(tuple[str, list[Item]], read_json(file), file)
         if known == stamp:
             return items
     items = scan()

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, listing
 from . import hdf5
 from .files import discard
-from .record import Arrays, Format, Origin, Record, digest_of
+from .record import REVISION, Arrays, Format, Origin, Record, digest_of
 
 T = TypeVar("T")
 
@@ -90,12 +90,15 @@ class PartWriter:
         self._index, self._format, self._origin = index, format, origin
         self._folder = parts_folder(index)
         self._rows: dict[str, Row] = {}
+        self._revisions: dict[str, int] = {}
         self._waiting: dict[str, str] = {}  # key → digest
         self._columns: dict[str, _GrowingColumn] = {}
         self._flushed_at = time.monotonic()
         for part in [part for part in begun(index, origin) if part.name not in redo]:
             with suppress(InputError):  # A damaged part's images are simply made again.
-                self._adopt(part, hdf5.read_head(part, part_format(format))[1])
+                record, digests = hdf5.read_head(part, part_format(format))
+                self._adopt(part, digests)
+                self._revisions[part.name] = record.revision
 
     def __contains__(self, key: str) -> bool:
         return key in self._rows or key in self._waiting
@@ -144,6 +147,7 @@ class PartWriter:
         part = self._folder / f"{_lineage(self._origin)}-{digest[:12]}.h5"
         hdf5.write(part, part_format(self._format), self._origin, digests, arrays, digest=digest)
         self._adopt(part, digests)
+        self._revisions[part.name] = REVISION
         self._waiting, self._columns, self._flushed_at = {}, {}, time.monotonic()
 
     def parts_with(self, keys: Iterable[str]) -> list[str]:
@@ -173,8 +177,15 @@ class PartWriter:
             "places": np.array([(parts[row.part], row.position) for row in rows], np.int32),
         }
         digest = _digest_of_rows(zip(keys, rows, strict=True))
+        oldest = min((self._revisions.get(name, REVISION) for name in parts), default=REVISION)
         record = hdf5.write(
-            self._index, self._format, self._origin, {**about, **layout}, arrays, digest=digest
+            self._index,
+            self._format,
+            self._origin,
+            {**about, **layout},
+            arrays,
+            digest=digest,
+            revision=oldest,
         )
         usable = {row.part for row in self._rows.values()}
         for file in [*self._folder.glob(_ANY_PART), *self._folder.glob(".*.h5.*.partial")]:

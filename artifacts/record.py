@@ -18,6 +18,8 @@ T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]
 
 DIGEST_LENGTH = 32
+REVISION = 2
+"""Of what the stages compute. `stages/revisions.py` says what each has changed."""
 
 
 class Format(NamedTuple):
@@ -49,10 +51,11 @@ class Record:
     settings: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, str | None] = field(default_factory=dict)
     digest: str = ""
+    revision: int = 1
 
     @classmethod
     def of(cls, format: Format, origin: Origin, digest: str) -> "Record":
-        return cls(format.name, format.version, origin.settings, origin.inputs, digest)
+        return cls(format.name, format.version, origin.settings, origin.inputs, digest, REVISION)
 
     @classmethod
     def read(cls, fields: object, format: Format, path: Path) -> "Record":

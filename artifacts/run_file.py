@@ -2,26 +2,36 @@
 
 import errno
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
 from .files import discard, read_json, write_json
 from .record import Format, Record, validated
+from .relocation import first_folder, relocated
 from .turns import in_turn
 
-RUN = Format("capt.run", 1, "run", (".json",))
+RUN = Format("capt.run", 2, "run", (".json",))
+
+_DEFAULTS_OF_VERSION_1 = {"model.max_length": 16}
+_NO_PATHS = ("features.detr_model", "slurm.")
+"""These may begin with a slash too, but are recorded or passed on as they are spelled."""
 
 
 @dataclass(frozen=True)
 class RunFile:
     recipe: str
     recipe_text: str
-    """As last used, for when the recipe's file is gone."""
+    """As last used: for when the recipe's file is gone, or a later release has changed the built-in one."""
     overrides: dict[str, Any]
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """Those that held when the run began, and that a later release has changed."""
 
 
 def read_run_file(run_dir: Path) -> RunFile | None:
+    """Its paths are those of the project that it is in now."""
     path = run_dir / "run.json"
     if not path.is_file():
         return None
@@ -31,8 +41,33 @@ def read_run_file(run_dir: Path) -> RunFile | None:
         if error.errno != errno.ESTALE:
             raise
         return read_run_file(run_dir)  # On NFS, another node has replaced it since it was opened.
-    Record.read(document, RUN, path)
-    return validated(RunFile, document, path)
+    record, run = Record.read(document, RUN, path), validated(RunFile, document, path)
+    if record.version == 1:
+        run = replace(run, defaults=_DEFAULTS_OF_VERSION_1)
+    values = {key: value for key, value in run.overrides.items() if not key.startswith(_NO_PATHS)}
+    data = _paths([run.recipe, *(value for key, value in values.items() if key.startswith("data."))])
+    written_in = Path(str(document.get("written_in") or first_folder(path, data)))
+    now = relocated(_paths([run.recipe, *values.values()]), written_in, run_dir)
+
+    def followed(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(followed, value))
+        return str(now[Path(value)]) if _paths([value]) else value
+
+    overrides = run.overrides | {key: followed(value) for key, value in values.items()}
+    return replace(run, recipe=followed(run.recipe), overrides=overrides)
+
+
+def remembered_paths(run_dir: Path) -> list[Path]:
+    with suppress(InputError):
+        if run := read_run_file(run_dir):
+            return _paths([run.recipe, *run.overrides.values()])
+    return []
+
+
+def _paths(values: list[Any]) -> list[Path]:
+    flat = [each for value in values for each in (value if isinstance(value, list) else [value])]
+    return [Path(value) for value in flat if isinstance(value, str) and value.startswith("/")]
 
 
 def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | None]) -> RunFile | None:
@@ -44,5 +79,6 @@ def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | 
         if (after := change(before := read_run_file(run_dir))) is None:
             discard(path)
         elif after != before:
-            write_json(path, {"format": RUN.name, "version": RUN.version, **asdict(after)}, RUN, indent=2)
+            head = {"format": RUN.name, "version": RUN.version, "written_in": str(run_dir.resolve())}
+            write_json(path, head | asdict(after), RUN, indent=2)
     return before

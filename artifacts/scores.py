@@ -65,6 +65,8 @@ class Report:
     """Images that got a caption but have no reference."""
     corpus_images: int | None
     """The size of the corpus for CIDEr's document frequencies. None where that is the scored images."""
+    trained_on: int | None = None
+    """Scored images that the model was trained on. None where that is not known, as for another system."""
 
 
 def defined(score: float) -> float | None:
@@ -85,6 +87,8 @@ def write_scores(path: Path, report: Report, origin: Origin) -> None:
 def read_scores(path: Path) -> tuple[Report, Record]:
     document = read_json(path)
     record = Record.read(document, SCORES, path)
+    if record.revision == 1 and record.settings.get("score.characters") is False:
+        record.settings["score.characters"] = "auto"  # Each is the default of its time.
     return validated(Report, document, path), record
 
 

@@ -1,7 +1,7 @@
 """`triples.json`: each caption's triples, nouns and word tags, and the vocabularies chosen from them."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -76,7 +76,7 @@ def read_triples_record(path: Path) -> Record:
     document = _document(path)
     record = Record.read(document, TRIPLES, path)
     payload = {key: document.get(key) for key in Triples.__dataclass_fields__}
-    return Record.of(TRIPLES, record.origin, digest_of(payload))
+    return replace(record, digest=digest_of(payload))
 
 
 def read_triples(path: Path) -> Triples:

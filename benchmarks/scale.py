@@ -123,6 +123,7 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
     """The trainer's own loop, objective and feed, with one weight in place of the captioner."""
     import torch
 
+    from capt.core.allocator import keep_freed_memory
     from capt.core.hardware import choose_hardware
     from capt.core.progress import SILENT
     from capt.core.text.codec import Codec
@@ -140,6 +141,7 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
         objective = OnlyLoading(
             torch.nn.Linear(1, 1), feed, lambda: {"none": 0}, captions, captions, *[0] * 4
         )
+        keep_freed_memory()
         schedule, hardware = Schedule(1, BATCH, 1e-3, 0, 1, 1, 0, 5), choose_hardware("cpu", "float32")
         trainer = Trainer("reading", objective, schedule, 0, hardware, WORKERS, lambda _: None, SILENT)
         began, cpu, read = time.perf_counter(), time.process_time(), _counter("io", "read_bytes")

@@ -14,14 +14,16 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from ..core.allocator import keep_freed_memory
 from ..core.collector import collector_paused
-from ..core.errors import CaptError, StoppedEarly, first_line
+from ..core.errors import CaptError, InputError, StoppedEarly, first_line, listing
 from ..core.signals import STOPPED, on_signals
+from .advice import forget_run
 from .terminal import PROGRESS, abandon, result, tell
 
 _PANELS = {
@@ -46,6 +48,22 @@ def _end_quickly() -> None:
         gc.freeze()
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a flag that is given twice, the parser would keep the last value and say nothing."""
+        single = [each for each in self.params if isinstance(each, TyperOption) and not each.multiple]
+        for option in single:
+            option.multiple = True
+        given = self.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            option.multiple = False
+            if len(values := dict.fromkeys(given.get(option.name or "") or ())) > 1:
+                raise InputError(
+                    f"{option.opts[0]} takes one value, and is given {listing(values)}. Keep one."
+                )
+        return super().parse_args(ctx, args)
+
+
 @collector_paused()
 def _application(asked: list[str]) -> typer.Typer:
     """With only the command that is asked for, since loading them all slows every start."""
@@ -68,7 +86,8 @@ def _application(asked: list[str]) -> typer.Typer:
     for panel, module, name in [each for each in commands if [each[2]] == asked[:1]] or commands:
         function = name.replace("-", "_")
         if name == chosen:
-            app.command(rich_help_panel=panel)(getattr(import_module(f".{module}", __package__), function))
+            command = getattr(import_module(f".{module}", __package__), function)
+            app.command(cls=_Command, rich_help_panel=panel)(command)
         else:
             app.command(name, help=_docstrings(module)[function], rich_help_panel=panel)(lambda: None)
     return app
@@ -119,6 +138,7 @@ def main(arguments: list[str] | None = None) -> int:
     atexit.register(_end_quickly)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A batch job's locale may be plain ASCII.
+    forget_run()
     interrupter, code = _Interrupter(), StoppedEarly.exit_code
     with warnings.catch_warnings(), on_signals(interrupter), suppress(_Interrupted):
         warnings.showwarning = lambda message, *_, **__: PROGRESS.warn(str(message))

@@ -8,9 +8,11 @@ from typing import Annotated, Any, NamedTuple, get_origin
 
 import typer
 
+from ..core.errors import InputError
 from ..core.shard import Shard
 from ..stages.configuration import parse_override, setting_fields
 from ..stages.workspace import Workspace
+from .advice import advise_on
 from .terminal import PROGRESS
 
 Out = Annotated[
@@ -79,9 +81,19 @@ class Call:
     forget: list[str]
 
     def workspace(self) -> Workspace:
-        return Workspace.open(
+        workspace = Workspace.open(
             self.config, self.run_dir, self.overrides, once=self.once, forget=self.forget, progress=PROGRESS
         )
+        told = {key: workspace.overrides[key] for key in workspace.newly_set}
+        # A command with no flags works on the run of the recipe at hand, which is the demo's without one.
+        named = bool(
+            self.run_dir or self.config or "name" in told or not Path(workspace.recipe.source).is_absolute()
+        )
+        config = self.config or (
+            None if Path(workspace.recipe.source).is_absolute() else workspace.recipe.source
+        )
+        advise_on(workspace.run_dir, named, config, told, self.once)
+        return workspace
 
 
 def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -111,10 +123,20 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
             ] = None,
             **values: Any,
         ) -> None:
-            call = Call(config, run_dir, dict(map(parse_override, sets or [])), {}, unset or [])
+            said = [(*parse_override(text), True) for text in sets or []]
             for name, flag in by_parameter.items():
                 if (value := values.pop(name)) not in (None, []):
-                    (call.overrides if flag.remembered else call.once)[flag.key] = value
+                    said.append((flag.key, value, flag.remembered))
+            call = Call(config, run_dir, {}, {}, unset or [])
+            for key, value, remembered in said:
+                if str(earlier := (call.overrides | call.once).get(key, value)).lower() != str(value).lower():
+                    raise InputError(f"{key} is given both as {earlier} and as {value}. Keep one.")
+                (call.overrides if remembered else call.once)[key] = value
+            if (
+                call.overrides.get(MODEL_DIR.key)
+                and call.overrides.setdefault("triples.parser", "stanza") != "stanza"
+            ):
+                raise InputError("--model-dir names stanza's models, and another parser is chosen. Keep one.")
             command(call, **values)
 
         own = list(inspect.signature(command).parameters.values())[1:]

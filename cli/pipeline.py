@@ -17,6 +17,7 @@ from ..stages.freshness import Verdict
 from ..stages.inspection import describe_artifact, sample_captions
 from ..stages.slurm.states import is_sweep, job_states
 from ..stages.workspace import Workspace
+from .advice import assignment, runnable
 from .graph_tables import GRAPH_REPORT, show_graph_report
 from .job_table import show_jobs
 from .options import (
@@ -81,7 +82,9 @@ def run(
         tell(f"{len(due)} stages would run." if due else "Everything is up to date.")
         return
     if earlier := [
-        _assignment(workspace, key) for key in workspace.overrides if key not in workspace.newly_set
+        assignment(key, workspace.overrides[key])
+        for key in workspace.overrides
+        if key not in workspace.newly_set
     ]:
         tell(f"{workspace.run_dir} remembers {', '.join(earlier)}")
     outcomes = []
@@ -89,7 +92,7 @@ def run(
         if outcome.ran or outcome.summary:
             report(outcome)
         outcomes.append(outcome)
-    if not any(outcome.ran for outcome in outcomes):
+    if not any(outcome.ran or outcome.state == "outdated" for outcome in outcomes):
         tell("Everything is up to date.")
     if stage in (None, "score"):
         _show_results(workspace, scored=outcomes[-1].stage == "score")
@@ -137,7 +140,7 @@ def status(call: Call, as_json: AsJson = False) -> None:
         ]
         result(json.dumps(run | {"stages": stages, "jobs": list(map(asdict, jobs))}, indent=2))
         return
-    overrides = [("override", _assignment(workspace, key)) for key in workspace.overrides]
+    overrides = [("override", assignment(key, workspace.overrides[key])) for key in workspace.overrides]
     table([("run", workspace.run_dir), ("recipe", workspace.recipe.source), *overrides])
     result()
     _show_verdicts(verdicts)
@@ -146,17 +149,12 @@ def status(call: Call, as_json: AsJson = False) -> None:
         show_jobs(jobs)
 
 
-def _assignment(workspace: Workspace, key: str) -> str:
-    value = workspace.overrides[key]
-    return f"{key}={'' if value is None else value if isinstance(value, str) else json.dumps(value)}"
-
-
 def _show_verdicts(verdicts: list[Verdict]) -> None:
     table(
         (
             verdict.stage.name,
             verdict.state,
-            "; ".join(verdict.reasons) + " (needs --force)" * verdict.destroys,
+            runnable("; ".join(verdict.reasons)) + " (needs --force)" * verdict.destroys,
         )
         for verdict in verdicts
     )

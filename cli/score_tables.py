@@ -77,7 +77,11 @@ def _interval(report: Report, metric: str) -> str:
 
 
 def _coverage(report: Report) -> str:
-    left_out = {"have no caption": report.uncaptioned, "have no reference": report.unreferenced}
+    left_out = {
+        "of which the model was trained on": report.trained_on,
+        "have no caption": report.uncaptioned,
+        "have no reference": report.unreferenced,
+    }
     return f"Images: {report.images:,} scored" + "".join(f", {n:,} {why}" for why, n in left_out.items() if n)
 
 

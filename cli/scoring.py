@@ -1,6 +1,8 @@
 """The `score` and `compare` commands."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,17 +12,26 @@ from ..artifacts.columns import Wanted
 from ..artifacts.files import write_json
 from ..artifacts.guard import check_output
 from ..artifacts.record import Origin
-from ..artifacts.scores import COMPARISON, SCORES, Report, read_scores, scores_document, write_scores
-from ..core.errors import InputError
+from ..artifacts.scores import (
+    COMPARISON,
+    SCORES,
+    Report,
+    read_scores,
+    score_names,
+    scores_document,
+    write_scores,
+)
+from ..core.errors import InputError, listing
 from ..stages import compare as comparing
 from ..stages.configuration import Recipe, resolve
+from ..stages.consistency import check_prepared
 from ..stages.evaluation import evaluate
 from ..stages.settings import ScoreSettings
 from ..stages.stage import run_stage
 from .options import COLUMNS, ENCODING, FILES, SELECTION, Call, Flag, Force, with_settings
 from .score_tables import Style, comparison_sheets, report_column, report_row, show
 from .stage_commands import report as tell_outcome
-from .terminal import PROGRESS, result
+from .terminal import PROGRESS, result, tell
 
 References = Annotated[
     Path | None,
@@ -34,8 +45,9 @@ Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write t
 
 CORENLP_DIR = Flag("--corenlp-dir", "score.corenlp_dir", "DIR")
 TIME_LIMIT = Flag("--time-limit", "score.time_limit", "SECONDS")
+_BOOTSTRAP = {"score.resamples", "score.confidence", "score.seed"}
 _SHARED = [
-    Flag("--metrics", "score.metrics", "A,B,..."),
+    Flag("--metrics", "score.metrics", "A,B,...", remembered=False),
     Flag("--engine", "score.engine", "NAME"),
     Flag("--frequencies", "score.frequencies", "FILE"),
     Flag("--instances", "score.instances", "FILE"),
@@ -76,17 +88,30 @@ def score(
     if results and call.once.keys() & {"decode.split", "decode.ids"}:
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
     _check_columns(call, references)
+    if name and (as_json or style is Style.table):
+        raise InputError("--name heads a row of --format markdown or latex, and has no place in this output.")
     if results or references:
+        _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
         report, origin = _score_file(call, results, references, out)
         name = name or results.stem
     else:
         report, origin = _score_run(call, out, force)
         name = name or call.workspace().run_dir.resolve().name
+    if not report.confidence and (idle := call.overrides.keys() & _BOOTSTRAP):
+        tell(f"{listing(sorted(idle))} has no effect without --intervals.")
     if as_json:
         _print_json(scores_document(report, origin))
     else:
         show(report_column(report) if style is Style.table else report_row(report, name), style)
+
+
+def _check_all_count(call: Call, references: Path | None, force: bool = False) -> None:
+    """Files are scored afresh each time, and no run remembers what it is told on the way."""
+    read = ("score.", "decode.split", "decode.ids", "data.encoding", *(flag.key for flag in COLUMNS))
+    read += ("files.dataset", "name") if not references or call.run_dir or call.config else ()
+    if idle := [key for key in call.overrides | call.once if not key.startswith(read)] + ["--force"] * force:
+        raise InputError(f"{listing(idle)} would have no effect on the scores of a file. Leave it out.")
 
 
 def _score_file(
@@ -103,12 +128,29 @@ def _score_file(
 
 def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Origin]:
     workspace = call.workspace()
+    asked = workspace.settings.score.metrics
+    if not out and "score.metrics" in call.once:  # The run's file keeps the run's own scores too.
+        once = {key: value for key, value in call.once.items() if key != "score.metrics"}
+        usual = replace(call, once=once).workspace().settings.score.metrics
+        workspace = replace(
+            call, once=once | {"score.metrics": list(dict.fromkeys(usual + asked))}
+        ).workspace()
     # scores.json does not hold each image's scores, so a fresh one is no reason to skip the work.
     force = force or workspace.settings.score.per_image is not None
     outcome = run_stage("score", workspace, out=out, force=force, progress=PROGRESS)
     tell_outcome(outcome)
     report, record = read_scores(outcome.path)
-    return report, record.origin
+    return (_only(asked, report) if "score.metrics" in call.once else report), record.origin
+
+
+def _only(metrics: Sequence[str], report: Report) -> Report:
+    names = score_names(metrics)
+    scores, intervals = report.metrics.items(), report.intervals.items()
+    return replace(
+        report,
+        metrics={n: s for n, s in scores if n in names},
+        intervals={n: i for n, i in intervals if n in names},
+    )
 
 
 def show_scores(path: Path) -> None:
@@ -128,6 +170,7 @@ def compare(
     """Tell a gain from noise: differences, with intervals and p-values."""
     check_one_format(as_json, style)
     _check_columns(call, references)
+    _check_all_count(call, references)
     settings, references, wanted = _settings_and_references(call, references)
     check_output(out, COMPARISON, *results, references, *settings.files.values())
     comparison = comparing.compare(results, references, settings, wanted=wanted, progress=PROGRESS)
@@ -151,6 +194,8 @@ def _settings_and_references(call: Call, references: Path | None) -> tuple[Score
     workspace = call.workspace()
     if not references and not workspace.path("dataset").exists():
         raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
+    if not references:
+        check_prepared(workspace, lambda dataset: [(e.name, e.captions) for e in dataset.entries])
     # The run's own columns are those of its captions, which need not be these references.
     wanted = wanted._replace(encoding=workspace.settings.data.encoding)
     return workspace.settings.score, references or workspace.path("dataset"), wanted

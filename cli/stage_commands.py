@@ -41,8 +41,13 @@ SEARCH = [
 
 def report(outcome: Outcome) -> None:
     if not outcome.ran:
-        unverified = "".join(f", but unverified: {reason}" for reason in outcome.summary)
-        tell(f"{outcome.stage}: {outcome.path} is up to date{unverified}")
+        reasons = "; ".join(outcome.summary)
+        said = {
+            "fresh": f"{outcome.path} is up to date",
+            "unverified": f"{outcome.path} is up to date, but unverified: {reasons}",
+            "unused": f"nothing to do, since {reasons}",
+        }
+        tell(f"{outcome.stage}: {said.get(outcome.state, f'{outcome.path} is {outcome.state}: {reasons}')}")
         return
     for line in outcome.summary:
         tell(f"{outcome.stage}: {line}")
@@ -77,6 +82,8 @@ def parse_triples(
     if text is None:
         run_and_report("parse-triples", call, out, force, shard)
         return
+    if force:
+        raise InputError("--text is parsed afresh each time, so --force would have no effect. Leave it out.")
     if shard:
         raise InputError(
             "--shard divides a dataset's captions, and not --text. Divide that file with `split`."

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..core.progress import Advance, Progress
+from .advice import runnable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOG_EVERY_SECONDS = 30
@@ -27,7 +28,7 @@ def result(text: object = "") -> None:
 def tell(text: object) -> None:
     """A log on a full disk, or a `tee` that a signal has ended, must cost neither work nor the exit code."""
     try:
-        print(printable(text), file=sys.stderr, flush=True)
+        print(printable(runnable(str(text))), file=sys.stderr, flush=True)
     except OSError:
         abandon(sys.stderr)
 

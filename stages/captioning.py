@@ -25,12 +25,11 @@ from ..core.models.shapes import CaptionerShape, ChartShape
 from ..core.models.weights import load_weights
 from ..core.prefetch import batched, prefetched
 from ..core.text.codec import Codec
-from ..core.text.words import spaced
 from ..core.training.crew import Crew
 from ..core.training.rewards import Reward
 from ..core.vision.regions import Regions
-from .freshness import setting_differences
 from .job import Job
+from .recorded_settings import setting_differences
 from .selection import charts_of, trainable
 from .settings import GraphSettings
 
@@ -151,14 +150,14 @@ def validator(
             "Choose the number of epochs in a run without it."
         )
 
-    references = [list(map(spaced, entry.captions)) for entry in feed.entries]
+    references = [entry.captions for entry in feed.entries]
 
     def validate() -> dict[str, float]:
         captions = _greedy_captions(job, crew, model, feed, hardware)
         # Only weights that have overflowed give an empty caption.
         if not all(captions):
             return {"CIDEr": math.nan}
-        measures = {"CIDEr": cider_d(list(map(spaced, captions)), references)}
+        measures = {"CIDEr": cider_d(captions, references)}
         if reward:
             rewards = reward.score(range(len(captions)), list(map(codec.encode, captions)))
             measures = {"reward": float(rewards.mean())} | measures

@@ -15,6 +15,7 @@ from ..artifacts.scores import SCORES, read_scores
 from ..artifacts.triples import TRIPLES, read_triples_record
 from ..core.errors import InputError
 from . import model_origins, origins
+from .recorded_settings import setting_differences
 from .workspace import Workspace
 
 GRAPHS_AT_ONCE = 16
@@ -176,20 +177,35 @@ def maker_of(artifact: str) -> Stage:
 
 def pipeline(workspace: Workspace) -> list[Stage]:
     """The stages that these settings have a use for, in order."""
+    # A given model may be tuned on request, and is otherwise used as it is.
+    skipped = ["train-scst"] if workspace.settings.files.model else []
+    return [s for s in STAGES.values() if s.name not in skipped and not unused_because(workspace, s)]
+
+
+def unused_because(workspace: Workspace, stage: Stage) -> str | None:
     settings = workspace.settings
     trains = not settings.files.model
     graph = settings.model.graph if trains else _decoding_needs_graphs(workspace)
     synthetic = settings.synthesize.kind is not None and not settings.data.sources
-    used = {
-        "prepare": not synthetic,
-        "synthesize": synthetic,
-        "parse-triples": trains and (settings.model.tags != "none" or (graph and not settings.files.mil)),
-        "train-mil-detector": trains and graph and not settings.files.graphs,
-        "build-graphs": graph,
-        "train-xe": trains,
-        "train-scst": trains and settings.scst.epochs > 0,
+    given_model = (not trains, "a trained model is given")
+    no_graph = (not graph, "the model reads no graph")
+    reasons = {
+        "prepare": [(synthetic, "the images are generated. For your own, give --captions and --images")],
+        "synthesize": [
+            (bool(settings.data.sources), "the images are your own"),
+            (not synthetic, "synthesize.kind is unset"),
+        ],
+        "parse-triples": [
+            given_model,
+            (settings.model.tags == "none" and not graph, "the model has no tags and reads no graph"),
+            (settings.model.tags == "none" and bool(settings.files.mil), "the detector is given"),
+        ],
+        "train-mil-detector": [given_model, no_graph, (bool(settings.files.graphs), "the graphs are given")],
+        "build-graphs": [no_graph],
+        "train-xe": [given_model],
+        "train-scst": [(not settings.scst.epochs, "scst.epochs is 0")],
     }
-    return [stage for name, stage in STAGES.items() if used.get(name, True)]
+    return next((reason for holds, reason in reasons.get(stage.name, []) if holds), None)
 
 
 def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
@@ -200,6 +216,13 @@ def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
         inputs[facet] = None
         with suppress(InputError):
             inputs[facet] = origins.facet_digest(workspace, facet)
+    if stage.output in ("features", "graphs"):
+        # Parts are named after their origin, so one that means the same keeps the spelling that it has.
+        with suppress(InputError):
+            held = (
+                workspace.features() if stage.output == "features" else workspace.graphs()
+            ).record.settings
+            return Origin(own.settings if setting_differences(held, own.settings) else held, inputs)
     return Origin(own.settings, inputs)
 
 

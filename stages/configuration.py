@@ -4,7 +4,7 @@ import difflib
 import json
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from itertools import groupby
@@ -27,6 +27,8 @@ class Recipe:
     source: str
     """A built-in recipe's name, or a file's absolute path."""
     text: str
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the release in which its run began, where they are no longer today's."""
 
     def values(self) -> dict[str, Any]:
         return dict(_flatten(parse_toml(self.text, self.source)))
@@ -62,7 +64,7 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         return "" if any(given.startswith(key) for given in overrides) else f" in {recipe.source}"
 
     nested: dict[str, Any] = {}
-    for key, value in (recipe.values() | dict(overrides)).items():
+    for key, value in {**recipe.defaults, **recipe.values(), **overrides}.items():
         check_known(key, origin(key))
         *sections, name = key.split(".")
         table = nested
@@ -101,14 +103,14 @@ def explained(recipe: Recipe) -> str:
     lines = [header, "#", "# A setting that is commented out shows its default. Relative paths start from"]
     lines[-1] += " the working directory."
     section = ""
-    for key, field in setting_fields().items():
+    for key, info in setting_fields().items():
         prefix, _, name = key.rpartition(".")
         if prefix != section:
             section = prefix
             lines += ["", "", *_comment(_section(section).__doc__), f"[{section}]"]
-        value = chosen.get(key, field.default)
+        value = chosen.get(key, info.default)
         assignment = _assignment(name, "..." if value is None else value)
-        lines += ["", *_comment(field.description), assignment if key in chosen else f"# {assignment}"]
+        lines += ["", *_comment(info.description), assignment if key in chosen else f"# {assignment}"]
     for table, keys in groupby(filter(chosen.__contains__, _keys_by_stage()), lambda k: k.rpartition(".")[0]):
         lines += ["", f"[{table}]", *(_assignment(key.rpartition(".")[2], chosen[key]) for key in keys)]
     return "\n".join(lines) + "\n"
@@ -129,12 +131,12 @@ def _section(name: str) -> Any:
 @cache
 def setting_fields() -> dict[str, FieldInfo]:
     fields: dict[str, FieldInfo] = {}
-    for name, field in Settings.model_fields.items():
-        kind = field.annotation
+    for name, info in Settings.model_fields.items():
+        kind = info.annotation
         if isinstance(kind, type) and issubclass(kind, Section):
             fields |= {f"{name}.{key}": inner for key, inner in kind.model_fields.items()}
         else:
-            fields[name] = field
+            fields[name] = info
     return fields
 
 

@@ -1,18 +1,25 @@
 """A stage refuses inputs that do not belong together, naming both and the stage to rerun."""
 
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.dataset import Dataset
 from ..artifacts.networks import read_probes, same_networks
 from ..artifacts.shards import ShardSet
 from ..core.errors import InputError, listing
+from ..core.progress import SILENT
 from .catalog import STAGES, Stage, maker_of, pipeline, read_record
 from .configuration import as_values
-from .freshness import describe, outdated_images, setting_differences
+from .dataset_building import build_dataset
+from .freshness import describe, differences, outdated_images
 from .inheritance import detector_of, probes_of, shape_settings
 from .networks import NAMES, check_settings, reused_models
-from .origins import facet_digest
+from .origins import facet_digest, prepare_origin
+from .recorded_settings import setting_differences
 from .starting_point import starting_point
 from .workspace import Workspace
 
@@ -24,6 +31,10 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
     facets = stage.facets(workspace)
     _check_joined(workspace, stage, facets)
     _check_reuse(workspace, stage)
+    if stage.output != "dataset":
+        check_prepared(
+            workspace, lambda dataset: _read_by(stage, replace(workspace, expected_dataset=dataset))
+        )
     if stage.output in ("features", "graphs"):
         read_record(workspace, "dataset" if stage.output == "features" else "features")
     for facet in facets:
@@ -45,6 +56,33 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
         _check_captioner(workspace, model)
     if stage.output in ("mil", "xe") and (start := starting_point(workspace)):
         _check_source(workspace, start.captioner.path, start.captioner.card.source)
+
+
+def check_prepared(workspace: Workspace, share: Callable[[Dataset], object]) -> None:
+    """Refuses if the user's files have changed since `prepare`, in the `share` that is read of them."""
+    if (
+        workspace.given("dataset")
+        or not workspace.settings.data.sources
+        or not workspace.path("dataset").exists()
+    ):
+        return
+    if changed := differences(workspace.dataset().record.origin, prepare_origin(workspace)):
+        whole = replace(workspace, images_only=False)
+        if share(build_dataset(whole, SILENT)) != share(whole.dataset()):
+            raise InputError(
+                f"{workspace.path('dataset')} is out of date: {listing(changed)}. Run `capt prepare` first, "
+                "or `capt run`."
+            )
+
+
+def _read_by(stage: Stage, workspace: Workspace) -> object:
+    if stage.output == "features":
+        return [(e.name, e.file, e.boxes, e.labels) for e in workspace.dataset().entries]
+    facets = [facet.partition(".") for facet in stage.facets(workspace) if "." in facet]
+    return [
+        {e.name: e.captions if artifact == "dataset" else None for e in workspace.entries(selection)}
+        for artifact, _, selection in facets
+    ]
 
 
 def _check_joined(workspace: Workspace, stage: Stage, facets: list[str]) -> None:
@@ -94,8 +132,11 @@ def _check_reuse(workspace: Workspace, stage: Stage) -> None:
 
 def _mismatch(workspace: Workspace, artifact: str, made_from: str, how: str) -> InputError:
     way_out = f"Run `capt {maker_of(artifact).name}` again"
-    if workspace.given(artifact):
-        way_out += f" in the run that made it, or have this run make its own with --unset files.{artifact}"
+    if given := workspace.given(artifact):
+        way_out = (
+            f"Run `capt {maker_of(artifact).name} --run-dir {shlex.quote(str(given.parent))}` again, "
+            f"or have this run make its own with --unset files.{artifact}"
+        )
     return InputError(
         f"{workspace.path(artifact)} does not belong with {workspace.path(made_from)}: {how}. {way_out}."
     )
@@ -149,5 +190,5 @@ def _check_captioner(workspace: Workspace, model: ModelFile[CaptionerCard]) -> N
     if model.card.shape.graph and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
         raise InputError(
             f"{model.path} was trained on another detector's graphs than {workspace.path('graphs')} holds. "
-            "Run `capt build-graphs --mil` with the model's own detector, or `capt train-xe` again."
+            "Run `capt build-graphs --mil FILE` with the model's own detector, or `capt train-xe --force`."
         )

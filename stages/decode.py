@@ -15,6 +15,7 @@ from ..core.prefetch import batched, prefetched
 from .captioning import Feed, check_captions, load_captioner, shared_codec
 from .edits import keep_edits
 from .job import Job
+from .learned import learned_in_dataset
 from .selection import with_features
 from .sharding import Batches, Share
 from .stage import divided_stage
@@ -57,12 +58,22 @@ def _captions_by_batch(
 def decode(job: Job, shares: Sequence[RowStream]) -> list[str]:
     workspace, settings = job.workspace, job.settings.decode
     entries, captions = with_features(workspace, workspace.selection), dict(chain.from_iterable(shares))
-    _warn_of_trained_on(job)
+    learned = learned_in_dataset(workspace, workspace.captioners(), entries)
+    if learned is None:
+        job.progress.warn(
+            "The model does not record which pictures it was trained on, so some may be among these. "
+            "Exporting it again from its run adds that."
+        )
+    elif learned:
+        job.progress.warn(
+            f"The model was trained on {len(learned):,} of these {counted(len(entries), 'image')}."
+        )
     others = len(workspace.dataset().entries) - len(workspace.entries("test"))
     if job.settings.files.model and workspace.selection == "test" and others:
         job.progress.note(f"This is the test split. `--split all` captions the other {others:,} images too.")
     keep_edits("captions", job.out, job.progress)
-    write_captions(job.out, [(entry.id, captions[entry.name]) for entry in entries], job.origin)
+    results = [(entry.id, captions[entry.name]) for entry in entries]
+    write_captions(job.out, results, job.origin, None if learned is None else sorted(learned))
 
     names = listing(file.path for file in workspace.captioners())
     lacking = len(workspace.entries(workspace.selection)) - len(entries)
@@ -71,15 +82,6 @@ def decode(job: Job, shares: Sequence[RowStream]) -> list[str]:
     return [
         f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{labels}{left_out}"
     ]
-
-
-def _warn_of_trained_on(job: Job) -> None:
-    if (split := job.workspace.selection) not in ("val", "test"):
-        return
-    inputs = job.workspace.captioners()[0].record.inputs
-    named = split in job.settings.model.train_on and not job.settings.files.model
-    if named or (split == "test" and inputs.get("features.test") == job.origin.inputs["features.test"]):
-        job.progress.warn(f"The model was trained on the {split} split, so scores on it flatter the model.")
 
 
 def _warn_of_labels(job: Job, feed: Feed) -> None:

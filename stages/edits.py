@@ -13,7 +13,7 @@ from ..core.progress import Progress
 
 def keep_edits(artifact: str, path: Path, progress: Progress) -> None:
     """Call it just before the artifact is replaced. One that cannot be read may be a slip in an edit."""
-    if not path.is_file():
+    if not (path.is_file() and path.stat().st_size):
         return
     with suppress(InputError):
         if _is_as_written(artifact, path):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..artifacts.captioned import CaptionedImage
+from ..artifacts.captions import read_learned
 from ..artifacts.coco import read_boxes
 from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.guard import check_output
@@ -16,6 +17,7 @@ from ..core.charts.chart import Chart
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
+from ..core.metrics.language import Tokenizer
 from ..core.metrics.truth import unreadable
 from ..core.progress import QUIET, Progress
 from .pairing import ReferenceSet, System, note_subset, read_system
@@ -37,26 +39,21 @@ class Benchmark:
         self._charts = _charts(images, progress)
         self.corpus = _training_images(settings.frequencies, wanted) if settings.frequencies else None
         self._scorer = Scorer(
-            list(map(self._cut, self._references)),
+            self._references,
             settings.metrics,
-            corpus=self.corpus and list(map(self._cut, self.corpus)),
+            corpus=self.corpus,
+            characters=settings.characters,
             engine=settings.engine,
             corenlp_dir=settings.corenlp_dir,
             time_limit=settings.time_limit,
             progress=progress,
         )
+        self.tokenizer = self._scorer.tokenizer
         if "cider" in settings.metrics and (documents := len(self.corpus or images)) < FEW_IMAGES:
             progress.warn(_few_images(documents))
 
-    def _cut(self, captions: Sequence[str]) -> Sequence[str]:
-        if not self._settings.characters:
-            return captions
-        from ..core.text.words import spaced  # Its patterns are slow to compile, and seldom needed.
-
-        return list(map(spaced, captions))
-
     def score(self, captions: Sequence[str]) -> Scores:
-        measures = list(self._scorer.score(self._cut(captions)).measures)
+        measures = list(self._scorer.score(captions).measures)
         if self._charts:
             measures += fact_scores(captions, self._charts)
             self._warn_of_wording(captions)
@@ -86,7 +83,7 @@ class Benchmark:
             "engine": "capt"
             if settings.engine == "capt"
             else f"pycocoevalcap-{metadata.version(settings.engine)}",
-            "tokenizer": "ptb-3.4.1" + "+characters" * settings.characters,
+            "tokenizer": self.tokenizer.name,
             "images": len(self._references),
             "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
             "digest": _fingerprint(self._references),
@@ -121,6 +118,8 @@ def _training_images(path: Path, wanted: Wanted) -> list[list[str]]:
 
 
 def _objects(path: Path, images: Sequence[CaptionedImage], wanted: Wanted) -> list[list[str]]:
+    if Tokenizer.suited_to(text for image in images for text in image.captions).characters:
+        raise InputError("CHAIR is for English, and the references are not. Leave out --instances.")
     boxes = read_boxes(path, wanted.encoding)
     if missing := [image.id for image in images if str(image.id) not in boxes]:
         raise InputError(
@@ -182,16 +181,20 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
         if settings.intervals
         else {}
     )
+    learned = read_learned(system.path)
     return Report(
         metrics=metrics,
         images=len(captions),
         signature=benchmark.signature(settings.intervals),
         intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
         confidence=settings.confidence if settings.intervals else None,
-        diagnostics=diagnose(captions, training),
+        diagnostics=diagnose(captions, training, benchmark.tokenizer),
         uncaptioned=len(references.images) - len(system.captioned),
         unreferenced=len(system.captioned) - len(captions),
         corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
+        trained_on=None
+        if learned is None
+        else len({str(r.id) for r in system.results.values()} & {*learned}),
     )
 
 

@@ -11,6 +11,7 @@ from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .job import Outcome
+from .learned import with_prints
 from .networks import NAMES, check_settings
 from .origins import features_origin
 from .workspace import Workspace
@@ -23,6 +24,7 @@ def export(
     model, *others = workspace.captioners()
     if others:
         raise InputError("A file holds one model. Export each member of the ensemble with its own --model.")
+    model = with_prints(model)
     detector = detector_of(model, [workspace.path("mil")])
     path = out or workspace.run_dir / "model.h5"
     check_output(path, EXPORT, model.path, detector.path if detector else None, workspace.path("init"))

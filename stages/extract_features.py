@@ -40,7 +40,7 @@ def _extract_share(job: Job, share: Share) -> Batches:
     if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
         raise InputError(
             f'features.boxes is "dataset", but {job.workspace.path("dataset")} has no boxes. '
-            "For photographs use `-c photos`, or give `capt prepare --boxes` an instances file."
+            "For photographs use `-c photos`, or name an instances file with `capt prepare --boxes FILE`."
         )
     parts_folder(job.out).mkdir(parents=True, exist_ok=True)
     writer, entries = part_writer(job, FEATURES), list(share.of(dataset.entries))

@@ -1,26 +1,30 @@
 """Whether an artifact is what its stage would make now, and if not, why."""
 
-import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.dataset import SPLITS
-from ..artifacts.image_folder import ImageFolder
 from ..artifacts.imports import common_width, open_stores
 from ..artifacts.parts import begun, has_parts
 from ..artifacts.record import NewerFormat, Origin
 from ..artifacts.shards import ShardSet
 from ..core.errors import InputError, listing
+from ..core.progress import SILENT
 from .catalog import Stage, read_record, shared_origin, wanted_origin
+from .dataset_building import build_dataset, reused_captioners
+from .gathering import found_elsewhere
 from .import_matching import present_imports
+from .learned import learned_before_extraction
 from .origins import image_keys
+from .recorded_settings import setting_differences
+from .revisions import missed_revisions
 from .workspace import Workspace
 
-State = Literal["fresh", "unverified", "given", "missing", "stale"]
+State = Literal["fresh", "unverified", "outdated", "given", "missing", "stale"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Verdict:
     """Running the stage would replace a checkpoint or extracted features."""
     obstacle: str = ""
     """Why it would be refused, if no stage of this run can mend that."""
+    revised: bool = False
+    """It is due since its stage now computes otherwise, so none of it can be used again."""
 
     @property
     def due(self) -> bool:
@@ -66,13 +72,13 @@ def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
     if not workspace.path(stage.output).exists():
         return _assess_missing(workspace, stage, wanted)
     try:
-        recorded = read_record(workspace, stage.output).origin
+        record = read_record(workspace, stage.output)
     except NewerFormat:
         raise
     except InputError as error:
         cause = str(error).split(". ")[0]
         return Verdict(stage, "stale", [cause], destroys=_would_destroy(workspace, stage, wanted))
-    if reasons := differences(recorded, wanted):
+    if reasons := differences(record.origin, wanted):
         state = state_path(workspace.path(stage.output))
         if stage.kind == "training" and read_state_head(state) is None:
             reasons.append(f"{state} is missing or damaged, so training would start over")
@@ -113,11 +119,23 @@ def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
         return Verdict(stage, "stale", ["data.images is another folder"])
     if stage.name == "synthesize" and _pictures_moved(workspace):
         return Verdict(stage, "stale", ["synthesize.images is another folder"])
-    if stage.name == "prepare" and (found := _found_elsewhere(workspace)):
+    if stage.name == "prepare" and (found := found_elsewhere(workspace.settings.data, workspace.dataset())):
         return Verdict(stage, "stale", [f"{_images(found)} now under another name: {listing(found, 3)}"])
+    if stage.name == "prepare" and not vanished and _holds_out_learned(workspace):
+        return Verdict(stage, "stale", ["the model has learned from images that are held out"])
     if vanished:
         return Verdict(stage, "unverified", [f"cannot read {listing(vanished)}"])
-    return Verdict(stage, "fresh")
+    if not (fixes := missed_revisions(workspace, stage.name, record)):
+        return Verdict(stage, "fresh")
+    if stage.output in ("dataset", "features", "triples", "graphs") and _has_trained(workspace):
+        way_out = f"it is kept for the models trained on it, until `capt {stage.name} --force`"
+        return Verdict(stage, "outdated", [*fixes, way_out])
+    return Verdict(stage, "stale", fixes, frozenset(SPLITS), revised=True)
+
+
+def _has_trained(workspace: Workspace) -> bool:
+    models = [workspace.run_dir / name for name in ("mil.h5", "xe.h5")]
+    return any(model.exists() or state_path(model).exists() for model in models)
 
 
 def _assess_missing(workspace: Workspace, stage: Stage, wanted: Origin) -> Verdict:
@@ -142,18 +160,6 @@ def differences(recorded: Origin, wanted: Origin) -> list[str]:
     names = sorted(recorded.inputs.keys() | wanted.inputs.keys())
     unequal = [n for n in names if wanted.inputs.get(n, "") not in (None, recorded.inputs.get(n, ""))]
     return [f"{listing(map(describe, unequal))} changed"] if unequal else []
-
-
-def setting_differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    unequal = [key for key in {**before, **after} if before.get(key) != after.get(key)]
-    in_both = [key for key in unequal if key in before and key in after]
-    return [
-        f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}" for key in in_both or unequal
-    ]
-
-
-def _shown(value: object) -> str:
-    return "unset" if value is None else json.dumps(value)
 
 
 def describe(facet: str) -> str:
@@ -208,19 +214,20 @@ def _images_moved(workspace: Workspace) -> bool:
     return folder is not None and folder.is_dir() and folder.resolve() != workspace.dataset().root.resolve()
 
 
+def _holds_out_learned(workspace: Workspace) -> bool:
+    """And in a split that was drawn: one that the user gave stays as it is."""
+    dataset, models = workspace.dataset(), reused_captioners(workspace)
+    learned = learned_before_extraction(workspace, models, dataset.root, dataset.entries)
+    if held_out := {e.name for e in dataset.entries if e.split != "train" and e.name in learned}:
+        with suppress(InputError):
+            return any(e.name in held_out for e in build_dataset(workspace, SILENT).split("train"))
+    return False
+
+
 def _pictures_moved(workspace: Workspace) -> bool:
     settings = workspace.settings.synthesize
     folder = settings.images if settings.kind == "charts" else None
     return folder is not None and folder.resolve() != workspace.dataset().root.resolve()
-
-
-def _found_elsewhere(workspace: Workspace) -> list[str]:
-    """Images that are not where the dataset says, and that `prepare` would now find."""
-    dataset = workspace.dataset()
-    folder = ImageFolder(dataset.root)
-    with suppress(InputError):
-        return [entry.file for entry in dataset.entries if folder.find(entry.file) not in (None, entry.file)]
-    return []
 
 
 def _splits_of(workspace: Workspace, ids: Iterable[str]) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """`extract-features --import`: other people's features → regions, one row at a time."""
 
+import shlex
 from collections import Counter
 from itertools import groupby
 
@@ -56,7 +57,7 @@ def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> No
         lacking = f"No features are imported for {counted(len(left_out), 'image')}: {listing(left_out)}."
         if settings.strict:
             raise InputError(f"{lacking} Import theirs too, or set features.strict=false.")
-        job.progress.warn(f"{lacking} `capt inspect {job.out}` lists them all.")
+        job.progress.warn(f"{lacking} `capt inspect {shlex.quote(str(job.out))}` lists them all.")
 
 
 def _tell_of(matches: Matches, job: Job) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..artifacts import hdf5
+from ..artifacts.captions import read_captions_record
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_detector
 from ..artifacts.features import FEATURES
 from ..artifacts.graphs import GRAPHS
@@ -16,6 +17,7 @@ from ..artifacts.networks import Probes, read_probes
 from ..artifacts.run_file import read_run_file
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
+from ..core.training.snapshot import best_epoch
 from .configuration import Recipe, find_recipe, setting_fields
 
 Values = dict[str, Any]
@@ -26,6 +28,20 @@ WEIGHTS_FILE = "features.faster_rcnn_weights"
 
 def imported(card: CaptionerCard) -> bool:
     return bool(card.source["features.boxes"] == IMPORTED)
+
+
+def is_preferred(tuned: ModelFile[CaptionerCard], xe: ModelFile[CaptionerCard]) -> bool:
+    """Whether a run stands for its self-critical model, and not for its cross-entropy one."""
+    if tuned.record.inputs["xe"] != xe.record.digest:
+        return tuned.card.succeeds == xe.record.digest
+    # In version 1 the start did not compete, so the tuned model may be the worse of the two.
+    after, before = (best_epoch(model.card.history).validation for model in (tuned, xe))
+    same_test = all(
+        tuned.record.inputs.get(n) == xe.record.inputs.get(n) for n in ("dataset.val", "features.val")
+    )
+    return not (
+        tuned.record.version == 1 and same_test and "reward" not in after and after["CIDEr"] < before["CIDEr"]
+    )
 
 
 def shape_settings(card: CaptionerCard) -> Values:
@@ -71,13 +87,18 @@ def recipe_for_own_data(model: ModelFile[CaptionerCard] | None) -> tuple[Recipe,
     return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
 
 
-def settings_in_use(features: Path, graphs: Path) -> Values:
+def settings_in_use(features: Path, graphs: Path, captions: Path) -> Values:
     """For when the model has vanished, which must not make stale what was made for it."""
     values: Values = {}
     for path, format in ((features, FEATURES), (graphs, GRAPHS)):
         with suppress(InputError):
             values |= _settings(hdf5.read_head(path, format)[0].settings)
-    return {} if values.get("features.boxes") == IMPORTED else values
+    values = {} if values.get("features.boxes") == IMPORTED else values
+    with suppress(InputError):
+        values |= {
+            k: v for k, v in read_captions_record(captions).settings.items() if k.startswith("decode.")
+        }
+    return values
 
 
 def _settings(values: Values) -> Values:

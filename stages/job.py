@@ -31,3 +31,5 @@ class Outcome:
     summary: list[str] = field(default_factory=list)
     whole: bool = True
     """False for a shard that has finished and left it to another to write the artifact."""
+    state: str = "fresh"
+    """Of a stage that did not run: its state in `status`, or "unused" if the recipe has no use for it."""

@@ -3,11 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from ..artifacts.captions import read_captions_record
-from ..artifacts.record import Origin
+from ..artifacts.captions import read_captions_record, read_learned
+from ..artifacts.files import check_sizes
+from ..artifacts.record import Origin, digest_of
+from ..artifacts.scores import read_scores
 from ..core.errors import InputError
 from ..core.models.shapes import ChartShape
-from .origins import file_digests, learning_from_validation
+from .origins import facet_digest, file_digests, learning_from_validation
 from .starting_point import starting_digest
 from .workspace import Workspace
 
@@ -60,7 +62,23 @@ def decode_origin(workspace: Workspace) -> Origin:
 
 def score_origin(workspace: Workspace) -> Origin:
     """Scores also tell how their captions were decoded."""
-    score, decoding = workspace.settings.score, {}
+    score, decoding, captions = workspace.settings.score, {}, workspace.path("captions")
     with suppress(InputError):
-        decoding = read_captions_record(workspace.path("captions")).settings
-    return Origin(decoding | score.shaping, file_digests(workspace, score.files))
+        decoding = read_captions_record(captions).settings
+    check_sizes(score.files.values())
+    inputs = file_digests(workspace, score.files)
+    if inputs and (encoding := workspace.settings.data.encoding):
+        decoding = decoding | {"data.encoding": encoding}
+    if learned := read_learned(captions):
+        inputs["the images that were trained on"] = digest_of(learned)
+    return Origin(decoding | score.shaping | {"score.metrics": _with_held_metrics(workspace)}, inputs)
+
+
+def _with_held_metrics(workspace: Workspace) -> list[str]:
+    """The run's scores of these captions gain a metric that is asked for, and lose none."""
+    asked: list[str] = [*workspace.settings.score.metrics]
+    with suppress(InputError):
+        record = read_scores(workspace.path("scores"))[1]
+        if not workspace.outputs and record.inputs.get("captions") == facet_digest(workspace, "captions"):
+            return list(dict.fromkeys([*record.settings["score.metrics"], *asked]))
+    return asked

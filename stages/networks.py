@@ -9,9 +9,9 @@ from ..artifacts.imported import IMPORTED
 from ..artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ..artifacts.parts import begun
 from ..core.errors import InputError, listing
-from .freshness import setting_differences
 from .inheritance import WEIGHTS_FILE, imported, probes_of
 from .job import Job
+from .recorded_settings import setting_differences
 from .starting_point import starting_point
 from .workspace import Workspace
 

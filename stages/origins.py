@@ -102,12 +102,7 @@ def image_keys(
     if boxes == IMPORTED:
         matches = match_rows(workspace, open_stores(present_imports(workspace)))
         return {entry.name: matches.key(entry) for entry in entries}
-    root, cache = workspace.dataset().root, parts_folder(workspace.path("features")) / "images.json"
-    files = {entry.file: root / entry.file for entry in entries}
-    if workspace.given("features"):  # They may be read-only, and other runs have other images.
-        contents = hash_files(files, workspace.run_dir / ".images.json", hint=cache)
-    else:
-        contents = hash_files(files, cache)
+    contents = image_digests(workspace, workspace.dataset().root, entries)
 
     def key(entry: Entry) -> str | None:
         content = contents[entry.file]
@@ -118,6 +113,16 @@ def image_keys(
         return digest_of([content, *given]) if content and any(given) else content
 
     return {entry.name: key(entry) for entry in entries}
+
+
+def image_digests(workspace: Workspace, root: Path, entries: Sequence[Entry]) -> dict[str, str | None]:
+    """By file. None where it is missing."""
+    shared, own = parts_folder(workspace.path("features")) / "images.json", workspace.run_dir / ".images.json"
+    files = {entry.file: root / entry.file for entry in entries}
+    # Given features may be read-only, and other runs have other images.
+    if workspace.given("features") or not shared.parent.is_dir():
+        return hash_files(files, own, hint=shared)
+    return hash_files(files, shared, hint=own)
 
 
 def lexicon_of(workspace: Workspace) -> Lexicon:

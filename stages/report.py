@@ -5,7 +5,7 @@ records what it was made from, and finds that it has nothing to do without impor
 """
 
 from contextlib import nullcontext, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -18,8 +18,10 @@ from ..artifacts.scores import Report, read_scores
 from ..core.errors import InputError, counted
 from ..core.progress import QUIET, Progress
 from .catalog import STAGES, wanted_origin
+from .consistency import check_prepared
 from .freshness import assess, differences
 from .job import Job, Outcome
+from .planning import why_stale
 from .workspace import Workspace
 
 
@@ -28,11 +30,14 @@ def report(
 ) -> Outcome:
     """Writes the page unless it is up to date."""
     path = out or report_path(workspace)
-    record = read_report_record(path)
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out} must end in .html. Give another name.")
     check_output(path, REPORT)
+    record = read_report_record(path)
     _check_decoded(workspace)
+    check_prepared(
+        workspace, lambda dataset: replace(workspace, expected_dataset=dataset).entries(workspace.selection)
+    )
     scores, trainings = _scores(workspace), _trainings(workspace)
     origin = _origin(workspace, scores, trainings)
     # As with a stage, the settings of a page that goes elsewhere are not the run's.
@@ -41,7 +46,8 @@ def report(
     )
     if record and not force and not differences(record.origin, origin):
         with remembering:
-            return Outcome("report", path, ran=False)
+            why = why_stale(workspace, STAGES["score"])
+            return Outcome("report", path, False, [why] if why else [], state="stale" if why else "fresh")
 
     from .report_page import build_page
 

@@ -45,7 +45,8 @@ def scored_candidates(workspace: Workspace) -> list[Candidate]:
     results = read_results(workspace.path("captions"))
     candidates = [Candidate(entries[str(r.id)], r.caption) for r in results if str(r.id) in entries]
     if referenced := [candidate for candidate in candidates if candidate.entry.captions]:
-        scorer = Scorer([candidate.entry.captions for candidate in referenced], ["cider"])
+        references = [candidate.entry.captions for candidate in referenced]
+        scorer = Scorer(references, ["cider"], characters=workspace.settings.score.characters)
         scores = scorer.score([candidate.caption for candidate in referenced]).per_image["CIDEr"]
         for candidate, score in zip(referenced, scores.tolist(), strict=True):
             candidate.cider = score

@@ -10,6 +10,7 @@ from .catalog import STAGES, wanted_origin
 from .evaluation import Scored, report_on, scored
 from .job import Job
 from .pairing import ReferenceSet, paired
+from .planning import why_stale
 from .stage import stage
 from .workspace import Workspace
 
@@ -19,16 +20,20 @@ def score(job: Job) -> list[str]:
     workspace, settings = job.workspace, job.settings.score
     report = report_on(scored_run(workspace, job.progress), settings)
     write_scores(job.out, report, job.origin)
+    if why := why_stale(workspace, STAGES["score"]):
+        job.progress.warn(f"{job.out} is stale: {why}.")
     return [f"{counted(report.images, 'image')} scored"]
 
 
 def scored_run(workspace: Workspace, progress: Progress) -> Scored:
     """Kept with the workspace, so that a sweep resamples the scores without running Java again."""
     origin = wanted_origin(workspace, STAGES["score"])
-    return workspace.kept("scores", origin, lambda: _score(workspace, progress))
+    return workspace.kept(
+        "scores", origin, lambda: _score(workspace, origin.settings["score.metrics"], progress)
+    )
 
 
-def _score(workspace: Workspace, progress: Progress) -> Scored:
+def _score(workspace: Workspace, metrics: list[str], progress: Progress) -> Scored:
     entries = workspace.entries(workspace.selection)
     references = ReferenceSet(
         name=f"{workspace.path('dataset')} ({workspace.selection})",
@@ -42,4 +47,6 @@ def _score(workspace: Workspace, progress: Progress) -> Scored:
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
         count = f"{len(lacking):,} of {len(entries):,}"
         progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
-    return scored(system, references, workspace.settings.score, progress)
+    return scored(
+        system, references, workspace.settings.score.model_copy(update={"metrics": metrics}), progress
+    )

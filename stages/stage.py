@@ -16,11 +16,12 @@ from ..core.progress import QUIET, Progress
 from ..core.shard import Shard
 from ..core.signals import unless_late
 from . import sharding
-from .catalog import STAGES, Stage, wanted_origin
+from .catalog import STAGES, Stage, unused_because, wanted_origin
 from .consistency import check_inputs
-from .destination import check_destination
+from .destination import check_destination, names_output
 from .freshness import Verdict, assess, open_shards
 from .job import Job, Outcome
+from .planning import why_stale
 from .sharding import Division
 from .usage import measured
 from .workspace import Workspace
@@ -94,6 +95,10 @@ def run_stage(
         raise InputError(f"{name} cannot be divided into shards. Run it once, with none.")
     usual, workspace = workspace.path(stage.output), workspace.writing(stage.output, out)
     path, workspace = workspace.path(stage.output), replace(workspace, images_only=stage.kind == "extraction")
+    if (why := unused_because(workspace, stage)) and not names_output(workspace, stage):
+        return Outcome(name, path, ran=False, summary=[why], state="unused")
+    if out:
+        check_destination(workspace, stage)  # before anything reads what is there
     check_inputs(workspace, stage)
     # What goes elsewhere is no part of the run, so its settings are not the run's either.
     remembering: AbstractContextManager[None] = nullcontext()
@@ -104,7 +109,9 @@ def run_stage(
 
     def nothing_to_do(verdict: Verdict) -> Outcome:
         with remembering:
-            return Outcome(name, path, ran=False, summary=verdict.reasons)
+            if why := why_stale(workspace, stage):
+                return Outcome(name, path, ran=False, summary=[why], state="stale")
+            return Outcome(name, path, ran=False, summary=verdict.reasons, state=verdict.state)
 
     if not force and not (verdict := assess(workspace, stage)).due:
         return nothing_to_do(verdict)
@@ -116,7 +123,13 @@ def run_stage(
             return nothing_to_do(verdict)
         if verdict.destroys and not force:
             raise refusal(workspace, [verdict])
-        job = Job(workspace, path, wanted_origin(workspace, stage), progress, afresh=not verdict.due)
+        job = Job(
+            workspace,
+            path,
+            wanted_origin(workspace, stage),
+            progress,
+            afresh=verdict.revised or not verdict.due,
+        )
         with remembering, measured(name, workspace.run_dir), _loaded(stage):
             return Outcome(name, path, ran=True, summary=_WORK[name](job))
 
@@ -142,7 +155,7 @@ def _run_shard(
 
     def nothing_to_do(verdict: Verdict) -> Outcome:
         with remembering:
-            return Outcome(stage.name, path, ran=False, summary=verdict.reasons)
+            return Outcome(stage.name, path, ran=False, summary=verdict.reasons, state=verdict.state)
 
     if not force and not open_shards(workspace, stage) and not (verdict := assess(workspace, stage)).due:
         return nothing_to_do(verdict)
@@ -157,7 +170,7 @@ def _run_shard(
                 sharding.check_may_begin(path, terms, shard, force)
                 if verdict.destroys and not force:
                     raise refusal(workspace, [verdict])
-                shards = ShardSet.begin(path, replace(terms, afresh=not verdict.due))
+                shards = ShardSet.begin(path, replace(terms, afresh=verdict.revised or not verdict.due))
             stack.enter_context(sharding.working(path, shard, who))
         job = Job(workspace, path, wanted_origin(workspace, stage), progress, shards.terms.afresh)
         with remembering, measured(stage.name, workspace.run_dir, shard), _loaded(stage):

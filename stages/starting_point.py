@@ -18,6 +18,7 @@ from ..artifacts.checkpoints import (
 from ..core.errors import InputError
 from .inheritance import detector_of, probes_of
 from .job import Job
+from .learned import with_prints
 from .origins import facet_digest
 from .workspace import Workspace
 
@@ -91,6 +92,12 @@ def keep_starting_point(job: Job) -> None:
     path = workspace.path("init")
     if start.captioner.path != path or settings != wrapping.settings:
         is_new = start.captioner.path != path
-        write_export(path, *start, Wrapping(settings, wrapping.probes), keep_previous=is_new)
+        write_export(
+            path,
+            with_prints(start.captioner),
+            start.detector,
+            Wrapping(settings, wrapping.probes),
+            keep_previous=is_new,
+        )
         if is_new:
             job.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")

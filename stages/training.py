@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import dropwhile
 from pathlib import Path
 
@@ -26,9 +26,12 @@ from ..core.models.weights import weights_of
 from ..core.training.crew import Crew
 from ..core.training.loop import Diverged, Objective, Schedule, Trainer
 from ..core.training.snapshot import Epoch, Snapshot, best_epoch, epochs_in
-from .freshness import continues, without_epochs
+from .freshness import continues, differences, without_epochs
 from .job import Job
+from .learned import prints_of
+from .selection import trainable
 from .settings import TrainingSettings
+from .starting_point import starting_point
 from .training_log import TrainingLog
 
 
@@ -126,12 +129,27 @@ def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: 
     """The model that was there is kept beside it, unless this one is its continuation."""
     if not crew.leads:
         return
+    card = _with_past(job, card) if isinstance(card, CaptionerCard) else card
     continued = False
     with suppress(InputError):
         old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
-        same_run = without_epochs(old.record.origin) == without_epochs(job.origin)
+        same_run = not differences(without_epochs(old.record.origin), without_epochs(job.origin))
         continued = same_run and epochs_in(old.card.history) < epochs_in(card.history)
     write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
+
+
+def _with_past(job: Job, card: CaptionerCard) -> CaptionerCard:
+    workspace, succeeds = job.workspace, None
+    if "xe" in job.origin.inputs:
+        earlier = [workspace.captioner("xe")]
+        with suppress(InputError):
+            succeeds = (
+                open_captioner(workspace.run_dir / "xe.h5").record.digest if workspace.given("xe") else None
+            )
+    else:
+        earlier = [start.captioner] if (start := starting_point(workspace)) else []
+    learned = prints_of(workspace, trainable(workspace, "train"), *earlier)
+    return replace(card, learned=learned, succeeds=succeeds)
 
 
 def described(hardware: Hardware, crew: Crew) -> str:

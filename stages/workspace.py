@@ -18,7 +18,15 @@ from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
 from .configuration import Recipe, as_values, check_known, find_recipe, resolve
-from .inheritance import binding_settings, default_settings, detector_of, recipe_for_own_data, settings_in_use
+from .inheritance import (
+    binding_settings,
+    default_settings,
+    detector_of,
+    is_preferred,
+    recipe_for_own_data,
+    settings_in_use,
+)
+from .recorded_settings import idle_settings
 from .settings import Settings
 
 T = TypeVar("T")
@@ -78,6 +86,7 @@ class Workspace:
                 raise InputError(f"{run_dir} holds a trained run. Give this dataset its own --run-dir.")
             if guessed:
                 progress.note(f"Give later commands `--run-dir {run_dir}`.")
+        recipe = as_run_began(recipe, remembered)
         kept = _overrides_after(remembered, forgotten, overrides)
         values = as_values(resolve(recipe, kept))  # with absolute paths, which hold in any working directory
         chosen = kept | dict(once or {})
@@ -89,7 +98,11 @@ class Workspace:
             frozenset(overrides),
             forgotten,
         )
-        return workspace._inheriting(chosen)
+        workspace = workspace._inheriting(chosen)
+        idle = idle_settings(as_values(workspace.settings))
+        for key in [key for key in {**overrides, **(once or {})} if key in idle]:
+            progress.note(f"{key} has no effect, since {idle[key]}.")
+        return workspace
 
     @classmethod
     def of_models(
@@ -130,12 +143,22 @@ class Workspace:
                 model = self.load(self.models_at(source)[0], open_captioner)
                 break
         else:
-            in_use = settings_in_use(self.path("features"), self.path("graphs"))
+            in_use = settings_in_use(self.path("features"), self.path("graphs"), self.path("captions"))
             return replace(self, settings=resolve(self.recipe, in_use | chosen))
         defaults = default_settings(model, has_labels=not self.settings.data.sources)
         binding = binding_settings(model, tuning=not files.model)
         inherited = {key: defaults[key] for key in defaults.keys() - self.recipe.values().keys()} | binding
+        if files.model and not model.exported:
+            inherited |= self._search_of(source if source.is_dir() else source.parent)
         return replace(self, settings=resolve(self.recipe, inherited | chosen))
+
+    def _search_of(self, run_dir: Path) -> dict[str, Any]:
+        """How another run decodes with its model: what it was told, and its recipe's where ours is silent."""
+        if run_dir.resolve() == self.run_dir.resolve() or not (run := read_run_file(run_dir)):
+            return {}
+        other = resolve(Recipe(run.recipe, run.recipe_text, run.defaults), run.overrides)
+        search = other.flat("decode", "split", "ids", "batch_size")
+        return {key: search[key] for key in search if key in run.overrides or key not in self.recipe.values()}
 
     @contextmanager
     def remembering(self, in_use: Callable[[], object] = bool) -> Iterator[None]:
@@ -146,7 +169,8 @@ class Workspace:
         mine = {key: self.overrides[key] for key in self.newly_set}
 
         def with_mine(run: RunFile | None) -> RunFile:
-            return RunFile(self.recipe.source, self.recipe.text, _overrides_after(run, self.forgotten, mine))
+            overrides = _overrides_after(run, self.forgotten, mine)
+            return RunFile(self.recipe.source, self.recipe.text, overrides, dict(self.recipe.defaults))
 
         before = change_run_file(self.run_dir, with_mine)
         try:
@@ -217,25 +241,24 @@ class Workspace:
         return [self.load(path, open_captioner) for path in self.model_paths()]
 
     def model_paths(self) -> list[Path]:
-        """The models given, or else the one trained last."""
+        """The models given, or else the run's best."""
         given = self.settings.files.model
-        return [path for each in given for path in self.models_at(each)] or self._trained_last()
+        return [path for each in given for path in self.models_at(each)] or self._best_trained()
 
     def models_at(self, path: Path) -> list[Path]:
         """A run directory stands for the models that `decode` uses there."""
         if not path.is_dir():
             return [path]
-        return self._trained_last() if path.resolve() == self.run_dir.resolve() else _models_of_run(path)
+        return self._best_trained() if path.resolve() == self.run_dir.resolve() else _models_of_run(path)
 
-    def _trained_last(self) -> list[Path]:
+    def _best_trained(self) -> list[Path]:
+        """The tuned model, unless the records show it to be worse than its start, or from an old one."""
         xe, scst = (self.outputs.get(name) or self.run_dir / f"{name}.h5" for name in ("xe", "scst"))
         if not (self.settings.scst.epochs and scst.exists()):
             return [xe]
         if not xe.exists():
             return [scst]
-        if self.load(scst, open_captioner).record.inputs["xe"] == self.load(xe, open_captioner).record.digest:
-            return [scst]
-        return [max(xe, scst, key=lambda path: path.stat().st_mtime_ns)]
+        return [scst if is_preferred(self.load(scst, open_captioner), self.load(xe, open_captioner)) else xe]
 
     @property
     def selection(self) -> str:
@@ -287,3 +310,11 @@ def _choose_recipe(
         progress.warn(f"{remembered.recipe} is gone, so this run goes on with the copy that it keeps.")
         return Recipe(remembered.recipe, remembered.recipe_text)
     return find_recipe(remembered.recipe)
+
+
+def as_run_began(recipe: Recipe, remembered: RunFile | None) -> Recipe:
+    """A release may improve the built-in recipes and the defaults, and that must make no run stale."""
+    if remembered is None:
+        return recipe
+    built_in = recipe.source == remembered.recipe and not Path(recipe.source).is_absolute()
+    return Recipe(recipe.source, remembered.recipe_text if built_in else recipe.text, remembered.defaults)

@@ -94,8 +94,9 @@ def capt(rank, command, mishap=None):
 
 def choose_a_gpu(rank, visible):
     """On a machine that only claims to have GPUs."""
-    from types import SimpleNamespace
     from unittest.mock import patch
+
+    from gpus import WORKS, gpus
 
     from capt.core.errors import InputError
     from capt.core.launch import launch
@@ -103,8 +104,7 @@ def choose_a_gpu(rank, visible):
 
     crew = Distributed(launch())
     with (
-        patch("torch.cuda.device_count", lambda: visible),
-        patch("torch.cuda.get_device_properties", lambda device: SimpleNamespace(uuid=device.index)),
+        gpus(*[WORKS] * visible),
         patch("torch.cuda.set_device") as set_device,
         patch("torch.distributed.new_group") as new_group,
     ):

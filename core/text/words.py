@@ -14,8 +14,6 @@ _JOINT = rf"[-\u200c\u200d]|(?!{_POSSESSIVE})'|(?<=\d)[.,:/](?=\d)"  # Persian a
 WORD = rf"{_POSSESSIVE}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|{_CHARACTER}"
 _WORDS = regex.compile(WORD, regex.V1)
 _TOKENS = regex.compile(rf"{WORD}|[,.;:!?]", regex.V1)
-_CHARACTERS = regex.compile(_CHARACTER, regex.V1)
-_OTHER_STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]", regex.V1)
 _NEEDLESS_SPACE = regex.compile(rf"(?<={_CHARACTER}) | (?={_UNSPACED})", regex.V1)
 
 
@@ -39,8 +37,3 @@ def is_word(token: str) -> bool:
 
 def sentence(caption_words: Iterable[str]) -> str:
     return _NEEDLESS_SPACE.sub("", " ".join(caption_words).replace(" 's", "'s"))
-
-
-def spaced(caption: str) -> str:
-    """As a metric needs it: spaces where a script has none, and no full stops that English would not know."""
-    return caption if caption.isascii() else _CHARACTERS.sub(r" \g<0> ", _OTHER_STOPS.sub(" ", caption))

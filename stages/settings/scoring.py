@@ -18,8 +18,8 @@ class ScoreSettings(Section):
     engine: Literal["capt", "pycocoevalcap"] = setting(
         "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'
     )
-    characters: bool = setting(
-        False, "Count each character of Chinese, Japanese, Thai and other scripts without spaces as a word."
+    characters: bool | Literal["auto"] = setting(
+        "auto", 'Rules for Chinese, Thai, Hindi and other scripts: true, false, or "auto" by the references.'
     )
     frequencies: Location | None = setting(
         None, "A corpus for CIDEr's document frequencies. Unset: the references of the scored images."

@@ -12,9 +12,9 @@ from ...core.progress import SILENT
 from ...core.shard import Shard
 from .. import fetch, runner
 from ..catalog import Stage
+from ..dataset_building import build_dataset
 from ..freshness import Verdict, open_shards
-from ..origins import prepare_origin
-from ..prepare import build_dataset
+from ..planning import plan
 from ..sharding import check_may_begin, set_to_enter, terms_of
 from ..stage import refusal
 from ..sweep.plan import Cell, Sweep
@@ -41,7 +41,7 @@ def propose_run(
     workspace: Workspace, once: Mapping[str, Any], until: str | None = None, force: bool = False
 ) -> Proposal:
     """`once` are the settings that the workspace was opened with, and that its run will not remember."""
-    verdicts, planned = runner.plan(workspace, until)
+    verdicts, planned = plan(workspace, until)
     stages = unsettled(workspace, verdicts)
     jobs = jobs_of_run(workspace, stages)
     frozen = Frozen(
@@ -103,7 +103,7 @@ def propose_sweep(
             check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads(list(needs.values()))
         for standing in {standing.cell.row.name: standing for standing in due}.values():  # Seeds are alike.
-            verdicts, planned = runner.plan(sweep.workspace(standing.cell), None)
+            verdicts, planned = plan(sweep.workspace(standing.cell), None)
             _check_inputs(planned, verdicts)
 
     return Proposal(sweep.directory.resolve(), frozen, jobs, guard, check)
@@ -143,7 +143,7 @@ def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:
 
 def _check_inputs(planned: Workspace, verdicts: list[Verdict]) -> None:
     if any(v.due and v.stage.name == "prepare" for v in verdicts) and planned.expected_dataset is None:
-        build_dataset(planned.settings.data, prepare_origin(planned), SILENT)  # for its error
+        build_dataset(planned, SILENT)  # for its error
     for obstacle in filter(None, (verdict.obstacle for verdict in verdicts)):
         raise InputError(obstacle)
     runner.fail_early(planned, verdicts)

@@ -15,7 +15,7 @@ from ...artifacts.sweep_file import SweepFile
 from ...core.errors import InputError, listing
 from ..configuration import Recipe, as_values, parse_override, resolve
 from ..settings import Settings
-from ..workspace import Workspace
+from ..workspace import Workspace, as_run_began
 from .cell_workspace import CellWorkspace
 
 _GRID_VALUE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\[[^\]]*\]|[^,])*""")
@@ -76,6 +76,8 @@ class Sweep:
                 f"{directory} is a single run. Give the sweep a folder of its own with --run-dir."
             )
         recipe = recipe or Workspace.open(file.recipe, directory).recipe
+        for begun in sorted(directory.glob("*/seed-*/run.json"))[:1]:  # All its cells must have one recipe.
+            recipe = as_run_began(recipe, read_run_file(begun.parent))
         if (recipe.values() | file.set).get("score.per_image"):
             raise InputError("Every cell would write the one file that score.per_image names. Leave it out.")
         if file.seeds and "seed" in file.set:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...artifacts.captions import record_path
 from ...artifacts.checkpoints import read_state_head, state_path
-from ...artifacts.dataset import Dataset
+from ...artifacts.dataset import Dataset, write_dataset
 from ...artifacts.guard import check_output
 from ...artifacts.links import copy, link, link_all, link_parts
 from ...artifacts.parts import parts_folder
@@ -31,13 +31,15 @@ def runs_in(folder: Path) -> list[Path]:
 
 def borrow(workspace: Workspace, stage: Stage, wanted: Origin, donors: Sequence[Path]) -> list[Path]:
     """Links the stage's artifact, or as much of its work as there is. Returns the runs that gave any."""
-    if None in wanted.inputs.values() or stage.name == "prepare":  # which is as quick to run as to check
+    if None in wanted.inputs.values():
         return []
     path = workspace.path(stage.output)
     check_output(path, FORMATS[stage.output])
     others = [donor / path.name for donor in donors if donor.resolve() != workspace.run_dir.resolve()]
     if stage.output in ("features", "graphs"):
         givers = _borrow_parts(path, stage, wanted, others)
+    elif stage.name == "prepare":  # It is quick to run, but a run keeps its split, and cells must have one.
+        givers = [] if path.exists() else _borrow_split(path, wanted, others)
     elif stage.output == "dataset":
         givers = _borrow_dataset(workspace, wanted, others)
     elif stage.kind == "training":
@@ -112,6 +114,16 @@ def _borrow_parts(index: Path, stage: Stage, wanted: Origin, others: Sequence[Pa
         if known.exists() and not hashes.exists():
             link(known, hashes)
     return givers
+
+
+def _borrow_split(path: Path, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+    for other in _distinct(others):
+        with suppress(InputError):
+            dataset = shared_dataset(other)
+            if not dataset.edited and dataset.record.origin == wanted:
+                write_dataset(path, dataset)
+                return [other]
+    return []
 
 
 def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]) -> list[Path]:

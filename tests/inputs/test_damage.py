@@ -17,12 +17,11 @@ from capt.artifacts.coco import read_boxes
 from capt.artifacts.dataset import read_dataset, write_dataset
 from capt.artifacts.imported import Damaged, as_regions
 from capt.artifacts.imports import common_width, open_stores
-from capt.artifacts.record import Origin
 from capt.core.errors import InputError
 from capt.core.progress import QUIET
 from capt.core.vision.images import UnreadableImage, decode_image
-from capt.stages.prepare import build_dataset
-from capt.stages.settings import DataSettings
+from capt.stages.dataset_building import build_dataset
+from capt.stages.workspace import Workspace
 
 CASES = int(os.environ.get("CAPT_DAMAGE_CASES", 60))
 INSERTS = [
@@ -147,7 +146,8 @@ CAPTIONS = {
 
 def prepare(folder, **data):
     """What is accepted must also be readable once it is written."""
-    write_dataset(folder / ".dataset.json", build_dataset(DataSettings(**data), Origin(), QUIET))
+    workspace = Workspace.open("grid", folder / ".run", {f"data.{key}": value for key, value in data.items()})
+    write_dataset(folder / ".dataset.json", build_dataset(workspace, QUIET))
     read_dataset(folder / ".dataset.json")
 
 

@@ -147,7 +147,7 @@ def test_the_split_is_seeded_and_does_not_depend_on_order_or_on_the_suffix(user)
 def test_a_handful_of_images_still_fills_every_split(user):
     user.write("mine.csv", table(NAMES[:3]))
     assert sorted(splits(user.prepare("--captions mine.csv")).values()) == ["test", "train", "val"]
-    assert "stands in" in user.said
+    assert "No image fell to" in user.said
 
 
 @pytest.mark.parametrize("flag", ["Product", "folder"])

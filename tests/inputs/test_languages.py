@@ -1,6 +1,6 @@
 import pytest
 
-from capt.core.text.words import sentence, spaced, words
+from capt.core.text.words import sentence, words
 
 
 @pytest.mark.parametrize(
@@ -18,8 +18,3 @@ from capt.core.text.words import sentence, spaced, words
 def test_words_of_other_scripts_are_cut_and_joined_again(caption, expected, written):
     assert words(caption) == expected.split(" ")
     assert sentence(words(caption)) == (written or expected)
-
-
-def test_only_scripts_without_spaces_are_given_any():
-    assert spaced("2只狗， run。").split() == ["2", "只", "狗", "run"]
-    assert spaced("Un café, 강아지.") == "Un café, 강아지."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from capt.artifacts.run_file import read_run_file
 from capt.cli.main import main
 
 RECIPE = """
@@ -82,8 +83,11 @@ class Project:
 
     def artifacts(self):
         files = [path for path in self.run.rglob("*") if path.suffix in (".h5", ".json")]
-        kept = {str(f): f.read_bytes() for f in files if f.name not in ("images.json", ".hashes.json")}
-        return {name: json.loads(data) if name.endswith("run.json") else data for name, data in kept.items()}
+        kept = {str(f): f.read_bytes() for f in files if f.name != "images.json" and f.name[0] != "."}
+        return {
+            name: read_run_file(Path(name).parent) if name.endswith("run.json") else data
+            for name, data in kept.items()
+        }
 
     def states(self, flags=""):
         rows = self.capt(f"status {flags}").out.partition("\n\n")[2].splitlines()
@@ -153,12 +157,7 @@ def new(_folders, tmp_path, monkeypatch, capsys):
 def trained(_folders, tmp_path, monkeypatch, capsys):
     """The project after `capt run`, moved as a whole to another folder."""
     monkeypatch.chdir(shutil.copytree(_folders[1], tmp_path / "project"))
-    project = Project(capsys)
-    project.edit(
-        project.run / "run.json", lambda run: run.update(recipe=str(Path("pipeline.toml").absolute()))
-    )
-    assert project.capt("run").ran == ["prepare"]
-    return project
+    return Project(capsys)
 
 
 @pytest.fixture

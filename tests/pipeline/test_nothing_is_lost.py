@@ -91,8 +91,11 @@ def test_an_output_never_replaces_a_file_of_another_kind(trained, command, phras
 def test_a_stage_does_not_write_what_its_run_only_borrows(trained):
     trained.capt(f"run --run-dir b --features {trained.run}/features.h5 --model {trained.run}/scst.h5")
     trained.capt("parse-triples --run-dir b")
-    for stage in ("extract-features", "train-mil-detector", "train-xe"):
-        trained.fails(f"{stage} --run-dir b --force", "made elsewhere")
+    trained.fails("extract-features --run-dir b --force", "made elsewhere")
+    before = trained.artifacts()
+    for stage in ("train-mil-detector", "train-xe"):
+        assert "nothing to do" in trained.capt(f"{stage} --run-dir b --force").err
+    assert trained.artifacts() == before
     trained.capt("prepare --run-dir c")
     Path("c/features.h5").symlink_to((trained.run / "features.h5").absolute())
     trained.fails("extract-features --run-dir c --set features.pool=3 --force", "is a link")

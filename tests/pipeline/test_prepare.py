@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts.dataset import read_dataset
-from capt.artifacts.record import Origin
 from capt.core.progress import QUIET
-from capt.stages.prepare import build_dataset
-from capt.stages.settings import DataSettings
+from capt.stages.dataset_building import build_dataset
+from capt.stages.workspace import Workspace
 
 
 def prepared(project, text, flags="", encoding="utf-8"):
@@ -100,9 +99,9 @@ def test_flickr8ks_own_files_give_its_standard_split(shared, tmp_path):
         split: folder / f"Flickr_8k.{name}Images.txt"
         for split, name in [("train", "train"), ("val", "dev"), ("test", "test")]
     }
-    dataset = build_dataset(
-        DataSettings(captions=folder / "Flickr8k.token.txt", images=tmp_path, **lists), Origin(), QUIET
-    )
+    data = {"captions": folder / "Flickr8k.token.txt", "images": tmp_path, **lists}
+    workspace = Workspace.open("grid", tmp_path / "run", {f"data.{key}": path for key, path in data.items()})
+    dataset = build_dataset(workspace, QUIET)
     assert Counter(entry.split for entry in dataset.entries) == {"train": 6000, "val": 1000, "test": 1000}
     assert {len(entry.captions) for entry in dataset.entries} == {5}
 

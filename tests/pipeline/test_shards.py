@@ -332,7 +332,7 @@ def test_status_and_run_see_that_given_features_lack_a_changed_image(trained):
     states = trained.states("--run-dir b")
     assert (states["build-graphs"], states["decode"], states["score"]) == ("fresh", "stale", "stale")
     for command in ("decode", "run"):
-        trained.fails(f"{command} --run-dir b", "new or changed (9)", "in the run that made it")
+        trained.fails(f"{command} --run-dir b", "new or changed (9)", "extract-features --run-dir /")
     trained.capt("extract-features")
     assert trained.capt("run --run-dir b").ran[:2] == ["build-graphs", "decode"]
 

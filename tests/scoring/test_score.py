@@ -162,7 +162,7 @@ def test_a_users_text_stays_text(score, perfect):
         (["--engine", "pycocoevalcap"], "needs Java"),
         (["--out", "a.json"], "would be written over"),
         (["--per-image", "references.json"], "would be written over"),
-        (["--per-image", "each.xlsx"], "must end in one of"),
+        (["--per-image", "each.xlsx"], "ends in .csv"),
         (["--json", "--format", "latex"], "both say what to print"),
         (["--split", "val"], "pick a run's captions"),
         (["--resamples", "0"], "score.resamples"),

@@ -34,7 +34,7 @@ def test_images_without_a_caption_are_counted_and_shown(capt):
 
 def test_fresh_scores_are_shown_again_until_what_shaped_them_changes(capt):
     first, again = capt(*RUN), capt(*RUN, "--time-limit", 5)
-    assert again.json == first.json and "up to date" in again.err
+    assert again.json == first.json and "wrote" in first.err and "wrote" not in again.err
     assert first.json["diagnostics"]["copied_from_training"] == 0.5
     write_run(training_caption="a horse")
     assert capt(*RUN).json["diagnostics"]["copied_from_training"] == 0
