@@ -1,19 +1,11 @@
-"""What `capt caption` says of each input: a line of text or JSON, in a file that can be continued."""
+"""What `capt caption` says of each input: a line of text or JSON."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal
 
 from ..core.charts.chart import Arrangement, ChartType, Relation
-from .files import check_locks, read_bytes, write_text
-from .record import Format
-
-ROWS = Format("capt.caption-rows", 1, "caption", (".json",))
 
 Status = Literal["ok", "partial", "no_chart", "error"]
 
@@ -131,67 +123,16 @@ def as_json(row: Row) -> str:
 def as_text(row: Row, for_spreadsheet: bool = False) -> str:
     """The input, its status, and its captions or else the reason, with tabs between them."""
     said = [row.caption or row.reason or "", *(other.caption for other in row.alternatives)]
-    return "\t".join(_cell(text, for_spreadsheet) for text in [row.image, row.status, *said])
+    return "\t".join(as_cell(text, for_spreadsheet) for text in [row.image, row.status, *said])
 
 
 def as_sentence(row: Row) -> str:
     """The caption alone, or else the reason."""
-    return _cell(row.caption or f"{row.reason}.".capitalize(), for_spreadsheet=False)
+    return as_cell(row.caption or f"{row.reason}.".capitalize(), for_spreadsheet=False)
 
 
-def _cell(text: str, for_spreadsheet: bool) -> str:
+def as_cell(text: str, for_spreadsheet: bool) -> str:
     """What would break the line, or steer a terminal, is quoted as JSON."""
     if for_spreadsheet and _FORMULA.match(text):  # Quotes alone would not stop it from being run.
         return f'"\\u{ord(text[0]):04x}{json.dumps(text[1:])[1:]}'
     return json.dumps(text) if _UNSAFE.search(text) else text
-
-
-def _head(line: bytes, is_json: bool) -> tuple[Any, Any]:
-    """A line's input and status."""
-    if is_json:
-        fields = json.loads(line)
-        return fields["image"], fields["status"]
-    image, status, _ = line.decode().split("\t", 2)
-    return json.loads(image) if image.startswith('"') else image, status
-
-
-def keep_finished(path: Path, is_json: bool) -> tuple[Counter[str], list[str]]:
-    """Drops the rows that are to be done again: errors, changed images, and one that was cut short.
-
-    → how many rows each input has left, and the images that have changed
-    """
-    written, done, kept, changed = path.stat().st_mtime_ns, Counter[str](), [], []
-    lines = read_bytes(path).split(b"\n")
-    for line in lines[:-1]:
-        with suppress(ValueError, KeyError, TypeError):
-            image, status = _head(line, is_json)
-            if status not in get_args(Status) or status == "error":
-                continue
-            if _changed_since(Path(image), written):
-                changed.append(image)
-            else:
-                kept.append(f"{line.decode()}\n")
-                done[image] += 1
-    if lines[-1] or len(kept) < len(lines) - 1:
-        write_text(path, "".join(kept))
-    return done, changed
-
-
-def _changed_since(image: Path, time: int) -> bool:
-    try:
-        return image.stat().st_mtime_ns > time
-    except OSError:
-        return False  # Its row is all that is left of it.
-
-
-@contextmanager
-def appending(path: Path, is_json: bool) -> Iterator[Callable[[Row], None]]:
-    """Each row reaches the system as it is added, so a kill loses none."""
-    with path.open("a", encoding="utf-8", newline="\n", buffering=1) as file:
-
-        def add(row: Row) -> None:
-            line = as_json(row) if is_json else as_text(row, for_spreadsheet=path.suffix.lower() == ".tsv")
-            check_locks()
-            file.write(f"{line}\n")
-
-        yield add

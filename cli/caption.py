@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -13,7 +12,8 @@ from ..artifacts import caption_rows
 from ..artifacts.caption_rows import Row
 from ..artifacts.record import Origin
 from ..core.errors import InputError, counted, listing
-from ..stages.caption_file import check_name, row_file, shard_path
+from ..stages.caption_file import check_name, row_file
+from ..stages.caption_shards import shard_path
 from ..stages.configuration import Recipe, resolve
 from .listed_inputs import input_groups
 from .models import FILE_FLAGS, model_workspace, names_a_model
@@ -54,9 +54,12 @@ def caption(
         bool, typer.Option("--json", help="JSON Lines, with claims, tables, graphs and word tags.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here. The same command again resumes.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write here. The same command again resumes, and keeps your edits."
+        ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Start --out over, and keep the previous.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Start --out over, and keep a copy.")] = False,
     max_chars: Annotated[
         int | None, typer.Option(metavar="N", help="With no model: drop lesser sentences to fit.")
     ] = None,
@@ -73,39 +76,53 @@ def caption(
     if not images and sys.stdin.isatty():
         raise InputError("Name some images or folders, or pipe in a list of them.")
     if out:
-        check_name(out)
+        check_name(out, as_json, shard, images or ())
     elif max_minutes:
         raise InputError("--max-minutes needs --out, from which the same command can go on.")
+    elif force:
+        raise InputError("--force needs --out, which is what it starts over.")
     search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
     captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
     from ..stages.image_files import image_names
 
-    alone = not (by_model or out or as_json or shard) and images and images[1:] == [] and _is_one(images[0])
-    as_line = caption_rows.as_json if as_json else caption_rows.as_sentence if alone else caption_rows.as_text
-    statuses = Counter[str]()
-    with ExitStack() as stack:
-        file = out and stack.enter_context(row_file(out, captioner.origin, as_json, force, shard))
-        for inputs in input_groups(images or ["-"], as_they_come=not file):
-            names = [name for name in image_names(inputs) if shard is None or shard.owns(name)]
-            if not file:
-                for row in captioner.rows(names):
-                    if alone and not row.caption and row.status != "no_chart":
-                        raise InputError(f"{row.image} has no caption: {row.reason}.")
-                    result(as_line(row))
-                    statuses[row.status] += 1
-                continue
-            names = file.still_to_do(names)
-            statuses.update(file.add_all(captioner.rows(names), len(names), PROGRESS))
-    counts = listing(f"{count:,} {status}" for status, count in statuses.most_common())
-    if out and file:
+    groups = (list(image_names(each, PROGRESS)) for each in input_groups(images or ["-"], not out))
+    if out:
+        check_name(out, as_json, shard, names := next(groups))
+        with row_file(out, captioner.origin, as_json, force, shard) as file:
+            statuses = file.complete(names, captioner.rows, PROGRESS)
         kept = f"{counted(file.skipped, 'row')} kept from before"
-        tell(f"caption: {counts or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
-    elif statuses.keys() != {"ok"} and not alone:
-        tell(f"caption: {counts or 'no input was given'}")
+        tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+    else:
+        alone = not (by_model or as_json or shard) and images and images[1:] == [] and _is_one(images[0])
+        shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
+        rows = (row for names in shares for row in captioner.rows(names))
+        statuses = _print_alone(rows) if alone else _print(rows, as_json)
     if statuses.keys() == {"no_chart"}:
         tell("caption: for photographs, name a trained model with --model")
     if statuses["error"]:
         raise typer.Exit(1)
+
+
+def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:
+    statuses = Counter[str]()
+    for row in rows:
+        result(caption_rows.as_json(row) if as_json else caption_rows.as_text(row))
+        statuses[row.status] += 1
+    if statuses.keys() != {"ok"}:
+        tell(f"caption: {_counts(statuses) or 'no input was given'}")
+    return statuses
+
+
+def _print_alone(rows: Iterator[Row]) -> Counter[str]:
+    (row,) = rows
+    if not row.caption and row.status != "no_chart":
+        raise InputError(f"{row.image} has no caption: {row.reason}.")
+    result(caption_rows.as_sentence(row))
+    return Counter([row.status])
+
+
+def _counts(statuses: Counter[str]) -> str:
+    return listing(f"{count:,} {status}" for status, count in statuses.most_common())
 
 
 def _is_one(argument: str) -> bool:
@@ -120,6 +137,9 @@ def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     from ..stages.caption import CaptionModel, Decoding
 
     decoding, model = Decoding(*search), CaptionModel(workspace, PROGRESS)
+    # In a run, these two say which run and which of its models.
+    choosing = {"name", "scst.epochs"} if call.run_dir or call.config else set()
+    model.check_heeds((call.overrides | call.once).keys() - choosing, decoding)
     return _Captioner(lambda names: model.caption(names, decoding), model.origin(decoding))
 
 

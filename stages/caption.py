@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
-from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.checkpoints import CaptionerCard, ModelFile, open_detector
 from ..artifacts.record import Origin
 from ..core.errors import InputError, listing
 from ..core.hardware import choose_hardware
@@ -27,6 +27,7 @@ from .caption_details import as_chart_row, scene_graph
 from .captioning import batch_of, check_captions, graph_builder, restored, shared_codec
 from .image_files import image_names, read_image
 from .inheritance import detector_of
+from .origins import features_origin
 from .raw_images import Decoded, Eyes
 from .workspace import Workspace
 
@@ -72,7 +73,9 @@ class CaptionModel:
         cls, *models: Name, overrides: Mapping[str, Any] | None = None, progress: Progress = QUIET
     ) -> "CaptionModel":
         """From an exported file, a run directory or a checkpoint in one. Several are an ensemble."""
-        return cls(Workspace.of_models(models, overrides), progress)
+        model = cls(Workspace.of_models(models, overrides), progress)
+        model.check_heeds(overrides or ())
+        return model
 
     def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
         self.settings, self._progress = workspace.settings, progress
@@ -97,11 +100,32 @@ class CaptionModel:
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
         self._models = [restored(file, self._hardware) for file in self.files]
         self._eyes = Eyes.of(workspace, self.files, self._hardware)
+        self._workspace = workspace
+
+    def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
+        """Refuses settings that were given and would change nothing, with this decoding or else with any."""
+        heeded = {"device", "precision", "workers", "features.batch_size", "files.model", "decode.no_repeat"}
+        features = features_origin(self._workspace)
+        heeded |= {*features.settings, *features.inputs}
+        heeded |= {"files.dataset"} if self.settings.features.boxes == "dataset" else set()
+        heeded |= {"files.mil", *self.settings.flat("graphs")} if self._detector else set()
+        searching, sampling = {"decode.beam", "decode.length_penalty"}, {"seed"}
+        if idle := sorted(set(keys) - heeded - searching - sampling):
+            raise InputError(f"{listing(idle)} would have no effect on this model's captions. Leave it out.")
+        if decoding and decoding.samples and (idle := sorted(searching.intersection(keys))):
+            raise InputError(f"{listing(idle)} would have no effect, since --samples does not search.")
+        if decoding and not decoding.samples and "seed" in keys:
+            raise InputError("--seed would have no effect, since search draws nothing. Give --samples too.")
+        if decoding and "decode.beam" in keys and self.settings.decode.beam < decoding.n_best:
+            self._progress.note(f"The beam is widened to {decoding.n_best}, for --n-best.")
+        mil = self._workspace.path("mil")
+        if "files.mil" in keys and self._detector and open_detector(mil).record != self._detector.record:
+            raise InputError(f"{mil} is not the detector that built this model's graphs. Leave out --mil.")
 
     def caption(self, images: Name | Iterable[Name], decoding: Decoding | None = None) -> Iterator[Row]:
         """A row for each file, and for each image in each folder, in order and as they are done."""
         given = [images] if isinstance(images, str | os.PathLike) else images
-        names = image_names(os.fspath(name) for name in given)
+        names = image_names((os.fspath(name) for name in given), self._progress)
         batches = iter(lambda: list(islice(names, self.settings.features.batch_size)), [])
         for batch in ahead(self._read, batches, self.settings.workers):
             sound = {place: image for place, (_, image) in enumerate(batch) if isinstance(image, Decoded)}

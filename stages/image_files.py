@@ -1,8 +1,9 @@
 """From the names that a user gives to the bytes of image files."""
 
 import os
+import re
 import stat
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,17 +11,36 @@ from pathlib import Path
 from ..artifacts.dataset import Box, Dataset, Entry
 from ..artifacts.image_folder import is_image_name, walk
 from ..artifacts.limits import FILE_BYTES
+from ..core.errors import counted, listing
+from ..core.progress import QUIET, Progress
 from ..core.vision.images import UnreadableImage
 
+_NO_PICTURES = re.compile(
+    r"\.(?:txt|caption|jsonl?|ndjson|[ct]sv|md|toml|ya?ml|xm[lp]|log|db|ini|h5|np[yz]|py|r|tex)$",
+    re.IGNORECASE,
+)
+"""What lies beside pictures. Any other file may be one, for all that capt knows."""
 
-def image_names(inputs: Iterable[str]) -> Iterator[str]:
+
+def image_names(inputs: Iterable[str], progress: Progress = QUIET) -> Iterator[str]:
     """A folder stands for the images beneath it, in order. One with none stays, to get its row."""
     for name in inputs:
-        yield from (_beneath(name) if os.path.isdir(name) else []) or [name]  # noqa: PTH112
+        yield from (_beneath(name, progress) if os.path.isdir(name) else []) or [name]  # noqa: PTH112
 
 
-def _beneath(folder: str) -> list[str]:
-    return [str(Path(folder, file)) for file in sorted(filter(is_image_name, walk(Path(folder))))]
+def _beneath(folder: str, progress: Progress) -> list[str]:
+    files = sorted(walk(Path(folder)))
+    images = [str(Path(folder, file)) for file in files if is_image_name(file)]
+    if images and (others := _passed_over(files)):
+        progress.warn(f"{folder} has no row for {others}. Save any that is a picture as PNG or JPEG.")
+    return images
+
+
+def _passed_over(files: Iterable[str]) -> str:
+    others = [file for file in files if not is_image_name(file) and not _NO_PICTURES.search(file)]
+    kinds = Counter(Path(file).suffix.lower() or "with no suffix" for file in others)
+    counts = listing((f"{count:,} {kind}" for kind, count in kinds.most_common()), 10)
+    return f"{counted(len(others), 'file')} ({counts}): {listing(others, 10)}" if others else ""
 
 
 def read_image(name: str) -> bytes:
@@ -29,7 +49,8 @@ def read_image(name: str) -> bytes:
         mode, size = status.st_mode, status.st_size
         if stat.S_ISDIR(mode):
             next(Path(name).iterdir(), None)  # It may be one that cannot be read.
-            raise UnreadableImage("it is a folder with no images in it")
+            others = _passed_over(sorted(walk(Path(name))))
+            raise UnreadableImage(f"it is a folder with no images in it{others and f', but {others}'}")
         if not stat.S_ISREG(mode):
             raise UnreadableImage("it is not an ordinary file")
         if size > FILE_BYTES:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from importlib import metadata
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.record import Origin
@@ -17,6 +16,8 @@ from .image_files import image_names, read_image
 
 Name = str | os.PathLike[str]
 
+_READER = "reader-0.1.0"
+"""It changes with what the reader says, and not with capt's version: another's rows are not added to."""
 _WORTH_A_PROCESS = 2
 """So many charts repay the loading of the networks."""
 
@@ -42,7 +43,7 @@ class ChartCaptioner:
 
     def origin(self) -> Origin:
         """All that shapes a row, apart from its image."""
-        return Origin({"--max-chars": self._max_chars}, {"model": f"reader-{metadata.version('capt')}"})
+        return Origin({"--max-chars": self._max_chars}, {"model": _READER})
 
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:

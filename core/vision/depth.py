@@ -106,4 +106,4 @@ def _white(values: NDArray[Any]) -> float:
 
 
 def _scaled(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
-    return (values.astype(np.float32, copy=False).clip(0) * (255 / white)).round().astype(np.uint8)
+    return np.asarray((np.asarray(values, np.float32).clip(0) * (255 / white)).round(), np.uint8)

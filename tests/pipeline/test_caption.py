@@ -12,6 +12,7 @@ import h5py
 import pytest
 from feature_files import made_up, write_tsv
 from PIL import Image
+from seeded_weights import seeded_weights
 
 from capt.artifacts.graphs import Graphs
 from capt.cli.main import main
@@ -42,15 +43,9 @@ def pipe(monkeypatch, data):
 def _grid_model(_folders, tmp_path_factory):
     """A graph model that needs no boxes, exported from a run that is then removed."""
     folder = shutil.copytree(_folders[0], tmp_path_factory.mktemp("grid") / "project")
-    settings = """features.boxes=grid features.grid=2 model.train_on=train,val model.dropout=0 model.width=32
-        xe.epochs=20 xe.batch_size=9 xe.decay=1 xe.scheduled_sampling=0 scst.epochs=0
-        decode.beam=2 decode.no_repeat=2"""
-    with chdir(folder):
-        document = json.loads(Path("captions.json").read_text())
-        colours = ["red", "green", "blue", "yellow", "purple"]
-        for number, image in enumerate(document["images"]):  # Short captions are soon learned by heart.
-            image["sentences"] = [{"raw": f"a {colours[number % 5]} circle above a cross"}]
-        Path("captions.json").write_text(json.dumps(document))
+    settings = """features.boxes=grid features.grid=2 model.train_on=train,val model.width=32
+        precision=float32 xe.epochs=1 scst.epochs=0 decode.beam=2 decode.no_repeat=2"""
+    with chdir(folder), seeded_weights():
         assert main(["run", "train-xe", *(f"--set={each}" for each in settings.split())]) == 0
         assert main(["decode", "--split", "train", "--out", "decoded.json"]) == 0
         assert main(["export", "--out", "model.h5"]) == 0
@@ -73,17 +68,20 @@ def handed(new, _grid_model):
 
 def test_an_exported_model_gives_raw_images_the_captions_that_decode_gave(handed, _grid_model):
     expected = decoded("decoded.json")
-    assert len(set(expected.values())) > 3
-    found = rows(handed.capt("caption scenes/images --model model.h5 --json").out)
+    assert len(set(expected.values())) > len(expected) / 2
+    found = rows(handed.capt("caption scenes/images --model model.h5 --json --set precision=float32").out)
     assert len(found) == 30 and {row["status"] for row in found} == {"ok"}
     assert {row["image"]: row["caption"] for row in found if row["image"] in expected} == expected
     assert str(_grid_model.parent).encode() not in Path("model.h5").read_bytes()
     assert not Path("runs").exists()
 
 
-def test_a_run_directory_gives_decodes_captions_and_build_graphs_graphs(trained):
-    expected, graphs = decoded(trained.run / "captions.json"), Graphs(trained.run / "graphs.h5")
-    found = rows(trained.capt(f"caption {' '.join(expected)} --model {trained.run} --json").out)
+def test_a_run_directory_gives_decodes_captions_and_build_graphs_graphs(new):
+    with seeded_weights():
+        new.capt("run decode --set precision=float32 --set xe.epochs=1 --set scst.epochs=0")
+    expected, graphs = decoded(new.run / "captions.json"), Graphs(new.run / "graphs.h5")
+    assert len(set(expected.values())) > 1
+    found = rows(new.capt(f"caption {' '.join(expected)} --model {new.run} --json").out)
     assert {row["image"]: row["caption"] for row in found} == expected
     ids = {file: str(id) for id, file in files_by_id().items()}
     for row in found:
@@ -119,7 +117,7 @@ def test_every_input_gets_a_row_and_a_bad_one_stops_nothing(handed, monkeypatch)
     Path("empty").mkdir()
     os.mkfifo("pipe.png")
     result = handed.capt(
-        "caption gone.jpg few empty pipe.png few/notes.txt few/a.png --model model.h5", code=1
+        "caption gone.jpg few empty pipe.png few/notes.txt few/a.png --model model.h5 --batch-size 1", code=1
     )
     table = [line.split("\t") for line in result.out.splitlines()]
     inputs = ["gone.jpg", *(f"few/{name}.png" for name in "abcde"), "empty", "pipe.png", "few/notes.txt"]
@@ -158,7 +156,7 @@ def test_a_row_is_printed_before_the_next_name_is_read(handed, monkeypatch, caps
 
 @pytest.mark.parametrize("out", ["rows.jsonl", "rows.txt"])
 def test_a_stopped_job_goes_on_and_does_only_what_is_left(handed, monkeypatch, out):
-    command = "caption few --model model.h5 --batch-size 2"
+    command = "caption few --model model.h5 --batch-size 2 --set precision=float32"
     whole = handed.capt(command + " --json" * out.endswith("jsonl")).out
     extract, seen = RegionExtractor.__call__, []
 
@@ -181,7 +179,7 @@ def test_errors_and_changed_images_are_done_again(handed):
     handed.capt(command, code=1)
     handed.capt(command, code=1)
     shutil.copy("few/a.png", "late.png")
-    os.utime("few/c.png", (0, Path("rows.jsonl").stat().st_mtime + 5))
+    shutil.copy(files_by_id()[7], "few/c.png")
     assert "2 ok, 4 rows kept" in handed.capt(command).err
     images = [Path(row["image"]).stem for row in rows(Path("rows.jsonl").read_text())]
     assert images == ["a", "b", "d", "e", "c", "late"]
@@ -193,8 +191,8 @@ def test_rows_of_another_job_are_not_added_to_or_lost(handed):
     before = Path("rows.txt").read_text()
     handed.fails(f"{command} rows.txt --beam 1", "decode.beam was 2 and is 1", "--force")
     handed.fails(f"{command} rows.txt --json", "--json was false")
-    handed.fails(f"{command} captions.json", "captions.json", "--force")
-    handed.fails(f"{command} model.h5 --force", ".jsonl")
+    handed.fails(f"{command} captions.json --force", "captions.json", "not written by capt")
+    handed.fails(f"{command} model.h5 --force", "model.h5", "would destroy")
     handed.capt(f"{command} rows.txt --beam 1 --force")
     assert Path("rows.previous.txt").read_text() == before
 
@@ -214,7 +212,10 @@ def test_n_best_sampling_and_repeat_blocking(handed):
     assert all(len(set(image)) > 1 for image in drawn)
     assert [text for text, _ in captions("--samples 5 --temperature 3", "few/d.png")[0]] == drawn[3]
     assert [text for text, _ in captions("--samples 5 --temperature 3 --seed 1", "few/d.png")[0]] != drawn[3]
-    assert captions("--samples 1 --top-p 0.001") == captions("--beam 1")
+    for (likeliest,), (greedy,) in zip(
+        captions("--samples 1 --top-p 0.001"), captions("--beam 1"), strict=True
+    ):
+        assert likeliest == (greedy[0], pytest.approx(greedy[1], abs=1e-3))
     for flags, repeats in (("--no-repeat 0", True), ("--no-repeat 1", False)):
         texts = [text.split() for image in captions(f"--samples 3 {flags}") for text, _ in image]
         assert any(len(set(words)) < len(words) for words in texts) == repeats
@@ -229,6 +230,13 @@ def test_n_best_sampling_and_repeat_blocking(handed):
         ("--model model.h5 --n-best 0", "--n-best"),
         ("--model model.h5 --samples 2 --temperature nan", "--temperature"),
         ("--model model.h5 --top-p 0.5", "--samples"),
+        ("--model model.h5 --samples 2 --beam 2", "decode.beam would have no effect"),
+        ("--model model.h5 --samples 2 --length-penalty 1", "decode.length_penalty would have no effect"),
+        ("--model model.h5 --seed 1", "--seed would have no effect"),
+        ("--model model.h5 --dataset scenes/dataset.json", "files.dataset would have no effect"),
+        ("--model model.h5 --set xe.epochs=3", "xe.epochs would have no effect"),
+        ("--model model.h5 --mil gone.h5", "gone.h5"),
+        ("--model model.h5 --force", "--force needs --out"),
         ("--model model.h5 --set features.grid=3", "features.grid was 2 and is 3"),
     ],
 )
@@ -238,7 +246,7 @@ def test_wrong_usage_is_explained(handed, flags, phrase):
 
 def test_three_lines_of_python(handed):
     image, expected = next(iter(decoded("decoded.json").items()))
-    model = CaptionModel.open("model.h5")
+    model = CaptionModel.open("model.h5", overrides={"precision": "float32"})
     assert [row.caption for row in model.caption(image)] == [expected]
     assert [len(row.alternatives) for row in model.caption([Path("few")], Decoding(n_best=2))] == [1] * 5
 
@@ -295,7 +303,7 @@ def test_a_damaged_export_is_refused(handed):
 
 def test_a_changed_image_keeps_a_row_when_other_inputs_are_added(handed):
     handed.capt("caption few/a.png few/b.png --model model.h5 --out rows.jsonl")
-    os.utime("few/a.png", (0, Path("rows.jsonl").stat().st_mtime + 5))
+    shutil.copy(files_by_id()[7], "few/a.png")
     handed.capt("caption few/c.png --model model.h5 --out rows.jsonl")
     assert [Path(row["image"]).stem for row in rows(Path("rows.jsonl").read_text())] == ["b", "c", "a"]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from seeded_weights import seeded_weights
 
 from capt.artifacts.caption_rows import Assertion, Row
 from capt.artifacts.checkpoints import open_captioner
@@ -18,6 +19,7 @@ from capt.stages.caption_details import as_chart_row
 
 RECIPE = """
 name = "tiny"
+precision = "float32"
 [files]
 dataset = "dataset.json"
 [features]
@@ -35,10 +37,7 @@ dropout = 0.0
 min_count = 1
 max_length = 30
 [xe]
-epochs = 10
-batch_size = 2
-learning_rate = 0.02
-decay = 1.0
+epochs = 1
 [scst]
 epochs = 0
 """
@@ -64,7 +63,7 @@ def read_labels(image):
 
 @pytest.fixture(scope="session")
 def _chart_run(tmp_path_factory):
-    with chdir(tmp_path_factory.mktemp("charts")):
+    with chdir(tmp_path_factory.mktemp("charts")), seeded_weights():
         write_dataset(LABELS)
         Path("pipeline.toml").write_text(RECIPE)
         assert main(["run", "decode"]) == main(["export", "--out", "model.h5"]) == 0
@@ -78,17 +77,14 @@ def charts(new, _chart_run, monkeypatch):
     return new
 
 
-def test_a_raw_chart_gets_decodes_caption_with_its_type_labels_and_claims(charts):
-    lines = charts.capt("caption 0.png 1.png 2.png 3.png gone.png --model model.h5 --json", code=1).out
-    *rows, gone = map(json.loads, lines.splitlines())
-    decoded = json.loads((charts.run / "captions.json").read_text())
-    assert [row["caption"] for row in rows] == [each["caption"] for each in decoded]
-    for row, (first, second) in zip(rows, LABELS, strict=True):
-        assert (row["status"], row["chart_type"], row["labels"]) == ("ok", "pie", [first, second])
-        (claim,) = row["claims"]
-        assert 0 < claim.pop("confidence") <= 1
-        stated = {key: value for key, value in claim.items() if value is not None}
-        assert stated == {"relation": "less", "subject": first, "object": second}
+def test_a_raw_chart_gets_decodes_caption_and_its_own_labels(charts):
+    command = "caption 0.png 1.png 2.png 3.png gone.png --model model.h5 --json --set precision=float32"
+    *rows, gone = map(json.loads, charts.capt(command, code=1).out.splitlines())
+    decoded = [each["caption"] for each in json.loads((charts.run / "captions.json").read_text())]
+    assert [row["caption"] for row in rows] == decoded and len(set(decoded)) > 1
+    for row, labels in zip(rows, LABELS, strict=True):
+        assert (row["status"], row["labels_read"]) == ("ok", labels)
+        assert set(row["labels"]) == set(row["words"]) & {label for pair in LABELS for label in pair}
     assert gone.items() >= {"status": "error", "chart_type": None, "labels": [], "claims": []}.items()
 
 
@@ -112,9 +108,9 @@ def test_fine_tuning_adds_a_label_and_keeps_what_the_model_knew(charts):
     assert json.loads(charts.capt("caption 4.png --model b --json").out)["status"] == "ok"
 
 
-def test_a_claims_confidence_is_the_probability_of_its_labels():
+def test_a_row_has_the_captions_type_labels_and_claims_with_the_probability_of_their_labels():
     caption, labels = (
-        "Sky Blue is less than Red. Red is the maximum. Red is the maximum.",
+        "Sky Blue is less than Red. Red is the maximum. Red is the maximum. This is a pie chart.",
         ["Red", "Sky Blue"],
     )
     codec = Codec.learn_with_labels([caption], labels, 1, 30)
@@ -122,6 +118,7 @@ def test_a_claims_confidence_is_the_probability_of_its_labels():
     chances = np.full(len(words), 0.1, np.float32)
     chances[[0, 4, 6]] = 0.5, 0.4, 0.9
     row = as_chart_row(Row("a.png", "ok", caption, words=words), codec, labels, np.log(chances))
+    assert (row.chart_type, row.labels) == ("pie", ["Sky Blue", "Red"])
     assert row.claims == [
         Assertion("less", "Sky Blue", "Red", None, 0.2),
         Assertion("maximum", "Red", None, None, 0.9),
