@@ -63,8 +63,8 @@ def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> No
 def _tell_of(matches: Matches, job: Job) -> None:
     for number, fault in enumerate(matches.faults):
         _refuse_or_skip(job, fault, number)
-    for doubt in matches.doubts:
-        job.progress.warn(f"{doubt}. If that is wrong, prepare the dataset with file names as its ids.")
+    if matches.doubts:
+        raise InputError(f"{matches.doubts[0]}. Say which is meant: --set features.match=id, or =file.")
     if matches.repeats:
         repeats = f"{counted(len(matches.repeats), 'row')} repeating an earlier one, and left out"
         job.progress.warn(f"{repeats}: {listing(matches.repeats, 3)}.")

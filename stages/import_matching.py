@@ -59,10 +59,15 @@ def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress
         found = {way: [ids.get(spell(item.name)) for item in sound] for way, (spell, ids) in ways.items()}
         if any("/" in tidy(item.name) for item in sound):  # Without its folder, a path may be another's.
             found = {"id": found["id"], "path": _by_path([item.name for item in sound], dataset)}
+        if (match := workspace.settings.features.match) != "auto":
+            found = {way: ids for way, ids in found.items() if way.endswith("id") == (match == "id")}
         counts = {way: len(ids) - ids.count(None) for way, ids in found.items()}
         best = max(counts, key=counts.__getitem__)
-        if rivals := [way for way in found if counts[way] == counts[best] and found[way] != found[best]]:
-            matches.doubts.append(f"{store.path} is matched by {best}, and would fit by {rivals[0]} as well")
+        rivals = [way for way in found if counts[way] == counts[best] and found[way] != found[best]]
+        if rivals and match == "auto":
+            matches.doubts.append(
+                f"The rows of {store.path} fit some images by {best}, and others by {rivals[0]}"
+            )
         for item, id in zip(sound, found[best], strict=True):
             if id is None:
                 matches.strangers.append(item.name)

@@ -161,6 +161,7 @@ def features_shares(workspace: Workspace) -> Origin:
     settings = {
         "features.labels": features.labels,
         "features.ocr_splits": features.splits_by_ocr,
+        "features.match": features.match,
         "features.imports": [path.name for path in features.imports],
     }
     images = ((e.name, e.file, e.split, e.boxes, e.labels) for e in workspace.dataset().entries)

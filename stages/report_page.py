@@ -59,7 +59,7 @@ def _authors(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
     now = wanted_origin(workspace, STAGES["decode"]).inputs
     if changed := [describe(name) for name in then if then[name] != now.get(name)]:
         raise InputError(
-            f"Since the captions were decoded, {listing(changed)} changed. Run `capt decode` again, or name "
+            f"Since the captions were decoded, {listing(changed)} changed. Decode them again, or name "
             "the model that wrote them with --model."
         )
     return workspace.captioners()
@@ -68,7 +68,7 @@ def _authors(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
 def _notes_on_scores(candidates: list[Candidate], scores: Report | None) -> list[str]:
     if all(candidate.merit is None for candidate in candidates):
         return ["These images have no reference captions, so there are no scores, and no best or worst."]
-    return [] if scores else ["These captions have no scores that are up to date. Run `capt score`."]
+    return [] if scores else ["These captions have no scores that are up to date. Score them again."]
 
 
 def _notes_on_models(workspace: Workspace, models: list[ModelFile[CaptionerCard]], charts: bool) -> list[str]:

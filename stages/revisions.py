@@ -68,7 +68,9 @@ def _is_tokenised_otherwise(workspace: Workspace) -> bool:
 
 
 REVISIONS = [
-    Revision(2, "prepare", "some of these captions were misread, or given the wrong image", _read_otherwise),
+    Revision(
+        2, "prepare", "these files may have been misread, or matched with wrong images", _read_otherwise
+    ),
     Revision(2, "extract-features", "scans of 10 to 14 bits are no longer dark", _has_deep_pictures),
     Revision(
         2, "parse-triples", "a verb after `while` or the like has the caption's subject", _has_reduced_clauses

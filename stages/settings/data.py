@@ -100,6 +100,9 @@ class FeatureSettings(Section):
         "Features made elsewhere, in place of extracting any: bottom-up TSV files, folders of .npy or .npz "
         "files, or Meshed-Memory's HDF5.",
     )
+    match: Literal["auto", "id", "file"] = setting(
+        "auto", 'Whether imported rows are named after the "id" or the "file". "auto": whichever fits more.'
+    )
     skip_damaged: bool = setting(
         False, "Import the rest when a row is damaged, or repeated with other values."
     )

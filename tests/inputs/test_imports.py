@@ -79,8 +79,12 @@ def test_numbers_that_are_ids_and_stems_of_different_images_are_all_matched_one_
     images = made_up([1, 2, 3])
     user.capt(f"extract-features --import {write_tsv(images)}")
     np.testing.assert_allclose(imported()["1"].features, images[2][0], atol=1e-3)
-    user.capt(f"extract-features --import {write_tsv(made_up([1, 2]))}")
-    assert "matched by id, and would fit by file name as well" in user.said
+    images = made_up([1, 2])
+    user.capt(f"extract-features --import {write_tsv(images)}", code=2)
+    assert "features.match" in user.said
+    for match, row in [("id", 1), ("file", 2)]:
+        user.capt(f"extract-features --import {write_tsv(images)} --set features.match={match}")
+        np.testing.assert_allclose(imported()["1"].features, images[row][0], atol=1e-3)
 
 
 def test_another_file_adds_only_its_images_and_a_removed_one_loses_nothing(coco):

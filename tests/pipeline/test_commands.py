@@ -191,7 +191,8 @@ def test_the_help_of_init_names_every_recipe(new):
 
 def test_a_process_that_used_torch_ends_with_its_usual_clean_up():
     check = "atexit.register(lambda: print(gc.get_freeze_count() > before))"
-    script = f"import atexit, gc, sys; before = gc.get_freeze_count(); {check}; import capt.cli.main as m; m.main(['-x'])"
+    command = "from capt.cli.main import main; main(['--unknown'])"
+    script = f"import atexit, gc, sys; before = gc.get_freeze_count(); {check}; {command}"
     said = [
         subprocess.run([sys.executable, "-c", script + more], capture_output=True, text=True).stdout
         for more in ("", "; sys.modules['torch'] = sys")
