@@ -289,9 +289,9 @@ def test_export_replaces_nothing_else_and_needs_the_models_own_detector(trained)
     trained.capt("export --mil moved.h5")
 
 
-def test_exporting_again_keeps_the_other_model_that_was_there(trained):
-    for model in ("xe", "scst", "scst"):
-        trained.capt(f"export --model {trained.run}/{model}.h5")
+def test_exporting_again_keeps_the_other_model_that_was_there(trained, _grid_model):
+    for model in (trained.run / "xe.h5", _grid_model / "model.h5", _grid_model / "model.h5"):
+        trained.capt(f"export --model {model} --out {trained.run}/model.h5")
     assert trained.facts("model.previous.h5")["inputs"]["capt.captioner"] == trained.facts("xe.h5")["digest"]
 
 
