@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -61,7 +62,10 @@ def walk(root: Path) -> Iterator[str]:
         try:
             with os.scandir(real) as found:
                 entries = sorted(found, key=lambda entry: entry.name)
-        except (PermissionError, FileNotFoundError, NotADirectoryError):
+        except PermissionError:
+            warnings.warn(f"{root / prefix} may not be read, so its images are left out.", stacklevel=1)
+            continue
+        except (FileNotFoundError, NotADirectoryError):
             continue  # Whatever is wanted from there is reported as missing.
         for entry in [e for e in entries if not e.name.startswith(".") and e.name != "__MACOSX"]:
             if entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112

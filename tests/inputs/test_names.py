@@ -1,6 +1,7 @@
 """A name means its own file or none, wherever names are matched with images."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from feature_files import made_up, write_tsv
 from capt.artifacts import image_folder
 from capt.artifacts.dataset import read_dataset
 from capt.artifacts.features import Features
+from capt.artifacts.image_folder import walk
 from capt.core.errors import InputError
 from capt.stages.gathering import found_elsewhere
 from capt.stages.workspace import Workspace
@@ -123,3 +125,18 @@ def test_work_on_foreign_paths_to_files_of_one_name_is_linear(user, monkeypatch)
     user.write("test.txt", "\n".join(names[100:]))
     assert present(user, "--captions mine.csv --test test.txt")[names[123]] == "sku123/front.bmp"
     assert len(calls) < 30 * 200
+
+
+def test_a_folder_that_may_not_be_read_is_named(tmp_path, monkeypatch):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "a.jpg").touch()
+    scandir = os.scandir
+
+    def guarded(path):
+        if path.name == "private":
+            raise PermissionError
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.warns(UserWarning, match="private may not be read"):
+        assert list(walk(tmp_path)) == ["a.jpg"]
