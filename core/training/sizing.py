@@ -8,7 +8,7 @@ USUAL_LIMIT, LIMIT = 100, 300
 
 def min_count_for(captions: int) -> int:
     """Five, as in the papers. In a small set that would leave only the words that every caption has."""
-    return min(max(captions // 400, 1), 5)
+    return min(1 + captions // 500, 5)
 
 
 def max_length_for(lengths: Sequence[int]) -> int:
