@@ -1,7 +1,8 @@
 """Fine-tuning: every weight is kept, and each vocabulary grows at its end.
 
 The start competes as epoch 0 only if it lacks no word, name or predicate. Otherwise keeping it would lose
-what the new data were added to teach, of which validation may hold no example.
+what the new data were added to teach, of which validation may hold no example. Nor does it if it may have
+learned from validation pictures, since it would win by memory.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,8 +20,22 @@ from ..core.models.photo_captioner import PhotoCaptioner
 from ..core.models.relationship_detector import NameNetwork, PairNetwork
 from ..core.models.weights import Renumbering, carry_over
 from ..core.text.codec import Codec, most_frequent
+from ..core.training.crew import Crew
 from .job import Job
-from .starting_point import Start
+from .learned import learned_in_dataset
+from .selection import trainable
+from .starting_point import Start, starting_point
+
+
+def validation_is_new(job: Job, crew: Crew) -> bool:
+    """Whether there is a start, and it is known to have learned from none of the validation pictures."""
+
+    def ask() -> bool:
+        if (start := starting_point(job.workspace)) is None:
+            return False
+        return learned_in_dataset(job.workspace, [start.captioner], trainable(job.workspace, "val")) == set()
+
+    return crew.from_leader(ask)
 
 
 def _grown(old: Sequence[str], new: Sequence[str]) -> list[str]:
@@ -48,7 +63,7 @@ def grown_codec(job: Job, old: Codec, learned: Codec, captions: Iterable[str], m
 
 
 def continue_captioner(job: Job, model: Captioner, codec: Codec, graphs: Graphs | None, start: Start) -> bool:
-    """Gives the model the weights of the start. → whether they compete"""
+    """Gives the model the weights of the start. → whether that lacks nothing"""
     words = start.captioner.card.codec.vocabulary, codec.vocabulary
     layers: dict[nn.Module, Renumbering] = {
         model.get_submodule("word_embedding"): words,
@@ -77,7 +92,7 @@ def grown_triples(triples: Triples, old: DetectorCard) -> Triples:
 def continue_detector(
     network: NameNetwork | PairNetwork, triples: Triples, start: ModelFile[DetectorCard]
 ) -> bool:
-    """Gives one of the detector's two networks the start's weights for it, if any. → whether they compete"""
+    """Gives one of the detector's two networks the start's weights for it, if any. → whether it had all"""
     if isinstance(network, NameNetwork):
         prefix, labels = "names.", (start.card.nouns, triples.nouns)
     else:

@@ -25,7 +25,7 @@ from ..core.training.crew import Crew
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
 from ..core.training.snapshot import Epoch
 from ..core.vision.regions import NO_CLASS, Regions
-from .fine_tuning import continue_detector, grown_triples
+from .fine_tuning import continue_detector, grown_triples, validation_is_new
 from .job import Job
 from .selection import trainable
 from .stage import stage
@@ -150,7 +150,7 @@ class _Course:
 
     def _fit(self, objective: NameObjective | PredicateObjective, phase: str) -> list[Epoch]:
         objective.start_at_frequencies()
-        competes = self.start is not None and continue_detector(objective.model, self.triples, self.start)
+        whole = self.start is not None and continue_detector(objective.model, self.triples, self.start)
         return fit(
             self.job,
             self.crew,
@@ -159,7 +159,7 @@ class _Course:
             self.hardware,
             phase=phase,
             earlier=self._phases(),
-            start_competes=competes,
+            start_competes=whole and validation_is_new(self.job, self.crew),
         )
 
     def _phases(self) -> dict[str, int]:

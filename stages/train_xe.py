@@ -16,7 +16,7 @@ from ..core.training.captioning import CrossEntropy, PerImage
 from ..core.training.crew import Crew
 from ..core.training.sizing import LIMIT, max_length_for, min_count_for
 from .captioning import Feed, build_captioner, validator
-from .fine_tuning import continue_captioner, grown_codec
+from .fine_tuning import continue_captioner, grown_codec, validation_is_new
 from .job import Job
 from .selection import trainable
 from .stage import stage
@@ -47,7 +47,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
         model.feature_map.standardise_by(feed(range(min(len(entries), _SAMPLE))).features)
     captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
     model.start_at_frequencies(torch.tensor([token for image in captions for c in image for token in c]))
-    competes = start is not None and continue_captioner(job, model, codec, feed.graphs, start)
+    whole = start is not None and continue_captioner(job, model, codec, feed.graphs, start)
     objective = CrossEntropy(
         model=model,
         load_images=feed,
@@ -65,7 +65,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
         f"{sum(map(len, captions)):,} captions, {shape.words:,} words, "
         f"{size:,} weights ({described(hardware, crew)})."
     )
-    history = fit(job, crew, "xe", objective, hardware, start_competes=competes)
+    history = fit(job, crew, "xe", objective, hardware, start_competes=whole and validation_is_new(job, crew))
     card = CaptionerCard(
         shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )

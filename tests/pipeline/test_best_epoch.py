@@ -89,8 +89,9 @@ def test_fine_tuning_that_does_harm_keeps_a_start_that_lacks_nothing(trained, va
     assert same_weights("b/mil.h5", trained.run / "mil.h5", open_detector)
 
 
-def test_a_start_that_lacks_a_word_does_not_compete(trained, validate_as):
+@pytest.mark.parametrize("change", [{"sentences": [{"raw": "a zebra"}]}, {"split": "val"}])
+def test_a_start_that_lacks_a_word_or_knows_the_answers_does_not_compete(trained, validate_as, change):
     validate_as(0.2, 0.1)
-    trained.edit("captions.json", lambda d: d["images"][0]["sentences"][0].update(raw="a zebra"))
+    trained.edit("captions.json", lambda document: document["images"][0].update(change))
     said = trained.capt(f"run train-xe --run-dir b --init-from {trained.run}/xe.h5").err
     assert "train-xe: best at epoch 1 of 2" in said
