@@ -48,6 +48,8 @@ class CaptionerCard:
     history: list[Epoch]
     learned: str | None = None
     """The prints of the pictures that it and its starts were trained on. Version 1 lacks them."""
+    learned_more: bool = False
+    """Whether it was tuned from a model whose pictures are not known."""
     succeeds: str | None = None
     """Of a model that was tuned from a given one: the digest of the `xe.h5` that its run had then."""
 
@@ -95,7 +97,7 @@ def _group(arrays: Weights, name: str) -> Weights:
 
 def _identity(about: dict[str, Any], weights: Weights) -> str:
     """More epochs that found nothing better leave the same model, so its past is no part of it."""
-    past = ("history", "learned", "succeeds")
+    past = ("history", "learned", "learned_more", "succeeds")
     return digest_of({key: value for key, value in about.items() if key not in past}, weights)
 
 

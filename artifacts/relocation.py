@@ -6,23 +6,31 @@ a path that has come along is taken from there. One that has stayed behind, as s
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 _HEAD_BYTES = 1 << 20
 
 
-def relocated(paths: Iterable[Path], written_in: Path, folder: Path) -> dict[Path, Path]:
+def relocated(paths: Collection[Path], written_in: Path, folder: Path) -> dict[Path, Path]:
     """Where each path is now, for a file that has gone from `written_in` to `folder`."""
-    if written_in == (folder := folder.resolve()):
+    if written_in.resolve() == folder.resolve():
         return {path: path for path in paths}
     routes = {path: _route(path, written_in) for path in paths}
-    now = {path: Path(os.path.normpath(folder / route)) for path, route in routes.items()}
-    # The project reaches as far up as any path that has come along. What it lacks within that was removed.
-    reach = max((routes[path].parts.count("..") for path in routes if _exists(now[path])), default=-1)
-    moved = {path: now[path] for path, route in routes.items() if route.parts.count("..") <= reach}
-    return {path: moved.get(path, path) for path in routes}
+    for start in (folder.resolve(), _plain(folder)):
+        now = {path: _plain(start / route) for path, route in routes.items()}
+        # The project reaches as far up as any path that has come along. What it lacks there was removed.
+        if along := [path for path in routes if now[path] != path and _exists(now[path])]:
+            reach = max(_levels_up(routes[path]) for path in along)
+            return {path: now[path] if _levels_up(routes[path]) <= reach else path for path in routes}
+    return {path: path for path in paths}
+
+
+def place_of(folder: Path) -> Path:
+    """What to record as `written_in`. A project's runs may lie behind a link to another disk."""
+    real, spelled, project = folder.resolve(), _plain(folder), Path.cwd()
+    return spelled if spelled.is_relative_to(project) and not real.is_relative_to(project) else real
 
 
 def first_folder(file: Path, paths: Iterable[Path]) -> Path:
@@ -46,7 +54,15 @@ def first_folder(file: Path, paths: Iterable[Path]) -> Path:
 def _route(path: Path, start: Path) -> Path:
     """The project may have been reached through a link, and may hold links itself."""
     routes = [Path(os.path.relpath(spelling, start)) for spelling in (path, path.resolve())]
-    return min(routes, key=lambda route: route.parts.count(".."))
+    return min(routes, key=_levels_up)
+
+
+def _levels_up(route: Path) -> int:
+    return route.parts.count("..")
+
+
+def _plain(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _exists(path: Path) -> bool:

@@ -19,6 +19,7 @@ class Resampled:
     references: str
     """The digest of the images' ids and references. Runs that have the same one can be paired."""
     signature: str
+    trained_on: int | None = None
 
 
 def resampled_path(scores: Path) -> Path:

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import CaptError, InputError
 from .files import discard, read_json, write_json
 from .record import Format, Record, validated
-from .relocation import first_folder, relocated
+from .relocation import first_folder, place_of, relocated
 from .turns import in_turn
 
 RUN = Format("capt.run", 2, "run", (".json",))
@@ -73,12 +73,23 @@ def _paths(values: list[Any]) -> list[Path]:
 def change_run_file(run_dir: Path, change: Callable[[RunFile | None], RunFile | None]) -> RunFile | None:
     """Returns what it held before. Stages and shards run side by side, and none may undo another's change."""
     path = run_dir / "run.json"
-    if change(before := read_run_file(run_dir)) == before:
-        return before  # The directory may be read-only.
-    with in_turn(path):
+    if change(before := read_run_file(run_dir)) != before:
+        return _rewrite(run_dir, change)
+    with suppress(CaptError, OSError):  # The directory may be read-only.
+        if (
+            before
+            and (place := read_json(path).get("written_in"))
+            and Path(place).resolve() != run_dir.resolve()
+        ):
+            _rewrite(run_dir, change)
+    return before
+
+
+def _rewrite(run_dir: Path, change: Callable[[RunFile | None], RunFile | None]) -> RunFile | None:
+    with in_turn(path := run_dir / "run.json"):
         if (after := change(before := read_run_file(run_dir))) is None:
             discard(path)
-        elif after != before:
-            head = {"format": RUN.name, "version": RUN.version, "written_in": str(run_dir.resolve())}
+        else:
+            head = {"format": RUN.name, "version": RUN.version, "written_in": str(place_of(run_dir))}
             write_json(path, head | asdict(after), RUN, indent=2)
     return before

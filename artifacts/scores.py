@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import re
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -19,21 +18,33 @@ from .files import read_json, write_json, write_text
 from .record import Format, Origin, Record, digest_of, validated
 from .results import Result
 
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 
 
 def _is_per_image(path: Path, head: bytes) -> bool:
-    """By its columns: an id, a caption, and nothing else but scores."""
-    first = head.removeprefix(b"[\n").partition(b"\n")[0].decode(errors="replace").rstrip(",\r")
-    names = re.split("[,\t]", first)
-    with suppress(ValueError, TypeError, RecursionError):
-        names = list(json.loads(first))
-    return names[:2] == ["image_id", "caption"] and bool(names[2:]) and set(names[2:]) <= {*score_names()}
+    """By its every row: an id, a caption and nothing else but scores, spelled as they are written here."""
+    with suppress(ValueError, TypeError, AttributeError, IndexError, RecursionError, csv.Error):
+        text, suffix = path.read_bytes().decode(), path.suffix.lower()
+        if suffix in (".csv", ".tsv"):
+            rows = list(csv.DictReader(io.StringIO(text, newline=""), delimiter=_DELIMITERS[suffix]))
+        else:
+            rows = json.loads(text) if suffix == ".json" else list(map(json.loads, text.split("\n")[:-1]))
+        id, caption, *names = rows[0]
+        scores = [float(row[name] or 0) for row in rows for name in names]
+        whole = all(row.keys() == rows[0].keys() for row in rows) and _per_image_text(rows, suffix) == text
+        return (
+            (id, caption) == ("image_id", "caption")
+            and bool(scores)
+            and whole
+            and {*names} <= {*score_names()}
+        )
+    return False
 
 
 def _is_comparison(path: Path, head: bytes) -> bool:
     with suppress(ValueError, AttributeError, RecursionError):
-        return bool(json.loads(head).keys() == _COMPARISON_KEYS)
+        return bool(json.loads(head).keys() - {"trained_on"} == _COMPARISON_KEYS)
     return False
 
 
@@ -106,13 +117,14 @@ def write_per_image(path: Path, results: Sequence[Result], scores: Mapping[str, 
         | {name: defined(values[image]) for name, values in columns.items()}
         for image, result in enumerate(results)
     ]
-    suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv"):
-        write_text(path, _table(rows, "," if suffix == ".csv" else "\t"), PER_IMAGE)
-    else:
-        lines = [json.dumps(row, ensure_ascii=False) for row in rows]
-        text = "\n".join(lines) if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]"
-        write_text(path, f"{text}\n", PER_IMAGE)
+    write_text(path, _per_image_text(rows, path.suffix.lower()), PER_IMAGE)
+
+
+def _per_image_text(rows: Sequence[Mapping[str, object]], suffix: str) -> str:
+    if suffix in _DELIMITERS:
+        return _table(rows, _DELIMITERS[suffix])
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+    return "\n".join(lines) + "\n" if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]\n"
 
 
 def _table(rows: Sequence[Mapping[str, object]], delimiter: str) -> str:

@@ -143,6 +143,9 @@ def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
 def comparison_sheets(comparison: Comparison) -> list[Sheet]:
     header = ["Metric", "Baseline", "System", "Difference", f"{100 * comparison.confidence:g}% interval", "p"]
     closing = [f"Scores × 100, on {comparison.images:,} images.", f"Signature: {comparison.signature}"]
+    closing[1:1] = [
+        f"The model of {file} was trained on {n:,} of them." for file, n in comparison.trained_on.items()
+    ]
     baseline, sheets = comparison.baseline_metrics, []
     for system in comparison.systems:
         rows = [

@@ -62,6 +62,8 @@ def _scores(results: Results, columns: Sequence[str]) -> Sheet:
         notes.append("Rows with different images or references are never paired.")
     if unfinished := results.unfinished:
         notes.append(f"Left out, as unfinished: {listing(cell.name for cell in unfinished)}.")
+    for scores in [line.scores for line in results.lines if line.scores.first.trained_on]:
+        notes.append(f"{scores.row.name} was trained on {scores.first.trained_on:,} of its images.")
     return Sheet(["Row", *["Images"] * several, "Seeds", *map(heading_of, columns)], rows, notes)
 
 

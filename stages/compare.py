@@ -31,6 +31,8 @@ class Comparison:
     images: int
     confidence: float
     signature: str
+    trained_on: dict[str, int]
+    """By file, where any: the compared images that its model was trained on."""
 
     def document(self) -> dict[str, Any]:
         """As `capt compare --json` prints it."""
@@ -50,6 +52,7 @@ class Comparison:
             "images": self.images,
             "confidence": self.confidence,
             "signature": self.signature,
+            "trained_on": self.trained_on,
         }
 
 
@@ -85,7 +88,10 @@ def compare(
         for path, scores, gaps in zip(results[1:], others, found, strict=True)
     ]
     signature = benchmark.signature(resampled=True)
-    return Comparison(results[0], baseline.metrics, contenders, len(places), settings.confidence, signature)
+    learned = {str(system.path): count for system in systems if (count := system.trained_on(places))}
+    return Comparison(
+        results[0], baseline.metrics, contenders, len(places), settings.confidence, signature, learned
+    )
 
 
 def _check_same_images(systems: Sequence[System], references: ReferenceSet) -> None:

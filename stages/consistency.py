@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..artifacts.captions import read_captions_record
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..artifacts.dataset import Dataset
 from ..artifacts.networks import read_probes, same_networks
@@ -17,10 +19,10 @@ from .configuration import as_values
 from .dataset_building import build_dataset
 from .freshness import describe, differences, outdated_images
 from .inheritance import detector_of, probes_of, shape_settings
-from .networks import NAMES, check_settings, reused_models
+from .networks import NAMES, check_settings
 from .origins import facet_digest, prepare_origin
 from .recorded_settings import setting_differences
-from .starting_point import starting_point
+from .starting_point import reused_models, starting_point
 from .workspace import Workspace
 
 MADE_FROM = {"features": "dataset", "graphs": "features"}
@@ -46,6 +48,8 @@ def check_inputs(workspace: Workspace, stage: Stage) -> None:
             check_images(workspace, stage, artifact, outdated_images(workspace, artifact)[0])
     if stage.output == "xe" and "graphs.train" in facets:
         _check_graphs_detector(workspace)
+    if "captions" in facets:
+        check_decoded_pictures(workspace)
     if "triples" in facets:
         _check_triples(workspace)
     if "mil" in facets:
@@ -73,6 +77,21 @@ def check_prepared(workspace: Workspace, share: Callable[[Dataset], object]) -> 
                 f"{workspace.path('dataset')} is out of date: {listing(changed)}. Run `capt prepare` first, "
                 "or `capt run`."
             )
+
+
+def check_decoded_pictures(workspace: Workspace) -> None:
+    """Refuses captions of pictures that have changed since. What has vanished is not known to have."""
+    name, changed = f"features.{workspace.selection}", False
+    with suppress(InputError):
+        then = read_captions_record(workspace.path("captions")).inputs.get(name)
+        chosen = {entry.name for entry in workspace.entries(workspace.selection)}
+        changed = then not in (None, facet_digest(workspace, name))
+        changed |= not chosen.isdisjoint(outdated_images(workspace, "features")[0])
+    if changed:
+        raise InputError(
+            f"Images or their features have changed since {workspace.path('captions')} was decoded. "
+            "`capt run` brings it up to date."
+        )
 
 
 def _read_by(stage: Stage, workspace: Workspace) -> object:

@@ -8,11 +8,11 @@ from ..artifacts.dataset import Dataset, Entry, Split
 from ..core.errors import InputError, listing
 from ..core.progress import Progress
 from .gathering import gather, root_of
-from .learned import Captioner, learned_before_extraction
+from .learned import learned_before_extraction
 from .origins import prepare_origin
 from .recorded_settings import setting_differences
 from .splitting import Past, assign_splits, identical_files
-from .starting_point import starting_point
+from .starting_point import reused_models
 from .workspace import Workspace
 
 _DRAWING = ("data.held_out", "data.split_seed", "data.group_by")
@@ -38,7 +38,7 @@ def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
         )
         for image in images
     ]
-    models = [] if all(image.split for image in images) else reused_captioners(workspace)
+    models = [] if all(image.split for image in images) else reused_models(workspace)
     past = Past(_present_splits(workspace), learned_before_extraction(workspace, models, root, entries))
     twins = identical_files(root, images)
     assign_splits(images, twins, data, past, progress)
@@ -56,16 +56,6 @@ def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
             entry.split = image.split
             placed.append(entry)
     return Dataset.of(root, placed, origin)
-
-
-def reused_captioners(workspace: Workspace) -> list[Captioner]:
-    """One that cannot be read is reported by what needs it."""
-    with suppress(InputError):
-        if workspace.settings.files.model:
-            return workspace.captioners()
-        if start := starting_point(workspace):
-            return [start.captioner]
-    return []
 
 
 def _present_splits(workspace: Workspace) -> dict[str, Split]:

@@ -61,8 +61,8 @@ def decode(job: Job, shares: Sequence[RowStream]) -> list[str]:
     learned = learned_in_dataset(workspace, workspace.captioners(), entries)
     if learned is None:
         job.progress.warn(
-            "The model does not record which pictures it was trained on, so some may be among these. "
-            "Exporting it again from its run adds that."
+            "The model, or one that it was tuned from, does not record which pictures it was trained on, so "
+            "some may be among these. Exporting that one again from its run adds the record."
         )
     elif learned:
         job.progress.warn(

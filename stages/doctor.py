@@ -16,9 +16,10 @@ from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
 from .fetch import Download, needed, spice, stanza
 from .inheritance import imported, probes_of
-from .networks import check_settings, check_weights, reused_models
+from .networks import check_settings, check_weights
 from .origins import features_origin
 from .settings import Settings
+from .starting_point import reused_models
 from .workspace import Workspace
 
 LEAST_FREE_BYTES = 10**9

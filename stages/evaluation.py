@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..artifacts.captioned import CaptionedImage
-from ..artifacts.captions import read_learned
 from ..artifacts.coco import read_boxes
 from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.guard import check_output
@@ -181,7 +180,6 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
         if settings.intervals
         else {}
     )
-    learned = read_learned(system.path)
     return Report(
         metrics=metrics,
         images=len(captions),
@@ -192,9 +190,7 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
         uncaptioned=len(references.images) - len(system.captioned),
         unreferenced=len(system.captioned) - len(captions),
         corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
-        trained_on=None
-        if learned is None
-        else len({str(r.id) for r in system.results.values()} & {*learned}),
+        trained_on=system.trained_on(system.results),
     )
 
 

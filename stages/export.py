@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, open_captioner, write_export
 from ..artifacts.files import sole_writer
-from ..artifacts.guard import check_output
+from ..artifacts.guard import check_output, previous
 from ..artifacts.networks import Probes
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
@@ -27,7 +27,8 @@ def export(
     model = with_prints(model)
     detector = detector_of(model, [workspace.path("mil")])
     path = out or workspace.run_dir / "model.h5"
-    check_output(path, EXPORT, model.path, detector.path if detector else None, workspace.path("init"))
+    for written in (path, previous(path)):
+        check_output(written, EXPORT, model.path, detector.path if detector else None, workspace.path("init"))
     decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
     wrapping = Wrapping(decoding, {} if imported(model.card) else _probes(workspace, model))
     with sole_writer(path, "capt export"):

@@ -13,8 +13,8 @@ from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
 from .catalog import Stage, pipeline
 from .inheritance import imported
-from .networks import reused_models
 from .settings import FeatureSettings, ScoreSettings, TripleSettings
+from .starting_point import reused_models
 from .workspace import Workspace
 
 

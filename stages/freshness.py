@@ -15,13 +15,14 @@ from ..artifacts.shards import ShardSet
 from ..core.errors import InputError, listing
 from ..core.progress import SILENT
 from .catalog import Stage, read_record, shared_origin, wanted_origin
-from .dataset_building import build_dataset, reused_captioners
+from .dataset_building import build_dataset
 from .gathering import found_elsewhere
 from .import_matching import present_imports
 from .learned import learned_before_extraction
 from .origins import image_keys
 from .recorded_settings import setting_differences
 from .revisions import missed_revisions
+from .starting_point import reused_models
 from .workspace import Workspace
 
 State = Literal["fresh", "unverified", "outdated", "given", "missing", "stale"]
@@ -216,7 +217,7 @@ def _images_moved(workspace: Workspace) -> bool:
 
 def _holds_out_learned(workspace: Workspace) -> bool:
     """And in a split that was drawn: one that the user gave stays as it is."""
-    dataset, models = workspace.dataset(), reused_captioners(workspace)
+    dataset, models = workspace.dataset(), reused_models(workspace)
     learned = learned_before_extraction(workspace, models, dataset.root, dataset.entries)
     if held_out := {e.name for e in dataset.entries if e.split != "train" and e.name in learned}:
         with suppress(InputError):

@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.checkpoints import CaptionerCard, ModelFile, open_captioner
 from ..artifacts.dataset import Entry, read_dataset
+from ..artifacts.files import read_json, write_json
 from ..artifacts.hashes import hash_files
 from ..artifacts.image_folder import folded, without_suffix
 from ..artifacts.imported import IMPORTED
-from ..artifacts.record import digest_of
+from ..artifacts.record import digest_of, validated
 from ..core.errors import InputError
 from .inheritance import imported
 from .origins import image_digests
@@ -24,14 +25,21 @@ from .workspace import Workspace
 Captioner = ModelFile[CaptionerCard]
 
 _PRINT_BYTES = 8
+_KEPT = ".learned.json"
 
 
-def prints_of(workspace: Workspace, entries: Sequence[Entry], *earlier: Captioner) -> str:
-    """What a model records that is trained on these pictures, starting from the `earlier` one."""
+def with_learned(
+    card: CaptionerCard, workspace: Workspace, entries: Sequence[Entry], start: Captioner | None
+) -> CaptionerCard:
+    """The card of a model that was trained on these pictures, from that start."""
     digests = [digest for each in _digests(workspace, entries).values() for digest in each]
     if workspace.features().source["features.boxes"] == IMPORTED:
         digests += [_of_name(entry) for entry in entries]  # Splits are drawn before features are imported.
-    return _packed({*map(_print, digests)}.union(*(_unpacked(with_prints(m).card.learned) for m in earlier)))
+    earlier = with_prints(start).card if start else replace(card, learned="", learned_more=False)
+    prints = {*map(_print, digests)} | _unpacked(earlier.learned)
+    return replace(
+        card, learned=_packed(prints), learned_more=earlier.learned is None or earlier.learned_more
+    )
 
 
 def learned_in_dataset(
@@ -61,9 +69,10 @@ def learned_before_extraction(
 def _learned(
     workspace: Workspace, model: Captioner, dataset: Sequence[Entry], digests: Mapping[str, list[str]]
 ) -> set[str] | None:
-    if (packed := with_prints(model).card.learned) is not None:
-        prints = _unpacked(packed)
-        return {id for id, own in digests.items() if not prints.isdisjoint(map(_print, own))}
+    if (card := with_prints(model).card).learned is not None:
+        prints = _unpacked(card.learned)
+        found = {id for id, own in digests.items() if not prints.isdisjoint(map(_print, own))}
+        return None if card.learned_more and not found else found
     # Version 1 drew splits by id, so the very table that it was trained on still tells.
     data = workspace.settings.data
     by_id = [replace(e, split=drawn_split(folded(without_suffix(e.name)), data)) for e in dataset]
@@ -72,18 +81,38 @@ def _learned(
 
 
 def with_prints(model: Captioner) -> Captioner:
-    """A model of version 1 has none. They are taken from its run, while that has the dataset it learned."""
-    if model.card.learned is None:
+    """A model of version 1 has none. They are taken from its run, and kept there before its data changes."""
+    if model.card.learned is not None:
+        return model
+    folder = model.path.resolve().parent
+    packed = _kept_prints(folder).get(model.record.digest) or _prints_in_run(model, folder)
+    tuned = (folder / "init.h5").exists() and model.path.name != "init.h5"
+    return replace(model, card=replace(model.card, learned=packed, learned_more=tuned)) if packed else model
+
+
+def keep_prints(run_dir: Path) -> None:
+    """Call it before the run's dataset is replaced."""
+    for path in (run_dir / "xe.h5", run_dir / "scst.h5"):
         with suppress(InputError):
-            folder = model.path.resolve().parent
-            dataset = read_dataset(folder / "dataset.json")
-            files = {entry.file: dataset.root / entry.file for entry in _trained_on(model, dataset.entries)}
-            digests = hash_files(files, folder / "features.parts" / "images.json").values()
-            if files and all(digests):
-                return replace(
-                    model, card=replace(model.card, learned=_packed(map(_print, map(str, digests))))
-                )
-    return model
+            model = open_captioner(path)
+            if model.card.learned is None and (packed := with_prints(model).card.learned):
+                write_json(run_dir / _KEPT, _kept_prints(run_dir) | {model.record.digest: packed})
+
+
+def _kept_prints(run_dir: Path) -> dict[str, str]:
+    with suppress(InputError):
+        return validated(dict[str, str], read_json(run_dir / _KEPT), run_dir / _KEPT)
+    return {}
+
+
+def _prints_in_run(model: Captioner, run_dir: Path) -> str | None:
+    with suppress(InputError):
+        dataset = read_dataset(run_dir / "dataset.json")
+        files = {entry.file: dataset.root / entry.file for entry in _trained_on(model, dataset.entries)}
+        digests = hash_files(files, run_dir / "features.parts" / "images.json").values()
+        if any(digests):
+            return _packed(_print(digest) for digest in digests if digest)
+    return None
 
 
 def _trained_on(model: Captioner, entries: Sequence[Entry]) -> list[Entry]:

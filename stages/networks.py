@@ -1,7 +1,6 @@
 """A pretrained network's name does not tell its weights. These checks see that they are the same too."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
@@ -12,21 +11,10 @@ from ..core.errors import InputError, listing
 from .inheritance import WEIGHTS_FILE, imported, probes_of
 from .job import Job
 from .recorded_settings import setting_differences
-from .starting_point import starting_point
-from .workspace import Workspace
+from .starting_point import reused_models
 
 NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
-
-
-def reused_models(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
-    """Those made elsewhere or earlier, which the run's features must suit."""
-    with suppress(InputError):
-        if workspace.settings.files.model:
-            return workspace.captioners()
-        if start := starting_point(workspace):
-            return [start.captioner]
-    return []
 
 
 def check_takes_images(model: ModelFile[CaptionerCard]) -> None:

@@ -1,12 +1,13 @@
 """Which reference image each of a system's captions is for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ..artifacts.captioned import CaptionedImage
+from ..artifacts.captions import read_learned
 from ..artifacts.columns import USUAL, Wanted
 from ..artifacts.named_images import places_of
 from ..artifacts.results import Result, one_each, read_results
@@ -52,6 +53,13 @@ class System:
     """By the image's place among the references, and in that order, whatever the file's own order."""
     captioned: set[int]
     """These places, and those of the images that have a result and no reference."""
+
+    def trained_on(self, places: Iterable[int]) -> int | None:
+        """How many of these images its model was trained on, if that is known."""
+        learned = read_learned(self.path)
+        return (
+            None if learned is None else len({str(self.results[place].id) for place in places} & {*learned})
+        )
 
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:

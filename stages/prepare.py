@@ -9,6 +9,7 @@ from ..core.errors import InputError, counted, listing
 from .dataset_building import build_dataset
 from .dataset_output import save_entries
 from .job import Job
+from .learned import keep_prints
 from .settings import DataSettings
 from .stage import stage
 
@@ -30,6 +31,7 @@ def prepare(job: Job) -> list[str]:
             f"The captions of {counted(len(marked), 'image')} hold HTML or control codes, which a model "
             f"would learn as words: {listing(marked, 3)}."
         )
+    keep_prints(job.out.parent)
     return [*save_entries(job, dataset.root, dataset.entries), *_about_captions(dataset.entries)]
 
 

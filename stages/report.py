@@ -18,7 +18,7 @@ from ..artifacts.scores import Report, read_scores
 from ..core.errors import InputError, counted
 from ..core.progress import QUIET, Progress
 from .catalog import STAGES, wanted_origin
-from .consistency import check_prepared
+from .consistency import check_decoded_pictures, check_prepared
 from .freshness import assess, differences
 from .job import Job, Outcome
 from .planning import why_stale
@@ -76,6 +76,10 @@ def report_path(workspace: Workspace) -> Path:
 
 
 def _scores(workspace: Workspace) -> Report | None:
+    try:
+        check_decoded_pictures(workspace)
+    except InputError:
+        return None
     return None if assess(workspace, STAGES["score"]).due else read_scores(workspace.path("scores"))[0]
 
 

@@ -4,6 +4,7 @@ A run keeps a copy of it, `init.h5`. So the source may vanish, or be the very fi
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ def starting_point(workspace: Workspace) -> Start | None:
             raise
         model = kept
     if kept and (kept.record.digest == model.record.digest or _is_own_result(workspace, named, kept)):
-        model = kept
+        same = kept.card.learned is None and kept.record.digest == model.record.digest
+        model = replace(kept, card=with_prints(model).card) if same else kept
     return Start(model, detector_of(model, filter(None, [workspace.settings.files.mil])))
 
 
@@ -101,3 +103,13 @@ def keep_starting_point(job: Job) -> None:
         )
         if is_new:
             job.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
+
+
+def reused_models(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+    """Those made elsewhere or earlier. One that cannot be read is reported by what needs it."""
+    with suppress(InputError):
+        if workspace.settings.files.model:
+            return workspace.captioners()
+        if start := starting_point(workspace):
+            return [start.captioner]
+    return []

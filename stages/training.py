@@ -28,7 +28,7 @@ from ..core.training.loop import Diverged, Objective, Schedule, Trainer
 from ..core.training.snapshot import Epoch, Snapshot, best_epoch, epochs_in
 from .freshness import continues, differences, without_epochs
 from .job import Job
-from .learned import prints_of
+from .learned import Captioner, with_learned
 from .selection import trainable
 from .settings import TrainingSettings
 from .starting_point import starting_point
@@ -141,15 +141,14 @@ def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: 
 def _with_past(job: Job, card: CaptionerCard) -> CaptionerCard:
     workspace, succeeds = job.workspace, None
     if "xe" in job.origin.inputs:
-        earlier = [workspace.captioner("xe")]
+        earlier: Captioner | None = workspace.captioner("xe")
         with suppress(InputError):
             succeeds = (
                 open_captioner(workspace.run_dir / "xe.h5").record.digest if workspace.given("xe") else None
             )
     else:
-        earlier = [start.captioner] if (start := starting_point(workspace)) else []
-    learned = prints_of(workspace, trainable(workspace, "train"), *earlier)
-    return replace(card, learned=learned, succeeds=succeeds)
+        earlier = start.captioner if (start := starting_point(workspace)) else None
+    return with_learned(replace(card, succeeds=succeeds), workspace, trainable(workspace, "train"), earlier)
 
 
 def described(hardware: Hardware, crew: Crew) -> str:

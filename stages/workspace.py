@@ -99,9 +99,9 @@ class Workspace:
             forgotten,
         )
         workspace = workspace._inheriting(chosen)
-        idle = idle_settings(as_values(workspace.settings))
-        for key in [key for key in {**overrides, **(once or {})} if key in idle]:
-            progress.note(f"{key} has no effect, since {idle[key]}.")
+        for key in {**overrides, **(once or {})}:
+            if why := workspace._idle().get(key):
+                progress.note(f"{key} has no effect, since {why}.")
         return workspace
 
     @classmethod
@@ -121,6 +121,19 @@ class Workspace:
             return cls.open(run_dir=folder, once=chosen, progress=_UNHEARD)
         bare = cls(folder, _NO_RECIPE, resolve(_NO_RECIPE, chosen), {}, frozenset(), frozenset())
         return bare._inheriting(chosen)
+
+    def _idle(self) -> dict[str, str]:
+        """The settings that can have no effect in this run, each with the reason."""
+        values, files = as_values(self.settings), self.settings.files
+        sections = {
+            name: f"files.{name} is given"
+            for name in ("features", "triples", "mil", "graphs")
+            if getattr(files, name)
+        }
+        if "files.model" in self.overrides:
+            sections |= dict.fromkeys(("xe", "mil", "triples", "model"), "a trained model is given")
+        given = {key: sections[name] for key in values if (name := key.partition(".")[0]) in sections}
+        return idle_settings(values) | given
 
     def _inheriting(self, chosen: dict[str, Any]) -> "Workspace":
         """With the settings of the model that is reused: above the recipe's, and below those `chosen`."""

@@ -189,3 +189,23 @@ def test_released_scores_of_another_script_and_features_of_a_dark_scan_are_not_f
             "एक कुत्ता दौड़ रहा है।" if entry.split == "test" else "a man smiles while holding a cup"
         ]
     assert all(touches[stage](workspace) for stage in ("extract-features", "parse-triples", "score"))
+
+
+def test_a_model_tuned_from_an_unknown_start_does_not_claim_a_clean_test(capt):
+    capt("table", "status --run-dir runs/grid")
+    Path("captions.csv").write_text(
+        "".join(line.partition(",")[2] for line in Path("captions.csv").read_text().splitlines(True))
+    )
+    capt("table", "run --init-from model.h5 --captions captions.csv --run-dir b --set xe.epochs=1")
+    assert read("b/scores.json")["trained_on"] is None
+
+
+def test_a_released_run_still_knows_its_pictures_after_its_table_is_replaced(capt):
+    capt("table", "status --run-dir runs/grid")
+    learned = [image for image in read("runs/grid/dataset.json")["images"] if image["split"] == "train"]
+    shutil.copy("captions.csv", "all.csv")
+    Path("captions.csv").write_text("file,caption\nscene-000000.png,a shape")
+    capt("table", "prepare --run-dir runs/grid")
+    Path("all.csv").write_text(Path("all.csv").read_text().replace("circle", "disc"))
+    capt("table", "run --model runs/grid --captions all.csv --run-dir b --split all")
+    assert read("b/scores-all.json")["trained_on"] == len(learned)

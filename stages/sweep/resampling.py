@@ -43,4 +43,5 @@ def _resample(workspace: Workspace) -> Resampled:
         images=len(images),
         references=digest_of({str(image.id): sorted(image.captions) for image in images}),
         signature=benchmark.signature(resampled=False),
+        trained_on=system.trained_on(system.results),
     )

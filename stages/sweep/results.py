@@ -89,6 +89,7 @@ class Results:
             "settings": {key: _portable(values[key]) for key in varied},
             "seeds": list(scores.by_seed),
             "images": scores.first.images,
+            "trained_on": scores.first.trained_on,
             "signature": scores.first.signature,
             "baseline": line.baseline and line.baseline.name,
             "metrics": {name: _metric_document(line, name) for name in scores.first.metrics},

@@ -82,6 +82,9 @@ def test_scores_say_how_many_of_their_pictures_were_learned(trained):
     assert "24 of which the model was trained on" in (trained.run / "report-all.html").read_text()
     said = trained.capt(f"score {trained.run}/captions-all.json --references captions.json --json")
     assert json.loads(said.out)["trained_on"] == 24
+    both = f"{trained.run}/captions-all.json " * 2
+    assert "was trained on 24 of them" in trained.capt(f"compare {both} --resamples 9").out
+    assert "trained on 24 of its" in trained.capt(f"sweep --seeds 0 --split all --reuse {trained.run}").out
 
 
 def test_a_tuned_model_remembers_what_its_start_learned_and_a_given_split_stays(trained):

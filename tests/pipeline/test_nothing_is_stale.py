@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts.hashes import hash_files
+from capt.artifacts.relocation import relocated
 from capt.cli.main import main
 from capt.stages.recorded_settings import setting_differences
 
@@ -121,3 +122,37 @@ def test_suggested_commands_run_as_printed(new, capsys):
 )
 def test_no_flag_is_ignored(new, command, phrase):
     new.fails(command, phrase)
+
+
+def test_a_run_that_was_moved_within_its_project_goes_along_with_a_copy(trained, tmp_path):
+    trained.capt(f"prepare {OWN}")
+    trained.run.rename("best")
+    trained.capt("score --run-dir best")
+    with chdir(shutil.copytree(".", tmp_path / "copy")):
+        assert f"data.captions={Path.cwd()}/captions.json" in trained.capt("status --run-dir best").out
+
+
+def test_shared_data_do_not_show_that_a_project_has_moved():
+    pictures, captions = Path(__file__).parent, Path(__file__).parent / "project/captions.csv"
+    found = relocated([pictures, captions], pictures / "project/runs/a", pictures / "archive/runs/a")
+    assert found == {pictures: pictures, captions: captions}
+
+
+def test_a_project_whose_runs_lie_behind_a_link_can_be_moved(new, tmp_path):
+    (tmp_path / "scratch").mkdir()
+    Path("runs").symlink_to(tmp_path / "scratch")
+    new.capt(f"prepare {OWN}")
+    os.chdir(Path.cwd().rename(tmp_path / "moved"))
+    assert f"data.captions={Path.cwd()}/captions.json" in new.capt("status").out
+
+
+def test_captions_of_a_picture_that_was_replaced_are_not_scored(trained):
+    shutil.copy("scenes/images/scene-000000.png", "scenes/images/scene-000009.png")
+    for _ in range(2):
+        trained.fails("score", "have changed since")
+        trained.capt("extract-features")
+
+
+def test_a_setting_of_a_stage_whose_result_is_given_gets_a_note(trained):
+    said = trained.capt("status --run-dir b --model runs/tiny --set xe.epochs=4").err
+    assert "xe.epochs has no effect, since a trained model is given" in said

@@ -128,3 +128,15 @@ def test_a_part_that_is_cut_short_while_it_is_read_is_not_taken_for_zeros(traine
     part.with_name("cut").replace(part)
     with pytest.raises(InputError, match="cut short"):
         features["29"]
+
+
+def test_a_note_in_a_table_of_scores_makes_it_the_users(trained):
+    trained.capt("score --per-image each.csv")
+    with Path("each.csv").open("a") as table:
+        table.write("# the second is wrong\r\n")
+    trained.fails("score --per-image each.csv", "each.csv")
+
+
+def test_an_export_does_not_keep_the_previous_one_in_place_of_its_input(trained):
+    trained.capt("export --out m.previous.h5")
+    trained.fails("export --model m.previous.h5 --out m.h5", "written over")
