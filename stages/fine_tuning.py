@@ -1,9 +1,4 @@
-"""Fine-tuning: every weight is kept, and each vocabulary grows at its end.
-
-The start competes as epoch 0 only if it lacks no word, name or predicate. Otherwise keeping it would lose
-what the new data were added to teach, of which validation may hold no example. Nor does it if it may have
-learned from validation pictures, since it would win by memory.
-"""
+"""Fine-tuning: every weight is kept, and each vocabulary grows at its end."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -21,21 +16,22 @@ from ..core.models.relationship_detector import NameNetwork, PairNetwork
 from ..core.models.weights import Renumbering, carry_over
 from ..core.text.codec import Codec, most_frequent
 from ..core.training.crew import Crew
+from ..core.training.loop import Contest
 from .job import Job
 from .learned import learned_in_dataset
 from .selection import trainable
 from .starting_point import Start, starting_point
 
 
-def validation_is_new(job: Job, crew: Crew) -> bool:
-    """Whether there is a start, and it is known to have learned from none of the validation pictures."""
+def contest(job: Job, crew: Crew, whole: bool) -> Contest:
+    """The new data may teach what validation does not show, so the start loses ties. It stays out unless it
+    is `whole`, lacking no word, name or predicate. So it does if it could win by remembering the pictures."""
 
-    def ask() -> bool:
-        if (start := starting_point(job.workspace)) is None:
-            return False
-        return learned_in_dataset(job.workspace, [start.captioner], trainable(job.workspace, "val")) == set()
+    def validation_is_new() -> bool:
+        start, validation = starting_point(job.workspace), trainable(job.workspace, "val")
+        return start is not None and learned_in_dataset(job.workspace, [start.captioner], validation) == set()
 
-    return crew.from_leader(ask)
+    return "loses ties" if whole and crew.from_leader(validation_is_new) else "stays out"
 
 
 def _grown(old: Sequence[str], new: Sequence[str]) -> list[str]:

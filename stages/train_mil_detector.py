@@ -25,7 +25,7 @@ from ..core.training.crew import Crew
 from ..core.training.multi_instance import Example, NameObjective, PredicateObjective
 from ..core.training.snapshot import Epoch
 from ..core.vision.regions import NO_CLASS, Regions
-from .fine_tuning import continue_detector, grown_triples, validation_is_new
+from .fine_tuning import contest, continue_detector, grown_triples
 from .job import Job
 from .selection import trainable
 from .stage import stage
@@ -159,7 +159,7 @@ class _Course:
             self.hardware,
             phase=phase,
             earlier=self._phases(),
-            start_competes=whole and validation_is_new(self.job, self.crew),
+            start=contest(self.job, self.crew, whole),
         )
 
     def _phases(self) -> dict[str, int]:

@@ -45,7 +45,8 @@ def _train(job: Job, crew: Crew) -> list[str]:
     if settings.xe_fade or settings.xe_floor:
         captions = [[codec.encode(caption) for caption in entry.captions] for entry in entries]
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
-    history = fit(job, crew, "scst", objective, hardware, start_competes=True)
+    # Its one aim is the measure of validation, so a tie shows nothing gained.
+    history = fit(job, crew, "scst", objective, hardware, start="wins ties")
     save_model(job, crew, replace(start.card, history=history), model)
     return [summary_of(history)]
 

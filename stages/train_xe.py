@@ -16,7 +16,7 @@ from ..core.training.captioning import CrossEntropy, PerImage
 from ..core.training.crew import Crew
 from ..core.training.sizing import LIMIT, max_length_for, min_count_for
 from .captioning import Feed, build_captioner, validator
-from .fine_tuning import continue_captioner, grown_codec, validation_is_new
+from .fine_tuning import contest, continue_captioner, grown_codec
 from .job import Job
 from .selection import trainable
 from .stage import stage
@@ -65,7 +65,7 @@ def _train(job: Job, crew: Crew) -> list[str]:
         f"{sum(map(len, captions)):,} captions, {shape.words:,} words, "
         f"{size:,} weights ({described(hardware, crew)})."
     )
-    history = fit(job, crew, "xe", objective, hardware, start_competes=whole and validation_is_new(job, crew))
+    history = fit(job, crew, "xe", objective, hardware, start=contest(job, crew, whole))
     card = CaptionerCard(
         shape, codec, feed.features.source, feed.graphs.source if feed.graphs else {}, history
     )

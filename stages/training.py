@@ -24,7 +24,7 @@ from ..core.errors import CaptError, InputError, counted
 from ..core.hardware import Hardware
 from ..core.models.weights import weights_of
 from ..core.training.crew import Crew
-from ..core.training.loop import Diverged, Objective, Schedule, Trainer
+from ..core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
 from ..core.training.snapshot import Epoch, Snapshot, best_epoch, epochs_in
 from .freshness import continues, differences, without_epochs
 from .job import Job
@@ -44,7 +44,7 @@ def fit(
     *,
     phase: str = "",
     earlier: Mapping[str, int] | None = None,
-    start_competes: bool = False,
+    start: Contest = "stays out",
 ) -> list[Epoch]:
     """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
     settings: TrainingSettings = getattr(job.settings, section)
@@ -62,7 +62,7 @@ def fit(
         crew=crew,
         micro_batch_size=settings.micro_batch_size,
         save_minutes=settings.save_minutes,
-        start_competes=start_competes,
+        start=start,
     )
     if (laps := trainer.schedule.laps(len(objective))) > 1:
         job.progress.note(

@@ -106,7 +106,7 @@ def trained(name, crew=ALONE, micro_batch_size=None):
     # A low rate, since Adam makes a whole step out of a gradient that is only rounding.
     schedule, cpu = Schedule(2, 3, 1e-5, 0, 1.0, 1, 0.0, clip=1e9), Hardware(torch.device("cpu"), False)
     trainer = Trainer(
-        name, objective, schedule, 0, cpu, 1, id, QUIET, log, crew, micro_batch_size, start_competes=True
+        name, objective, schedule, 0, cpu, 1, id, QUIET, log, crew, micro_batch_size, start="wins ties"
     )
     return {"epochs": [[epoch.training, epoch.validation] for epoch in trainer.train()], "steps": gradients}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -22,6 +22,9 @@ from ..signals import Stop, stop_requests
 from .averaging import MovingAverage
 from .crew import ALONE, Crew, ProcessLost
 from .snapshot import Epoch, Position, Snapshot, Step, Weights, best_epoch
+
+Contest = Literal["stays out", "loses ties", "wins ties"]
+"""Whether the weights that a model comes with are validated as epoch 0, and compete to be the best."""
 
 
 class Lottery(NamedTuple):
@@ -126,8 +129,7 @@ class Trainer:
     crew: Crew = ALONE
     micro_batch_size: int | None = None
     save_minutes: float = 10.0
-    start_competes: bool = False
-    """Whether the weights that the model comes with are validated as epoch 0, and kept unless beaten."""
+    start: Contest = "stays out"
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
@@ -138,7 +140,7 @@ class Trainer:
         self._average = MovingAverage(self._model, span)
         self._position = Position()
         self._best: Weights = {}
-        self._start = weights_of(self._model) if self.start_competes else {}
+        self._start = weights_of(self._model) if self.start != "stays out" else {}
         self._unsaved, self._saved_at = True, time.monotonic()
 
     def resume(self, snapshot: Snapshot) -> None:
@@ -189,7 +191,7 @@ class Trainer:
         current = weights_of(self._model)
         load_weights(self._model, start)
         try:
-            epoch = Epoch(0, {}, self._validation())
+            epoch = Epoch(0, {}, self._validation(), wins_ties=self.start == "wins ties")
         finally:
             load_weights(self._model, current)
         history.insert(0, epoch)

@@ -27,6 +27,7 @@ class Epoch:
     """Means over the epoch's steps."""
     validation: dict[str, float]
     """The first one chooses the best weights, and more is better."""
+    wins_ties: bool = False
 
     @property
     def merit(self) -> float:
@@ -41,8 +42,8 @@ class Epoch:
 
 
 def best_epoch(history: list[Epoch]) -> Epoch:
-    """Of equals, the last. But the starting weights must be beaten, as a tie shows nothing gained."""
-    return max(history, key=lambda epoch: (epoch.merit, epoch.number == 0, epoch.number))
+    """Of equals, the last, unless one wins ties."""
+    return max(history, key=lambda epoch: (epoch.merit, epoch.wins_ties, epoch.number))
 
 
 def epochs_in(history: list[Epoch]) -> int:

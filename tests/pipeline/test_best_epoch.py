@@ -1,5 +1,6 @@
 """Which weights training keeps. Validation is scripted, so that no test depends on what a model learns."""
 
+import itertools
 import json
 import os
 import signal
@@ -83,10 +84,17 @@ def test_scst_keeps_the_epoch_that_is_best_at_its_own_reward(
 
 def test_fine_tuning_that_does_harm_keeps_a_start_that_lacks_nothing(trained, validate_as, monkeypatch):
     validate_as(0.8, 0.1, 0.2)
-    monkeypatch.setattr(multi_instance, "mean_average_precision", lambda *_: 0.5)
+    falling = itertools.count(0, -1)
+    monkeypatch.setattr(multi_instance, "mean_average_precision", lambda *_: float(next(falling)))
     trained.capt(f"run train-xe --run-dir b --init-from {trained.run}/xe.h5")
     assert same_weights("b/xe.h5", trained.run / "xe.h5")
     assert same_weights("b/mil.h5", trained.run / "mil.h5", open_detector)
+
+
+def test_a_tie_goes_to_the_start_in_scst_and_to_the_new_data_in_fine_tuning(trained, validate_as):
+    validate_as(*[0.0] * 5)
+    said = trained.capt(f"run train-scst --run-dir b --init-from {trained.run}/xe.h5").err
+    assert "train-xe: best at epoch 2 of 2" in said and "train-scst: best at epoch 0 of 1" in said
 
 
 @pytest.mark.parametrize("change", [{"sentences": [{"raw": "a zebra"}]}, {"split": "val"}])

@@ -99,7 +99,13 @@ def test_a_run_is_tuned_from_its_own_model_once_for_each_new_lot_of_pictures(tra
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["", "/xe.h5"])
-def test_a_stopped_tuning_of_a_runs_own_model_goes_on_from_the_same_start(trained, before_each, source):
+def test_a_stopped_tuning_of_a_runs_own_model_goes_on_from_the_same_start(
+    trained, before_each, monkeypatch, source
+):
+    monkeypatch.setattr(
+        "capt.stages.captioning.cider_d", lambda *_: 0.0
+    )  # so that the tuned weights are kept
+
     def stop_in_scst(call):
         if call == 5:  # names, predicates, and two epochs of cross-entropy come first
             raise StoppedEarly("Stopped.")
@@ -154,7 +160,7 @@ def test_training_on_two_splits_is_training_on_their_union(new):
 
     new.edit("captions.json", say_zebra)
     result = new.capt("run --train-on test,train")
-    assert "trained on the test split" in result.err
+    assert "trained on 3 of these 3 images" in result.err
     assert "zebra" in open_captioner(new.run / "scst.h5").card.codec.vocabulary
 
     document = json.loads(Path("captions.json").read_text())

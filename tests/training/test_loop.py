@@ -83,7 +83,7 @@ def test_the_model_ends_with_the_weights_that_validated_best():
 )
 def test_starting_weights_that_compete_are_kept_unless_an_epoch_beats_them(merits, best):
     objective = Regression(merits)
-    history = trainer(objective, epochs=2, averaging=1.0, start_competes=True).train()
+    history = trainer(objective, epochs=2, averaging=1.0, start="wins ties").train()
     assert [epoch.number for epoch in history] == [0, 1, 2] and objective.steps == 6
     assert objective.validated[0].equal(Regression().model[1].weight)
     assert [objective.model[1].weight.equal(each) for each in objective.validated] == [
@@ -94,13 +94,19 @@ def test_starting_weights_that_compete_are_kept_unless_an_epoch_beats_them(merit
 @pytest.mark.parametrize("merits", [[0.7, 0.1, 0.3], [0.2, 0.5, 0.3], [0.1, 0.2, 0.3]])
 def test_a_state_without_epoch_0_goes_on_to_the_end_of_a_run_that_had_it(merits):
     unbroken, saved = Regression(merits), []
-    history = trainer(unbroken, epochs=2, averaging=1.0, start_competes=True).train()
+    history = trainer(unbroken, epochs=2, averaging=1.0, start="wins ties").train()
     trainer(Regression([merits[1]]), epochs=1, averaging=1.0, saved=saved).train()
     resumed = Regression([merits[0], merits[2]])
-    second = trainer(resumed, epochs=2, averaging=1.0, start_competes=True)
+    second = trainer(resumed, epochs=2, averaging=1.0, start="wins ties")
     second.resume(saved[-1])
     assert second.train() == history
     assert resumed.model[1].weight.equal(unbroken.model[1].weight)
+
+
+def test_starting_weights_that_lose_ties_give_way_where_validation_cannot_tell():
+    objective = Regression([0.0, 0.0, 0.0])
+    trainer(objective, epochs=2, start="loses ties").train()
+    assert objective.model[1].weight.equal(objective.validated[2])
 
 
 def test_an_epoch_of_a_small_set_is_whole_passes_each_in_a_new_order():
@@ -132,9 +138,7 @@ def test_steps_are_clipped_and_their_rate_warms_up_and_decays(monkeypatch):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
 @pytest.mark.parametrize("step", [1, 3, 5])
-@pytest.mark.parametrize(
-    ("options", "steps"), [({}, 9), ({"min_epoch_steps": 6, "start_competes": True}, 18)]
-)
+@pytest.mark.parametrize(("options", "steps"), [({}, 9), ({"min_epoch_steps": 6, "start": "wins ties"}, 18)])
 def test_a_run_stopped_by_a_signal_resumes_bit_for_bit(number, step, options, steps):
     unbroken, resumed, saved = Regression(), Regression(), []
     history = trainer(unbroken, **options).train()
