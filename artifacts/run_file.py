@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import CaptError, InputError
+from .checkpoints import open_captioner
 from .files import discard, read_json, write_json
 from .record import Format, Record, validated
 from .relocation import first_folder, place_of, relocated
@@ -15,7 +16,6 @@ from .turns import in_turn
 
 RUN = Format("capt.run", 2, "run", (".json",))
 
-_DEFAULTS_OF_VERSION_1 = {"model.max_length": 16}
 _NO_PATHS = ("features.detr_model", "slurm.")
 """These may begin with a slash too, but are recorded or passed on as they are spelled."""
 
@@ -43,7 +43,7 @@ def read_run_file(run_dir: Path) -> RunFile | None:
         return read_run_file(run_dir)  # On NFS, another node has replaced it since it was opened.
     record, run = Record.read(document, RUN, path), validated(RunFile, document, path)
     if record.version == 1:
-        run = replace(run, defaults=_DEFAULTS_OF_VERSION_1)
+        run = replace(run, defaults=_defaults_of_version_1(run_dir, run))
     values = {key: value for key, value in run.overrides.items() if not key.startswith(_NO_PATHS)}
     data = _paths([run.recipe, *(value for key, value in values.items() if key.startswith("data."))])
     written_in = Path(str(document.get("written_in") or first_folder(path, data)))
@@ -56,6 +56,14 @@ def read_run_file(run_dir: Path) -> RunFile | None:
 
     overrides = run.overrides | {key: followed(value) for key, value in values.items()}
     return replace(run, recipe=followed(run.recipe), overrides=overrides)
+
+
+def _defaults_of_version_1(run_dir: Path, run: RunFile) -> dict[str, Any]:
+    """Captions were cut to 16 words, or to the length of the model that was tuned."""
+    with suppress(InputError):
+        if run.overrides.get("files.init_from"):
+            return {"model.max_length": open_captioner(run_dir / "init.h5").card.codec.max_length}
+    return {"model.max_length": 16}
 
 
 def remembered_paths(run_dir: Path) -> list[Path]:

@@ -69,7 +69,7 @@ def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
 
 def default_settings(model: ModelFile[CaptionerCard], has_labels: bool) -> Values:
     """These hold where the recipe is silent."""
-    values: Values = {"model.max_length": model.card.codec.max_length}
+    values: Values = {}
     if isinstance(model.card.shape, ChartShape) and not has_labels:
         values["features.labels"] = "ocr"
     settings = _settings(model.exported.settings if model.exported else {})

@@ -46,7 +46,7 @@ def build_page(job: Job, scores: Report | None, trainings: list[Training]) -> Pa
         relations=_relations(scores) if scores else [],
         measure=measure,
         per_image=[100 * candidate.merit for candidate in candidates if candidate.merit is not None],
-        trainings=[each._replace(history=[e for e in each.history if e.number]) for each in trainings],
+        trainings=trainings,
         galleries=shown,
         settings=_settings(workspace, scored=scores is not None),
     )

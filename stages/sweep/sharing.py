@@ -87,7 +87,7 @@ def _borrow_training(
 
     def progress(model: Path) -> int:
         head = read_state_head(state_path(model)) if continues(state_path(model), wanted, epochs) else None
-        return len(head[1].history) if head else -1
+        return head[1].epochs_done if head else -1
 
     finished = _made_from(workspace, stage, wanted, others)
     furthest = max([path, *others], key=progress)  # Of equals, the cell's own.

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -103,3 +104,12 @@ def test_a_start_that_lacks_a_word_or_knows_the_answers_does_not_compete(trained
     trained.edit("captions.json", lambda document: document["images"][0].update(change))
     said = trained.capt(f"run train-xe --run-dir b --init-from {trained.run}/xe.h5").err
     assert "train-xe: best at epoch 1 of 2" in said
+
+
+def test_the_report_rings_the_starting_weights_where_they_were_kept(trained, validate_as):
+    validate_as(0.8, 0.1)
+    trained.capt("train-scst --force")
+    trained.capt("run")
+    card = (trained.run / "report.html").read_text().partition("<h3>Self-critical</h3>")[2]
+    assert re.findall(r'<circle class="kept"[^>]*><title>(.*?)<', card) == ["epoch 0: 0.800"]
+    assert '<tr class="kept"><td>0, the start</td>' in card

@@ -1,3 +1,5 @@
+import pytest
+
 from capt.artifacts.checkpoints import open_captioner
 
 TRAIN = "run train-xe --set model.graph=false --set model.tags=none --set xe.epochs=1"
@@ -24,9 +26,10 @@ def test_captions_that_are_cut_are_counted(new):
     assert "cuts 2 captions to 30 words. The longest, of image 2, has 45" in said
 
 
-def test_fine_tuning_on_shorter_captions_keeps_the_length(new):
+@pytest.mark.parametrize(("longest", "length"), [(3, 40), (50, 50)])
+def test_fine_tuning_keeps_the_length_or_raises_it(new, longest, length):
     give_captions(new, 40)
     new.capt(TRAIN)
-    give_captions(new, 3)
+    give_captions(new, longest)
     new.capt(f"{TRAIN} --run-dir b --init-from {new.run}")
-    assert open_captioner(new.run.parents[1] / "b/xe.h5").card.codec.max_length == 40
+    assert open_captioner(new.run.parents[1] / "b/xe.h5").card.codec.max_length == length

@@ -201,7 +201,7 @@ def test_readers_see_one_whole_version_while_a_writer_replaces_it(tmp_path):
 
 def test_a_model_replaced_after_its_card_was_read_gives_no_weights(trained):
     model = open_captioner(trained.run / "xe.h5")
-    (trained.run / "scst.h5").replace(trained.run / "xe.h5")
+    trained.capt("train-xe --force --epochs 1 --seed 5")
     with pytest.raises(CaptError, match=r"xe\.h5 was replaced while"):
         model.weights()
 

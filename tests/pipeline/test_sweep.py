@@ -1,5 +1,6 @@
 import errno
 import gc
+import itertools
 import json
 import os
 import signal
@@ -56,6 +57,8 @@ def digest(project, model):
 
 def test_cells_share_what_they_have_in_common_and_equal_runs_of_their_own(new, monkeypatch):
     Path("sweep.toml").write_text(ROWS)
+    rising = itertools.count()  # so that SCST gives another model than it began with
+    monkeypatch.setattr("capt.stages.captioning.cider_d", lambda *_: float(next(rising)))
     first = new.capt("sweep sweep.toml")
     assert [first.ran.count(stage) for stage in ("train-xe", "train-scst", "decode")] == [2, 2, 5]
     assert first.err.count("Extracting") == 1
