@@ -19,7 +19,7 @@ test-slow: $(READY)  ## pretrained models, the report in Chromium, packaging, th
 	$(BIN)/pytest -m 'slow and not java'
 
 test-slurm: $(READY)  ## the demo through a private, real Slurm; needs root
-	$$([ "$$(id -u)" = 0 ] || echo sudo) tests/slurm/cluster.sh $(BIN)/python tests/slurm/scenarios.py $(SCENARIOS)
+	$$([ "$$(id -u)" = 0 ] || echo sudo) tests/e2e/slurm/cluster.sh $(BIN)/python tests/e2e/slurm/scenarios.py $(SCENARIOS)
 
 bench: $(READY)  ## every stage's speed, beside plain PyTorch and the machine's limit
 	$(BIN)/python benchmarks/speed.py $(BENCH)

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .files import read_json, write_json
-from .guard import check_output
-from .record import Format, Origin, Record, validated
+from .storage.files import read_json, write_json
+from .storage.guard import check_output
+from .storage.record import Format, Origin, Record, validated
 
 RECORD = Format("capt.caption-rows", 2, "caption", (".json",))
 

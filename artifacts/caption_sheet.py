@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, get_args
 from ..core.errors import InputError
 from .caption_record import record_path
 from .caption_rows import Row, Status, as_cell, as_json, as_text
-from .encodings import decode_text
-from .files import check_locks, read_bytes, write_text
 from .image_folder import is_image_name
-from .record import Format, digest_of
+from .storage.encodings import decode_text
+from .storage.files import check_locks, read_bytes, write_text
+from .storage.record import Format, digest_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SHEET = Format(

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from .dataset import ImageId
-from .files import read_json, write_json, write_text
-from .guard import check_output
-from .record import Format, Origin, Record, digest_of, validated
+from .storage.files import read_json, write_json, write_text
+from .storage.guard import check_output
+from .storage.record import Format, Origin, Record, digest_of, validated
 
 
 def record_path(captions: Path) -> Path:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import InputError
-from ..core.models.shapes import CaptionerShape, ChartShape, DetectorShape
-from ..core.text.codec import Codec
-from ..core.training.snapshot import Epoch, Position, Snapshot, Weights
-from . import hdf5
+from ..core.models.configs import CaptionerShape, ChartShape, DetectorShape
+from ..core.text.tokenizer import Codec
+from ..core.training.state import Epoch, Position, Snapshot, Weights
 from .networks import Probes
-from .record import Format, Origin, Record, digest_of, validated
+from .storage import hdf5
+from .storage.record import Format, Origin, Record, digest_of, validated
 
 DETECTOR = Format("capt.detector", 1, "train-mil-detector")
 CAPTIONER = Format("capt.captioner", 2, "run")

@@ -11,10 +11,10 @@ from pydantic import StrictInt
 
 from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
-from .files import atomic, parse_json, read_text
-from .record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
-from .relocation import first_folder, relocated
 from .run_file import remembered_paths
+from .storage.files import atomic, parse_json, read_text
+from .storage.record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
+from .storage.relocation import first_folder, relocated
 
 DATASET = Format("capt.dataset", 1, "prepare", (".json",))
 

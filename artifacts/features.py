@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.vision.regions import Regions
-from .parts import PartReader
-from .record import Arrays, Format
+from .storage.parts import PartReader
+from .storage.record import Arrays, Format
 
 FEATURES = Format("capt.features", 1, "extract-features")
 

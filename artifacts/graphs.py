@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..core.models.graph import Graph
-from .parts import PartReader
-from .record import Format
+from ..core.models.detector.graph import Graph
+from .storage.parts import PartReader
+from .storage.record import Format
 
 GRAPHS = Format("capt.graphs", 1, "build-graphs")
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from . import hdf5
 from .captions import CAPTIONS, record_path
-from .files import read_json
+from .storage import hdf5
+from .storage.files import read_json
 
 
 def format_of(path: Path) -> str | None:

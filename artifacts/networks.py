@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from .files import read_json, write_json
-from .parts import parts_folder
-from .record import validated
+from .storage.files import read_json, write_json
+from .storage.parts import parts_folder
+from .storage.record import validated
 
 Probes = dict[str, list[float]]
 

@@ -8,8 +8,8 @@ from PIL.PngImagePlugin import PngInfo
 
 from ..core.vision.scenes import SIDE
 from .dataset import Box
-from .files import atomic
-from .record import Format
+from .storage.files import atomic
+from .storage.record import Format
 
 _CHUNK = "capt"
 

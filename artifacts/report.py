@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core import figures
-from ..core.training.snapshot import Epoch, best_epoch
-from .files import write_text
-from .record import Format, Origin, Record, digest_of
+from ..core.training.state import Epoch, best_epoch
 from .scores import Report
+from .storage.files import write_text
+from .storage.record import Format, Origin, Record, digest_of
 
 if TYPE_CHECKING:
     from jinja2 import Template

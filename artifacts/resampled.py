@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..core.over_seeds import Sample
-from . import hdf5
-from .record import Format, Origin
+from .storage import hdf5
+from .storage.record import Format, Origin
 
 RESAMPLED = Format("capt.resampled-scores", 1, "sweep")
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..core.errors import CaptError, InputError
 from .checkpoints import open_captioner
-from .files import discard, read_json, write_json
-from .record import Format, Record, validated
-from .relocation import first_folder, place_of, relocated
-from .turns import in_turn
+from .storage.files import discard, read_json, write_json
+from .storage.record import Format, Record, validated
+from .storage.relocation import first_folder, place_of, relocated
+from .storage.turns import in_turn
 
 RUN = Format("capt.run", 2, "run", (".json",))
 

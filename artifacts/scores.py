@@ -14,9 +14,9 @@ from ..core.errors import InputError
 from ..core.metrics import Diagnostics, Interval, Scores, fact_scores
 from ..core.metrics.ngrams import Floats
 from ..core.metrics.scorer import METRICS, names_of
-from .files import read_json, write_json, write_text
-from .record import Format, Origin, Record, digest_of, validated
-from .results import Result
+from .caption_formats.results import Result
+from .storage.files import read_json, write_json, write_text
+from .storage.record import Format, Origin, Record, digest_of, validated
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")

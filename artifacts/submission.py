@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .files import read_json, write_json
-from .record import Format, Record, validated
+from .storage.files import read_json, write_json
+from .storage.record import Format, Record, validated
 from .sweep_file import SweepFile
 
 T = TypeVar("T")

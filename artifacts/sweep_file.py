@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from .record import validated
-from .toml import parse_toml, read_toml_text
+from .storage.record import validated
+from .storage.toml import parse_toml, read_toml_text
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..core.training.snapshot import Epoch, Step
-from .files import write_text
-from .record import Format
+from ..core.training.state import Epoch, Step
+from .storage.files import write_text
+from .storage.record import Format
 
 Row = dict[str, Any]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.text.triples import Parse, Tag, Triple
-from .files import read_json, write_text
-from .guard import rows_have_keys
-from .record import Format, Origin, Record, digest_of, validated
+from .storage.files import read_json, write_text
+from .storage.guard import rows_have_keys
+from .storage.record import Format, Origin, Record, digest_of, validated
 
 TRIPLES = Format("capt.triples", 1, "parse-triples", (".json",))
 

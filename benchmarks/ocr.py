@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from capt.core.charts.chart import CHART_TYPES
-from capt.core.charts.ocr import LabelReader
-from capt.stages.synthesize import synthesize
+from capt.core.reading.ocr.labels import LabelReader
+from capt.stages.synthesize.work import synthesize
 from capt.stages.workspace import Workspace
 
 

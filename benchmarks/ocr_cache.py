@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from capt.core.reading.networks import Frames, Networks, Pixels
+from capt.core.reading.ocr.networks import Frames, Networks, Pixels
 
 
 class CachedNetworks(Networks):

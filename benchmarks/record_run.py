@@ -7,10 +7,10 @@ import json
 import sys
 from pathlib import Path
 
-from capt.artifacts import hdf5
 from capt.artifacts.scores import read_scores
+from capt.artifacts.storage import hdf5
 from capt.artifacts.triples import read_triples_record
-from capt.stages.catalog import FORMATS
+from capt.stages.engine.catalog import FORMATS
 
 
 def main(run: Path) -> None:

@@ -24,13 +24,13 @@ import numpy as np
 from capt.artifacts.dataset import Entry
 from capt.artifacts.features import FEATURES, Features, regions_as_arrays
 from capt.artifacts.graphs import GRAPHS, Graphs
-from capt.artifacts.parts import PartWriter, parts_folder
-from capt.artifacts.record import Origin
+from capt.artifacts.storage.parts import PartWriter, parts_folder
+from capt.artifacts.storage.record import Origin
 from capt.cli.main import main
-from capt.core.models.graph import Graph
+from capt.core.models.detector.graph import Graph
 from capt.core.processes import usable_cores
 from capt.core.vision.regions import Regions
-from capt.stages.catalog import STAGES
+from capt.stages.engine.catalog import STAGES
 
 # 36 regions of 2,028 numbers, as large as COCO's, and networks so small that they hide nothing.
 RECIPE = """
@@ -126,10 +126,10 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
     from capt.core.allocator import keep_freed_memory
     from capt.core.hardware import choose_hardware
     from capt.core.progress import SILENT
-    from capt.core.text.codec import Codec
+    from capt.core.text.tokenizer import Codec
     from capt.core.training.captioning import CrossEntropy
     from capt.core.training.loop import Schedule, Trainer
-    from capt.stages.captioning import Feed
+    from capt.stages.trained.captioning import Feed
 
     class OnlyLoading(CrossEntropy):
         def measure(self, batch: Any) -> dict[str, torch.Tensor]:

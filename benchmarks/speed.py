@@ -20,7 +20,7 @@ import torch
 from rich.console import Console
 from rich.table import Table
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # for the plain versions
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/support"))  # for the plain versions
 
 from scoring import processor
 from speed_rows import charts, extraction, photographs

@@ -12,12 +12,12 @@ import runpy
 import zipfile
 from pathlib import Path
 
-from capt.artifacts.sources import read_captions
+from capt.artifacts.caption_formats.sources import read_captions
 from capt.core.metrics import tokenize
 from capt.core.metrics.java import TIME_LIMIT, shipped
 from capt.core.metrics.original import tokenize_in_java
 
-GENERATOR = Path(__file__).parents[1] / "tests" / "awkward_captions.py"
+GENERATOR = Path(__file__).parents[1] / "tests/support" / "awkward_captions.py"
 
 
 def coco_captions() -> list[str]:

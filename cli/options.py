@@ -10,7 +10,7 @@ import typer
 
 from ..core.errors import InputError
 from ..core.shard import Shard
-from ..stages.configuration import parse_override, setting_fields
+from ..stages.settings.configuration import parse_override, setting_fields
 from ..stages.workspace import Workspace
 from .advice import advise_on
 from .terminal import PROGRESS

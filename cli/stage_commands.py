@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from ..artifacts.files import read_users_text, split_lines, write_text
-from ..artifacts.guard import check_output
+from ..artifacts.storage.files import read_users_text, split_lines, write_text
+from ..artifacts.storage.guard import check_output
 from ..artifacts.triples import TRIPLE_LINES
 from ..core.errors import InputError
 from ..core.shard import Shard
-from ..stages.job import Outcome
-from ..stages.stage import run_stage
+from ..stages.engine.context import Outcome
+from ..stages.engine.running import run_stage
 from .options import (
     ENCODING,
     FILES,
@@ -88,7 +88,7 @@ def parse_triples(
         raise InputError(
             "--shard divides a dataset's captions, and not --text. Divide that file with `split`."
         )
-    from ..stages.parse_triples import parse_captions
+    from ..stages.parse_triples.work import parse_captions
 
     check_output(out, TRIPLE_LINES, text)
     workspace = call.workspace()

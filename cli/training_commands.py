@@ -1,9 +1,9 @@
 """A command for each trainer: its flags, and one call."""
 
+from .distributed import data_parallel
 from .options import FILES, HARDWARE, MODEL, Call, Flag, Force, Out, with_settings
 from .stage_commands import INIT_FROM, TRAIN_ON, run_and_report
 from .time_limit import MaxMinutes
-from .together import data_parallel
 
 
 def _training(section: str) -> list[Flag]:

@@ -12,23 +12,23 @@ import torch
 
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
 from ..artifacts.checkpoints import CaptionerCard, ModelFile, open_detector
-from ..artifacts.record import Origin
+from ..artifacts.storage.record import Origin
 from ..core.errors import InputError, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble, Images
+from ..core.models.configs import ChartShape
 from ..core.models.explain import Explanation, explain
-from ..core.models.layout import moved
+from ..core.models.layers.layout import moved
 from ..core.models.search import BeamSearch, Hypothesis, Sampling
-from ..core.models.shapes import ChartShape
 from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
 from ..core.vision.images import UnreadableImage
-from .caption_details import as_chart_row, scene_graph
-from .captioning import batch_of, check_captions, graph_builder, restored, shared_codec
-from .image_files import image_names, read_image
-from .inheritance import detector_of
-from .origins import features_origin
-from .raw_images import Decoded, Eyes
+from .caption_io.image_files import image_names, read_image
+from .engine.origins import features_origin
+from .trained.caption_details import as_chart_row, scene_graph
+from .trained.captioning import batch_of, check_captions, graph_builder, restored, shared_codec
+from .trained.inheritance import detector_of
+from .trained.raw_images import Decoded, Eyes
 from .workspace import Workspace
 
 Name = str | os.PathLike[str]

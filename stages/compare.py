@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..artifacts.columns import USUAL, Wanted
+from ..artifacts.caption_formats.columns import USUAL, Wanted
 from ..artifacts.scores import defined
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
 from .evaluation import Benchmark
-from .pairing import ReferenceSet, System, note_subset, read_system
+from .evaluation.pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
 
 

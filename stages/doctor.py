@@ -14,12 +14,12 @@ from typing import Literal
 from ..artifacts.checkpoints import CaptionerCard, ModelFile
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
+from .engine.origins import features_origin
 from .fetch import Download, needed, spice, stanza
-from .inheritance import imported, probes_of
-from .networks import check_settings, check_weights
-from .origins import features_origin
 from .settings import Settings
-from .starting_point import reused_models
+from .trained.inheritance import imported, probes_of
+from .trained.networks import check_settings, check_weights
+from .trained.starting_point import reused_models
 from .workspace import Workspace
 
 LEAST_FREE_BYTES = 10**9
@@ -168,7 +168,7 @@ def _weights(workspace: Workspace, models: list[ModelFile[CaptionerCard]]) -> st
     from ..core.hardware import choose_hardware
     from ..core.vision.hub import offline
     from ..core.vision.probe import probe
-    from .extract_features import build_extractor
+    from .extract_features.work import build_extractor
 
     origin = features_origin(workspace)
     for model in models:
@@ -192,7 +192,7 @@ def _java() -> str:
 
 
 def _ocr() -> str:
-    from ..core.charts.ocr import LabelReader
+    from ..core.reading.ocr.labels import LabelReader
 
     LabelReader()
     return f"rapidocr {metadata.version('rapidocr')}, whose models come with it"

@@ -4,16 +4,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, open_captioner, write_export
-from ..artifacts.files import sole_writer
-from ..artifacts.guard import check_output, previous
 from ..artifacts.networks import Probes
+from ..artifacts.storage.files import sole_writer
+from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
-from .inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
-from .job import Outcome
-from .learned import with_prints
-from .networks import NAMES, check_settings
-from .origins import features_origin
+from .engine.context import Outcome
+from .engine.origins import features_origin
+from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
+from .trained.learned import with_prints
+from .trained.networks import NAMES, check_settings
 from .workspace import Workspace
 
 
@@ -54,7 +54,7 @@ def _probes(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Probes:
     # The model has been parted from its features, so the networks that are here now must speak for them.
     from ..core.hardware import choose_hardware
     from ..core.vision.probe import probe
-    from .extract_features import build_extractor
+    from .extract_features.work import build_extractor
 
     origin, settings = features_origin(workspace), workspace.settings
     check_settings(model, origin.settings | origin.inputs)

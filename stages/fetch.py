@@ -11,10 +11,10 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
-from .catalog import Stage, pipeline
-from .inheritance import imported
+from .engine.catalog import Stage, pipeline
 from .settings import FeatureSettings, ScoreSettings, TripleSettings
-from .starting_point import reused_models
+from .trained.inheritance import imported
+from .trained.starting_point import reused_models
 from .workspace import Workspace
 
 

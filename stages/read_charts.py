@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 from ..artifacts.caption_rows import ChartRow
-from ..artifacts.record import Origin
+from ..artifacts.storage.record import Origin
 from ..core.errors import InputError
 from ..core.processes import in_processes, usable_cores
-from ..core.reading.networks import Networks
+from ..core.reading.ocr.networks import Networks
 from ..core.reading.reader import ChartReader, decode_chart
 from ..core.vision.images import UnreadableImage
-from .chart_rows import chart_row
-from .image_files import image_names, read_image
+from .caption_io.chart_rows import chart_row
+from .caption_io.image_files import image_names, read_image
 
 Name = str | os.PathLike[str]
 

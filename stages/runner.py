@@ -7,15 +7,15 @@ from ..core.errors import InputError
 from ..core.metrics.scorer import check_can_run
 from ..core.progress import QUIET, Progress
 from ..core.text.stanza_models import model_files
-from .catalog import read_record
-from .consistency import incomplete
-from .destination import check_destination
-from .freshness import Verdict, assess, open_shards
-from .job import Outcome
-from .origins import lexicon_of
-from .planning import plan
-from .selection import captioned, listed
-from .stage import refusal, run_stage
+from .engine.catalog import read_record
+from .engine.consistency import incomplete
+from .engine.context import Outcome
+from .engine.destination import check_destination
+from .engine.freshness import Verdict, assess, open_shards
+from .engine.origins import lexicon_of
+from .engine.plan import plan
+from .engine.running import refusal, run_stage
+from .engine.selection import captioned, listed
 from .workspace import Workspace
 
 

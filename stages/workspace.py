@@ -7,18 +7,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from ..artifacts.caption_formats.flickr import read_names
 from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
 from ..artifacts.dataset import Dataset, Entry, read_dataset, read_images_only
 from ..artifacts.features import Features
-from ..artifacts.flickr import read_names
 from ..artifacts.graphs import Graphs
-from ..artifacts.guard import previous
-from ..artifacts.named_images import places_of
+from ..artifacts.names import places_of
 from ..artifacts.run_file import RunFile, change_run_file, read_run_file
+from ..artifacts.storage.guard import previous
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
-from .configuration import Recipe, as_values, check_known, find_recipe, resolve
-from .inheritance import (
+from .settings import Settings
+from .settings.configuration import Recipe, as_values, check_known, find_recipe, resolve
+from .settings.recorded import idle_settings
+from .trained.inheritance import (
     binding_settings,
     default_settings,
     detector_of,
@@ -26,8 +28,6 @@ from .inheritance import (
     recipe_for_own_data,
     settings_in_use,
 )
-from .recorded_settings import idle_settings
-from .settings import Settings
 
 T = TypeVar("T")
 

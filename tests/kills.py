@@ -31,15 +31,15 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from capt.artifacts import hdf5, parts
 from capt.artifacts.checkpoints import CAPTIONER, DETECTOR, STATE, open_captioner, open_detector
 from capt.artifacts.features import FEATURES
 from capt.artifacts.graphs import GRAPHS
-from capt.artifacts.guard import previous
 from capt.artifacts.pictures import is_whole
+from capt.artifacts.storage import hdf5, parts
+from capt.artifacts.storage.guard import previous
 from capt.cli.main import main
-from capt.stages import sharding
-from capt.stages.catalog import STAGES
+from capt.stages.engine import sharding
+from capt.stages.engine.catalog import STAGES
 
 SETTINGS = """
 name = "tiny"
@@ -307,7 +307,9 @@ def _check_equal(found, expected):
 
 def import_all():
     names = ["torch._dynamo", *(f"capt.stages.{stage.module}" for stage in STAGES.values())]
-    names += [f"capt.cli.{kind}_commands" for kind in ("data", "stage", "training")] + ["capt.cli.scoring"]
+    names += [f"capt.cli.{kind}_commands" for kind in ("data", "stage", "training")] + [
+        "capt.cli.commands.scoring"
+    ]
     if find_spec("tensorboard"):
         names += ["tensorboard.compat.proto.event_pb2", "tensorboard.summary.writer.record_writer"]
     for name in names:

@@ -15,9 +15,9 @@ from pathlib import Path
 from types import ModuleType
 
 from capt.artifacts.dataset import Entry, write_entries
-from capt.artifacts.record import Origin
+from capt.artifacts.storage.record import Origin
 from capt.core.charts.facts import true_facts
-from capt.core.charts.figcap import figure_of
+from capt.core.charts.synthesis.figcap import figure_of
 
 from .order import Order
 from .proof import printed_labels

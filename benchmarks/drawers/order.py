@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from capt.core.charts.chart import Chart
-from capt.core.charts.varied.content import Content
-from capt.core.charts.varied.design import Design
-from capt.core.charts.varied.figure import VariedFigure
+from capt.core.charts.synthesis.varied.content import Content
+from capt.core.charts.synthesis.varied.design import Design
+from capt.core.charts.synthesis.varied.figure import VariedFigure
 
 _LETTER, _LINE = 7.2, 22
 """Rough pixels for a letter, and for a row of a legend."""

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capt.artifacts.dataset import Entry
-from capt.core.charts.varied import words
-from capt.core.charts.varied.dice import Dice
-from capt.core.charts.varied.labels import names, steps
+from capt.core.charts.synthesis.varied import words
+from capt.core.charts.synthesis.varied.dice import Dice
+from capt.core.charts.synthesis.varied.labels import names, steps
 
 
 def _labels(dice: Dice, least: int, most: int) -> list[str]:

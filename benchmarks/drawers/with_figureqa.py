@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from bokeh.embed import json_item
 
-from capt.core.charts.colours import colour_of
-from capt.core.charts.figcap import Figure
-from capt.core.charts.varied.figure import VariedFigure
+from capt.core.charts.synthesis.colours import colour_of
+from capt.core.charts.synthesis.figcap import Figure
+from capt.core.charts.synthesis.varied.figure import VariedFigure
 
 from .browser import easel
 from .order import Order

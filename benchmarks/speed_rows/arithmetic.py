@@ -10,8 +10,8 @@ from functools import partial
 
 import torch
 
-from capt.core.models.relationship_detector import GEOMETRY_WIDTH
-from capt.core.models.shapes import CaptionerShape, ChartShape, DetectorShape
+from capt.core.models.configs import CaptionerShape, ChartShape, DetectorShape
+from capt.core.models.detector.model import GEOMETRY_WIDTH
 
 from .turns import Setup, Watch
 from .work import EDGES, Work

@@ -8,11 +8,11 @@ import plain_batched
 import torch
 
 from capt.core.charts.chart import CHART_TYPES
-from capt.core.charts.figcap import Figure
-from capt.core.models.chart_captioner import ChartBatch, ChartCaptioner
-from capt.core.models.layout import moved
-from capt.core.models.shapes import ChartShape
-from capt.core.text.codec import Codec
+from capt.core.charts.synthesis.figcap import Figure
+from capt.core.models.charts.model import ChartBatch, ChartCaptioner
+from capt.core.models.configs import ChartShape
+from capt.core.models.layers.layout import moved
+from capt.core.text.tokenizer import Codec
 from capt.core.training.captioning import CrossEntropy
 
 from . import arithmetic

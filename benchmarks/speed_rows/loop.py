@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from capt.core.hardware import Hardware
 from capt.core.progress import QUIET
 from capt.core.training.loop import Lottery, Objective, Schedule, Trainer
-from capt.core.training.snapshot import Step
+from capt.core.training.state import Step
 
 CLIP = 5.0
 _STEPS = 1000

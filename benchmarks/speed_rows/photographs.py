@@ -10,11 +10,11 @@ import plain_batched
 import torch
 
 from capt.core.metrics import CiderReward
-from capt.core.models.layout import moved
-from capt.core.models.noisy_or import bag_loss
-from capt.core.models.relationship_detector import PairNetwork
+from capt.core.models.configs import DetectorShape
+from capt.core.models.detector.model import PairNetwork
+from capt.core.models.detector.noisy_or import bag_loss
+from capt.core.models.layers.layout import moved
 from capt.core.models.search import BeamSearch
-from capt.core.models.shapes import DetectorShape
 from capt.core.training.bags import Bag
 from capt.core.training.captioning import SelfCritical
 from capt.core.training.loop import Lottery

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from capt.artifacts.files import atomic
+from capt.artifacts.storage.files import atomic
 from capt.core.hardware import Hardware
-from capt.core.models.graph import Graph
-from capt.core.models.graph_encoder import PhotoBatch
-from capt.core.models.photo_captioner import PhotoCaptioner
-from capt.core.models.shapes import CaptionerShape
-from capt.core.text.codec import Codec
+from capt.core.models.configs import CaptionerShape
+from capt.core.models.detector.graph import Graph
+from capt.core.models.photographs.graph_encoder import PhotoBatch
+from capt.core.models.photographs.model import PhotoCaptioner
+from capt.core.text.tokenizer import Codec
 from capt.core.training.captioning import CrossEntropy
 from capt.core.vision.regions import Regions
 

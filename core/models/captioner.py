@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from .layout import PackedCaptions, Rows
-from .shapes import CaptionerShape, ChartShape
+from .configs import CaptionerShape, ChartShape
+from .layers.layout import PackedCaptions, Rows
 
 State = tuple[Tensor, ...]
 """Each tensor has a row for each caption being written."""

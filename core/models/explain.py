@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..text.triples import Tag
-from .attention import Attention
 from .captioner import Captioner, Images
-from .layout import PackedCaptions, moved
+from .layers.attention import Attention
+from .layers.layout import PackedCaptions, moved
 
 
 class Explanation(NamedTuple):

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from .captioner import Captioner, Predictions, State
-from .layout import PackedCaptions, Rows
-from .linear import Recall, TokenLinear
+from .layers.layout import PackedCaptions, Rows
+from .layers.linear import Recall, TokenLinear
 
 
 class Recorded:

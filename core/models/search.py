@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..text.codec import END, UNKNOWN
+from ..text.tokenizer import END, UNKNOWN
 from .captioner import Images, Writer
-from .layout import PackedCaptions, Rows
+from .layers.layout import PackedCaptions, Rows
 
 
 class Hypothesis(NamedTuple):

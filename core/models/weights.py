@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import nn
 
-from ..training.snapshot import Weights
+from ..training.state import Weights
 
 
 def weights_of(model: nn.Module) -> Weights:

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..charts.geometry import Rectangle
-from .blots import Blot, around, lines_in, runs
-from .networks import Pixels
-from .strips import Strip, cut_out, strip_of
-from .text import Colour, Text
+from .ocr.blots import Blot, around, lines_in, runs
+from .ocr.networks import Pixels
+from .ocr.strips import Strip, cut_out, strip_of
+from .ocr.text import Colour, Text
 
 _HEIGHT = 36
 """Of the detector's box within a patch, in pixels. Letters are about 18 high."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from .ocr.text import Text
 from .table import Number
-from .text import Text
 
 Point = Literal[".", ","]
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..charts.geometry import Rectangle
-from .lettering import Lettering
-from .networks import Networks, Pixels
-from .text import Colour, Text
+from .ocr.lettering import Lettering
+from .ocr.networks import Networks, Pixels
+from .ocr.text import Colour, Text
 
 _MOST_PIXELS, _LONGEST_SIDE = 1_700_000, 2600
 _SMALLEST = 8

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .networks import Pixels
+from .ocr.networks import Pixels
 from .page import Page
 
 Floats = NDArray[np.float64]

@@ -8,11 +8,11 @@ from itertools import combinations
 from typing import Literal
 
 from ..charts.geometry import Rectangle
+from .axes.rows import cut_at
 from .numbers import Point, decimal_point, number_in, parse_number
+from .ocr.text import Text
 from .page import Page
-from .rows import cut_at
 from .table import Estimate, Mark, Number
-from .text import Text
 
 Shape = Literal["vertical_bar", "horizontal_bar", "point"]
 

@@ -4,14 +4,14 @@ import numpy as np
 from PIL import Image
 
 from ..vision.images import decode_image
-from .bars import read_bars
+from .kinds.bars import read_bars
+from .kinds.lines import read_lines
+from .kinds.pies import read_pie
+from .kinds.unknown import read_unknown
 from .legend import find_legend
-from .lines import read_lines
-from .networks import Networks
+from .ocr.networks import Networks
 from .page import PageReader
-from .pies import read_pie
 from .table import Reading
-from .unknown import read_unknown
 
 LIKELY = 0.5
 """A reading that is less sure than this is not taken for a chart."""

@@ -8,11 +8,11 @@ from itertools import takewhile
 from statistics import median
 
 from ..charts.geometry import Rectangle
+from .axes.rows import Side, distances, is_level, outside, place_of, rows_of, span
 from .numbers import parse_number
+from .ocr.text import Text, joined, paragraphs
 from .page import Page
-from .rows import Side, distances, is_level, outside, place_of, rows_of, span
 from .table import Name
-from .text import Text, joined, paragraphs
 
 _CLUTTER = re.compile(
     r"^(sources?|notes?|data|details|quelle|fuente|fonte|chart|graphic|credit)( ?:|$)"

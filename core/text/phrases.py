@@ -3,16 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .english import (
-    ARTICLES,
-    BE,
-    DETERMINERS,
-    FRAMES,
-    QUANTIFIERS,
-    RELATIVES,
-    SUBORDINATORS,
-    preposition_at,
-)
+from .english import ARTICLES, BE, DETERMINERS, FRAMES, QUANTIFIERS, RELATIVES, SUBORDINATORS, preposition_at
 from .inflection import word_set
 from .lexicon import Lexicon
 from .reduced_clauses import reduced_clauses

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-from .snapshot import Weights
+from .state import Weights
 
 
 class MovingAverage:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.graph import ordered_pairs
+from ..models.detector.graph import ordered_pairs
 from ..text.triples import Triple
 from ..vision.regions import NO_CLASS
 

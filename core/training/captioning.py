@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ..models.captioner import Captioner, Images, Predictions
-from ..models.layout import PackedCaptions, moved
+from ..models.layers.layout import PackedCaptions, moved
 from ..models.replay import Recorded
 from ..models.search import GREEDY, as_caption, sample, with_own_words, without_forbidden
 from .loop import Lottery

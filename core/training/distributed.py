@@ -27,7 +27,7 @@ from ..errors import CaptError, InputError, StoppedEarly, first_line
 from ..hardware import Hardware, choose_hardware
 from ..launch import Launch
 from ..signals import stop_requests
-from .crew import Crew, ProcessLost
+from .process_group import Crew, ProcessLost
 
 A = TypeVar("A")
 

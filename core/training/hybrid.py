@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ..models.captioner import Captioner
-from ..models.layout import PackedCaptions
+from ..models.layers.layout import PackedCaptions
 from .captioning import PerImage, SamplingBatch, SelfCritical, in_turn
 from .loop import Lottery
 

@@ -14,14 +14,14 @@ from torch import Tensor, nn
 
 from ..errors import CaptError, StoppedEarly
 from ..hardware import Hardware
-from ..models.layout import moved
+from ..models.layers.layout import moved
 from ..models.weights import load_weights, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
 from ..signals import Stop, stop_requests
 from .averaging import MovingAverage
-from .crew import ALONE, Crew, ProcessLost
-from .snapshot import Epoch, Position, Snapshot, Step, Weights, best_epoch
+from .process_group import ALONE, Crew, ProcessLost
+from .state import Epoch, Position, Snapshot, Step, Weights, best_epoch
 
 Contest = Literal["stays out", "loses ties", "wins ties"]
 """Whether the weights that a model comes with are validated as epoch 0, and compete to be the best."""

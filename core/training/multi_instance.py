@@ -10,15 +10,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..models.graph import ordered_pairs
-from ..models.layout import moved
-from ..models.noisy_or import Bags, bag_loss, evidence, starting_bias
-from ..models.relationship_detector import NameNetwork, PairBatch, PairNetwork
+from ..models.detector.graph import ordered_pairs
+from ..models.detector.model import NameNetwork, PairBatch, PairNetwork
+from ..models.detector.noisy_or import Bags, bag_loss, evidence, starting_bias
+from ..models.layers.layout import moved
 from ..prefetch import batched
 from ..vision.regions import Regions
 from .bags import Bag
-from .crew import ALONE, Crew
 from .loop import Lottery
+from .process_group import ALONE, Crew
 
 Network = TypeVar("Network", NameNetwork, PairNetwork)
 T = TypeVar("T")

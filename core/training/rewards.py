@@ -9,7 +9,7 @@ import numpy as np
 from ..charts.chart import Chart
 from ..metrics import fact_rewards
 from ..metrics.ngrams import Floats
-from ..text.codec import Codec
+from ..text.tokenizer import Codec
 
 
 class Reward(Protocol):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
-from ...artifacts.columns import Wanted
+from ...artifacts.caption_formats.columns import Wanted
 from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
 
 

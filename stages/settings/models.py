@@ -9,8 +9,8 @@ from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
-from ...core.models.graph import EdgeChoice
-from ...core.models.shapes import ChartAttention
+from ...core.models.configs import ChartAttention
+from ...core.models.detector.graph import EdgeChoice
 from .section import TYPED_NAMES, Chance, Location, Locations, Section, Share, setting
 
 

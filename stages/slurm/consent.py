@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from ...artifacts.checkpoints import read_state_head, state_path
-from ...artifacts.record import digest_of
+from ...artifacts.storage.record import digest_of
 from ...artifacts.submission import Frozen
 from ...core.errors import InputError
-from ..catalog import Stage, read_record
-from ..freshness import open_shards
+from ..engine.catalog import Stage, read_record
+from ..engine.freshness import open_shards
 from ..workspace import Workspace
 
 

@@ -6,21 +6,21 @@ from functools import cached_property
 from pathlib import Path
 
 from ...artifacts.checkpoints import read_state_head
-from ...artifacts.files import read_lines, write_text
-from ...artifacts.parts import parts_folder
-from ...artifacts.record import digest_of
 from ...artifacts.run_file import read_run_file
-from ...artifacts.shards import ShardSet
+from ...artifacts.storage.files import read_lines, write_text
+from ...artifacts.storage.parts import parts_folder
+from ...artifacts.storage.record import digest_of
+from ...artifacts.storage.shards import ShardSet
+from ...artifacts.storage.turns import in_turn
 from ...artifacts.submission import Frozen, Submission, Task
-from ...artifacts.turns import in_turn
 from ...core.errors import CaptError, InputError, listing
 from ...core.progress import Progress
 from ...core.shard import Shard
-from ..catalog import STAGES, Stage
-from ..configuration import Recipe
-from ..freshness import assess
-from ..job import Outcome
-from ..stage import run_stage
+from ..engine.catalog import STAGES, Stage
+from ..engine.context import Outcome
+from ..engine.freshness import assess
+from ..engine.running import run_stage
+from ..settings.configuration import Recipe
 from ..sweep.plan import Cell, Sweep
 from ..sweep.resampling import resampled_scores
 from ..sweep.running import Worker

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...artifacts.submission import Task
-from ..catalog import Stage
-from ..dependencies import stages_before
-from ..freshness import Verdict
+from ..engine.catalog import Stage
+from ..engine.dependencies import stages_before
+from ..engine.freshness import Verdict
 from ..settings.slurm import Resources
 from ..workspace import Workspace
 from .resources import resources_of

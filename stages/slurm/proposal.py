@@ -11,12 +11,12 @@ from ...core.errors import InputError
 from ...core.progress import SILENT
 from ...core.shard import Shard
 from .. import fetch, runner
-from ..catalog import Stage
-from ..dataset_building import build_dataset
-from ..freshness import Verdict, open_shards
-from ..planning import plan
-from ..sharding import check_may_begin, set_to_enter, terms_of
-from ..stage import refusal
+from ..engine.catalog import Stage
+from ..engine.freshness import Verdict, open_shards
+from ..engine.plan import plan
+from ..engine.running import refusal
+from ..engine.sharding import check_may_begin, set_to_enter, terms_of
+from ..prepare.building import build_dataset
 from ..sweep.plan import Cell, Sweep
 from ..sweep.running import check_nothing_is_lost, standing_of
 from ..workspace import Workspace

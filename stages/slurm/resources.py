@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
-from ..catalog import Stage
+from ..engine.catalog import Stage
 from ..settings.slurm import Resources, SlurmSettings, seconds_in
 
 _USUAL_WARNING = 300

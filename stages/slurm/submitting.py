@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...artifacts.files import atomic, sole_writer
+from ...artifacts.storage.files import atomic, sole_writer
 from ...artifacts.submission import Jobs, Submission, Submitted
 from ...core.errors import CaptError, StoppedEarly, counted
 from ...core.signals import stop_requests

@@ -3,11 +3,11 @@
 from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from ...artifacts.record import digest_of
+from ...artifacts.storage.record import digest_of
 from ...artifacts.submission import Task
-from ..catalog import STAGES, Stage
-from ..dependencies import stages_before
-from ..freshness import without_epochs
+from ..engine.catalog import STAGES, Stage
+from ..engine.dependencies import stages_before
+from ..engine.freshness import without_epochs
 from ..sweep.plan import Sweep
 from ..sweep.running import Standing
 from ..workspace import Workspace

@@ -9,12 +9,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ...artifacts.record import digest_of
 from ...artifacts.run_file import read_run_file
+from ...artifacts.storage.record import digest_of
 from ...artifacts.sweep_file import SweepFile
 from ...core.errors import InputError, listing
-from ..configuration import Recipe, as_values, parse_override, resolve
 from ..settings import Settings
+from ..settings.configuration import Recipe, as_values, parse_override, resolve
 from ..workspace import Workspace, as_run_began
 from .cell_workspace import CellWorkspace
 

@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
-from ...artifacts.record import Origin, digest_of
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
+from ...artifacts.storage.record import Origin, digest_of
 from ...core.collector import collector_paused
 from ...core.errors import InputError
 from ...core.metrics.bootstrap import resample
 from ...core.over_seeds import Sample
 from ...core.progress import SILENT
-from ..score import scored_run
+from ..score.work import scored_run
 from ..workspace import Workspace
 
 

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...artifacts.record import Format
 from ...artifacts.resampled import Resampled
 from ...artifacts.scores import defined
+from ...artifacts.storage.record import Format
 from ...core.over_seeds import BySeed, Gap, gap, mean_and_spread
-from ..configuration import as_values
 from ..settings import ScoreSettings
+from ..settings.configuration import as_values
 from .plan import Cell, Row, Sweep
 from .resampling import resampled_scores
 

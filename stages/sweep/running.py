@@ -9,16 +9,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ...artifacts.files import sole_writer
-from ...artifacts.record import Origin, digest_of
+from ...artifacts.storage.files import sole_writer
+from ...artifacts.storage.record import Origin, digest_of
 from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, listing
 from ...core.metrics.scorer import check_can_run
 from ...core.progress import QUIET, Progress
-from ..catalog import Stage, wanted_origin
-from ..dependencies import stages_before
-from ..freshness import Verdict, assess
+from ..engine.catalog import Stage, wanted_origin
+from ..engine.dependencies import stages_before
+from ..engine.freshness import Verdict, assess
+from ..engine.running import refusal, run_stage
 from ..runner import status
-from ..stage import refusal, run_stage
 from ..workspace import Workspace
 from .plan import Cell, Sweep
 from .resampling import resampled_scores

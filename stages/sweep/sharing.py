@@ -7,17 +7,17 @@ from pathlib import Path
 from ...artifacts.captions import record_path
 from ...artifacts.checkpoints import read_state_head, state_path
 from ...artifacts.dataset import Dataset, write_dataset
-from ...artifacts.guard import check_output
-from ...artifacts.links import copy, link, link_all, link_parts
-from ...artifacts.parts import parts_folder
-from ...artifacts.record import Origin
 from ...artifacts.resampled import resampled_path
+from ...artifacts.storage.guard import check_output
+from ...artifacts.storage.links import copy, link, link_all, link_parts
+from ...artifacts.storage.parts import parts_folder
+from ...artifacts.storage.record import Origin
 from ...artifacts.training_log import log_path
 from ...core.errors import InputError
 from ...core.progress import QUIET
-from ..catalog import FORMATS, Stage, read_record
-from ..edits import keep_edits
-from ..freshness import continues
+from ..engine.catalog import FORMATS, Stage, read_record
+from ..engine.edits import keep_edits
+from ..engine.freshness import continues
 from ..workspace import Workspace
 from .cell_workspace import shared_dataset
 

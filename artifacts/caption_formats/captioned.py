@@ -1,0 +1,68 @@
+"""An image and its captions, as other people's files give them."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from ...core.charts.chart import Chart
+from ..dataset import SPLITS, ImageId, Split
+
+LIST = "a list of names"
+"""The format of a source that may only pick among the images of another."""
+
+WrittenId = Annotated[
+    ImageId, BeforeValidator(lambda id: int(id) if isinstance(id, float) and id.is_integer() else id)
+]
+"""pandas writes 42 as 42.0 in a column that once had a gap."""
+
+_SPLIT_NAMES: dict[Split, str] = {
+    "train": "train|training|restval",
+    "val": "val|valid|validation|dev|development",
+    "test": "test|testing",
+}
+
+
+@dataclass(slots=True)
+class CaptionedImage:
+    id: ImageId
+    """The same as `file` where the format has no ids."""
+    file: str
+    """Empty where the format has no file names."""
+    split: Split | None = None
+    captions: list[str] = field(default_factory=list)
+    chart: Chart | None = None
+    labels: list[str] = field(default_factory=list)
+    group: str = ""
+    torn: bool = False
+    """It was given more than one split."""
+    flagged: int = 0
+    """The captions that were left out because, as in VizWiz, they are marked as spam or as a stock phrase."""
+
+    def put_in(self, split: Split | None) -> None:
+        """Of two splits the later one wins, so that nothing held out is trained on."""
+        if split and self.split and split != self.split:
+            self.split, self.torn = max(split, self.split, key=SPLITS.index), True
+        elif split:
+            self.split = split
+
+
+@dataclass(frozen=True)
+class Source:
+    images: list[CaptionedImage]
+    format: str
+    """What it was taken for, in words."""
+    choices: Container[str] = ()
+    """The fields of `Wanted` that name a column or a sheet, and had a say in it."""
+
+
+def split_named(name: str) -> Split | None:
+    """The split that a cell, a sheet or a folder such as `Validation` or `train2014` stands for."""
+    name = unicodedata.normalize("NFKC", name).strip(" .")
+    for split, names in _SPLIT_NAMES.items():
+        if re.fullmatch(rf"(?:{names})[ _-]?(?:set|\d*)", name, re.IGNORECASE):
+            return split
+    return None

@@ -1,0 +1,68 @@
+"""A folder as a source: Hugging Face's metadata files, a `.txt` beside each image, or images alone."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import InputError
+from ..dataset import Split
+from ..image_folder import folded, is_image_name, walk, without_suffix
+from ..storage.files import read_users_text, split_lines
+from .captioned import CaptionedImage, split_named
+
+_METADATA = ("metadata.jsonl", "metadata.csv")
+_SIDECARS = (".caption", ".txt")
+
+
+class Contents(NamedTuple):
+    """Paths from the folder. With metadata files, the other two are empty."""
+
+    metadata: list[str]
+    images: list[str]
+    sidecars: dict[str, str]
+    """By image."""
+
+
+def contents_of(folder: Path) -> Contents:
+    files = sorted(walk(folder))
+    if metadata := [file for file in files if file.rpartition("/")[2].lower() in _METADATA]:
+        by_folder = defaultdict(list)
+        for file in metadata:
+            by_folder[file.rpartition("/")[0]].append(file)
+        if both := next((names for names in by_folder.values() if len(names) > 1), None):
+            raise InputError(
+                f"{folder} has both {' and '.join(both)}. Name one with --captions, or remove one."
+            )
+        return Contents(metadata, [], {})
+    images = [file for file in files if is_image_name(file)]
+    texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
+    captions, others = (
+        {
+            image: text
+            for image in images
+            if (
+                text := texts.get(folded(image + suffix)) or texts.get(folded(without_suffix(image) + suffix))
+            )
+        }
+        for suffix in _SIDECARS
+    )
+    # Where most have a `.caption` beside them, the `.txt` files are kohya's lists of tags.
+    are_tags = 2 * len(captions.keys() & others) > len(others)
+    return Contents([], images, captions if are_tags else others | captions)
+
+
+def read_sidecars(folder: Path, contents: Contents, encoding: str | None) -> list[CaptionedImage]:
+    """Each line of an image's text file is one caption."""
+    images = []
+    for file in contents.images:
+        sidecar = contents.sidecars.get(file)
+        lines = split_lines(read_users_text(folder / sidecar, encoding)) if sidecar else []
+        images.append(
+            CaptionedImage(file, file, split_of(file), [line.strip() for line in lines if line.strip()])
+        )
+    return images
+
+
+def split_of(file: str) -> Split | None:
+    """By the first folder on the way to it that is named like one."""
+    return next(filter(None, map(split_named, file.split("/")[:-1])), None)

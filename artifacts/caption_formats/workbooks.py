@@ -1,0 +1,66 @@
+"""Excel's `.xlsx` files, as tables of text."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ...core.errors import InputError, first_line
+from ..limits import COLUMNS
+from ..storage.files import check_size
+from .tables import TOP, Row, Table, Test, body, check_width, find_header
+
+SIGNATURE = b"PK\x03\x04"
+_LAST_ROW = 1 << 20  # Excel's own
+
+
+def parse_workbook(raw: bytes, path: Path, is_header: Test, is_row: Test) -> dict[str, Table]:
+    """The visible sheets that hold anything, by name. A formula counts as the value that it last had."""
+    tables = {}
+    for name, rows in _sheets(raw, path).items():
+        if rows:
+            top = [row.cells for row in rows[:TOP]]
+            start, header = find_header(top, is_header, is_row) or (1, top[0])
+            source = f"{path}, sheet {name}"
+            check_width(len(header), source)
+            tables[name] = Table(source, header, list(body(rows[start:], header)), unit="row")
+    return tables
+
+
+def _sheets(raw: bytes, path: Path) -> dict[str, list[Row]]:
+    import openpyxl  # It is slow to import, and most files are not workbooks.
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()), path)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of styles and extensions, which hold no data
+            workbook = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
+            sheets = {}
+            for sheet in [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]:
+                sheet.reset_dimensions()  # Some writers state them wrongly.
+                sheets[sheet.title] = list(_rows(sheet.iter_rows(values_only=True)))
+            return sheets
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        raise InputError(
+            f"{path} is not an Excel workbook, or is damaged ({first_line(error)}). "
+            "Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _rows(values: Iterable[tuple[object, ...]]) -> Iterator[Row]:
+    for number, row in zip(range(1, _LAST_ROW + 1), values, strict=False):
+        cells = [_text(value) for value in row[: COLUMNS + 1]]
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield Row(number, cells)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).replace("_x000D_", "")

@@ -1,0 +1,1 @@
+"""How files are read, written, locked, hashed and guarded, whatever they hold."""

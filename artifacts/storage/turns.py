@@ -1,0 +1,29 @@
+"""For files that many jobs change, each for a moment. Not even an append is atomic on NFS."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ...core.errors import Busy
+from .files import sole_writer
+from .lease import pauses
+
+
+@contextmanager
+def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
+    """`sole_writer`, but it waits for the other writer."""
+    with ExitStack() as stack:
+        for pause in pauses():
+            if _claim(stack, path, who):
+                break
+            time.sleep(pause)
+        yield
+
+
+def _claim(stack: ExitStack, path: Path, who: str) -> bool:
+    try:
+        stack.enter_context(sole_writer(path, who))
+    except Busy:
+        return False
+    return True

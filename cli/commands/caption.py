@@ -1,0 +1,158 @@
+"""`capt caption`: charts with no model, or any image with one."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from ...artifacts import caption_rows
+from ...artifacts.caption_rows import Row
+from ...artifacts.storage.record import Origin
+from ...core.errors import InputError, counted, listing
+from ...stages.caption_io.caption_file import check_name, row_file
+from ...stages.caption_io.caption_shards import shard_path
+from ...stages.settings.configuration import Recipe, resolve
+from ..options import HARDWARE, MODEL, Call, Flag, ShardOption, with_settings
+from ..stage_commands import SEARCH
+from ..terminal import PROGRESS, result, tell
+from ..time_limit import MaxMinutes
+from .listed_inputs import input_groups
+from .models import FILE_FLAGS, model_workspace, names_a_model
+
+
+class _Search(NamedTuple):
+    n_best: int = 1
+    samples: int = 0
+    temperature: float = 1.0
+    top_p: float = 1.0
+
+
+class _Captioner(NamedTuple):
+    rows: Callable[[list[str]], Iterator[Row]]
+    origin: Origin
+
+
+@with_settings(
+    MODEL,
+    *SEARCH,
+    Flag("--seed", "seed"),
+    Flag("--batch-size", "features.batch_size"),
+    *HARDWARE,
+    FILE_FLAGS["--dataset"],
+    FILE_FLAGS["--mil"],
+)
+def caption(
+    call: Call,
+    images: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="IMAGE_OR_DIR...", help="With none, or -, stdin lists them, one a line."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="JSON Lines, with claims, tables, graphs and word tags.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write here. The same command again resumes, and keeps your edits."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Start --out over, and keep a copy.")] = False,
+    max_chars: Annotated[
+        int | None, typer.Option(metavar="N", help="With no model: drop lesser sentences to fit.")
+    ] = None,
+    shard: ShardOption = None,
+    max_minutes: MaxMinutes = None,
+    n_best: Annotated[int, typer.Option(metavar="N", help="Give the beam's N best captions.")] = 1,
+    samples: Annotated[int, typer.Option(metavar="N", help="Draw N captions in place of searching.")] = 0,
+    temperature: Annotated[float, typer.Option(metavar="T", help="Above 1, samples are bolder.")] = 1.0,
+    top_p: Annotated[
+        float, typer.Option(metavar="P", help="Draw among the likeliest words that make up this share.")
+    ] = 1.0,
+) -> None:
+    """Describe charts truthfully, with no model. With --model, caption any image."""
+    if not images and sys.stdin.isatty():
+        raise InputError("Name some images or folders, or pipe in a list of them.")
+    if out:
+        check_name(out, as_json, shard, images or ())
+    elif max_minutes:
+        raise InputError("--max-minutes needs --out, from which the same command can go on.")
+    elif force:
+        raise InputError("--force needs --out, which is what it starts over.")
+    search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
+    captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
+    from ...stages.caption_io.image_files import image_names
+
+    groups = (list(image_names(each, PROGRESS)) for each in input_groups(images or ["-"], not out))
+    if out:
+        check_name(out, as_json, shard, names := next(groups))
+        with row_file(out, captioner.origin, as_json, force, shard) as file:
+            statuses = file.complete(names, captioner.rows, PROGRESS)
+        kept = f"{counted(file.skipped, 'row')} kept from before"
+        tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+    else:
+        alone = not (by_model or as_json or shard) and images and images[1:] == [] and _is_one(images[0])
+        shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
+        rows = (row for names in shares for row in captioner.rows(names))
+        statuses = _print_alone(rows) if alone else _print(rows, as_json)
+    if statuses.keys() == {"no_chart"}:
+        tell("caption: for photographs, name a trained model with --model")
+    if statuses["error"]:
+        raise typer.Exit(1)
+
+
+def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:
+    statuses = Counter[str]()
+    for row in rows:
+        result(caption_rows.as_json(row) if as_json else caption_rows.as_text(row))
+        statuses[row.status] += 1
+    if statuses.keys() != {"ok"}:
+        tell(f"caption: {_counts(statuses) or 'no input was given'}")
+    return statuses
+
+
+def _print_alone(rows: Iterator[Row]) -> Counter[str]:
+    (row,) = rows
+    if not row.caption and row.status != "no_chart":
+        raise InputError(f"{row.image} has no caption: {row.reason}.")
+    result(caption_rows.as_sentence(row))
+    return Counter([row.status])
+
+
+def _counts(statuses: Counter[str]) -> str:
+    return listing(f"{count:,} {status}" for status, count in statuses.most_common())
+
+
+def _is_one(argument: str) -> bool:
+    return argument != "-" and not Path(argument).is_dir()
+
+
+def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+    if max_chars is not None:
+        raise InputError("--max-chars is for captions of charts with no model. Leave out one of the two.")
+    workspace = model_workspace(call)
+    workspace.captioners()  # A wrong file is refused before the wait for torch.
+    from ...stages.caption import CaptionModel, Decoding
+
+    decoding, model = Decoding(*search), CaptionModel(workspace, PROGRESS)
+    # In a run, these two say which run and which of its models.
+    choosing = {"name", "scst.epochs"} if call.run_dir or call.config else set()
+    model.check_heeds((call.overrides | call.once).keys() - choosing, decoding)
+    return _Captioner(lambda names: model.caption(names, decoding), model.origin(decoding))
+
+
+def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+    chosen = call.overrides | call.once
+    if chosen.get("device") in ("cpu", "auto"):
+        del chosen["device"]
+    given = {"workers": chosen.pop("workers")} if "workers" in chosen else {}
+    workers = resolve(Recipe("the defaults", ""), given).workers if given else None
+    flags = [name for name, value in search._asdict().items() if value != _Search._field_defaults[name]]
+    if idle := [*chosen, *call.forget, *(f"--{name.replace('_', '-')}" for name in flags)]:
+        raise InputError(f"{listing(idle)} would have no effect without a model. Name one with --model.")
+    from ...stages.read_charts import ChartCaptioner
+
+    reader = ChartCaptioner(max_chars, workers)
+    return _Captioner(reader.caption, reader.origin())

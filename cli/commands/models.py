@@ -1,0 +1,53 @@
+"""Commands that take a trained model away from its run."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...core.errors import InputError, listing
+from ...stages import export as exporting
+from ...stages.workspace import Workspace
+from ..options import FILES, MODEL, Call, with_settings
+from ..stage_commands import SEARCH, report
+from ..terminal import PROGRESS
+
+FILE_FLAGS = {flag.name: flag for flag in FILES}
+
+
+def model_workspace(call: Call) -> Workspace:
+    """That of the models that are named, or else that of the run. It remembers nothing."""
+    chosen = call.overrides | call.once
+    if (models := chosen.pop(MODEL.key, None)) and not (call.run_dir or call.config or call.forget):
+        return Workspace.of_models(models if isinstance(models, list) else [models], chosen)
+    workspace = call.workspace()
+    # A run's own model may be older than its settings, and must have those that it was trained with.
+    once = call.once | {MODEL.key: workspace.model_paths()}
+    return Call(call.config, workspace.run_dir, call.overrides, once, call.forget).workspace()
+
+
+@with_settings(*SEARCH, MODEL, FILE_FLAGS["--mil"])
+def export(
+    call: Call,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here, not to model.h5 in the run directory.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Write it even if it is up to date.")] = False,
+) -> None:
+    """Write one file with all that it takes to caption or fine-tune elsewhere."""
+    workspace = model_workspace(call)
+    if not names_a_model(call) and not workspace.model_paths()[0].exists():
+        raise no_model()
+    report(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
+
+
+def names_a_model(call: Call) -> bool:
+    return bool(MODEL.key in call.once | call.overrides or call.run_dir or call.config)
+
+
+def no_model() -> InputError:
+    runs = sorted(model.parent for model in Path("runs").glob("*/xe.h5"))
+    return InputError(
+        "Name a model with --model: a file from `capt export`, or a run directory"
+        + (f", such as {listing(runs, 3)}." if runs else ". `capt run` trains one.")
+    )

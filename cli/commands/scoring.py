@@ -1,0 +1,217 @@
+"""The `score` and `compare` commands."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...artifacts.caption_formats.columns import Wanted
+from ...artifacts.scores import (
+    COMPARISON,
+    SCORES,
+    Report,
+    read_scores,
+    score_names,
+    scores_document,
+    write_scores,
+)
+from ...artifacts.storage.files import write_json
+from ...artifacts.storage.guard import check_output
+from ...artifacts.storage.record import Origin
+from ...core.errors import InputError, listing
+from ...stages import compare as comparing
+from ...stages.engine.consistency import check_prepared
+from ...stages.engine.running import run_stage
+from ...stages.evaluation import evaluate
+from ...stages.settings import ScoreSettings
+from ...stages.settings.configuration import Recipe, resolve
+from ..options import COLUMNS, ENCODING, FILES, SELECTION, Call, Flag, Force, with_settings
+from ..stage_commands import report as tell_outcome
+from ..tables.scores import Style, comparison_sheets, report_column, report_row, show
+from ..terminal import PROGRESS, result, tell
+
+References = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Whatever `prepare` reads, or a dataset.json. Default: the run's dataset."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
+Format = Annotated[Style, typer.Option("--format", help="How to print the table.")]
+Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the JSON here.")]
+
+CORENLP_DIR = Flag("--corenlp-dir", "score.corenlp_dir", "DIR")
+TIME_LIMIT = Flag("--time-limit", "score.time_limit", "SECONDS")
+_BOOTSTRAP = {"score.resamples", "score.confidence", "score.seed"}
+_SHARED = [
+    Flag("--metrics", "score.metrics", "A,B,...", remembered=False),
+    Flag("--engine", "score.engine", "NAME"),
+    Flag("--frequencies", "score.frequencies", "FILE"),
+    Flag("--instances", "score.instances", "FILE"),
+    Flag("--resamples", "score.resamples"),
+    Flag("--confidence", "score.confidence", "SHARE"),
+    Flag("--seed", "score.seed"),
+    CORENLP_DIR,
+    TIME_LIMIT,
+    *COLUMNS,
+]
+
+
+@with_settings(
+    *_SHARED,
+    Flag("--intervals", "score.intervals"),
+    Flag("--train", "score.train", "FILE"),
+    Flag("--per-image", "score.per_image", "FILE", remembered=False),
+    *SELECTION,
+    *FILES,
+)
+def score(
+    call: Call,
+    results: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A COCO list, an id → caption object, JSON Lines, CSV or TSV. Default: the run's."
+        ),
+    ] = None,
+    references: References = None,
+    as_json: AsJson = False,
+    style: Format = Style.table,
+    name: Annotated[str | None, typer.Option(help="The system's name in a Markdown or LaTeX row.")] = None,
+    out: Out = None,
+    force: Force = False,
+) -> None:
+    """Score a run's captions, or any system's."""
+    check_one_format(as_json, style)
+    if results and call.once.keys() & {"decode.split", "decode.ids"}:
+        raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
+    _check_columns(call, references)
+    if name and (as_json or style is Style.table):
+        raise InputError("--name heads a row of --format markdown or latex, and has no place in this output.")
+    if results or references:
+        _check_all_count(call, references, force)
+        results = results or call.workspace().path("captions")
+        report, origin = _score_file(call, results, references, out)
+        name = name or results.stem
+    else:
+        report, origin = _score_run(call, out, force)
+        name = name or call.workspace().run_dir.resolve().name
+    if not report.confidence and (idle := call.overrides.keys() & _BOOTSTRAP):
+        tell(f"{listing(sorted(idle))} has no effect without --intervals.")
+    if as_json:
+        _print_json(scores_document(report, origin))
+    else:
+        show(report_column(report) if style is Style.table else report_row(report, name), style)
+
+
+def _check_all_count(call: Call, references: Path | None, force: bool = False) -> None:
+    """Files are scored afresh each time, and no run remembers what it is told on the way."""
+    read = ("score.", "decode.split", "decode.ids", "data.encoding", *(flag.key for flag in COLUMNS))
+    read += ("files.dataset", "name") if not references or call.run_dir or call.config else ()
+    if idle := [key for key in call.overrides | call.once if not key.startswith(read)] + ["--force"] * force:
+        raise InputError(f"{listing(idle)} would have no effect on the scores of a file. Leave it out.")
+
+
+def _score_file(
+    call: Call, results: Path, references: Path | None, out: Path | None
+) -> tuple[Report, Origin]:
+    settings, references, wanted = _settings_and_references(call, references)
+    check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
+    report = evaluate(results, references, settings, wanted=wanted, progress=PROGRESS)
+    origin = Origin(settings.shaping)
+    if out:
+        write_scores(out, report, origin)
+    return report, origin
+
+
+def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Origin]:
+    workspace = call.workspace()
+    asked = workspace.settings.score.metrics
+    if not out and "score.metrics" in call.once:  # The run's file keeps the run's own scores too.
+        once = {key: value for key, value in call.once.items() if key != "score.metrics"}
+        usual = replace(call, once=once).workspace().settings.score.metrics
+        workspace = replace(
+            call, once=once | {"score.metrics": list(dict.fromkeys(usual + asked))}
+        ).workspace()
+    # scores.json does not hold each image's scores, so a fresh one is no reason to skip the work.
+    force = force or workspace.settings.score.per_image is not None
+    outcome = run_stage("score", workspace, out=out, force=force, progress=PROGRESS)
+    tell_outcome(outcome)
+    report, record = read_scores(outcome.path)
+    return (_only(asked, report) if "score.metrics" in call.once else report), record.origin
+
+
+def _only(metrics: Sequence[str], report: Report) -> Report:
+    names = score_names(metrics)
+    scores, intervals = report.metrics.items(), report.intervals.items()
+    return replace(
+        report,
+        metrics={n: s for n, s in scores if n in names},
+        intervals={n: i for n, i in intervals if n in names},
+    )
+
+
+def show_scores(path: Path) -> None:
+    """The end of `capt run`."""
+    show(report_column(read_scores(path)[0]), Style.table)
+
+
+@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, FILES[0])
+def compare(
+    call: Call,
+    results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
+    references: References = None,
+    as_json: AsJson = False,
+    style: Format = Style.table,
+    out: Out = None,
+) -> None:
+    """Tell a gain from noise: differences, with intervals and p-values."""
+    check_one_format(as_json, style)
+    _check_columns(call, references)
+    _check_all_count(call, references)
+    settings, references, wanted = _settings_and_references(call, references)
+    check_output(out, COMPARISON, *results, references, *settings.files.values())
+    comparison = comparing.compare(results, references, settings, wanted=wanted, progress=PROGRESS)
+    if out:
+        write_json(out, comparison.document(), COMPARISON, indent=2)
+    if as_json:
+        _print_json(comparison.document())
+        return
+    for number, sheet in enumerate(comparison_sheets(comparison)):
+        if number:
+            result()
+        show(sheet, style)
+
+
+def _settings_and_references(call: Call, references: Path | None) -> tuple[ScoreSettings, Path, Wanted]:
+    given, defaults = call.overrides | call.once, Recipe("the defaults", "")
+    wanted = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.wanted
+    if references and not (call.config or call.run_dir):
+        # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
+        return resolve(defaults, given).score, references, wanted
+    workspace = call.workspace()
+    if not references and not workspace.path("dataset").exists():
+        raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
+    if not references:
+        check_prepared(workspace, lambda dataset: [(e.name, e.captions) for e in dataset.entries])
+    # The run's own columns are those of its captions, which need not be these references.
+    wanted = wanted._replace(encoding=workspace.settings.data.encoding)
+    return workspace.settings.score, references or workspace.path("dataset"), wanted
+
+
+def _check_columns(call: Call, references: Path | None) -> None:
+    if not references and (named := [flag.name for flag in COLUMNS if flag.key in call.overrides]):
+        raise InputError(f"{named[0]} says how to read a table of references. Give that with --references.")
+
+
+def check_one_format(as_json: bool, style: Style) -> None:
+    if as_json and style is not Style.table:
+        raise InputError(
+            f"--json and --format {style} both say what to print. Use --out FILE to keep the JSON."
+        )
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    result(json.dumps(document, indent=2))

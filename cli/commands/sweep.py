@@ -1,0 +1,198 @@
+"""`capt sweep`: its flags, and what it says of the cells."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...artifacts.scores import score_names
+from ...artifacts.storage.files import write_json
+from ...artifacts.storage.guard import check_output
+from ...artifacts.sweep_file import SweepFile, read_sweep_file
+from ...core.errors import CaptError, InputError, counted, first_line, listing
+from ...stages.settings.configuration import check_known
+from ...stages.slurm.proposal import propose_sweep
+from ...stages.sweep.plan import Sweep, parse_axis
+from ...stages.sweep.results import SWEEP, results_of
+from ...stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
+from ..options import HARDWARE, SELECTION, Call, Flag, with_settings
+from ..tables.scores import Style, show
+from ..tables.sweep import choose_columns, sweep_sheets
+from ..terminal import PROGRESS, result, table, tell
+from ..time_limit import MaxMinutes
+from .pipeline import AllowReplacing
+from .scoring import AsJson, Format, check_one_format
+from .submit import Check, hand_in
+
+
+@with_settings(Flag("--metrics", "score.metrics", "A,B,..."), *SELECTION, *HARDWARE)
+def sweep(
+    call: Call,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="A sweep file, with named rows.")
+    ] = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Cross the rows with these values. Repeatable."),
+    ] = None,
+    seeds: Annotated[str | None, typer.Option(metavar="0,1,2", help="Run every row with each seed.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="ROW", help="Compare the others with it. Default: the first.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Run only these rows or cells, as in '*/seed-0'. Repeatable."),
+    ] = None,
+    reuse: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Share with this run or sweep too. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what each cell still needs.")] = False,
+    table_only: Annotated[bool, typer.Option("--table", help="Show what is finished; run nothing.")] = False,
+    submit: Annotated[
+        bool, typer.Option("--submit", help="Run the cells as Slurm jobs, as `capt submit` does.")
+    ] = False,
+    check: Check = True,
+    force: AllowReplacing = False,
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="The metrics to show, as in 'Bleu_*,CIDEr'.")
+    ] = None,
+    style: Format = Style.table,
+    as_json: AsJson = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the JSON here, not to the sweep's table.json.")
+    ] = None,
+    _: MaxMinutes = None,
+) -> None:
+    """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
+    check_one_format(as_json, style)
+    if dry_run and as_json:
+        raise InputError("--dry-run prints no JSON. For the finished cells, use --table --json.")
+    if submit and (table_only or as_json or out):
+        raise InputError(
+            "--submit has no table to show yet. Use --table, --json and --out once jobs have run."
+        )
+    design = _with_flags(read_sweep_file(file) if file else SweepFile(), call, grid or [], seeds, baseline)
+    name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
+    plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
+    chosen = plan.cells(only or [])
+    check_donors(reuse or [])
+    check_output(out or plan.table, SWEEP, file, Path(plan.recipe.source))
+    asked = _split(columns) if columns else design.columns
+    if not as_json:  # A misspelt column is told now, and not after hours of training.
+        scoring = plan.settings(plan.rows[0]).score
+        choose_columns(score_names(scoring.metrics, bool(scoring.instances)), asked)
+
+    if submit:
+        hand_in(
+            propose_sweep(plan, replace(design, columns=asked), chosen, reuse or [], force), dry_run, check
+        )
+        return
+    standings = {cell.name: standing_of(plan, cell) for cell in chosen}
+    if dry_run:
+        _show_standings(list(standings.values()))
+        return
+    if not table_only:
+        standings |= _run(plan, list(standings.values()), reuse or [], force)
+    show_table(plan, standings, asked, style, as_json, out)
+
+
+def show_table(
+    plan: Sweep,
+    standings: Mapping[str, Standing],
+    columns: Sequence[str],
+    style: Style = Style.table,
+    as_json: bool = False,
+    out: Path | None = None,
+) -> None:
+    """Of the cells that are finished. It is saved too."""
+    failed = [standing for standing in standings.values() if standing.error]
+    results = results_of(plan, finished_cells(plan, standings))
+
+    if results.lines:
+        write_json(out or plan.table, results.document(), SWEEP, indent=2)
+    if as_json:
+        result(json.dumps(results.document(), indent=2))
+    elif results.lines:
+        shown = choose_columns(results.metrics, columns)
+        for number, sheet in enumerate(sweep_sheets(results, shown)):
+            if number:
+                result()
+            show(sheet, style)
+    elif not failed:
+        tell(f"No cell of {plan.directory} is finished yet.")
+    _raise_failures(failed)
+
+
+def _with_flags(
+    file: SweepFile, call: Call, grid: Sequence[str], seeds: str | None, baseline: str | None
+) -> SweepFile:
+    axes = dict(map(parse_axis, grid))
+    if len(axes) < len(grid):
+        raise InputError("--grid names one setting twice. Give all its values at once: --grid KEY=A,B.")
+    for key in call.forget:
+        check_known(key)
+    design = replace(
+        file,
+        recipe=call.config or file.recipe,
+        seeds=file.seeds if seeds is None else _parse_seeds(seeds),
+        baseline=baseline or file.baseline,
+        set={key: value for key, value in file.set.items() if key not in call.forget} | call.overrides,
+        grid={key: axis for key, axis in file.grid.items() if key not in call.forget} | axes,
+    )
+    varied = design.grid.keys() | {key for row in design.rows.values() for key in row}
+    if both := [key for key in call.once if key in varied] + [k for k in call.overrides if k in design.grid]:
+        raise InputError(f"{both[0]} differs between the rows, so a flag cannot also fix it. Leave one out.")
+    return design
+
+
+def _split(text: str) -> list[str]:
+    return [piece.strip() for piece in text.split(",") if piece.strip()]
+
+
+def _parse_seeds(text: str) -> list[int]:
+    try:
+        return [int(piece) for piece in _split(text)]
+    except ValueError:
+        raise InputError(f"--seeds {text} is not a list of whole numbers. Write --seeds 0,1,2.") from None
+
+
+def _run(
+    plan: Sweep, standings: Sequence[Standing], donors: Sequence[Path], force: bool
+) -> dict[str, Standing]:
+    ended = {}
+    for standing in run_cells(plan, standings, donors, force=force, progress=PROGRESS):
+        if standing.error:
+            tell(f"{standing.cell.name} failed: {_cause(standing.error)}")
+        ended[standing.cell.name] = standing
+    if not ended:
+        tell("Everything is up to date.")
+    return ended
+
+
+def _show_standings(standings: Sequence[Standing]) -> None:
+    def needs(standing: Standing) -> tuple[str, str]:
+        if standing.error:
+            return "failing", _cause(standing.error)
+        stages = [verdict.stage.name + " (needs --force)" * verdict.destroys for verdict in standing.due]
+        reasons = standing.due[0].reasons if standing.due else []
+        return "due" if stages else "finished", "; ".join([", ".join(stages), *reasons])
+
+    table((standing.cell.name, *needs(standing)) for standing in standings)
+    if due := sum(not standing.finished for standing in standings):
+        tell(f"{counted(due, 'cell')} would run. A stage that several have in common runs once.")
+    else:
+        tell("Everything is up to date.")
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, CaptError) else f"{type(error).__name__}: {first_line(error)}."
+
+
+def _raise_failures(failed: Sequence[Standing]) -> None:
+    if errors := [standing.error for standing in failed if standing.error]:
+        kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
+        names = listing(standing.cell.name for standing in failed)
+        raise kind(f"{counted(len(errors), 'cell')} failed ({names}). {_cause(errors[0])}") from errors[0]

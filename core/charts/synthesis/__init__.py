@@ -1,0 +1,1 @@
+"""Makes up charts, and draws them."""

@@ -1,0 +1,1 @@
+"""The captioner for charts (Chen et al. 2019)."""

@@ -1,0 +1,197 @@
+"""The captioner of Chen et al. (section 5): a maxout LSTM that attends to features, relations and labels."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool2d
+
+from ...charts.chart import CHART_TYPES, ChartType
+from ...text.tokenizer import END, UNKNOWN
+from ...vision.regions import Regions
+from ..captioner import Captioner, Predictions, State
+from ..configs import ChartShape
+from ..layers.attention import Attention, Bank, Nodes
+from ..layers.layout import PackedCaptions, Ragged, Rows, padded
+from ..layers.linear import RecurrentLinear, TokenLinear, unrolled
+from ..layers.recurrent import maxout_lstm
+
+_MOST_COUNTED = 30
+
+
+class ChartBatch(NamedTuple):
+    features: Tensor  # (charts, cells, feature width), row after row of a square grid
+    labels: Tensor  # (charts, most labels): word ids
+    label_mask: Tensor
+    types: Tensor | None  # (charts,), for the blind model alone
+
+    @classmethod
+    def of(
+        cls, charts: Sequence[Regions], labels: Sequence[Sequence[int]], types: Sequence[ChartType] | None
+    ) -> "ChartBatch":
+        """Labels go in as a set, so their order gives nothing away. With none, the unknown word stands in."""
+        sets = [sorted(set(ids)) or [UNKNOWN] for ids in labels]
+        return cls(
+            torch.from_numpy(np.stack([chart.features for chart in charts])),
+            padded(sets),
+            Ragged.of([len(ids) for ids in sets]).mask,
+            None if types is None else torch.tensor([CHART_TYPES.index(type) for type in types]),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+    @property
+    def device(self) -> torch.device:
+        return self.labels.device
+
+
+class FeatureMap(nn.Module):
+    """F: each cell of the encoder's grid, standardised and perhaps narrowed, with its coordinates."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, feature_width: int, cell_width: int) -> None:
+        super().__init__()
+        self.width = (cell_width or feature_width) + 2
+        self.register_buffer("centre", torch.zeros(feature_width))
+        self.register_buffer("scale", torch.ones(feature_width))
+        self.narrow = (
+            nn.Sequential(nn.Linear(feature_width, cell_width), nn.ReLU()) if cell_width else nn.Identity()
+        )
+
+    def standardise_by(self, features: Tensor) -> None:
+        """To a network trained on photographs all charts look much alike. What differs is what matters."""
+        spread, centre = torch.std_mean(features.flatten(0, 1).float(), 0, correction=0)
+        self.centre.copy_(centre)
+        self.scale.copy_(
+            1 / (spread + spread.mean() / 2 + 1e-6)
+        )  # A channel that is nearly dead stays quiet.
+
+    def forward(self, features: Tensor) -> Tensor:
+        cells: Tensor = self.narrow((features - self.centre).mul_(self.scale))
+        steps = torch.linspace(-1, 1, math.isqrt(cells.shape[1]), device=cells.device)
+        coordinates = torch.cartesian_prod(steps, steps).to(cells.dtype)
+        return torch.cat([cells, coordinates.expand(len(cells), -1, -1)], 2)
+
+
+class RelationMap(nn.Module):
+    """R of eq. 2. The first layer of an MLP on a pair is a sum, so each cell is multiplied only once."""
+
+    def __init__(self, cell_width: int, width: int, grid: int) -> None:
+        super().__init__()
+        self.grid = grid
+        self.first = nn.Linear(cell_width, width)
+        self.second = nn.Linear(cell_width, width, bias=False)
+        self.output = nn.Linear(width, width)
+
+    def forward(self, cells: Tensor) -> Tensor:
+        """(charts, m, cell width) → (charts, m², width), after pooling to at most `grid` cells a side."""
+        if (side := math.isqrt(cells.shape[1])) > self.grid:
+            square = cells.unflatten(1, (side, side)).permute(0, 3, 1, 2)
+            cells = adaptive_avg_pool2d(square, self.grid).flatten(2).transpose(1, 2)
+        pairs = self.first(cells)[:, :, None] + self.second(cells)[:, None]
+        relations: Tensor = self.output(pairs.relu_().flatten(1, 2)).relu()
+        return relations
+
+
+class Memory(NamedTuple):
+    banks: list[Bank]
+    """One for each attention that the model has."""
+    first_state: Tensor  # (charts, 2 × width)
+
+
+class ChartCaptioner(Captioner):
+    """With no attention it is the paper's CNN-LSTM. A blind one gets the chart's type for a picture."""
+
+    shape: ChartShape
+
+    def __init__(self, shape: ChartShape) -> None:
+        super().__init__()
+        self.shape, width = shape, shape.width
+        self.dropout = nn.Dropout(shape.dropout)
+        self.word_embedding = nn.Embedding(shape.words, shape.embedding_width, padding_idx=END)  # e₀ = 0
+        if shape.blind:
+            self.type_embedding = nn.Embedding(len(CHART_TYPES), 2 * width)
+            self.count_embedding = nn.Embedding(_MOST_COUNTED + 1, 2 * width)
+        else:
+            self.feature_map = FeatureMap(shape.feature_width, shape.cell_width)
+            self.initial = nn.Linear(self.feature_map.width, 2 * width)
+        if "features" in shape.attention:
+            self.feature_attention = Attention(width, self.feature_map.width, shape.attention_width)
+        if "relations" in shape.attention:
+            self.relation_map = RelationMap(self.feature_map.width, shape.relation_width, shape.relation_grid)
+            self.relation_attention = Attention(width, shape.relation_width, shape.attention_width)
+        if "labels" in shape.attention:
+            self.label_attention = Attention(width, shape.embedding_width, shape.attention_width)
+        context_width = sum(attention.key.in_features for attention in self._attentions)
+        self.gates_from_word = TokenLinear(shape.embedding_width, 5 * width)
+        self.gates_from_state_and_context = RecurrentLinear(width + context_width, 5 * width)
+        self.output = TokenLinear(width + context_width, shape.words)
+
+    @property
+    def _attentions(self) -> list[Attention]:
+        return [module for module in self.children() if isinstance(module, Attention)]
+
+    @property
+    def word_layer(self) -> nn.Linear:
+        return self.output
+
+    def encode(self, images: ChartBatch) -> Memory:
+        maps = []
+        if self.shape.blind:
+            # It has the labels, so it is owed their number, which attention's weighted means cannot tell.
+            counts = images.label_mask.sum(1).clamp(max=_MOST_COUNTED)
+            first_state = self.type_embedding(images.types) + self.count_embedding(counts)
+        else:
+            cells = self.feature_map(images.features)
+            first_state = self.initial(cells.mean(1))
+        if "features" in self.shape.attention:
+            maps.append(_unmasked(cells))
+        if "relations" in self.shape.attention:
+            maps.append(_unmasked(self.relation_map(cells)))
+        if "labels" in self.shape.attention:
+            maps.append(Nodes(self.word_embedding(images.labels), images.label_mask))
+        banks = [attention.bank(nodes) for attention, nodes in zip(self._attentions, maps, strict=True)]
+        return Memory(banks, first_state.sigmoid())
+
+    def start(self, memory: Memory, rows: Rows) -> State:
+        return memory.first_state.index_select(0, rows.images).float().chunk(2, 1)
+
+    def _word_gates(self, words: Tensor) -> Tensor:
+        gates: Tensor = self.gates_from_word(self.dropout(self.word_embedding(words)))
+        return gates
+
+    def _recur(self, memory: Memory, rows: Rows, state: State, word_gates: Tensor) -> tuple[Tensor, State]:
+        """→ what the next word is predicted from, and the new state."""
+        hidden, cell = state
+        context = [  # eq. 1, 3 and 4, laid end to end as in eq. 5
+            attention(bank, rows, hidden)
+            for attention, bank in zip(self._attentions, memory.banks, strict=True)
+        ]
+        gates = word_gates + self.gates_from_state_and_context(torch.cat([hidden, *context], 1))
+        hidden, cell = maxout_lstm(gates, cell)
+        return torch.cat([hidden, *context], 1), (hidden, cell)
+
+    def step(self, memory: Memory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+        readout, state = self._recur(memory, rows, state, self._word_gates(words))
+        return self.output(self.dropout(readout)), state
+
+    def teach(self, memory: Memory, captions: PackedCaptions) -> Predictions:
+        state = self.start(memory, captions.rows)
+        readouts = []
+        with unrolled(self):
+            for gates in self._word_gates(captions.inputs).split(captions.sizes):
+                going = tuple(tensor[: len(gates)] for tensor in state)
+                readout, state = self._recur(memory, captions.rows.first(len(gates)), going, gates)
+                readouts.append(readout)
+        return Predictions(self.output(self.dropout(torch.cat(readouts))), None)
+
+
+def _unmasked(values: Tensor) -> Nodes:
+    return Nodes(values, values.new_ones(values.shape[:2], dtype=torch.bool))

@@ -1,0 +1,1 @@
+"""The relationship detector, and the graphs that it builds."""

@@ -1,0 +1,1 @@
+"""The layers and tensor layouts that the models share."""

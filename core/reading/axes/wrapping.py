@@ -1,0 +1,83 @@
+"""Puts together the labels of an axis that were wrapped over several lines."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ...charts.geometry import Rectangle
+from ..numbers import number_in
+from ..ocr.text import Text, continues, joined, leading
+from .rows import Side, is_level, place_of, span
+
+_TIGHT = 1.3
+"""In sizes of the font. The name of an axis is further than this beneath its labels."""
+
+
+def unwrapped(
+    row: list[Text], others: list[Text], side: Side, plot: Rectangle, places: Sequence[float]
+) -> list[Text]:
+    """The row with the lines of each label joined. They may be in the row itself, or among `others`."""
+    side_by_side = is_level(side) == bool(row[0].angle)
+    others = [text for text in others if _inked_alike(text, row[0])]
+    if side_by_side:
+        row = _joined_within(row, side, places)
+    else:
+        centre = sum(span(plot, side)) / 2
+        middle = [text for text in others if abs(place_of(text, side) - centre) < text.size]
+        wraps = [
+            leading(label, text)
+            for label in row
+            for text in others
+            if text not in middle and continues(label, text)
+        ]
+        loosest = max(wraps) + 0.1 if wraps else _TIGHT
+        others = [text for text in others if text not in middle or _follows(text, [*row, *middle], loosest)]
+    labels = []
+    for label in row:
+        lines = [line if is_level(side) else _with_its_words(line, others) for line in label.lines]
+        while below := next((text for text in others if continues(lines[-1], text)), None):
+            lines.append(below)
+            others.remove(below)
+        while side_by_side and (above := next((text for text in others if continues(text, lines[0])), None)):
+            lines.insert(0, above)
+            others.remove(above)
+        labels.append(joined(lines))
+    return labels
+
+
+def _with_its_words(line: Text, others: list[Text]) -> Text:
+    """A level line that the detector cut at a space. What it takes is removed from `others`."""
+    for text in sorted(others, key=lambda text: abs(text.x - line.x)):
+        gap = abs(text.x - line.x) - (text.length + line.length) / 2
+        level = line.angle == text.angle == 0 and abs(text.middle[1] - line.middle[1]) < 0.25 * line.size
+        if level and -2 < gap < 0.6 * line.size and not number_in(text):
+            others.remove(text)
+            line = joined(sorted([line, text], key=lambda text: text.x))
+    return line
+
+
+def _follows(text: Text, lines: list[Text], loosest: float) -> bool:
+    return any(continues(line, text) and leading(line, text) < loosest for line in lines)
+
+
+def _inked_alike(one: Text, other: Text) -> bool:
+    return max(abs(a - b) for a, b in zip(one.colour, other.colour, strict=True)) < 70
+
+
+def _joined_within(row: list[Text], side: Side, places: Sequence[float]) -> list[Text]:
+    """Lines that lie side by side are one label if they are close, unless each has a place of its own."""
+    row = sorted(row, key=lambda text: float(row[0].axes[1] @ text.middle))
+    close = [continues(upper, lower) for upper, lower in pairwise(row)]
+    if len(places):
+        nearest = [int(np.abs(np.subtract(places, place_of(text, side))).argmin()) for text in row]
+        close = [each and one == other for each, (one, other) in zip(close, pairwise(nearest), strict=True)]
+    else:
+        steps = [abs(place_of(one, side) - place_of(other, side)) for one, other in pairwise(row)]
+        close = [each and step < 0.75 * max(steps) for each, step in zip(close, steps, strict=True)]
+    blocks = [[row[0]]]
+    for text, goes_on in zip(row[1:], close, strict=True):
+        if not goes_on:
+            blocks.append([])
+        blocks[-1].append(text)
+    return sorted(map(joined, blocks), key=lambda text: place_of(text, side))

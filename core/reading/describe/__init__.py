@@ -1,0 +1,1 @@
+"""From the reading of a chart to claims and sentences."""

@@ -1,0 +1,114 @@
+"""Finds the axes that go with a row of bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....charts.geometry import Rectangle
+from ...axes import Categories, Scale, Side, read_categories, read_scale
+from ...ocr.text import Text
+from ...pairing import tied
+from .row import Row
+
+
+@dataclass(frozen=True)
+class Named:
+    side: Side
+    categories: Categories
+
+    @property
+    def printed(self) -> int:
+        return sum(name is not None and name.printed for name in self.categories.names)
+
+
+def value_sides(row: Row) -> tuple[Side, Side]:
+    return ("left", "right") if row.view.vertical else ("bottom", "top")
+
+
+def find_scale(row: Row, ignore: Sequence[Text]) -> Scale | None:
+    """Nothing if there are two that differ, since either might be the bars'."""
+    found = (read_scale(row.view.surface.page, side, row.plot, ignore) for side in value_sides(row))
+    scales = sorted(
+        (each for each in found if each and not _is_of_bars(row, each)), key=lambda each: -each.confidence
+    )
+    if len(scales) == 2 and scales[1].confidence > 0.8:
+        tip = row.view.pixel(row.base + row.longest)
+        first, second = (scale(tip, 2) for scale in scales)
+        if abs(first.value - second.value) > first.error + second.error:
+            return None
+    return scales[0] if scales else None
+
+
+def _is_of_bars(row: Row, scale: Scale) -> bool:
+    """The numbers at the tips of the bars rise evenly with their places too."""
+    boxes = [row.box(bar) for bar in row.bars]
+    at_tips = sum(any(tick.text.box.grown(8).touches(box) for box in boxes) for tick in scale.ticks)
+    low, high = row.view.places(row.plot)
+    amid = sum(low < np.mean(row.view.places(tick.text.box)) < high for tick in scale.ticks)
+    return bool(min(at_tips, amid) * 2 > len(scale.ticks))
+
+
+def plot_of(row: Row, scale: Scale | None) -> Rectangle:
+    """The box round the bars, drawn out to the furthest ticks."""
+    levels = [
+        *row.view.levels(row.plot),
+        *(row.view.pixel(tick.place) for tick in (scale.ticks if scale else [])),
+    ]
+    return row.view.box(row.view.places(row.plot), (min(levels), max(levels)))
+
+
+def without_margins(named: Named, row: Row, scale: Scale | None) -> Named:
+    """A note that is in line with the labels but beyond the axis of values is not one of them."""
+    if scale is None:
+        return named
+    axis = float(np.median([np.mean(row.view.places(tick.text.box)) for tick in scale.ticks]))
+    inwards = row.bars[0].place - axis
+    strays = [stray for stray in named.categories.strays if (stray.place - axis) * np.sign(inwards) > 4]
+    return Named(named.side, replace(named.categories, strays=strays))
+
+
+def find_names(row: Row, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:
+    """Labels are at the foot of the plot, or else along the baseline, or at its head."""
+    view, page = row.view, row.view.surface.page
+    foot: Side = "bottom" if view.vertical else "left"
+    head: Side = "top" if view.vertical else "right"
+    tries: list[tuple[Side, Rectangle]] = [(foot, plot)]
+    if any(bar.sign < 0 for bar in row.bars):
+        low, high = view.levels(plot)
+        tries += [(foot, view.box(view.places(plot), (row.base, max(high, row.base + 1))))]
+        tries += [(head, view.box(view.places(plot), (low, row.base))), (head, plot)]
+    best = None
+    for side, box in tries:
+        named = Named(side, read_categories(page, side, box, places, ignore))
+        if best is None or named.printed > best.printed * 1.2:
+            best = named
+    assert best
+    if best.printed * 2 < len(places) and (over := _names_over(row, places, ignore)):
+        return Named(foot, over)
+    return best
+
+
+def _names_over(row: Row, places: Sequence[float], ignore: Sequence[Text]) -> Categories | None:
+    """News graphics write the name of a horizontal bar above it or within it, flush with the baseline."""
+    if row.view.vertical or len(places) < 2:
+        return None
+    pitch = float(np.diff(places).min())
+    flush = [
+        text
+        for text in row.view.surface.page.texts_but(ignore)
+        if text.angle == 0
+        and -4 < text.box.left - row.base < 1.5 * text.height
+        and any(map(str.isalpha, text.text))
+    ]
+    for nearest, furthest in ((-row.width / 3, row.width / 3), (row.width / 2, pitch - row.width / 2)):
+        found = [[text for text in flush if nearest < place - text.y < furthest] for place in places]
+        if all(len(texts) == 1 for texts in found):
+            # If there is one under the last bar as well, each may belong to the bar above it.
+            under = nearest > 0 and any(nearest < text.y - places[-1] < furthest for text in flush)
+            return Categories(
+                [tied(text.name, 0.6 if under else 0.99) for (text,) in found],
+                [],
+                [text for (text,) in found],
+            )
+    return None

@@ -1,0 +1,40 @@
+"""Takes off the bars what looks like a further series and is none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...legend import Legend
+from ...patches import FAINT, difference
+from .measure import Bar
+from .row import Row
+
+
+def without_overlays(row: Row, legend: Legend | None) -> Row:
+    if _has_tracks(row, legend):
+        return replace(
+            row, bars=[replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
+        )
+    if legend is None:
+        return row
+    covered = [row.box(bar).touches(legend.box) for bar in row.bars]
+    if all(covered) or any(
+        len(bar.segments) > 1 for bar, under in zip(row.bars, covered, strict=True) if not under
+    ):
+        return row
+    return replace(row, bars=[_in_one(bar) for bar in row.bars])
+
+
+def _has_tracks(row: Row, legend: Legend | None) -> bool:
+    """Whether each bar lies on a pale grey strip of the full length, which no legend names."""
+    if not row.level or max(len(bar.segments) for bar in row.bars) != 2:
+        return False
+    colours = np.array([bar.segments[-1].colour for bar in row.bars if len(bar.segments) == 2])
+    named = legend and any(difference(entry.colour, colours[0]) < 12 for entry in legend.entries)
+    pale = row.view.surface.contrast(colours).max() < 1.5 * FAINT and np.ptp(colours, axis=1).max() < 15
+    return bool(pale and not named and len(colours) == len(row.bars))
+
+
+def _in_one(bar: Bar) -> Bar:
+    """A translucent legend tints the part that it covers."""
+    return replace(bar, segments=[bar.segments[-1]._replace(colour=bar.colour)])

@@ -1,0 +1,84 @@
+"""The runs of one colour along a bar: one, or one for each series of a stack."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...patches import FAINT, Floats, Mask, difference, median_colour
+from .view import View
+
+
+class Run(NamedTuple):
+    start: int
+    stop: int
+    """In rows from the baseline."""
+    colour: Floats
+
+
+def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: int) -> list[Run]:
+    """Lines and text across the bar are passed over. It ends at the ground, but not before `known` rows."""
+    surface, (left, right) = view.surface, places
+    inset = min((right - left) // 6, 3)
+    columns = np.linspace(left + inset, right - 1 - inset, 9).round().astype(int)
+    lane = view.outwards(base, sign)[:, columns]
+    profile = median_colour(lane.swapaxes(0, 1), view.lettered(base, sign)[:, columns].T)
+    written = _written(view, base, sign, places, len(profile))
+    even = difference(profile[1:], profile[:-1]) <= (8 if surface.noisy else 3)
+    ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
+
+    runs: list[Run] = []
+    for start, stop in ends.tolist():
+        reached = runs[-1].stop if runs else 0
+        colour, middle = profile[(start + stop) // 2], base + sign * (start + stop) // 2
+        if start > known and (~written[reached:start]).sum() > (4 if surface.noisy else 2) * surface.stroke:
+            break
+        if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
+            break
+        if start >= known and stop - start < surface.stroke:
+            continue
+        if runs and _is_same(view, runs[-1], profile, start, colour):
+            longer = stop - start > runs[-1].stop - runs[-1].start
+            runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
+        elif stop - start < 3 * surface.stroke and _apart(view, middle, places, colour).max() < 15:
+            continue  # A thick line, which goes on at both sides.
+        elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
+            runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
+        elif stop - start < surface.stroke or (
+            written[start:stop].all() and stop - start < 3 * surface.stroke
+        ):
+            continue
+        elif stop <= known + surface.stroke or _stands_out(view, middle, places, colour):
+            ripple = surface.is_ground(colour) or (surface.noisy and surface.contrast(colour) < FAINT)
+            if not ripple or stop - start > 3 * surface.stroke:
+                runs.append(Run(start, stop, colour))
+        else:
+            break
+    return runs
+
+
+def _is_same(view: View, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
+    """A gradient changes along the bar, and not at the line that cuts it."""
+    step = difference([profile[run.stop - 2], run.colour], [profile[start + 1], colour]).min()
+    return bool(step <= min(view.surface.alike, float(view.surface.contrast(run.colour)) / 2))
+
+
+def _stands_out(view: View, level: int, places: tuple[int, int], colour: Floats) -> bool:
+    """Whether a colour is a mark's, and stops at a side of the bar, as a panel or a legend would not."""
+    return bool(view.surface.contrast(colour) > 15 and _apart(view, level, places, colour).max() > 15)
+
+
+def _apart(view: View, level: int, places: tuple[int, int], colour: Floats) -> Floats:
+    """How far from a colour the page is, on either side of the bar."""
+    beside = np.clip((places[0] - 2, places[1] + 1), 0, view.pixels.shape[1] - 1)
+    return difference(view.pixels[min(level, len(view.pixels) - 1), beside], colour)
+
+
+def _written(view: View, base: int, sign: int, places: tuple[int, int], length: int) -> Mask:
+    """The rows in which text covers much of the bar's width."""
+    written = np.zeros(length, bool)
+    for box in view.texts:
+        first, last = view.places(box)
+        if min(last, places[1]) - max(first, places[0]) > 0.3 * (places[1] - places[0]):
+            start, stop = sorted(round(sign * (level - base)) for level in view.levels(box))
+            written[max(start - 2, 0) : max(stop + 2, 0)] = True
+    return written

@@ -1,0 +1,85 @@
+"""Which names with samples belong together, and whether they make a legend.
+
+A tick mark beside a number and a bar beside its name look like entries too. What makes a legend is that the
+samples are alike in size, stand in line, and differ in colour.
+"""
+
+import numpy as np
+
+from ..numbers import number_in
+from .pairs import Pair, box_of
+
+_OTHER_COLOUR = 14
+
+
+def grouped(pairs: list[Pair]) -> list[list[Pair]]:
+    groups: list[list[Pair]] = []
+    for pair in pairs:
+        near = [group for group in groups if any(_in_line(pair, other) for other in group)]
+        groups = [group for group in groups if group not in near]
+        groups.append([pair, *(other for group in near for other in group)])
+    return groups
+
+
+def _in_line(one: Pair, other: Pair) -> bool:
+    letter = max(one.letter, other.letter)
+    if not one.sample.resembles(other.sample, letter) or min(one.letter, other.letter) < 0.6 * letter:
+        return False
+    across, down = np.abs(np.subtract(one.sample.box.centre, other.sample.box.centre))
+    both = box_of([one, other])
+    if across < 0.5 * letter:
+        flush = min(abs(one.text.box[side] - other.text.box[side]) for side in (0, 2)) < 0.5 * letter
+        return bool(flush and down < 7 * letter)
+    spaced_alike = abs(one.gap - other.gap) < 0.6 * letter
+    between = both.width - one.box.width - other.box.width
+    if down < 0.35 * letter:
+        return spaced_alike and between < 16 * letter
+    return bool(spaced_alike and down < 2.8 * letter and between < 0)  # Rows that are centred, or wrapped.
+
+
+def merit(group: list[Pair]) -> float:
+    """About the number of entries, and 0 for what is no legend."""
+    samples = [pair.sample for pair in group]
+    numeric = all(number_in(pair.text) for pair in group)
+    if len(group) == 1:
+        (pair,), (sample,) = group, samples
+        large = sample.box.width >= (1.2 if sample.kind == "line" else 0.5) * pair.letter
+        usual_hand = pair.hand == "left" or "line" in sample.kind
+        plain = sample.plain and large and usual_hand and pair.gap < 1.6 * pair.letter
+        at_a_lines_end = np.abs(sample.colour - pair.text.colour).max() < 50 < np.ptp(sample.colour) + 20
+        return float(plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1) / (
+            1 + 0.1 * pair.gap / pair.letter
+        )
+    distinct = sum(
+        all(np.abs(sample.colour - other.colour).max() > _OTHER_COLOUR for other in samples[:place])
+        for place, sample in enumerate(samples)
+    )
+    if sum(sample.plain or sample.kind == "patch" for sample in samples) <= len(group) / 2:
+        return 0
+    if (
+        group[0].hand == "right"
+        and samples[0].kind in ("patch", "dot")
+        and np.ptp([s.box.width for s in samples]) > 0.25 * group[0].letter
+    ):
+        return 0  # Short bars.
+    hues = np.array([sample.colour - sample.colour.mean() for sample in samples])
+    strokes = all("line" in sample.kind for sample in samples)
+    long = all(pair.sample.box.width > 1.5 * pair.letter for pair in group)
+    if strokes and np.ptp(hues, axis=0).max() < _OTHER_COLOUR:
+        # Tick marks come out in several greys. Lines that are told apart by their dashes have longer samples.
+        distinct = len(group) if long and not numeric else 0
+    if distinct < max(2, 0.5 * len(group)) or (numeric and not _regular(group)):
+        return 0
+    # In a row, each name but one has a sample on its wrong side too, which is farther away.
+    return (
+        len(group)
+        - 0.05 * (group[0].hand == "right")
+        - 0.05 * float(np.mean([pair.gap / pair.letter for pair in group]))
+    )
+
+
+def _regular(group: list[Pair]) -> bool:
+    """Whether all stand in one row or in columns, as the values printed beside a chart's marks seldom do."""
+    centres = np.array([pair.sample.box.centre for pair in group])
+    aligned = np.abs(centres[:, None] - centres) < 0.2 * group[0].letter
+    return bool((aligned.any(axis=2).sum(axis=1) > 1).all())

@@ -1,0 +1,202 @@
+"""`caption --out`: rows go to a file as they come, and the same command goes on where it was stopped."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from ...artifacts.caption_record import RECORD, Pictures, read_record, record_path, write_record
+from ...artifacts.caption_rows import Row
+from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, Sheet
+from ...artifacts.image_folder import is_image_name
+from ...artifacts.storage.files import discard, keep_edited, sole_writer
+from ...artifacts.storage.guard import check_output, spare
+from ...artifacts.storage.record import Origin
+from ...core.errors import CaptError, InputError, StoppedEarly, listing
+from ...core.progress import Progress
+from ...core.shard import Shard
+from ...core.signals import OUT_OF_TIME, Stop
+from ..engine.freshness import differences
+from .caption_places import Places
+from .caption_review import Captioning, Review, review
+from .caption_shards import check_siblings, shard_path, share_of
+
+
+@dataclass
+class RowFile:
+    _out: Path
+    _shard: Shard | None
+    _sheet: Sheet
+    _origin: Origin
+    _record: Pictures
+    skipped: int = 0
+
+    def complete(self, names: Iterable[str], captioning: Captioning, progress: Progress) -> Counter[str]:
+        """Gives a row to each picture that has none, or has changed. → how many had each status"""
+        sheet, places = self._sheet, Places(self._sheet.path, names)
+        if self._shard:
+            places.named = share_of(self._out, self._shard, places)
+        found = review(sheet, self._record, places, captioning)
+        known = self._record.pictures or {}
+        owed = [*found.changed, *(places.find(name, known.get(name)) for name in self._record.owed)]
+        wanted = places.named | {each: places.name_of(each) for each in owed if each not in places.named}
+        places.contents(wanted)
+
+        pictures, to_do = found.pictures, list[str]()
+        for picture, name in wanted.items():
+            if picture not in found.done:
+                to_do.append(name := picture if name in pictures else name)
+                pictures[name] = places.seen(picture)
+        rows = captioning(to_do)
+        if last := found.suspect:  # It heads the first batch, since it most often turns out to be torn.
+            name = last.name if places.of(last.name) == last.picture else last.picture
+            rows = captioning([name, *to_do])
+            if last.is_torn(fresh := next(rows), sheet):
+                found.drop(last)
+                pictures[name], to_do, rows = places.seen(last.picture), [name, *to_do], chain([fresh], rows)
+        self._put_right(found, progress)
+        self._remember(Pictures(pictures, tuple(n for n in to_do if places.of(n) not in places.named)))
+
+        kept = [found.done[picture] for picture in places.named if picture in found.done]
+        errors = [line.name for line in kept if line.status == "error"]
+        if errors:
+            progress.warn(f"These edited rows stay, and still have the status error: {listing(errors)}.")
+        self.skipped = len(kept) - len(errors)
+        return self._add(to_do, rows, progress) + Counter(error=len(errors))
+
+    def _put_right(self, found: Review, progress: Progress) -> None:
+        sheet = self._sheet
+        if found.displaced or sheet.strays:
+            kept = keep_edited(sheet.path)
+            what = listing([*found.displaced, *["a line that is no whole row"] * bool(sheet.strays)])
+            progress.warn(
+                f"Rows that were cut short, or whose picture has changed, leave {sheet.path}: {what}. "
+                f"In case you have edited them, the file as it was is kept as {kept}."
+            )
+        if found.doubtful:
+            progress.warn(
+                f"{listing(found.doubtful)}: an earlier capt wrote the row, and the picture is newer or has "
+                "over 8 bits. Such rows stay, since they may be edited. Delete one to have it made again."
+            )
+        if found.renamed and (known := self._record.pictures):
+            # A kill between the two writes must not leave a row under the digest of another picture.
+            unsure = {name: known[name]._replace(content="") for name in found.renamed if name in known}
+            self._remember(replace(self._record, pictures=known | unsure))
+        if found.lines != sheet.lines or sheet.strays or not sheet.appendable:
+            sheet.lines = found.lines
+            sheet.save()
+
+    def _add(self, names: list[str], rows: Iterator[Row], progress: Progress) -> Counter[str]:
+        """Every row is kept as it comes, so a signal may end this anywhere."""
+        statuses, stop, pictures = Counter[str](), Stop(), dict(self._record.pictures or {})
+        self._sheet.known = pictures
+        try:
+            with progress.task("caption", self.skipped + len(names), "images", self.skipped) as advance:
+                for name, row in zip(names, rows, strict=True):
+                    # An error is done again next time, so it is no progress.
+                    if row.status != "error" and stop():
+                        raise StoppedEarly(OUT_OF_TIME)
+                    self._sheet.append(line := self._sheet.line_of(row))
+                    pictures[name] = pictures[name]._replace(row=line.digest)
+                    if row.status == "error":
+                        progress.warn(f"{row.image} has no caption: {row.reason}.")
+                    statuses[row.status] += 1
+                    advance(1)
+        finally:
+            # Without this, as after a kill, the next run only takes more care over these rows.
+            with suppress(CaptError, OSError):
+                self._sheet.sync()
+                owed = tuple(name for name in self._record.owed if not pictures[name].row)
+                self._remember(Pictures(pictures, owed))
+        return statuses
+
+    def _remember(self, record: Pictures) -> None:
+        if record != self._record:
+            write_record(self._sheet.path, self._origin, record)
+        self._record = record
+
+
+def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Iterable[str] = ()) -> None:
+    """Refuses a name that would be false, somebody else's file, and an input."""
+    if is_image_name(out.name) or (as_json and out.suffix.lower() == ".tsv"):
+        raise InputError(
+            f"{out} would hold {'JSON Lines' if as_json else 'text'}, which is not what its name says. "
+            f"Give a name that ends in {'.jsonl' if as_json else '.tsv'}."
+        )
+    check_output(out if out.is_dir() else None, SHEET)
+    path = shard_path(out, shard)
+    needed = [Path(name) for name in inputs if not is_image_name(name) and os.path.exists(name)]  # noqa: PTH110
+    check_output(record_path(path), RECORD, *needed)
+    check_output(path, SHEET, *needed)
+
+
+@contextmanager
+def row_file(
+    out: Path, origin: Origin, as_json: bool, force: bool, shard: Shard | None = None
+) -> Iterator[RowFile]:
+    """`origin` is what shapes the rows. Those of another origin are never added to."""
+    check_name(out, as_json, shard)
+    path, as_json = shard_path(out, shard), as_json or out.suffix.lower() in JSON_SUFFIXES
+    origin = Origin(origin.settings | {"--json": as_json}, origin.inputs)
+    if shard and not force:
+        check_siblings(out, shard, origin)
+    with sole_writer(path, "capt caption"):
+        recorded = read_record(path)
+        record = recorded[1] if recorded else Pictures()
+        is_begun = path.exists() and path.stat().st_size > 0
+        if is_begun and recorded and not force:
+            _check_continues(path, recorded[0], origin)
+            sheet = Sheet(path, as_json, record.pictures or ())
+            sheet.read()
+            _check_has_rows(sheet, record)
+        else:
+            if is_begun:
+                _set_aside(path, recorded)
+            # The pictures stay in the record, since they tell which are this shard's.
+            record = Pictures(
+                {name: seen._replace(row=None) for name, seen in (record.pictures or {}).items()}
+            )
+            write_record(path, origin, record)
+            (sheet := Sheet(path, as_json)).save()
+        yield RowFile(out, shard, sheet, origin, record)
+
+
+def _set_aside(path: Path, recorded: tuple[Origin, Pictures] | None) -> None:
+    if not recorded:
+        raise InputError(f"{path} has no record that says that capt wrote it. Move it, or write elsewhere.")
+    origin, record = recorded
+    sheet = Sheet(path, bool(origin.settings.get("--json")), record.pictures or ())
+    with suppress(InputError):  # To start over is a way out of a damaged file.
+        sheet.read()
+    _check_has_rows(sheet, record)
+    keep_edited(path)
+    discard(path)
+
+
+def _check_has_rows(sheet: Sheet, record: Pictures) -> None:
+    """A record may have outlived its file, and the name have gone to another."""
+    known = record.pictures
+    if any(
+        line.status or (sheet.is_row(line) if known is None else line.name in known) for line in sheet.lines
+    ):
+        return
+    texts = [*(line.text for line in sheet.lines if line.name != "image"), *sheet.strays]
+    texts = [text for text in texts if text.strip() and not text.startswith("#")]
+    is_one_open_line = len(texts) == 1 and not any(line.end for line in sheet.lines)
+    if texts and not (is_one_open_line and not any(seen.row for seen in (known or {}).values())):
+        shape = "JSON objects with a status" if sheet.is_json else "an image and a status with a tab between"
+        raise InputError(
+            f"{sheet.path} holds none of the rows that capt wrote there, which are {shape}. "
+            "Mend it, move it, or write elsewhere."
+        )
+
+
+def _check_continues(path: Path, recorded: Origin, origin: Origin) -> None:
+    if changed := differences(recorded, origin):
+        raise InputError(
+            f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or start "
+            f"over with --force, which keeps it as {spare(path).name}."
+        )

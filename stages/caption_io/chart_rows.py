@@ -1,0 +1,72 @@
+"""From the reading of a chart to the row that `caption` gives for it."""
+
+from ...artifacts.caption_rows import Assertion, Cell, ChartRow, Table
+from ...core.reading.describe.alt_text import alt_text
+from ...core.reading.describe.claims import Finding
+from ...core.reading.reader import LIKELY
+from ...core.reading.table import Mark, Name, Reading
+
+NO_CHART = "there is no chart in it"
+
+
+def chart_row(image: str, reading: Reading | None, max_chars: int | None = None) -> ChartRow:
+    if reading is None:
+        return ChartRow(image, "no_chart", reason=NO_CHART)
+    told = alt_text(reading, max_chars)
+    several = len(reading.series) > 1
+    names = [trace.name for trace in reading.series] if several else []
+    if not several or reading.type not in ("line", "dot_line"):
+        names += [mark.label for mark in reading.marks]
+    return ChartRow(
+        image,
+        "partial" if told.shortfall else "ok",
+        caption=told.text or None,
+        reason=told.shortfall,
+        chart_type=reading.type,
+        labels=list(dict.fromkeys(n.text for n in names if n and n.printed and n.confidence >= LIKELY)),
+        claims=list(map(_assertion, told.findings)),
+        table=_table(reading),
+    )
+
+
+def _assertion(finding: Finding) -> Assertion:
+    claim, confidence, amount = finding
+    return Assertion(
+        *claim,
+        confidence=round(confidence, 3),
+        value=amount.value if amount and not amount.is_share else None,
+        share=amount.value / 100 if amount and amount.is_share else None,
+        exact=not amount.is_rough if amount else None,
+    )
+
+
+def _table(reading: Reading) -> Table:
+    largest = max((abs(mark.size.value) for mark in reading.marks), default=0) or 1
+    return Table(
+        confidence=round(reading.confidence, 3),
+        complete=round(reading.all_series * min((trace.whole for trace in reading.series), default=0), 3),
+        arrangement=reading.arrangement,
+        title=_likely(reading.title),
+        value_name=_likely(reading.value_name),
+        category_name=_likely(reading.category_name),
+        marks=[_cell(mark, reading.series[mark.series].name, largest) for mark in reading.marks],
+    )
+
+
+def _cell(mark: Mark, series: Name | None, largest: float) -> Cell:
+    label, value = mark.label, mark.value
+    return Cell(
+        label=label.text if label else None,
+        label_confidence=round(float(label.confidence), 3) if label else None,
+        label_printed=label.printed if label else None,
+        series=series.text if series else None,
+        value=float(f"{value.value:.5g}") if value else None,
+        error=float(f"{value.error:.2g}") if value else None,
+        printed=mark.printed.value if mark.printed else None,
+        size=round(float(mark.size.value / largest), 4),
+        size_error=round(float(mark.size.error / largest), 4),
+    )
+
+
+def _likely(name: Name | None) -> str | None:
+    return name.text if name and name.confidence >= LIKELY else None

@@ -1,0 +1,29 @@
+"""People may edit the JSON that a stage wrote. Their version is kept when the stage runs again."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ...artifacts.captions import read_captions_record
+from ...artifacts.dataset import read_dataset
+from ...artifacts.storage.files import keep_edited, read_json
+from ...artifacts.triples import read_triples_record
+from ...core.errors import InputError
+from ...core.progress import Progress
+
+
+def keep_edits(artifact: str, path: Path, progress: Progress) -> None:
+    """Call it just before the artifact is replaced. One that cannot be read may be a slip in an edit."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with suppress(InputError):
+        if _is_as_written(artifact, path):
+            return
+    progress.warn(f"{path} is not as capt wrote it, so it is kept as {keep_edited(path)}.")
+
+
+def _is_as_written(artifact: str, path: Path) -> bool:
+    if artifact == "dataset":
+        return not read_dataset(path).edited
+    if artifact == "triples":
+        return bool(read_triples_record(path).digest == read_json(path).get("digest"))
+    return bool(read_captions_record(path))  # which refuses captions that it does not describe

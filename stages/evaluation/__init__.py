@@ -1,0 +1,212 @@
+"""Scoring any system's captions, inside a pipeline or outside one."""
+
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+from ...artifacts.caption_formats.captioned import CaptionedImage
+from ...artifacts.caption_formats.coco import read_boxes
+from ...artifacts.caption_formats.columns import USUAL, Wanted
+from ...artifacts.caption_formats.sources import read_captions
+from ...artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
+from ...artifacts.storage.guard import check_output
+from ...artifacts.storage.record import digest_of
+from ...core.charts.chart import Chart
+from ...core.collector import collector_paused
+from ...core.errors import InputError, listing
+from ...core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
+from ...core.metrics.language import Tokenizer
+from ...core.metrics.truth import unreadable
+from ...core.progress import QUIET, Progress
+from ..settings import ScoreSettings
+from .pairing import ReferenceSet, System, note_subset, read_system
+
+FEW_IMAGES = 200
+"""Below this, CIDEr's document frequencies get a warning."""
+
+
+class Benchmark:
+    """The images to score on, with all that the settings ask for read and prepared."""
+
+    def __init__(
+        self, images: Sequence[CaptionedImage], settings: ScoreSettings, wanted: Wanted, progress: Progress
+    ) -> None:
+        self._settings, self._progress = settings, progress
+        self._references = [image.captions for image in images]
+        self._objects = _objects(settings.instances, images, wanted) if settings.instances else None
+        self._charts = _charts(images, progress)
+        self.corpus = _training_images(settings.frequencies, wanted) if settings.frequencies else None
+        self._scorer = Scorer(
+            self._references,
+            settings.metrics,
+            corpus=self.corpus,
+            characters=settings.characters,
+            engine=settings.engine,
+            corenlp_dir=settings.corenlp_dir,
+            time_limit=settings.time_limit,
+            progress=progress,
+        )
+        self.tokenizer = self._scorer.tokenizer
+        if "cider" in settings.metrics and (documents := len(self.corpus or images)) < FEW_IMAGES:
+            progress.warn(_few_images(documents))
+
+    def score(self, captions: Sequence[str]) -> Scores:
+        measures = list(self._scorer.score(captions).measures)
+        if self._charts:
+            measures += fact_scores(captions, self._charts)
+            self._warn_of_wording(captions)
+        if self._objects is not None:
+            from ...core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom used.
+            from ...core.text.lexicon import builtin_lexicon
+
+            measures += chair(captions, self._references, self._objects, builtin_lexicon())
+        return Scores(measures)
+
+    def _warn_of_wording(self, captions: Sequence[str]) -> None:
+        """Or fact scores near 0 would pass for a finding about true captions that are worded otherwise."""
+        unread, charts = len(unreadable(captions, self._charts)), sum(map(bool, self._charts))
+        if unread > charts / 2:
+            self._progress.warn(
+                f"In {unread:,} of {charts:,} captions no sentence is worded as generated references are, so "
+                "the fact scores count them as false. They need that wording, with its punctuation."
+            )
+
+    def signature(self, resampled: bool) -> str:
+        """Scores may be compared if their signatures are the same."""
+        settings = self._settings
+        counts = sorted({len(texts) for texts in self._references})
+        corpus = self.corpus and f"{len(self.corpus)}-{_fingerprint(self.corpus)}"
+        parts = {
+            "capt": metadata.version("capt"),
+            "engine": "capt"
+            if settings.engine == "capt"
+            else f"pycocoevalcap-{metadata.version(settings.engine)}",
+            "tokenizer": self.tokenizer.name,
+            "images": len(self._references),
+            "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
+            "digest": _fingerprint(self._references),
+            "df": "cider" in settings.metrics and (corpus or "scored"),
+            "meteor": "meteor" in settings.metrics and "1.5",
+            "spice": "spice" in settings.metrics and "1.0+corenlp-3.6.0",
+            "objects": self._objects and _fingerprint(self._objects),
+            "charts": self._charts and _fingerprint([[repr(chart)] for chart in self._charts]),
+            "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+
+
+def _fingerprint(images: Sequence[Sequence[str]]) -> str:
+    """The same for the same text in any order and any file format."""
+    return digest_of(sorted(sorted(map(str.strip, texts)) for texts in images))[:8]
+
+
+def _few_images(images: int) -> str:
+    effect = (
+        "only 1 image, so it is 0" if images == 1 else f"only {images} images, so it drifts from larger sets'"
+    )
+    return f"CIDEr takes its document frequencies from {effect}. Name a larger corpus with --frequencies."
+
+
+def _training_images(path: Path, wanted: Wanted) -> list[list[str]]:
+    """The captions of a file's training split, or all of them if it has no such split."""
+    images = [image for image in read_captions(path, wanted) if image.captions]
+    if not images:
+        raise InputError(f"{path} holds no captions. Give the file that has the training captions.")
+    return [image.captions for image in [i for i in images if i.split == "train"] or images]
+
+
+def _objects(path: Path, images: Sequence[CaptionedImage], wanted: Wanted) -> list[list[str]]:
+    if Tokenizer.suited_to(text for image in images for text in image.captions).characters:
+        raise InputError("CHAIR is for English, and the references are not. Leave out --instances.")
+    boxes = read_boxes(path, wanted.encoding)
+    if missing := [image.id for image in images if str(image.id) not in boxes]:
+        raise InputError(
+            f"{path} does not list {len(missing):,} of the images to score: {listing(missing)}. "
+            "Give the instances file that has them; for Karpathy's test split, that of val2014."
+        )
+    return [sorted({box[4] for box in boxes[str(image.id)]}) for image in images]
+
+
+def _charts(images: Sequence[CaptionedImage], progress: Progress) -> list[Chart | None]:
+    """Each image's source data, or an empty list if none has any."""
+    if not any(image.chart for image in images):
+        return []
+    from ...core.charts.facts import defect
+
+    for image in images:
+        if image.chart and (cause := defect(image.chart)):
+            raise InputError(
+                f"The references' chart of image {image.id} cannot be checked: {cause}. "
+                'Mend its "chart" in the dataset, or remove it.'
+            )
+    if bare := [image.id for image in images if not image.chart]:
+        progress.warn(
+            f"{len(bare):,} of {len(images):,} images have no chart data, and get no fact scores: "
+            f"{listing(bare)}."
+        )
+    return [image.chart for image in images]
+
+
+class Scored(NamedTuple):
+    system: System
+    references: ReferenceSet
+    benchmark: Benchmark
+    scores: Scores
+    """With a row for each of the system's results."""
+
+
+def scored(system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress) -> Scored:
+    if settings.per_image:
+        check_per_image_name(settings.per_image)
+    images = [references.images[place] for place in system.results]
+    benchmark = Benchmark(images, settings, references.wanted, progress)
+    scores = benchmark.score([result.caption for result in system.results.values()])
+    return Scored(system, references, benchmark, scores)
+
+
+def report_on(found: Scored, settings: ScoreSettings) -> Report:
+    """Also writes the per-image file, if the settings name one."""
+    system, references, benchmark, scores = found
+    training = references.training or None
+    if settings.train:
+        training = [text for texts in _training_images(settings.train, references.wanted) for text in texts]
+    captions = [result.caption for result in system.results.values()]
+    if settings.per_image:
+        write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
+    metrics = {name: defined(score) for name, score in scores.metrics.items()}
+    bounds = (
+        intervals(scores, settings.resamples, settings.seed, settings.confidence)
+        if settings.intervals
+        else {}
+    )
+    return Report(
+        metrics=metrics,
+        images=len(captions),
+        signature=benchmark.signature(settings.intervals),
+        intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
+        confidence=settings.confidence if settings.intervals else None,
+        diagnostics=diagnose(captions, training, benchmark.tokenizer),
+        uncaptioned=len(references.images) - len(system.captioned),
+        unreferenced=len(system.captioned) - len(captions),
+        corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
+        trained_on=system.trained_on(system.results),
+    )
+
+
+@collector_paused()
+def evaluate(
+    results: Path,
+    references: Path,
+    settings: ScoreSettings | None = None,
+    *,
+    wanted: Wanted = USUAL,
+    progress: Progress = QUIET,
+) -> Report:
+    """Scores a file of results against a file of references."""
+    settings = settings or ScoreSettings()
+    check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
+    reference_set = ReferenceSet.read(references, settings, wanted, progress)
+    system = read_system(results, reference_set, progress)
+    note_subset(list(system.results), reference_set, progress)
+    return report_on(scored(system, reference_set, settings, progress), settings)

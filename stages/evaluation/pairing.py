@@ -1,0 +1,117 @@
+"""Which reference image each of a system's captions is for."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from ...artifacts.caption_formats.captioned import CaptionedImage
+from ...artifacts.caption_formats.columns import USUAL, Wanted
+from ...artifacts.caption_formats.results import Result, one_each, read_results
+from ...artifacts.caption_formats.sources import read_source
+from ...artifacts.captions import read_learned
+from ...artifacts.names import places_of
+from ...core.errors import InputError, listing
+from ...core.progress import Progress
+from ...core.text.raw_output import Unclear, plain_references, plain_results
+from ..settings import ScoreSettings
+
+
+@dataclass(frozen=True)
+class ReferenceSet:
+    name: str
+    """What messages call it."""
+    images: Sequence[CaptionedImage]
+    training: Sequence[str]
+    """The captions of the training split, if the file has one."""
+    way_out: str = "Give the references that belong with these results."
+    wanted: Wanted = USUAL
+    """How the user's files are read."""
+
+    @classmethod
+    def read(cls, path: Path, settings: ScoreSettings, wanted: Wanted, progress: Progress) -> "ReferenceSet":
+        source = read_source(path, wanted)
+        images = source.images
+        if flagged := sum(image.flagged for image in images):
+            progress.note(f"Leaving out {flagged:,} references marked is_rejected or is_precanned.")
+        if not (settings.train or settings.frequencies):  # Columns may be meant for those.
+            wanted.check_heeded(source.choices, str(path))
+        captions, removed = plain_references([caption for image in images for caption in image.captions])
+        if removed:
+            progress.warn(f"The references of {path} are taken without {', and '.join(removed)}.")
+            rest = iter(captions)
+            images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
+        training = [text for image in images if image.split == "train" for text in image.captions]
+        return cls(str(path), images, training, wanted=wanted)
+
+
+@dataclass(frozen=True)
+class System:
+    path: Path
+    results: dict[int, Result]
+    """By the image's place among the references, and in that order, whatever the file's own order."""
+    captioned: set[int]
+    """These places, and those of the images that have a result and no reference."""
+
+    def trained_on(self, places: Iterable[int]) -> int | None:
+        """How many of these images its model was trained on, if that is known."""
+        learned = read_learned(self.path)
+        return (
+            None if learned is None else len({str(self.results[place].id) for place in places} & {*learned})
+        )
+
+
+def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
+    """Any system's results, as words alone."""
+    results = read_results(path, references.wanted.encoding)
+    try:
+        captions, removed = plain_results(
+            [result.caption for result in results],
+            [caption for image in references.images for caption in image.captions],
+        )
+    except Unclear as cause:
+        raise InputError(
+            f"The captions of {path} are a model's raw output, and {cause}. "
+            "Decode only the new tokens, with the model's tokenizer, and skip the special ones."
+        ) from None
+    if removed:
+        progress.warn(f"The captions of {path} are scored without {', and '.join(removed)}.")
+        results = [replace(result, caption=text) for result, text in zip(results, captions, strict=True)]
+    return paired(results, path, references, progress)
+
+
+def paired(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
+    """The results that can be scored. Those for images without a reference are left out, with a warning."""
+    images = references.images
+    found = list(zip(places_of([str(result.id) for result in results], images, path), results, strict=True))
+    if unknown := [result.id for place, result in found if place is None and not result.failed]:
+        raise InputError(
+            f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "
+            f"The ids there look like {listing(image.id for image in images[:2])}. {references.way_out}"
+        )
+    places = {str(images[place].id): place for place, _ in found if place is not None}
+    by_id = one_each([(str(images[place].id), result) for place, result in found if place is not None], path)
+    placed = [(places[id], result) for id, result in by_id.items()]
+    if failed := [result.id for _, result in placed if result.failed]:
+        progress.warn(f"{path} has no caption for {listing(failed)}, so each is scored as an empty one.")
+    scorable = {place: result for place, result in placed if images[place].captions}
+    if not scorable:
+        raise InputError(f"No image of {path} has a caption in {references.name}. Scoring needs references.")
+    if bare := [result.id for place, result in placed if place not in scorable]:
+        progress.warn(
+            f"{len(bare):,} images of {path} have no reference, and are not scored: {listing(bare)}."
+        )
+    return System(path, dict(sorted(scorable.items())), {place for place, _ in placed})
+
+
+def note_subset(places: Sequence[int], references: ReferenceSet, progress: Progress) -> None:
+    if len(places) == len(references.images):
+        return
+    sizes = Counter(image.split for image in references.images)
+    taken = Counter(references.images[place].split for place in places)
+    shares = [f"{count:,} of {sizes[split]:,} in {split}" for split, count in taken.items() if split]
+    progress.note(
+        f"Scoring a subset: {len(places):,} of the {len(references.images):,} images in {references.name}"
+        + (f" ({', '.join(shares)})." if shares else ".")
+    )

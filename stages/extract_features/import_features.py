@@ -1,0 +1,112 @@
+"""`extract-features --import`: other people's features → regions, one row at a time."""
+
+import shlex
+from collections import Counter
+from itertools import groupby
+
+from ...artifacts.dataset import Entry
+from ...artifacts.feature_formats.imported import Damaged, Item, Store, as_regions
+from ...artifacts.feature_formats.imports import common_width, open_stores
+from ...artifacts.features import LeftOut, regions_as_arrays
+from ...artifacts.storage.parts import PartWriter, parts_folder
+from ...artifacts.storage.turns import in_turn
+from ...core.errors import InputError, counted, listing
+from ..engine.context import Job
+from ..engine.part_shares import Extracted
+from ..engine.sharding import Batches
+from .import_matching import Matches, match_rows, present_imports
+
+
+def import_features(
+    job: Job, entries: list[Entry], writer: PartWriter, found: Extracted, begun: bool
+) -> Batches:
+    """Once an import has `begun`, a file may be removed."""
+    settings, keys = job.settings.features, found.keys
+    paths = (present_imports(job.workspace) if begun else []) or settings.imports
+    if gone := [path for path in settings.imports if path not in paths]:
+        job.progress.warn(f"{listing(gone)} does not exist. What was imported before is kept.")
+    stores = open_stores(paths)
+    width = common_width(stores)
+    # One shard reads the files through, and the others use what it remembers of them.
+    with in_turn(parts_folder(job.out) / "import"):
+        matches = match_rows(job.workspace, stores, job.progress)
+    _tell_of(matches, job)
+    keys |= {entry.name: key for entry in entries if (key := matches.key(entry))}
+
+    new = [id for id in matches.rows if id in keys and keys[id] not in writer]
+    faults: dict[str, str] = {}
+    yield from _import(job, {keys[id]: (id, *matches.rows[id]) for id in new}, width, writer, faults)
+    found.left_out = {
+        entry.name: LeftOut(key, entry.file, faults.get(key, "no imported row is for it"))
+        for entry in entries
+        if (key := keys.get(entry.name, "")) not in writer
+    }
+    found.new = sum(keys[id] in writer for id in new)
+    found.row_names = listing(matches.strangers or matches.rows, 2)
+
+
+def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> None:
+    settings, entries = job.settings.features, job.workspace.dataset().entries
+    if len(left_out) == len(entries):
+        raise InputError(
+            f"No image has a sound row in {listing(settings.imports)}. The rows are called {row_names}, and "
+            f"the first image has the id {entries[0].name} and the file {entries[0].file}. "
+            "Import the features of this dataset."
+        )
+    if left_out:
+        lacking = f"No features are imported for {counted(len(left_out), 'image')}: {listing(left_out)}."
+        if settings.strict:
+            raise InputError(f"{lacking} Import theirs too, or set features.strict=false.")
+        job.progress.warn(f"{lacking} `capt inspect {shlex.quote(str(job.out))}` lists them all.")
+
+
+def _tell_of(matches: Matches, job: Job) -> None:
+    for number, fault in enumerate(matches.faults):
+        _refuse_or_skip(job, fault, number)
+    if matches.doubts:
+        raise InputError(f"{matches.doubts[0]}. Say which is meant: --set features.match=id, or =file.")
+    if matches.repeats:
+        repeats = f"{counted(len(matches.repeats), 'row')} repeating an earlier one, and left out"
+        job.progress.warn(f"{repeats}: {listing(matches.repeats, 3)}.")
+    if matches.strangers:
+        strangers = f"{counted(len(matches.strangers), 'row')} for no image of the dataset"
+        job.progress.note(f"{strangers}: {listing(matches.strangers, 3)}.")
+
+
+def _refuse_or_skip(job: Job, fault: str, earlier: int) -> None:
+    if not job.settings.features.skip_damaged:
+        raise InputError(f"{fault}. Mend the file, or keep the rest with --skip-damaged.")
+    if earlier < 20:
+        job.progress.warn(f"{fault}. The row is skipped.")
+
+
+def _import(
+    job: Job,
+    wanted: dict[str, tuple[str, Store, Item]],
+    width: int,
+    writer: PartWriter,
+    faults: dict[str, str],
+) -> Batches:
+    """Tells in `faults` what is wrong with each row that cannot be used, by its key."""
+    labels = {entry.name: entry.labels for entry in job.workspace.dataset().entries}
+    guesses = Counter[str]()
+    with job.progress.task("import", len(wanted), "images") as advance:
+        for store, rows in groupby(wanted.items(), key=lambda row: row[1][1]):
+            with store.reading() as read:
+                for key, (id, _, item) in rows:
+                    advance(1)
+                    try:
+                        regions, guess = as_regions(read(item))
+                        if (found := regions.features.shape[1]) != width:
+                            raise Damaged(f"its width is {found:,}, and that of the others {width:,}")
+                    except Damaged as fault:
+                        faults[key] = f"{item.place}, cannot be imported: {fault}"
+                        _refuse_or_skip(job, faults[key], len(faults) - 1)
+                    else:
+                        writer.add(key, regions_as_arrays(regions._replace(labels=labels[id])))
+                        writer.end_batch()
+                        guesses[guess] += 1
+                        yield {}
+    for guess, count in guesses.items():
+        if guess:
+            job.progress.warn(f"The features of {counted(count, 'image')} {guess}.")

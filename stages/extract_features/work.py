@@ -1,0 +1,224 @@
+"""`extract-features`: images → regions."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from ...artifacts.dataset import Entry
+from ...artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
+from ...artifacts.limits import FILE_BYTES
+from ...artifacts.networks import Probes, same_networks
+from ...artifacts.storage.parts import PartWriter, parts_folder
+from ...artifacts.storage.record import validated
+from ...artifacts.storage.shards import RowStream
+from ...artifacts.storage.turns import in_turn
+from ...core.errors import InputError, counted, listing
+from ...core.hardware import Hardware, choose_hardware
+from ...core.prefetch import ahead, batched, in_between
+from ...core.vision.detectors import Detector, Selection, load_detr, load_faster_rcnn
+from ...core.vision.encoders import load_encoder
+from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
+from ...core.vision.images import UnreadableImage, decode_image
+from ...core.vision.probe import probe
+from ..engine.context import Job
+from ..engine.origins import image_keys
+from ..engine.part_shares import Extracted, part_writer
+from ..engine.running import divided_stage
+from ..engine.sharding import Batches, Share
+from ..settings import FeatureSettings
+from ..trained.networks import check_extraction
+from .import_features import check_imported, import_features
+
+T = TypeVar("T")
+
+OCR_SIDE = 1500
+"""A larger JPEG may be decoded at a reduced scale for OCR, down to this."""
+
+
+def _extract_share(job: Job, share: Share) -> Batches:
+    dataset, settings = job.workspace.dataset(), job.settings.features
+    if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
+        raise InputError(
+            f'features.boxes is "dataset", but {job.workspace.path("dataset")} has no boxes. '
+            "For photographs use `-c photos`, or name an instances file with `capt prepare --boxes FILE`."
+        )
+    parts_folder(job.out).mkdir(parents=True, exist_ok=True)
+    writer, entries = part_writer(job, FEATURES), list(share.of(dataset.entries))
+    held = _held(job, writer)
+    found = Extracted({entry.name: held[entry.name] for entry in entries if entry.name in held})
+    with writer:
+        if settings.imports:
+            yield from import_features(job, entries, writer, found, begun=bool(held))
+        else:
+            yield from _from_images(job, share, entries, writer, found)
+    found.keys = {id: key for id, key in found.keys.items() if key in writer}
+    found.parts = writer.parts_with(found.keys.values())
+    yield {share.shard.name: vars(found)}
+
+
+@divided_stage("extract-features", _extract_share)
+def extract_features(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    entries, settings = job.workspace.dataset().entries, job.settings.features
+    found = [validated(Extracted, row, job.out) for rows in shares for row in dict(rows).values()]
+    left_out = _in_order(entries, [share.left_out for share in found])
+    if settings.imports:
+        check_imported(job, left_out, found[0].row_names)
+    else:
+        _check_most_are_sound(job, left_out)
+    writer = part_writer(job, FEATURES, [part for share in found for part in share.parts])
+    keys = {id: key for id, key in _held(job, writer).items() if id not in left_out}
+    keys |= _in_order(entries, [share.keys for share in found])
+    writer.finish(keys, {"left_out": left_out, "splits_by_ocr": settings.splits_by_ocr})
+
+    new = sum(share.new for share in found)
+    made = f"{counted(new, 'image')} {'imported' if settings.imports else 'extracted'}"
+    kept = len(entries) - len(left_out) - new
+    files = f": {listing(image.file for image in left_out.values())}" if left_out else ""
+    return [f"{made}, {kept:,} kept from before, {len(left_out):,} left out{files}"]
+
+
+def _in_order(entries: list[Entry], shares: list[dict[str, T]]) -> dict[str, T]:
+    merged = {id: value for share in shares for id, value in share.items()}
+    return {entry.name: merged[entry.name] for entry in entries if entry.name in merged}
+
+
+def _held(job: Job, writer: PartWriter) -> dict[str, str]:
+    """An image that has vanished, or that this dataset does not list, keeps the features that it has."""
+    earlier = _earlier(job)
+    return {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
+
+
+def _from_images(
+    job: Job, share: Share, entries: list[Entry], writer: PartWriter, found: Extracted
+) -> Batches:
+    settings, earlier, keys = job.settings.features, _earlier(job), found.keys
+    current = image_keys(job.workspace, entries, settings.boxes, settings.splits_by_ocr)
+    keys |= {id: key for id, key in current.items() if key}
+    known_bad = earlier.left_out if earlier else {}
+    wanted: dict[str, list[Entry]] = {}
+    for entry in entries:
+        key = keys.get(entry.name)
+        if key is None:
+            _leave_out(job, found, entry, "", "it does not exist")
+        elif entry.name in known_bad and known_bad[entry.name].key == key:
+            _leave_out(job, found, entry, key, known_bad[entry.name].reason)
+        elif key not in writer:
+            wanted.setdefault(key, []).append(entry)
+    if not wanted:
+        return
+    batches = (
+        [keys[entry.name] for entry in batch if keys.get(entry.name) in wanted]
+        for batch in batched(entries, settings.batch_size)
+    )
+    yield from _extract(job, share, wanted, writer.lacking(batches, str), writer, found)
+    found.new = sum(len(alike) for key, alike in wanted.items() if key in writer)
+
+
+def _earlier(job: Job) -> Features | None:
+    with suppress(InputError):
+        if not job.afresh and job.workspace.features().record.origin == job.origin:
+            return job.workspace.features()
+    return None
+
+
+def _leave_out(job: Job, found: Extracted, entry: Entry, key: str, reason: str) -> None:
+    """Names the image, and ends the stage when that is not good enough."""
+    path = job.workspace.dataset().root / entry.file
+    if job.settings.features.strict:
+        raise InputError(f"{path} cannot be used: {reason}. Replace it, or set features.strict=false.")
+    found.left_out[entry.name] = LeftOut(key, entry.file, reason)
+    _check_most_are_sound(job, found.left_out)
+    if len(found.left_out) <= 20:  # `capt inspect` lists them all
+        job.progress.warn(f"{path} is left out: {reason}.")
+
+
+def _check_most_are_sound(job: Job, left_out: dict[str, LeftOut]) -> None:
+    dataset = job.workspace.dataset()
+    if len(left_out) > len(dataset.entries) / 2:
+        _, file, reason = next(reversed(left_out.values()))
+        raise InputError(
+            f"Most of the {len(dataset.entries):,} images cannot be used, such as {dataset.root / file}: "
+            f"{reason}. Check that data.images is the right folder, or import their features with --import."
+        )
+
+
+def _check_networks(job: Job, share: Share, probes: Probes) -> None:
+    """Shards start before any part is there, on nodes that may each have their own downloads."""
+    if share.shard.count > 1 and not same_networks(share.shards.first_word("networks", probes), probes):
+        raise InputError(
+            f"Shard {share.shard} has other pretrained weights than the first in {share.shards.folder}. "
+            "Give every node the same downloads, as with one HF_HOME on the shared volume."
+        )
+    with in_turn(parts_folder(job.out) / "networks.json"):
+        check_extraction(job, probes)
+
+
+def _extract(
+    job: Job,
+    share: Share,
+    wanted: dict[str, list[Entry]],
+    batches: list[list[str]],
+    writer: PartWriter,
+    found: Extracted,
+) -> Batches:
+    settings, root = job.settings.features, job.workspace.dataset().root
+    extractor = build_extractor(settings, choose_hardware(job.settings.device, job.settings.precision))
+    _check_networks(job, share, probe(extractor))
+    labels_of = _label_source(job)
+
+    def decode(key: str) -> Picture | UnreadableImage:
+        entry = wanted[key][0]
+        boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else entry.boxes
+        try:
+            if (root / entry.file).stat().st_size > FILE_BYTES:
+                return UnreadableImage(f"it is larger than {FILE_BYTES >> 30} GiB")
+            return extractor.decode((root / entry.file).read_bytes(), boxes)
+        except UnreadableImage as reason:
+            return reason
+
+    load = in_between if extractor.hardware.device.type == "cpu" else ahead
+    job.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
+    with job.progress.task("extract", len(wanted), "images") as advance:
+        for keys, decoded in zip(batches, load(decode, batches, job.settings.workers), strict=True):
+            batch = dict(zip(keys, decoded, strict=True))
+            pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
+            for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
+                writer.add(key, regions_as_arrays(regions._replace(labels=labels_of(wanted[key][0]))))
+            for key in [key for key in batch if key not in pictures]:
+                for entry in wanted[key]:
+                    _leave_out(job, found, entry, key, str(batch[key]))
+            writer.end_batch()
+            advance(len(batch))
+            if pictures:  # A stop must find some work kept, or the same command would get no further.
+                yield {}
+
+
+def _label_source(job: Job) -> Callable[[Entry], list[str]]:
+    splits, root = job.settings.features.splits_by_ocr, job.workspace.dataset().root
+    if not splits:
+        return lambda entry: entry.labels
+    read = label_reader()
+    return lambda entry: read((root / entry.file).read_bytes()) if entry.split in splits else entry.labels
+
+
+def label_reader() -> Callable[[bytes], list[str]]:
+    """From an image file's bytes to the labels that OCR finds in it."""
+    from ...core.reading.ocr.labels import LabelReader  # onnxruntime is slow to import.
+
+    read = LabelReader()
+    return lambda data: [label.text for label in read(decode_image(data, OCR_SIDE))]
+
+
+def build_extractor(settings: FeatureSettings, hardware: Hardware) -> RegionExtractor:
+    selection = Selection(settings.min_regions, settings.max_regions, settings.confidence, settings.overlap)
+    detector: Detector | None = None
+    if settings.boxes == "detr":
+        detector = load_detr(settings.detr_model, settings.detector_size)
+    elif settings.boxes == "faster-rcnn":
+        detector = load_faster_rcnn(settings.faster_rcnn_weights, settings.detector_size, selection)
+    encoder = (
+        None if settings.encoder == "detector" else load_encoder(settings.encoder, settings.encoder_size)
+    )
+    return RegionExtractor(
+        detector, encoder, selection, settings.whole_image, settings.pool, settings.map_size, hardware
+    )

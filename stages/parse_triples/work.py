@@ -1,0 +1,88 @@
+"""`parse-triples`: captions → triples, nouns and word tags. Test captions are never read."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from ...artifacts.dataset import Entry
+from ...artifacts.storage.shards import RowStream
+from ...artifacts.triples import Triples, restored_parses, stored_parses, write_triples
+from ...core.prefetch import batched
+from ...core.progress import QUIET, Progress
+from ...core.text.patterns import PatternParser
+from ...core.text.stanza_parser import StanzaParser
+from ...core.text.tokenizer import most_frequent
+from ...core.text.triples import Parse, Parser
+from ..engine.context import Job
+from ..engine.edits import keep_edits
+from ..engine.origins import lexicon_of
+from ..engine.running import divided_stage
+from ..engine.selection import captioned
+from ..engine.sharding import Batches, Share
+from ..workspace import Workspace
+
+_CAPTIONS_AT_ONCE = 4000
+_IMAGES_AT_ONCE = _CAPTIONS_AT_ONCE // 5
+
+
+def _parse_share(job: Job, share: Share) -> Batches:
+    mine = [entry for entry in share.of(_entries(job.workspace)) if entry.name not in share.done]
+    if not mine:
+        return
+    parser = _parser(job.workspace)
+    with job.progress.task("parse", sum(len(entry.captions) for entry in mine), "captions") as advance:
+        for entries in batched(mine, _IMAGES_AT_ONCE):
+            captions = [caption for entry in entries for caption in entry.captions]
+            parses = iter(parser.parse(captions) if captions else [])
+            advance(len(captions))
+            yield {entry.name: stored_parses(list(islice(parses, len(entry.captions)))) for entry in entries}
+
+
+def _entries(workspace: Workspace) -> list[Entry]:
+    return list({e.name: e for e in [*captioned(workspace, "train"), *workspace.entries("val")]}.values())
+
+
+@divided_stage("parse-triples", _parse_share)
+def parse_triples(job: Job, shares: Sequence[RowStream]) -> list[str]:
+    """The vocabularies are chosen here, over the captions of all shards."""
+    settings, lexicon = job.settings.triples, lexicon_of(job.workspace)
+    training = captioned(job.workspace, "train")
+    parsed = {id: restored_parses(stored, job.out) for rows in shares for id, stored in rows}
+    images = {entry.name: parsed[entry.name] for entry in _entries(job.workspace)}
+
+    seen = [parse for entry in training for parse in images[entry.name]]
+    triples = [triple for parse in seen for triple in parse.triples]
+    if settings.lexicon_only:
+        triples = [t for t in triples if lexicon.class_of(t.subject) and lexicon.class_of(t.object)]
+    predicates = most_frequent(triple.predicate for triple in triples)[: settings.predicates]
+    nouns = (
+        []
+        if settings.lexicon_only
+        else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
+    )
+    keep_edits("triples", job.out, job.progress)
+    write_triples(job.out, Triples(predicates, nouns, dict(lexicon.classes), images), job.origin)
+    return [
+        f"{len(triples):,} triples in {len(seen):,} training captions; "
+        f"{len(predicates)} predicates and {len(nouns)} nouns kept"
+    ]
+
+
+def parse_captions(captions: Sequence[str], workspace: Workspace, progress: Progress = QUIET) -> list[Parse]:
+    """With the workspace's parser, and no vocabulary filter."""
+    parser = _parser(workspace)
+    parses: list[Parse] = []
+    with progress.task("parse", len(captions), "captions") as advance:
+        for batch in batched(captions, _CAPTIONS_AT_ONCE):
+            parses += parser.parse(batch)
+            advance(len(batch))
+    return parses
+
+
+def _parser(workspace: Workspace) -> Parser:
+    settings, lexicon = workspace.settings.triples, lexicon_of(workspace)
+    if settings.parser == "patterns":
+        return PatternParser(lexicon)
+    from ...core.hardware import choose_hardware
+
+    device = choose_hardware(workspace.settings.device, "float32").device
+    return StanzaParser(lexicon, settings.model_dir, settings.package, str(device))

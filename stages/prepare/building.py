@@ -1,0 +1,75 @@
+"""The dataset that `prepare` would write now. It is cheap, so planning builds it in memory too."""
+
+import unicodedata
+from contextlib import suppress
+
+from ...artifacts.caption_formats.coco import read_boxes
+from ...artifacts.dataset import Dataset, Entry, Split
+from ...core.errors import InputError, listing
+from ...core.progress import Progress
+from ..engine.origins import prepare_origin
+from ..settings.recorded import setting_differences
+from ..trained.learned import learned_before_extraction
+from ..trained.starting_point import reused_models
+from ..workspace import Workspace
+from .gathering import gather, root_of
+from .splitting import Past, assign_splits, identical_files
+
+_DRAWING = ("data.held_out", "data.split_seed", "data.group_by")
+
+
+def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
+    data = workspace.settings.data
+    if not data.sources:
+        raise InputError(
+            "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
+        )
+    origin, root, images = prepare_origin(workspace), root_of(data), gather(data, progress)
+    boxes = read_boxes(data.boxes, data.encoding) if data.boxes else {}
+    entries = [
+        Entry(
+            id=image.id,
+            file=image.file,
+            split=image.split or "train",
+            captions=[text for caption in image.captions if (text := _cleaned(caption))],
+            boxes=boxes.get(str(image.id), []),
+            labels=[_cleaned(label) for label in image.labels],
+            chart=image.chart,
+        )
+        for image in images
+    ]
+    models = [] if all(image.split for image in images) else reused_models(workspace)
+    past = Past(_present_splits(workspace), learned_before_extraction(workspace, models, root, entries))
+    twins = identical_files(root, images)
+    assign_splits(images, twins, data, past, progress)
+    if parted := [alike for alike in twins if len({image.split for image in alike} - {None}) > 1]:
+        pairs = (" and ".join(f"{image.file} ({image.split})" for image in alike[:3]) for alike in parted)
+        progress.warn(
+            f"The same picture is in two splits: {listing(pairs, 3)}. Remove one of each pair. Until then, "
+            "scores say how many of their pictures the model has learned from."
+        )
+    if unplaced := [image.file for image in images if not image.split]:
+        progress.note(f"{len(unplaced):,} images are in no split and are left out: {listing(unplaced, 3)}.")
+    placed = []
+    for entry, image in zip(entries, images, strict=True):
+        if image.split:
+            entry.split = image.split
+            placed.append(entry)
+    return Dataset.of(root, placed, origin)
+
+
+def _present_splits(workspace: Workspace) -> dict[str, Split]:
+    """A run keeps the split that it has, unless it is told to draw another."""
+    with suppress(InputError):
+        dataset = workspace.dataset()
+        drawing = [
+            {key: settings[key] for key in _DRAWING if key in settings}
+            for settings in (dataset.record.settings, workspace.settings.flat("data"))
+        ]
+        if drawing[0] and not setting_differences(*drawing):
+            return {entry.file: entry.split for entry in dataset.entries}
+    return {}
+
+
+def _cleaned(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))

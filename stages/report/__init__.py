@@ -1,0 +1,123 @@
+"""`report`: a run's captions, scores and models → `report.html`.
+
+It is no stage of the pipeline, since nothing reads it and a fault in it must stop nothing. Like a stage, it
+records what it was made from, and finds that it has nothing to do without importing torch.
+"""
+
+from contextlib import nullcontext, suppress
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+
+from ...artifacts.captions import read_captions_record
+from ...artifacts.report import REPORT, Training, read_report_record, write_report
+from ...artifacts.scores import Report, read_scores
+from ...artifacts.storage.files import sole_writer
+from ...artifacts.storage.guard import check_output
+from ...artifacts.storage.record import Origin, digest_of
+from ...core.errors import InputError, counted
+from ...core.progress import QUIET, Progress
+from ..engine.catalog import STAGES, wanted_origin
+from ..engine.consistency import check_decoded_pictures, check_prepared
+from ..engine.context import Job, Outcome
+from ..engine.freshness import assess, differences
+from ..engine.plan import why_stale
+from ..workspace import Workspace
+
+
+def report(
+    workspace: Workspace, *, out: Path | None = None, force: bool = False, progress: Progress = QUIET
+) -> Outcome:
+    """Writes the page unless it is up to date."""
+    path = out or report_path(workspace)
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out} must end in .html. Give another name.")
+    check_output(path, REPORT)
+    record = read_report_record(path)
+    _check_decoded(workspace)
+    check_prepared(
+        workspace, lambda dataset: replace(workspace, expected_dataset=dataset).entries(workspace.selection)
+    )
+    scores, trainings = _scores(workspace), _trainings(workspace)
+    origin = _origin(workspace, scores, trainings)
+    # As with a stage, the settings of a page that goes elsewhere are not the run's.
+    remembering = (
+        nullcontext() if out or not workspace.newly_set | workspace.forgotten else workspace.remembering()
+    )
+    if record and not force and not differences(record.origin, origin):
+        with remembering:
+            why = why_stale(workspace, STAGES["score"])
+            return Outcome("report", path, False, [why] if why else [], state="stale" if why else "fresh")
+
+    from .page import build_page
+
+    with sole_writer(path, "capt report"), remembering:
+        page = build_page(Job(workspace, path, origin, progress, afresh=True), scores, trainings)
+        write_report(path, page, origin)
+    examples = sum(len(gallery.examples) for gallery in page.galleries)
+    summary = f"{counted(examples, 'example')} in {path.stat().st_size / 1e3:,.0f} KB"
+    return Outcome("report", path, ran=True, summary=[summary])
+
+
+def _check_decoded(workspace: Workspace) -> None:
+    """A run does not remember `--split`, so its only captions may be those of another."""
+    decoded = [
+        name for name in ("all", "train", "val") if (workspace.run_dir / f"captions-{name}.json").exists()
+    ]
+    if decoded and not (captions := workspace.path("captions")).exists():
+        raise InputError(
+            f"{captions} does not exist. Give `--split {decoded[0]}`, or make it with `capt decode`."
+        )
+
+
+def report_path(workspace: Workspace) -> Path:
+    """Named like the scores: `report.html` for the test split, and `report-val.html` for validation."""
+    return workspace.run_dir / f"report{workspace.path('scores').stem.removeprefix('scores')}.html"
+
+
+def _scores(workspace: Workspace) -> Report | None:
+    try:
+        check_decoded_pictures(workspace)
+    except InputError:
+        return None
+    return None if assess(workspace, STAGES["score"]).due else read_scores(workspace.path("scores"))[0]
+
+
+def _trainings(workspace: Workspace) -> list[Training]:
+    """From the models' own files, which keep each epoch's measures wherever they go."""
+    found = []
+    if workspace.settings.files.model:
+        with suppress(InputError):
+            found = [Training(model.path.name, model.card.history) for model in workspace.captioners()]
+    else:
+        if workspace.settings.model.graph:
+            with suppress(InputError):
+                found.append(Training("Relationship detector", workspace.detector().card.history))
+        titles = {"xe": "Cross-entropy", "scst": "Self-critical"}
+        for artifact, title in titles.items():
+            with suppress(InputError):
+                if artifact == "xe" or workspace.model_paths() == [workspace.path("scst")]:
+                    found.append(Training(title, workspace.captioner(artifact).card.history))
+    return [training for training in found if training.history]
+
+
+def _origin(workspace: Workspace, scores: Report | None, trainings: list[Training]) -> Origin:
+    """As for any artifact, an input that has vanished is None, and leaves a finished page as it is."""
+    captions = read_captions_record(workspace.path("captions"))
+    root, entries = workspace.dataset().root, workspace.entries(workspace.selection)
+    pictures = [entry.name for entry in entries if (root / entry.file).is_file()]
+    models = wanted_origin(workspace, STAGES["decode"]).inputs
+    curves = [(title, [asdict(epoch) for epoch in history]) for title, history in trainings]
+    return Origin(
+        {"capt": metadata.version("capt"), "seed": workspace.settings.seed}
+        | workspace.settings.flat("report")
+        | captions.settings,
+        models
+        | {
+            "captions": digest_of([captions.digest, captions.inputs]),
+            "scores": digest_of(scores and asdict(scores)),
+            "dataset": digest_of([(e.name, e.file, e.captions, repr(e.chart)) for e in entries]),
+            "pictures": digest_of(pictures) if pictures else None,
+            "training": digest_of(curves) if models["model"] else None,
+        },
+    )

@@ -1,0 +1,1 @@
+"""Using checkpoints: loading them, checking that they fit, and captioning with them."""

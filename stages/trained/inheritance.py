@@ -1,0 +1,141 @@
+"""What a run takes from a model that it is given: the settings that it needs, and its detector."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ...artifacts.captions import read_captions_record
+from ...artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_detector
+from ...artifacts.feature_formats.imported import IMPORTED
+from ...artifacts.features import FEATURES
+from ...artifacts.graphs import GRAPHS
+from ...artifacts.networks import Probes, read_probes
+from ...artifacts.run_file import read_run_file
+from ...artifacts.storage import hdf5
+from ...artifacts.storage.guard import previous
+from ...core.errors import InputError
+from ...core.models.configs import ChartShape
+from ...core.training.state import best_epoch
+from ..settings.configuration import Recipe, find_recipe, setting_fields
+
+Values = dict[str, Any]
+
+WEIGHTS_FILE = "features.faster_rcnn_weights"
+"""In a source this is the file's digest, and not its path."""
+
+
+def imported(card: CaptionerCard) -> bool:
+    return bool(card.source["features.boxes"] == IMPORTED)
+
+
+def is_preferred(tuned: ModelFile[CaptionerCard], xe: ModelFile[CaptionerCard]) -> bool:
+    """Whether a run stands for its self-critical model, and not for its cross-entropy one."""
+    if tuned.record.inputs["xe"] != xe.record.digest:
+        return tuned.card.succeeds == xe.record.digest
+    # In version 1 the start did not compete, so the tuned model may be the worse of the two.
+    after, before = (best_epoch(model.card.history).validation for model in (tuned, xe))
+    same_test = all(
+        tuned.record.inputs.get(n) == xe.record.inputs.get(n) for n in ("dataset.val", "features.val")
+    )
+    return not (
+        tuned.record.version == 1 and same_test and "reward" not in after and after["CIDEr"] < before["CIDEr"]
+    )
+
+
+def shape_settings(card: CaptionerCard) -> Values:
+    """Those that decide which weights there are."""
+    charts = isinstance(card.shape, ChartShape)
+    values = asdict(card.shape) | {"graph": card.shape.graph, "tags": card.shape.tags}
+    values["family"] = "charts" if charts else "photographs"
+    return _settings({f"model.{name}": value for name, value in values.items() if name != "dropout"})
+
+
+def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
+    """These take the place of the recipe's."""
+    card = model.card
+    values = shape_settings(card)
+    if card.shape.graph:
+        graphs = {key: field.default for key, field in setting_fields().items() if key.startswith("graphs.")}
+        values |= graphs | _settings(card.graph_source)
+        if tuning:
+            del values["graphs.control"]  # Nobody is to train on other images' predicates without asking.
+    with suppress(InputError):
+        if tuning and (detector := detector_of(model)):
+            values["mil.width"] = detector.card.shape.width
+    return values if imported(card) else values | _settings(card.source)
+
+
+def default_settings(model: ModelFile[CaptionerCard], has_labels: bool) -> Values:
+    """These hold where the recipe is silent."""
+    values: Values = {}
+    if isinstance(model.card.shape, ChartShape) and not has_labels:
+        values["features.labels"] = "ocr"
+    settings = _settings(model.exported.settings if model.exported else {})
+    return values | {key: value for key, value in settings.items() if key.startswith("decode.")}
+
+
+def recipe_for_own_data(model: ModelFile[CaptionerCard] | None) -> tuple[Recipe, Values]:
+    """For when none is named. It is only a guess, so the model's own settings come along to overrule it."""
+    if model is None:
+        return find_recipe("photos"), {}
+    shape = model.card.shape
+    on_grid = model.card.source["features.boxes"] == "grid" and not shape.graph
+    recipe = find_recipe("figcap-d" if isinstance(shape, ChartShape) else "grid" if on_grid else "photos")
+    said, own = recipe.values(), default_settings(model, has_labels=True)
+    return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
+
+
+def settings_in_use(features: Path, graphs: Path, captions: Path) -> Values:
+    """For when the model has vanished, which must not make stale what was made for it."""
+    values: Values = {}
+    for path, format in ((features, FEATURES), (graphs, GRAPHS)):
+        with suppress(InputError):
+            values |= _settings(hdf5.read_head(path, format)[0].settings)
+    values = {} if values.get("features.boxes") == IMPORTED else values
+    with suppress(InputError):
+        values |= {
+            k: v for k, v in read_captions_record(captions).settings.items() if k.startswith("decode.")
+        }
+    return values
+
+
+def _settings(values: Values) -> Values:
+    return {key: value for key, value in values.items() if key in setting_fields() and key != WEIGHTS_FILE}
+
+
+def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
+    """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
+    if model.exported:
+        return model.exported.probes
+    known = (
+        read_probes(path, model.card.source) for path in [model.path.with_name("features.h5"), *features]
+    )
+    return next(filter(None, known), {})
+
+
+def detector_of(
+    model: ModelFile[CaptionerCard], elsewhere: Iterable[Path] = ()
+) -> ModelFile[DetectorCard] | None:
+    """The very one that built the model's graphs. None for a model that reads no graph."""
+    if not model.card.shape.graph:
+        return None
+    beside = model.path.with_name("mil.h5")
+    for path in [model.path, *elsewhere, beside, previous(beside), *_borrowed(model.path.parent)]:
+        with suppress(InputError):
+            if (detector := open_detector(path)).record.digest == model.card.graph_source["mil"]:
+                return detector
+    raise InputError(
+        f"{model.path} needs the detector that built its graphs, and {beside} is "
+        f"{'another' if beside.exists() else 'missing'}. Name it with --mil, or use an exported model."
+    )
+
+
+def _borrowed(run_dir: Path) -> list[Path]:
+    """Where the detector is, if the run took it or its graphs from another."""
+    with suppress(InputError):
+        if run := read_run_file(run_dir):
+            mil, graphs = (run.overrides.get(f"files.{name}") for name in ("mil", "graphs"))
+            return [Path(mil)] if mil else [Path(graphs).with_name("mil.h5")] if graphs else []
+    return []

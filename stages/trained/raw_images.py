@@ -1,0 +1,77 @@
+"""The road from an image file to what a model reads, with no artifact on the way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.dataset import Box
+from ...core.errors import InputError
+from ...core.hardware import Hardware
+from ...core.models.configs import ChartShape
+from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
+from ...core.vision.probe import probe
+from ...core.vision.regions import Regions
+from ..caption_io.image_files import GivenBoxes
+from ..engine.origins import features_origin
+from ..extract_features.work import build_extractor, label_reader
+from ..workspace import Workspace
+from .inheritance import probes_of
+from .networks import check_settings, check_takes_images, check_weights
+
+
+class Decoded(NamedTuple):
+    data: bytes
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class Eyes:
+    """Extraction as the model's training had it."""
+
+    extractor: RegionExtractor
+    boxes_of: Callable[[bytes], Sequence[Box]]
+    labels_of: Callable[[bytes], Sequence[str]]
+
+    @classmethod
+    def of(cls, workspace: Workspace, models: list[ModelFile[CaptionerCard]], hardware: Hardware) -> "Eyes":
+        origin, shapes = features_origin(workspace), [model.card.shape for model in models]
+        for model, shape in zip(models, shapes, strict=True):
+            check_takes_images(model)
+            check_settings(model, origin.settings | origin.inputs)
+            if isinstance(shape, ChartShape) and shape.blind:
+                raise InputError(
+                    f"{model.path} is a blind control, which needs a chart's type and sees no picture. "
+                    "Use `capt decode`, or another model."
+                )
+        boxes_of = _box_source(workspace, models[0])
+        extractor = build_extractor(workspace.settings.features, hardware)
+        found = probe(extractor)
+        for model in models:
+            check_weights(model, probes_of(model, workspace.path("features")), found)
+        return cls(
+            extractor, boxes_of, label_reader() if isinstance(shapes[0], ChartShape) else lambda data: ()
+        )
+
+    def decode(self, data: bytes) -> Decoded:
+        """The part that workers do. It raises `UnreadableImage`."""
+        return Decoded(data, self.extractor.decode(data, ())._replace(boxes=self.boxes_of(data)))
+
+    def __call__(self, images: Sequence[Decoded]) -> list[Regions]:
+        regions = self.extractor([image.picture for image in images])
+        return [
+            r._replace(labels=self.labels_of(image.data)) for r, image in zip(regions, images, strict=True)
+        ]
+
+
+def _box_source(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Callable[[bytes], Sequence[Box]]:
+    settings, dataset = workspace.settings.features, workspace.path("dataset")
+    if settings.boxes != "dataset":
+        boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else []
+        return lambda data: boxes
+    if not workspace.given("dataset") and not dataset.exists():
+        raise InputError(
+            f"{model.path} was trained on given boxes, and finds none in a raw image. Name a dataset.json "
+            "that has these images' boxes with --dataset, or train on a detector's boxes or a grid."
+        )
+    return GivenBoxes(workspace.dataset(), dataset)

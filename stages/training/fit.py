@@ -1,0 +1,160 @@
+"""Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import fields, replace
+from itertools import dropwhile
+from pathlib import Path
+
+from torch import nn
+
+from ...artifacts.checkpoints import (
+    CaptionerCard,
+    DetectorCard,
+    open_captioner,
+    open_detector,
+    read_state,
+    read_state_head,
+    state_path,
+    write_model,
+    write_state,
+)
+from ...artifacts.training_log import log_path
+from ...core.errors import CaptError, InputError, counted
+from ...core.hardware import Hardware
+from ...core.models.weights import weights_of
+from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
+from ...core.training.process_group import Crew
+from ...core.training.state import Epoch, Snapshot, best_epoch, epochs_in
+from ..engine.context import Job
+from ..engine.freshness import continues, differences, without_epochs
+from ..engine.selection import trainable
+from ..settings import TrainingSettings
+from ..trained.learned import Captioner, with_learned
+from ..trained.starting_point import starting_point
+from .log import TrainingLog
+
+
+def fit(
+    job: Job,
+    crew: Crew,
+    section: str,
+    objective: Objective,
+    hardware: Hardware,
+    *,
+    phase: str = "",
+    earlier: Mapping[str, int] | None = None,
+    start: Contest = "stays out",
+) -> list[Epoch]:
+    """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
+    settings: TrainingSettings = getattr(job.settings, section)
+    epochs = {**(earlier or {}), "": settings.epochs}
+    values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
+    trainer = Trainer(
+        title=phase or section,
+        objective=objective,
+        schedule=Schedule(**values | {"epochs": epochs[phase]}),
+        seed=job.settings.seed,
+        hardware=hardware,
+        workers=job.settings.workers,
+        save=lambda snapshot: None,
+        progress=job.progress,
+        crew=crew,
+        micro_batch_size=settings.micro_batch_size,
+        save_minutes=settings.save_minutes,
+        start=start,
+    )
+    if (laps := trainer.schedule.laps(len(objective))) > 1:
+        job.progress.note(
+            f"{trainer.title}: an epoch goes {laps} times through the {counted(len(objective), 'image')}, "
+            f"since {section}.min_epoch_steps is {settings.min_epoch_steps}."
+        )
+    models = {name: job.out.with_suffix(f".{name}.h5") if name else job.out for name in epochs}
+    # A forced run that was stopped in this phase, or in a later one, goes on like any other.
+    from_here = dropwhile(lambda name: name != phase, epochs)
+    redoing = job.afresh and all(_finished(models[name], epochs[name]) for name in from_here)
+    try:
+        with _on_disk(job, trainer, models[phase], redoing) if crew.leads else nullcontext():
+            return trainer.train()
+    except Diverged as place:
+        raise CaptError(
+            f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
+            f"saved before is intact. Lower {section}.learning_rate."
+        ) from None
+
+
+def _finished(model: Path, epochs: int) -> bool:
+    head = read_state_head(state_path(model))
+    return head is not None and head[1].epochs_done == epochs
+
+
+@contextmanager
+def _on_disk(job: Job, trainer: Trainer, model: Path, redoing: bool) -> Iterator[None]:
+    """Gives the trainer its state file and its log, and has it go on from them if it can."""
+    state, schedule = state_path(model), trainer.schedule
+    resuming = continues(state, job.origin, schedule.epochs) and not redoing
+    replacing = not resuming and read_state_head(state) is not None
+    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), job.progress)
+    trainer.save, trainer.log = _Saver(state, job, log, replacing), log
+    if resuming:
+        snapshot = read_state(state)
+        trainer.resume(snapshot)
+        job.progress.note(f"Going on from {state}, after {snapshot.position}.")
+        log.resume(snapshot.position)
+        del snapshot  # Three copies of the weights would stay for as long as this generator does.
+    elif not replacing:
+        log.open(keep_previous=True)
+    with closing(log):
+        yield
+
+
+class _Saver:
+    """The first save of a new training run keeps the state and the log of the run that it replaces.
+
+    Until then that run can still be continued, so its log is not touched either.
+    """
+
+    def __init__(self, path: Path, job: Job, log: TrainingLog, replacing: bool) -> None:
+        self._path, self._origin, self._replacing = path, without_epochs(job.origin), replacing
+        self._log = log
+
+    def __call__(self, snapshot: Snapshot) -> None:
+        self._log.open(keep_previous=True)
+        self._log.sync()
+        write_state(self._path, snapshot, self._origin, keep_previous=self._replacing)
+        self._replacing = False
+
+
+def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: nn.Module) -> None:
+    """The model that was there is kept beside it, unless this one is its continuation."""
+    if not crew.leads:
+        return
+    card = _with_past(job, card) if isinstance(card, CaptionerCard) else card
+    continued = False
+    with suppress(InputError):
+        old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
+        same_run = not differences(without_epochs(old.record.origin), without_epochs(job.origin))
+        continued = same_run and epochs_in(old.card.history) < epochs_in(card.history)
+    write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
+
+
+def _with_past(job: Job, card: CaptionerCard) -> CaptionerCard:
+    workspace, succeeds = job.workspace, None
+    if "xe" in job.origin.inputs:
+        earlier: Captioner | None = workspace.captioner("xe")
+        with suppress(InputError):
+            succeeds = (
+                open_captioner(workspace.run_dir / "xe.h5").record.digest if workspace.given("xe") else None
+            )
+    else:
+        earlier = start.captioner if (start := starting_point(workspace)) else None
+    return with_learned(replace(card, succeeds=succeeds), workspace, trainable(workspace, "train"), earlier)
+
+
+def described(hardware: Hardware, crew: Crew) -> str:
+    return f"{hardware}, {crew.size} processes" if crew.size > 1 else str(hardware)
+
+
+def summary_of(history: list[Epoch]) -> str:
+    best = best_epoch(history)
+    return f"best at epoch {best.number} of {epochs_in(history)}: {best}"

@@ -1,0 +1,211 @@
+"""What a release stored opens, stays fresh, decodes alike and trains on. `make.sh` made it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+
+from capt.artifacts.storage.record import REVISION
+from capt.cli.main import main
+from capt.stages.engine import revisions
+from capt.stages.engine.revisions import Revision
+from capt.stages.workspace import Workspace
+
+RELEASED = Path(__file__).with_name("7a2f90c")
+RUNS = {"photographs": "run", "charts": "run", "table": "runs/grid"}
+
+
+@pytest.fixture
+def capt(tmp_path, monkeypatch, capsys):
+    """In a copy of one released project, which was made in a folder that no longer exists."""
+
+    def call(project, command, code=0):
+        if not (tmp_path / project).exists():
+            monkeypatch.chdir(shutil.copytree(RELEASED / project, tmp_path / project))
+        capsys.readouterr()
+        assert main(command.split()) == code, capsys.readouterr().err
+        return capsys.readouterr()
+
+    return call
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+def states(capt, project, flags=""):
+    stages = json.loads(capt(project, f"status --json --run-dir {RUNS[project]} {flags}").out)["stages"]
+    return {stage["name"]: stage["state"] for stage in stages}
+
+
+@pytest.mark.parametrize("project", RUNS)
+def test_a_released_run_is_fresh_and_each_artifact_opens(capt, project):
+    assert set(states(capt, project).values()) == {"fresh"}
+    files = [path for path in Path(RUNS[project]).iterdir() if path.suffix in (".h5", ".json")]
+    for file in [file for file in files if file.name != "run.json" and ".record." not in file.name]:
+        if not file.name.startswith("."):
+            assert json.loads(capt(project, f"inspect {file} --json").out)["format"].startswith("capt.")
+
+
+@pytest.mark.parametrize("project", RUNS)
+def test_a_released_run_decodes_and_scores_as_it_did(capt, project):
+    run, then = RUNS[project], RELEASED / project / RUNS[project]
+    capt(project, f"decode --force --run-dir {run}")
+    scores = json.loads(capt(project, f"score --force --json --run-dir {run}").out)
+    assert read(f"{run}/captions.json") == read(then / "captions.json")
+    assert scores["metrics"] == pytest.approx(read(then / "scores.json")["metrics"])
+    assert (scores["signature"], scores["trained_on"]) == (read(then / "scores.json")["signature"], 0)
+    assert set(states(capt, project).values()) == {"fresh"}
+
+
+@pytest.mark.parametrize("project", RUNS)
+def test_a_released_run_trains_on(capt, project):
+    said = capt(project, f"train-xe --epochs 13 --run-dir {RUNS[project]}").err
+    assert "after epoch 12" in said and "of 13" in said
+
+
+def test_released_self_critical_training_and_shards_go_on(capt):
+    assert (
+        "shard 1/2 has finished, as the last"
+        in capt("photographs", "decode --run-dir run --split val --shard 1/2").err
+    )
+    assert "after epoch 1" in capt("photographs", "train-scst --epochs 2 --run-dir run").err
+
+
+def test_the_command_that_made_a_released_run_finds_nothing_to_do(capt):
+    said = capt("table", "run -c grid --captions captions.csv --images pictures").err
+    assert "Everything is up to date" in said
+
+
+def test_a_released_sweep_is_finished_and_a_new_seed_gets_its_split(capt):
+    capt("table", "status --run-dir sweep/grid/seed-0")
+    overrides = read("sweep/grid/seed-0/run.json")["overrides"]
+    overrides |= {"data.captions": "captions.csv", "data.images": "pictures"}
+    flags = " ".join(f"--set {key}={value}" for key, value in overrides.items() if key != "seed")
+    table = json.loads(capt("table", f"sweep -c grid --run-dir sweep --seeds 0 --table --json {flags}").out)
+    assert table["rows"][0]["metrics"] == read(RELEASED / "table/sweep/table.json")["rows"][0]["metrics"]
+    capt("table", f"sweep -c grid --run-dir sweep --seeds 0,1 {flags}")
+    assert (
+        read("sweep/grid/seed-1/dataset.json")["images"] == read("sweep/grid/seed-0/dataset.json")["images"]
+    )
+
+
+def test_a_released_run_keeps_its_split_when_its_table_grows(capt):
+    capt("table", "status --run-dir runs/grid")
+    before = {image["file"]: image["split"] for image in read("runs/grid/dataset.json")["images"]}
+    with Path("captions.csv").open("a") as table:
+        table.write("7,new.png,a new picture\n")
+    capt("table", "prepare --run-dir runs/grid")
+    after = {image["file"]: image["split"] for image in read("runs/grid/dataset.json")["images"]}
+    assert after == before | {"new.png": after["new.png"]}
+
+
+def test_a_released_export_captions_as_it_did(capt):
+    then = [line.split("\t")[2] for line in (RELEASED / "table/alt.tsv").read_text().splitlines()]
+    now = capt("table", "caption pictures --model model.h5 --set precision=float32").out
+    assert [line.split("\t")[2] for line in now.splitlines()] == then
+
+
+@pytest.mark.parametrize("model", ["model.h5", "runs/grid"])
+def test_a_released_model_is_not_tested_on_what_it_learned(capt, model):
+    capt(
+        "table",
+        f"prepare --set files.model={model} --run-dir b --captions captions.csv --held-out 0.2",
+    )
+    learned, now = (
+        {
+            Path(image["file"]).name
+            for image in read(f"{run}/dataset.json")["images"]
+            if image["split"] == "train"
+        }
+        for run in ("runs/grid", "b")
+    )
+    assert learned <= now and len(now) < 20
+
+
+def test_a_script_writes_its_released_outputs_again(capt):
+    capt("photographs", "score --run-dir run --out scores.json --per-image per-image.csv")
+    capt("photographs", "export --run-dir run --out model.h5")
+    assert Path("per-image.csv").read_bytes() == (RELEASED / "photographs/per-image.csv").read_bytes()
+    assert json.loads(capt("photographs", "inspect model.h5 --json").out)["format"] == "capt.model"
+
+
+def test_a_released_project_that_is_copied_reads_its_own_files(capt, tmp_path):
+    capt("table", "status --run-dir runs/grid")
+    for name in ("run.json", "dataset.json"):  # as if it had been made here
+        file = Path("runs/grid", name)
+        file.write_text(file.read_text().replace("/released", str(tmp_path)))
+    copy = shutil.copytree(".", tmp_path / "copy")
+    shutil.copy(copy / "pictures/scene-000000.png", copy / "pictures/scene-000001.png")
+    (copy / "captions.csv").write_text(Path("captions.csv").read_text().replace("circle", "disc"))
+    assert set(states(capt, "table").values()) == {"fresh"}
+    stages = json.loads(capt("table", f"status --json --run-dir {copy}/runs/grid").out)["stages"]
+    assert [stage["state"] for stage in stages[:2]] == ["stale", "stale"]
+
+
+def test_the_worse_of_a_released_runs_two_models_is_not_used(capt):
+    capt("photographs", "status --run-dir run")
+    with h5py.File("run/scst.h5", "r+") as file:
+        about = json.loads(file["about"][()].tobytes())
+        about["history"][0]["validation"]["CIDEr"] = 0.006
+        del file["about"]
+        file["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
+    assert "by run/xe.h5" in capt("photographs", "decode --force --run-dir run").err
+    assert "run/xe.h5" in capt("photographs", "export --run-dir run --out best.h5").err
+
+
+def test_a_fix_is_named_and_retrains_nothing_unasked(capt, monkeypatch):
+    fixes = [Revision(2, stage, "it is mended", lambda _: True) for stage in ("parse-triples", "score")]
+    monkeypatch.setattr(revisions, "REVISIONS", fixes)
+    found = states(capt, "photographs")
+    assert [found[stage] for stage in ("parse-triples", "train-xe", "score")] == [
+        "outdated",
+        "fresh",
+        "stale",
+    ]
+    assert "revision 2 of parse-triples: it is mended" in capt("photographs", "status --run-dir run").out
+    said = capt("photographs", "run --run-dir run").err
+    assert [line.partition(":")[0] for line in said.splitlines() if ": wrote" in line] == ["score"]
+    capt("photographs", "parse-triples --force --run-dir run")
+    assert set(states(capt, "photographs").values()) == {"fresh"}
+
+
+def test_records_hold_the_latest_revision():
+    assert max(revision.number for revision in revisions.REVISIONS) == REVISION
+
+
+def test_released_scores_of_another_script_and_features_of_a_dark_scan_are_not_fresh(capt):
+    capt("table", "score --run-dir runs/grid")
+    workspace = Workspace.open(run_dir="runs/grid")
+    touches = {revision.stage: revision.touches for revision in revisions.REVISIONS}
+    assert not any(touches[stage](workspace) for stage in ("extract-features", "parse-triples", "score"))
+    Image.fromarray(np.full((8, 8), 4000, np.uint16)).save("pictures/scene-000000.png")
+    for entry in workspace.dataset().entries:
+        entry.captions = [
+            "एक कुत्ता दौड़ रहा है।" if entry.split == "test" else "a man smiles while holding a cup"
+        ]
+    assert all(touches[stage](workspace) for stage in ("extract-features", "parse-triples", "score"))
+
+
+def test_a_model_tuned_from_an_unknown_start_does_not_claim_a_clean_test(capt):
+    capt("table", "status --run-dir runs/grid")
+    Path("captions.csv").write_text(
+        "".join(line.partition(",")[2] for line in Path("captions.csv").read_text().splitlines(True))
+    )
+    capt("table", "run --init-from model.h5 --captions captions.csv --run-dir b --set xe.epochs=1")
+    assert read("b/scores.json")["trained_on"] is None
+
+
+def test_a_released_run_still_knows_its_pictures_after_its_table_is_replaced(capt):
+    capt("table", "status --run-dir runs/grid")
+    learned = [image for image in read("runs/grid/dataset.json")["images"] if image["split"] == "train"]
+    shutil.copy("captions.csv", "all.csv")
+    Path("captions.csv").write_text("file,caption\nscene-000000.png,a shape")
+    capt("table", "prepare --run-dir runs/grid")
+    Path("all.csv").write_text(Path("all.csv").read_text().replace("circle", "disc"))
+    capt("table", "run --model runs/grid --captions all.csv --run-dir b --split all")
+    assert read("b/scores-all.json")["trained_on"] == len(learned)

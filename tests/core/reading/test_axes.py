@@ -1,0 +1,245 @@
+"""Axes, printed values and titles, on pages whose texts are given."""
+
+import math
+
+import numpy as np
+import pytest
+
+from capt.core.charts.geometry import Rectangle
+from capt.core.reading.axes import axis_labels, read_categories, read_scale
+from capt.core.reading.ocr.text import Text
+from capt.core.reading.page import Page
+from capt.core.reading.printed import with_printed
+from capt.core.reading.table import Estimate, Mark
+from capt.core.reading.titles import read_axis_name, read_title
+
+PLOT = Rectangle(100, 80, 500, 280)
+PLACES = [150, 250, 350, 450]
+ROWS = [280, 230, 180, 130, 80]
+
+
+def written(words, x, y, along=0.5, angle=0, size=12):
+    """`along` says which point of it lies at x, y: 0 is its start and 1 its end."""
+    words = words.replace("_", " ")
+    length, turn = 0.55 * size * len(words), math.radians(angle)
+    height = size / Text(0, 0, 1, 1, 0, words).size
+    forward = (0.5 - along) * length
+    return Text(
+        x + forward * math.cos(turn), y - forward * math.sin(turn), length, height, angle, words, 0.99
+    )
+
+
+def page_of(texts, grid=()):
+    pixels = np.full((400, 600, 3), 255, np.uint8)
+    pixels[list(grid), 100:500] = 220
+    return Page(pixels, texts)
+
+
+def ticks(labels, shift=0):
+    return [written(label, 92, row + shift, 1) for label, row in zip(labels.split(), ROWS, strict=False)]
+
+
+def beneath(labels, y=292, **how):
+    return [
+        written(label, place, y, **how)
+        for label, place in zip(labels.split(), PLACES, strict=False)
+        if label != "_"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "at_205", "unit"),
+    [
+        ("0 10 20 30 40", 15, "{}"),
+        ("0% 10% 70% 30% 40%", 15, "{}%"),
+        ("-20 10 0 10 20", -5, "{}"),
+        ("$0 $500k $1M $1.5M $2M", 750_000, "${}"),
+        ("OK 1K 2K 3K 4K", 1500, "{}"),
+        ("0 0,5 1 1,5 2", 0.75, "{}"),
+        ("1 10 100 1,000 10,000", 10**1.5, "{}"),
+        ("100 101 102 103 104", 101.5, "{}"),
+    ],
+)
+def test_a_scale_is_fitted_through_the_ticks_that_agree(labels, at_205, unit):
+    scale = read_scale(page_of(ticks(labels)), "left", PLOT)
+    value = scale(205)
+    assert value.value == pytest.approx(at_205, abs=value.error)
+    assert scale.pixel_of(value.value) == pytest.approx(205)
+    assert (scale.unit, scale.confidence > 0.85) == (unit, True)
+
+
+def test_labels_that_stand_on_their_grid_lines_are_moved_to_them():
+    value = read_scale(page_of(ticks("0 10 20 30 40", -7), ROWS), "left", PLOT)(205.5)
+    assert (value.value, value.error < 0.1) == (pytest.approx(15, abs=0.01), True)
+
+
+@pytest.mark.parametrize(("note", "value"), [("1e6", 2e6), ("×10³", 2000), ("+2.5e3", 2502)])
+def test_a_note_at_the_end_of_an_axis_counts(note, value):
+    page = page_of([*ticks("0 1 2 3 4"), written(note, 100, 68, 0)], ROWS)
+    assert read_scale(page, "left", PLOT)(180.5).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize("labels", ["7 41 12 90 33", "A B C D E", "5", "3 3 3 3", ""])
+def test_other_labels_make_no_scale_to_trust(labels):
+    scale = read_scale(page_of(ticks(labels)), "left", PLOT)
+    assert scale is None or scale.confidence < 0.5
+
+
+def names_of(texts, places=PLACES, side="bottom"):
+    return [name and name.text for name in read_categories(page_of(texts), side, PLOT, places).names]
+
+
+@pytest.mark.parametrize(
+    "how",
+    [{}, {"angle": 45, "along": 1}, {"angle": -45, "along": 0}, {"angle": 90, "along": 1}, {"angle": 30}],
+    ids=str,
+)
+def test_labels_go_to_their_places_however_they_are_turned(how):
+    texts = beneath("Oslo Amsterdam Rome Berlin", **how)
+    if how == {"angle": 30}:  # Turned about their middles, and hung from the axis.
+        texts = [written(text.text, text.x, 288 + text.box.height / 2, angle=30) for text in texts]
+    assert names_of([*texts, written("City", 300, 370)]) == ["Oslo", "Amsterdam", "Rome", "Berlin"]
+
+
+def test_wrapped_labels_are_joined_but_not_with_the_name_of_the_axis():
+    texts = [written(word, x, 292) for word, x in [("United", 200), ("France", 300), ("Baden-", 400)]]
+    texts += [written("States", 200, 306), written("Baden", 400, 306), written("Land", 300, 326)]
+    assert names_of(texts, [200, 300, 400]) == ["United States", "France", "Baden-Baden"]
+
+
+def test_a_close_column_of_labels_is_not_one_wrapped_label():
+    texts = [written(word, 92, 100 + 15 * row, 1) for row, word in enumerate(["Oslo", "Rome", "Bern"])]
+    assert names_of(texts, [100, 115, 130], "left") == ["Oslo", "Rome", "Bern"]
+    assert len(axis_labels(page_of(texts), "left", PLOT)) == 3
+
+
+def test_labels_on_two_tiers_are_one_row():
+    assert names_of(beneath("Oslo _ Rome _") + beneath("_ Bern _ Riad", 307)) == [
+        "Oslo",
+        "Bern",
+        "Rome",
+        "Riad",
+    ]
+
+
+def test_a_row_of_notes_does_not_outweigh_the_labels():
+    notes = [
+        written(word, x, 380) for word, x in [("More", 120), ("Share", 260), ("Cite", 330), ("Print", 470)]
+    ]
+    assert names_of(beneath("Oslo Bern Rome") + notes, PLACES[:3]) == ["Oslo", "Bern", "Rome"]
+
+
+def test_a_label_without_a_mark_is_reported():
+    found = read_categories(page_of(beneath("Oslo Bern Rome Riad")), "bottom", PLOT, [150, 350, 450])
+    assert [(stray.text.text, stray.place) for stray in found.strays] == [("Bern", 250)]
+
+
+@pytest.mark.parametrize("has_axis", [True, False])
+def test_a_printed_number_is_kept_only_if_it_fits_its_bar(has_axis):
+    values, printed = [10, 32, 21, 38], ["10.0", "82.0", "21.0", "38.0"]
+    boxes = [Rectangle(x - 30, 280 - 5 * value, x + 30, 280) for x, value in zip(PLACES, values, strict=True)]
+    marks = [
+        Mark(x, Estimate(5 * value, 0.4), value=Estimate(value, 0.1) if has_axis else None)
+        for x, value in zip(PLACES, values, strict=True)
+    ]
+    page = page_of(
+        [written(text, box.centre[0], box.top - 9) for text, box in zip(printed, boxes, strict=True)]
+    )
+    kept = [mark.printed and mark.printed.text for mark in with_printed(page, marks, boxes, "vertical_bar")]
+    assert kept == ["10.0", None, "21.0", "38.0"]
+
+
+def test_the_title_and_the_names_of_the_axes_are_told_from_what_surrounds_them():
+    used = ticks("0 10 20 30 40") + beneath("Oslo Bern Rome Riad")
+    page = page_of(
+        [
+            written("Rain in four", 20, 16, 0, size=18),
+            written("cities", 20, 38, 0, size=18),
+            written("Mean of ten winters", 20, 58, 0),
+            written("Millimetres", 50, 180, angle=90),
+            written("Source: the weather office", 300, 320),
+            *used,
+        ]
+    )
+    assert read_title(page, PLOT, used).text == "Rain in four cities"
+    assert read_axis_name(page, "left", PLOT, used).text == "Millimetres"
+    assert read_axis_name(page, "bottom", PLOT, used) is None
+
+
+@pytest.mark.parametrize("labels", ["20 50 100", "2×10¹ 5×10¹ 10²", "20 50"])
+def test_a_logarithmic_scale_with_few_ticks_is_not_taken_for_a_linear_one(labels):
+    rows = [280 - 250 * math.log10(value / 20) for value in (20, 50, 100)]
+    page = page_of([written(label, 92, row, 1) for label, row in zip(labels.split(), rows, strict=False)])
+    scale = read_scale(page, "left", PLOT)
+    assert (scale.confidence > 0.85) == scale.logarithmic == (len(labels.split()) == 3)
+    if scale.logarithmic:
+        assert scale(280 - 250 * math.log10(70 / 20)).value == pytest.approx(70, abs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_jumble_of_texts_breaks_an_axis():
+    dice = np.random.default_rng(0)
+    words = [
+        "0",
+        "0",
+        "1",
+        "10",
+        "102",
+        "1e6",
+        "-5",
+        "2001",
+        "Q1 2020",
+        "Jan",
+        "Oslo",
+        "x",
+        "1e99",
+        "...",
+        "l",
+    ]
+    for _ in range(60):
+        texts = [
+            written(
+                str(dice.choice(words)),
+                *dice.choice([0, 90, 92, 150, 250, 292, 306, 399], 2),
+                1,
+                dice.choice([0, 0, 45, 90]),
+            )
+            for _ in range(dice.integers(25))
+        ]
+        page, places = page_of(texts, ROWS), dice.choice([150, 150, 250, 292], dice.integers(5)).tolist()
+        for side in ("left", "right", "top", "bottom"):
+            assert len(read_categories(page, side, PLOT, places).names) == len(places)
+            assert all(math.isfinite(label.place) for label in axis_labels(page, side, PLOT))
+            scale = read_scale(page, side, PLOT)
+            assert scale is None or (0 <= scale.confidence <= 1 and scale(100).error >= 0)
+            name = read_axis_name(page, side, PLOT, texts[:5]) or read_title(page, PLOT, texts[:5])
+            assert name is None or name.text
+
+
+def test_a_printed_share_above_a_year_is_no_scale():
+    assert read_scale(page_of([written("88%", 80, 90), written("2009", 80, 278)]), "left", PLOT) is None
+
+
+def test_a_footnote_is_no_label():
+    page = page_of([*beneath("_ Italy Spain Chile"), written("*_Forecast", 150, 306)])
+    names = read_categories(page, "bottom", PLOT, PLACES).names
+    assert [name and name.text for name in names] == [None, "Italy", "Spain", "Chile"]
+
+
+def test_a_label_that_was_cut_at_a_space_is_joined():
+    texts = [written("Too_far_from", 62, 130, 1), written("home", 92, 130, 1), written("Price", 92, 230, 1)]
+    names = read_categories(page_of(texts), "left", PLOT, [130, 230]).names
+    assert [name.text for name in names] == ["Too far from home", "Price"]
+
+
+def test_a_piece_of_a_year_is_doubted():
+    names = read_categories(page_of(beneath("199 1992 1997 1999")), "bottom", PLOT, PLACES).names
+    assert [name.confidence > 0.85 for name in names] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("labels", ["Q1_'21 Q2_21 Q3_'21 Q4_21", "Q1_21 Q2_21 Q3_21 Q4_21"])
+def test_an_apostrophe_that_was_lost_is_put_back_if_other_labels_have_it(labels):
+    names = read_categories(page_of(beneath(labels)), "bottom", PLOT, PLACES).names
+    assert [name.text for name in names] == [
+        f"Q{n}{labels[2:4].strip('2')}21".replace("_", " ") for n in "1234"
+    ]
