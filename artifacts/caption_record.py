@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .storage.files import read_json, write_json
 from .storage.guard import check_output
-from .storage.record import Format, Origin, Record, validated
+from .storage.record import Format, Provenance, Record, validated
 
 RECORD = Format("capt.caption-rows", 2, "caption", (".json",))
 
@@ -38,14 +38,14 @@ def record_path(rows: Path) -> Path:
     return rows.with_name(f"{rows.name}.record.json")
 
 
-def read_record(rows: Path) -> tuple[Origin, Pictures] | None:
+def read_record(rows: Path) -> tuple[Provenance, Pictures] | None:
     """None if there is none. Somebody else's file of that name is refused."""
     check_output(path := record_path(rows), RECORD)
     if not path.exists() or not path.stat().st_size:
         return None
     fields = read_json(path)
-    return Record.read(fields, RECORD, path).origin, validated(Pictures, fields, path)
+    return Record.read(fields, RECORD, path).provenance, validated(Pictures, fields, path)
 
 
-def write_record(rows: Path, origin: Origin, pictures: Pictures) -> None:
-    write_json(record_path(rows), asdict(Record.of(RECORD, origin, "")) | vars(pictures), RECORD)
+def write_record(rows: Path, provenance: Provenance, pictures: Pictures) -> None:
+    write_json(record_path(rows), asdict(Record.of(RECORD, provenance, "")) | vars(pictures), RECORD)

@@ -52,7 +52,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class CaptionSheet:
     path: Path
     is_json: bool
     known: Container[str] = ()

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from .dataset import ImageId
 from .storage.files import read_json, write_json, write_text
 from .storage.guard import check_output
-from .storage.record import Format, Origin, Record, digest_of, validated
+from .storage.record import Format, Provenance, Record, digest_of, validated
 
 
 def record_path(captions: Path) -> Path:
@@ -32,14 +32,17 @@ class _Learned:
 
 
 def write_captions(
-    path: Path, captions: Sequence[tuple[ImageId, str]], origin: Origin, learned: Sequence[str] | None = None
+    path: Path,
+    captions: Sequence[tuple[ImageId, str]],
+    provenance: Provenance,
+    learned: Sequence[str] | None = None,
 ) -> None:
     """`learned` has the ids of the images that the model was trained on, if that is known."""
     results = [{"image_id": id, "caption": caption} for id, caption in captions]
     lines = ",\n".join(json.dumps(result, ensure_ascii=False) for result in results)
     check_output(path, CAPTIONS)
     # The record comes first, since captions without one would pass for a user's file after a kill.
-    record = asdict(Record.of(CAPTIONS, origin, digest_of(results))) | {"learned": learned}
+    record = asdict(Record.of(CAPTIONS, provenance, digest_of(results))) | {"learned": learned}
     write_json(record_path(path), record, CAPTIONS, indent=2)
     write_text(path, f"[\n{lines}\n]\n", CAPTIONS)
 

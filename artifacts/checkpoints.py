@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import InputError
-from ..core.models.configs import CaptionerShape, ChartShape, DetectorShape
+from ..core.models.configs import ChartConfig, DetectorConfig, PhotoConfig
 from ..core.text.tokenizer import Codec
-from ..core.training.state import Epoch, Position, Snapshot, Weights
+from ..core.training.state import Epoch, Position, TrainState, Weights
 from .networks import Probes
 from .storage import hdf5
-from .storage.record import Format, Origin, Record, digest_of, validated
+from .storage.record import Format, Provenance, Record, digest_of, validated
 
 DETECTOR = Format("capt.detector", 1, "train-mil-detector")
 CAPTIONER = Format("capt.captioner", 2, "run")
@@ -21,10 +21,10 @@ _STATE_GROUPS = ("weights", "best", "optimiser", "average")
 
 
 @dataclass(frozen=True)
-class DetectorCard:
+class DetectorMetadata:
     """All of `mil.h5` but its weights."""
 
-    shape: DetectorShape
+    shape: DetectorConfig
     predicates: list[str]
     nouns: list[str]
     """Those that the naming head knows."""
@@ -37,10 +37,10 @@ class DetectorCard:
 
 
 @dataclass(frozen=True)
-class CaptionerCard:
+class CaptionerMetadata:
     """All of `xe.h5` or `scst.h5` but its weights."""
 
-    shape: CaptionerShape | ChartShape
+    shape: PhotoConfig | ChartConfig
     codec: Codec
     source: dict[str, Any]
     graph_source: dict[str, Any]
@@ -54,11 +54,11 @@ class CaptionerCard:
     """Of a model that was tuned from a given one: the digest of the `xe.h5` that its run had then."""
 
 
-Card = TypeVar("Card", DetectorCard, CaptionerCard)
+Card = TypeVar("Card", DetectorMetadata, CaptionerMetadata)
 
 
 @dataclass(frozen=True)
-class Wrapping:
+class ExportMetadata:
     """What an exported file says besides its models."""
 
     settings: dict[str, Any]
@@ -66,14 +66,14 @@ class Wrapping:
 
 
 @dataclass(frozen=True)
-class ModelFile(Generic[Card]):
+class Checkpoint(Generic[Card]):
     """A model keeps its record when it is exported, so either file stands for the other."""
 
     path: Path
     format: Format
     record: Record
     card: Card
-    exported: Wrapping | None = None
+    exported: ExportMetadata | None = None
 
     def weights(self) -> Weights:
         if self.exported:
@@ -101,12 +101,12 @@ def _identity(about: dict[str, Any], weights: Weights) -> str:
     return digest_of({key: value for key, value in about.items() if key not in past}, weights)
 
 
-def open_detector(path: Path) -> ModelFile[DetectorCard]:
-    return _open(path, DETECTOR, DetectorCard)
+def open_detector(path: Path) -> Checkpoint[DetectorMetadata]:
+    return _open(path, DETECTOR, DetectorMetadata)
 
 
-def open_captioner(path: Path) -> ModelFile[CaptionerCard]:
-    return _open(path, CAPTIONER, CaptionerCard)
+def open_captioner(path: Path) -> Checkpoint[CaptionerMetadata]:
+    return _open(path, CAPTIONER, CaptionerMetadata)
 
 
 @dataclass(frozen=True)
@@ -122,41 +122,51 @@ class _Export:
     probes: Probes
 
 
-def _open(path: Path, format: Format, card: type[Card]) -> ModelFile[Card]:
+def _open(path: Path, format: Format, card: type[Card]) -> Checkpoint[Card]:
     if hdf5.format_name(path, format) != EXPORT.name:
         record, about = hdf5.read_head(path, format)
-        return ModelFile(path, format, record, validated(card, about, path))
+        return Checkpoint(path, format, record, validated(card, about, path))
     outer, about = hdf5.read_head(path, EXPORT)
     export = validated(_Export, about, path)
     if (packed := export.models.get(format.name)) is None:
         raise InputError(f"{path} holds no {format.name}. Give another file.")
-    record, wrapping = Record.read(packed.record, format, path), Wrapping(outer.settings, export.probes)
-    return ModelFile(path, format, record, validated(card, packed.card, path), wrapping)
+    record, wrapping = Record.read(packed.record, format, path), ExportMetadata(outer.settings, export.probes)
+    return Checkpoint(path, format, record, validated(card, packed.card, path), wrapping)
 
 
 def write_export(
     path: Path,
-    captioner: ModelFile[CaptionerCard],
-    detector: ModelFile[DetectorCard] | None,
-    wrapping: Wrapping,
+    captioner: Checkpoint[CaptionerMetadata],
+    detector: Checkpoint[DetectorMetadata] | None,
+    wrapping: ExportMetadata,
     keep_previous: bool,
 ) -> None:
-    models: list[ModelFile[Any]] = [captioner, detector] if detector else [captioner]
+    models: list[Checkpoint[Any]] = [captioner, detector] if detector else [captioner]
     packed = {model.format.name: _Packed(asdict(model.record), asdict(model.card)) for model in models}
     arrays = {
         f"{model.format.name}/{name}": each for model in models for name, each in model.weights().items()
     }
-    origin = Origin(wrapping.settings, {model.format.name: model.record.digest for model in models})
+    provenance = Provenance(wrapping.settings, {model.format.name: model.record.digest for model in models})
     about = asdict(_Export(packed, wrapping.probes))
-    hdf5.write(path, EXPORT, origin, about, arrays, keep_previous=keep_previous)
+    hdf5.write(path, EXPORT, provenance, about, arrays, keep_previous=keep_previous)
 
 
 def write_model(
-    path: Path, card: DetectorCard | CaptionerCard, weights: Weights, origin: Origin, keep_previous: bool
+    path: Path,
+    card: DetectorMetadata | CaptionerMetadata,
+    weights: Weights,
+    provenance: Provenance,
+    keep_previous: bool,
 ) -> None:
-    format, about = DETECTOR if isinstance(card, DetectorCard) else CAPTIONER, asdict(card)
+    format, about = DETECTOR if isinstance(card, DetectorMetadata) else CAPTIONER, asdict(card)
     hdf5.write(
-        path, format, origin, about, weights, digest=_identity(about, weights), keep_previous=keep_previous
+        path,
+        format,
+        provenance,
+        about,
+        weights,
+        digest=_identity(about, weights),
+        keep_previous=keep_previous,
     )
 
 
@@ -164,24 +174,26 @@ def state_path(model: Path) -> Path:
     return model.with_suffix(".state.h5")
 
 
-def write_state(path: Path, snapshot: Snapshot, origin: Origin, keep_previous: bool) -> None:
+def write_state(path: Path, train_state: TrainState, provenance: Provenance, keep_previous: bool) -> None:
     arrays = {
-        f"{group}/{name}": each for group in _STATE_GROUPS for name, each in getattr(snapshot, group).items()
+        f"{group}/{name}": each
+        for group in _STATE_GROUPS
+        for name, each in getattr(train_state, group).items()
     }
-    hdf5.write(path, STATE, origin, asdict(snapshot.position), arrays, keep_previous=keep_previous)
+    hdf5.write(path, STATE, provenance, asdict(train_state.position), arrays, keep_previous=keep_previous)
 
 
-def read_state(path: Path) -> Snapshot:
+def read_state(path: Path) -> TrainState:
     _, about, arrays = hdf5.read(path, STATE)
-    return Snapshot(
+    return TrainState(
         validated(Position, about, path), **{name: _group(arrays, name) for name in _STATE_GROUPS}
     )
 
 
-def read_state_head(path: Path) -> tuple[Origin, Position] | None:
+def read_state_head(path: Path) -> tuple[Provenance, Position] | None:
     """None where there is no state that could be continued."""
     try:
         record, about = hdf5.read_head(path, STATE)
-        return record.origin, validated(Position, about, path)
+        return record.provenance, validated(Position, about, path)
     except InputError:
         return None

@@ -13,7 +13,7 @@ from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
 from .run_file import remembered_paths
 from .storage.files import atomic, parse_json, read_text
-from .storage.record import DIGEST_LENGTH, Format, Origin, Record, digest_of_items, validated
+from .storage.record import DIGEST_LENGTH, Format, Provenance, Record, digest_of_items, validated
 from .storage.relocation import first_folder, relocated
 
 DATASET = Format("capt.dataset", 1, "prepare", (".json",))
@@ -63,8 +63,8 @@ class Dataset:
     record: Record
 
     @classmethod
-    def of(cls, root: Path, entries: list[Entry], origin: Origin) -> "Dataset":
-        return cls(root, entries, Record.of(DATASET, origin, _digest(entries)))
+    def of(cls, root: Path, entries: list[Entry], provenance: Provenance) -> "Dataset":
+        return cls(root, entries, Record.of(DATASET, provenance, _digest(entries)))
 
     def split(self, split: Split) -> list[Entry]:
         return [entry for entry in self.entries if entry.split == split]
@@ -125,10 +125,10 @@ def check_distinct(ids: list[str], path: Path) -> None:
 
 
 def write_dataset(path: Path, dataset: Dataset) -> None:
-    write_entries(path, dataset.root, dataset.entries, dataset.record.origin)
+    write_entries(path, dataset.root, dataset.entries, dataset.record.provenance)
 
 
-def write_entries(path: Path, root: Path, entries: Iterable[Entry], origin: Origin) -> None:
+def write_entries(path: Path, root: Path, entries: Iterable[Entry], provenance: Provenance) -> None:
     """Writes one image a line, as they come, and holds none of them.
 
     A root beneath the file's own folder is relative, so that the two move together. Any other follows
@@ -140,7 +140,7 @@ def write_entries(path: Path, root: Path, entries: Iterable[Entry], origin: Orig
         place = {"root": str(root.resolve().relative_to(folder))}
 
     def head(digest: str) -> str:
-        fields = asdict(Record.of(DATASET, origin, digest)) | place
+        fields = asdict(Record.of(DATASET, provenance, digest)) | place
         return f'{json.dumps(fields)[:-1]}, "images": ['
 
     with (

@@ -16,7 +16,7 @@ from ..core import figures
 from ..core.training.state import Epoch, best_epoch
 from .scores import Report
 from .storage.files import write_text
-from .storage.record import Format, Origin, Record, digest_of
+from .storage.record import Format, Provenance, Record, digest_of
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -27,7 +27,7 @@ _RECORD = re.compile(rb'<meta name="capt-record" content="([^"]*)">')
 
 
 @dataclass
-class Word:
+class ReportWord:
     text: str
     probability: float | None = None
     tags: dict[str, float] = field(default_factory=dict)
@@ -41,8 +41,8 @@ class Word:
 
 
 @dataclass
-class Sentence:
-    words: list[Word]
+class ReportSentence:
+    words: list[ReportWord]
     true: bool | None = None
     """None where there is nothing to check it against."""
     why: str = ""
@@ -56,7 +56,7 @@ class Region(NamedTuple):
     """While no word is chosen."""
 
 
-class Edge(NamedTuple):
+class DrawnEdge(NamedTuple):
     node: str
     subject: int
     predicate: str
@@ -64,22 +64,22 @@ class Edge(NamedTuple):
     probability: float
 
 
-class Picture(NamedTuple):
+class Thumbnail(NamedTuple):
     webp: bytes
     width: int
     height: int
 
 
 @dataclass
-class Example:
+class ReportExample:
     file: str
     id: str
     score: str
-    sentences: list[Sentence]
+    sentences: list[ReportSentence]
     references: list[str]
-    picture: Picture | None = None
+    picture: Thumbnail | None = None
     regions: dict[int, Region] = field(default_factory=dict)
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[DrawnEdge] = field(default_factory=list)
     pairs: dict[str, list[float]] = field(default_factory=dict)
     """The two cells' centres."""
     labels: list[str] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Example:
 class Gallery(NamedTuple):
     title: str
     about: str
-    examples: list[Example]
+    examples: list[ReportExample]
 
 
 class Training(NamedTuple):
@@ -108,7 +108,7 @@ class Tile(NamedTuple):
 
 
 @dataclass
-class Page:
+class ReportPage:
     title: str
     subtitle: str
     notes: list[str]
@@ -125,8 +125,8 @@ class Page:
     """Under the name of each artifact that they shaped."""
 
 
-def write_report(path: Path, page: Page, origin: Origin) -> None:
-    record = asdict(Record.of(REPORT, origin, digest_of(asdict(origin))))
+def write_report(path: Path, page: ReportPage, provenance: Provenance) -> None:
+    record = asdict(Record.of(REPORT, provenance, digest_of(asdict(provenance))))
     script = _asset("report.js")
     # The page's policy lets this one script run, so even text that escaped its escaping could run nothing.
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.over_seeds import Sample
 from .storage import hdf5
-from .storage.record import Format, Origin
+from .storage.record import Format, Provenance
 
 RESAMPLED = Format("capt.resampled-scores", 1, "sweep")
 
@@ -26,14 +26,16 @@ def resampled_path(scores: Path) -> Path:
     return scores.with_suffix(".resampled.h5")
 
 
-def write_resampled(path: Path, resampled: Resampled, origin: Origin) -> None:
+def write_resampled(path: Path, resampled: Resampled, provenance: Provenance) -> None:
     samples = resampled.metrics.values()
     about = vars(resampled) | {"metrics": list(resampled.metrics)}
     arrays = {"scores": np.array([s.score for s in samples]), "draws": np.array([s.draws for s in samples])}
-    hdf5.write(path, RESAMPLED, origin, about, arrays)
+    hdf5.write(path, RESAMPLED, provenance, about, arrays)
 
 
-def read_resampled(path: Path) -> tuple[Resampled, Origin]:
+def read_resampled(path: Path) -> tuple[Resampled, Provenance]:
     record, about, arrays = hdf5.read(path, RESAMPLED)
     samples = map(Sample, arrays["scores"].tolist(), arrays["draws"])
-    return Resampled(**about | {"metrics": dict(zip(about["metrics"], samples, strict=True))}), record.origin
+    return Resampled(
+        **about | {"metrics": dict(zip(about["metrics"], samples, strict=True))}
+    ), record.provenance

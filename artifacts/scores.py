@@ -16,7 +16,7 @@ from ..core.metrics.ngrams import Floats
 from ..core.metrics.scorer import METRICS, names_of
 from .caption_formats.results import Result
 from .storage.files import read_json, write_json, write_text
-from .storage.record import Format, Origin, Record, digest_of, validated
+from .storage.record import Format, Provenance, Record, digest_of, validated
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
@@ -85,14 +85,14 @@ def defined(score: float) -> float | None:
     return None if math.isnan(score) else score
 
 
-def scores_document(report: Report, origin: Origin) -> dict[str, Any]:
+def scores_document(report: Report, provenance: Provenance) -> dict[str, Any]:
     payload = asdict(report)
-    record = asdict(Record.of(SCORES, origin, digest_of(payload)))
+    record = asdict(Record.of(SCORES, provenance, digest_of(payload)))
     return {"format": SCORES.name} | payload | record
 
 
-def write_scores(path: Path, report: Report, origin: Origin) -> None:
-    write_json(path, scores_document(report, origin), SCORES, indent=2)
+def write_scores(path: Path, report: Report, provenance: Provenance) -> None:
+    write_json(path, scores_document(report, provenance), SCORES, indent=2)
 
 
 def read_scores(path: Path) -> tuple[Report, Record]:

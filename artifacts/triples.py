@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..core.text.triples import Parse, Tag, Triple
 from .storage.files import read_json, write_text
 from .storage.guard import rows_have_keys
-from .storage.record import Format, Origin, Record, digest_of, validated
+from .storage.record import Format, Provenance, Record, digest_of, validated
 
 TRIPLES = Format("capt.triples", 1, "parse-triples", (".json",))
 
@@ -62,10 +62,10 @@ def _parses(stored: list[_StoredParse]) -> list[Parse]:
     return [Parse(parse.triples, parse.nouns, [_TAGS[tag] for tag in parse.tags]) for parse in stored]
 
 
-def write_triples(path: Path, triples: Triples, origin: Origin) -> None:
+def write_triples(path: Path, triples: Triples, provenance: Provenance) -> None:
     images = {id: stored_parses(parses) for id, parses in triples.images.items()}
     payload = vars(triples) | {"images": images}
-    record = Record.of(TRIPLES, origin, digest_of(payload))
+    record = Record.of(TRIPLES, provenance, digest_of(payload))
     head = json.dumps(asdict(record) | {key: value for key, value in payload.items() if key != "images"})
     lines = ",\n".join(json.dumps({id: parses}, ensure_ascii=False)[1:-1] for id, parses in images.items())
     write_text(path, f'{head[:-1]}, "images": {{\n{lines}\n}}}}\n', TRIPLES)

@@ -25,7 +25,7 @@ from capt.artifacts.dataset import Entry
 from capt.artifacts.features import FEATURES, Features, regions_as_arrays
 from capt.artifacts.graphs import GRAPHS, Graphs
 from capt.artifacts.storage.parts import PartWriter, parts_folder
-from capt.artifacts.storage.record import Origin
+from capt.artifacts.storage.record import Provenance
 from capt.cli.main import main
 from capt.core.models.detector.graph import Graph
 from capt.core.processes import usable_cores
@@ -97,8 +97,8 @@ def write_artifacts(folder: Path, gigabytes: float) -> list[Entry]:
     draws, lines = np.random.default_rng(0), REGIONS + MAP_SIDE**2
     pool = draws.random((100 * lines, WIDTH), np.float32).astype(np.float16)
     boxes, ones = draws.random((REGIONS, 4), np.float32), np.ones(REGIONS, np.float32)
-    features = PartWriter(folder / "features.h5", FEATURES, Origin())
-    graphs = PartWriter(folder / "graphs.h5", GRAPHS, Origin())
+    features = PartWriter(folder / "features.h5", FEATURES, Provenance())
+    graphs = PartWriter(folder / "graphs.h5", GRAPHS, Provenance())
     ids = [str(number) for number in range(int(gigabytes * 1e9 / (2 * lines * WIDTH)) + 1)]
     for id in ids:
         own = pool[draws.integers(len(pool), size=lines)]
@@ -129,14 +129,14 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
     from capt.core.text.tokenizer import Codec
     from capt.core.training.captioning import CrossEntropy
     from capt.core.training.loop import Schedule, Trainer
-    from capt.stages.trained.captioning import Feed
+    from capt.stages.trained.captioning import BatchLoader
 
     class OnlyLoading(CrossEntropy):
         def measure(self, batch: Any) -> dict[str, torch.Tensor]:
             assert batch.images.features.shape == (batch.images.size * REGIONS, WIDTH)
             return {"loss": self.model.weight.sum()}
 
-    def epoch(feed: Feed) -> dict[str, float]:
+    def epoch(feed: BatchLoader) -> dict[str, float]:
         captions = [[[5] * WORDS] * CAPTIONS] * len(feed.entries)
         objective = OnlyLoading(
             torch.nn.Linear(1, 1), feed, lambda: {"none": 0}, captions, captions, *[0] * 4
@@ -157,7 +157,9 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
         entries, codec = write_artifacts(folder := Path(name), gigabytes), Codec.learn(["a cat"], 1, WORDS)
         found: dict[str, Any] = {"images": len(entries), "megabytes": _megabytes(folder / "features.h5")}
         for cache in ("cold", "warm"):
-            feed = Feed(entries, Features(folder / "features.h5"), Graphs(folder / "graphs.h5"), codec, None)
+            feed = BatchLoader(
+                entries, Features(folder / "features.h5"), Graphs(folder / "graphs.h5"), codec, None
+            )
             for which in ("first", "later"):  # A reader checks each image's digest when it first reads it.
                 if cache == "cold":
                     drop_from_cache(folder)

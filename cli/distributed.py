@@ -7,7 +7,7 @@ from typing import ParamSpec
 
 import typer
 
-from ..stages.training.distributed import together
+from ..stages.training.distributed import run_distributed
 
 P = ParamSpec("P")
 
@@ -15,7 +15,7 @@ P = ParamSpec("P")
 def data_parallel(command: Callable[P, None]) -> Callable[P, None]:
     @wraps(command)
     def wrapper(*arguments: P.args, **flags: P.kwargs) -> None:
-        if exit_code := together(lambda: command(*arguments, **flags), sys.argv[1:]):
+        if exit_code := run_distributed(lambda: command(*arguments, **flags), sys.argv[1:]):
             raise typer.Exit(exit_code)
 
     return wrapper

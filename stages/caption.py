@@ -11,24 +11,24 @@ import numpy as np
 import torch
 
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
-from ..artifacts.checkpoints import CaptionerCard, ModelFile, open_detector
-from ..artifacts.storage.record import Origin
+from ..artifacts.checkpoints import CaptionerMetadata, Checkpoint, open_detector
+from ..artifacts.storage.record import Provenance
 from ..core.errors import InputError, listing
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Ensemble, Images
-from ..core.models.configs import ChartShape
+from ..core.models.configs import ChartConfig
 from ..core.models.explain import Explanation, explain
-from ..core.models.layers.layout import moved
+from ..core.models.layers.layout import to_device
 from ..core.models.search import BeamSearch, Hypothesis, Sampling
 from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
 from ..core.vision.images import UnreadableImage
 from .caption_io.image_files import image_names, read_image
-from .engine.origins import features_origin
+from .engine.origins import features_provenance
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import batch_of, check_captions, graph_builder, restored, shared_codec
 from .trained.inheritance import detector_of
-from .trained.raw_images import Decoded, Eyes
+from .trained.raw_images import Decoded, ImageProcessor
 from .workspace import Workspace
 
 Name = str | os.PathLike[str]
@@ -79,8 +79,11 @@ class CaptionModel:
 
     def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
         self.settings, self._progress = workspace.settings, progress
-        self.files: list[ModelFile[CaptionerCard]] = workspace.captioners()
-        self._codec, self._charts = shared_codec(self.files), isinstance(self.files[0].card.shape, ChartShape)
+        self.files: list[Checkpoint[CaptionerMetadata]] = workspace.captioners()
+        self._codec, self._charts = (
+            shared_codec(self.files),
+            isinstance(self.files[0].card.shape, ChartConfig),
+        )
         self._hardware = choose_hardware(self.settings.device, self.settings.precision)
         detectors = {
             detector.record.digest: detector
@@ -99,13 +102,13 @@ class CaptionModel:
             )
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
         self._models = [restored(file, self._hardware) for file in self.files]
-        self._eyes = Eyes.of(workspace, self.files, self._hardware)
+        self._eyes = ImageProcessor.of(workspace, self.files, self._hardware)
         self._workspace = workspace
 
     def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
         """Refuses settings that were given and would change nothing, with this decoding or else with any."""
         heeded = {"device", "precision", "workers", "features.batch_size", "files.model", "decode.no_repeat"}
-        features = features_origin(self._workspace)
+        features = features_provenance(self._workspace)
         heeded |= {*features.settings, *features.inputs}
         heeded |= {"files.dataset"} if self.settings.features.boxes == "dataset" else set()
         heeded |= {"files.mil", *self.settings.flat("graphs")} if self._detector else set()
@@ -139,12 +142,12 @@ class CaptionModel:
                     self._progress.warn(f"{name}: {row.reason}.")
                 yield row
 
-    def origin(self, decoding: Decoding) -> Origin:
+    def provenance(self, decoding: Decoding) -> Provenance:
         """All that shapes a row, apart from its image."""
         settings = self.settings.flat("decode", "split", "ids", "batch_size") | self.settings.flat("graphs")
         settings |= {f"--{name.replace('_', '-')}": value for name, value in asdict(decoding).items()}
         settings |= {"seed": self.settings.seed} if decoding.samples else {}
-        return Origin(settings, {"model": "+".join(file.record.digest for file in self.files)})
+        return Provenance(settings, {"model": "+".join(file.record.digest for file in self.files)})
 
     def _read(self, name: str) -> _Input:
         try:
@@ -155,7 +158,7 @@ class CaptionModel:
     def _rows(self, names: list[str], images: list[Decoded], decoding: Decoding) -> Iterator[Row]:
         regions = self._eyes(images)
         graphs = self._graphs(regions) if self._graphs else None
-        batch = moved(batch_of(self._codec, regions, graphs), self._hardware.device)
+        batch = to_device(batch_of(self._codec, regions, graphs), self._hardware.device)
         with self._hardware.autocast():
             found = self._search(batch, images, decoding)
             check_captions([each[0].words for each in found], self.files)
@@ -175,19 +178,21 @@ class CaptionModel:
     def _search(self, batch: Images, images: Sequence[Decoded], decoding: Decoding) -> list[list[Hypothesis]]:
         """Each score is a log-probability."""
         settings, length = self.settings.decode, self._codec.max_length
-        writer = Ensemble(self._models) if self._models[1:] else self._models[0]
+        decoder = Ensemble(self._models) if self._models[1:] else self._models[0]
         if decoding.samples:
-            lots = np.stack([self._lots(image.data, (decoding.samples, length + 1)) for image in images])
+            uniforms = np.stack(
+                [self._uniforms(image.data, (decoding.samples, length + 1)) for image in images]
+            )
             sampling = Sampling(length, decoding.temperature, decoding.top_p, settings.no_repeat)
-            return sampling(writer, batch, torch.from_numpy(lots).to(batch.device))
+            return sampling(decoder, batch, torch.from_numpy(uniforms).to(batch.device))
         width = max(settings.beam, decoding.n_best)
         beam = BeamSearch(width, length, settings.length_penalty, settings.no_repeat)
         return [
             [found._replace(score=beam.log_probability(found)) for found in image]
-            for image in beam.n_best(writer, batch, decoding.n_best)
+            for image in beam.n_best(decoder, batch, decoding.n_best)
         ]
 
-    def _lots(self, data: bytes, shape: tuple[int, int]) -> np.ndarray[Any, Any]:
+    def _uniforms(self, data: bytes, shape: tuple[int, int]) -> np.ndarray[Any, Any]:
         """Keyed by the image's content, so that neither its name nor its neighbours change its samples."""
         key = int.from_bytes(hashlib.sha256(data).digest()[:8])
         return np.random.default_rng([self.settings.seed, key]).random(shape, np.float32)

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..artifacts.caption_formats.columns import USUAL, Wanted
+from ..artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ..artifacts.scores import defined
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
-from .evaluation import Benchmark
+from .evaluation import Evaluator
 from .evaluation.pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
 
@@ -66,28 +66,28 @@ def compare(
     references: Path,
     settings: ScoreSettings | None = None,
     *,
-    wanted: Wanted = USUAL,
+    options: ColumnOptions = USUAL,
     progress: Progress = QUIET,
 ) -> Comparison:
     """Compares each later file of results with the first."""
     if len(results) < 2:
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
-    reference_set = ReferenceSet.read(references, settings, wanted, progress)
+    reference_set = ReferenceSet.read(references, settings, options, progress)
     systems = [read_system(path, reference_set, progress) for path in results]
     if not settings.intersect:
         _check_same_images(systems, reference_set)
     places = _shared_images(systems, progress)
     note_subset(places, reference_set, progress)
 
-    benchmark = Benchmark([reference_set.images[place] for place in places], settings, wanted, progress)
-    baseline, *others = [benchmark.score([system.results[p].caption for p in places]) for system in systems]
+    evaluator = Evaluator([reference_set.images[place] for place in places], settings, options, progress)
+    baseline, *others = [evaluator.score([system.results[p].caption for p in places]) for system in systems]
     found = differences(baseline, others, settings.resamples, settings.seed, settings.confidence)
     contenders = [
         Contender(path, scores.metrics, gaps)
         for path, scores, gaps in zip(results[1:], others, found, strict=True)
     ]
-    signature = benchmark.signature(resampled=True)
+    signature = evaluator.signature(resampled=True)
     learned = {str(system.path): count for system in systems if (count := system.trained_on(places))}
     return Comparison(
         results[0], baseline.metrics, contenders, len(places), settings.confidence, signature, learned

@@ -11,10 +11,10 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Literal
 
-from ..artifacts.checkpoints import CaptionerCard, ModelFile
+from ..artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
-from .engine.origins import features_origin
+from .engine.origins import features_provenance
 from .fetch import Download, needed, spice, stanza
 from .settings import Settings
 from .trained.inheritance import imported, probes_of
@@ -29,7 +29,7 @@ _REINSTALL = "Install capt again in a new virtual environment."
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
     state: Literal["ok", "optional", "problem"]
     """Both of the last two are lacking, but this pipeline runs without what is optional."""
@@ -37,7 +37,7 @@ class Finding:
     fix: str = ""
 
 
-def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Finding]:
+def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Diagnosis]:
     """Never raises. With settings that cannot be read, the machine is still looked at."""
     opened: list[Workspace] = []
     wanted: dict[str, Download] = {}
@@ -84,15 +84,15 @@ def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Finding]:
     yield _check("temporary files", lambda: _room(Path(tempfile.gettempdir()), "set TMPDIR"), required=False)
 
 
-def _check(name: str, look: Callable[[], object], required: bool = True, fix: str = _REINSTALL) -> Finding:
+def _check(name: str, look: Callable[[], object], required: bool = True, fix: str = _REINSTALL) -> Diagnosis:
     """capt's own errors carry their way out, and any other gets `fix`."""
     try:
-        return Finding(name, "ok", str(look()))
+        return Diagnosis(name, "ok", str(look()))
     except CaptError as error:
         detail, fix = _cause_and_way_out(str(error), fix)
     except Exception as error:  # A broken installation raises nearly anything.
         detail = f"{first_line(error)}."
-    return Finding(name, "problem" if required else "optional", detail, fix)
+    return Diagnosis(name, "problem" if required else "optional", detail, fix)
 
 
 def _cause_and_way_out(message: str, otherwise: str) -> tuple[str, str]:
@@ -112,7 +112,7 @@ def _library(name: str) -> str:
     return str(import_module(name).__version__)
 
 
-def _hardware(settings: Settings) -> Iterator[Finding]:
+def _hardware(settings: Settings) -> Iterator[Diagnosis]:
     def device() -> str:
         import torch
 
@@ -158,21 +158,21 @@ def _hardware(settings: Settings) -> Iterator[Finding]:
         yield _check("GPUs", unused_gpu, required=False)
 
 
-def _models_of_images(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+def _models_of_images(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
     """The given models, where this pipeline would extract features for them."""
     extracts = not (workspace.given("features") or workspace.settings.features.imports)
     return [model for model in reused_models(workspace) if extracts and not imported(model.card)]
 
 
-def _weights(workspace: Workspace, models: list[ModelFile[CaptionerCard]]) -> str:
+def _weights(workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]]) -> str:
     from ..core.hardware import choose_hardware
     from ..core.vision.hub import offline
     from ..core.vision.probe import probe
     from .extract_features.work import build_extractor
 
-    origin = features_origin(workspace)
+    provenance = features_provenance(workspace)
     for model in models:
-        check_settings(model, origin.settings | origin.inputs)
+        check_settings(model, provenance.settings | provenance.inputs)
     recorded = [probes_of(model, workspace.path("features")) for model in models]
     if not any(recorded):
         return "not compared: the model has been parted from its features, which record them"

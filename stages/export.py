@@ -3,14 +3,21 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ..artifacts.checkpoints import EXPORT, CaptionerCard, ModelFile, Wrapping, open_captioner, write_export
+from ..artifacts.checkpoints import (
+    EXPORT,
+    CaptionerMetadata,
+    Checkpoint,
+    ExportMetadata,
+    open_captioner,
+    write_export,
+)
 from ..artifacts.networks import Probes
-from ..artifacts.storage.files import sole_writer
+from ..artifacts.storage.files import file_lock
 from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
-from .engine.origins import features_origin
+from .engine.origins import features_provenance
 from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .trained.learned import with_prints
 from .trained.networks import NAMES, check_settings
@@ -30,8 +37,8 @@ def export(
     for written in (path, previous(path)):
         check_output(written, EXPORT, model.path, detector.path if detector else None, workspace.path("init"))
     decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
-    wrapping = Wrapping(decoding, {} if imported(model.card) else _probes(workspace, model))
-    with sole_writer(path, "capt export"):
+    wrapping = ExportMetadata(decoding, {} if imported(model.card) else _probes(workspace, model))
+    with file_lock(path, "capt export"):
         same = False
         with suppress(InputError):
             there = open_captioner(path)
@@ -48,7 +55,7 @@ def export(
     )
 
 
-def _probes(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Probes:
+def _probes(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> Probes:
     if recorded := probes_of(model, workspace.path("features")):
         return recorded
     # The model has been parted from its features, so the networks that are here now must speak for them.
@@ -56,12 +63,12 @@ def _probes(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Probes:
     from ..core.vision.probe import probe
     from .extract_features.work import build_extractor
 
-    origin, settings = features_origin(workspace), workspace.settings
-    check_settings(model, origin.settings | origin.inputs)
+    provenance, settings = features_provenance(workspace), workspace.settings
+    check_settings(model, provenance.settings | provenance.inputs)
     return probe(build_extractor(settings.features, choose_hardware(settings.device, "float32")))
 
 
-def _tell_needs(card: CaptionerCard, progress: Progress) -> None:
+def _tell_needs(card: CaptionerMetadata, progress: Progress) -> None:
     if imported(card):
         progress.note("It was trained on imported features, so it will take only those, and no raw images.")
     if card.source["features.boxes"] == "dataset":

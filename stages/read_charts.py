@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 from ..artifacts.caption_rows import ChartRow
-from ..artifacts.storage.record import Origin
+from ..artifacts.storage.record import Provenance
 from ..core.errors import InputError
 from ..core.processes import in_processes, usable_cores
 from ..core.reading.ocr.networks import Networks
@@ -41,9 +41,9 @@ class ChartCaptioner:
         with in_processes(work, names, processes) as rows:
             yield from rows
 
-    def origin(self) -> Origin:
+    def provenance(self) -> Provenance:
         """All that shapes a row, apart from its image."""
-        return Origin({"--max-chars": self._max_chars}, {"model": _READER})
+        return Provenance({"--max-chars": self._max_chars}, {"model": _READER})
 
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:

@@ -11,7 +11,7 @@ from .engine.catalog import read_record
 from .engine.consistency import incomplete
 from .engine.context import Outcome
 from .engine.destination import check_destination
-from .engine.freshness import Verdict, assess, open_shards
+from .engine.freshness import StageStatus, assess, open_shards
 from .engine.origins import lexicon_of
 from .engine.plan import plan
 from .engine.running import refusal, run_stage
@@ -19,7 +19,7 @@ from .engine.selection import captioned, listed
 from .workspace import Workspace
 
 
-def status(workspace: Workspace, until: str | None = None) -> list[Verdict]:
+def status(workspace: Workspace, until: str | None = None) -> list[StageStatus]:
     """Each stage's state, counting what the stages before it are about to change."""
     return plan(workspace, until)[0]
 
@@ -33,47 +33,45 @@ def run(
 
 def running(workspace: Workspace, until: str | None, *, force: bool, progress: Progress) -> Iterator[Outcome]:
     """`run`, telling of each stage as it ends."""
-    verdicts, planned = plan(workspace, until)
-    _check_can_go_on(workspace, verdicts, force)
-    if (destroying := [verdict for verdict in verdicts if verdict.destroys]) and not force:
-        for verdict in destroying:
-            check_destination(workspace, verdict.stage)  # Or --force would be advised where it is no help.
+    statuses, planned = plan(workspace, until)
+    _check_can_go_on(workspace, statuses, force)
+    if (destroying := [status for status in statuses if status.destroys]) and not force:
+        for status in destroying:
+            check_destination(workspace, status.stage)  # Or --force would be advised where it is no help.
         raise refusal(workspace, destroying)
-    fail_early(planned, verdicts)
-    for verdict in verdicts:
-        stage = verdict.stage
-        if verdict.state == "given":
+    fail_early(planned, statuses)
+    for status in statuses:
+        stage = status.stage
+        if status.state == "given":
             continue
         # An artifact that was made again may have come out the same, so each stage is judged anew.
-        if (verdict := assess(workspace, stage)).due:
-            progress.note(f"{stage.name}: {'; '.join([verdict.state, *verdict.reasons])}")
+        if (status := assess(workspace, stage)).due:
+            progress.note(f"{stage.name}: {'; '.join([status.state, *status.reasons])}")
             yield run_stage(stage.name, workspace, force=force, progress=progress)
         else:
-            yield Outcome(
-                stage.name, workspace.path(stage.output), False, verdict.reasons, state=verdict.state
-            )
+            yield Outcome(stage.name, workspace.path(stage.output), False, status.reasons, state=status.state)
     with suppress(OSError), workspace.remembering():
         pass
 
 
-def _check_can_go_on(workspace: Workspace, verdicts: list[Verdict], force: bool) -> None:
-    for verdict in verdicts:
-        if verdict.obstacle:
-            raise InputError(verdict.obstacle)
+def _check_can_go_on(workspace: Workspace, statuses: list[StageStatus], force: bool) -> None:
+    for status in statuses:
+        if status.obstacle:
+            raise InputError(status.obstacle)
         # The others may be waiting in a queue, and their work would be hours on this machine.
-        shards = open_shards(workspace, verdict.stage) if verdict.due and not force else None
+        shards = open_shards(workspace, status.stage) if status.due and not force else None
         if shards and shards.unfinished():
             raise incomplete(shards)
 
 
-def fail_early(workspace: Workspace, verdicts: list[Verdict]) -> None:
+def fail_early(workspace: Workspace, statuses: list[StageStatus]) -> None:
     """What can be known now should not end a run after an hour of extraction."""
-    due = {verdict.stage.name for verdict in verdicts if verdict.due}
-    for verdict in verdicts:
-        if verdict.due:
-            check_destination(workspace, verdict.stage)
-        if verdict.state == "given" and (due or f"files.{verdict.stage.output}" in workspace.newly_set):
-            read_record(workspace, verdict.stage.output)
+    due = {status.stage.name for status in statuses if status.due}
+    for status in statuses:
+        if status.due:
+            check_destination(workspace, status.stage)
+        if status.state == "given" and (due or f"files.{status.stage.output}" in workspace.newly_set):
+            read_record(workspace, status.stage.output)
     if workspace.settings.files.model and (due or "files.model" in workspace.newly_set):
         workspace.captioners()
     if "prepare" in due and workspace.expected_dataset is None:

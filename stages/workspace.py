@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from ..artifacts.caption_formats.flickr import read_names
-from ..artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_captioner, open_detector
+from ..artifacts.checkpoints import (
+    CaptionerMetadata,
+    Checkpoint,
+    DetectorMetadata,
+    open_captioner,
+    open_detector,
+)
 from ..artifacts.dataset import Dataset, Entry, read_dataset, read_images_only
 from ..artifacts.features import Features
 from ..artifacts.graphs import Graphs
@@ -244,13 +250,13 @@ class Workspace:
     def graphs(self) -> Graphs:
         return self.load(self.path("graphs"), Graphs)
 
-    def detector(self) -> ModelFile[DetectorCard]:
+    def detector(self) -> Checkpoint[DetectorMetadata]:
         return self.load(self.path("mil"), open_detector)
 
-    def captioner(self, artifact: str) -> ModelFile[CaptionerCard]:
+    def captioner(self, artifact: str) -> Checkpoint[CaptionerMetadata]:
         return self.load(self.path(artifact), open_captioner)
 
-    def captioners(self) -> list[ModelFile[CaptionerCard]]:
+    def captioners(self) -> list[Checkpoint[CaptionerMetadata]]:
         return [self.load(path, open_captioner) for path in self.model_paths()]
 
     def model_paths(self) -> list[Path]:
@@ -303,7 +309,7 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
     return {key: value for key, value in (run.overrides if run else {}).items() if key not in forgotten} | new
 
 
-def _reused_model(overrides: Mapping[str, Any]) -> ModelFile[CaptionerCard] | None:
+def _reused_model(overrides: Mapping[str, Any]) -> Checkpoint[CaptionerMetadata] | None:
     """One that cannot be read is reported later, by what needs it."""
     files = resolve(_NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
     with suppress(InputError):

@@ -15,8 +15,8 @@ from ..dataset import ImageId, Split
 from ..image_folder import tidy
 from ..limits import CAPTION_CHARACTERS
 from .captioned import CaptionedImage, Source, split_named
-from .columns import COLUMN_CHOICES, Columns, Wanted, find_columns, names_image, unnumbered
-from .tables import TOP, Row, Table, check_width
+from .columns import COLUMN_CHOICES, ColumnOptions, Columns, find_columns, names_image, unnumbered
+from .tables import TOP, TableRow, TextTable, check_width
 
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
 _LIST = re.compile(r"""\[\s*(?:["'].*["']\s*)?\]""", re.DOTALL)
@@ -29,7 +29,7 @@ class _Fault(Exception):
     """What is wrong with a row, and the way out."""
 
 
-def table_of_objects(objects: Iterable[tuple[int, object]], path: Path, unit: str) -> Table:
+def table_of_objects(objects: Iterable[tuple[int, object]], path: Path, unit: str) -> TextTable:
     numbered = []
     for number, fields in objects:
         if not isinstance(fields, dict):
@@ -39,16 +39,16 @@ def table_of_objects(objects: Iterable[tuple[int, object]], path: Path, unit: st
         numbered.append((number, fields))
     header = list(dict.fromkeys(name for _, fields in numbered for name in fields))
     check_width(len(header), path)
-    rows = (Row(number, [fields.get(name) for name in header]) for number, fields in numbered if fields)
-    return Table(str(path), header, rows, unit)
+    rows = (TableRow(number, [fields.get(name) for name in header]) for number, fields in numbered if fields)
+    return TextTable(str(path), header, rows, unit)
 
 
-def captions_in(table: Table, wanted: Wanted, format: str) -> Source:
+def captions_in(table: TextTable, options: ColumnOptions, format: str) -> Source:
     """Rows that name one image are gathered, wherever they are."""
     rows = iter(table.rows)
     if not (sample := list(islice(rows, TOP))):
         return Source([], format)
-    columns = find_columns(table, sample, wanted)
+    columns = find_columns(table, sample, options)
     has_files = any(isinstance(cell, str) and names_image(cell) for cell in sample[0].cells)
     images: dict[str, CaptionedImage] = {}
     lists: Lists = set()
@@ -61,7 +61,7 @@ def captions_in(table: Table, wanted: Wanted, format: str) -> Source:
     return Source(list(images.values()), f"{format} ({columns.describe(table.header)})", COLUMN_CHOICES)
 
 
-def _is_remark(row: Row, table: Table, has_files: bool) -> bool:
+def _is_remark(row: TableRow, table: TextTable, has_files: bool) -> bool:
     """Text alone on a line may be half a caption, so it is skipped only after a `#`."""
     first = row.cells[0]
     if not _is_text(table) or names_image(first) or first.strip().isdecimal():
@@ -77,12 +77,12 @@ def _is_remark(row: Row, table: Table, has_files: bool) -> bool:
     return False
 
 
-def _is_text(table: Table) -> bool:
+def _is_text(table: TextTable) -> bool:
     return bool(table.delimiter) or table.unit == "row"
 
 
 def _add(
-    images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, table: Table, lists: Lists
+    images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, table: TextTable, lists: Lists
 ) -> None:
     def cell(place: int | None) -> Any:
         return None if place is None else cells[place]

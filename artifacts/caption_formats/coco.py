@@ -14,7 +14,7 @@ from .captioned import CaptionedImage, WrittenId
 
 
 @dataclass(slots=True)
-class _Image:
+class _CocoImage:
     id: WrittenId
     file_name: str = ""
 
@@ -30,13 +30,13 @@ class _Caption:
 @dataclass
 class _Captions:
     annotations: list[_Caption]
-    images: list[_Image] = field(default_factory=list)
+    images: list[_CocoImage] = field(default_factory=list)
 
 
 def parse_coco(document: object, path: Path) -> list[CaptionedImage]:
     file = validated(_Captions, document, path)
     check_distinct([str(image.id) for image in file.images], path)
-    listed = file.images or [_Image(caption.image_id) for caption in file.annotations]
+    listed = file.images or [_CocoImage(caption.image_id) for caption in file.annotations]
     images = {str(image.id): CaptionedImage(image.id, tidy(image.file_name)) for image in listed}
     if unknown := {str(caption.image_id) for caption in file.annotations} - images.keys():
         raise InputError(

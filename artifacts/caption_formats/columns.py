@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...core.errors import InputError, listing
 from ..image_folder import is_image_name, tidy
-from .tables import Row, Table, check_width, plain
+from .tables import TableRow, TextTable, check_width, plain
 
 # Names are compared without case, spaces and punctuation.
 _FILES = """
@@ -31,7 +31,7 @@ BY_FOLDER = "folder"
 COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column")
 
 
-class Wanted(NamedTuple):
+class ColumnOptions(NamedTuple):
     """What the user has said about how to read the files."""
 
     image_column: str | None = None
@@ -64,7 +64,7 @@ class Wanted(NamedTuple):
             raise InputError(f"{path} has no columns to group by. Give a table, or --group-by {BY_FOLDER}.")
 
 
-USUAL = Wanted()
+USUAL = ColumnOptions()
 
 
 def unnumbered(name: str) -> str:
@@ -115,7 +115,7 @@ def _called(header: Sequence[str], place: int) -> str:
     return f"`{header[place]}`" if header and header[place] else f"column {place + 1}"
 
 
-def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns:
+def find_columns(table: TextTable, sample: Sequence[TableRow], options: ColumnOptions) -> Columns:
     """By the names that were asked for, then by the usual names, and last by what the first rows hold."""
     header = table.header or [""] * _width_without_header(table, sample)
     check_width(len(header), table.source)
@@ -128,24 +128,24 @@ def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns
             (names.index(name) for name in ([plain(asked)] if asked else usual) if name in names), None
         )
 
-    file = named("--image-column", wanted.image_column)
+    file = named("--image-column", options.image_column)
     if file is None:
         file = _file_column(table, names, sample)
-    id = named("--id-column", wanted.id_column, _IDS if file is not None else [*_IDS, *_LAST_RESORT_IDS])
+    id = named("--id-column", options.id_column, _IDS if file is not None else [*_IDS, *_LAST_RESORT_IDS])
     if file is None and id is None:
         if table.header:
             raise _unclear(table, "has no column that names the images", "--image-column")
         id = 0
-    by_folder = wanted.group_by == BY_FOLDER and BY_FOLDER not in names
-    split = named("--split-column", wanted.split_column, _SPLITS)
-    group = None if by_folder else named("--group-by", wanted.group_by)
+    by_folder = options.group_by == BY_FOLDER and BY_FOLDER not in names
+    split = named("--split-column", options.split_column, _SPLITS)
+    group = None if by_folder else named("--group-by", options.group_by)
     labels, number = named("", None, ["labels"]), named("", None, _NUMBERS)
     flags = [place for place, name in enumerate(names) if name in _FLAGS]
     plain_columns = {file, id, split, number, *flags, *(n for n, name in enumerate(names) if name == "id")}
     if table.header and not names[0]:  # pandas' row numbers
         plain_columns.add(0)
     rest = [place for place in range(len(names)) if place not in {*plain_columns, group, labels}]
-    captions = _caption_columns(table, names, rest, sample, wanted)
+    captions = _caption_columns(table, names, rest, sample, options)
     alone = len(captions) == 1 and len(plain_columns - {None, *captions}) == len(names) - 1
     free_text = captions[0] if alone else None
     return Columns(
@@ -153,20 +153,20 @@ def find_columns(table: Table, sample: Sequence[Row], wanted: Wanted) -> Columns
     )
 
 
-def _width_without_header(table: Table, sample: Sequence[Row]) -> int:
+def _width_without_header(table: TextTable, sample: Sequence[TableRow]) -> int:
     """Two, unless every row has the same number: `a.jpg,0,A dog` must not become the caption `0,A dog`."""
     widths = {max(n for n, cell in enumerate(row.cells, 1) if cell.strip()) for row in sample}
     spaced = all(cell.startswith(" ") for row in sample for cell in row.cells[2:] if cell)
     return min(widths) if min(widths) > 2 and not (spaced and table.delimiter == ",") else 2
 
 
-def _values(sample: Sequence[Row], place: int) -> list[object]:
+def _values(sample: Sequence[TableRow], place: int) -> list[object]:
     return [
         row.cells[place] for row in sample if place < len(row.cells) and row.cells[place] not in ("", None)
     ]
 
 
-def _file_column(table: Table, names: list[str], sample: Sequence[Row]) -> int | None:
+def _file_column(table: TextTable, names: list[str], sample: Sequence[TableRow]) -> int | None:
     usual = [place for place, name in enumerate(names) if name in _FILES]
     holding = [
         place
@@ -194,12 +194,12 @@ def _stem(name: str) -> str:
 
 
 def _caption_columns(
-    table: Table, names: list[str], rest: list[int], sample: Sequence[Row], wanted: Wanted
+    table: TextTable, names: list[str], rest: list[int], sample: Sequence[TableRow], options: ColumnOptions
 ) -> list[int]:
-    if wanted.caption_column:
-        if places := _numbered(names, [plain(wanted.caption_column)]):
+    if options.caption_column:
+        if places := _numbered(names, [plain(options.caption_column)]):
             return places
-        raise _unclear(table, f"has no column `{wanted.caption_column}`", "--caption-column")
+        raise _unclear(table, f"has no column `{options.caption_column}`", "--caption-column")
     for stems in _CAPTIONS:
         places = [place for place in _numbered(names, stems) if place in rest]
         if len({_stem(names[place]) for place in places}) > 1:
@@ -215,7 +215,7 @@ def _caption_columns(
     return texts
 
 
-def _unclear(table: Table, problem: str, flag: str) -> InputError:
+def _unclear(table: TextTable, problem: str, flag: str) -> InputError:
     if not table.header:
         return InputError(f"{table.source} {problem}, and no header. Add one, such as `image,caption`.")
     columns = listing((f"`{name[:40]}`" for name in table.header if name), 20)

@@ -14,7 +14,7 @@ _METADATA = ("metadata.jsonl", "metadata.csv")
 _SIDECARS = (".caption", ".txt")
 
 
-class Contents(NamedTuple):
+class FolderContents(NamedTuple):
     """Paths from the folder. With metadata files, the other two are empty."""
 
     metadata: list[str]
@@ -23,7 +23,7 @@ class Contents(NamedTuple):
     """By image."""
 
 
-def contents_of(folder: Path) -> Contents:
+def contents_of(folder: Path) -> FolderContents:
     files = sorted(walk(folder))
     if metadata := [file for file in files if file.rpartition("/")[2].lower() in _METADATA]:
         by_folder = defaultdict(list)
@@ -33,7 +33,7 @@ def contents_of(folder: Path) -> Contents:
             raise InputError(
                 f"{folder} has both {' and '.join(both)}. Name one with --captions, or remove one."
             )
-        return Contents(metadata, [], {})
+        return FolderContents(metadata, [], {})
     images = [file for file in files if is_image_name(file)]
     texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
     captions, others = (
@@ -48,10 +48,10 @@ def contents_of(folder: Path) -> Contents:
     )
     # Where most have a `.caption` beside them, the `.txt` files are kohya's lists of tags.
     are_tags = 2 * len(captions.keys() & others) > len(others)
-    return Contents([], images, captions if are_tags else others | captions)
+    return FolderContents([], images, captions if are_tags else others | captions)
 
 
-def read_sidecars(folder: Path, contents: Contents, encoding: str | None) -> list[CaptionedImage]:
+def read_sidecars(folder: Path, contents: FolderContents, encoding: str | None) -> list[CaptionedImage]:
     """Each line of an image's text file is one caption."""
     images = []
     for file in contents.images:

@@ -11,9 +11,9 @@ from ..storage.files import parse_json
 from .caption_tables import captions_in, table_of_objects
 from .captioned import LIST, CaptionedImage, Source, split_named
 from .coco import parse_coco
-from .columns import BY_FOLDER, Wanted, is_image_column, is_row
+from .columns import BY_FOLDER, ColumnOptions, is_image_column, is_row
 from .karpathy import parse_karpathy
-from .tables import Table
+from .tables import TextTable
 
 _KARPATHYS = {"sentids", "imgid", "cocoid", "sentences"}
 _COCO_FIELDS = {"image_column": ["file_name"], "caption_column": ["caption"], "id_column": ["id", "image_id"]}
@@ -40,11 +40,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def parse_json_captions(text: str, wanted: Wanted, path: Path) -> Source:
+def parse_json_captions(text: str, options: ColumnOptions, path: Path) -> Source:
     document = parse_json(text, path, _object)
     match document:
         case {"format": _, "version": _}:
-            wanted.check_no_groups(path)
+            options.check_no_groups(path)
             entries = parse_dataset(document, path).entries
             images = [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart, e.labels) for e in entries]
             return Source(images, "capt's own dataset")
@@ -54,32 +54,34 @@ def parse_json_captions(text: str, wanted: Wanted, path: Path) -> Source:
             )
         case {"images": [{"filename": _} as first, *_] as listed} if first.keys() & _KARPATHYS:
             return Source(
-                _grouped(parse_karpathy(document, path), listed, wanted, path),
+                _grouped(parse_karpathy(document, path), listed, options, path),
                 "Karpathy JSON",
-                _own(wanted, _KARPATHY_FIELDS),
+                _own(options, _KARPATHY_FIELDS),
             )
         case {"annotations": _, "images": listed}:
             return Source(
-                _grouped(parse_coco(document, path), listed, wanted, path),
+                _grouped(parse_coco(document, path), listed, options, path),
                 "COCO JSON",
-                _own(wanted, _COCO_FIELDS),
+                _own(options, _COCO_FIELDS),
             )
-        case {"images": [{"id": _, "file_name": _} as first, *_] as listed} if not wanted.is_header([*first]):
+        case {"images": [{"id": _, "file_name": _} as first, *_] as listed} if not options.is_header(
+            [*first]
+        ):
             images = parse_coco({"images": listed, "annotations": []}, path)
             return Source(
-                _grouped(images, listed, wanted, path), "COCO's list of images", _own(wanted, _COCO_FIELDS)
+                _grouped(images, listed, options, path), "COCO's list of images", _own(options, _COCO_FIELDS)
             )
         case list(names) if names and all(type(name) in (str, int) for name in names):
             return Source([CaptionedImage(name, name) for name in dict.fromkeys(map(str, names))], LIST)
-    return captions_in(_json_table(document, wanted, path), wanted, "JSON")
+    return captions_in(_json_table(document, options, path), options, "JSON")
 
 
-def _own(wanted: Wanted, fields: dict[str, list[str]]) -> list[str]:
+def _own(options: ColumnOptions, fields: dict[str, list[str]]) -> list[str]:
     """The choices of columns that only say what the format says anyway."""
-    return [choice for choice, names in fields.items() if getattr(wanted, choice) in names]
+    return [choice for choice, names in fields.items() if getattr(options, choice) in names]
 
 
-def _json_table(document: object, wanted: Wanted, path: Path) -> Table:
+def _json_table(document: object, options: ColumnOptions, path: Path) -> TextTable:
     """A list of objects, alone or under a key; a single object; or an object from image to captions."""
     if isinstance(document, list):
         return table_of_objects(enumerate(document, 1), path, "entry")
@@ -90,7 +92,7 @@ def _json_table(document: object, wanted: Wanted, path: Path) -> Table:
     if lists and all(map(split_named, lists)):
         objects = [{"split": key} | o if isinstance(o, dict) else o for key in lists for o in lists[key]]
         return table_of_objects(enumerate(objects, 1), path, "entry")
-    if not lists and wanted.is_header([*fields]):  # JSON Lines with one line
+    if not lists and options.is_header([*fields]):  # JSON Lines with one line
         return table_of_objects([(1, fields)], path, "line")
     pairs = fields.pairs if isinstance(fields, _Repeating) else list(fields.items())
     by_file = any(map(is_image_name, fields))
@@ -113,13 +115,15 @@ def _lists_images(value: object) -> bool:
     return False
 
 
-def _grouped(images: list[CaptionedImage], listed: Any, wanted: Wanted, path: Path) -> list[CaptionedImage]:
+def _grouped(
+    images: list[CaptionedImage], listed: Any, options: ColumnOptions, path: Path
+) -> list[CaptionedImage]:
     """In COCO and Karpathy JSON, a column is a field of each of `images`."""
-    if wanted.group_by in (None, BY_FOLDER):
+    if options.group_by in (None, BY_FOLDER):
         return images
-    if not any(wanted.group_by in fields for fields in listed):
-        raise InputError(f"{path} has no field `{wanted.group_by}` in its images. Give --group-by another.")
+    if not any(options.group_by in fields for fields in listed):
+        raise InputError(f"{path} has no field `{options.group_by}` in its images. Give --group-by another.")
     for image, fields in zip(images, listed, strict=True):
-        value = fields.get(wanted.group_by)
+        value = fields.get(options.group_by)
         image.group = str(value) if isinstance(value, str | int | float) else ""
     return images

@@ -19,7 +19,7 @@ TOP = 50
 Test = Callable[[Sequence[str]], object]
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     number: int
     cells: list[Any]
     line: str = ""
@@ -27,20 +27,20 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     source: str
     """What messages call it: the file, and the sheet if it has any."""
     header: list[str]
     """Empty where there is none."""
-    rows: Iterable[Row]
+    rows: Iterable[TableRow]
     """None is blank or repeats the header. They can be gone through once."""
     unit: str = "line"
     delimiter: str = ""
 
-    def place(self, row: Row) -> str:
+    def place(self, row: TableRow) -> str:
         return f"{self.source}, {self.unit} {row.number}"
 
-    def fitted(self, row: Row, width: int, free_text: int | None = None) -> list[Any]:
+    def fitted(self, row: TableRow, width: int, free_text: int | None = None) -> list[Any]:
         """Exactly `width` cells. Any surplus came from unquoted delimiters in the column `free_text`."""
         cells = row.cells
         while len(cells) > width and not str(cells[-1]).strip():
@@ -84,7 +84,7 @@ def _names(cells: Sequence[str]) -> list[str]:
     return names
 
 
-def body(rows: Iterable[Row], header: list[str]) -> Iterator[Row]:
+def body(rows: Iterable[TableRow], header: list[str]) -> Iterator[TableRow]:
     for row in rows:
         if "".join(row.cells).strip() and not (header and _repeats(row.cells, header)):
             yield row
@@ -99,12 +99,12 @@ def check_width(width: int, source: object) -> None:
         raise InputError(f"{source} has more than {COLUMNS:,} columns. Check that it is the right file.")
 
 
-def parse_table(text: str, path: Path, is_header: Test, is_row: Test) -> Table:
+def parse_table(text: str, path: Path, is_header: Test, is_row: Test) -> TextTable:
     """The two tests look at a line's cells. Where neither ever holds, the first line is the header."""
     lines = split_lines(text)
     top = list(islice((n for n, line in enumerate(lines) if line.strip(f'{DELIMITERS} "\r')), TOP))
     if not top:
-        return Table(str(path), [], [])
+        return TextTable(str(path), [], [])
     heads = [lines[number][: 100 * COLUMNS] for number in top]
     layouts = []
     for delimiter in DELIMITERS:
@@ -124,7 +124,7 @@ def parse_table(text: str, path: Path, is_header: Test, is_row: Test) -> Table:
     check_width(len(header), path)
     first = top[start - 1] + 1 if header else top[start]
     rows = body(_rows(lines, first, delimiter, is_row, path), header)
-    return Table(str(path), header, rows, delimiter=delimiter)
+    return TextTable(str(path), header, rows, delimiter=delimiter)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -150,7 +150,7 @@ def _quoted(lines: list[str], start: int, end: int, delimiter: str) -> tuple[lis
     return None, read
 
 
-def _rows(lines: list[str], start: int, delimiter: str, is_row: Test, path: Path) -> Iterator[Row]:
+def _rows(lines: list[str], start: int, delimiter: str, is_row: Test, path: Path) -> Iterator[TableRow]:
     number = searched = start
     while number < len(lines):
         line, length, quoted = lines[number], 1, None
@@ -174,5 +174,5 @@ def _rows(lines: list[str], start: int, delimiter: str, is_row: Test, path: Path
                 f"{path}, line {number + 1}, opens a quote that is not closed, so it is not valid CSV. "
                 "Put the text in quotes, and double each quote inside it."
             )
-        yield Row(number + 1, cells, line if length == 1 else "")
+        yield TableRow(number + 1, cells, line if length == 1 else "")
         number += length

@@ -9,13 +9,13 @@ from pathlib import Path
 from ...core.errors import InputError, first_line
 from ..limits import COLUMNS
 from ..storage.files import check_size
-from .tables import TOP, Row, Table, Test, body, check_width, find_header
+from .tables import TOP, TableRow, Test, TextTable, body, check_width, find_header
 
 SIGNATURE = b"PK\x03\x04"
 _LAST_ROW = 1 << 20  # Excel's own
 
 
-def parse_workbook(raw: bytes, path: Path, is_header: Test, is_row: Test) -> dict[str, Table]:
+def parse_workbook(raw: bytes, path: Path, is_header: Test, is_row: Test) -> dict[str, TextTable]:
     """The visible sheets that hold anything, by name. A formula counts as the value that it last had."""
     tables = {}
     for name, rows in _sheets(raw, path).items():
@@ -24,11 +24,11 @@ def parse_workbook(raw: bytes, path: Path, is_header: Test, is_row: Test) -> dic
             start, header = find_header(top, is_header, is_row) or (1, top[0])
             source = f"{path}, sheet {name}"
             check_width(len(header), source)
-            tables[name] = Table(source, header, list(body(rows[start:], header)), unit="row")
+            tables[name] = TextTable(source, header, list(body(rows[start:], header)), unit="row")
     return tables
 
 
-def _sheets(raw: bytes, path: Path) -> dict[str, list[Row]]:
+def _sheets(raw: bytes, path: Path) -> dict[str, list[TableRow]]:
     import openpyxl  # It is slow to import, and most files are not workbooks.
 
     try:
@@ -51,13 +51,13 @@ def _sheets(raw: bytes, path: Path) -> dict[str, list[Row]]:
         ) from error
 
 
-def _rows(values: Iterable[tuple[object, ...]]) -> Iterator[Row]:
+def _rows(values: Iterable[tuple[object, ...]]) -> Iterator[TableRow]:
     for number, row in zip(range(1, _LAST_ROW + 1), values, strict=False):
         cells = [_text(value) for value in row[: COLUMNS + 1]]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield Row(number, cells)
+            yield TableRow(number, cells)
 
 
 def _text(value: object) -> str:

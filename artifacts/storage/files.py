@@ -124,7 +124,7 @@ def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 def atomic(path: Path, format: Format | None = None, keep_previous: bool = False) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` once the block has ended well.
 
-    Inside `sole_writer`, that happens only if the lock is still this process's. Only a file of the same
+    Inside `file_lock`, that happens only if the lock is still this process's. Only a file of the same
     `format` is replaced. Leave that out for hidden files, and in folders that hold nothing but ours.
     """
     with _writing(path):
@@ -217,7 +217,7 @@ def write_json(path: Path, value: object, format: Format | None = None, indent: 
 
 
 @contextmanager
-def sole_writer(path: Path, who: str) -> Iterator[None]:
+def file_lock(path: Path, who: str) -> Iterator[None]:
     """Refuses a second writer of `path`, and fences all that `atomic` and `discard` do inside the block."""
     lease = Lease(path, who)
     try:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...core.errors import CaptError, InputError
 from .files import atomic
 from .guard import HDF5_SIGNATURE
-from .record import REVISION, Arrays, Format, Origin, Record, digest_of
+from .record import REVISION, Arrays, Format, Provenance, Record, digest_of
 
 _ANY = Format("HDF5", 0, "run")
 
@@ -28,7 +28,7 @@ class Contents(NamedTuple):
 def write(
     path: Path,
     format: Format,
-    origin: Origin,
+    provenance: Provenance,
     about: object,
     arrays: Arrays,
     *,
@@ -36,7 +36,7 @@ def write(
     keep_previous: bool = False,
     revision: int = REVISION,
 ) -> Record:
-    record = replace(Record.of(format, origin, digest or digest_of(about, arrays)), revision=revision)
+    record = replace(Record.of(format, provenance, digest or digest_of(about, arrays)), revision=revision)
     # HDF5 writes through a Python file so that a full disk is an ordinary OSError, and needs no locks.
     with atomic(path, format, keep_previous) as temporary, temporary.open("w+b") as raw:
         with h5py.File(raw, "w", rdcc_nbytes=0) as file:

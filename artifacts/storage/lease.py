@@ -41,7 +41,7 @@ _GONE = (errno.ENOENT, errno.ESTALE, errno.ENOTDIR)
 _OCCUPIED = (errno.ENOTEMPTY, errno.EEXIST, errno.EBUSY)
 
 
-class Ousted(CaptError):
+class LockLost(CaptError):
     """This process has lost a lock, and may write nothing more."""
 
 
@@ -99,7 +99,7 @@ class Lease:
 
     def check(self) -> None:
         if _last_beat(self.desk) is None:
-            raise Ousted(
+            raise LockLost(
                 f"This process has lost its lock on {self._path}, and writes nothing more. Another took it "
                 f"while this one stood still, or {self._lock} was removed. `capt status` shows what is left."
             )

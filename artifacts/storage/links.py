@@ -15,7 +15,7 @@ from ...core.errors import InputError
 from . import hdf5
 from .files import atomic
 from .parts import begun, part_format, parts_folder
-from .record import Format, Origin
+from .record import Format, Provenance
 
 
 def link(source: Path, target: Path, keep_previous: bool = False) -> None:
@@ -46,13 +46,13 @@ def link_all(names: Iterable[str], source: Path, target: Path) -> None:
                 link(source / name, target / name)
 
 
-def link_parts(others: Sequence[Path], index: Path, format: Format, origin: Origin) -> list[Path]:
-    """Gives an index the parts that others made from `origin`, and tells which of them gave any."""
+def link_parts(others: Sequence[Path], index: Path, format: Format, provenance: Provenance) -> list[Path]:
+    """Gives an index the parts that others made from `provenance`, and tells which of them gave any."""
     held: dict[str, str] = {}
     seen: set[str] = set()
     givers: dict[Path, None] = {}
     for owner in [index, *others]:
-        for part in [part for part in begun(owner, origin) if part.name not in seen]:
+        for part in [part for part in begun(owner, provenance) if part.name not in seen]:
             with suppress(InputError):
                 digests: dict[str, str] = hdf5.read_head(part, part_format(format))[1]
                 seen.add(part.name)

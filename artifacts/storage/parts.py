@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, listing
 from . import hdf5
 from .files import discard
-from .record import REVISION, Arrays, Format, Origin, Record, digest_of
+from .record import REVISION, Arrays, Format, Provenance, Record, digest_of
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ _PART_BYTES = 32 << 20  # A part is held in memory until it is closed.
 _PART_SECONDS = 120  # the most work that a kill can lose
 
 
-class Row(NamedTuple):
+class PartRow(NamedTuple):
     key: str
     digest: str
     part: str
@@ -67,17 +67,17 @@ def parts_folder(index: Path) -> Path:
     return index.resolve().with_suffix(".parts")
 
 
-def begun(index: Path, origin: Origin) -> list[Path]:
-    """The parts that were made from `origin`, whether or not an index lists them yet."""
-    return sorted(parts_folder(index).glob(f"{_lineage(origin)}-*.h5"))
+def begun(index: Path, provenance: Provenance) -> list[Path]:
+    """The parts that were made from `provenance`, whether or not an index lists them yet."""
+    return sorted(parts_folder(index).glob(f"{_lineage(provenance)}-*.h5"))
 
 
 def has_parts(index: Path) -> bool:
     return any(parts_folder(index).glob(_ANY_PART))
 
 
-def _lineage(origin: Origin) -> str:
-    return digest_of(asdict(origin))[:12]
+def _lineage(provenance: Provenance) -> str:
+    return digest_of(asdict(provenance))[:12]
 
 
 def part_format(format: Format) -> Format:
@@ -85,16 +85,18 @@ def part_format(format: Format) -> Format:
 
 
 class PartWriter:
-    def __init__(self, index: Path, format: Format, origin: Origin, redo: Container[str] = ()) -> None:
+    def __init__(
+        self, index: Path, format: Format, provenance: Provenance, redo: Container[str] = ()
+    ) -> None:
         """The parts named in `redo` are not used again."""
-        self._index, self._format, self._origin = index, format, origin
+        self._index, self._format, self._provenance = index, format, provenance
         self._folder = parts_folder(index)
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, PartRow] = {}
         self._revisions: dict[str, int] = {}
         self._waiting: dict[str, str] = {}  # key → digest
         self._columns: dict[str, _GrowingColumn] = {}
         self._flushed_at = time.monotonic()
-        for part in [part for part in begun(index, origin) if part.name not in redo]:
+        for part in [part for part in begun(index, provenance) if part.name not in redo]:
             with suppress(InputError):  # A damaged part's images are simply made again.
                 record, digests = hdf5.read_head(part, part_format(format))
                 self._adopt(part, digests)
@@ -144,8 +146,8 @@ class PartWriter:
             for name, column in self._columns.items()
             for kind, array in column.arrays().items()
         }
-        part = self._folder / f"{_lineage(self._origin)}-{digest[:12]}.h5"
-        hdf5.write(part, part_format(self._format), self._origin, digests, arrays, digest=digest)
+        part = self._folder / f"{_lineage(self._provenance)}-{digest[:12]}.h5"
+        hdf5.write(part, part_format(self._format), self._provenance, digests, arrays, digest=digest)
         self._adopt(part, digests)
         self._revisions[part.name] = REVISION
         self._waiting, self._columns, self._flushed_at = {}, {}, time.monotonic()
@@ -181,7 +183,7 @@ class PartWriter:
         record = hdf5.write(
             self._index,
             self._format,
-            self._origin,
+            self._provenance,
             {**about, **layout},
             arrays,
             digest=digest,
@@ -196,10 +198,10 @@ class PartWriter:
     def _adopt(self, part: Path, digests: Mapping[str, str]) -> None:
         name = part.name  # one string for all its rows
         for position, (key, digest) in enumerate(digests.items()):
-            self._rows[key] = Row(key, digest, name, position)
+            self._rows[key] = PartRow(key, digest, name, position)
 
 
-def _digest_of_rows(rows: Iterable[tuple[str, Row]]) -> str:
+def _digest_of_rows(rows: Iterable[tuple[str, PartRow]]) -> str:
     return digest_of({id: row.digest for id, row in rows})
 
 
@@ -216,8 +218,8 @@ class PartReader:
             table = zip(
                 self.about["ids"], *(arrays[n].tolist() for n in ("keys", "digests", "places")), strict=True
             )
-            self.rows: dict[str, Row] = {
-                id: Row(key.decode(), digest.decode(), names[part], position)
+            self.rows: dict[str, PartRow] = {
+                id: PartRow(key.decode(), digest.decode(), names[part], position)
                 for id, key, digest, (part, position) in table
             }
         except (KeyError, IndexError, ValueError):

@@ -37,7 +37,7 @@ class NewerFormat(InputError):
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """The settings that shape an artifact, and the digests of what it reads. None is a vanished input."""
 
     settings: dict[str, Any] = field(default_factory=dict)
@@ -54,8 +54,8 @@ class Record:
     revision: int = 1
 
     @classmethod
-    def of(cls, format: Format, origin: Origin, digest: str) -> "Record":
-        return cls(format.name, format.version, origin.settings, origin.inputs, digest, REVISION)
+    def of(cls, format: Format, provenance: Provenance, digest: str) -> "Record":
+        return cls(format.name, format.version, provenance.settings, provenance.inputs, digest, REVISION)
 
     @classmethod
     def read(cls, fields: object, format: Format, path: Path) -> "Record":
@@ -75,8 +75,8 @@ class Record:
         return record
 
     @property
-    def origin(self) -> Origin:
-        return Origin(self.settings, self.inputs)
+    def provenance(self) -> Provenance:
+        return Provenance(self.settings, self.inputs)
 
 
 def digest_of(value: object = None, arrays: Arrays | None = None) -> str:

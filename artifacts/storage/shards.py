@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 from ...core.errors import CaptError, InputError, counted, listing
 from ...core.shard import Shard
 from .files import discard, read_json, read_lines, write_json, write_text
-from .record import Format, NewerFormat, Origin, Record, digest_of, validated
+from .record import Format, NewerFormat, Provenance, Record, digest_of, validated
 from .turns import in_turn
 
 T = TypeVar("T")
@@ -40,8 +40,8 @@ class Terms:
     afresh: bool = False
 
     @property
-    def origin(self) -> Origin:
-        return Origin(self.settings, self.inputs)
+    def provenance(self) -> Provenance:
+        return Provenance(self.settings, self.inputs)
 
 
 @dataclass(frozen=True)

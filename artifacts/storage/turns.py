@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ...core.errors import Busy
-from .files import sole_writer
+from .files import file_lock
 from .lease import pauses
 
 
 @contextmanager
 def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
-    """`sole_writer`, but it waits for the other writer."""
+    """`file_lock`, but it waits for the other writer."""
     with ExitStack() as stack:
         for pause in pauses():
             if _claim(stack, path, who):
@@ -23,7 +23,7 @@ def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
 
 def _claim(stack: ExitStack, path: Path, who: str) -> bool:
     try:
-        stack.enter_context(sole_writer(path, who))
+        stack.enter_context(file_lock(path, who))
     except Busy:
         return False
     return True

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from capt.artifacts.dataset import Entry, write_entries
-from capt.artifacts.storage.record import Origin
+from capt.artifacts.storage.record import Provenance
 from capt.core.charts.facts import true_facts
 from capt.core.charts.synthesis.figcap import figure_of
 
@@ -63,8 +63,8 @@ def main() -> None:
     else:
         library = import_module(f".with_{args.library}", __package__)
         drawn = sorted(entries(library, args.seed, args.count, images), key=lambda entry: entry.id)
-    origin = Origin({"library": args.library, "seed": args.seed, "count": args.count})
-    write_entries(args.out / "dataset.json", images, drawn, origin)
+    provenance = Provenance({"library": args.library, "seed": args.seed, "count": args.count})
+    write_entries(args.out / "dataset.json", images, drawn, provenance)
     print(f"{len(drawn)} pictures in {args.out}", file=sys.stderr)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import torch
 
-from capt.core.models.configs import CaptionerShape, ChartShape, DetectorShape
+from capt.core.models.configs import ChartConfig, DetectorConfig, PhotoConfig
 from capt.core.models.detector.model import GEOMETRY_WIDTH
 
 from .turns import Setup, Watch
@@ -43,7 +43,7 @@ def matrix_rate(setup: Setup, watch: Watch) -> None:
         pass
 
 
-def _token(shape: CaptionerShape, regions: int) -> int:
+def _token(shape: PhotoConfig, regions: int) -> int:
     width, bottom, attention, kinds = shape.width, shape.bottom_width, shape.attention_width, 1 + shape.graph
     lstms = 4 * bottom * (shape.embedding_width + bottom + width) + 4 * width * (bottom + (1 + kinds) * width)
     attending = kinds * bottom * attention + (regions + EDGES * shape.graph) * (attention + width)
@@ -61,13 +61,13 @@ def captioning(work: Work, trained: int, decoded: int = 0, tags: bool = False) -
     return 2 * (work.size.images * image + (3 * trained + decoded) * token)
 
 
-def multi_instance(shape: DetectorShape, images: int, regions: int, cells: int) -> int:
+def multi_instance(shape: DetectorConfig, images: int, regions: int, cells: int) -> int:
     pairs = regions * (regions - 1)
     first = 2 * regions * shape.feature_width + cells * shape.map_width + pairs * (cells + GEOMETRY_WIDTH)
     return 2 * images * shape.width * (2 * first + 3 * pairs * shape.predicates)
 
 
-def relation_attention(shape: ChartShape, charts: int, cells: int, tokens: int) -> int:
+def relation_attention(shape: ChartConfig, charts: int, cells: int, tokens: int) -> int:
     """Att_L's few labels are left out."""
     cell, relation, attention = shape.feature_width + 2, shape.relation_width, shape.attention_width
     chart = 2 * cells * cell * (2 * relation + attention) + 3 * cells**2 * relation * (relation + attention)

@@ -9,9 +9,9 @@ import torch
 
 from capt.core.charts.chart import CHART_TYPES
 from capt.core.charts.synthesis.figcap import Figure
-from capt.core.models.charts.model import ChartBatch, ChartCaptioner
-from capt.core.models.configs import ChartShape
-from capt.core.models.layers.layout import moved
+from capt.core.models.charts.model import ChartBatch, ChartModel
+from capt.core.models.configs import ChartConfig
+from capt.core.models.layers.layout import to_device
 from capt.core.text.tokenizer import Codec
 from capt.core.training.captioning import CrossEntropy
 
@@ -24,7 +24,7 @@ CHARTS, MAX_LENGTH, RATE = 4, 90, 5e-4
 
 
 class _Charts(NamedTuple):
-    model: ChartCaptioner
+    model: ChartModel
     batch: ChartBatch
     captions: list[list[list[int]]]
 
@@ -36,7 +36,7 @@ def _charts(setup: Setup) -> _Charts:
     labels = [figure.chart.labels for figure in figures]
     codec = Codec.learn_with_labels(chain(*texts), chain(*labels), 1, MAX_LENGTH)
     width = size.attention_width // 2
-    shape = ChartShape(
+    shape = ChartConfig(
         size.feature_width,
         len(codec.vocabulary),
         ["features", "relations", "labels"],
@@ -49,7 +49,7 @@ def _charts(setup: Setup) -> _Charts:
     cells = [random_regions(random, size.grid**2, size.feature_width) for _ in figures]
     torch.manual_seed(0)
     return _Charts(
-        ChartCaptioner(shape).to(setup.hardware().device),
+        ChartModel(shape).to(setup.hardware().device),
         ChartBatch.of(cells, [list(map(codec.label_id, own)) for own in labels], None),
         [list(map(codec.encode, own)) for own in texts],
     )
@@ -69,7 +69,7 @@ def plain_att_r(setup: Setup, watch: Watch) -> None:
     (model, batch, captions), hardware = _charts(setup), setup.hardware()
 
     def loss() -> torch.Tensor:
-        decoder = plain_batched.chart_decoder(model, moved(batch, hardware.device), CAPTIONS)
+        decoder = plain_batched.chart_decoder(model, to_device(batch, hardware.device), CAPTIONS)
         return plain_batched.teaching_loss(decoder, list(chain(*captions)))
 
     train_plainly(model, loss, RATE, hardware, lambda: watch.lap(CHARTS * CAPTIONS))

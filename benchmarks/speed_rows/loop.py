@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from capt.core.hardware import Hardware
 from capt.core.progress import QUIET
-from capt.core.training.loop import Lottery, Objective, Schedule, Trainer
+from capt.core.training.loop import Objective, RngKey, Schedule, Trainer
 from capt.core.training.state import Step
 
 CLIP = 5.0
@@ -26,9 +26,9 @@ class _Repeated:
     def __len__(self) -> int:
         return _STEPS * len(self.objective)
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> Any:
-        step = round(lottery.share_done * _STEPS)
-        return self.objective.load(range(len(examples)), lottery._replace(epoch=step))
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> Any:
+        step = round(key.share_done * _STEPS)
+        return self.objective.load(range(len(examples)), key._replace(epoch=step))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.objective, name)
@@ -47,7 +47,9 @@ def train(objective: Objective, rate: float, hardware: Hardware, go_on: Callable
 
     schedule = Schedule(1, len(objective), rate, warmup=5, decay=1, decay_every=1, weight_decay=0, clip=CLIP)
     with suppress(_Enough):
-        Trainer("", _Repeated(objective), schedule, 0, hardware, 1, lambda snapshot: None, QUIET, log).train()
+        Trainer(
+            "", _Repeated(objective), schedule, 0, hardware, 1, lambda train_state: None, QUIET, log
+        ).train()
 
 
 def train_plainly(

@@ -10,14 +10,14 @@ import plain_batched
 import torch
 
 from capt.core.metrics import CiderReward
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairNetwork
 from capt.core.models.detector.noisy_or import bag_loss
-from capt.core.models.layers.layout import moved
+from capt.core.models.layers.layout import to_device
 from capt.core.models.search import BeamSearch
 from capt.core.training.bags import Bag
 from capt.core.training.captioning import SelfCritical
-from capt.core.training.loop import Lottery
+from capt.core.training.loop import RngKey
 from capt.core.training.multi_instance import Example, PredicateObjective
 
 from . import arithmetic
@@ -39,7 +39,7 @@ def xe(graph: bool, setup: Setup, watch: Watch) -> None:
 
 def plain_xe(graph: bool, setup: Setup, watch: Watch) -> None:
     work, hardware = Work(setup.size, graph), setup.hardware()
-    model, images = work.model(hardware), moved(work.load(range(work.size.images)), hardware.device)
+    model, images = work.model(hardware), to_device(work.load(range(work.size.images)), hardware.device)
     captions, tags = list(chain(*work.captions)), work.tags and list(chain(*work.tags))
 
     def loss() -> torch.Tensor:
@@ -88,12 +88,12 @@ def scst(graph: bool, setup: Setup, watch: Watch) -> None:
 def plain_scst(graph: bool, setup: Setup, watch: Watch) -> None:
     work, hardware = Work(setup.size, graph), setup.hardware()
     model, reward = work.model(hardware).eval(), CiderReward(work.references)
-    images = moved(work.load(range(work.size.images)), hardware.device)
+    images = to_device(work.load(range(work.size.images)), hardware.device)
 
     def loss() -> torch.Tensor:
-        lots = 1 - torch.rand(images.size, CAPTIONS, MAX_LENGTH + 1, device=hardware.device)
+        uniforms = 1 - torch.rand(images.size, CAPTIONS, MAX_LENGTH + 1, device=hardware.device)
         decoder_with = partial(plain_batched.photo_decoder, model, images)
-        return plain_batched.reinforce_loss(decoder_with, lots, reward, MAX_LENGTH)
+        return plain_batched.reinforce_loss(decoder_with, uniforms, reward, MAX_LENGTH)
 
     train_plainly(model, loss, RATE, hardware, lambda: watch.lap(images.size * CAPTIONS))
 
@@ -105,7 +105,7 @@ def beam(graph: bool, setup: Setup, watch: Watch) -> None:
     def search() -> list[list[int]]:
         with hardware.autocast():
             return [
-                best.words for best in BeamSearch(BEAM, MAX_LENGTH)(model, moved(images, hardware.device))
+                best.words for best in BeamSearch(BEAM, MAX_LENGTH)(model, to_device(images, hardware.device))
             ]
 
     # Only beams that can still win are needed, so they are counted where the others are dropped.
@@ -123,14 +123,14 @@ def plain_beam(graph: bool, setup: Setup, watch: Watch) -> None:
 
     def search() -> list[list[int]]:
         with torch.no_grad(), hardware.autocast():
-            decoder = plain_batched.photo_decoder(model, moved(images, hardware.device), BEAM)
+            decoder = plain_batched.photo_decoder(model, to_device(images, hardware.device), BEAM)
             return plain_batched.beam_search(decoder, BEAM, MAX_LENGTH)
 
     while watch.lap(images.size, captions=search()):
         pass
 
 
-def _bags(regions: int, setup: Setup) -> tuple[PredicateObjective, DetectorShape]:
+def _bags(regions: int, setup: Setup) -> tuple[PredicateObjective, DetectorConfig]:
     """Each image states five predicates, each of two subjects and two objects."""
     size, random = setup.size, np.random.default_rng(0)
     images = {
@@ -145,7 +145,7 @@ def _bags(regions: int, setup: Setup) -> tuple[PredicateObjective, DetectorShape
         )
         for name, own in zip(images, stated, strict=True)
     ]
-    shape = DetectorShape(size.feature_width, size.feature_width, size.width, PREDICATES, 0, dropout=0.3)
+    shape = DetectorConfig(size.feature_width, size.feature_width, size.width, PREDICATES, 0, dropout=0.3)
     objective = PredicateObjective(PairNetwork(shape), images.__getitem__, examples, [], size.images)
     objective.start_at_frequencies()
     objective.model.to(setup.hardware().device)
@@ -161,7 +161,7 @@ def mil(regions: int | None, setup: Setup, watch: Watch) -> None:
 
 def plain_mil(setup: Setup, watch: Watch) -> None:
     (objective, _), hardware = _bags(setup.size.regions, setup), setup.hardware()
-    batch = moved(objective.load(range(len(objective)), Lottery(0, 0)), hardware.device)
+    batch = to_device(objective.load(range(len(objective)), RngKey(0, 0)), hardware.device)
 
     def loss() -> torch.Tensor:
         logits = plain_batched.pair_logits(objective.model, batch.pairs)

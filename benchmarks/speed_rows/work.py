@@ -14,7 +14,7 @@ import torch
 
 from capt.artifacts.storage.files import atomic
 from capt.core.hardware import Hardware
-from capt.core.models.configs import CaptionerShape
+from capt.core.models.configs import PhotoConfig
 from capt.core.models.detector.graph import Graph
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
@@ -133,9 +133,9 @@ class Work:
         return PhotoBatch.of([self.regions[example] for example in examples], graphs)
 
     @property
-    def shape(self) -> CaptionerShape:
+    def shape(self) -> PhotoConfig:
         size = self.size
-        return CaptionerShape(
+        return PhotoConfig(
             feature_width=size.feature_width,
             words=size.words + 1,
             names=NAMES,

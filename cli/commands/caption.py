@@ -10,7 +10,7 @@ import typer
 
 from ...artifacts import caption_rows
 from ...artifacts.caption_rows import Row
-from ...artifacts.storage.record import Origin
+from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, counted, listing
 from ...stages.caption_io.caption_file import check_name, row_file
 from ...stages.caption_io.caption_shards import shard_path
@@ -32,7 +32,7 @@ class _Search(NamedTuple):
 
 class _Captioner(NamedTuple):
     rows: Callable[[list[str]], Iterator[Row]]
-    origin: Origin
+    provenance: Provenance
 
 
 @with_settings(
@@ -88,7 +88,7 @@ def caption(
     groups = (list(image_names(each, PROGRESS)) for each in input_groups(images or ["-"], not out))
     if out:
         check_name(out, as_json, shard, names := next(groups))
-        with row_file(out, captioner.origin, as_json, force, shard) as file:
+        with row_file(out, captioner.provenance, as_json, force, shard) as file:
             statuses = file.complete(names, captioner.rows, PROGRESS)
         kept = f"{counted(file.skipped, 'row')} kept from before"
         tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
@@ -140,7 +140,7 @@ def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     # In a run, these two say which run and which of its models.
     choosing = {"name", "scst.epochs"} if call.run_dir or call.config else set()
     model.check_heeds((call.overrides | call.once).keys() - choosing, decoding)
-    return _Captioner(lambda names: model.caption(names, decoding), model.origin(decoding))
+    return _Captioner(lambda names: model.caption(names, decoding), model.provenance(decoding))
 
 
 def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
@@ -155,4 +155,4 @@ def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     from ...stages.read_charts import ChartCaptioner
 
     reader = ChartCaptioner(max_chars, workers)
-    return _Captioner(reader.caption, reader.origin())
+    return _Captioner(reader.caption, reader.provenance())

@@ -16,7 +16,7 @@ from .scoring import show_scores
 from .sweep import show_table
 
 
-class Step(StrEnum):
+class JobStep(StrEnum):
     share = "share"
     run = "run"
     stopped = "stopped"
@@ -32,14 +32,14 @@ _STEPS = (
 def job(
     submission: Annotated[Path, typer.Argument(metavar="DIR", help="Such as runs/demo/slurm/1.")],
     name: Annotated[str, typer.Argument(metavar="NAME", help="The job's, such as train-xe.")],
-    step: Annotated[Step, typer.Argument(help=_STEPS)],
+    step: Annotated[JobStep, typer.Argument(help=_STEPS)],
     shard: ShardOption = None,
 ) -> None:
     """Do a step of a submitted job, with its frozen settings. The sbatch files call this."""
     running = RunningJob.enter(submission, name, shard)
-    if step is Step.share:
+    if step is JobStep.share:
         running.share(PROGRESS)
-    elif step is Step.stopped:
+    elif step is JobStep.stopped:
         running.note_stop()
         tell(f"{name} goes back to the queue.")
     elif design := running.frozen.sweep if running.task.stage == "table" else None:

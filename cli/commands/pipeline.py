@@ -12,7 +12,7 @@ from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Format
 from ...core.errors import InputError
 from ...stages import runner
-from ...stages.engine.freshness import Verdict
+from ...stages.engine.freshness import StageStatus
 from ...stages.inspection import describe_artifact, sample_captions
 from ...stages.settings.configuration import explained, find_recipe, recipe_names, resolve
 from ...stages.slurm.states import is_sweep, job_states
@@ -77,7 +77,7 @@ def run(
     """Run whatever is out of date. With no pipeline.toml at hand, run the demo."""
     workspace = call.workspace()
     if dry_run:
-        due = [verdict for verdict in runner.status(workspace, stage) if verdict.due]
+        due = [status for status in runner.status(workspace, stage) if status.due]
         _show_verdicts(due)
         tell(f"{len(due)} stages would run." if due else "Everything is up to date.")
         return
@@ -127,7 +127,7 @@ def status(call: Call, as_json: AsJson = False) -> None:
             show_jobs(jobs)
         return
     workspace = call.workspace()
-    verdicts, jobs = runner.status(workspace), job_states(workspace.run_dir, PROGRESS)
+    statuses, jobs = runner.status(workspace), job_states(workspace.run_dir, PROGRESS)
     if as_json:
         run = {
             "run": str(workspace.run_dir),
@@ -136,27 +136,27 @@ def status(call: Call, as_json: AsJson = False) -> None:
         }
         stages = [
             {"name": v.stage.name, "state": v.state, "reasons": v.reasons, "needs_force": v.destroys}
-            for v in verdicts
+            for v in statuses
         ]
         result(json.dumps(run | {"stages": stages, "jobs": list(map(asdict, jobs))}, indent=2))
         return
     overrides = [("override", assignment(key, workspace.overrides[key])) for key in workspace.overrides]
     table([("run", workspace.run_dir), ("recipe", workspace.recipe.source), *overrides])
     result()
-    _show_verdicts(verdicts)
+    _show_verdicts(statuses)
     if jobs:
         result()
         show_jobs(jobs)
 
 
-def _show_verdicts(verdicts: list[Verdict]) -> None:
+def _show_verdicts(statuses: list[StageStatus]) -> None:
     table(
         (
-            verdict.stage.name,
-            verdict.state,
-            runnable("; ".join(verdict.reasons)) + " (needs --force)" * verdict.destroys,
+            status.stage.name,
+            status.state,
+            runnable("; ".join(status.reasons)) + " (needs --force)" * status.destroys,
         )
-        for verdict in verdicts
+        for status in statuses
     )
 
 

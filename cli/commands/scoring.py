@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...artifacts.caption_formats.columns import Wanted
+from ...artifacts.caption_formats.columns import ColumnOptions
 from ...artifacts.scores import (
     COMPARISON,
     SCORES,
@@ -20,7 +20,7 @@ from ...artifacts.scores import (
 )
 from ...artifacts.storage.files import write_json
 from ...artifacts.storage.guard import check_output
-from ...artifacts.storage.record import Origin
+from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
 from ...stages import compare as comparing
 from ...stages.engine.consistency import check_prepared
@@ -30,7 +30,7 @@ from ...stages.settings import ScoreSettings
 from ...stages.settings.configuration import Recipe, resolve
 from ..options import COLUMNS, ENCODING, FILES, SELECTION, Call, Flag, Force, with_settings
 from ..stage_commands import report as tell_outcome
-from ..tables.scores import Style, comparison_sheets, report_column, report_row, show
+from ..tables.scores import TableStyle, comparison_sheets, report_column, report_row, show
 from ..terminal import PROGRESS, result, tell
 
 References = Annotated[
@@ -40,7 +40,7 @@ References = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
-Format = Annotated[Style, typer.Option("--format", help="How to print the table.")]
+Format = Annotated[TableStyle, typer.Option("--format", help="How to print the table.")]
 Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the JSON here.")]
 
 CORENLP_DIR = Flag("--corenlp-dir", "score.corenlp_dir", "DIR")
@@ -78,7 +78,7 @@ def score(
     ] = None,
     references: References = None,
     as_json: AsJson = False,
-    style: Format = Style.table,
+    style: Format = TableStyle.table,
     name: Annotated[str | None, typer.Option(help="The system's name in a Markdown or LaTeX row.")] = None,
     out: Out = None,
     force: Force = False,
@@ -88,22 +88,22 @@ def score(
     if results and call.once.keys() & {"decode.split", "decode.ids"}:
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
     _check_columns(call, references)
-    if name and (as_json or style is Style.table):
+    if name and (as_json or style is TableStyle.table):
         raise InputError("--name heads a row of --format markdown or latex, and has no place in this output.")
     if results or references:
         _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
-        report, origin = _score_file(call, results, references, out)
+        report, provenance = _score_file(call, results, references, out)
         name = name or results.stem
     else:
-        report, origin = _score_run(call, out, force)
+        report, provenance = _score_run(call, out, force)
         name = name or call.workspace().run_dir.resolve().name
     if not report.confidence and (idle := call.overrides.keys() & _BOOTSTRAP):
         tell(f"{listing(sorted(idle))} has no effect without --intervals.")
     if as_json:
-        _print_json(scores_document(report, origin))
+        _print_json(scores_document(report, provenance))
     else:
-        show(report_column(report) if style is Style.table else report_row(report, name), style)
+        show(report_column(report) if style is TableStyle.table else report_row(report, name), style)
 
 
 def _check_all_count(call: Call, references: Path | None, force: bool = False) -> None:
@@ -116,17 +116,17 @@ def _check_all_count(call: Call, references: Path | None, force: bool = False) -
 
 def _score_file(
     call: Call, results: Path, references: Path | None, out: Path | None
-) -> tuple[Report, Origin]:
-    settings, references, wanted = _settings_and_references(call, references)
+) -> tuple[Report, Provenance]:
+    settings, references, options = _settings_and_references(call, references)
     check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
-    report = evaluate(results, references, settings, wanted=wanted, progress=PROGRESS)
-    origin = Origin(settings.shaping)
+    report = evaluate(results, references, settings, options=options, progress=PROGRESS)
+    provenance = Provenance(settings.shaping)
     if out:
-        write_scores(out, report, origin)
-    return report, origin
+        write_scores(out, report, provenance)
+    return report, provenance
 
 
-def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Origin]:
+def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Provenance]:
     workspace = call.workspace()
     asked = workspace.settings.score.metrics
     if not out and "score.metrics" in call.once:  # The run's file keeps the run's own scores too.
@@ -140,7 +140,7 @@ def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Origi
     outcome = run_stage("score", workspace, out=out, force=force, progress=PROGRESS)
     tell_outcome(outcome)
     report, record = read_scores(outcome.path)
-    return (_only(asked, report) if "score.metrics" in call.once else report), record.origin
+    return (_only(asked, report) if "score.metrics" in call.once else report), record.provenance
 
 
 def _only(metrics: Sequence[str], report: Report) -> Report:
@@ -155,7 +155,7 @@ def _only(metrics: Sequence[str], report: Report) -> Report:
 
 def show_scores(path: Path) -> None:
     """The end of `capt run`."""
-    show(report_column(read_scores(path)[0]), Style.table)
+    show(report_column(read_scores(path)[0]), TableStyle.table)
 
 
 @with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, FILES[0])
@@ -164,16 +164,16 @@ def compare(
     results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
     references: References = None,
     as_json: AsJson = False,
-    style: Format = Style.table,
+    style: Format = TableStyle.table,
     out: Out = None,
 ) -> None:
     """Tell a gain from noise: differences, with intervals and p-values."""
     check_one_format(as_json, style)
     _check_columns(call, references)
     _check_all_count(call, references)
-    settings, references, wanted = _settings_and_references(call, references)
+    settings, references, options = _settings_and_references(call, references)
     check_output(out, COMPARISON, *results, references, *settings.files.values())
-    comparison = comparing.compare(results, references, settings, wanted=wanted, progress=PROGRESS)
+    comparison = comparing.compare(results, references, settings, options=options, progress=PROGRESS)
     if out:
         write_json(out, comparison.document(), COMPARISON, indent=2)
     if as_json:
@@ -185,20 +185,22 @@ def compare(
         show(sheet, style)
 
 
-def _settings_and_references(call: Call, references: Path | None) -> tuple[ScoreSettings, Path, Wanted]:
+def _settings_and_references(
+    call: Call, references: Path | None
+) -> tuple[ScoreSettings, Path, ColumnOptions]:
     given, defaults = call.overrides | call.once, Recipe("the defaults", "")
-    wanted = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.wanted
+    options = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.options
     if references and not (call.config or call.run_dir):
         # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
-        return resolve(defaults, given).score, references, wanted
+        return resolve(defaults, given).score, references, options
     workspace = call.workspace()
     if not references and not workspace.path("dataset").exists():
         raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
     if not references:
         check_prepared(workspace, lambda dataset: [(e.name, e.captions) for e in dataset.entries])
     # The run's own columns are those of its captions, which need not be these references.
-    wanted = wanted._replace(encoding=workspace.settings.data.encoding)
-    return workspace.settings.score, references or workspace.path("dataset"), wanted
+    options = options._replace(encoding=workspace.settings.data.encoding)
+    return workspace.settings.score, references or workspace.path("dataset"), options
 
 
 def _check_columns(call: Call, references: Path | None) -> None:
@@ -206,8 +208,8 @@ def _check_columns(call: Call, references: Path | None) -> None:
         raise InputError(f"{named[0]} says how to read a table of references. Give that with --references.")
 
 
-def check_one_format(as_json: bool, style: Style) -> None:
-    if as_json and style is not Style.table:
+def check_one_format(as_json: bool, style: TableStyle) -> None:
+    if as_json and style is not TableStyle.table:
         raise InputError(
             f"--json and --format {style} both say what to print. Use --out FILE to keep the JSON."
         )

@@ -17,9 +17,9 @@ from ...stages.settings.configuration import check_known
 from ...stages.slurm.proposal import propose_sweep
 from ...stages.sweep.plan import Sweep, parse_axis
 from ...stages.sweep.results import SWEEP, results_of
-from ...stages.sweep.running import Standing, check_donors, finished_cells, run_cells, standing_of
+from ...stages.sweep.running import CellStatus, check_source_runs, finished_cells, run_cells, status_of
 from ..options import HARDWARE, SELECTION, Call, Flag, with_settings
-from ..tables.scores import Style, show
+from ..tables.scores import TableStyle, show
 from ..tables.sweep import choose_columns, sweep_sheets
 from ..terminal import PROGRESS, result, table, tell
 from ..time_limit import MaxMinutes
@@ -59,7 +59,7 @@ def sweep(
     columns: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="The metrics to show, as in 'Bleu_*,CIDEr'.")
     ] = None,
-    style: Format = Style.table,
+    style: Format = TableStyle.table,
     as_json: AsJson = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the JSON here, not to the sweep's table.json.")
@@ -78,7 +78,7 @@ def sweep(
     name = file.stem if file else f"{Path(design.recipe).stem}-sweep" if design.recipe else "sweep"
     plan = Sweep.of(design, call.run_dir or Path("runs", name), call.once)
     chosen = plan.cells(only or [])
-    check_donors(reuse or [])
+    check_source_runs(reuse or [])
     check_output(out or plan.table, SWEEP, file, Path(plan.recipe.source))
     asked = _split(columns) if columns else design.columns
     if not as_json:  # A misspelt column is told now, and not after hours of training.
@@ -90,26 +90,26 @@ def sweep(
             propose_sweep(plan, replace(design, columns=asked), chosen, reuse or [], force), dry_run, check
         )
         return
-    standings = {cell.name: standing_of(plan, cell) for cell in chosen}
+    statuses = {cell.name: status_of(plan, cell) for cell in chosen}
     if dry_run:
-        _show_standings(list(standings.values()))
+        _show_standings(list(statuses.values()))
         return
     if not table_only:
-        standings |= _run(plan, list(standings.values()), reuse or [], force)
-    show_table(plan, standings, asked, style, as_json, out)
+        statuses |= _run(plan, list(statuses.values()), reuse or [], force)
+    show_table(plan, statuses, asked, style, as_json, out)
 
 
 def show_table(
     plan: Sweep,
-    standings: Mapping[str, Standing],
+    statuses: Mapping[str, CellStatus],
     columns: Sequence[str],
-    style: Style = Style.table,
+    style: TableStyle = TableStyle.table,
     as_json: bool = False,
     out: Path | None = None,
 ) -> None:
     """Of the cells that are finished. It is saved too."""
-    failed = [standing for standing in standings.values() if standing.error]
-    results = results_of(plan, finished_cells(plan, standings))
+    failed = [status for status in statuses.values() if status.error]
+    results = results_of(plan, finished_cells(plan, statuses))
 
     if results.lines:
         write_json(out or plan.table, results.document(), SWEEP, indent=2)
@@ -160,28 +160,28 @@ def _parse_seeds(text: str) -> list[int]:
 
 
 def _run(
-    plan: Sweep, standings: Sequence[Standing], donors: Sequence[Path], force: bool
-) -> dict[str, Standing]:
+    plan: Sweep, statuses: Sequence[CellStatus], source_runs: Sequence[Path], force: bool
+) -> dict[str, CellStatus]:
     ended = {}
-    for standing in run_cells(plan, standings, donors, force=force, progress=PROGRESS):
-        if standing.error:
-            tell(f"{standing.cell.name} failed: {_cause(standing.error)}")
-        ended[standing.cell.name] = standing
+    for status in run_cells(plan, statuses, source_runs, force=force, progress=PROGRESS):
+        if status.error:
+            tell(f"{status.cell.name} failed: {_cause(status.error)}")
+        ended[status.cell.name] = status
     if not ended:
         tell("Everything is up to date.")
     return ended
 
 
-def _show_standings(standings: Sequence[Standing]) -> None:
-    def needs(standing: Standing) -> tuple[str, str]:
-        if standing.error:
-            return "failing", _cause(standing.error)
-        stages = [verdict.stage.name + " (needs --force)" * verdict.destroys for verdict in standing.due]
-        reasons = standing.due[0].reasons if standing.due else []
+def _show_standings(statuses: Sequence[CellStatus]) -> None:
+    def needs(status: CellStatus) -> tuple[str, str]:
+        if status.error:
+            return "failing", _cause(status.error)
+        stages = [status.stage.name + " (needs --force)" * status.destroys for status in status.due]
+        reasons = status.due[0].reasons if status.due else []
         return "due" if stages else "finished", "; ".join([", ".join(stages), *reasons])
 
-    table((standing.cell.name, *needs(standing)) for standing in standings)
-    if due := sum(not standing.finished for standing in standings):
+    table((status.cell.name, *needs(status)) for status in statuses)
+    if due := sum(not status.finished for status in statuses):
         tell(f"{counted(due, 'cell')} would run. A stage that several have in common runs once.")
     else:
         tell("Everything is up to date.")
@@ -191,8 +191,8 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, CaptError) else f"{type(error).__name__}: {first_line(error)}."
 
 
-def _raise_failures(failed: Sequence[Standing]) -> None:
-    if errors := [standing.error for standing in failed if standing.error]:
+def _raise_failures(failed: Sequence[CellStatus]) -> None:
+    if errors := [status.error for status in failed if status.error]:
         kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
-        names = listing(standing.cell.name for standing in failed)
+        names = listing(status.cell.name for status in failed)
         raise kind(f"{counted(len(errors), 'cell')} failed ({names}). {_cause(errors[0])}") from errors[0]

@@ -20,14 +20,14 @@ _LATEX = str.maketrans(
 )
 
 
-class Style(StrEnum):
+class TableStyle(StrEnum):
     table = "table"
     markdown = "markdown"
     latex = "latex"
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ScoreTable:
     """Plain text, which each format escapes in its own way."""
 
     header: list[str]
@@ -85,18 +85,18 @@ def _coverage(report: Report) -> str:
     return f"Images: {report.images:,} scored" + "".join(f", {n:,} {why}" for why, n in left_out.items() if n)
 
 
-def report_row(report: Report, name: str) -> Sheet:
+def report_row(report: Report, name: str) -> ScoreTable:
     """One row, to paste among other systems'."""
     metrics = _main(report.metrics)
     cells = [f"{in_points(m, report.metrics[m])} {_interval(report, m)}".strip() for m in metrics]
     scale = "Scores × 100" + (f", with {100 * report.confidence:g}% intervals." if report.confidence else ".")
     header = ["System", *map(heading_of, metrics)]
-    return Sheet(
+    return ScoreTable(
         header, [[name, *cells]], [f"{scale} {_coverage(report)}.", f"Signature: {report.signature}"]
     )
 
 
-def report_column(report: Report) -> Sheet:
+def report_column(report: Report) -> ScoreTable:
     """A metric on each line, which fits any terminal."""
     header = [
         "Metric",
@@ -123,7 +123,9 @@ def report_column(report: Report) -> Sheet:
     if "CIDEr" in report.metrics:
         source = f"a corpus of {report.corpus_images:,}" if report.corpus_images else "the scored"
         notes.append(f"CIDEr's document frequencies: from {source} images")
-    return Sheet(header, rows, [*notes, f"Signature: {report.signature}"], _by_relation(report, header[2:]))
+    return ScoreTable(
+        header, rows, [*notes, f"Signature: {report.signature}"], _by_relation(report, header[2:])
+    )
 
 
 def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
@@ -140,7 +142,7 @@ def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
     return [header, *rows] if rows else []
 
 
-def comparison_sheets(comparison: Comparison) -> list[Sheet]:
+def comparison_sheets(comparison: Comparison) -> list[ScoreTable]:
     header = ["Metric", "Baseline", "System", "Difference", f"{100 * comparison.confidence:g}% interval", "p"]
     closing = [f"Scores × 100, on {comparison.images:,} images.", f"Signature: {comparison.signature}"]
     closing[1:1] = [
@@ -158,7 +160,7 @@ def comparison_sheets(comparison: Comparison) -> list[Sheet]:
             by_relation.append([relation, f"{before} ({chances[0]})", f"{after} ({chances[1]})", *difference])
         notes = [f"Baseline: {comparison.baseline}", f"System: {system.results}", *closing]
         breakdown = [["Claims true (chance)", *header[1:]], *by_relation] if by_relation else []
-        sheets.append(Sheet(header, rows, notes, breakdown))
+        sheets.append(ScoreTable(header, rows, notes, breakdown))
     return sheets
 
 
@@ -173,22 +175,22 @@ def _compared(metric: str, baseline: Mapping[str, float], system: Contender) -> 
     ]
 
 
-def show(sheet: Sheet, style: Style) -> None:
-    if style is Style.table:
+def show(sheet: ScoreTable, style: TableStyle) -> None:
+    if style is TableStyle.table:
         table([sheet.header, *sheet.rows])
         if sheet.breakdown:
             result()
             table(sheet.breakdown)
         result("\n".join(["", *map(_one_line, sheet.notes)]))
     else:
-        result(_markdown(sheet) if style is Style.markdown else _latex(sheet))
+        result(_markdown(sheet) if style is TableStyle.markdown else _latex(sheet))
 
 
 def _one_line(text: str) -> str:
     return " ".join(text.splitlines())
 
 
-def _markdown(sheet: Sheet) -> str:
+def _markdown(sheet: ScoreTable) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_<|~&$]|(?<=\])[(\[:]", r"\\\g<0>", _one_line(text))
 
@@ -197,7 +199,7 @@ def _markdown(sheet: Sheet) -> str:
     return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *map(escaped, sheet.notes)])
 
 
-def _latex(sheet: Sheet) -> str:
+def _latex(sheet: ScoreTable) -> str:
     """Rows for a `tabular` of the user's own, with the notes as comments."""
     rows = [
         " & ".join(_one_line(cell).translate(_LATEX) for cell in row) for row in (sheet.header, *sheet.rows)

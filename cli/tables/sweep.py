@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from ...core.errors import InputError, counted, listing
 from ...core.metrics.truth import BESIDE_CHANCE
-from ...stages.sweep.results import Line, Results
-from .scores import Sheet, heading_of, in_points, interval_text
+from ...stages.sweep.results import ResultLine, Results
+from .scores import ScoreTable, heading_of, in_points, interval_text
 
 _HEADLINE = ("Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "SPICE", "CHAIR_s", "Labels_F1", *BESIDE_CHANCE["all"])
 _BY_RELATION = re.compile(r"(?<=^Claims_true_).+|(?<=^Claims_chance_).+")
@@ -33,13 +33,13 @@ def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def sweep_sheets(results: Results, columns: Sequence[str]) -> list[Sheet]:
+def sweep_sheets(results: Results, columns: Sequence[str]) -> list[ScoreTable]:
     compared = [line for line in results.lines if line.baseline]
     return [_scores(results, columns), *([_differences(results, compared, columns)] if compared else [])]
 
 
-def _scores(results: Results, columns: Sequence[str]) -> Sheet:
-    by_images: dict[str, list[Line]] = defaultdict(list)
+def _scores(results: Results, columns: Sequence[str]) -> ScoreTable:
+    by_images: dict[str, list[ResultLine]] = defaultdict(list)
     for line in results.lines:
         by_images[line.scores.first.references].append(line)
     sets = {references: f"#{number}" for number, references in enumerate(by_images, 1)}
@@ -64,22 +64,22 @@ def _scores(results: Results, columns: Sequence[str]) -> Sheet:
         notes.append(f"Left out, as unfinished: {listing(cell.name for cell in unfinished)}.")
     for scores in [line.scores for line in results.lines if line.scores.first.trained_on]:
         notes.append(f"{scores.row.name} was trained on {scores.first.trained_on:,} of its images.")
-    return Sheet(["Row", *["Images"] * several, "Seeds", *map(heading_of, columns)], rows, notes)
+    return ScoreTable(["Row", *["Images"] * several, "Seeds", *map(heading_of, columns)], rows, notes)
 
 
-def _seeds(line: Line) -> str:
+def _seeds(line: ResultLine) -> str:
     finished, planned = len(line.scores.by_seed), len(line.scores.row.seeds)
     return str(finished) if finished == planned else f"{finished} of {planned}"
 
 
-def _mean(line: Line, metric: str) -> str:
+def _mean(line: ResultLine, metric: str) -> str:
     mean, spread = line.scores.summary(metric)
     return in_points(metric, mean) + (
         f" ± {in_points(metric, spread)}" if len(line.scores.samples(metric)) > 1 else ""
     )
 
 
-def _differences(results: Results, lines: Sequence[Line], columns: Sequence[str]) -> Sheet:
+def _differences(results: Results, lines: Sequence[ResultLine], columns: Sequence[str]) -> ScoreTable:
     baselines = [line.baseline.name for line in lines if line.baseline]
     several = len(set(baselines)) > 1
     rows = [
@@ -96,10 +96,10 @@ def _differences(results: Results, lines: Sequence[Line], columns: Sequence[str]
     if single:
         whose = "every row" if len(single) == len(involved) else listing(single)
         notes.append(f"With one seed, the chance in training is not counted: {whose}.")
-    return Sheet(["Row", *["Baseline"] * several, *map(heading_of, columns)], rows, notes)
+    return ScoreTable(["Row", *["Baseline"] * several, *map(heading_of, columns)], rows, notes)
 
 
-def _gap(line: Line, metric: str) -> str:
+def _gap(line: ResultLine, metric: str) -> str:
     if metric not in line.gaps:
         return "n/a"
     difference = line.gaps[metric].overall

@@ -12,13 +12,13 @@ from .parser import parse
 from .verdict import Checker
 
 
-class Mark(NamedTuple):
+class MarkedSentence(NamedTuple):
     tokens: slice
     true: bool
     why: str
 
 
-def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[Mark]:
+def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[MarkedSentence]:
     """A label is one token, so a full stop inside it ends no sentence. What cannot be parsed is false."""
     checker, marks = Checker(chart), []
     ends = [place for place, token in enumerate(tokens, 1) if token == "." or place == len(tokens)]
@@ -29,7 +29,7 @@ def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[Mark]:
             [] if verdict.nothing_false else list(_faults(sentence, [c.claim for c in verdict.claims], chart))
         )
         why = "" if verdict.nothing_false else "; ".join(faults) or "this is no statement that can be checked"
-        marks.append(Mark(slice(start, end), verdict.nothing_false, why))
+        marks.append(MarkedSentence(slice(start, end), verdict.nothing_false, why))
     return marks
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .amounts import Amount
 from .chart import Arrangement, ChartType, Claim, Relation
 from .grammar import CLAIMS, KINDS, SUBJECTS, UNKNOWN_KIND
-from .sentences import STOP, Meaning, Node, sentences
+from .sentences import STOP, GrammarNode, Meaning, sentences
 
 _TOKEN = re.compile(r"\w+|\S")
 _AFTER_A_LABEL = frozenset([STOP, ",", ";", ":", "and"])
@@ -98,7 +98,7 @@ class _Parser:
             at = end + 1
         return said
 
-    def _match(self, node: Node, at: int) -> tuple[int, Meaning, dict[str, Any]] | None:
+    def _match(self, node: GrammarNode, at: int) -> tuple[int, Meaning, dict[str, Any]] | None:
         """Where the sentence that has reached `node` ends, and what the rest of it holds."""
         if node.meaning is not None:
             return at, node.meaning, {}

@@ -25,21 +25,21 @@ class Meaning(NamedTuple):
 
 
 @dataclass
-class Node:
-    words: dict[str, "Node"] = field(default_factory=dict)
-    slots: dict[str, "Node"] = field(default_factory=dict)
+class GrammarNode:
+    words: dict[str, "GrammarNode"] = field(default_factory=dict)
+    slots: dict[str, "GrammarNode"] = field(default_factory=dict)
     meaning: Meaning | None = None
     """Where a sentence ends."""
 
 
 @cache
-def sentences() -> Node:
-    root = Node()
+def sentences() -> GrammarNode:
+    root = GrammarNode()
     for template, meaning in (*_openings(), *_leads(), *_claims()):
         node = root
         for token in _TOKEN.findall(template.casefold()):
             branches = node.slots if token.startswith("{") else node.words
-            node = branches.setdefault(token.strip("{}"), Node())
+            node = branches.setdefault(token.strip("{}"), GrammarNode())
         node.meaning = meaning
     return root
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from .arguments import as_captions
-from .language import Tokenizer
+from .language import ScoringTokenizer
 
 # Words that need another after them. `up`, `down` and `by` are not here: "a train passing by" is whole.
 BAD_ENDINGS = frozenset(
@@ -27,7 +27,7 @@ class Diagnostics:
 
 
 def diagnose(
-    captions: Sequence[str], training: Iterable[str] | None = None, tokenizer: Tokenizer | None = None
+    captions: Sequence[str], training: Iterable[str] | None = None, tokenizer: ScoringTokenizer | None = None
 ) -> Diagnostics:
     """Takes raw captions, and those that the system was trained on if they are known.
 
@@ -35,7 +35,7 @@ def diagnose(
     """
     if not (captions := as_captions(captions)):
         raise InputError("`captions` must hold one or more captions.")
-    tokenizer = tokenizer or Tokenizer.suited_to(captions)
+    tokenizer = tokenizer or ScoringTokenizer.suited_to(captions)
     texts = tokenizer(captions)
     learned = [] if training is None else as_captions(training, "training", ordered=False)
     words = [text.split() for text in texts]

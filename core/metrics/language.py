@@ -23,7 +23,7 @@ def in_python(texts: Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Tokenizer:
+class ScoringTokenizer:
     characters: bool = False
     """Scripts other than Latin, Greek and Cyrillic get rules of their own."""
     composes: bool = False

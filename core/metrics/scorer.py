@@ -16,7 +16,7 @@ from .bleu import NAMES as BLEU_NAMES
 from .bleu import bleu
 from .cider import DocumentFrequencies, cider_scores
 from .java import TIME_LIMIT, find_java
-from .language import Characters, Tokenizer, in_python
+from .language import Characters, ScoringTokenizer, in_python
 from .measure import Measure, Scores
 from .meteor import meteor, meteor_jar
 from .ngrams import Matches, References, Texts, lay_out, match
@@ -85,7 +85,7 @@ class Scorer:
             raise InputError("pycocoevalcap cannot take frequencies from a corpus. Use --engine capt.")
         if self._corpus and "cider" not in self._metrics:
             progress.warn("The corpus of frequencies is not used: only CIDEr takes one, and it is left out.")
-        self.tokenizer = Tokenizer.suited_to(chain.from_iterable(images), characters)
+        self.tokenizer = ScoringTokenizer.suited_to(chain.from_iterable(images), characters)
         self._corenlp_dir, self._time_limit, self._progress = corenlp_dir, time_limit, progress
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._references = self._tokenize(images)
@@ -133,7 +133,7 @@ class Scorer:
         from .spice import SLOW_LENGTH, spice, spice_class_path  # It brings urllib, which is slow to import.
 
         self._progress.note(f"Running SPICE on {len(texts):,} images, which parses every caption.")
-        if Tokenizer.suited_to(chain.from_iterable(self._references)).characters:
+        if ScoringTokenizer.suited_to(chain.from_iterable(self._references)).characters:
             self._progress.warn("SPICE parses English only, and the references are in another script.")
         longest = max(text.count(" ") + 1 for text in chain(texts, *self._references))
         if longest > SLOW_LENGTH:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from .configs import CaptionerShape, ChartShape
+from .configs import ChartConfig, PhotoConfig
 from .layers.layout import PackedCaptions, Rows
 
 State = tuple[Tensor, ...]
@@ -32,7 +32,7 @@ class Images(Protocol):
     def device(self) -> torch.device: ...
 
 
-class Writer(Protocol):
+class Decoder(Protocol):
     """All that search needs."""
 
     def encode(self, images: Any) -> Any:
@@ -45,9 +45,9 @@ class Writer(Protocol):
 
 
 class Captioner(nn.Module, ABC):
-    """A `Writer` that can be trained."""
+    """A `Decoder` that can be trained."""
 
-    shape: CaptionerShape | ChartShape
+    shape: PhotoConfig | ChartConfig
 
     @property
     @abstractmethod
@@ -70,17 +70,17 @@ class Captioner(nn.Module, ABC):
     def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]: ...
 
     @abstractmethod
-    def teach(self, memory: Any, captions: PackedCaptions) -> Predictions:
+    def logits(self, memory: Any, captions: PackedCaptions) -> Predictions:
         """Scores whole captions under teacher forcing."""
 
     def forward(self, images: Any, captions: PackedCaptions) -> Predictions:
-        return self.teach(self.encode(images), captions)
+        return self.logits(self.encode(images), captions)
 
 
 class Ensemble:
-    """A `Writer` whose probabilities are the mean of its members'. They share one vocabulary."""
+    """A `Decoder` whose probabilities are the mean of its members'. They share one vocabulary."""
 
-    def __init__(self, members: Sequence[Writer]) -> None:
+    def __init__(self, members: Sequence[Decoder]) -> None:
         self._members = members
         self._state_sizes: list[int] = []
 

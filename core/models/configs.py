@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class DetectorShape:
+class DetectorConfig:
     feature_width: int
     map_width: int
     width: int
@@ -15,7 +15,7 @@ class DetectorShape:
 
 
 @dataclass(frozen=True)
-class CaptionerShape:
+class PhotoConfig:
     feature_width: int
     words: int
     names: int
@@ -35,7 +35,7 @@ ChartAttention = Literal["features", "relations", "labels"]
 
 
 @dataclass(frozen=True)
-class ChartShape:
+class ChartConfig:
     feature_width: int
     words: int
     attention: list[ChartAttention]

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ..text.triples import Tag
 from .captioner import Captioner, Images
 from .layers.attention import Attention
-from .layers.layout import PackedCaptions, moved
+from .layers.layout import PackedCaptions, to_device
 
 
 class Explanation(NamedTuple):
@@ -35,7 +35,7 @@ class Explanation(NamedTuple):
 def explain(model: Captioner, images: Images, captions: Sequence[Sequence[int]]) -> list[Explanation]:
     """Replays one caption for each image, as token ids, through a model in evaluation mode."""
     packed = PackedCaptions.of([[caption] for caption in captions])
-    on_device = moved(packed, images.device)
+    on_device = to_device(packed, images.device)
     with _listening(model) as heard:
         words, tags = model(images, on_device)
 

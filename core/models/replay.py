@@ -17,7 +17,7 @@ from .layers.linear import Recall, TokenLinear
 
 
 class Recorded:
-    """A `Writer` for one call of `sample`. The model must be in evaluation mode, which has no dropout."""
+    """A `Decoder` for one call of `sample`. The model must be in evaluation mode, which has no dropout."""
 
     def __init__(self, model: Captioner) -> None:
         self._model = model
@@ -49,7 +49,7 @@ class Recorded:
         try:
             for layer in self._layers:
                 layer.recall = _recall(torch.cat(self._outputs.pop(layer)), places)
-            return self._model.teach(self._memory, captions)
+            return self._model.logits(self._memory, captions)
         finally:
             for layer in self._layers:
                 layer.recall = None

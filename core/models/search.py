@@ -1,4 +1,4 @@
-"""Beam search and sampling, for any `Writer`. Neither gives the unknown token or an empty caption."""
+"""Beam search and sampling, for any `Decoder`. Neither gives the unknown token or an empty caption."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..text.tokenizer import END, UNKNOWN
-from .captioner import Images, Writer
+from .captioner import Decoder, Images
 from .layers.layout import PackedCaptions, Rows
 
 
@@ -64,10 +64,10 @@ class BeamSearch:
     length_penalty: float = 0.0
     no_repeat: int = 0
 
-    def __call__(self, model: Writer, images: Images) -> list[Hypothesis]:
+    def __call__(self, model: Decoder, images: Images) -> list[Hypothesis]:
         return [found[0] for found in self.n_best(model, images, 1)]
 
-    def n_best(self, model: Writer, images: Images, n: int) -> list[list[Hypothesis]]:
+    def n_best(self, model: Decoder, images: Images, n: int) -> list[list[Hypothesis]]:
         """For each image, the best `n` of the captions that ended, or as many as did. The best is first."""
         captions, scores = self.best(model, images, n)
         return [
@@ -83,7 +83,7 @@ class BeamSearch:
         return found.score * self._penalty(len(found.words) + 1)
 
     @torch.no_grad()
-    def best(self, model: Writer, images: Images, n: int = 1) -> tuple[Tensor, Tensor]:
+    def best(self, model: Decoder, images: Images, n: int = 1) -> tuple[Tensor, Tensor]:
         """→ captions (images, n, steps), padded with end tokens, and their scores (images, n)"""
         count, device = images.size, images.device
         # A beam that is not going has a score of minus infinity. At first an image has one beam.
@@ -138,34 +138,34 @@ def _until_end(tokens: list[int]) -> list[int]:
     return tokens[: tokens.index(END)] if END in tokens else tokens
 
 
-def _draw(logits: Tensor, lots: Tensor, first_step: bool) -> Tensor:
-    """The word at which the cumulative probability reaches the lot, or the likeliest for a negative lot."""
+def _draw(logits: Tensor, uniforms: Tensor, first_step: bool) -> Tensor:
+    """The word at which the cumulative probability reaches the uniform. A negative one takes the likeliest."""
     logits = without_forbidden(logits, first_step)
     cumulative = logits.softmax(1).cumsum(1)
-    reach = (lots.clamp(min=1e-30) * cumulative[:, -1])[:, None]
+    reach = (uniforms.clamp(min=1e-30) * cumulative[:, -1])[:, None]
     drawn = torch.searchsorted(cumulative, reach)[:, 0].clamp(max=logits.shape[1] - 1)
-    return torch.where(lots < 0, logits.argmax(1), drawn)
+    return torch.where(uniforms < 0, logits.argmax(1), drawn)
 
 
 GREEDY = -1.0
-"""The lot that takes the likeliest word, so that a baseline caption rides along with the samples."""
+"""The uniform that takes the likeliest word, so that a baseline caption rides along with the samples."""
 
 
-def sample(model: Writer, images: Images, lots: Tensor) -> Tensor:
-    """Captions drawn with `lots` (images, samples, steps), uniform in [0, 1], padded with end tokens.
+def sample(model: Decoder, images: Images, uniforms: Tensor) -> Tensor:
+    """Captions drawn with `uniforms` (images, samples, steps), uniform in [0, 1], padded with end tokens.
 
-    The caller draws the lots, so an image's samples do not depend on its batch or on the device.
+    The caller draws them, so an image's samples do not depend on its batch or on the device.
     """
-    return _sample(model, images, lots, lambda logits, so_far: logits)[0]
+    return _sample(model, images, uniforms, lambda logits, so_far: logits)[0]
 
 
 @torch.no_grad()
 def _sample(
-    model: Writer, images: Images, lots: Tensor, reshape: Callable[[Tensor, Tensor], Tensor]
+    model: Decoder, images: Images, uniforms: Tensor, reshape: Callable[[Tensor, Tensor], Tensor]
 ) -> tuple[Tensor, Tensor]:
     """Draws from `reshape(logits, words so far)`. → the captions, and their log-probabilities to the model"""
-    count, samples, steps = lots.shape
-    lots = lots.flatten(0, 1)
+    count, samples, steps = uniforms.shape
+    uniforms = uniforms.flatten(0, 1)
     history = torch.full((count * samples, steps + 1), END, device=images.device)
     totals = torch.zeros(count * samples, device=images.device)
     going = torch.ones(count * samples, dtype=torch.bool, device=images.device)
@@ -174,7 +174,7 @@ def _sample(
     for step in range(steps):
         so_far = history[rows.slots, : step + 1]
         logits, state = model.step(memory, rows, state, so_far[:, -1])
-        words = _draw(reshape(logits, so_far[:, 1:]), lots[rows.slots, step], first_step=step == 0)
+        words = _draw(reshape(logits, so_far[:, 1:]), uniforms[rows.slots, step], first_step=step == 0)
         gains = logits.float().log_softmax(1).gather(1, words[:, None])[:, 0]
         totals[rows.slots] += gains.masked_fill(~going[rows.slots], 0)
         history[rows.slots, step + 1] = words
@@ -196,9 +196,9 @@ class Sampling:
     top_p: float = 1.0
     no_repeat: int = 0
 
-    def __call__(self, model: Writer, images: Images, lots: Tensor) -> list[list[Hypothesis]]:
-        """`lots` are (images, samples, max_length + 1). Scores are the model's own, at no temperature."""
-        captions, scores = _sample(model, images, lots, self._reshape)
+    def __call__(self, model: Decoder, images: Images, uniforms: Tensor) -> list[list[Hypothesis]]:
+        """`uniforms` are (images, samples, max_length + 1). Scores are the model's own, at no temperature."""
+        captions, scores = _sample(model, images, uniforms, self._reshape)
         return [
             [Hypothesis(_until_end(tokens), score) for tokens, score in zip(*image, strict=True)]
             for image in zip(captions.tolist(), scores.tolist(), strict=True)
@@ -221,20 +221,22 @@ def as_caption(tokens: list[int], max_length: int) -> list[int]:
 
 
 @torch.no_grad()
-def with_own_words(
-    model: Writer, images: Images, captions: PackedCaptions, lots: Tensor, chance: float
+def scheduled_sampling(
+    model: Decoder, images: Images, captions: PackedCaptions, uniforms: Tensor, chance: float
 ) -> Tensor:
     """Scheduled sampling: the captions' inputs, each replaced by the model's own word with this chance.
 
-    `lots` (tokens, 2) decide whether to replace a token, and with what.
+    `uniforms` (tokens, 2) decide whether to replace a token, and with what.
     """
     memory = model.encode(images)
     state = model.start(memory, captions.rows)
-    inputs, own_lots = captions.inputs.split(captions.sizes), lots.split(captions.sizes)
+    inputs, own_uniforms = captions.inputs.split(captions.sizes), uniforms.split(captions.sizes)
     mixed = [inputs[0]]
-    for size, true_words, lot in zip(captions.sizes[1:], inputs[1:], own_lots[1:], strict=True):
+    for size, true_words, uniform in zip(captions.sizes[1:], inputs[1:], own_uniforms[1:], strict=True):
         going = tuple(tensor[:size] for tensor in state)
         logits, state = model.step(memory, captions.rows.first(size), going, mixed[-1][:size])
         # A caption that goes on is never fed the end token, just as none starts with it.
-        mixed.append(torch.where(lot[:, 0] < chance, _draw(logits, lot[:, 1], first_step=True), true_words))
+        mixed.append(
+            torch.where(uniform[:, 0] < chance, _draw(logits, uniform[:, 1], first_step=True), true_words)
+        )
     return torch.cat(mixed)

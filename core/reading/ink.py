@@ -44,7 +44,7 @@ class Stretch(NamedTuple):
     """The same without a little at either end, which may be no part of it."""
 
 
-class Patch:
+class InkPatch:
     def __init__(self, pixels: Pixels, region: Text) -> None:
         self._region, self._zoom = region, _HEIGHT / region.height
         self._size = min(round(region.length * self._zoom), 6000) + 2 * _BESIDE, _HEIGHT + 2 * _ABOVE

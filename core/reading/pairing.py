@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .legend import Entry
+from .legend import LegendEntry
 from .patches import Floats, difference
 from .table import Name
 
@@ -57,7 +57,9 @@ def _cheapest(costs: Floats) -> NDArray[np.intp]:
     return chosen
 
 
-def pair_by_colour(colours: Sequence[Floats], entries: Sequence[Entry], noisy: bool) -> list[Pair | None]:
+def pair_by_colour(
+    colours: Sequence[Floats], entries: Sequence[LegendEntry], noisy: bool
+) -> list[Pair | None]:
     """The legend's entry for each mark. Where colours repeat or nearly do, their order decides."""
     if not entries or not colours:
         return [None] * len(colours)

@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ..models.captioner import Captioner, Images, Predictions
-from ..models.layers.layout import PackedCaptions, moved
+from ..models.layers.layout import PackedCaptions, to_device
 from ..models.replay import Recorded
-from ..models.search import GREEDY, as_caption, sample, with_own_words, without_forbidden
-from .loop import Lottery
+from ..models.search import GREEDY, as_caption, sample, scheduled_sampling, without_forbidden
+from .loop import RngKey
 from .rewards import Reward
 
 LoadImages = Callable[[Sequence[int]], Images]
@@ -32,12 +32,12 @@ def in_turn(
     return [references[(example + passes * count + k) % len(references)] for k in range(count)]
 
 
-class _TeachingBatch(NamedTuple):
+class _TeacherForcingBatch(NamedTuple):
     images: Images
     captions: PackedCaptions
     tags: Tensor | None
-    own_word_chance: float
-    lots: Tensor
+    sampling_probability: float
+    uniforms: Tensor
     share: float
     """Of the step's tokens."""
 
@@ -58,41 +58,41 @@ class CrossEntropy:
     def __len__(self) -> int:
         return len(self.captions)
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _TeachingBatch:
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> _TeacherForcingBatch:
         def taken(lists: PerImage, of: Sequence[int] = examples) -> PerImage:
-            return [in_turn(lists[example], self.references, example, lottery.passes) for example in of]
+            return [in_turn(lists[example], self.references, example, key.passes) for example in of]
 
         references = taken(self.captions)
         captions = PackedCaptions.of(references)
         tags = (
             captions.alongside([tags for image in taken(self.tags) for tags in image]) if self.tags else None
         )
-        chance = min(self.scheduled_sampling * lottery.epoch, self.scheduled_sampling_limit)
-        lots = _lots(examples, references, captions, lottery) if chance else torch.empty(0)
+        chance = min(self.scheduled_sampling * key.epoch, self.scheduled_sampling_limit)
+        uniforms = _uniforms(examples, references, captions, key) if chance else torch.empty(0)
         tokens = sum(len(caption) for image in taken(self.captions, whole or examples) for caption in image)
         share = len(captions.targets) / tokens
-        return _TeachingBatch(self.load_images(examples), captions, tags, chance, lots, share)
+        return _TeacherForcingBatch(self.load_images(examples), captions, tags, chance, uniforms, share)
 
-    def measure(self, batch: _TeachingBatch) -> dict[str, Tensor]:
+    def measure(self, batch: _TeacherForcingBatch) -> dict[str, Tensor]:
         captions = batch.captions
-        if batch.own_word_chance:
-            inputs = with_own_words(self.model, batch.images, captions, batch.lots, batch.own_word_chance)
+        if batch.sampling_probability:
+            inputs = scheduled_sampling(
+                self.model, batch.images, captions, batch.uniforms, batch.sampling_probability
+            )
             captions = captions._replace(inputs=inputs)
         predictions = self.model(batch.images, captions)
         loss = multi_task_loss(predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing)
         return {"loss": loss * batch.share}
 
 
-def _lots(
-    examples: Sequence[int], references: PerImage, captions: PackedCaptions, lottery: Lottery
-) -> Tensor:
+def _uniforms(examples: Sequence[int], references: PerImage, captions: PackedCaptions, key: RngKey) -> Tensor:
     """Two for each token, for scheduled sampling."""
-    lots = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
-    images = zip(map(lottery.of_example, examples), references, strict=True)
+    uniforms = np.zeros((len(captions.rows.slots), len(captions.sizes), 2), np.float32)
+    images = zip(map(key.of_example, examples), references, strict=True)
     own = [draws.random((len(caption), 2)) for draws, image in images for caption in image]
-    for row, drawn in zip(lots, own, strict=True):
+    for row, drawn in zip(uniforms, own, strict=True):
         row[: len(drawn)] = drawn
-    return torch.from_numpy(lots)[captions.owners, captions.steps]
+    return torch.from_numpy(uniforms)[captions.owners, captions.steps]
 
 
 def multi_task_loss(
@@ -108,7 +108,7 @@ def multi_task_loss(
 class SamplingBatch(NamedTuple):
     images: Images
     examples: list[int]
-    lots: Tensor  # (images, captions, steps)
+    uniforms: Tensor  # (images, captions, steps)
     step_samples: int
 
 
@@ -128,25 +128,29 @@ class SelfCritical:
     def __len__(self) -> int:
         return self.images
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> SamplingBatch:
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> SamplingBatch:
         shape = (self.samples, self.max_length + 1)
-        lots = np.stack([lottery.of_example(example).random(shape, np.float32) for example in examples])
+        uniforms = np.stack([key.of_example(example).random(shape, np.float32) for example in examples])
         if self.baseline == "greedy":
-            lots = np.concatenate([lots, np.full_like(lots[:, :1], GREEDY)], 1)
+            uniforms = np.concatenate([uniforms, np.full_like(uniforms[:, :1], GREEDY)], 1)
         step_samples = len(whole or examples) * self.samples
-        return SamplingBatch(self.load_images(examples), list(examples), torch.from_numpy(lots), step_samples)
+        return SamplingBatch(
+            self.load_images(examples), list(examples), torch.from_numpy(uniforms), step_samples
+        )
 
     def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
         recorded = Recorded(self.model)
-        drawn = sample(recorded, batch.images, batch.lots).tolist()
+        drawn = sample(recorded, batch.images, batch.uniforms).tolist()
         captions = [[as_caption(tokens, self.max_length) for tokens in image] for image in drawn]
-        owners = np.repeat(batch.examples, batch.lots.shape[1]).tolist()
+        owners = np.repeat(batch.examples, batch.uniforms.shape[1]).tolist()
         rewards = self.reward.score(owners, [caption for image in captions for caption in image])
         rewards = rewards.reshape(len(captions), -1)
         gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
 
-        packed = moved(PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device)
+        packed = to_device(
+            PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device
+        )
         logits = without_forbidden(recorded.replay(packed).words, first_step=packed.steps == 0)
         surprise = cross_entropy(logits, packed.targets, reduction="none")
         loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / batch.step_samples

@@ -1,6 +1,6 @@
-"""A crew of several processes, over torch.distributed.
+"""A group of several processes, over torch.distributed.
 
-Whatever a process waits for, it first waits in `gathered`, on the CPU. So one that stops or fails has only
+Whatever a process waits for, it first waits in `all_gather`, on the CPU. So one that stops or fails has only
 to send its error there, and the others get it wherever they are. One that dies closes its sockets, which
 gloo notices at once, while NCCL would wait.
 
@@ -27,7 +27,7 @@ from ..errors import CaptError, InputError, StoppedEarly, first_line
 from ..hardware import Hardware, choose_hardware
 from ..launch import Launch
 from ..signals import stop_requests
-from .process_group import Crew, ProcessLost
+from .process_group import ProcessGroup, ProcessLost
 
 A = TypeVar("A")
 
@@ -35,7 +35,7 @@ _TO_MEET = timedelta(minutes=10)
 _TO_ANSWER = timedelta(minutes=30)
 _TO_ADD_UP = timedelta(minutes=5)
 _FOR_A_TASK = timedelta(days=20)
-"""The leader may have whole stages to do on its own."""
+"""Rank 0 may have whole stages to do on its own."""
 
 
 class _Failure(NamedTuple):
@@ -49,7 +49,7 @@ class _Gradient(NamedTuple):
     measures: dict[str, float]
 
 
-class Distributed(Crew):
+class Distributed(ProcessGroup):
     def __init__(self, launch: Launch) -> None:
         _meet(launch)
         self.rank, self.size, self._local_rank = launch.rank, launch.size, launch.local_rank
@@ -60,23 +60,25 @@ class Distributed(Crew):
             self._answers: Any = dist.new_group(timeout=_TO_ANSWER)
             self._orders: Any = dist.new_group(timeout=_FOR_A_TASK)
 
-    def gathered(self, value: A) -> list[A]:
+    def all_gather(self, value: A) -> list[A]:
         values = self._exchange(value)
         if errors := [each.error for each in values if isinstance(each, _Failure)]:
             self._failure_is_known = True
             raise min(errors, key=lambda error: isinstance(error, StoppedEarly))
         return values
 
-    def from_leader(self, make: Callable[[], A]) -> A:
-        value = make() if self.leads else None
-        self.gathered(None)
+    def broadcast(self, make: Callable[[], A]) -> A:
+        value = make() if self.is_main else None
+        self.all_gather(None)
         return cast(A, self._broadcast(value, self._answers))
 
-    def add_up(self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]) -> dict[str, Tensor]:
+    def all_reduce(
+        self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
         flat = torch.cat([(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters])
         carried = flat if flat.is_cuda else flat.cpu()
         mine = {name: value.item() for name, value in measures.items()}
-        said = self.gathered(_Gradient([p.grad is not None for p in parameters], mine))
+        said = self.all_gather(_Gradient([p.grad is not None for p in parameters], mine))
         with self._using_nccl() if flat.is_cuda else self._talking():
             dist.all_reduce(carried, group=self._nccl if flat.is_cuda else self._answers)
         sums = carried.to(flat.device).split([parameter.numel() for parameter in parameters])
@@ -84,13 +86,15 @@ class Distributed(Crew):
             # Adam leaves a parameter without a gradient alone, and would move one whose gradient is zero.
             reached = any(each.reached[number] for each in said)
             parameter.grad = total.view_as(parameter) if reached else None
-        names = said[0].measures  # The leader's share is never empty.
+        names = said[0].measures  # Rank 0's share is never empty.
         return {name: flat.new_tensor(sum(each.measures.get(name, 0.0) for each in said)) for name in names}
 
     def hardware(self, device: str, precision: str) -> Hardware:
         hardware = choose_hardware(device, precision, self._local_rank)
         on_gpu = hardware.device.type == "cuda"
-        gpus = self.gathered(str(torch.cuda.get_device_properties(hardware.device).uuid) if on_gpu else None)
+        gpus = self.all_gather(
+            str(torch.cuda.get_device_properties(hardware.device).uuid) if on_gpu else None
+        )
         if any(gpus) and (distinct := len({*gpus} - {None})) < self.size:
             raise InputError(
                 f"{self.size} processes need a GPU each, and have {distinct} between them. "
@@ -103,13 +107,13 @@ class Distributed(Crew):
         return hardware
 
     @contextmanager
-    def jointly(self, task: Callable[[Crew], object]) -> Iterator[None]:
+    def jointly(self, task: Callable[[ProcessGroup], object]) -> Iterator[None]:
         self._broadcast(task, self._orders)
         with self._sharing_failure():
             yield
 
     def follow(self) -> int:
-        """Does the leader's tasks until it is dismissed. → the leader's exit code"""
+        """Does rank 0's tasks until it is dismissed. → rank 0's exit code"""
         # A signal waits for the next task, and stops everyone there.
         with suppress(StoppedEarly), stop_requests():
             while callable(order := self._broadcast(None, self._orders)):
@@ -117,11 +121,11 @@ class Distributed(Crew):
                     with self._sharing_failure():
                         order(self)
                 except Exception:
-                    if self._broken:  # Otherwise the leader has the error, and reports it.
+                    if self._broken:  # Otherwise rank 0 has the error, and reports it.
                         raise
             self._part()
             if order:
-                # A launcher ends all processes when one fails, so wait for the leader to say why, and go.
+                # A launcher ends all processes when one fails, so wait for rank 0 to say why, and go.
                 with suppress(ProcessLost):
                     self._broadcast(None, self._answers)
         return int(order)
@@ -142,7 +146,7 @@ class Distributed(Crew):
         self._failure_is_known = False
         try:
             yield
-            self.gathered(None)
+            self.all_gather(None)
         except Exception as error:
             if not (self._failure_is_known or self._broken):
                 with suppress(ProcessLost):  # It may be of this very error that the other has died.
@@ -188,7 +192,7 @@ class Distributed(Crew):
 
     @contextmanager
     def _using_nccl(self) -> Iterator[None]:
-        """Its failure leaves gloo working, so it reaches the leader as any other error does."""
+        """Its failure leaves gloo working, so it reaches rank 0 as any other error does."""
         try:
             yield
         except RuntimeError as error:

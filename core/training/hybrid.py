@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from ..models.captioner import Captioner
 from ..models.layers.layout import PackedCaptions
 from .captioning import PerImage, SamplingBatch, SelfCritical, in_turn
-from .loop import Lottery
+from .loop import RngKey
 
 
 class _HybridBatch(NamedTuple):
@@ -42,11 +42,11 @@ class Hybrid:
         left = max(1 - epochs_done / self.fade_epochs, 0.0) if self.fade_epochs else 0.0
         return self.floor + (1 - self.floor) * left
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _HybridBatch:
-        taken = {e: in_turn(self.captions[e], self.references, e, lottery.passes) for e in whole or examples}
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> _HybridBatch:
+        taken = {e: in_turn(self.captions[e], self.references, e, key.passes) for e in whole or examples}
         references = PackedCaptions.of([taken[example] for example in examples])
-        weight = self.cross_entropy_weight(lottery.epoch + lottery.share_done)
-        sampling = self.self_critical.load(examples, lottery, whole)
+        weight = self.cross_entropy_weight(key.epoch + key.share_done)
+        sampling = self.self_critical.load(examples, key, whole)
         return _HybridBatch(sampling, references, sum(map(len, taken.values())), weight)
 
     def measure(self, batch: _HybridBatch) -> dict[str, Tensor]:

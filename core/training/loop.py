@@ -14,20 +14,20 @@ from torch import Tensor, nn
 
 from ..errors import CaptError, StoppedEarly
 from ..hardware import Hardware
-from ..models.layers.layout import moved
+from ..models.layers.layout import to_device
 from ..models.weights import load_weights, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
 from ..signals import Stop, stop_requests
 from .averaging import MovingAverage
-from .process_group import ALONE, Crew, ProcessLost
-from .state import Epoch, Position, Snapshot, Step, Weights, best_epoch
+from .process_group import SINGLE_PROCESS, ProcessGroup, ProcessLost
+from .state import Epoch, Position, Step, TrainState, Weights, best_epoch
 
 Contest = Literal["stays out", "loses ties", "wins ties"]
 """Whether the weights that a model comes with are validated as epoch 0, and compete to be the best."""
 
 
-class Lottery(NamedTuple):
+class RngKey(NamedTuple):
     """Randomness keyed by seed, epoch and example, so that neither resuming nor batching changes it."""
 
     seed: int
@@ -60,7 +60,7 @@ class Objective(Protocol):
     def __len__(self) -> int:
         """The number of training examples."""
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> Any:
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> Any:
         """A batch on the host, as a named tuple. Workers call this.
 
         If the examples are only a part of their step, `whole` is all of that step's.
@@ -122,11 +122,11 @@ class Trainer:
     seed: int
     hardware: Hardware
     workers: int
-    save: Callable[[Snapshot], None]
+    save: Callable[[TrainState], None]
     progress: Progress
     log: Callable[[Step | Epoch], None] = lambda event: None
     """Hears of each step and epoch before any save that includes it."""
-    crew: Crew = ALONE
+    group: ProcessGroup = SINGLE_PROCESS
     micro_batch_size: int | None = None
     save_minutes: float = 10.0
     start: Contest = "stays out"
@@ -143,13 +143,13 @@ class Trainer:
         self._start = weights_of(self._model) if self.start != "stays out" else {}
         self._unsaved, self._saved_at = True, time.monotonic()
 
-    def resume(self, snapshot: Snapshot) -> None:
-        self._position, self._best = deepcopy(snapshot.position), snapshot.best
-        load_weights(self._model, snapshot.weights)
-        self._average.load(snapshot.average)
+    def resume(self, train_state: TrainState) -> None:
+        self._position, self._best = deepcopy(train_state.position), train_state.best
+        load_weights(self._model, train_state.weights)
+        self._average.load(train_state.average)
         moments: dict[int, dict[str, Tensor]] = {}
         numbers = {name: number for number, (name, _) in enumerate(self._model.named_parameters())}
-        for key, array in snapshot.optimiser.items():
+        for key, array in train_state.optimiser.items():
             name, _, moment = key.rpartition("/")
             moments.setdefault(numbers[name], {})[moment] = torch.tensor(array)
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
@@ -178,10 +178,10 @@ class Trainer:
         return self._position.history
 
     def _start_as_the_leader(self) -> None:
-        if self.crew.size > 1:
-            snapshot = self.crew.from_leader(self._snapshot)
-            if not self.crew.leads:
-                self.resume(snapshot)
+        if self.group.size > 1:
+            train_state = self.group.broadcast(self._snapshot)
+            if not self.group.is_main:
+                self.resume(train_state)
 
     def _validate_start(self) -> None:
         """Unless that has been done. A state may have been saved without it, even after some epochs."""
@@ -203,34 +203,34 @@ class Trainer:
 
     def _train_epoch(self, stop: Stop) -> None:
         position, size, examples = self._position, self.schedule.batch_size, len(self.objective)
-        lottery = Lottery(self.seed, position.epochs_done, laps=self.schedule.laps(examples))
-        orders = (lottery._replace(lap=lap).order(examples) for lap in range(lottery.laps))
+        key = RngKey(self.seed, position.epochs_done, laps=self.schedule.laps(examples))
+        orders = (key._replace(lap=lap).order(examples) for lap in range(key.laps))
         steps = [step for order in orders for step in batched(order, size)]
-        remaining, earlier_steps = range(position.step, len(steps)), lottery.epoch * len(steps)
+        remaining, earlier_steps = range(position.step, len(steps)), key.epoch * len(steps)
 
         def places(step: int) -> list[Sequence[int]]:
-            return batched(self.crew.share(range(len(steps[step]))), self.micro_batch_size or size)
+            return batched(self.group.share(range(len(steps[step]))), self.micro_batch_size or size)
 
         def load(step_and_places: tuple[int, Sequence[int]]) -> _Part:
             step, own = step_and_places
             whole = steps[step]
-            now = lottery._replace(share_done=step / len(steps), lap=step * lottery.laps // len(steps))
+            now = key._replace(share_done=step / len(steps), lap=step * key.laps // len(steps))
             batch = self.objective.load([whole[place] for place in own], now, whole)
-            return _Part(lottery.dropout_seed(step) + own[0], batch)
+            return _Part(key.dropout_seed(step) + own[0], batch)
 
         parts = prefetched(load, ((step, own) for step in remaining for own in places(step)), self.workers)
         self._model.train()
 
-        title = f"{self.title} {lottery.epoch + 1}/{self.schedule.epochs}"
+        title = f"{self.title} {key.epoch + 1}/{self.schedule.epochs}"
         done = sum(map(len, steps[: position.step]))
-        with self.progress.task(title, examples * lottery.laps, "images", done=done) as advance:
+        with self.progress.task(title, examples * key.laps, "images", done=done) as advance:
             for step in remaining:
                 if stop():
                     raise StoppedEarly
-                rate = self.schedule.rate(lottery.epoch, earlier_steps + step)
+                rate = self.schedule.rate(key.epoch, earlier_steps + step)
                 norm, measures = self._step(islice(parts, len(places(step))), rate)
                 self._average.update(earlier_steps + position.step)
-                self.log(Step(earlier_steps + position.step, lottery.epoch + 1, rate, norm, measures))
+                self.log(Step(earlier_steps + position.step, key.epoch + 1, rate, norm, measures))
                 advance(len(steps[step]))
                 if time.monotonic() - self._saved_at >= 60 * self.save_minutes:
                     self._save()
@@ -242,11 +242,11 @@ class Trainer:
         for part in parts:
             torch.manual_seed(part.dropout_seed)
             with self.hardware.autocast():
-                own = self.objective.measure(moved(part.batch, self.hardware.device))
+                own = self.objective.measure(to_device(part.batch, self.hardware.device))
             own["loss"].backward()
             measures = {name: value.detach().float() + measures.get(name, 0) for name, value in own.items()}
         parameters = list(self._model.parameters())
-        measures = self.crew.add_up(parameters, measures)
+        measures = self.group.all_reduce(parameters, measures)
         norm = nn.utils.get_total_norm([each.grad for each in parameters if each.grad is not None])
         # The step's one question to the device, asked before the weights can be harmed.
         norm_value, *values = torch.stack([norm, *measures.values()]).tolist()
@@ -290,17 +290,19 @@ class Trainer:
         )
 
     def _save(self) -> None:
-        if self._unsaved and self.crew.leads:
+        if self._unsaved and self.group.is_main:
             self.save(self._snapshot())
         self._unsaved, self._saved_at = False, time.monotonic()
 
-    def _snapshot(self) -> Snapshot:
+    def _snapshot(self) -> TrainState:
         moments = {
             f"{name}/{moment}": value.cpu().numpy()
             for name, parameter in self._model.named_parameters()
             for moment, value in self._optimiser.state.get(parameter, {}).items()
         }
-        return Snapshot(self._position, weights_of(self._model), self._best, moments, self._average.weights())
+        return TrainState(
+            self._position, weights_of(self._model), self._best, moments, self._average.weights()
+        )
 
     def _place(self) -> str:
         step, epoch = self._position.step, self._position.epochs_done + 1

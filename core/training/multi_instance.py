@@ -13,12 +13,12 @@ from torch import Tensor
 from ..models.detector.graph import ordered_pairs
 from ..models.detector.model import NameNetwork, PairBatch, PairNetwork
 from ..models.detector.noisy_or import Bags, bag_loss, evidence, starting_bias
-from ..models.layers.layout import moved
+from ..models.layers.layout import to_device
 from ..prefetch import batched
 from ..vision.regions import Regions
 from .bags import Bag
-from .loop import Lottery
-from .process_group import ALONE, Crew
+from .loop import RngKey
+from .process_group import SINGLE_PROCESS, ProcessGroup
 
 Network = TypeVar("Network", NameNetwork, PairNetwork)
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class _NoisyOr(ABC, Generic[Network]):
     training: Sequence[Example]
     validation: Sequence[Example]
     batch_size: int
-    crew: Crew = ALONE
+    group: ProcessGroup = SINGLE_PROCESS
 
     @abstractmethod
     def _stated(self, example: Example) -> list[int]:
@@ -69,7 +69,7 @@ class _NoisyOr(ABC, Generic[Network]):
         with torch.no_grad():
             self.model.output.bias.copy_(starting_bias(frequencies, max(float(instances), 1.0)))
 
-    def load(self, examples: Sequence[int], lottery: Lottery, whole: Sequence[int] = ()) -> _Batch:
+    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> _Batch:
         chosen = [self.training[index] for index in examples]
         positive = [self._positive(example) for example in chosen]
         ignored = self._labels(chosen) & ~np.stack([bags.any(0) for bags in positive])
@@ -100,10 +100,10 @@ class _NoisyOr(ABC, Generic[Network]):
 
         def work(batches: Sequence[Sequence[Example]]) -> Generator[T, None, None]:
             for chosen in batches:
-                batch = moved(self._pairs(chosen), self.model.output.bias.device)
+                batch = to_device(self._pairs(chosen), self.model.output.bias.device)
                 yield judge(chosen, batch, self.model(batch))
 
-        return self.crew.shared_out(work, batched(examples, self.batch_size))
+        return self.group.shared_out(work, batched(examples, self.batch_size))
 
     def _pairs(self, examples: Sequence[Example]) -> PairBatch:
         return PairBatch.of([self.read(example.image) for example in examples])

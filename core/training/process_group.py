@@ -1,4 +1,4 @@
-"""The processes that train one model together. This is a crew of one, which has nobody to talk to."""
+"""The processes that train one model together. This is a group of one, which has nobody to talk to."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -18,13 +18,13 @@ class ProcessLost(CaptError):
     """Another process has died, or cannot be reached."""
 
 
-class Crew:
-    """All its processes make the same calls in the same order. Only the leader writes and prints."""
+class ProcessGroup:
+    """All its processes make the same calls in the same order. Only rank 0 writes and prints."""
 
     rank, size = 0, 1
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
     def share(self, items: Sequence[A]) -> Sequence[A]:
@@ -43,17 +43,19 @@ class Crew:
                 results.append(result)
                 if len(results) < len(mine):
                     stop.check()
-        return [result for each in self.gathered(results) for result in each]
+        return [result for each in self.all_gather(results) for result in each]
 
-    def gathered(self, value: A) -> list[A]:
+    def all_gather(self, value: A) -> list[A]:
         """The value of each process, by rank."""
         return [value]
 
-    def from_leader(self, make: Callable[[], A]) -> A:
-        """What `make` gives in the leader, which alone calls it."""
+    def broadcast(self, make: Callable[[], A]) -> A:
+        """What `make` gives in rank 0, which alone calls it."""
         return make()
 
-    def add_up(self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]) -> dict[str, Tensor]:
+    def all_reduce(
+        self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
         """Leaves each parameter with the sum of the processes' gradients. → the sums of their measures"""
         return measures
 
@@ -61,9 +63,9 @@ class Crew:
         return choose_hardware(device, precision)
 
     @contextmanager
-    def jointly(self, task: Callable[["Crew"], object]) -> Iterator[None]:
-        """The others do `task` while the leader does the block. An error in any process ends it in all."""
+    def jointly(self, task: Callable[["ProcessGroup"], object]) -> Iterator[None]:
+        """The others do `task` while rank 0 does the block. An error in any process ends it in all."""
         yield
 
 
-ALONE = Crew()
+SINGLE_PROCESS = ProcessGroup()

@@ -12,16 +12,16 @@ from .bags import Bag
 _Z_95 = 1.96
 
 
-class Estimate(NamedTuple):
+class RecallEstimate(NamedTuple):
     value: float
     margin: float | None
     """Half the width of a 95% interval over images. One image gives none."""
 
-    def minus(self, other: "Estimate") -> "Estimate":
+    def minus(self, other: "RecallEstimate") -> "RecallEstimate":
         """For estimates from different images."""
         if self.margin is None or other.margin is None:
-            return Estimate(self.value - other.value, None)
-        return Estimate(self.value - other.value, math.hypot(self.margin, other.margin))
+            return RecallEstimate(self.value - other.value, None)
+        return RecallEstimate(self.value - other.value, math.hypot(self.margin, other.margin))
 
 
 def recalled(bags: Iterable[Bag], edges: NDArray[np.int32]) -> int:
@@ -33,11 +33,11 @@ def recalled(bags: Iterable[Bag], edges: NDArray[np.int32]) -> int:
     )
 
 
-def share(parts: Sequence[int], wholes: Sequence[int]) -> Estimate:
+def share(parts: Sequence[int], wholes: Sequence[int]) -> RecallEstimate:
     """The ratio of two sums over images. An image's triples stand or fall together, so it is the unit."""
     total, images = sum(wholes), np.count_nonzero(wholes)
     value = sum(parts) / total
     if images < 2:
-        return Estimate(value, None)
+        return RecallEstimate(value, None)
     squares = float(np.square(np.array(parts) - value * np.array(wholes)).sum())
-    return Estimate(value, _Z_95 * math.sqrt(squares * images / (images - 1)) / total)
+    return RecallEstimate(value, _Z_95 * math.sqrt(squares * images / (images - 1)) / total)

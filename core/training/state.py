@@ -73,7 +73,7 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class TrainState:
     """It needs no random state, since all randomness is keyed by the seed and the position."""
 
     position: Position

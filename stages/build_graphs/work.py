@@ -12,7 +12,7 @@ from ...core.models.detector.graph import Graph
 from ...core.prefetch import batched, prefetched
 from ...core.vision.regions import Regions
 from ..engine.catalog import GRAPHS_AT_ONCE
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.part_shares import part_writer
 from ..engine.running import divided_stage
 from ..engine.sharding import Batches, Share
@@ -40,16 +40,16 @@ def _lenders(features: Features) -> dict[str, str]:
     return {digest: ids[following] for digest, following in zip(order, [*order[1:], order[0]], strict=True)}
 
 
-def _build_share(job: Job, share: Share) -> Batches:
+def _build_share(context: StageContext, share: Share) -> Batches:
     features, hardware = (
-        job.workspace.features(),
-        choose_hardware(job.settings.device, job.settings.precision),
+        context.workspace.features(),
+        choose_hardware(context.settings.device, context.settings.precision),
     )
-    detector = job.workspace.detector()
-    builder = graph_builder(detector, job.settings.graphs, hardware)
+    detector = context.workspace.detector()
+    builder = graph_builder(detector, context.settings.graphs, hardware)
     fold_of = {digest: fold for fold, digests in enumerate(detector.card.folds) for digest in digests}
-    lender_of = _lenders(features) if job.settings.graphs.control else {}
-    writer = part_writer(job, GRAPHS)
+    lender_of = _lenders(features) if context.settings.graphs.control else {}
+    writer = part_writer(context, GRAPHS)
     mine = list(share.of(features.rows))
     batches = writer.lacking(batched(mine, GRAPHS_AT_ONCE), lambda id: features.rows[id].digest)
     new = sum(map(len, batches))
@@ -64,8 +64,8 @@ def _build_share(job: Job, share: Share) -> Batches:
     def build(batch: _Batch) -> list[Graph]:
         return builder(list(batch.values()), [fold_of.get(key) for key in batch])
 
-    with writer, job.progress.task("graphs", new, "images") as advance:
-        for batch, lenders in prefetched(load, batches, job.settings.workers):
+    with writer, context.progress.task("graphs", new, "images") as advance:
+        for batch, lenders in prefetched(load, batches, context.settings.workers):
             graphs = build(batch)
             if lenders:
                 graphs = list(map(Graph.with_predicates_of, graphs, build(lenders)))
@@ -79,9 +79,9 @@ def _build_share(job: Job, share: Share) -> Batches:
 
 
 @divided_stage("build-graphs", _build_share)
-def build_graphs(job: Job, shares: Sequence[RowStream]) -> list[str]:
+def build_graphs(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     built = [_Built(**row) for rows in shares for row in dict(rows).values()]
-    keys = {id: row.digest for id, row in job.workspace.features().rows.items()}
-    about = {"names": built[0].names, "predicates": job.workspace.detector().card.predicates}
-    part_writer(job, GRAPHS, [part for share in built for part in share.parts]).finish(keys, about)
+    keys = {id: row.digest for id, row in context.workspace.features().rows.items()}
+    about = {"names": built[0].names, "predicates": context.workspace.detector().card.predicates}
+    part_writer(context, GRAPHS, [part for share in built for part in share.parts]).finish(keys, about)
     return [f"{counted(sum(share.new for share in built), 'graph')} built, for {counted(len(keys), 'image')}"]

@@ -10,17 +10,17 @@ from pathlib import Path
 
 from ...artifacts.caption_record import RECORD, Pictures, read_record, record_path, write_record
 from ...artifacts.caption_rows import Row
-from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, Sheet
+from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet
 from ...artifacts.image_folder import is_image_name
-from ...artifacts.storage.files import discard, keep_edited, sole_writer
+from ...artifacts.storage.files import discard, file_lock, keep_edited
 from ...artifacts.storage.guard import check_output, spare
-from ...artifacts.storage.record import Origin
+from ...artifacts.storage.record import Provenance
 from ...core.errors import CaptError, InputError, StoppedEarly, listing
 from ...core.progress import Progress
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, Stop
 from ..engine.freshness import differences
-from .caption_places import Places
+from .caption_places import PicturePlaces
 from .caption_review import Captioning, Review, review
 from .caption_shards import check_siblings, shard_path, share_of
 
@@ -29,14 +29,14 @@ from .caption_shards import check_siblings, shard_path, share_of
 class RowFile:
     _out: Path
     _shard: Shard | None
-    _sheet: Sheet
-    _origin: Origin
+    _sheet: CaptionSheet
+    _provenance: Provenance
     _record: Pictures
     skipped: int = 0
 
     def complete(self, names: Iterable[str], captioning: Captioning, progress: Progress) -> Counter[str]:
         """Gives a row to each picture that has none, or has changed. → how many had each status"""
-        sheet, places = self._sheet, Places(self._sheet.path, names)
+        sheet, places = self._sheet, PicturePlaces(self._sheet.path, names)
         if self._shard:
             places.named = share_of(self._out, self._shard, places)
         found = review(sheet, self._record, places, captioning)
@@ -115,7 +115,7 @@ class RowFile:
 
     def _remember(self, record: Pictures) -> None:
         if record != self._record:
-            write_record(self._sheet.path, self._origin, record)
+            write_record(self._sheet.path, self._provenance, record)
         self._record = record
 
 
@@ -135,21 +135,21 @@ def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Ite
 
 @contextmanager
 def row_file(
-    out: Path, origin: Origin, as_json: bool, force: bool, shard: Shard | None = None
+    out: Path, provenance: Provenance, as_json: bool, force: bool, shard: Shard | None = None
 ) -> Iterator[RowFile]:
-    """`origin` is what shapes the rows. Those of another origin are never added to."""
+    """`provenance` is what shapes the rows. Those of another are never added to."""
     check_name(out, as_json, shard)
     path, as_json = shard_path(out, shard), as_json or out.suffix.lower() in JSON_SUFFIXES
-    origin = Origin(origin.settings | {"--json": as_json}, origin.inputs)
+    provenance = Provenance(provenance.settings | {"--json": as_json}, provenance.inputs)
     if shard and not force:
-        check_siblings(out, shard, origin)
-    with sole_writer(path, "capt caption"):
+        check_siblings(out, shard, provenance)
+    with file_lock(path, "capt caption"):
         recorded = read_record(path)
         record = recorded[1] if recorded else Pictures()
         is_begun = path.exists() and path.stat().st_size > 0
         if is_begun and recorded and not force:
-            _check_continues(path, recorded[0], origin)
-            sheet = Sheet(path, as_json, record.pictures or ())
+            _check_continues(path, recorded[0], provenance)
+            sheet = CaptionSheet(path, as_json, record.pictures or ())
             sheet.read()
             _check_has_rows(sheet, record)
         else:
@@ -159,16 +159,16 @@ def row_file(
             record = Pictures(
                 {name: seen._replace(row=None) for name, seen in (record.pictures or {}).items()}
             )
-            write_record(path, origin, record)
-            (sheet := Sheet(path, as_json)).save()
-        yield RowFile(out, shard, sheet, origin, record)
+            write_record(path, provenance, record)
+            (sheet := CaptionSheet(path, as_json)).save()
+        yield RowFile(out, shard, sheet, provenance, record)
 
 
-def _set_aside(path: Path, recorded: tuple[Origin, Pictures] | None) -> None:
+def _set_aside(path: Path, recorded: tuple[Provenance, Pictures] | None) -> None:
     if not recorded:
         raise InputError(f"{path} has no record that says that capt wrote it. Move it, or write elsewhere.")
-    origin, record = recorded
-    sheet = Sheet(path, bool(origin.settings.get("--json")), record.pictures or ())
+    provenance, record = recorded
+    sheet = CaptionSheet(path, bool(provenance.settings.get("--json")), record.pictures or ())
     with suppress(InputError):  # To start over is a way out of a damaged file.
         sheet.read()
     _check_has_rows(sheet, record)
@@ -176,7 +176,7 @@ def _set_aside(path: Path, recorded: tuple[Origin, Pictures] | None) -> None:
     discard(path)
 
 
-def _check_has_rows(sheet: Sheet, record: Pictures) -> None:
+def _check_has_rows(sheet: CaptionSheet, record: Pictures) -> None:
     """A record may have outlived its file, and the name have gone to another."""
     known = record.pictures
     if any(
@@ -194,8 +194,8 @@ def _check_has_rows(sheet: Sheet, record: Pictures) -> None:
         )
 
 
-def _check_continues(path: Path, recorded: Origin, origin: Origin) -> None:
-    if changed := differences(recorded, origin):
+def _check_continues(path: Path, recorded: Provenance, provenance: Provenance) -> None:
+    if changed := differences(recorded, provenance):
         raise InputError(
             f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or start "
             f"over with --force, which keeps it as {spare(path).name}."

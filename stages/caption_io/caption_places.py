@@ -14,7 +14,7 @@ from ...artifacts.storage.hashes import hash_files
 from ...artifacts.storage.record import DIGEST_LENGTH
 
 
-class Places:
+class PicturePlaces:
     """A picture is known by its real folder and its own name: two links to one file are two pictures."""
 
     def __init__(self, rows: Path, names: Iterable[str]) -> None:

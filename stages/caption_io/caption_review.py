@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ...artifacts.caption_record import WHOLE, Pictures, Seen
 from ...artifacts.caption_rows import Row
-from ...artifacts.caption_sheet import Line, Sheet
+from ...artifacts.caption_sheet import CaptionSheet, Line
 from ...artifacts.image_folder import is_file
 from ...core.vision.depth import is_deep
-from .caption_places import Places
+from .caption_places import PicturePlaces
 
 Captioning = Callable[[list[str]], Iterator[Row]]
 
@@ -19,7 +19,7 @@ _TICK_SECONDS, _COPY_SECONDS = 1, 60
 
 
 @dataclass(eq=False)
-class _Found:
+class _FoundRow:
     """A row in the file."""
 
     number: int
@@ -45,7 +45,7 @@ class _Found:
         """Whether its picture is another, or is gone."""
         return self.seen is not None and self.seen.content not in (None, contents[self.picture])
 
-    def is_torn(self, fresh: Row, sheet: Sheet) -> bool:
+    def is_torn(self, fresh: Row, sheet: CaptionSheet) -> bool:
         """Whether it is the beginning of what capt writes for its picture, and no person has shortened it."""
         text, whole = self.line.text, sheet.line_of(replace(fresh, image=self.name)).text
         if whole == text or not whole.startswith(text):
@@ -72,18 +72,18 @@ class Review:
     """The new names of rows that follow their picture."""
     doubtful: list[str] = field(default_factory=list)
     """The names of rows of the first release that stay, though nothing shows that they are right."""
-    suspect: _Found | None = None
+    suspect: _FoundRow | None = None
     """The last row, if only captioning its picture again can tell whether a kill has torn it."""
 
-    def drop(self, last: _Found) -> None:
+    def drop(self, last: _FoundRow) -> None:
         del self.done[last.picture], self.pictures[self.lines.pop().name or ""]
         self.displaced.append(last.name)
 
 
-def review(sheet: Sheet, record: Pictures, places: Places, captioning: Captioning) -> Review:
+def review(sheet: CaptionSheet, record: Pictures, places: PicturePlaces, captioning: Captioning) -> Review:
     known = record.pictures or {}
     rows = [
-        _Found(number, line, name, places.find(name, known.get(name)), known.get(name))
+        _FoundRow(number, line, name, places.find(name, known.get(name)), known.get(name))
         for number, line in enumerate(sheet.lines)
         if (name := line.name) is not None and sheet.is_row(line)
     ]
@@ -125,13 +125,13 @@ def review(sheet: Sheet, record: Pictures, places: Places, captioning: Captionin
     return result
 
 
-def _name_holds(row: _Found, places: Places) -> bool:
+def _name_holds(row: _FoundRow, places: PicturePlaces) -> bool:
     if row.picture not in places.named or places.of(row.name) == row.picture:
         return True
     return places.spelled(row.name, row.seen) == row.picture if row.seen else not row.name.startswith("/")
 
 
-def _brought_up_to_date(row: _Found, name: str, places: Places) -> Seen:
+def _brought_up_to_date(row: _FoundRow, name: str, places: PicturePlaces) -> Seen:
     now = places.seen(row.picture, (row.seen and row.seen.row) or WHOLE)
     if row.seen:
         now = now._replace(content=now.content or row.seen.content)
@@ -140,7 +140,7 @@ def _brought_up_to_date(row: _Found, name: str, places: Places) -> Seen:
     return now._replace(start=row.seen.start if row.seen else places.start_of(name, row.picture))
 
 
-def _is_plainly_torn(sheet: Sheet, row: _Found | None, places: Places) -> bool:
+def _is_plainly_torn(sheet: CaptionSheet, row: _FoundRow | None, places: PicturePlaces) -> bool:
     """Whether the last line of text ends within a name, or was being written for a picture now gone."""
     last = sheet.lines[-1]
     if sheet.is_json or last.end:
@@ -150,7 +150,9 @@ def _is_plainly_torn(sheet: Sheet, row: _Found | None, places: Places) -> bool:
     return row.is_unfinished and row.is_outdated(places.contents([]))
 
 
-def _errors_to_retry(rows: list[_Found], sheet: Sheet, places: Places, captioning: Captioning) -> set[_Found]:
+def _errors_to_retry(
+    rows: list[_FoundRow], sheet: CaptionSheet, places: PicturePlaces, captioning: Captioning
+) -> set[_FoundRow]:
     """Not those in which a person has written what capt could not."""
     errors = [row for row in rows if row.line.status == "error" and row.picture in places.named]
     retried, unknown = {row for row in errors if row.is_ours}, [row for row in errors if row.is_unknown]
@@ -162,7 +164,7 @@ def _errors_to_retry(rows: list[_Found], sheet: Sheet, places: Places, captionin
     return retried
 
 
-def _follow_content(rows: list[_Found], going: set[_Found], places: Places) -> None:
+def _follow_content(rows: list[_FoundRow], going: set[_FoundRow], places: PicturePlaces) -> None:
     """A picture that has been renamed takes its row along, which then does not go."""
     contents, loose = places.contents([]), defaultdict(list)
     for row in reversed(rows):
@@ -177,7 +179,7 @@ def _follow_content(rows: list[_Found], going: set[_Found], places: Places) -> N
             going.discard(row)
 
 
-def _judged_by_times(rows: list[_Found], path: Path) -> tuple[set[_Found], list[_Found]]:
+def _judged_by_times(rows: list[_FoundRow], path: Path) -> tuple[set[_FoundRow], list[_FoundRow]]:
     """The first release recorded no contents. → the rows of changed pictures, and those that may be wrong
 
     Where no picture is older than the file they were copied or touched together, which tells nothing.

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...artifacts.caption_record import read_record
-from ...artifacts.caption_sheet import Sheet
-from ...artifacts.storage.record import Origin
+from ...artifacts.caption_sheet import CaptionSheet
+from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
 from ...core.shard import Shard
 from ..engine.freshness import differences
-from .caption_places import Places
+from .caption_places import PicturePlaces
 
 
 def shard_path(path: Path, shard: Shard | None) -> Path:
@@ -35,12 +35,12 @@ def _of_shard(path: Path, shard: Shard) -> Path:
     return path.with_name(f"{path.stem}-{shard.name}{path.suffix}")
 
 
-def check_siblings(out: Path, shard: Shard, origin: Origin) -> None:
+def check_siblings(out: Path, shard: Shard, provenance: Provenance) -> None:
     for index in set(range(shard.count)) - {shard.index}:
         path, changed = _of_shard(out, Shard(index, shard.count)), []
         with suppress(InputError):
             if path.exists() and (recorded := read_record(path)):
-                changed = differences(recorded[0], origin)
+                changed = differences(recorded[0], provenance)
         if changed:
             raise InputError(
                 f"Shard {shard} does not belong with {path}: {listing(changed)}. Give another --out, or "
@@ -48,7 +48,7 @@ def check_siblings(out: Path, shard: Shard, origin: Origin) -> None:
             )
 
 
-def share_of(out: Path, shard: Shard, places: Places) -> dict[str, str]:
+def share_of(out: Path, shard: Shard, places: PicturePlaces) -> dict[str, str]:
     """A picture stays with the shard that has it, whatever it is called now. A new one goes by its name."""
     owners: dict[str, int] = {}
     for index in sorted(range(shard.count), key=lambda index: index == shard.index):
@@ -61,12 +61,12 @@ def share_of(out: Path, shard: Shard, places: Places) -> dict[str, str]:
     }
 
 
-def _pictures_of(path: Path, places: Places) -> list[str]:
+def _pictures_of(path: Path, places: PicturePlaces) -> list[str]:
     if not (recorded := read_record(path)):
         return []
-    origin, record = recorded
+    provenance, record = recorded
     if record.pictures is not None:
         return [places.find(name, seen) for name, seen in record.pictures.items()]
-    sheet = Sheet(path, bool(origin.settings.get("--json")))
+    sheet = CaptionSheet(path, bool(provenance.settings.get("--json")))
     sheet.read()
     return [places.find(line.name, None) for line in sheet.lines if line.name]

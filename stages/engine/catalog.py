@@ -11,7 +11,7 @@ from ...artifacts.dataset import DATASET
 from ...artifacts.features import FEATURES
 from ...artifacts.graphs import GRAPHS
 from ...artifacts.scores import SCORES, read_scores
-from ...artifacts.storage.record import Origin, Record
+from ...artifacts.storage.record import Provenance, Record
 from ...artifacts.triples import TRIPLES, read_triples_record
 from ...core.errors import InputError
 from ..settings.recorded import setting_differences
@@ -25,7 +25,7 @@ GRAPHS_AT_ONCE = 16
 class Sharing:
     """How the shards of a stage divide its images."""
 
-    agreed: Callable[[Workspace], Origin]
+    agreed: Callable[[Workspace], Provenance]
     block: Callable[[Workspace], int] = lambda workspace: 1
     """The size of a batch, where an image's neighbours in one can change the last bits of its result."""
 
@@ -34,7 +34,7 @@ class Sharing:
 class Stage:
     name: str
     output: str
-    own_origin: Callable[[Workspace], Origin]
+    own_provenance: Callable[[Workspace], Provenance]
     """Its settings, and the digests of the user's files that it reads."""
     facets: Callable[[Workspace], list[str]] = lambda workspace: []
     """What it reads of other stages' artifacts."""
@@ -97,12 +97,14 @@ def _score_facets(workspace: Workspace) -> list[str]:
 STAGES = {
     stage.name: stage
     for stage in [
-        Stage("prepare", "dataset", origins.prepare_origin),
-        Stage("synthesize", "dataset", origins.synthesize_origin, sharing=Sharing(origins.synthesize_shares)),
+        Stage("prepare", "dataset", origins.prepare_provenance),
+        Stage(
+            "synthesize", "dataset", origins.synthesize_provenance, sharing=Sharing(origins.synthesize_shares)
+        ),
         Stage(
             "extract-features",
             "features",
-            origins.features_origin,
+            origins.features_provenance,
             kind="extraction",
             memory_setting="features.batch_size",
             sharing=Sharing(origins.features_shares, lambda w: w.settings.features.batch_size),
@@ -110,14 +112,14 @@ STAGES = {
         Stage(
             "parse-triples",
             "triples",
-            origins.triples_origin,
+            origins.triples_provenance,
             lambda w: _learned_from(w, "dataset"),
             sharing=Sharing(origins.triples_shares),
         ),
         Stage(
             "train-mil-detector",
             "mil",
-            model_origins.mil_origin,
+            model_origins.mil_provenance,
             lambda workspace: [*_learned_from(workspace, "features"), "triples"],
             kind="training",
             memory_setting="mil.micro_batch_size (unset, it is mil.batch_size)",
@@ -125,14 +127,14 @@ STAGES = {
         Stage(
             "build-graphs",
             "graphs",
-            model_origins.graphs_origin,
+            model_origins.graphs_provenance,
             lambda _: ["mil"],
             sharing=Sharing(origins.graphs_shares, lambda _: GRAPHS_AT_ONCE),
         ),
         Stage(
             "train-xe",
             "xe",
-            model_origins.xe_origin,
+            model_origins.xe_provenance,
             _xe_facets,
             "training",
             "xe.micro_batch_size (unset, it is xe.batch_size) or decode.batch_size",
@@ -140,7 +142,7 @@ STAGES = {
         Stage(
             "train-scst",
             "scst",
-            model_origins.scst_origin,
+            model_origins.scst_provenance,
             _scst_facets,
             "training",
             "scst.micro_batch_size (unset, it is scst.batch_size) or decode.batch_size",
@@ -148,12 +150,12 @@ STAGES = {
         Stage(
             "decode",
             "captions",
-            model_origins.decode_origin,
+            model_origins.decode_provenance,
             _decode_facets,
             memory_setting="decode.batch_size",
             sharing=Sharing(origins.decode_shares, lambda w: w.settings.decode.batch_size),
         ),
-        Stage("score", "scores", model_origins.score_origin, _score_facets),
+        Stage("score", "scores", model_origins.score_provenance, _score_facets),
     ]
 }
 
@@ -208,9 +210,9 @@ def unused_because(workspace: Workspace, stage: Stage) -> str | None:
     return next((reason for holds, reason in reasons.get(stage.name, []) if holds), None)
 
 
-def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
+def wanted_provenance(workspace: Workspace, stage: Stage) -> Provenance:
     """What the stage would record if it ran now."""
-    own = stage.own_origin(workspace)
+    own = stage.own_provenance(workspace)
     inputs = dict(own.inputs)
     for facet in stage.facets(workspace):
         inputs[facet] = None
@@ -222,15 +224,15 @@ def wanted_origin(workspace: Workspace, stage: Stage) -> Origin:
             held = (
                 workspace.features() if stage.output == "features" else workspace.graphs()
             ).record.settings
-            return Origin(own.settings if setting_differences(held, own.settings) else held, inputs)
-    return Origin(own.settings, inputs)
+            return Provenance(own.settings if setting_differences(held, own.settings) else held, inputs)
+    return Provenance(own.settings, inputs)
 
 
-def shared_origin(workspace: Workspace, stage: Stage) -> Origin:
+def shared_provenance(workspace: Workspace, stage: Stage) -> Provenance:
     """What all the shards of one set have in common."""
-    origin = wanted_origin(workspace, stage)
-    more = stage.sharing.agreed(workspace) if stage.sharing else Origin()
-    return Origin(origin.settings | more.settings, origin.inputs | more.inputs)
+    provenance = wanted_provenance(workspace, stage)
+    more = stage.sharing.agreed(workspace) if stage.sharing else Provenance()
+    return Provenance(provenance.settings | more.settings, provenance.inputs | more.inputs)
 
 
 def read_record(workspace: Workspace, artifact: str) -> Record:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Dataset
 from ...artifacts.networks import read_probes, same_networks
 from ...artifacts.storage.shards import ShardSet
@@ -23,7 +23,7 @@ from ..trained.starting_point import reused_models, starting_point
 from ..workspace import Workspace
 from .catalog import STAGES, Stage, maker_of, pipeline, read_record
 from .freshness import describe, differences, outdated_images
-from .origins import facet_digest, prepare_origin
+from .origins import facet_digest, prepare_provenance
 
 MADE_FROM = {"features": "dataset", "graphs": "features"}
 """The artifacts that have a row for each image."""
@@ -70,7 +70,7 @@ def check_prepared(workspace: Workspace, share: Callable[[Dataset], object]) -> 
         or not workspace.path("dataset").exists()
     ):
         return
-    if changed := differences(workspace.dataset().record.origin, prepare_origin(workspace)):
+    if changed := differences(workspace.dataset().record.provenance, prepare_provenance(workspace)):
         whole = replace(workspace, images_only=False)
         if share(build_dataset(whole, SILENT)) != share(whole.dataset()):
             raise InputError(
@@ -131,9 +131,9 @@ def incomplete(shards: ShardSet) -> InputError:
 def _check_reuse(workspace: Workspace, stage: Stage) -> None:
     """What would stop a later stage is refused before any image is extracted."""
     if stage.output == "features":
-        origin = stage.own_origin(workspace)
+        provenance = stage.own_provenance(workspace)
         for model in reused_models(workspace):
-            check_settings(model, origin.settings | origin.inputs)
+            check_settings(model, provenance.settings | provenance.inputs)
             if workspace.settings.files.model and not workspace.given("graphs"):
                 detector_of(model, [workspace.path("mil")])
     if stage.output not in ("features", "mil", "xe") or workspace.settings.files.model:
@@ -204,7 +204,7 @@ def _only_renamed(workspace: Workspace, source: dict[str, Any]) -> bool:
     )
 
 
-def _check_captioner(workspace: Workspace, model: ModelFile[CaptionerCard]) -> None:
+def _check_captioner(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> None:
     _check_source(workspace, model.path, model.card.source)
     if model.card.shape.graph and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
         raise InputError(

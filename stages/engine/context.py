@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...artifacts.storage.record import Origin
+from ...artifacts.storage.record import Provenance
 from ...core.progress import Progress
 from ..settings import Settings
 from ..workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Job:
+class StageContext:
     workspace: Workspace
     out: Path
-    origin: Origin
+    provenance: Provenance
     progress: Progress
     afresh: bool
     """Use nothing that an earlier run of the stage left."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...artifacts.dataset import SPLITS, Entry, write_entries
-from .context import Job
+from .context import StageContext
 from .edits import keep_edits
 
 
-def save_entries(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
-    keep_edits("dataset", job.out, job.progress)
+def save_entries(context: StageContext, root: Path, entries: Iterable[Entry]) -> list[str]:
+    keep_edits("dataset", context.out, context.progress)
     counts: Counter[str] = Counter()
 
     def counted() -> Iterator[Entry]:
@@ -18,6 +18,6 @@ def save_entries(job: Job, root: Path, entries: Iterable[Entry]) -> list[str]:
             counts.update({entry.split: 1, "images": 1, "captions": len(entry.captions)})
             yield entry
 
-    write_entries(job.out, root, counted(), job.origin)
+    write_entries(context.out, root, counted(), context.provenance)
     splits = ", ".join(f"{counts[split]:,} {split}" for split in SPLITS)
     return [f"{counts['images']:,} images ({splits}) with {counts['captions']:,} captions"]

@@ -10,7 +10,7 @@ from ...artifacts.checkpoints import read_state_head, state_path
 from ...artifacts.dataset import SPLITS
 from ...artifacts.feature_formats.imports import common_width, open_stores
 from ...artifacts.storage.parts import begun, has_parts
-from ...artifacts.storage.record import NewerFormat, Origin
+from ...artifacts.storage.record import NewerFormat, Provenance
 from ...artifacts.storage.shards import ShardSet
 from ...core.errors import InputError, listing
 from ...core.progress import SILENT
@@ -21,7 +21,7 @@ from ..settings.recorded import setting_differences
 from ..trained.learned import learned_before_extraction
 from ..trained.starting_point import reused_models
 from ..workspace import Workspace
-from .catalog import Stage, read_record, shared_origin, wanted_origin
+from .catalog import Stage, read_record, shared_provenance, wanted_provenance
 from .origins import image_keys
 from .revisions import missed_revisions
 
@@ -29,7 +29,7 @@ State = Literal["fresh", "unverified", "outdated", "given", "missing", "stale"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class StageStatus:
     stage: Stage
     state: State
     reasons: list[str] = field(default_factory=list)
@@ -47,18 +47,18 @@ class Verdict:
         return self.state in ("missing", "stale")
 
 
-def assess(workspace: Workspace, stage: Stage) -> Verdict:
-    verdict = _assess_artifact(workspace, stage)
+def assess(workspace: Workspace, stage: Stage) -> StageStatus:
+    status = _assess_artifact(workspace, stage)
     if (shards := open_shards(workspace, stage)) is None:
-        return verdict
+        return status
     unlike: list[str] = []
     with suppress(InputError):
-        unlike = differences(shards.terms.origin, shared_origin(workspace, stage))
+        unlike = differences(shards.terms.provenance, shared_provenance(workspace, stage))
     return replace(
-        verdict,
-        state="missing" if verdict.state == "missing" else "stale",
+        status,
+        state="missing" if status.state == "missing" else "stale",
         reasons=[str(shards), *([f"since they began, {listing(unlike)}"] if unlike else [])],
-        destroys=verdict.destroys and bool(unlike),  # To begin them, the user has said --force.
+        destroys=status.destroys and bool(unlike),  # To begin them, the user has said --force.
     )
 
 
@@ -68,8 +68,8 @@ def open_shards(workspace: Workspace, stage: Stage) -> ShardSet | None:
     return shards if shards and shards.count > 1 and shards.terms.stage == stage.name else None
 
 
-def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
-    wanted = wanted_origin(workspace, stage)
+def _assess_artifact(workspace: Workspace, stage: Stage) -> StageStatus:
+    wanted = wanted_provenance(workspace, stage)
     if not workspace.path(stage.output).exists():
         return _assess_missing(workspace, stage, wanted)
     try:
@@ -78,18 +78,20 @@ def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
         raise
     except InputError as error:
         cause = str(error).split(". ")[0]
-        return Verdict(stage, "stale", [cause], destroys=_would_destroy(workspace, stage, wanted))
-    if reasons := differences(record.origin, wanted):
+        return StageStatus(stage, "stale", [cause], destroys=_would_destroy(workspace, stage, wanted))
+    if reasons := differences(record.provenance, wanted):
         state = state_path(workspace.path(stage.output))
         if stage.kind == "training" and read_state_head(state) is None:
             reasons.append(f"{state} is missing or damaged, so training would start over")
-        return Verdict(stage, "stale", reasons, frozenset(SPLITS), _would_destroy(workspace, stage, wanted))
+        return StageStatus(
+            stage, "stale", reasons, frozenset(SPLITS), _would_destroy(workspace, stage, wanted)
+        )
 
     if stage.output == "features":
         by_ocr = set(workspace.features().splits_by_ocr) ^ set(workspace.settings.features.splits_by_ocr)
         if by_ocr:
             reason = f"the labels of {listing(sorted(by_ocr))} are to come from another source"
-            return Verdict(stage, "stale", [reason], frozenset(by_ocr))
+            return StageStatus(stage, "stale", [reason], frozenset(by_ocr))
 
     vanished = [describe(name) for name, digest in wanted.inputs.items() if digest is None]
     if stage.output == "features" and (imports := workspace.settings.features.imports):
@@ -99,7 +101,7 @@ def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
             if present:
                 common_width(open_stores(present))
         except InputError as error:
-            return Verdict(stage, "stale", [str(error).split(". ")[0]])
+            return StageStatus(stage, "stale", [str(error).split(". ")[0]])
     if stage.output in ("features", "graphs"):
         try:
             outdated, gone = outdated_images(workspace, stage.output)
@@ -108,30 +110,30 @@ def _assess_artifact(workspace: Workspace, stage: Stage) -> Verdict:
             vanished.append("the dataset" if stage.output == "features" else "the features")
         if outdated:
             reason = f"{_images(outdated)} new or changed: {listing(outdated, 3)}"
-            return Verdict(stage, "stale", [reason], _splits_of(workspace, outdated))
+            return StageStatus(stage, "stale", [reason], _splits_of(workspace, outdated))
         if (
             stage.output == "features"
             and workspace.settings.features.strict
             and workspace.features().left_out
         ):
-            return Verdict(stage, "stale", ["features.strict is set, and images were left out"])
+            return StageStatus(stage, "stale", ["features.strict is set, and images were left out"])
         vanished += [f"{len(gone):,} of the images"] if gone else []
     if stage.name == "prepare" and _images_moved(workspace):
-        return Verdict(stage, "stale", ["data.images is another folder"])
+        return StageStatus(stage, "stale", ["data.images is another folder"])
     if stage.name == "synthesize" and _pictures_moved(workspace):
-        return Verdict(stage, "stale", ["synthesize.images is another folder"])
+        return StageStatus(stage, "stale", ["synthesize.images is another folder"])
     if stage.name == "prepare" and (found := found_elsewhere(workspace.settings.data, workspace.dataset())):
-        return Verdict(stage, "stale", [f"{_images(found)} now under another name: {listing(found, 3)}"])
+        return StageStatus(stage, "stale", [f"{_images(found)} now under another name: {listing(found, 3)}"])
     if stage.name == "prepare" and not vanished and _holds_out_learned(workspace):
-        return Verdict(stage, "stale", ["the model has learned from images that are held out"])
+        return StageStatus(stage, "stale", ["the model has learned from images that are held out"])
     if vanished:
-        return Verdict(stage, "unverified", [f"cannot read {listing(vanished)}"])
+        return StageStatus(stage, "unverified", [f"cannot read {listing(vanished)}"])
     if not (fixes := missed_revisions(workspace, stage.name, record)):
-        return Verdict(stage, "fresh")
+        return StageStatus(stage, "fresh")
     if stage.output in ("dataset", "features", "triples", "graphs") and _has_trained(workspace):
         way_out = f"it is kept for the models trained on it, until `capt {stage.name} --force`"
-        return Verdict(stage, "outdated", [*fixes, way_out])
-    return Verdict(stage, "stale", fixes, frozenset(SPLITS), revised=True)
+        return StageStatus(stage, "outdated", [*fixes, way_out])
+    return StageStatus(stage, "stale", fixes, frozenset(SPLITS), revised=True)
 
 
 def _has_trained(workspace: Workspace) -> bool:
@@ -139,22 +141,22 @@ def _has_trained(workspace: Workspace) -> bool:
     return any(model.exists() or state_path(model).exists() for model in models)
 
 
-def _assess_missing(workspace: Workspace, stage: Stage, wanted: Origin) -> Verdict:
+def _assess_missing(workspace: Workspace, stage: Stage, wanted: Provenance) -> StageStatus:
     if stage.kind == "extraction" and has_parts(workspace.path(stage.output)):
         destroys = _would_destroy(workspace, stage, wanted)
         saved = "some features are saved" + ", but were made with other settings" * destroys
-        return Verdict(stage, "missing", [saved], frozenset(SPLITS if destroys else ()), destroys)
+        return StageStatus(stage, "missing", [saved], frozenset(SPLITS if destroys else ()), destroys)
     head = read_state_head(state_path(workspace.path(stage.output))) if stage.kind == "training" else None
     if head is None:
-        return Verdict(stage, "missing")
+        return StageStatus(stage, "missing")
     recorded, position = head
     reasons = differences(recorded, without_epochs(wanted))
     saved = f"training is saved after {position}"
     destroys = _would_destroy(workspace, stage, wanted)
-    return Verdict(stage, "missing", [saved, *reasons], frozenset(SPLITS if destroys else ()), destroys)
+    return StageStatus(stage, "missing", [saved, *reasons], frozenset(SPLITS if destroys else ()), destroys)
 
 
-def differences(recorded: Origin, wanted: Origin) -> list[str]:
+def differences(recorded: Provenance, wanted: Provenance) -> list[str]:
     """Changed settings, or else changed inputs. An input that has vanished is not known to differ."""
     if changed := setting_differences(recorded.settings, wanted.settings):
         return changed
@@ -188,12 +190,14 @@ def outdated_images(workspace: Workspace, artifact: str) -> tuple[list[str], lis
     return outdated, [id for id, key in wanted.items() if key is None and id in features]
 
 
-def without_epochs(origin: Origin) -> Origin:
+def without_epochs(provenance: Provenance) -> Provenance:
     """What a training state must match in order to be continued."""
-    return Origin({k: v for k, v in origin.settings.items() if not k.endswith(".epochs")}, origin.inputs)
+    return Provenance(
+        {k: v for k, v in provenance.settings.items() if not k.endswith(".epochs")}, provenance.inputs
+    )
 
 
-def continues(state: Path, wanted: Origin, epochs: int) -> bool:
+def continues(state: Path, wanted: Provenance, epochs: int) -> bool:
     """Whether training towards `wanted`, for so many epochs, can go on from this state file."""
     head = read_state_head(state)
     return (
@@ -203,7 +207,7 @@ def continues(state: Path, wanted: Origin, epochs: int) -> bool:
     )
 
 
-def _would_destroy(workspace: Workspace, stage: Stage, wanted: Origin) -> bool:
+def _would_destroy(workspace: Workspace, stage: Stage, wanted: Provenance) -> bool:
     path = workspace.path(stage.output)
     if stage.kind == "training":
         return not continues(state_path(path), wanted, wanted.settings[f"{stage.output}.epochs"])

@@ -16,7 +16,7 @@ from ...artifacts.feature_formats.imports import open_stores
 from ...artifacts.storage.files import check_sizes, read_users_text
 from ...artifacts.storage.hashes import hash_files
 from ...artifacts.storage.parts import parts_folder
-from ...artifacts.storage.record import Origin, digest_of, digest_of_items
+from ...artifacts.storage.record import Provenance, digest_of, digest_of_items
 from ...artifacts.triples import read_triples_record
 from ...core.errors import InputError
 from ...core.text.lexicon import Lexicon, builtin_lexicon, parse_lexicon
@@ -56,7 +56,7 @@ def file_digests(workspace: Workspace, files: Mapping[str, Path | None]) -> dict
     return {key: digests[str(path)] for key, path in named.items()}
 
 
-def prepare_origin(workspace: Workspace) -> Origin:
+def prepare_provenance(workspace: Workspace) -> Provenance:
     data = workspace.settings.data
     paths = {f"data.{key}": path for key, path in (data.sources | {"boxes": data.boxes}).items() if path}
     if data.images and not data.captions:  # It may be what holds the captions.
@@ -65,7 +65,7 @@ def prepare_origin(workspace: Workspace) -> Origin:
     folders = {key: _folder_digest(workspace, path) for key, path in paths.items() if path.is_dir()}
     settings = workspace.settings.flat("data", "captions", "images", "train", "val", "test", "boxes")
     chosen = {key: value for key, value in settings.items() if value is not None}
-    return Origin(chosen, file_digests(workspace, paths) | folders)
+    return Provenance(chosen, file_digests(workspace, paths) | folders)
 
 
 def _folder_digest(workspace: Workspace, folder: Path) -> str:
@@ -76,20 +76,20 @@ def _folder_digest(workspace: Workspace, folder: Path) -> str:
     return digest_of([contents.images, file_digests(workspace, texts)])
 
 
-def synthesize_origin(workspace: Workspace) -> Origin:
-    return Origin(workspace.settings.synthesize.shaping)
+def synthesize_provenance(workspace: Workspace) -> Provenance:
+    return Provenance(workspace.settings.synthesize.shaping)
 
 
-def features_origin(workspace: Workspace) -> Origin:
+def features_provenance(workspace: Workspace) -> Provenance:
     features = workspace.settings.features
     if features.imports:  # Which files they came from does not count: a model fits any of its width.
-        return Origin({"features.boxes": IMPORTED, "features.width": imported_width(workspace)})
+        return Provenance({"features.boxes": IMPORTED, "features.width": imported_width(workspace)})
     detecting = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]
     by_boxes = {"detr": ["detr_model", *detecting], "faster-rcnn": detecting, "grid": ["grid"], "dataset": []}
     used = ["boxes", *by_boxes[features.boxes], "encoder", "whole_image", "pool", "map_size"]
     used += [] if features.encoder == "detector" else ["encoder_size"]
     weights = features.faster_rcnn_weights if features.boxes == "faster-rcnn" else None
-    return Origin(
+    return Provenance(
         {f"features.{key}": getattr(features, key) for key in used},
         file_digests(workspace, {"features.faster_rcnn_weights": weights}),
     )
@@ -132,7 +132,7 @@ def lexicon_of(workspace: Workspace) -> Lexicon:
     return parse_lexicon(read_users_text(path, workspace.settings.data.encoding), str(path))
 
 
-def triples_origin(workspace: Workspace) -> Origin:
+def triples_provenance(workspace: Workspace) -> Provenance:
     from ...core.text.stanza_models import model_files
 
     triples = workspace.settings.triples
@@ -145,18 +145,18 @@ def triples_origin(workspace: Workspace) -> Origin:
             files = {str(path): path for path in model_files(triples.model_dir, triples.package)}
             inputs["stanza's model"] = digest_of(sorted(map(str, file_digests(workspace, files).values())))
     settings = workspace.settings.flat("triples", "model_dir", "lexicon", "package")
-    return Origin(settings | learning_from_validation(workspace), inputs)
+    return Provenance(settings | learning_from_validation(workspace), inputs)
 
 
 # Beyond its origin, the shards of a stage must agree on the list that they divide, and on these settings.
 
 
-def synthesize_shares(workspace: Workspace) -> Origin:
+def synthesize_shares(workspace: Workspace) -> Provenance:
     folder = workspace.settings.synthesize.images
-    return Origin({"synthesize.images": folder and str(folder.resolve())})
+    return Provenance({"synthesize.images": folder and str(folder.resolve())})
 
 
-def features_shares(workspace: Workspace) -> Origin:
+def features_shares(workspace: Workspace) -> Provenance:
     features = workspace.settings.features
     settings = {
         "features.labels": features.labels,
@@ -165,7 +165,7 @@ def features_shares(workspace: Workspace) -> Origin:
         "features.imports": [path.name for path in features.imports],
     }
     images = ((e.name, e.file, e.split, e.boxes, e.labels) for e in workspace.dataset().entries)
-    return Origin(settings, _list_of(images))
+    return Provenance(settings, _list_of(images))
 
 
 def learning_from_validation(workspace: Workspace) -> dict[str, object]:
@@ -174,18 +174,18 @@ def learning_from_validation(workspace: Workspace) -> dict[str, object]:
     return {"model.train_on": train_on} if "val" in train_on else {}
 
 
-def triples_shares(workspace: Workspace) -> Origin:
+def triples_shares(workspace: Workspace) -> Provenance:
     splits = [*workspace.settings.model.train_on, "val"]
-    return Origin({}, _list_of(entry.name for split in splits for entry in workspace.entries(split)))
+    return Provenance({}, _list_of(entry.name for split in splits for entry in workspace.entries(split)))
 
 
-def graphs_shares(workspace: Workspace) -> Origin:
+def graphs_shares(workspace: Workspace) -> Provenance:
     rows = workspace.features().rows
-    return Origin({}, {"the features": digest_of_items((id, row.digest) for id, row in rows.items())})
+    return Provenance({}, {"the features": digest_of_items((id, row.digest) for id, row in rows.items())})
 
 
-def decode_shares(workspace: Workspace) -> Origin:
-    return Origin({}, _list_of(entry.name for entry in workspace.entries(workspace.selection)))
+def decode_shares(workspace: Workspace) -> Provenance:
+    return Provenance({}, _list_of(entry.name for entry in workspace.entries(workspace.selection)))
 
 
 def _list_of(images: Iterable[object]) -> dict[str, str | None]:

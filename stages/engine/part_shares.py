@@ -8,7 +8,7 @@ from ...artifacts.features import LeftOut
 from ...artifacts.storage.parts import PartReader, PartWriter
 from ...artifacts.storage.record import Format
 from ...core.errors import InputError
-from .context import Job
+from .context import StageContext
 
 
 @dataclass
@@ -24,13 +24,13 @@ class Extracted:
     """What the rows of imported files are called, for the message if none is any image's."""
 
 
-def part_writer(job: Job, format: Format, redone: Iterable[str] = ()) -> PartWriter:
+def part_writer(context: StageContext, format: Format, redone: Iterable[str] = ()) -> PartWriter:
     """A job that starts afresh uses no part of the present index.
 
     A part is named after its content, so the parts that are `redone` may have the names of old ones.
     """
     redo: Container[str] = ()
-    if job.afresh:
+    if context.afresh:
         with suppress(InputError):
-            redo = PartReader(job.out, format).part_sizes.keys() - set(redone)
-    return PartWriter(job.out, format, job.origin, redo)
+            redo = PartReader(context.out, format).part_sizes.keys() - set(redone)
+    return PartWriter(context.out, format, context.provenance, redo)

@@ -11,31 +11,31 @@ from ..prepare.building import build_dataset
 from ..workspace import Workspace
 from .catalog import STAGES, Stage, pipeline
 from .consistency import MADE_FROM, check_images
-from .freshness import State, Verdict, assess, describe, outdated_images
+from .freshness import StageStatus, State, assess, describe, outdated_images
 
 
-def plan(workspace: Workspace, until: str | None) -> tuple[list[Verdict], Workspace]:
-    verdicts: dict[str, Verdict] = {}
+def plan(workspace: Workspace, until: str | None) -> tuple[list[StageStatus], Workspace]:
+    statuses: dict[str, StageStatus] = {}
     outdated: dict[str, list[str]] = {}
     for stage in _stages(workspace, until):
         if stage.name == "score" and _uncaptioned(workspace):
             continue
         if _is_given(workspace, stage):
-            verdict = Verdict(stage, "given", [str(workspace.path(stage.output))])
-            outdated |= _outdated_in_given(workspace, stage.output, verdicts)
+            status = StageStatus(stage, "given", [str(workspace.path(stage.output))])
+            outdated |= _outdated_in_given(workspace, stage.output, statuses)
         else:
-            verdict = _with_upstream(workspace, assess(workspace, stage), verdicts)
-            verdict = _with_given(workspace, verdict, outdated)
-        if stage.name == "prepare" and verdict.due:
+            status = _with_upstream(workspace, assess(workspace, stage), statuses)
+            status = _with_given(workspace, status, outdated)
+        if stage.name == "prepare" and status.due:
             # Preparing is cheap, so do it in memory and see exactly what the new dataset changes.
             with suppress(InputError):
                 dataset = build_dataset(workspace, SILENT)
-                workspace, verdict = (
+                workspace, status = (
                     replace(workspace, expected_dataset=dataset),
-                    replace(verdict, changes=frozenset()),
+                    replace(status, changes=frozenset()),
                 )
-        verdicts[stage.output] = verdict
-    return list(verdicts.values()), workspace
+        statuses[stage.output] = status
+    return list(statuses.values()), workspace
 
 
 def _stages(workspace: Workspace, until: str | None) -> list[Stage]:
@@ -61,7 +61,7 @@ def _is_given(workspace: Workspace, stage: Stage) -> bool:
 
 
 def _outdated_in_given(
-    workspace: Workspace, artifact: str, earlier: dict[str, Verdict]
+    workspace: Workspace, artifact: str, earlier: dict[str, StageStatus]
 ) -> dict[str, list[str]]:
     """The images that given features or graphs lack, unless this run is about to change what it asks for."""
     if artifact in MADE_FROM:
@@ -72,19 +72,19 @@ def _outdated_in_given(
     return {}
 
 
-def _with_given(workspace: Workspace, verdict: Verdict, outdated: dict[str, list[str]]) -> Verdict:
+def _with_given(workspace: Workspace, status: StageStatus, outdated: dict[str, list[str]]) -> StageStatus:
     try:
         for artifact in filter(outdated.get, outdated):
-            check_images(workspace, verdict.stage, artifact, outdated[artifact])
+            check_images(workspace, status.stage, artifact, outdated[artifact])
     except InputError as error:
-        state: State = "missing" if verdict.state == "missing" else "stale"
+        state: State = "missing" if status.state == "missing" else "stale"
         cause = str(error).split(". ")[0]
-        return replace(verdict, state=state, reasons=[cause], changes=frozenset(SPLITS), obstacle=str(error))
-    return verdict
+        return replace(status, state=state, reasons=[cause], changes=frozenset(SPLITS), obstacle=str(error))
+    return status
 
 
-def _with_upstream(workspace: Workspace, verdict: Verdict, earlier: dict[str, Verdict]) -> Verdict:
-    stage = verdict.stage
+def _with_upstream(workspace: Workspace, status: StageStatus, earlier: dict[str, StageStatus]) -> StageStatus:
+    stage = status.stage
     whole = {"features": ["dataset"], "graphs": ["features"]}.get(stage.output, [])
     changing: dict[str, frozenset[str]] = {}
     for facet in [*stage.facets(workspace), *whole]:
@@ -93,17 +93,17 @@ def _with_upstream(workspace: Workspace, verdict: Verdict, earlier: dict[str, Ve
         if source and source.changes and (split in source.changes or split not in SPLITS):
             changing[facet] = source.changes if facet in whole else frozenset(SPLITS)
     if not changing:
-        return verdict
+        return status
     output = workspace.path(stage.output)
     trained = stage.kind == "training" and (output.exists() or state_path(output).exists())
-    return Verdict(
+    return StageStatus(
         stage,
-        "missing" if verdict.state == "missing" else "stale",
-        verdict.reasons
-        if verdict.due and not trained
-        else [*verdict.reasons * verdict.due, _will_change(changing)],
-        verdict.changes.union(*changing.values()),
-        verdict.destroys or trained,
+        "missing" if status.state == "missing" else "stale",
+        status.reasons
+        if status.due and not trained
+        else [*status.reasons * status.due, _will_change(changing)],
+        status.changes.union(*changing.values()),
+        status.destroys or trained,
     )
 
 
@@ -115,7 +115,7 @@ def why_stale(workspace: Workspace, stage: Stage) -> str | None:
     """For a stage that has done all it can alone: whether what it reads is itself out of date."""
     with suppress(InputError):
         *earlier, own = plan(replace(workspace, images_only=False), stage.name)[0]
-        for first in [verdict for verdict in earlier if own.due and verdict.due and verdict.changes]:
+        for first in [status for status in earlier if own.due and status.due and status.changes]:
             path, reasons = workspace.path(first.stage.output), "; ".join(first.reasons)
             return f"it comes from {path}, which is out of date ({reasons}). `capt run` makes both again"
     return None

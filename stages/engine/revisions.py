@@ -12,7 +12,7 @@ from ...artifacts.image_folder import is_file
 from ...artifacts.storage.files import read_json, write_json
 from ...artifacts.storage.record import Record, digest_of
 from ...core.errors import CaptError, InputError
-from ...core.metrics.language import Tokenizer
+from ...core.metrics.language import ScoringTokenizer
 from ...core.progress import SILENT
 from ..prepare.building import build_dataset
 from ..trained.learned import learned_in_dataset
@@ -63,7 +63,7 @@ def _has_reduced_clauses(workspace: Workspace) -> bool:
 
 def _is_tokenised_otherwise(workspace: Workspace) -> bool:
     references = [caption for entry in workspace.entries(workspace.selection) for caption in entry.captions]
-    composes = Tokenizer.suited_to(references, workspace.settings.score.characters).composes
+    composes = ScoringTokenizer.suited_to(references, workspace.settings.score.characters).composes
     return composes and not all(map(str.isascii, references))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ...artifacts.checkpoints import read_state_head, state_path
-from ...artifacts.storage.files import sole_writer
+from ...artifacts.storage.files import file_lock
 from ...artifacts.storage.shards import ShardSet
 from ...core.errors import CaptError, InputError, listing
 from ...core.progress import QUIET, Progress
@@ -17,16 +17,16 @@ from ...core.shard import Shard
 from ...core.signals import unless_late
 from ..workspace import Workspace
 from . import sharding
-from .catalog import STAGES, Stage, unused_because, wanted_origin
+from .catalog import STAGES, Stage, unused_because, wanted_provenance
 from .consistency import check_inputs
-from .context import Job, Outcome
+from .context import Outcome, StageContext
 from .destination import check_destination, names_output
-from .freshness import Verdict, assess, open_shards
+from .freshness import StageStatus, assess, open_shards
 from .plan import why_stale
 from .sharding import Division
 from .usage import measured
 
-Work = Callable[[Job], list[str]]
+Work = Callable[[StageContext], list[str]]
 
 _WORK: dict[str, Work] = {}
 _DIVISIONS: dict[str, Division] = {}
@@ -107,31 +107,31 @@ def run_stage(
     if shard and shard.count > 1:
         return _run_shard(workspace, stage, shard, force, progress, remembering)
 
-    def nothing_to_do(verdict: Verdict) -> Outcome:
+    def nothing_to_do(status: StageStatus) -> Outcome:
         with remembering:
             if why := why_stale(workspace, stage):
                 return Outcome(name, path, ran=False, summary=[why], state="stale")
-            return Outcome(name, path, ran=False, summary=verdict.reasons, state=verdict.state)
+            return Outcome(name, path, ran=False, summary=status.reasons, state=status.state)
 
-    if not force and not (verdict := assess(workspace, stage)).due:
-        return nothing_to_do(verdict)
+    if not force and not (status := assess(workspace, stage)).due:
+        return nothing_to_do(status)
     check_destination(workspace, stage)
-    with unless_late(), sole_writer(path, f"capt {name}"):
+    with unless_late(), file_lock(path, f"capt {name}"):
         sharding.check_idle(path)
-        verdict = assess(workspace, stage)  # again, since the last holder may have finished meanwhile
-        if not verdict.due and not force:
-            return nothing_to_do(verdict)
-        if verdict.destroys and not force:
-            raise refusal(workspace, [verdict])
-        job = Job(
+        status = assess(workspace, stage)  # again, since the last holder may have finished meanwhile
+        if not status.due and not force:
+            return nothing_to_do(status)
+        if status.destroys and not force:
+            raise refusal(workspace, [status])
+        context = StageContext(
             workspace,
             path,
-            wanted_origin(workspace, stage),
+            wanted_provenance(workspace, stage),
             progress,
-            afresh=verdict.revised or not verdict.due,
+            afresh=status.revised or not status.due,
         )
         with remembering, measured(name, workspace.run_dir), _loaded(stage):
-            return Outcome(name, path, ran=True, summary=_WORK[name](job))
+            return Outcome(name, path, ran=True, summary=_WORK[name](context))
 
 
 def _leaves_work(workspace: Workspace, stage: Stage, shard: Shard | None) -> Callable[[], object]:
@@ -153,28 +153,30 @@ def _run_shard(
 ) -> Outcome:
     path, who = workspace.path(stage.output), f"capt {stage.name} --shard {shard}"
 
-    def nothing_to_do(verdict: Verdict) -> Outcome:
+    def nothing_to_do(status: StageStatus) -> Outcome:
         with remembering:
-            return Outcome(stage.name, path, ran=False, summary=verdict.reasons, state=verdict.state)
+            return Outcome(stage.name, path, ran=False, summary=status.reasons, state=status.state)
 
-    if not force and not open_shards(workspace, stage) and not (verdict := assess(workspace, stage)).due:
-        return nothing_to_do(verdict)
+    if not force and not open_shards(workspace, stage) and not (status := assess(workspace, stage)).due:
+        return nothing_to_do(status)
     check_destination(workspace, stage)
     terms = sharding.terms_of(workspace, stage, shard.count)
     with ExitStack() as stack:
         with sharding.entering(path, who):
             if (shards := sharding.set_to_enter(path, terms)) is None:
-                verdict = assess(workspace, stage)  # again, since a set may have been joined meanwhile
-                if not verdict.due and not force:
-                    return nothing_to_do(verdict)
+                status = assess(workspace, stage)  # again, since a set may have been joined meanwhile
+                if not status.due and not force:
+                    return nothing_to_do(status)
                 sharding.check_may_begin(path, terms, shard, force)
-                if verdict.destroys and not force:
-                    raise refusal(workspace, [verdict])
-                shards = ShardSet.begin(path, replace(terms, afresh=verdict.revised or not verdict.due))
+                if status.destroys and not force:
+                    raise refusal(workspace, [status])
+                shards = ShardSet.begin(path, replace(terms, afresh=status.revised or not status.due))
             stack.enter_context(sharding.working(path, shard, who))
-        job = Job(workspace, path, wanted_origin(workspace, stage), progress, shards.terms.afresh)
+        context = StageContext(
+            workspace, path, wanted_provenance(workspace, stage), progress, shards.terms.afresh
+        )
         with remembering, measured(stage.name, workspace.run_dir, shard), _loaded(stage):
-            summary, whole = _DIVISIONS[stage.name].as_shard(job, shards, shard)
+            summary, whole = _DIVISIONS[stage.name].as_shard(context, shards, shard)
         return Outcome(stage.name, path, ran=True, summary=summary, whole=whole)
 
 
@@ -190,12 +192,12 @@ def _loaded(stage: Stage) -> Iterator[None]:
         raise CaptError(f"{stage.name} ran out of memory. {way_out}.") from error
 
 
-def refusal(workspace: Workspace, verdicts: list[Verdict]) -> InputError:
-    files = listing(workspace.path(verdict.stage.output) for verdict in verdicts)
+def refusal(workspace: Workspace, statuses: list[StageStatus]) -> InputError:
+    files = listing(workspace.path(status.stage.output) for status in statuses)
     kept = (
-        ", which keeps each previous checkpoint" if any(v.stage.kind == "training" for v in verdicts) else ""
+        ", which keeps each previous checkpoint" if any(v.stage.kind == "training" for v in statuses) else ""
     )
     return InputError(
-        f"This would replace {files}: {listing(verdicts[0].reasons)}. "
+        f"This would replace {files}: {listing(statuses[0].reasons)}. "
         f"Use another --run-dir, or go ahead with --force{kept}."
     )

@@ -16,15 +16,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ...artifacts.storage.files import sole_writer
+from ...artifacts.storage.files import file_lock
 from ...artifacts.storage.shards import Rows, RowStream, ShardSet, Terms
 from ...artifacts.storage.turns import in_turn
 from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, listing
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, STOPPED, stop_requests
 from ..workspace import Workspace
-from .catalog import STAGES, Stage, shared_origin
-from .context import Job
+from .catalog import STAGES, Stage, shared_provenance
+from .context import StageContext
 from .freshness import differences
 
 T = TypeVar("T")
@@ -54,8 +54,8 @@ class Share:
         return self.shard.take(items, self.shards.terms.block)
 
 
-Work = Callable[[Job, Share], Batches]
-Join = Callable[[Job, Sequence[RowStream]], list[str]]
+Work = Callable[[StageContext, Share], Batches]
+Join = Callable[[StageContext, Sequence[RowStream]], list[str]]
 """Writes the artifact from each shard's rows, and returns lines of summary."""
 
 
@@ -67,41 +67,41 @@ class Division:
     work: Work
     join: Join
 
-    def __call__(self, job: Job) -> list[str]:
+    def __call__(self, context: StageContext) -> list[str]:
         """Without `--shard`, and under the output's lock: all that is left to do."""
-        shards = self._to_finish(job)
-        job = replace(job, afresh=shards.terms.afresh)
+        shards = self._to_finish(context)
+        context = replace(context, afresh=shards.terms.afresh)
         with _on_failure(lambda: _leave(shards)):
             for shard in shards.unfinished():
-                self._work(job, shards, shard)
-        return self._join(job, shards)
+                self._work(context, shards, shard)
+        return self._join(context, shards)
 
-    def as_shard(self, job: Job, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
+    def as_shard(self, context: StageContext, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
         """Under the shard's own lock. Returns lines of summary, and whether it has joined the set."""
         if shard in shards.unfinished():
             with _on_failure(lambda: _leave_as_shard(shards, shard)):
-                self._work(job, shards, shard)
+                self._work(context, shards, shard)
         # Each shard looks after it has finished, and one at a time, so exactly one finds the set complete.
-        with _door(job.out):
+        with _door(context.out):
             finished = f"shard {shard} has finished"
-            if ShardSet.read(job.out) != shards:
-                return [f"{finished}, and another has written {job.out}"], False
+            if ShardSet.read(context.out) != shards:
+                return [f"{finished}, and another has written {context.out}"], False
             if shards.unfinished():
                 return [f"{finished}; {shards}"], False
-            with in_turn(job.out, f"capt {self.stage}"):
-                return [f"{finished}, as the last", *self._join(job, shards)], True
+            with in_turn(context.out, f"capt {self.stage}"):
+                return [f"{finished}, as the last", *self._join(context, shards)], True
 
-    def _to_finish(self, job: Job) -> ShardSet:
-        shards, terms = ShardSet.read(job.out), terms_of(job.workspace, STAGES[self.stage], count=1)
-        if shards and not (unlike := differences(shards.terms.origin, terms.origin)):
-            if shards.count > 1 or shards.terms.afresh == job.afresh:
+    def _to_finish(self, context: StageContext) -> ShardSet:
+        shards, terms = ShardSet.read(context.out), terms_of(context.workspace, STAGES[self.stage], count=1)
+        if shards and not (unlike := differences(shards.terms.provenance, terms.provenance)):
+            if shards.count > 1 or shards.terms.afresh == context.afresh:
                 return shards
         elif shards and shards.count > 1:
-            job.progress.note(f"The shards in {shards.folder} are dropped: {listing(unlike)}.")
-        return ShardSet.begin(job.out, replace(terms, afresh=job.afresh))
+            context.progress.note(f"The shards in {shards.folder} are dropped: {listing(unlike)}.")
+        return ShardSet.begin(context.out, replace(terms, afresh=context.afresh))
 
-    def _work(self, job: Job, shards: ShardSet, shard: Shard) -> None:
-        with closing(self.work(job, Share(shards, shard))) as batches:
+    def _work(self, context: StageContext, shards: ShardSet, shard: Shard) -> None:
+        with closing(self.work(context, Share(shards, shard))) as batches:
             # While networks load there is nothing to save, so a signal acts at once until the first batch.
             rows, saved_at = dict(next(batches, {})), time.monotonic()
             with stop_requests() as stop:
@@ -122,9 +122,9 @@ class Division:
                 batches.close()  # This closes its part, which a second signal must not cut short.
                 raise StoppedEarly(STOPPED if stop.signalled else OUT_OF_TIME)
 
-    def _join(self, job: Job, shards: ShardSet) -> list[str]:
+    def _join(self, context: StageContext, shards: ShardSet) -> list[str]:
         try:
-            summary = self.join(job, [shards.rows(shard) for shard in shards.shards])
+            summary = self.join(context, [shards.rows(shard) for shard in shards.shards])
         except InputError:
             shards.remove()  # The rows themselves are at fault, and would be refused again after any mending.
             raise
@@ -133,8 +133,11 @@ class Division:
 
 
 def terms_of(workspace: Workspace, stage: Stage, count: int) -> Terms:
-    origin, block = shared_origin(workspace, stage), stage.sharing.block(workspace) if stage.sharing else 1
-    return Terms(stage.name, count, block, origin.settings, origin.inputs)
+    provenance, block = (
+        shared_provenance(workspace, stage),
+        stage.sharing.block(workspace) if stage.sharing else 1,
+    )
+    return Terms(stage.name, count, block, provenance.settings, provenance.inputs)
 
 
 def set_to_enter(out: Path, terms: Terms) -> ShardSet | None:
@@ -161,19 +164,19 @@ def check_may_begin(out: Path, terms: Terms, shard: Shard, force: bool) -> None:
 def _unlike(theirs: Terms, mine: Terms) -> list[str]:
     if theirs.count != mine.count:
         return [f"they are a set of {theirs.count:,}"]
-    return differences(theirs.origin, mine.origin)
+    return differences(theirs.provenance, mine.provenance)
 
 
 @contextmanager
 def entering(out: Path, who: str) -> Iterator[None]:
-    with _door(out), sole_writer(out, who):
+    with _door(out), file_lock(out, who):
         yield
 
 
 def working(out: Path, shard: Shard, who: str) -> AbstractContextManager[object]:
     """Take it while `entering`."""
     # It lies outside the set's folder, which is removed while other shards are still on their way out.
-    return sole_writer(out.with_name(f"shard-{shard.name}-of-{out.name}"), who)
+    return file_lock(out.with_name(f"shard-{shard.name}-of-{out.name}"), who)
 
 
 def check_idle(out: Path) -> None:

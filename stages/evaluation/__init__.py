@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.coco import read_boxes
-from ...artifacts.caption_formats.columns import USUAL, Wanted
+from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.sources import read_captions
 from ...artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
 from ...artifacts.storage.guard import check_output
@@ -16,7 +16,7 @@ from ...core.charts.chart import Chart
 from ...core.collector import collector_paused
 from ...core.errors import InputError, listing
 from ...core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
-from ...core.metrics.language import Tokenizer
+from ...core.metrics.language import ScoringTokenizer
 from ...core.metrics.truth import unreadable
 from ...core.progress import QUIET, Progress
 from ..settings import ScoreSettings
@@ -26,17 +26,21 @@ FEW_IMAGES = 200
 """Below this, CIDEr's document frequencies get a warning."""
 
 
-class Benchmark:
+class Evaluator:
     """The images to score on, with all that the settings ask for read and prepared."""
 
     def __init__(
-        self, images: Sequence[CaptionedImage], settings: ScoreSettings, wanted: Wanted, progress: Progress
+        self,
+        images: Sequence[CaptionedImage],
+        settings: ScoreSettings,
+        options: ColumnOptions,
+        progress: Progress,
     ) -> None:
         self._settings, self._progress = settings, progress
         self._references = [image.captions for image in images]
-        self._objects = _objects(settings.instances, images, wanted) if settings.instances else None
+        self._objects = _objects(settings.instances, images, options) if settings.instances else None
         self._charts = _charts(images, progress)
-        self.corpus = _training_images(settings.frequencies, wanted) if settings.frequencies else None
+        self.corpus = _training_images(settings.frequencies, options) if settings.frequencies else None
         self._scorer = Scorer(
             self._references,
             settings.metrics,
@@ -108,18 +112,18 @@ def _few_images(images: int) -> str:
     return f"CIDEr takes its document frequencies from {effect}. Name a larger corpus with --frequencies."
 
 
-def _training_images(path: Path, wanted: Wanted) -> list[list[str]]:
+def _training_images(path: Path, options: ColumnOptions) -> list[list[str]]:
     """The captions of a file's training split, or all of them if it has no such split."""
-    images = [image for image in read_captions(path, wanted) if image.captions]
+    images = [image for image in read_captions(path, options) if image.captions]
     if not images:
         raise InputError(f"{path} holds no captions. Give the file that has the training captions.")
     return [image.captions for image in [i for i in images if i.split == "train"] or images]
 
 
-def _objects(path: Path, images: Sequence[CaptionedImage], wanted: Wanted) -> list[list[str]]:
-    if Tokenizer.suited_to(text for image in images for text in image.captions).characters:
+def _objects(path: Path, images: Sequence[CaptionedImage], options: ColumnOptions) -> list[list[str]]:
+    if ScoringTokenizer.suited_to(text for image in images for text in image.captions).characters:
         raise InputError("CHAIR is for English, and the references are not. Leave out --instances.")
-    boxes = read_boxes(path, wanted.encoding)
+    boxes = read_boxes(path, options.encoding)
     if missing := [image.id for image in images if str(image.id) not in boxes]:
         raise InputError(
             f"{path} does not list {len(missing):,} of the images to score: {listing(missing)}. "
@@ -151,7 +155,7 @@ def _charts(images: Sequence[CaptionedImage], progress: Progress) -> list[Chart 
 class Scored(NamedTuple):
     system: System
     references: ReferenceSet
-    benchmark: Benchmark
+    evaluator: Evaluator
     scores: Scores
     """With a row for each of the system's results."""
 
@@ -160,17 +164,17 @@ def scored(system: System, references: ReferenceSet, settings: ScoreSettings, pr
     if settings.per_image:
         check_per_image_name(settings.per_image)
     images = [references.images[place] for place in system.results]
-    benchmark = Benchmark(images, settings, references.wanted, progress)
-    scores = benchmark.score([result.caption for result in system.results.values()])
-    return Scored(system, references, benchmark, scores)
+    evaluator = Evaluator(images, settings, references.options, progress)
+    scores = evaluator.score([result.caption for result in system.results.values()])
+    return Scored(system, references, evaluator, scores)
 
 
 def report_on(found: Scored, settings: ScoreSettings) -> Report:
     """Also writes the per-image file, if the settings name one."""
-    system, references, benchmark, scores = found
+    system, references, evaluator, scores = found
     training = references.training or None
     if settings.train:
-        training = [text for texts in _training_images(settings.train, references.wanted) for text in texts]
+        training = [text for texts in _training_images(settings.train, references.options) for text in texts]
     captions = [result.caption for result in system.results.values()]
     if settings.per_image:
         write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
@@ -183,13 +187,13 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
     return Report(
         metrics=metrics,
         images=len(captions),
-        signature=benchmark.signature(settings.intervals),
+        signature=evaluator.signature(settings.intervals),
         intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
         confidence=settings.confidence if settings.intervals else None,
-        diagnostics=diagnose(captions, training, benchmark.tokenizer),
+        diagnostics=diagnose(captions, training, evaluator.tokenizer),
         uncaptioned=len(references.images) - len(system.captioned),
         unreferenced=len(system.captioned) - len(captions),
-        corpus_images=len(benchmark.corpus) if benchmark.corpus else None,
+        corpus_images=len(evaluator.corpus) if evaluator.corpus else None,
         trained_on=system.trained_on(system.results),
     )
 
@@ -200,13 +204,13 @@ def evaluate(
     references: Path,
     settings: ScoreSettings | None = None,
     *,
-    wanted: Wanted = USUAL,
+    options: ColumnOptions = USUAL,
     progress: Progress = QUIET,
 ) -> Report:
     """Scores a file of results against a file of references."""
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
-    reference_set = ReferenceSet.read(references, settings, wanted, progress)
+    reference_set = ReferenceSet.read(references, settings, options, progress)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
     return report_on(scored(system, reference_set, settings, progress), settings)

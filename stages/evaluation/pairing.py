@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...artifacts.caption_formats.captioned import CaptionedImage
-from ...artifacts.caption_formats.columns import USUAL, Wanted
+from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.results import Result, one_each, read_results
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.captions import read_learned
@@ -26,24 +26,26 @@ class ReferenceSet:
     training: Sequence[str]
     """The captions of the training split, if the file has one."""
     way_out: str = "Give the references that belong with these results."
-    wanted: Wanted = USUAL
+    options: ColumnOptions = USUAL
     """How the user's files are read."""
 
     @classmethod
-    def read(cls, path: Path, settings: ScoreSettings, wanted: Wanted, progress: Progress) -> "ReferenceSet":
-        source = read_source(path, wanted)
+    def read(
+        cls, path: Path, settings: ScoreSettings, options: ColumnOptions, progress: Progress
+    ) -> "ReferenceSet":
+        source = read_source(path, options)
         images = source.images
         if flagged := sum(image.flagged for image in images):
             progress.note(f"Leaving out {flagged:,} references marked is_rejected or is_precanned.")
         if not (settings.train or settings.frequencies):  # Columns may be meant for those.
-            wanted.check_heeded(source.choices, str(path))
+            options.check_heeded(source.choices, str(path))
         captions, removed = plain_references([caption for image in images for caption in image.captions])
         if removed:
             progress.warn(f"The references of {path} are taken without {', and '.join(removed)}.")
             rest = iter(captions)
             images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
         training = [text for image in images if image.split == "train" for text in image.captions]
-        return cls(str(path), images, training, wanted=wanted)
+        return cls(str(path), images, training, options=options)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class System:
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
     """Any system's results, as words alone."""
-    results = read_results(path, references.wanted.encoding)
+    results = read_results(path, references.options.encoding)
     try:
         captions, removed = plain_results(
             [result.caption for result in results],

@@ -11,31 +11,31 @@ from ...artifacts.features import LeftOut, regions_as_arrays
 from ...artifacts.storage.parts import PartWriter, parts_folder
 from ...artifacts.storage.turns import in_turn
 from ...core.errors import InputError, counted, listing
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.part_shares import Extracted
 from ..engine.sharding import Batches
-from .import_matching import Matches, match_rows, present_imports
+from .import_matching import RowMatches, match_rows, present_imports
 
 
 def import_features(
-    job: Job, entries: list[Entry], writer: PartWriter, found: Extracted, begun: bool
+    context: StageContext, entries: list[Entry], writer: PartWriter, found: Extracted, begun: bool
 ) -> Batches:
     """Once an import has `begun`, a file may be removed."""
-    settings, keys = job.settings.features, found.keys
-    paths = (present_imports(job.workspace) if begun else []) or settings.imports
+    settings, keys = context.settings.features, found.keys
+    paths = (present_imports(context.workspace) if begun else []) or settings.imports
     if gone := [path for path in settings.imports if path not in paths]:
-        job.progress.warn(f"{listing(gone)} does not exist. What was imported before is kept.")
+        context.progress.warn(f"{listing(gone)} does not exist. What was imported before is kept.")
     stores = open_stores(paths)
     width = common_width(stores)
     # One shard reads the files through, and the others use what it remembers of them.
-    with in_turn(parts_folder(job.out) / "import"):
-        matches = match_rows(job.workspace, stores, job.progress)
-    _tell_of(matches, job)
+    with in_turn(parts_folder(context.out) / "import"):
+        matches = match_rows(context.workspace, stores, context.progress)
+    _tell_of(matches, context)
     keys |= {entry.name: key for entry in entries if (key := matches.key(entry))}
 
     new = [id for id in matches.rows if id in keys and keys[id] not in writer]
     faults: dict[str, str] = {}
-    yield from _import(job, {keys[id]: (id, *matches.rows[id]) for id in new}, width, writer, faults)
+    yield from _import(context, {keys[id]: (id, *matches.rows[id]) for id in new}, width, writer, faults)
     found.left_out = {
         entry.name: LeftOut(key, entry.file, faults.get(key, "no imported row is for it"))
         for entry in entries
@@ -45,8 +45,8 @@ def import_features(
     found.row_names = listing(matches.strangers or matches.rows, 2)
 
 
-def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> None:
-    settings, entries = job.settings.features, job.workspace.dataset().entries
+def check_imported(context: StageContext, left_out: dict[str, LeftOut], row_names: str) -> None:
+    settings, entries = context.settings.features, context.workspace.dataset().entries
     if len(left_out) == len(entries):
         raise InputError(
             f"No image has a sound row in {listing(settings.imports)}. The rows are called {row_names}, and "
@@ -57,40 +57,40 @@ def check_imported(job: Job, left_out: dict[str, LeftOut], row_names: str) -> No
         lacking = f"No features are imported for {counted(len(left_out), 'image')}: {listing(left_out)}."
         if settings.strict:
             raise InputError(f"{lacking} Import theirs too, or set features.strict=false.")
-        job.progress.warn(f"{lacking} `capt inspect {shlex.quote(str(job.out))}` lists them all.")
+        context.progress.warn(f"{lacking} `capt inspect {shlex.quote(str(context.out))}` lists them all.")
 
 
-def _tell_of(matches: Matches, job: Job) -> None:
+def _tell_of(matches: RowMatches, context: StageContext) -> None:
     for number, fault in enumerate(matches.faults):
-        _refuse_or_skip(job, fault, number)
+        _refuse_or_skip(context, fault, number)
     if matches.doubts:
         raise InputError(f"{matches.doubts[0]}. Say which is meant: --set features.match=id, or =file.")
     if matches.repeats:
         repeats = f"{counted(len(matches.repeats), 'row')} repeating an earlier one, and left out"
-        job.progress.warn(f"{repeats}: {listing(matches.repeats, 3)}.")
+        context.progress.warn(f"{repeats}: {listing(matches.repeats, 3)}.")
     if matches.strangers:
         strangers = f"{counted(len(matches.strangers), 'row')} for no image of the dataset"
-        job.progress.note(f"{strangers}: {listing(matches.strangers, 3)}.")
+        context.progress.note(f"{strangers}: {listing(matches.strangers, 3)}.")
 
 
-def _refuse_or_skip(job: Job, fault: str, earlier: int) -> None:
-    if not job.settings.features.skip_damaged:
+def _refuse_or_skip(context: StageContext, fault: str, earlier: int) -> None:
+    if not context.settings.features.skip_damaged:
         raise InputError(f"{fault}. Mend the file, or keep the rest with --skip-damaged.")
     if earlier < 20:
-        job.progress.warn(f"{fault}. The row is skipped.")
+        context.progress.warn(f"{fault}. The row is skipped.")
 
 
 def _import(
-    job: Job,
+    context: StageContext,
     wanted: dict[str, tuple[str, Store, Item]],
     width: int,
     writer: PartWriter,
     faults: dict[str, str],
 ) -> Batches:
     """Tells in `faults` what is wrong with each row that cannot be used, by its key."""
-    labels = {entry.name: entry.labels for entry in job.workspace.dataset().entries}
+    labels = {entry.name: entry.labels for entry in context.workspace.dataset().entries}
     guesses = Counter[str]()
-    with job.progress.task("import", len(wanted), "images") as advance:
+    with context.progress.task("import", len(wanted), "images") as advance:
         for store, rows in groupby(wanted.items(), key=lambda row: row[1][1]):
             with store.reading() as read:
                 for key, (id, _, item) in rows:
@@ -101,7 +101,7 @@ def _import(
                             raise Damaged(f"its width is {found:,}, and that of the others {width:,}")
                     except Damaged as fault:
                         faults[key] = f"{item.place}, cannot be imported: {fault}"
-                        _refuse_or_skip(job, faults[key], len(faults) - 1)
+                        _refuse_or_skip(context, faults[key], len(faults) - 1)
                     else:
                         writer.add(key, regions_as_arrays(regions._replace(labels=labels[id])))
                         writer.end_batch()
@@ -109,4 +109,4 @@ def _import(
                         yield {}
     for guess, count in guesses.items():
         if guess:
-            job.progress.warn(f"The features of {counted(count, 'image')} {guess}.")
+            context.progress.warn(f"The features of {counted(count, 'image')} {guess}.")

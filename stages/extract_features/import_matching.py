@@ -19,7 +19,7 @@ from ..workspace import Workspace
 
 
 @dataclass
-class Matches:
+class RowMatches:
     rows: dict[str, tuple[Store, Item]] = field(default_factory=dict)
     """By the image's id, in the order of the files."""
     faults: list[str] = field(default_factory=list)
@@ -48,8 +48,8 @@ def imported_width(workspace: Workspace) -> int | None:
     return None
 
 
-def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress = QUIET) -> Matches:
-    matches, dataset = Matches(), workspace.dataset()
+def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress = QUIET) -> RowMatches:
+    matches, dataset = RowMatches(), workspace.dataset()
     ways = {way: (spell, _index(dataset.entries, name_of, spell)) for way, (name_of, spell) in _WAYS.items()}
     for store in stores:
         items = store.items(parts_folder(workspace.path("features")), progress)

@@ -20,7 +20,7 @@ from ...core.vision.encoders import load_encoder
 from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.origins import image_keys
 from ..engine.part_shares import Extracted, part_writer
 from ..engine.running import divided_stage
@@ -35,38 +35,38 @@ OCR_SIDE = 1500
 """A larger JPEG may be decoded at a reduced scale for OCR, down to this."""
 
 
-def _extract_share(job: Job, share: Share) -> Batches:
-    dataset, settings = job.workspace.dataset(), job.settings.features
+def _extract_share(context: StageContext, share: Share) -> Batches:
+    dataset, settings = context.workspace.dataset(), context.settings.features
     if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
         raise InputError(
-            f'features.boxes is "dataset", but {job.workspace.path("dataset")} has no boxes. '
+            f'features.boxes is "dataset", but {context.workspace.path("dataset")} has no boxes. '
             "For photographs use `-c photos`, or name an instances file with `capt prepare --boxes FILE`."
         )
-    parts_folder(job.out).mkdir(parents=True, exist_ok=True)
-    writer, entries = part_writer(job, FEATURES), list(share.of(dataset.entries))
-    held = _held(job, writer)
+    parts_folder(context.out).mkdir(parents=True, exist_ok=True)
+    writer, entries = part_writer(context, FEATURES), list(share.of(dataset.entries))
+    held = _held(context, writer)
     found = Extracted({entry.name: held[entry.name] for entry in entries if entry.name in held})
     with writer:
         if settings.imports:
-            yield from import_features(job, entries, writer, found, begun=bool(held))
+            yield from import_features(context, entries, writer, found, begun=bool(held))
         else:
-            yield from _from_images(job, share, entries, writer, found)
+            yield from _from_images(context, share, entries, writer, found)
     found.keys = {id: key for id, key in found.keys.items() if key in writer}
     found.parts = writer.parts_with(found.keys.values())
     yield {share.shard.name: vars(found)}
 
 
 @divided_stage("extract-features", _extract_share)
-def extract_features(job: Job, shares: Sequence[RowStream]) -> list[str]:
-    entries, settings = job.workspace.dataset().entries, job.settings.features
-    found = [validated(Extracted, row, job.out) for rows in shares for row in dict(rows).values()]
+def extract_features(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+    entries, settings = context.workspace.dataset().entries, context.settings.features
+    found = [validated(Extracted, row, context.out) for rows in shares for row in dict(rows).values()]
     left_out = _in_order(entries, [share.left_out for share in found])
     if settings.imports:
-        check_imported(job, left_out, found[0].row_names)
+        check_imported(context, left_out, found[0].row_names)
     else:
-        _check_most_are_sound(job, left_out)
-    writer = part_writer(job, FEATURES, [part for share in found for part in share.parts])
-    keys = {id: key for id, key in _held(job, writer).items() if id not in left_out}
+        _check_most_are_sound(context, left_out)
+    writer = part_writer(context, FEATURES, [part for share in found for part in share.parts])
+    keys = {id: key for id, key in _held(context, writer).items() if id not in left_out}
     keys |= _in_order(entries, [share.keys for share in found])
     writer.finish(keys, {"left_out": left_out, "splits_by_ocr": settings.splits_by_ocr})
 
@@ -82,26 +82,26 @@ def _in_order(entries: list[Entry], shares: list[dict[str, T]]) -> dict[str, T]:
     return {entry.name: merged[entry.name] for entry in entries if entry.name in merged}
 
 
-def _held(job: Job, writer: PartWriter) -> dict[str, str]:
+def _held(context: StageContext, writer: PartWriter) -> dict[str, str]:
     """An image that has vanished, or that this dataset does not list, keeps the features that it has."""
-    earlier = _earlier(job)
+    earlier = _earlier(context)
     return {id: row.key for id, row in (earlier.rows if earlier else {}).items() if row.key in writer}
 
 
 def _from_images(
-    job: Job, share: Share, entries: list[Entry], writer: PartWriter, found: Extracted
+    context: StageContext, share: Share, entries: list[Entry], writer: PartWriter, found: Extracted
 ) -> Batches:
-    settings, earlier, keys = job.settings.features, _earlier(job), found.keys
-    current = image_keys(job.workspace, entries, settings.boxes, settings.splits_by_ocr)
+    settings, earlier, keys = context.settings.features, _earlier(context), found.keys
+    current = image_keys(context.workspace, entries, settings.boxes, settings.splits_by_ocr)
     keys |= {id: key for id, key in current.items() if key}
     known_bad = earlier.left_out if earlier else {}
     wanted: dict[str, list[Entry]] = {}
     for entry in entries:
         key = keys.get(entry.name)
         if key is None:
-            _leave_out(job, found, entry, "", "it does not exist")
+            _leave_out(context, found, entry, "", "it does not exist")
         elif entry.name in known_bad and known_bad[entry.name].key == key:
-            _leave_out(job, found, entry, key, known_bad[entry.name].reason)
+            _leave_out(context, found, entry, key, known_bad[entry.name].reason)
         elif key not in writer:
             wanted.setdefault(key, []).append(entry)
     if not wanted:
@@ -110,30 +110,30 @@ def _from_images(
         [keys[entry.name] for entry in batch if keys.get(entry.name) in wanted]
         for batch in batched(entries, settings.batch_size)
     )
-    yield from _extract(job, share, wanted, writer.lacking(batches, str), writer, found)
+    yield from _extract(context, share, wanted, writer.lacking(batches, str), writer, found)
     found.new = sum(len(alike) for key, alike in wanted.items() if key in writer)
 
 
-def _earlier(job: Job) -> Features | None:
+def _earlier(context: StageContext) -> Features | None:
     with suppress(InputError):
-        if not job.afresh and job.workspace.features().record.origin == job.origin:
-            return job.workspace.features()
+        if not context.afresh and context.workspace.features().record.provenance == context.provenance:
+            return context.workspace.features()
     return None
 
 
-def _leave_out(job: Job, found: Extracted, entry: Entry, key: str, reason: str) -> None:
+def _leave_out(context: StageContext, found: Extracted, entry: Entry, key: str, reason: str) -> None:
     """Names the image, and ends the stage when that is not good enough."""
-    path = job.workspace.dataset().root / entry.file
-    if job.settings.features.strict:
+    path = context.workspace.dataset().root / entry.file
+    if context.settings.features.strict:
         raise InputError(f"{path} cannot be used: {reason}. Replace it, or set features.strict=false.")
     found.left_out[entry.name] = LeftOut(key, entry.file, reason)
-    _check_most_are_sound(job, found.left_out)
+    _check_most_are_sound(context, found.left_out)
     if len(found.left_out) <= 20:  # `capt inspect` lists them all
-        job.progress.warn(f"{path} is left out: {reason}.")
+        context.progress.warn(f"{path} is left out: {reason}.")
 
 
-def _check_most_are_sound(job: Job, left_out: dict[str, LeftOut]) -> None:
-    dataset = job.workspace.dataset()
+def _check_most_are_sound(context: StageContext, left_out: dict[str, LeftOut]) -> None:
+    dataset = context.workspace.dataset()
     if len(left_out) > len(dataset.entries) / 2:
         _, file, reason = next(reversed(left_out.values()))
         raise InputError(
@@ -142,29 +142,31 @@ def _check_most_are_sound(job: Job, left_out: dict[str, LeftOut]) -> None:
         )
 
 
-def _check_networks(job: Job, share: Share, probes: Probes) -> None:
+def _check_networks(context: StageContext, share: Share, probes: Probes) -> None:
     """Shards start before any part is there, on nodes that may each have their own downloads."""
     if share.shard.count > 1 and not same_networks(share.shards.first_word("networks", probes), probes):
         raise InputError(
             f"Shard {share.shard} has other pretrained weights than the first in {share.shards.folder}. "
             "Give every node the same downloads, as with one HF_HOME on the shared volume."
         )
-    with in_turn(parts_folder(job.out) / "networks.json"):
-        check_extraction(job, probes)
+    with in_turn(parts_folder(context.out) / "networks.json"):
+        check_extraction(context, probes)
 
 
 def _extract(
-    job: Job,
+    context: StageContext,
     share: Share,
     wanted: dict[str, list[Entry]],
     batches: list[list[str]],
     writer: PartWriter,
     found: Extracted,
 ) -> Batches:
-    settings, root = job.settings.features, job.workspace.dataset().root
-    extractor = build_extractor(settings, choose_hardware(job.settings.device, job.settings.precision))
-    _check_networks(job, share, probe(extractor))
-    labels_of = _label_source(job)
+    settings, root = context.settings.features, context.workspace.dataset().root
+    extractor = build_extractor(
+        settings, choose_hardware(context.settings.device, context.settings.precision)
+    )
+    _check_networks(context, share, probe(extractor))
+    labels_of = _label_source(context)
 
     def decode(key: str) -> Picture | UnreadableImage:
         entry = wanted[key][0]
@@ -177,24 +179,24 @@ def _extract(
             return reason
 
     load = in_between if extractor.hardware.device.type == "cpu" else ahead
-    job.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
-    with job.progress.task("extract", len(wanted), "images") as advance:
-        for keys, decoded in zip(batches, load(decode, batches, job.settings.workers), strict=True):
+    context.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
+    with context.progress.task("extract", len(wanted), "images") as advance:
+        for keys, decoded in zip(batches, load(decode, batches, context.settings.workers), strict=True):
             batch = dict(zip(keys, decoded, strict=True))
             pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
             for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
                 writer.add(key, regions_as_arrays(regions._replace(labels=labels_of(wanted[key][0]))))
             for key in [key for key in batch if key not in pictures]:
                 for entry in wanted[key]:
-                    _leave_out(job, found, entry, key, str(batch[key]))
+                    _leave_out(context, found, entry, key, str(batch[key]))
             writer.end_batch()
             advance(len(batch))
             if pictures:  # A stop must find some work kept, or the same command would get no further.
                 yield {}
 
 
-def _label_source(job: Job) -> Callable[[Entry], list[str]]:
-    splits, root = job.settings.features.splits_by_ocr, job.workspace.dataset().root
+def _label_source(context: StageContext) -> Callable[[Entry], list[str]]:
+    splits, root = context.settings.features.splits_by_ocr, context.workspace.dataset().root
     if not splits:
         return lambda entry: entry.labels
     read = label_reader()

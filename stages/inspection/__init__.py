@@ -198,18 +198,18 @@ _DESCRIBERS: dict[object, Callable[[Path], Description]] = {
 }
 
 
-class Sample(NamedTuple):
+class SampleCaption(NamedTuple):
     file: str
     caption: str
     reference: str
 
 
-def sample_captions(workspace: Workspace, count: int) -> list[Sample]:
+def sample_captions(workspace: Workspace, count: int) -> list[SampleCaption]:
     """Decoded captions chosen at random by the run's seed, each with its image's first reference."""
     results = read_results(workspace.path("captions"))
     entries = {entry.name: entry for entry in workspace.dataset().entries}
     return [
-        Sample(entry.file, result.caption, next(iter(entry.captions), ""))
+        SampleCaption(entry.file, result.caption, next(iter(entry.captions), ""))
         for result in random.Random(workspace.settings.seed).sample(results, min(count, len(results)))
         if (entry := entries.get(str(result.id)))
     ]

@@ -12,7 +12,7 @@ from ...core.training.recall import recalled
 from .graph_sources import Sources
 
 
-class Counts(NamedTuple):
+class RecallCounts(NamedTuple):
     """Of one image's distinct triples."""
 
     stated: int
@@ -35,7 +35,7 @@ def count_recall(
     splits: Mapping[str, Sequence[str]],
     train_on: Collection[str],
     progress: Progress,
-) -> dict[str, list[Counts]]:
+) -> dict[str, list[RecallCounts]]:
     """For each split, its images that have parsed captions. Features are read once; only bags are kept."""
     card, weights, parsed = sources.detector.card, sources.detector.weights(), sources.triples.images
     maker = BagMaker(
@@ -57,12 +57,12 @@ def count_recall(
                 baseline.learn(graphs[id].names, bags)
             advance(1)
 
-    counts: dict[str, list[Counts]] = {split: [] for split in splits}
+    counts: dict[str, list[RecallCounts]] = {split: [] for split in splits}
     with progress.task("recall", len(split_of), "images") as advance:
         for id, split in split_of.items():
             graph, bags = graphs[id], [bag for bag in stated[id].bags if not bag.empty]
             guessed = baseline.edges(graph.names, len(graph.edges))
             found = recalled(bags, graph.edges), recalled(bags, guessed)
-            counts[split].append(Counts(stated[id].triples, len(stated[id].bags), len(bags), *found))
+            counts[split].append(RecallCounts(stated[id].triples, len(stated[id].bags), len(bags), *found))
             advance(1)
     return counts

@@ -9,9 +9,9 @@ from ...artifacts.graphs import Graphs
 from ...artifacts.storage.shards import ShardSet
 from ...core.errors import InputError, counted
 from ...core.progress import Progress
-from ...core.training.recall import Estimate, share
+from ...core.training.recall import RecallEstimate, share
 from ..workspace import Workspace
-from .graph_recall import Counts, count_recall
+from .graph_recall import RecallCounts, count_recall
 from .graph_sources import run_of, sources_of
 
 Facts = dict[str, Any]
@@ -72,8 +72,8 @@ def _edges(graphs: Graphs, ids: Sequence[str]) -> Facts:
     }
 
 
-def _triples(images: Sequence[Counts]) -> Facts:
-    total = Counts(*map(sum, zip(*images, strict=True)))
+def _triples(images: Sequence[RecallCounts]) -> Facts:
+    total = RecallCounts(*map(sum, zip(*images, strict=True)))
     facts: Facts = {
         "triples": total.stated,
         "with an unknown predicate": total.stated - total.known,
@@ -87,7 +87,7 @@ def _triples(images: Sequence[Counts]) -> Facts:
     return facts
 
 
-def _why_none(run: Workspace, split: str, images: Sequence[Counts]) -> str:
+def _why_none(run: Workspace, split: str, images: Sequence[RecallCounts]) -> str:
     if images:
         stated = any(image.stated for image in images)
         return "no triple matches a pair of regions" if stated else "its captions have no triples"
@@ -98,8 +98,8 @@ def _why_none(run: Workspace, split: str, images: Sequence[Counts]) -> str:
     )
 
 
-def _differences(splits: Mapping[str, Sequence[Counts]]) -> Facts:
-    def recall(split: str, graph: int, baseline: int) -> Estimate:
+def _differences(splits: Mapping[str, Sequence[RecallCounts]]) -> Facts:
+    def recall(split: str, graph: int, baseline: int) -> RecallEstimate:
         """Of a weighted sum of the two, so that their difference is paired by image."""
         parts = [graph * image.by_graph + baseline * image.by_baseline for image in splits[split]]
         return share(parts, [image.matched for image in splits[split]])

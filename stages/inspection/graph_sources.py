@@ -6,7 +6,7 @@ The graphs name their detector and each image's features, the detector its tripl
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...artifacts.checkpoints import DetectorCard, ModelFile
+from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.features import Features
 from ...artifacts.graphs import Graphs
 from ...artifacts.run_file import read_run_file
@@ -21,7 +21,7 @@ from ..workspace import Workspace
 
 @dataclass(frozen=True)
 class Sources:
-    detector: ModelFile[DetectorCard]
+    detector: Checkpoint[DetectorMetadata]
     triples: Triples
     features: Features
 

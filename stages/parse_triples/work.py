@@ -12,7 +12,7 @@ from ...core.text.patterns import PatternParser
 from ...core.text.stanza_parser import StanzaParser
 from ...core.text.tokenizer import most_frequent
 from ...core.text.triples import Parse, Parser
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.edits import keep_edits
 from ..engine.origins import lexicon_of
 from ..engine.running import divided_stage
@@ -24,12 +24,12 @@ _CAPTIONS_AT_ONCE = 4000
 _IMAGES_AT_ONCE = _CAPTIONS_AT_ONCE // 5
 
 
-def _parse_share(job: Job, share: Share) -> Batches:
-    mine = [entry for entry in share.of(_entries(job.workspace)) if entry.name not in share.done]
+def _parse_share(context: StageContext, share: Share) -> Batches:
+    mine = [entry for entry in share.of(_entries(context.workspace)) if entry.name not in share.done]
     if not mine:
         return
-    parser = _parser(job.workspace)
-    with job.progress.task("parse", sum(len(entry.captions) for entry in mine), "captions") as advance:
+    parser = _parser(context.workspace)
+    with context.progress.task("parse", sum(len(entry.captions) for entry in mine), "captions") as advance:
         for entries in batched(mine, _IMAGES_AT_ONCE):
             captions = [caption for entry in entries for caption in entry.captions]
             parses = iter(parser.parse(captions) if captions else [])
@@ -42,12 +42,12 @@ def _entries(workspace: Workspace) -> list[Entry]:
 
 
 @divided_stage("parse-triples", _parse_share)
-def parse_triples(job: Job, shares: Sequence[RowStream]) -> list[str]:
+def parse_triples(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     """The vocabularies are chosen here, over the captions of all shards."""
-    settings, lexicon = job.settings.triples, lexicon_of(job.workspace)
-    training = captioned(job.workspace, "train")
-    parsed = {id: restored_parses(stored, job.out) for rows in shares for id, stored in rows}
-    images = {entry.name: parsed[entry.name] for entry in _entries(job.workspace)}
+    settings, lexicon = context.settings.triples, lexicon_of(context.workspace)
+    training = captioned(context.workspace, "train")
+    parsed = {id: restored_parses(stored, context.out) for rows in shares for id, stored in rows}
+    images = {entry.name: parsed[entry.name] for entry in _entries(context.workspace)}
 
     seen = [parse for entry in training for parse in images[entry.name]]
     triples = [triple for parse in seen for triple in parse.triples]
@@ -59,8 +59,8 @@ def parse_triples(job: Job, shares: Sequence[RowStream]) -> list[str]:
         if settings.lexicon_only
         else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
     )
-    keep_edits("triples", job.out, job.progress)
-    write_triples(job.out, Triples(predicates, nouns, dict(lexicon.classes), images), job.origin)
+    keep_edits("triples", context.out, context.progress)
+    write_triples(context.out, Triples(predicates, nouns, dict(lexicon.classes), images), context.provenance)
     return [
         f"{len(triples):,} triples in {len(seen):,} training captions; "
         f"{len(predicates)} predicates and {len(nouns)} nouns kept"

@@ -7,7 +7,7 @@ from ...artifacts.caption_formats.coco import read_boxes
 from ...artifacts.dataset import Dataset, Entry, Split
 from ...core.errors import InputError, listing
 from ...core.progress import Progress
-from ..engine.origins import prepare_origin
+from ..engine.origins import prepare_provenance
 from ..settings.recorded import setting_differences
 from ..trained.learned import learned_before_extraction
 from ..trained.starting_point import reused_models
@@ -24,7 +24,7 @@ def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
         raise InputError(
             "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
         )
-    origin, root, images = prepare_origin(workspace), root_of(data), gather(data, progress)
+    provenance, root, images = prepare_provenance(workspace), root_of(data), gather(data, progress)
     boxes = read_boxes(data.boxes, data.encoding) if data.boxes else {}
     entries = [
         Entry(
@@ -55,7 +55,7 @@ def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
         if image.split:
             entry.split = image.split
             placed.append(entry)
-    return Dataset.of(root, placed, origin)
+    return Dataset.of(root, placed, provenance)
 
 
 def _present_splits(workspace: Workspace) -> dict[str, Split]:

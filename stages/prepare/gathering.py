@@ -23,17 +23,17 @@ def root_of(data: DataSettings) -> Path:
 
 def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     """An image has a split if a source gives it one. The lists of splits overrule a file's own."""
-    folder, paths, wanted = ImageFolder(root_of(data)), data.sources, data.wanted
-    sources = {key: read_source(path, wanted, lists=key in SPLITS) for key, path in paths.items()}
+    folder, paths, options = ImageFolder(root_of(data)), data.sources, data.options
+    sources = {key: read_source(path, options, lists=key in SPLITS) for key, path in paths.items()}
     if (
         not data.captions
         and all(source.format == LIST for source in sources.values())
         and "images" not in paths
     ):
         paths = {"images": folder.root} | paths
-        sources = {"images": read_source(folder.root, wanted)} | sources
-    choices = {name for name in wanted._fields for source in sources.values() if name in source.choices}
-    wanted.check_heeded(choices, listing(paths.values()))
+        sources = {"images": read_source(folder.root, options)} | sources
+    choices = {name for name in options._fields for source in sources.values() if name in source.choices}
+    options.check_heeded(choices, listing(paths.values()))
 
     images: dict[tuple[str, str], CaptionedImage] = {}
     named: dict[str, list[CaptionedImage]] = {}

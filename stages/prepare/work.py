@@ -6,7 +6,7 @@ from contextlib import suppress
 from ...artifacts.dataset import Dataset, Entry
 from ...artifacts.image_folder import folded, is_file, is_image_name, walk
 from ...core.errors import InputError, counted, listing
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.dataset_output import save_entries
 from ..engine.running import stage
 from ..settings import DataSettings
@@ -17,41 +17,41 @@ _MARKUP = re.compile(r"</[a-z]+>|<br ?/?>|&(?:[a-z]{2,6}|#\d+);|\x1b")
 
 
 @stage("prepare")
-def prepare(job: Job) -> list[str]:
-    dataset = build_dataset(job.workspace, job.progress)
+def prepare(context: StageContext) -> list[str]:
+    dataset = build_dataset(context.workspace, context.progress)
     present = [entry for entry in dataset.entries if is_file(f"{dataset.root}/{entry.file}")]
-    _check_missing(job, dataset, present)
-    if present and (unnamed := _unnamed(job.settings.data, dataset)):
-        job.progress.note(
+    _check_missing(context, dataset, present)
+    if present and (unnamed := _unnamed(context.settings.data, dataset)):
+        context.progress.note(
             f"{dataset.root} has {counted(len(unnamed), 'other image')}, which the dataset leaves out: "
             f"{listing(unnamed, 3)}. An image is used once the captions name it."
         )
     if marked := [entry.file for entry in dataset.entries if any(map(_MARKUP.search, entry.captions))]:
-        job.progress.warn(
+        context.progress.warn(
             f"The captions of {counted(len(marked), 'image')} hold HTML or control codes, which a model "
             f"would learn as words: {listing(marked, 3)}."
         )
-    keep_prints(job.out.parent)
-    return [*save_entries(job, dataset.root, dataset.entries), *_about_captions(dataset.entries)]
+    keep_prints(context.out.parent)
+    return [*save_entries(context, dataset.root, dataset.entries), *_about_captions(dataset.entries)]
 
 
-def _check_missing(job: Job, dataset: Dataset, present: list[Entry]) -> None:
+def _check_missing(context: StageContext, dataset: Dataset, present: list[Entry]) -> None:
     found = {entry.file for entry in present}
     missing = [entry.file for entry in dataset.entries if entry.file not in found]
-    if not missing or (job.settings.features.imports and not present):
+    if not missing or (context.settings.features.imports and not present):
         return
-    if present or job.workspace.path("features").exists():
-        job.progress.warn(f"{dataset.root} lacks {len(missing):,} of the images: {listing(missing)}.")
+    if present or context.workspace.path("features").exists():
+        context.progress.warn(f"{dataset.root} lacks {len(missing):,} of the images: {listing(missing)}.")
     # A recipe may name a folder of images that someone who imports features has never made.
-    elif "data.images" in job.workspace.overrides or (
-        job.settings.data.images and any(map(is_image_name, walk(dataset.root)))
+    elif "data.images" in context.workspace.overrides or (
+        context.settings.data.images and any(map(is_image_name, walk(dataset.root)))
     ):
         raise InputError(
             f"None of the images is in {dataset.root} or beneath it: there is no {missing[0]}. "
             "Set --images to their folder, or leave it out if their features will be imported."
         )
     else:
-        job.progress.warn(
+        context.progress.warn(
             f"None of the images is in {dataset.root}. Give --images, or run "
             "`capt extract-features --import PATH`."
         )

@@ -12,14 +12,14 @@ from pathlib import Path
 from ...artifacts.captions import read_captions_record
 from ...artifacts.report import REPORT, Training, read_report_record, write_report
 from ...artifacts.scores import Report, read_scores
-from ...artifacts.storage.files import sole_writer
+from ...artifacts.storage.files import file_lock
 from ...artifacts.storage.guard import check_output
-from ...artifacts.storage.record import Origin, digest_of
+from ...artifacts.storage.record import Provenance, digest_of
 from ...core.errors import InputError, counted
 from ...core.progress import QUIET, Progress
-from ..engine.catalog import STAGES, wanted_origin
+from ..engine.catalog import STAGES, wanted_provenance
 from ..engine.consistency import check_decoded_pictures, check_prepared
-from ..engine.context import Job, Outcome
+from ..engine.context import Outcome, StageContext
 from ..engine.freshness import assess, differences
 from ..engine.plan import why_stale
 from ..workspace import Workspace
@@ -39,21 +39,21 @@ def report(
         workspace, lambda dataset: replace(workspace, expected_dataset=dataset).entries(workspace.selection)
     )
     scores, trainings = _scores(workspace), _trainings(workspace)
-    origin = _origin(workspace, scores, trainings)
+    provenance = _provenance(workspace, scores, trainings)
     # As with a stage, the settings of a page that goes elsewhere are not the run's.
     remembering = (
         nullcontext() if out or not workspace.newly_set | workspace.forgotten else workspace.remembering()
     )
-    if record and not force and not differences(record.origin, origin):
+    if record and not force and not differences(record.provenance, provenance):
         with remembering:
             why = why_stale(workspace, STAGES["score"])
             return Outcome("report", path, False, [why] if why else [], state="stale" if why else "fresh")
 
     from .page import build_page
 
-    with sole_writer(path, "capt report"), remembering:
-        page = build_page(Job(workspace, path, origin, progress, afresh=True), scores, trainings)
-        write_report(path, page, origin)
+    with file_lock(path, "capt report"), remembering:
+        page = build_page(StageContext(workspace, path, provenance, progress, afresh=True), scores, trainings)
+        write_report(path, page, provenance)
     examples = sum(len(gallery.examples) for gallery in page.galleries)
     summary = f"{counted(examples, 'example')} in {path.stat().st_size / 1e3:,.0f} KB"
     return Outcome("report", path, ran=True, summary=[summary])
@@ -101,14 +101,14 @@ def _trainings(workspace: Workspace) -> list[Training]:
     return [training for training in found if training.history]
 
 
-def _origin(workspace: Workspace, scores: Report | None, trainings: list[Training]) -> Origin:
+def _provenance(workspace: Workspace, scores: Report | None, trainings: list[Training]) -> Provenance:
     """As for any artifact, an input that has vanished is None, and leaves a finished page as it is."""
     captions = read_captions_record(workspace.path("captions"))
     root, entries = workspace.dataset().root, workspace.entries(workspace.selection)
     pictures = [entry.name for entry in entries if (root / entry.file).is_file()]
-    models = wanted_origin(workspace, STAGES["decode"]).inputs
+    models = wanted_provenance(workspace, STAGES["decode"]).inputs
     curves = [(title, [asdict(epoch) for epoch in history]) for title, history in trainings]
-    return Origin(
+    return Provenance(
         {"capt": metadata.version("capt"), "seed": workspace.settings.seed}
         | workspace.settings.flat("report")
         | captions.settings,

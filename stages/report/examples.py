@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...artifacts.caption_formats.results import read_results
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Entry
-from ...artifacts.report import Example, Gallery, Picture, Sentence, Word
+from ...artifacts.report import Gallery, ReportExample, ReportSentence, ReportWord, Thumbnail
 from ...core.charts.marking import mark_sentences
 from ...core.errors import counted, first_line
 from ...core.metrics import Scorer
 from ...core.text.labelled import Labels
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..workspace import Workspace
 
 PICTURE_SIDE = 720
@@ -23,7 +23,7 @@ LONGEST_TEXT = 1000
 
 
 @dataclass
-class Candidate:
+class ExampleCandidate:
     entry: Entry
     caption: str
     cider: float | None = None
@@ -40,10 +40,10 @@ class Candidate:
         return Labels(chart.labels).tokens(self.caption) if chart else self.caption.split()
 
 
-def scored_candidates(workspace: Workspace) -> list[Candidate]:
+def scored_candidates(workspace: Workspace) -> list[ExampleCandidate]:
     entries = {entry.name: entry for entry in workspace.entries(workspace.selection)}
     results = read_results(workspace.path("captions"))
-    candidates = [Candidate(entries[str(r.id)], r.caption) for r in results if str(r.id) in entries]
+    candidates = [ExampleCandidate(entries[str(r.id)], r.caption) for r in results if str(r.id) in entries]
     if referenced := [candidate for candidate in candidates if candidate.entry.captions]:
         references = [candidate.entry.captions for candidate in referenced]
         scorer = Scorer(references, ["cider"], characters=workspace.settings.score.characters)
@@ -57,7 +57,7 @@ def scored_candidates(workspace: Workspace) -> list[Candidate]:
     return candidates
 
 
-def choose(candidates: list[Candidate], count: int, seed: int) -> dict[str, list[Candidate]]:
+def choose(candidates: list[ExampleCandidate], count: int, seed: int) -> dict[str, list[ExampleCandidate]]:
     """The random ones are drawn from all, so that they are a fair sample."""
     ranked = sorted(
         (candidate for candidate in candidates if candidate.merit is not None),
@@ -72,14 +72,19 @@ def choose(candidates: list[Candidate], count: int, seed: int) -> dict[str, list
 
 
 def galleries(
-    job: Job, chosen: dict[str, list[Candidate]], measure: str, model: ModelFile[CaptionerCard] | None
+    context: StageContext,
+    chosen: dict[str, list[ExampleCandidate]],
+    measure: str,
+    model: Checkpoint[CaptionerMetadata] | None,
 ) -> list[Gallery]:
     shown = {candidate.entry.name: candidate for group in chosen.values() for candidate in group}
-    examples = {name: _example(c, job.workspace.dataset().root) for name, c in shown.items()}
+    examples = {name: _example(c, context.workspace.dataset().root) for name, c in shown.items()}
     if model and shown:
         from .replay import replay  # Only now, since it imports torch.
 
-        replays = replay(job, model, [c.entry for c in shown.values()], [c.caption for c in shown.values()])
+        replays = replay(
+            context, model, [c.entry for c in shown.values()], [c.caption for c in shown.values()]
+        )
         for example, candidate, found in zip(examples.values(), shown.values(), replays, strict=True):
             example.sentences = _sentences(found.words, candidate)
             example.regions, example.edges = found.regions, found.edges
@@ -88,7 +93,7 @@ def galleries(
     return [
         Gallery(
             title,
-            f"drawn with seed {job.settings.seed}" if title == "Random" else f"by {measure}",
+            f"drawn with seed {context.settings.seed}" if title == "Random" else f"by {measure}",
             [examples[candidate.entry.name] for candidate in group],
         )
         for title, group in chosen.items()
@@ -96,15 +101,15 @@ def galleries(
     ]
 
 
-def _example(candidate: Candidate, root: Path) -> Example:
+def _example(candidate: ExampleCandidate, root: Path) -> ReportExample:
     entry = candidate.entry
     scores = [f"{candidate.truth:.0%} true"] if candidate.truth is not None else []
     scores += [f"CIDEr {100 * candidate.cider:.1f}"] if candidate.cider is not None else []
-    example = Example(
+    example = ReportExample(
         file=_bounded(entry.file),
         id=_bounded(entry.name),
         score=" · ".join(scores),
-        sentences=_sentences([Word(token) for token in candidate.tokens], candidate),
+        sentences=_sentences([ReportWord(token) for token in candidate.tokens], candidate),
         references=[_bounded(caption) for caption in entry.captions[:MOST_REFERENCES]],
     )
     if (more := len(entry.captions) - MOST_REFERENCES) > 0:
@@ -113,22 +118,22 @@ def _example(candidate: Candidate, root: Path) -> Example:
     return example
 
 
-def _sentences(words: list[Word], candidate: Candidate) -> list[Sentence]:
+def _sentences(words: list[ReportWord], candidate: ExampleCandidate) -> list[ReportSentence]:
     rest = candidate.caption
     for word in words:  # Punctuation, and the characters of some scripts, have no space before them.
         word.spaced = not rest.startswith(word.text)
         rest = rest.partition(word.text)[2]
     if (chart := candidate.entry.chart) is None:
-        return [Sentence(words)] if words else []
+        return [ReportSentence(words)] if words else []
     marks = mark_sentences([word.text for word in words], chart)
-    return [Sentence(words[mark.tokens], mark.true, mark.why) for mark in marks]
+    return [ReportSentence(words[mark.tokens], mark.true, mark.why) for mark in marks]
 
 
 def _bounded(text: str) -> str:
     return text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…"
 
 
-def _add_picture(example: Example, path: Path) -> None:
+def _add_picture(example: ReportExample, path: Path) -> None:
     """Decoded as it was for its features, so that the boxes fit it however the camera was held."""
     from ...core.vision.images import UnreadableImage, decode_image
 
@@ -145,4 +150,4 @@ def _add_picture(example: Example, path: Path) -> None:
         image.size
     )
     image.save(webp := io.BytesIO(), "WEBP", lossless=drawing, quality=80)
-    example.picture = Picture(webp.getvalue(), *image.size)
+    example.picture = Thumbnail(webp.getvalue(), *image.size)

@@ -3,22 +3,22 @@
 from contextlib import suppress
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
-from ...artifacts.report import Page, Tile, Training
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
+from ...artifacts.report import ReportPage, Tile, Training
 from ...artifacts.scores import Report
 from ...core.errors import InputError, counted, listing
 from ...core.metrics.measure import printed_name
 from ...core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
-from ..engine.catalog import STAGES, pipeline, read_record, wanted_origin
+from ..engine.catalog import STAGES, pipeline, read_record, wanted_provenance
 from ..engine.consistency import check_inputs
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.freshness import describe
 from ..workspace import Workspace
-from .examples import Candidate, choose, galleries, scored_candidates
+from .examples import ExampleCandidate, choose, galleries, scored_candidates
 
 
-def build_page(job: Job, scores: Report | None, trainings: list[Training]) -> Page:
-    workspace, candidates = job.workspace, scored_candidates(job.workspace)
+def build_page(context: StageContext, scores: Report | None, trainings: list[Training]) -> ReportPage:
+    workspace, candidates = context.workspace, scored_candidates(context.workspace)
     charts = any(candidate.truth is not None for candidate in candidates)
     measure = "the percentage of true sentences" if charts else "CIDEr × 100"
     notes = _notes_on_scores(candidates, scores)
@@ -28,16 +28,16 @@ def build_page(job: Job, scores: Report | None, trainings: list[Training]) -> Pa
     except InputError as error:
         models = []
         notes.append(f"The examples have no boxes, tags or attention. {error}")
-        job.progress.warn(f"The report's examples have no attention. {error}")
-    chosen = choose(candidates, job.settings.report.examples, job.settings.seed)
-    shown = galleries(job, chosen, measure, models[0] if models else None)
+        context.progress.warn(f"The report's examples have no attention. {error}")
+    chosen = choose(candidates, context.settings.report.examples, context.settings.seed)
+    shown = galleries(context, chosen, measure, models[0] if models else None)
     pictures = {example.id: example.picture for gallery in shown for example in gallery.examples}
     if lacking := sum(picture is None for picture in pictures.values()):
         notes.append(
             f"There is no readable image file for {lacking} of the {counted(len(pictures), 'example')}, as "
             "when features are imported. Any boxes are drawn on a blank square."
         )
-    return Page(
+    return ReportPage(
         title=workspace.run_dir.resolve().name,
         subtitle=_subtitle(workspace, len(candidates), models),
         notes=notes,
@@ -52,11 +52,11 @@ def build_page(job: Job, scores: Report | None, trainings: list[Training]) -> Pa
     )
 
 
-def _authors(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+def _authors(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
     """The models that wrote the captions. Another model's attention would explain nothing."""
     check_inputs(workspace, STAGES["decode"])
     then = read_captions_record(workspace.path("captions")).inputs
-    now = wanted_origin(workspace, STAGES["decode"]).inputs
+    now = wanted_provenance(workspace, STAGES["decode"]).inputs
     if changed := [describe(name) for name in then if then[name] != now.get(name)]:
         raise InputError(
             f"Since the captions were decoded, {listing(changed)} changed. Decode them again, or name "
@@ -65,13 +65,15 @@ def _authors(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
     return workspace.captioners()
 
 
-def _notes_on_scores(candidates: list[Candidate], scores: Report | None) -> list[str]:
+def _notes_on_scores(candidates: list[ExampleCandidate], scores: Report | None) -> list[str]:
     if all(candidate.merit is None for candidate in candidates):
         return ["These images have no reference captions, so there are no scores, and no best or worst."]
     return [] if scores else ["These captions have no scores that are up to date. Score them again."]
 
 
-def _notes_on_models(workspace: Workspace, models: list[ModelFile[CaptionerCard]], charts: bool) -> list[str]:
+def _notes_on_models(
+    workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]], charts: bool
+) -> list[str]:
     notes, first = [], models[0]
     if workspace.settings.files.model:
         names = listing(model.path.name for model in models)
@@ -91,7 +93,7 @@ def _notes_on_models(workspace: Workspace, models: list[ModelFile[CaptionerCard]
     return notes
 
 
-def _subtitle(workspace: Workspace, images: int, models: list[ModelFile[CaptionerCard]]) -> str:
+def _subtitle(workspace: Workspace, images: int, models: list[Checkpoint[CaptionerMetadata]]) -> str:
     which = "chosen" if workspace.selection == "ids" else workspace.selection
     by = f" by {listing(model.path.name for model in models)}" if models else ""
     beam = read_captions_record(workspace.path("captions")).settings.get("decode.beam")

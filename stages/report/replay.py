@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Entry
-from ...artifacts.report import Edge, Region, Word
+from ...artifacts.report import DrawnEdge, Region, ReportWord
 from ...core.hardware import choose_hardware
 from ...core.models.explain import Explanation, explain
-from ...core.models.layers.layout import moved
+from ...core.models.layers.layout import to_device
 from ...core.prefetch import batched
 from ...core.text.tokenizer import Codec
 from ...core.text.triples import Tag
-from ..engine.context import Job
-from ..trained.captioning import Feed, load_captioner
+from ..engine.context import StageContext
+from ..trained.captioning import BatchLoader, load_captioner
 
 MOST_REGIONS = 200
 MOST_EDGES = 10
@@ -31,31 +31,34 @@ Weights = NDArray[np.float32]
 
 @dataclass
 class Replay:
-    words: list[Word]
+    words: list[ReportWord]
     regions: dict[int, Region] = field(default_factory=dict)
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[DrawnEdge] = field(default_factory=list)
     pairs: dict[str, list[float]] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def replay(
-    job: Job, file: ModelFile[CaptionerCard], entries: list[Entry], captions: Sequence[str]
+    context: StageContext, file: Checkpoint[CaptionerMetadata], entries: list[Entry], captions: Sequence[str]
 ) -> list[Replay]:
-    hardware, codec = choose_hardware(job.settings.device, job.settings.precision), file.card.codec
-    model, feed = load_captioner(job, file, hardware), Feed.of(job, entries, codec, file.card.shape)
+    hardware, codec = choose_hardware(context.settings.device, context.settings.precision), file.card.codec
+    model, feed = (
+        load_captioner(context, file, hardware),
+        BatchLoader.of(context, entries, codec, file.card.shape),
+    )
     replays = []
     for indices in batched(range(len(entries)), _BATCH):
         tokens = [codec.tokens(captions[index]) for index in indices]
         ids = [codec.encode(captions[index]) for index in indices]
         with hardware.autocast():
-            explanations = explain(model, moved(feed(indices), hardware.device), ids)
+            explanations = explain(model, to_device(feed(indices), hardware.device), ids)
         for index, own, explanation in zip(indices, tokens, explanations, strict=True):
             replays.append(_replay(own, explanation, feed, entries[index].name, codec))
     return replays
 
 
-def _replay(tokens: list[str], explanation: Explanation, feed: Feed, id: str, codec: Codec) -> Replay:
+def _replay(tokens: list[str], explanation: Explanation, feed: BatchLoader, id: str, codec: Codec) -> Replay:
     result = Replay([_word(text, step, explanation) for step, text in enumerate(tokens)])
     attention = {name: weights[: len(tokens)] for name, weights in explanation.attention.items()}
     regions = feed.features[id]
@@ -64,11 +67,13 @@ def _replay(tokens: list[str], explanation: Explanation, feed: Feed, id: str, co
         graph = feed.graphs[id]
         names = [feed.graphs.names[name] or own for name, own in zip(graph.names, names, strict=True)]
     weights = attention.get("object_attention", attention.get("feature_attention"))
-    edges: list[Edge] = []
+    edges: list[DrawnEdge] = []
     if feed.graphs is not None:
         for index, (subject, predicate, object) in enumerate(graph.edges.tolist()):
             probability = float(graph.probabilities[index])
-            edges.append(Edge(f"e{index}", subject, feed.graphs.predicates[predicate], object, probability))
+            edges.append(
+                DrawnEdge(f"e{index}", subject, feed.graphs.predicates[predicate], object, probability)
+            )
         _choose_edges(result, edges, attention["predicate_attention"])
     if weights is not None:
         names = _add_regions(result, regions.boxes, names, weights[:, : len(names)])
@@ -82,14 +87,14 @@ def _replay(tokens: list[str], explanation: Explanation, feed: Feed, id: str, co
     return result
 
 
-def _word(text: str, step: int, explanation: Explanation) -> Word:
+def _word(text: str, step: int, explanation: Explanation) -> ReportWord:
     probability = math.exp(explanation.log_probabilities[step])
     said, tags = f"{probability:.0%} likely", {}
     if explanation.tag_probabilities is not None:
         shares = explanation.tag_probabilities[step].tolist()
         tags = {tag.name.lower(): shares[tag] for tag in (Tag.OBJECT, Tag.PREDICATE, Tag.NONE)}
         said += " · tag: " + ", ".join(f"{tag} {share:.0%}" for tag, share in tags.items())
-    return Word(text, probability, tags, readout=[(f"“{text}”", said)])
+    return ReportWord(text, probability, tags, readout=[(f"“{text}”", said)])
 
 
 def _look(
@@ -107,7 +112,7 @@ def _most_attended(weights: Weights, count: int) -> list[int]:
     return list((-weights.max(0)).argsort(kind="stable")[:count].tolist())
 
 
-def _choose_edges(result: Replay, edges: list[Edge], weights: Weights) -> None:
+def _choose_edges(result: Replay, edges: list[DrawnEdge], weights: Weights) -> None:
     if not edges:
         result.notes.append("The detector found no relationship in this image.")
         return

@@ -1,13 +1,13 @@
 """`score`: a run's captions → `scores.json`."""
 
 from ...artifacts.caption_formats.captioned import CaptionedImage
-from ...artifacts.caption_formats.columns import Wanted
+from ...artifacts.caption_formats.columns import ColumnOptions
 from ...artifacts.caption_formats.results import read_results
 from ...artifacts.scores import write_scores
 from ...core.errors import counted, listing
 from ...core.progress import Progress
-from ..engine.catalog import STAGES, wanted_origin
-from ..engine.context import Job
+from ..engine.catalog import STAGES, wanted_provenance
+from ..engine.context import StageContext
 from ..engine.plan import why_stale
 from ..engine.running import stage
 from ..evaluation import Scored, report_on, scored
@@ -16,20 +16,20 @@ from ..workspace import Workspace
 
 
 @stage("score")
-def score(job: Job) -> list[str]:
-    workspace, settings = job.workspace, job.settings.score
-    report = report_on(scored_run(workspace, job.progress), settings)
-    write_scores(job.out, report, job.origin)
+def score(context: StageContext) -> list[str]:
+    workspace, settings = context.workspace, context.settings.score
+    report = report_on(scored_run(workspace, context.progress), settings)
+    write_scores(context.out, report, context.provenance)
     if why := why_stale(workspace, STAGES["score"]):
-        job.progress.warn(f"{job.out} is stale: {why}.")
+        context.progress.warn(f"{context.out} is stale: {why}.")
     return [f"{counted(report.images, 'image')} scored"]
 
 
 def scored_run(workspace: Workspace, progress: Progress) -> Scored:
     """Kept with the workspace, so that a sweep resamples the scores without running Java again."""
-    origin = wanted_origin(workspace, STAGES["score"])
+    provenance = wanted_provenance(workspace, STAGES["score"])
     return workspace.kept(
-        "scores", origin, lambda: _score(workspace, origin.settings["score.metrics"], progress)
+        "scores", provenance, lambda: _score(workspace, provenance.settings["score.metrics"], progress)
     )
 
 
@@ -40,7 +40,7 @@ def _score(workspace: Workspace, metrics: list[str], progress: Progress) -> Scor
         images=[CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries],
         training=[caption for entry in workspace.entries("train") for caption in entry.captions],
         way_out="Run `capt decode` again.",
-        wanted=Wanted(encoding=workspace.settings.data.encoding),
+        options=ColumnOptions(encoding=workspace.settings.data.encoding),
     )
     path = workspace.path("captions")
     system = paired(read_results(path), path, references, progress)

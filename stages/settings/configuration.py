@@ -60,12 +60,12 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
-    def origin(key: str) -> str:
+    def provenance(key: str) -> str:
         return "" if any(given.startswith(key) for given in overrides) else f" in {recipe.source}"
 
     nested: dict[str, Any] = {}
     for key, value in {**recipe.defaults, **recipe.values(), **overrides}.items():
-        check_known(key, origin(key))
+        check_known(key, provenance(key))
         *sections, name = key.split(".")
         table = nested
         for section in sections:
@@ -79,8 +79,10 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         key = ".".join(map(str, first["loc"][:depth]))
         cause = first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         if first["type"] == "value_error" and key not in setting_fields():
-            raise InputError(f"The [{key}] settings{origin(key)} disagree: {cause}.") from None
-        raise InputError(f"The setting {key}{origin(key)} cannot be {first['input']!r}: {cause}.") from None
+            raise InputError(f"The [{key}] settings{provenance(key)} disagree: {cause}.") from None
+        raise InputError(
+            f"The setting {key}{provenance(key)} cannot be {first['input']!r}: {cause}."
+        ) from None
 
 
 def check_known(key: str, place: str = "") -> None:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
-from ...artifacts.caption_formats.columns import Wanted
+from ...artifacts.caption_formats.columns import ColumnOptions
 from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
 
 
@@ -58,8 +58,8 @@ class DataSettings(Section):
         return named or ({"images": self.images} if self.images else {})
 
     @property
-    def wanted(self) -> Wanted:
-        return Wanted(*(getattr(self, name) for name in Wanted._fields))
+    def options(self) -> ColumnOptions:
+        return ColumnOptions(*(getattr(self, name) for name in ColumnOptions._fields))
 
 
 class FeatureSettings(Section):

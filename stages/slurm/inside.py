@@ -21,7 +21,7 @@ from ..engine.context import Outcome
 from ..engine.freshness import assess
 from ..engine.running import run_stage
 from ..settings.configuration import Recipe
-from ..sweep.plan import Cell, Sweep
+from ..sweep.plan import Sweep, SweepCell
 from ..sweep.resampling import resampled_scores
 from ..sweep.running import Worker
 from ..workspace import Workspace
@@ -69,9 +69,9 @@ class RunningJob:
 
     def run(self, progress: Progress) -> Outcome:
         stage = STAGES[self.task.stage]
-        verdict = assess(self.workspace, stage)
+        status = assess(self.workspace, stage)
         # On a stage that is fresh, force would start the work over. A shard may have another set in its way.
-        needed = verdict.destroys or (verdict.due and self.shard is not None)
+        needed = status.destroys or (status.due and self.shard is not None)
         force = needed and self._may_replace(self.workspace, stage)
         outcome = run_stage(stage.name, self.workspace, force=force, shard=self.shard, progress=progress)
         if self.task.cell and stage.name == "score":
@@ -117,5 +117,5 @@ class RunningJob:
         return Recipe(self.frozen.recipe, self.frozen.recipe_text)
 
     @property
-    def _cell(self) -> Cell:
+    def _cell(self) -> SweepCell:
         return next(cell for cell in self.sweep.cells() if cell.name == self.task.cell)

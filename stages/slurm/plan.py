@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ...artifacts.submission import Task
 from ..engine.catalog import Stage
 from ..engine.dependencies import stages_before
-from ..engine.freshness import Verdict
+from ..engine.freshness import StageStatus
 from ..settings.slurm import Resources
 from ..workspace import Workspace
 from .resources import resources_of
@@ -23,15 +23,15 @@ class Planned:
     """Those that must end first, well or not."""
 
 
-def unsettled(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Stage]:
+def unsettled(workspace: Workspace, statuses: Sequence[StageStatus]) -> list[Stage]:
     """The stages that are due, and those that will be if a lost artifact comes out differently this time."""
     stages, lost = [], set[Stage]()
-    for verdict in verdicts:
-        stage = verdict.stage
-        if verdict.due or (verdict.state != "given" and lost.intersection(stages_before(workspace, stage))):
+    for status in statuses:
+        stage = status.stage
+        if status.due or (status.state != "given" and lost.intersection(stages_before(workspace, stage))):
             stages.append(stage)
         # What `prepare` will write is known exactly, since planning has done it in memory.
-        if verdict.due and not verdict.changes and stage.name != "prepare":
+        if status.due and not status.changes and stage.name != "prepare":
             lost.add(stage)
     return stages
 

@@ -12,13 +12,13 @@ from ...core.progress import SILENT
 from ...core.shard import Shard
 from .. import fetch, runner
 from ..engine.catalog import Stage
-from ..engine.freshness import Verdict, open_shards
+from ..engine.freshness import StageStatus, open_shards
 from ..engine.plan import plan
 from ..engine.running import refusal
 from ..engine.sharding import check_may_begin, set_to_enter, terms_of
 from ..prepare.building import build_dataset
-from ..sweep.plan import Cell, Sweep
-from ..sweep.running import check_nothing_is_lost, standing_of
+from ..sweep.plan import Sweep, SweepCell
+from ..sweep.running import check_nothing_is_lost, status_of
 from ..workspace import Workspace
 from .consent import consent
 from .plan import Planned, jobs_of_run, unsettled
@@ -41,8 +41,8 @@ def propose_run(
     workspace: Workspace, once: Mapping[str, Any], until: str | None = None, force: bool = False
 ) -> Proposal:
     """`once` are the settings that the workspace was opened with, and that its run will not remember."""
-    verdicts, planned = plan(workspace, until)
-    stages = unsettled(workspace, verdicts)
+    statuses, planned = plan(workspace, until)
+    stages = unsettled(workspace, statuses)
     jobs = jobs_of_run(workspace, stages)
     frozen = Frozen(
         str(Path.cwd()),
@@ -56,7 +56,7 @@ def propose_run(
 
     def guard() -> None:
         if not force:
-            if destroying := [verdict for verdict in verdicts if verdict.destroys]:
+            if destroying := [status for status in statuses if status.destroys]:
                 raise refusal(workspace, destroying)
             for stage, job in zip(stages, jobs, strict=True):
                 _check_shards(workspace, stage, job.task.shards)
@@ -64,32 +64,36 @@ def propose_run(
     def check() -> None:
         check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads([(workspace, stages)])
-        _check_inputs(planned, verdicts)
+        _check_inputs(planned, statuses)
 
     return Proposal(workspace.run_dir.resolve(), frozen, jobs, guard, check)
 
 
 def propose_sweep(
-    sweep: Sweep, design: SweepFile, chosen: Sequence[Cell], donors: Sequence[Path], force: bool = False
+    sweep: Sweep,
+    design: SweepFile,
+    chosen: Sequence[SweepCell],
+    source_runs: Sequence[Path],
+    force: bool = False,
 ) -> Proposal:
-    standings = [standing_of(sweep, cell) for cell in sweep.cells()]
-    due = [standing for standing in standings if standing.cell in chosen and not standing.finished]
+    statuses = [status_of(sweep, cell) for cell in sweep.cells()]
+    due = [status for status in statuses if status.cell in chosen and not status.finished]
     needs: dict[str, tuple[Workspace, list[Stage]]] = {}
     replaceable: dict[str, list[str]] = {}
-    for standing in due:
-        name, workspace = standing.cell.name, sweep.workspace(standing.cell)
-        if standing.error:
-            raise InputError(f"In the cell {name}: {standing.error}")
-        needs[name] = workspace, unsettled(workspace, standing.verdicts)
+    for status in due:
+        name, workspace = status.cell.name, sweep.workspace(status.cell)
+        if status.error:
+            raise InputError(f"In the cell {name}: {status.error}")
+        needs[name] = workspace, unsettled(workspace, status.statuses)
         replaceable |= _replaceable(name, *needs[name]) if force else {}
-    jobs = jobs_of_sweep(sweep, standings, needs)
+    jobs = jobs_of_sweep(sweep, statuses, needs)
     frozen = Frozen(
         str(Path.cwd()),
         sweep.recipe.source,
         sweep.recipe.text,
         once=sweep.once,
         sweep=design,
-        donors=list(map(str, donors)),
+        donors=list(map(str, source_runs)),
         tasks={job.name: job.task for job in jobs},
         replaceable=replaceable,
     )
@@ -102,9 +106,9 @@ def propose_sweep(
         for workspace, stages in needs.values():
             check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads(list(needs.values()))
-        for standing in {standing.cell.row.name: standing for standing in due}.values():  # Seeds are alike.
-            verdicts, planned = plan(sweep.workspace(standing.cell), None)
-            _check_inputs(planned, verdicts)
+        for status in {status.cell.row.name: status for status in due}.values():  # Seeds are alike.
+            statuses, planned = plan(sweep.workspace(status.cell), None)
+            _check_inputs(planned, statuses)
 
     return Proposal(sweep.directory.resolve(), frozen, jobs, guard, check)
 
@@ -141,9 +145,9 @@ def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:
         download.find()
 
 
-def _check_inputs(planned: Workspace, verdicts: list[Verdict]) -> None:
-    if any(v.due and v.stage.name == "prepare" for v in verdicts) and planned.expected_dataset is None:
+def _check_inputs(planned: Workspace, statuses: list[StageStatus]) -> None:
+    if any(v.due and v.stage.name == "prepare" for v in statuses) and planned.expected_dataset is None:
         build_dataset(planned, SILENT)  # for its error
-    for obstacle in filter(None, (verdict.obstacle for verdict in verdicts)):
+    for obstacle in filter(None, (status.obstacle for status in statuses)):
         raise InputError(obstacle)
-    runner.fail_early(planned, verdicts)
+    runner.fail_early(planned, statuses)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...artifacts.storage.files import atomic, sole_writer
+from ...artifacts.storage.files import atomic, file_lock
 from ...artifacts.submission import Jobs, Submission, Submitted
 from ...core.errors import CaptError, StoppedEarly, counted
 from ...core.signals import stop_requests
@@ -26,7 +26,7 @@ def rehearse(proposal: Proposal) -> Submission:
 
 
 def submit(proposal: Proposal) -> Submission:
-    with sole_writer(proposal.directory / "slurm", "capt submit"):
+    with file_lock(proposal.directory / "slurm", "capt submit"):
         check_none_queued(proposal.directory)
         submission = Submission.following(proposal.directory)
         _write(proposal, submission)

@@ -9,7 +9,7 @@ from ..engine.catalog import STAGES, Stage
 from ..engine.dependencies import stages_before
 from ..engine.freshness import without_epochs
 from ..sweep.plan import Sweep
-from ..sweep.running import Standing
+from ..sweep.running import CellStatus
 from ..workspace import Workspace
 from .plan import Planned, job_for, unsettled, without_implied
 
@@ -32,9 +32,9 @@ class _Cell:
     work: dict[Stage, _Work]
 
 
-def jobs_of_sweep(sweep: Sweep, standings: Sequence[Standing], chosen: Container[str]) -> list[Planned]:
-    """`standings` are of all the cells, since one that is not `chosen` may have work to give."""
-    cells = [_cell(sweep, standing) for standing in standings if not standing.error]
+def jobs_of_sweep(sweep: Sweep, statuses: Sequence[CellStatus], chosen: Container[str]) -> list[Planned]:
+    """`statuses` are of all the cells, since one that is not `chosen` may have work to give."""
+    cells = [_cell(sweep, status) for status in statuses if not status.error]
     done = {work.same for cell in cells for stage, work in cell.work.items() if stage not in cell.due}
     if not (due := [cell for cell in cells if cell.name in chosen and cell.due]):
         return []
@@ -58,23 +58,28 @@ def jobs_of_sweep(sweep: Sweep, standings: Sequence[Standing], chosen: Container
     return without_implied([*jobs.values(), *scores, table])
 
 
-def _cell(sweep: Sweep, standing: Standing) -> _Cell:
-    workspace = sweep.workspace(standing.cell)
+def _cell(sweep: Sweep, status: CellStatus) -> _Cell:
+    workspace = sweep.workspace(status.cell)
     work: dict[Stage, _Work] = {}
-    for stage in [verdict.stage for verdict in standing.verdicts if verdict.state != "given"]:
-        origin = stage.own_origin(workspace)
+    for stage in [status.stage for status in status.statuses if status.state != "given"]:
+        provenance = stage.own_provenance(workspace)
         before = [work[earlier] for earlier in stages_before(workspace, stage) if earlier in work]
-        same = [stage.name, asdict(origin), _beside_origin(workspace, stage), [each.same for each in before]]
-        akin = [stage.name, asdict(without_epochs(origin)), [each.akin for each in before]]
+        same = [
+            stage.name,
+            asdict(provenance),
+            _beside_provenance(workspace, stage),
+            [each.same for each in before],
+        ]
+        akin = [stage.name, asdict(without_epochs(provenance)), [each.akin for each in before]]
         work[stage] = _Work(
             digest_of(same),
             stage.name if stage.output == "dataset" else digest_of(akin),
-            origin.settings.get(f"{stage.output}.epochs", 0),
+            provenance.settings.get(f"{stage.output}.epochs", 0),
         )
-    return _Cell(standing.cell.name, workspace, unsettled(workspace, standing.verdicts), work)
+    return _Cell(status.cell.name, workspace, unsettled(workspace, status.statuses), work)
 
 
-def _beside_origin(workspace: Workspace, stage: Stage) -> list[str]:
+def _beside_provenance(workspace: Workspace, stage: Stage) -> list[str]:
     """What else decides the stage's artifact: the splits that it reads, and files that are not the run's."""
     settings, facets = workspace.settings, stage.facets(workspace)
     read = {"dataset", "features", *(facet.partition(".")[0] for facet in facets)}

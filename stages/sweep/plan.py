@@ -23,9 +23,9 @@ _LONGEST_FOLDER = 100
 
 
 @dataclass(frozen=True)
-class Row:
+class SweepRow:
     name: str
-    family: str
+    group: str
     """The name that it had before it was crossed with the grid."""
     overrides: dict[str, Any]
     """Its own settings, without those that all rows have."""
@@ -41,8 +41,8 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Cell:
-    row: Row
+class SweepCell:
+    row: SweepRow
     seed: int
 
     @property
@@ -58,7 +58,7 @@ class Sweep:
     common: dict[str, Any]
     once: dict[str, Any]
     """Common too, but not remembered by the cells: the device, or the split to decode."""
-    rows: list[Row]
+    rows: list[SweepRow]
     baseline: str
     """A row's name, or a family's."""
 
@@ -84,8 +84,8 @@ class Sweep:
             raise InputError("Both seed and seeds are given. Keep one: the seeds, to run several.")
         rows = list(_rows(file, recipe))
         _check_distinct(rows)
-        baseline = file.baseline or rows[0].family or rows[0].name
-        if not any(baseline in (row.name, row.family) for row in rows):
+        baseline = file.baseline or rows[0].group or rows[0].name
+        if not any(baseline in (row.name, row.group) for row in rows):
             raise InputError(f"The baseline {baseline} is not a row. Choose from: {_names(rows)}.")
         sweep = cls(directory, recipe, file.set, dict(once or {}), rows, baseline)
         for row in rows:
@@ -98,13 +98,13 @@ class Sweep:
         scores = self.workspace(self.cells()[0]).path("scores")
         return self.directory / scores.name.replace("scores", "table", 1)
 
-    def settings(self, row: Row) -> Settings:
+    def settings(self, row: SweepRow) -> Settings:
         return resolve(self.recipe, self.common | row.overrides | self.once)
 
-    def cells(self, only: Sequence[str] = ()) -> list[Cell]:
+    def cells(self, only: Sequence[str] = ()) -> list[SweepCell]:
         """Seed by seed, so that there is a whole table as early as can be."""
         seeds = dict.fromkeys(seed for row in self.rows for seed in row.seeds)
-        cells = [Cell(row, seed) for seed in seeds for row in self.rows if seed in row.seeds]
+        cells = [SweepCell(row, seed) for seed in seeds for row in self.rows if seed in row.seeds]
         for pattern in only:
             if not any(_matches(cell, pattern) for cell in cells):
                 raise InputError(
@@ -112,7 +112,7 @@ class Sweep:
                 )
         return [cell for cell in cells if not only or any(_matches(cell, pattern) for pattern in only)]
 
-    def workspace(self, cell: Cell) -> Workspace:
+    def workspace(self, cell: SweepCell) -> Workspace:
         """With the sweep's settings and no others, whatever the cell's directory remembers."""
         run_dir = self.directory / cell.name
         overrides = self.common | cell.row.overrides | {"seed": cell.seed}
@@ -136,13 +136,13 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
         ) from None
 
 
-def _rows(file: SweepFile, recipe: Recipe) -> Iterator[Row]:
+def _rows(file: SweepFile, recipe: Recipe) -> Iterator[SweepRow]:
     if not (file.rows or file.grid or file.seeds):
         raise InputError("There is nothing to sweep. Give a sweep file, --grid KEY=A,B or --seeds 0,1,2.")
     for key, axis in file.grid.items():
         if not axis:
             raise InputError(f"The grid has no values for {key}. Give some, or leave it out.")
-    for family, table in (file.rows or {"": {}}).items():
+    for group, table in (file.rows or {"": {}}).items():
         own = {key: value for key, value in table.items() if key != "seeds"}
         # A row that has its own value for one of the grid's keys is not crossed with that key.
         axes = {key: axis for key, axis in file.grid.items() if key not in own}
@@ -155,11 +155,11 @@ def _rows(file: SweepFile, recipe: Recipe) -> Iterator[Row]:
                     table.get("seeds", [values["seed"]] if file.seeds is None else file.seeds)
                 )
             except InputError as error:
-                raise InputError(f"In the row {family}: {error}" if family else str(error)) from None
+                raise InputError(f"In the row {group}: {error}" if group else str(error)) from None
             labels = [f"{key}={_label(overrides[key], values[key])}" for key in axes]
-            name = ", ".join(filter(None, [family, *labels])) or Path(recipe.source).stem
+            name = ", ".join(filter(None, [group, *labels])) or Path(recipe.source).stem
             typed = {key: values[key] for key in overrides}
-            yield Row(name, family, typed, [values[key] for key in file.grid], seeds)
+            yield SweepRow(name, group, typed, [values[key] for key in file.grid], seeds)
 
 
 def _label(given: Any, value: Any) -> str:
@@ -186,8 +186,8 @@ def _checked_seeds(seeds: Any) -> list[int]:
     return list(seeds)
 
 
-def _check_distinct(rows: Sequence[Row]) -> None:
-    seen: dict[str, Row] = {}
+def _check_distinct(rows: Sequence[SweepRow]) -> None:
+    seen: dict[str, SweepRow] = {}
     for row in rows:
         other = seen.setdefault(row.folder.casefold(), row)  # as some file systems see names
         if other is not row:
@@ -197,10 +197,10 @@ def _check_distinct(rows: Sequence[Row]) -> None:
             )
 
 
-def _matches(cell: Cell, pattern: str) -> bool:
-    names = [cell.row.name, cell.row.family, cell.row.folder, cell.name]
+def _matches(cell: SweepCell, pattern: str) -> bool:
+    names = [cell.row.name, cell.row.group, cell.row.folder, cell.name]
     return any(name == pattern or fnmatchcase(name, pattern) for name in names if name)
 
 
-def _names(rows: Sequence[Row]) -> str:
+def _names(rows: Sequence[SweepRow]) -> str:
     return listing((f'"{row.name}"' for row in rows), 20)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
 from ...artifacts.scores import read_scores
-from ...artifacts.storage.record import Origin, digest_of
+from ...artifacts.storage.record import Provenance, digest_of
 from ...core.collector import collector_paused
 from ...core.errors import InputError
 from ...core.metrics.bootstrap import resample
@@ -17,13 +17,13 @@ from ..workspace import Workspace
 def resampled_scores(workspace: Workspace) -> Resampled:
     settings, scores = workspace.settings.score, workspace.path("scores")
     record = read_scores(scores)[1]
-    wanted = Origin(
+    wanted = Provenance(
         record.settings | {f"score.{key}": getattr(settings, key) for key in ("resamples", "seed")},
         record.inputs | {"scores": record.digest},
     )
     with suppress(InputError):
-        resampled, origin = read_resampled(resampled_path(scores))
-        if origin == wanted:
+        resampled, provenance = read_resampled(resampled_path(scores))
+        if provenance == wanted:
             return resampled
     resampled = _resample(workspace)
     write_resampled(resampled_path(scores), resampled, wanted)
@@ -33,7 +33,7 @@ def resampled_scores(workspace: Workspace) -> Resampled:
 @collector_paused()
 def _resample(workspace: Workspace) -> Resampled:
     settings = workspace.settings.score
-    system, references, benchmark, scores = scored_run(workspace, SILENT)
+    system, references, evaluator, scores = scored_run(workspace, SILENT)
     images = [references.images[place] for place in system.results]
     # In the order of their ids, so that a resample has the same images in every cell.
     scores = scores.reordered(sorted(range(len(images)), key=lambda row: str(images[row].id)))
@@ -42,6 +42,6 @@ def _resample(workspace: Workspace) -> Resampled:
         metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
         images=len(images),
         references=digest_of({str(image.id): sorted(image.captions) for image in images}),
-        signature=benchmark.signature(resampled=False),
+        signature=evaluator.signature(resampled=False),
         trained_on=system.trained_on(system.results),
     )

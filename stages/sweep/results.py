@@ -12,7 +12,7 @@ from ...artifacts.storage.record import Format
 from ...core.over_seeds import BySeed, Gap, gap, mean_and_spread
 from ..settings import ScoreSettings
 from ..settings.configuration import as_values
-from .plan import Cell, Row, Sweep
+from .plan import Sweep, SweepCell, SweepRow
 from .resampling import resampled_scores
 
 SWEEP = Format("capt.sweep", 1, "sweep", (".json",))
@@ -20,7 +20,7 @@ SWEEP = Format("capt.sweep", 1, "sweep", (".json",))
 
 @dataclass(frozen=True)
 class RowScores:
-    row: Row
+    row: SweepRow
     by_seed: dict[int, Resampled]
     """Of the finished cells, of which there is at least one."""
 
@@ -44,17 +44,17 @@ class RowScores:
 
 
 @dataclass(frozen=True)
-class Line:
+class ResultLine:
     scores: RowScores
-    baseline: Row | None
+    baseline: SweepRow | None
     gaps: dict[str, Gap]
 
 
 @dataclass(frozen=True)
 class Results:
     sweep: Sweep
-    lines: list[Line]
-    unfinished: list[Cell]
+    lines: list[ResultLine]
+    unfinished: list[SweepCell]
 
     @property
     def metrics(self) -> list[str]:
@@ -81,7 +81,7 @@ class Results:
             "unfinished": [{"row": cell.row.name, "seed": cell.seed} for cell in self.unfinished],
         }
 
-    def _row_document(self, line: Line, varied: Sequence[str]) -> dict[str, Any]:
+    def _row_document(self, line: ResultLine, varied: Sequence[str]) -> dict[str, Any]:
         scores, values = line.scores, as_values(self.sweep.settings(line.scores.row))
         return {
             "name": scores.row.name,
@@ -99,12 +99,12 @@ class Results:
 _OF_THE_RUN = ("name", "seed", "device", "workers")
 
 
-def results_of(sweep: Sweep, finished: Sequence[Cell]) -> Results:
+def results_of(sweep: Sweep, finished: Sequence[SweepCell]) -> Results:
     scored = {cell.name: resampled_scores(sweep.workspace(cell)) for cell in finished}
     rows = {
         row.name: RowScores(row, by_seed)
         for row in sweep.rows
-        if (by_seed := {s: scored[name] for s in row.seeds if (name := Cell(row, s).name) in scored})
+        if (by_seed := {s: scored[name] for s in row.seeds if (name := SweepCell(row, s).name) in scored})
     }
     lines = [_line(scores, _baseline(sweep, scores, rows), sweep) for scores in rows.values()]
     return Results(sweep, lines, [cell for cell in sweep.cells() if cell.name not in scored])
@@ -112,7 +112,7 @@ def results_of(sweep: Sweep, finished: Sequence[Cell]) -> Results:
 
 def _baseline(sweep: Sweep, scores: RowScores, rows: Mapping[str, RowScores]) -> RowScores | None:
     """The baseline at the row's own point of the grid. On other images, the first row that has those."""
-    named = [row for row in sweep.rows if sweep.baseline in (row.name, row.family)]
+    named = [row for row in sweep.rows if sweep.baseline in (row.name, row.group)]
     nearest = next((row for row in named if row.point == scores.row.point), named[0])
     if nearest.name not in rows:
         return None
@@ -120,16 +120,16 @@ def _baseline(sweep: Sweep, scores: RowScores, rows: Mapping[str, RowScores]) ->
     return None if found is scores else found
 
 
-def _line(scores: RowScores, baseline: RowScores | None, sweep: Sweep) -> Line:
+def _line(scores: RowScores, baseline: RowScores | None, sweep: Sweep) -> ResultLine:
     if baseline is None:
-        return Line(scores, None, {})
+        return ResultLine(scores, None, {})
     scoring = sweep.settings(scores.row).score
     pairs = {name: (scores.samples(name), baseline.samples(name)) for name in scores.first.metrics}
     gaps = {name: gap(*pair, scoring.confidence, scoring.seed) for name, pair in pairs.items() if all(pair)}
-    return Line(scores, baseline.row, gaps)
+    return ResultLine(scores, baseline.row, gaps)
 
 
-def _metric_document(line: Line, metric: str) -> dict[str, Any]:
+def _metric_document(line: ResultLine, metric: str) -> dict[str, Any]:
     samples, (mean, spread) = line.scores.samples(metric), line.scores.summary(metric)
     document: dict[str, Any] = {
         "mean": defined(mean),

@@ -1,4 +1,4 @@
-"""Before a stage runs, it takes what other run directories have already made from the same origin."""
+"""Before a stage runs, it takes what other run directories have already made from the same provenance."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from ...artifacts.resampled import resampled_path
 from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.links import copy, link, link_all, link_parts
 from ...artifacts.storage.parts import parts_folder
-from ...artifacts.storage.record import Origin
+from ...artifacts.storage.record import Provenance
 from ...artifacts.training_log import log_path
 from ...core.errors import InputError
 from ...core.progress import QUIET
@@ -29,23 +29,27 @@ def runs_in(folder: Path) -> list[Path]:
     return sorted(file.parent for file in folder.glob("*/seed-*/run.json"))
 
 
-def borrow(workspace: Workspace, stage: Stage, wanted: Origin, donors: Sequence[Path]) -> list[Path]:
+def reuse(workspace: Workspace, stage: Stage, wanted: Provenance, source_runs: Sequence[Path]) -> list[Path]:
     """Links the stage's artifact, or as much of its work as there is. Returns the runs that gave any."""
     if None in wanted.inputs.values():
         return []
     path = workspace.path(stage.output)
     check_output(path, FORMATS[stage.output])
-    others = [donor / path.name for donor in donors if donor.resolve() != workspace.run_dir.resolve()]
+    others = [
+        source_run / path.name
+        for source_run in source_runs
+        if source_run.resolve() != workspace.run_dir.resolve()
+    ]
     if stage.output in ("features", "graphs"):
-        givers = _borrow_parts(path, stage, wanted, others)
+        givers = _reuse_parts(path, stage, wanted, others)
     elif stage.name == "prepare":  # It is quick to run, but a run keeps its split, and cells must have one.
-        givers = [] if path.exists() else _borrow_split(path, wanted, others)
+        givers = [] if path.exists() else _reuse_split(path, wanted, others)
     elif stage.output == "dataset":
-        givers = _borrow_dataset(workspace, wanted, others)
+        givers = _reuse_dataset(workspace, wanted, others)
     elif stage.kind == "training":
-        givers = _borrow_training(workspace, stage, wanted, others)
+        givers = _reuse_training(workspace, stage, wanted, others)
     else:
-        givers = _borrow_file(workspace, stage, wanted, others)
+        givers = _reuse_file(workspace, stage, wanted, others)
     return [giver.parent for giver in givers]
 
 
@@ -60,15 +64,15 @@ def _distinct(files: Sequence[Path]) -> Iterator[Path]:
                 yield file
 
 
-def _made_from(workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]) -> Path | None:
+def _made_from(workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> Path | None:
     for other in _distinct(others):
         with suppress(InputError):
-            if read_record(workspace.writing(stage.output, other), stage.output).origin == wanted:
+            if read_record(workspace.writing(stage.output, other), stage.output).provenance == wanted:
                 return other
     return None
 
 
-def _borrow_file(workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+def _reuse_file(workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     if (other := _made_from(workspace, stage, wanted, others)) is None:
         return []
     path = workspace.path(stage.output)
@@ -79,8 +83,8 @@ def _borrow_file(workspace: Workspace, stage: Stage, wanted: Origin, others: Seq
     return [other]
 
 
-def _borrow_training(
-    workspace: Workspace, stage: Stage, wanted: Origin, others: Sequence[Path]
+def _reuse_training(
+    workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]
 ) -> list[Path]:
     """The finished model, or else the state that has come furthest towards it, as one of fewer epochs has."""
     path, epochs = workspace.path(stage.output), wanted.settings[f"{stage.output}.epochs"]
@@ -106,7 +110,7 @@ def _borrow_training(
     return [furthest] if furthest != path else []
 
 
-def _borrow_parts(index: Path, stage: Stage, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+def _reuse_parts(index: Path, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     """The stage then makes the images that no part has, and writes the cell's own index."""
     givers = link_parts(others, index, FORMATS[stage.output], wanted)
     hashes = parts_folder(index) / "images.json"
@@ -116,17 +120,17 @@ def _borrow_parts(index: Path, stage: Stage, wanted: Origin, others: Sequence[Pa
     return givers
 
 
-def _borrow_split(path: Path, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+def _reuse_split(path: Path, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     for other in _distinct(others):
         with suppress(InputError):
             dataset = shared_dataset(other)
-            if not dataset.edited and dataset.record.origin == wanted:
+            if not dataset.edited and dataset.record.provenance == wanted:
                 write_dataset(path, dataset)
                 return [other]
     return []
 
 
-def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]) -> list[Path]:
+def _reuse_dataset(workspace: Workspace, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     """The same dataset with its pictures, or else the charts of others, which need not be drawn again."""
     path, settings = workspace.path("dataset"), workspace.settings.synthesize
     named = settings.images if settings.kind == "charts" else None
@@ -138,7 +142,7 @@ def _borrow_dataset(workspace: Workspace, wanted: Origin, others: Sequence[Path]
             made, files = dataset.record.settings, [entry.file for entry in dataset.entries]
             beside = dataset.root == other.resolve().parent / "images"
             fits = dataset.root.resolve() == named.resolve() and not beside if named else beside
-            if fits and dataset.record.origin == wanted and _is_whole(dataset):
+            if fits and dataset.record.provenance == wanted and _is_whole(dataset):
                 link_all([] if named else files, dataset.root, pictures)
                 keep_edits("dataset", path, QUIET)
                 link(other, path)

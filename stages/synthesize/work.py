@@ -17,7 +17,7 @@ from ...core.errors import InputError, listing
 from ...core.prefetch import prefetched
 from ...core.processes import in_processes, usable_cores
 from ...core.vision.scenes import make_scene
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.dataset_output import save_entries
 from ..engine.running import divided_stage
 from ..engine.sharding import Batches, Share
@@ -36,9 +36,9 @@ class _Slot(NamedTuple):
     """Within its split."""
 
 
-def _draw_share(job: Job, share: Share) -> Batches:
+def _draw_share(context: StageContext, share: Share) -> Batches:
     """A row's name is its image's number."""
-    settings, root = job.settings.synthesize, _root(job)
+    settings, root = context.settings.synthesize, _root(context)
     if settings.kind is None:
         raise InputError('There is nothing to draw. Set synthesize.kind = "scenes" or "charts".')
 
@@ -53,35 +53,35 @@ def _draw_share(job: Job, share: Share) -> Batches:
         if settings.kind == "scenes":
             if ignored := settings.model_dump(include=_FOR_CHARTS, exclude_defaults=True):
                 keys = listing(f"synthesize.{key}" for key in ignored)
-                job.progress.warn(f"Only charts use {keys}. Scenes are drawn as usual.")
-            entries = prefetched(partial(_scene, settings.seed, root), slots(), job.settings.workers)
+                context.progress.warn(f"Only charts use {keys}. Scenes are drawn as usual.")
+            entries = prefetched(partial(_scene, settings.seed, root), slots(), context.settings.workers)
         else:
             processes = min(usable_cores(), 1 + count // _WORTH_A_PROCESS)
-            draw = partial(_chart, settings, root, job.afresh)
+            draw = partial(_chart, settings, root, context.afresh)
             entries = stack.enter_context(in_processes(draw, slots(), processes))
-        advance = stack.enter_context(job.progress.task("draw", count, "images"))
+        advance = stack.enter_context(context.progress.task("draw", count, "images"))
         for slot, entry in zip(slots(), entries, strict=True):
             advance(1)
             yield {} if str(slot.number) in damaged else {str(slot.number): as_fields(entry)}
 
 
 @divided_stage("synthesize", _draw_share)
-def synthesize(job: Job, shares: Sequence[RowStream]) -> list[str]:
-    root = _root(job)
+def synthesize(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+    root = _root(context)
 
     def entries() -> Iterator[Entry]:
         for _, fields in heapq.merge(*shares, key=lambda row: int(row[0])):
-            entry = validated(Entry, fields, job.out)
+            entry = validated(Entry, fields, context.out)
             if not (root / entry.file).is_file():
                 raise InputError(f"{root / entry.file} was drawn and is gone. Run `capt synthesize` again.")
             yield entry
 
-    return save_entries(job, root, entries())
+    return save_entries(context, root, entries())
 
 
-def _root(job: Job) -> Path:
-    settings = job.settings.synthesize
-    return settings.images if settings.kind == "charts" and settings.images else job.out.parent / "images"
+def _root(context: StageContext) -> Path:
+    settings = context.settings.synthesize
+    return settings.images if settings.kind == "charts" and settings.images else context.out.parent / "images"
 
 
 def _slots(settings: SynthesizeSettings) -> Iterator[_Slot]:

@@ -8,28 +8,28 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...artifacts.checkpoints import DetectorCard, ModelFile
+from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.features import Features
 from ...artifacts.triples import Triples, read_triples
 from ...core.errors import InputError, counted
 from ...core.hardware import Hardware
-from ...core.models.configs import DetectorShape
+from ...core.models.configs import DetectorConfig
 from ...core.models.detector.model import CrossFittedDetector, PairBatch, RelationshipDetector
-from ...core.models.layers.layout import moved
+from ...core.models.layers.layout import to_device
 from ...core.prefetch import batched, prefetched
 from ...core.text.tokenizer import most_frequent
 from ...core.training.bags import BagMaker
 from ...core.training.multi_instance import Example, NameObjective, PredicateObjective
-from ...core.training.process_group import Crew
+from ...core.training.process_group import ProcessGroup
 from ...core.training.state import Epoch
 from ...core.vision.regions import NO_CLASS, Regions
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.running import stage
 from ..engine.selection import trainable
 from ..trained.starting_point import keep_starting_point, starting_point
-from ..training.distributed import by_all
+from ..training.distributed import on_all_ranks
 from ..training.fine_tuning import contest, continue_detector, grown_triples
 from ..training.fit import fit, save_model, summary_of
 
@@ -37,13 +37,13 @@ T = TypeVar("T")
 
 
 @stage("train-mil-detector")
-def train_mil_detector(job: Job) -> list[str]:
-    keep_starting_point(job)
-    return by_all(_train, job)
+def train_mil_detector(context: StageContext) -> list[str]:
+    keep_starting_point(context)
+    return on_all_ranks(_train, context)
 
 
-def _train(job: Job, crew: Crew) -> list[str]:
-    workspace, settings = job.workspace, job.settings.mil
+def _train(context: StageContext, group: ProcessGroup) -> list[str]:
+    workspace, settings = context.workspace, context.settings.mil
     features, triples = workspace.features(), read_triples(workspace.path("triples"))
     splits = [trainable(workspace, "train"), trainable(workspace, "val")]
     start = tuned.detector if (tuned := starting_point(workspace)) else None
@@ -55,13 +55,13 @@ def _train(job: Job, crew: Crew) -> list[str]:
             "Try another triples.parser, or train Up-Down with model.graph=false and model.tags=none."
         )
     if features.source["features.boxes"] == IMPORTED and not triples.nouns:
-        job.progress.note(
+        context.progress.note(
             "Imported regions have no classes, so the lexicon's nouns are learned as their names."
         )
         triples = _with_lexicon_nouns(triples, splits[0])
-    hardware = crew.hardware(job.settings.device, job.settings.precision)
+    hardware = group.hardware(context.settings.device, context.settings.precision)
     first = features[splits[0][0].name]
-    shape = DetectorShape(
+    shape = DetectorConfig(
         feature_width=first.features.shape[1],
         map_width=first.map.shape[2],
         width=settings.width,
@@ -69,26 +69,26 @@ def _train(job: Job, crew: Crew) -> list[str]:
         nouns=len(triples.nouns),
         dropout=settings.dropout,
     )
-    torch.manual_seed(job.settings.seed)
+    torch.manual_seed(context.settings.seed)
     detector = CrossFittedDetector(shape, settings.folds).to(hardware.device)
 
-    maker, examples = _survey(job, crew, triples, splits, start.card.classes if start else [])
-    course = _Course(job, crew, hardware, triples, maker, examples, splits[1], start)
+    maker, examples = _survey(context, group, triples, splits, start.card.classes if start else [])
+    course = _Course(context, group, hardware, triples, maker, examples, splits[1], start)
     folds = _folds(features, splits[0], settings.folds)
     if folds and start:
-        job.progress.warn(
+        context.progress.warn(
             f"Every fold's detector starts from {start.path}, so mil.folds hides no caption that it has seen."
         )
     for number, fold in enumerate(map(set, folds)):
         others = [entry for entry in splits[0] if features.rows[entry.name].digest not in fold]
-        course.teach(detector.blind_to(number), others, _fold_name(number))
+        course.logits(detector.blind_to(number), others, _fold_name(number))
     # The whole detector comes last, since its state is the one that tells whether the stage has finished.
-    history, summary = course.teach(detector, splits[0])
+    history, summary = course.logits(detector, splits[0])
 
-    card = DetectorCard(
+    card = DetectorMetadata(
         shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history, folds
     )
-    save_model(job, crew, card, detector)
+    save_model(context, group, card, detector)
     return summary
 
 
@@ -111,39 +111,41 @@ def _folds(features: Features, training: list[Entry], count: int) -> list[list[s
 class _Course:
     """What every detector of the stage is taught: names, and then predicates."""
 
-    job: Job
-    crew: Crew
+    context: StageContext
+    group: ProcessGroup
     hardware: Hardware
     triples: Triples
     maker: BagMaker
     nouns: dict[str, Example]
     validation: list[Entry]
-    start: ModelFile[DetectorCard] | None
+    start: Checkpoint[DetectorMetadata] | None
 
-    def teach(
+    def logits(
         self, detector: RelationshipDetector, training: list[Entry], fold: str = ""
     ) -> tuple[list[Epoch], list[str]]:
         """→ the epochs of the predicates, and a summary"""
-        job, splits, summary = self.job, (training, self.validation), []
-        read = job.workspace.features().__getitem__
+        context, splits, summary = self.context, (training, self.validation), []
+        read = context.workspace.features().__getitem__
         if detector.names is not None:
             examples, held_out = ([self.nouns[entry.name] for entry in entries] for entries in splits)
-            naming = NameObjective(detector.names, read, examples, held_out, _at_once(job), self.crew)
+            naming = NameObjective(detector.names, read, examples, held_out, _at_once(context), self.group)
             summary.append(f"names {summary_of(self._fit(naming, f'{fold}-names' if fold else 'names'))}")
 
         examples, held_out = (
-            _with_bags(job, self.crew, entries, self.triples, self.maker, detector, self.hardware)
+            _with_bags(context, self.group, entries, self.triples, self.maker, detector, self.hardware)
             for entries in splits
         )
         bags = [bag for example in examples for bag in example.bags]
         unmatched = sum(bag.empty for bag in bags)
         if unmatched == len(bags):
             raise InputError(
-                f"No triple in {job.workspace.path('triples')} matches a pair of regions in "
-                f"{job.workspace.path('features')}{f', outside {fold}' if fold else ''}. "
+                f"No triple in {context.workspace.path('triples')} matches a pair of regions in "
+                f"{context.workspace.path('features')}{f', outside {fold}' if fold else ''}. "
                 "Give a triples.lexicon for these classes, or set triples.lexicon_only=false."
             )
-        predicates = PredicateObjective(detector.pairs, read, examples, held_out, _at_once(job), self.crew)
+        predicates = PredicateObjective(
+            detector.pairs, read, examples, held_out, _at_once(context), self.group
+        )
         history = self._fit(predicates, fold)
         left_out = f"{unmatched / len(bags):.1%} of {len(bags):,} training triples match no pair of regions"
         return history, [*summary, left_out, f"predicates {summary_of(history)}"]
@@ -152,19 +154,19 @@ class _Course:
         objective.start_at_frequencies()
         whole = self.start is not None and continue_detector(objective.model, self.triples, self.start)
         return fit(
-            self.job,
-            self.crew,
+            self.context,
+            self.group,
             "mil",
             objective,
             self.hardware,
             phase=phase,
             earlier=self._phases(),
-            start=contest(self.job, self.crew, whole),
+            start=contest(self.context, self.group, whole),
         )
 
     def _phases(self) -> dict[str, int]:
         """The epochs of all but the last, in order."""
-        settings = self.job.settings.mil
+        settings = self.context.settings.mil
         phases: dict[str, int] = {}
         for fold in map(_fold_name, range(settings.folds)):
             phases |= {f"{fold}-names": settings.name_epochs, fold: settings.epochs}
@@ -177,28 +179,35 @@ def _with_lexicon_nouns(triples: Triples, training: list[Entry]) -> Triples:
     return replace(triples, nouns=most_frequent(noun for noun in used if noun in triples.lexicon))
 
 
-def _at_once(job: Job) -> int:
-    settings = job.settings.mil
+def _at_once(context: StageContext) -> int:
+    settings = context.settings.mil
     return min(settings.batch_size, settings.micro_batch_size or settings.batch_size)
 
 
 def _of_each_image(
-    job: Job, crew: Crew, entries: list[Entry], find: Callable[[Sequence[Entry], list[Regions]], list[T]]
+    context: StageContext,
+    group: ProcessGroup,
+    entries: list[Entry],
+    find: Callable[[Sequence[Entry], list[Regions]], list[T]],
 ) -> list[T]:
     """One pass over the features, in batches that the processes share out."""
-    features = job.workspace.features()
+    features = context.workspace.features()
 
     def load(chosen: Sequence[Entry]) -> tuple[Sequence[Entry], list[Regions]]:
         return chosen, [features[entry.name] for entry in chosen]
 
     def work(batches: Sequence[Sequence[Entry]]) -> Generator[list[T], None, None]:
-        return (find(*batch) for batch in prefetched(load, batches, job.settings.workers))
+        return (find(*batch) for batch in prefetched(load, batches, context.settings.workers))
 
-    return [found for batch in crew.shared_out(work, batched(entries, _at_once(job))) for found in batch]
+    return [found for batch in group.shared_out(work, batched(entries, _at_once(context))) for found in batch]
 
 
 def _survey(
-    job: Job, crew: Crew, triples: Triples, splits: list[list[Entry]], known_classes: list[str]
+    context: StageContext,
+    group: ProcessGroup,
+    triples: Triples,
+    splits: list[list[Entry]],
+    known_classes: list[str],
 ) -> tuple[BagMaker, dict[str, Example]]:
     """The classes of the training regions, and each image's nouns."""
     nouns = {noun: id for id, noun in enumerate(triples.nouns)}
@@ -212,9 +221,9 @@ def _survey(
             for entry, regions, own in zip(chosen, images, stated, strict=True)
         ]
 
-    training = _of_each_image(job, crew, splits[0], examples)
-    classes = frozenset(known_classes).union(*crew.gathered(seen)) - {NO_CLASS}
-    validation = _of_each_image(job, crew, splits[1], examples)
+    training = _of_each_image(context, group, splits[0], examples)
+    classes = frozenset(known_classes).union(*group.all_gather(seen)) - {NO_CLASS}
+    validation = _of_each_image(context, group, splits[1], examples)
     by_image = {example.image: example for example in training + validation}
     predicates = {predicate: id for id, predicate in enumerate(triples.predicates)}
     return BagMaker(predicates, nouns, triples.lexicon, classes), by_image
@@ -222,15 +231,15 @@ def _survey(
 
 @torch.no_grad()
 def _with_bags(
-    job: Job,
-    crew: Crew,
+    context: StageContext,
+    group: ProcessGroup,
     entries: list[Entry],
     triples: Triples,
     maker: BagMaker,
     detector: RelationshipDetector,
     hardware: Hardware,
 ) -> list[Example]:
-    boxes_are_known = job.workspace.features().source["features.boxes"] == "dataset"
+    boxes_are_known = context.workspace.features().source["features.boxes"] == "dataset"
 
     def example(entry: Entry, regions: Regions, nouns: NDArray[np.float32]) -> Example:
         stated = (triple for parse in triples.images[entry.name] for triple in parse.triples)
@@ -239,7 +248,7 @@ def _with_bags(
         return Example(entry.name, len(regions.boxes), bags=bags, truths=truths)
 
     def examples(chosen: Sequence[Entry], images: list[Regions]) -> list[Example]:
-        named = detector.noun_probabilities(moved(PairBatch.of(images), hardware.device))
+        named = detector.noun_probabilities(to_device(PairBatch.of(images), hardware.device))
         return [example(*each) for each in zip(chosen, images, named, strict=True)]
 
-    return _of_each_image(job, crew, entries, examples)
+    return _of_each_image(context, group, entries, examples)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.checkpoints import CaptionerCard, DetectorCard, ModelFile, open_detector
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint, DetectorMetadata, open_detector
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.features import FEATURES
 from ...artifacts.graphs import GRAPHS
@@ -16,7 +16,7 @@ from ...artifacts.run_file import read_run_file
 from ...artifacts.storage import hdf5
 from ...artifacts.storage.guard import previous
 from ...core.errors import InputError
-from ...core.models.configs import ChartShape
+from ...core.models.configs import ChartConfig
 from ...core.training.state import best_epoch
 from ..settings.configuration import Recipe, find_recipe, setting_fields
 
@@ -26,11 +26,11 @@ WEIGHTS_FILE = "features.faster_rcnn_weights"
 """In a source this is the file's digest, and not its path."""
 
 
-def imported(card: CaptionerCard) -> bool:
+def imported(card: CaptionerMetadata) -> bool:
     return bool(card.source["features.boxes"] == IMPORTED)
 
 
-def is_preferred(tuned: ModelFile[CaptionerCard], xe: ModelFile[CaptionerCard]) -> bool:
+def is_preferred(tuned: Checkpoint[CaptionerMetadata], xe: Checkpoint[CaptionerMetadata]) -> bool:
     """Whether a run stands for its self-critical model, and not for its cross-entropy one."""
     if tuned.record.inputs["xe"] != xe.record.digest:
         return tuned.card.succeeds == xe.record.digest
@@ -44,15 +44,15 @@ def is_preferred(tuned: ModelFile[CaptionerCard], xe: ModelFile[CaptionerCard]) 
     )
 
 
-def shape_settings(card: CaptionerCard) -> Values:
+def shape_settings(card: CaptionerMetadata) -> Values:
     """Those that decide which weights there are."""
-    charts = isinstance(card.shape, ChartShape)
+    charts = isinstance(card.shape, ChartConfig)
     values = asdict(card.shape) | {"graph": card.shape.graph, "tags": card.shape.tags}
     values["family"] = "charts" if charts else "photographs"
     return _settings({f"model.{name}": value for name, value in values.items() if name != "dropout"})
 
 
-def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
+def binding_settings(model: Checkpoint[CaptionerMetadata], tuning: bool) -> Values:
     """These take the place of the recipe's."""
     card = model.card
     values = shape_settings(card)
@@ -67,22 +67,22 @@ def binding_settings(model: ModelFile[CaptionerCard], tuning: bool) -> Values:
     return values if imported(card) else values | _settings(card.source)
 
 
-def default_settings(model: ModelFile[CaptionerCard], has_labels: bool) -> Values:
+def default_settings(model: Checkpoint[CaptionerMetadata], has_labels: bool) -> Values:
     """These hold where the recipe is silent."""
     values: Values = {}
-    if isinstance(model.card.shape, ChartShape) and not has_labels:
+    if isinstance(model.card.shape, ChartConfig) and not has_labels:
         values["features.labels"] = "ocr"
     settings = _settings(model.exported.settings if model.exported else {})
     return values | {key: value for key, value in settings.items() if key.startswith("decode.")}
 
 
-def recipe_for_own_data(model: ModelFile[CaptionerCard] | None) -> tuple[Recipe, Values]:
+def recipe_for_own_data(model: Checkpoint[CaptionerMetadata] | None) -> tuple[Recipe, Values]:
     """For when none is named. It is only a guess, so the model's own settings come along to overrule it."""
     if model is None:
         return find_recipe("photos"), {}
     shape = model.card.shape
     on_grid = model.card.source["features.boxes"] == "grid" and not shape.graph
-    recipe = find_recipe("figcap-d" if isinstance(shape, ChartShape) else "grid" if on_grid else "photos")
+    recipe = find_recipe("figcap-d" if isinstance(shape, ChartConfig) else "grid" if on_grid else "photos")
     said, own = recipe.values(), default_settings(model, has_labels=True)
     return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
 
@@ -105,7 +105,7 @@ def _settings(values: Values) -> Values:
     return {key: value for key, value in values.items() if key in setting_fields() and key != WEIGHTS_FILE}
 
 
-def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
+def probes_of(model: Checkpoint[CaptionerMetadata], *features: Path) -> Probes:
     """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
     if model.exported:
         return model.exported.probes
@@ -116,8 +116,8 @@ def probes_of(model: ModelFile[CaptionerCard], *features: Path) -> Probes:
 
 
 def detector_of(
-    model: ModelFile[CaptionerCard], elsewhere: Iterable[Path] = ()
-) -> ModelFile[DetectorCard] | None:
+    model: Checkpoint[CaptionerMetadata], elsewhere: Iterable[Path] = ()
+) -> Checkpoint[DetectorMetadata] | None:
     """The very one that built the model's graphs. None for a model that reads no graph."""
     if not model.card.shape.graph:
         return None

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...artifacts.checkpoints import CaptionerCard, ModelFile, open_captioner
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint, open_captioner
 from ...artifacts.dataset import Entry, read_dataset
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.image_folder import folded, without_suffix
@@ -22,15 +22,15 @@ from ..prepare.splitting import drawn_split
 from ..workspace import Workspace
 from .inheritance import imported
 
-Captioner = ModelFile[CaptionerCard]
+Captioner = Checkpoint[CaptionerMetadata]
 
 _PRINT_BYTES = 8
 _KEPT = ".learned.json"
 
 
 def with_learned(
-    card: CaptionerCard, workspace: Workspace, entries: Sequence[Entry], start: Captioner | None
-) -> CaptionerCard:
+    card: CaptionerMetadata, workspace: Workspace, entries: Sequence[Entry], start: Captioner | None
+) -> CaptionerMetadata:
     """The card of a model that was trained on these pictures, from that start."""
     digests = [digest for each in _digests(workspace, entries).values() for digest in each]
     if workspace.features().source["features.boxes"] == IMPORTED:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ...artifacts.storage.parts import begun
 from ...core.errors import InputError, listing
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..settings.recorded import setting_differences
 from .inheritance import WEIGHTS_FILE, imported, probes_of
 from .starting_point import reused_models
@@ -17,7 +17,7 @@ NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
 
 
-def check_takes_images(model: ModelFile[CaptionerCard]) -> None:
+def check_takes_images(model: Checkpoint[CaptionerMetadata]) -> None:
     if imported(model.card):
         raise InputError(
             f"{model.path} was trained on imported features. capt does not have the network that made them, "
@@ -26,7 +26,7 @@ def check_takes_images(model: ModelFile[CaptionerCard]) -> None:
         )
 
 
-def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -> None:
+def check_settings(model: Checkpoint[CaptionerMetadata], source: Mapping[str, Any]) -> None:
     """Before any network is loaded: would extraction with these settings suit the model?"""
     if source["features.boxes"] != IMPORTED:
         check_takes_images(model)
@@ -49,7 +49,7 @@ def check_settings(model: ModelFile[CaptionerCard], source: Mapping[str, Any]) -
         )
 
 
-def check_weights(model: ModelFile[CaptionerCard], expected: Probes, found: Probes) -> None:
+def check_weights(model: Checkpoint[CaptionerMetadata], expected: Probes, found: Probes) -> None:
     if expected and found and not same_networks(expected, found):
         raise InputError(
             f"{model.path} was trained on the features of {_names(model.card.source)}, and the weights here "
@@ -58,17 +58,21 @@ def check_weights(model: ModelFile[CaptionerCard], expected: Probes, found: Prob
         )
 
 
-def check_extraction(job: Job, found: Probes) -> None:
+def check_extraction(context: StageContext, found: Probes) -> None:
     """Refuses networks other than those of the given model, or of the images extracted before."""
-    for model in reused_models(job.workspace):
+    for model in reused_models(context.workspace):
         check_weights(model, probes_of(model), found)
-    source = job.origin.settings | job.origin.inputs
-    earlier = read_probes(job.out, source) if begun(job.out, job.origin) and not job.afresh else {}
+    source = context.provenance.settings | context.provenance.inputs
+    earlier = (
+        read_probes(context.out, source)
+        if begun(context.out, context.provenance) and not context.afresh
+        else {}
+    )
     if not earlier:
-        write_probes(job.out, source, found)
+        write_probes(context.out, source, found)
     elif not same_networks(earlier, found):
         raise InputError(
-            f"The weights of {_names(source)} have changed since the images in {job.out} were extracted. "
+            f"The weights of {_names(source)} have changed since the images in {context.out} were extracted. "
             "Put the earlier ones back, or use another --run-dir."
         )
 

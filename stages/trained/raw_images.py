@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...artifacts.checkpoints import CaptionerCard, ModelFile
+from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Box
 from ...core.errors import InputError
 from ...core.hardware import Hardware
-from ...core.models.configs import ChartShape
+from ...core.models.configs import ChartConfig
 from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ...core.vision.probe import probe
 from ...core.vision.regions import Regions
 from ..caption_io.image_files import GivenBoxes
-from ..engine.origins import features_origin
+from ..engine.origins import features_provenance
 from ..extract_features.work import build_extractor, label_reader
 from ..workspace import Workspace
 from .inheritance import probes_of
@@ -26,7 +26,7 @@ class Decoded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Eyes:
+class ImageProcessor:
     """Extraction as the model's training had it."""
 
     extractor: RegionExtractor
@@ -34,12 +34,14 @@ class Eyes:
     labels_of: Callable[[bytes], Sequence[str]]
 
     @classmethod
-    def of(cls, workspace: Workspace, models: list[ModelFile[CaptionerCard]], hardware: Hardware) -> "Eyes":
-        origin, shapes = features_origin(workspace), [model.card.shape for model in models]
+    def of(
+        cls, workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]], hardware: Hardware
+    ) -> "ImageProcessor":
+        provenance, shapes = features_provenance(workspace), [model.card.shape for model in models]
         for model, shape in zip(models, shapes, strict=True):
             check_takes_images(model)
-            check_settings(model, origin.settings | origin.inputs)
-            if isinstance(shape, ChartShape) and shape.blind:
+            check_settings(model, provenance.settings | provenance.inputs)
+            if isinstance(shape, ChartConfig) and shape.blind:
                 raise InputError(
                     f"{model.path} is a blind control, which needs a chart's type and sees no picture. "
                     "Use `capt decode`, or another model."
@@ -50,7 +52,7 @@ class Eyes:
         for model in models:
             check_weights(model, probes_of(model, workspace.path("features")), found)
         return cls(
-            extractor, boxes_of, label_reader() if isinstance(shapes[0], ChartShape) else lambda data: ()
+            extractor, boxes_of, label_reader() if isinstance(shapes[0], ChartConfig) else lambda data: ()
         )
 
     def decode(self, data: bytes) -> Decoded:
@@ -64,7 +66,9 @@ class Eyes:
         ]
 
 
-def _box_source(workspace: Workspace, model: ModelFile[CaptionerCard]) -> Callable[[bytes], Sequence[Box]]:
+def _box_source(
+    workspace: Workspace, model: Checkpoint[CaptionerMetadata]
+) -> Callable[[bytes], Sequence[Box]]:
     settings, dataset = workspace.settings.features, workspace.path("dataset")
     if settings.boxes != "dataset":
         boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else []

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...artifacts.checkpoints import (
-    CaptionerCard,
-    DetectorCard,
-    ModelFile,
-    Wrapping,
+    CaptionerMetadata,
+    Checkpoint,
+    DetectorMetadata,
+    ExportMetadata,
     open_captioner,
     write_export,
 )
 from ...core.errors import InputError
-from ..engine.context import Job
+from ..engine.context import StageContext
 from ..engine.origins import facet_digest
 from ..workspace import Workspace
 from .inheritance import detector_of, probes_of
@@ -27,8 +27,8 @@ STARTING_MODEL = "the starting model"
 
 
 class Start(NamedTuple):
-    captioner: ModelFile[CaptionerCard]
-    detector: ModelFile[DetectorCard] | None
+    captioner: Checkpoint[CaptionerMetadata]
+    detector: Checkpoint[DetectorMetadata] | None
 
 
 def starting_point(workspace: Workspace) -> Start | None:
@@ -50,7 +50,7 @@ def starting_point(workspace: Workspace) -> Start | None:
     return Start(model, detector_of(model, filter(None, [workspace.settings.files.mil])))
 
 
-def _is_own_result(workspace: Workspace, named: Path, kept: ModelFile[CaptionerCard]) -> bool:
+def _is_own_result(workspace: Workspace, named: Path, kept: Checkpoint[CaptionerMetadata]) -> bool:
     """Whether the named file has become what tuning `kept` gave. Only new data makes that a new start."""
     name = _own_name(workspace, named)
     if name is None or kept.exported is None or kept.exported.settings.get("files.init_from") != name:
@@ -82,14 +82,14 @@ def starting_digest(workspace: Workspace, artifact: str) -> dict[str, str | None
     return {STARTING_MODEL: model.record.digest} if model else {}
 
 
-def keep_starting_point(job: Job) -> None:
+def keep_starting_point(context: StageContext) -> None:
     """Makes the start safe from what this run is about to write."""
-    workspace, named = job.workspace, job.settings.files.init_from
+    workspace, named = context.workspace, context.settings.files.init_from
     if named is None or (start := starting_point(workspace)) is None:
         return
-    if job.out.resolve() not in [(workspace.run_dir / name).resolve() for name in ("mil.h5", "xe.h5")]:
+    if context.out.resolve() not in [(workspace.run_dir / name).resolve() for name in ("mil.h5", "xe.h5")]:
         return
-    wrapping = start.captioner.exported or Wrapping({}, probes_of(start.captioner))
+    wrapping = start.captioner.exported or ExportMetadata({}, probes_of(start.captioner))
     settings = wrapping.settings | {"files.init_from": _own_name(workspace, named)}
     path = workspace.path("init")
     if start.captioner.path != path or settings != wrapping.settings:
@@ -98,14 +98,14 @@ def keep_starting_point(job: Job) -> None:
             path,
             with_prints(start.captioner),
             start.detector,
-            Wrapping(settings, wrapping.probes),
+            ExportMetadata(settings, wrapping.probes),
             keep_previous=is_new,
         )
         if is_new:
-            job.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
+            context.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
 
 
-def reused_models(workspace: Workspace) -> list[ModelFile[CaptionerCard]]:
+def reused_models(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
     """Those made elsewhere or earlier. One that cannot be read is reported by what needs it."""
     with suppress(InputError):
         if workspace.settings.files.model:

@@ -1,4 +1,4 @@
-"""A command under `torchrun` or `srun`: the leader alone runs it, and the others join in its training."""
+"""A command under `torchrun` or `srun`: rank 0 alone runs it, and the others join in its training."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -11,18 +11,18 @@ from ...core.errors import InputError, StoppedEarly
 from ...core.launch import launch
 from ...core.progress import SILENT
 from ...core.signals import stop_requests
-from ..engine.context import Job
+from ..engine.context import StageContext
 
 if TYPE_CHECKING:
-    from ...core.training.process_group import Crew
+    from ...core.training.process_group import ProcessGroup
 
-_crew: ContextVar["Crew | None"] = ContextVar("crew", default=None)
+_group: ContextVar["ProcessGroup | None"] = ContextVar("crew", default=None)
 
 
-def together(command: Callable[[], object], arguments: Sequence[str] = ()) -> int:
+def run_distributed(command: Callable[[], object], arguments: Sequence[str] = ()) -> int:
     """Every process calls this, once, with equal `arguments`.
 
-    The leader, or a process on its own, calls `command`, and returns 0 or raises. The others return the
+    Rank 0, or a process on its own, calls `command`, and returns 0 or raises. The others return the
     exit code that stands for that.
     """
     if (launched := launch()) is None:
@@ -30,12 +30,12 @@ def together(command: Callable[[], object], arguments: Sequence[str] = ()) -> in
         return 0
     from ...core.training.distributed import Distributed  # It imports torch.
 
-    crew = Distributed(launched)
-    given = crew.gathered(list(arguments))
-    if not crew.leads:
+    group = Distributed(launched)
+    given = group.all_gather(list(arguments))
+    if not group.is_main:
         with warnings.catch_warnings(action="ignore"):
-            return crew.follow()
-    token, exit_code = _crew.set(crew), StoppedEarly.exit_code
+            return group.follow()
+    token, exit_code = _group.set(group), StoppedEarly.exit_code
     try:
         _check_same(given)
         command()
@@ -44,8 +44,8 @@ def together(command: Callable[[], object], arguments: Sequence[str] = ()) -> in
         exit_code = getattr(error, "exit_code", 1)
         raise
     finally:
-        _crew.reset(token)
-        crew.dismiss(exit_code)
+        _group.reset(token)
+        group.dismiss(exit_code)
     return exit_code
 
 
@@ -59,12 +59,14 @@ def _check_same(given: list[list[str]]) -> None:
             )
 
 
-def by_all(work: Callable[[Job, "Crew"], list[str]], job: Job) -> list[str]:
+def on_all_ranks(
+    work: Callable[[StageContext, "ProcessGroup"], list[str]], context: StageContext
+) -> list[str]:
     """Has every process do a stage's work, which must be a function at the top of its module."""
     from ...core.hardware import own_random_state
-    from ...core.training.process_group import ALONE
+    from ...core.training.process_group import SINGLE_PROCESS
 
-    crew = _crew.get() or ALONE
-    theirs = replace(job, workspace=replace(job.workspace, _cache={}), progress=SILENT)
-    with stop_requests(), own_random_state(), crew.jointly(partial(work, theirs)):
-        return work(job, crew)
+    group = _group.get() or SINGLE_PROCESS
+    theirs = replace(context, workspace=replace(context.workspace, _cache={}), progress=SILENT)
+    with stop_requests(), own_random_state(), group.jointly(partial(work, theirs)):
+        return work(context, group)

@@ -9,8 +9,8 @@ from pathlib import Path
 from torch import nn
 
 from ...artifacts.checkpoints import (
-    CaptionerCard,
-    DetectorCard,
+    CaptionerMetadata,
+    DetectorMetadata,
     open_captioner,
     open_detector,
     read_state,
@@ -24,9 +24,9 @@ from ...core.errors import CaptError, InputError, counted
 from ...core.hardware import Hardware
 from ...core.models.weights import weights_of
 from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
-from ...core.training.process_group import Crew
-from ...core.training.state import Epoch, Snapshot, best_epoch, epochs_in
-from ..engine.context import Job
+from ...core.training.process_group import ProcessGroup
+from ...core.training.state import Epoch, TrainState, best_epoch, epochs_in
+from ..engine.context import StageContext
 from ..engine.freshness import continues, differences, without_epochs
 from ..engine.selection import trainable
 from ..settings import TrainingSettings
@@ -36,8 +36,8 @@ from .log import TrainingLog
 
 
 def fit(
-    job: Job,
-    crew: Crew,
+    context: StageContext,
+    group: ProcessGroup,
     section: str,
     objective: Objective,
     hardware: Hardware,
@@ -47,34 +47,34 @@ def fit(
     start: Contest = "stays out",
 ) -> list[Epoch]:
     """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
-    settings: TrainingSettings = getattr(job.settings, section)
+    settings: TrainingSettings = getattr(context.settings, section)
     epochs = {**(earlier or {}), "": settings.epochs}
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
     trainer = Trainer(
         title=phase or section,
         objective=objective,
         schedule=Schedule(**values | {"epochs": epochs[phase]}),
-        seed=job.settings.seed,
+        seed=context.settings.seed,
         hardware=hardware,
-        workers=job.settings.workers,
-        save=lambda snapshot: None,
-        progress=job.progress,
-        crew=crew,
+        workers=context.settings.workers,
+        save=lambda train_state: None,
+        progress=context.progress,
+        group=group,
         micro_batch_size=settings.micro_batch_size,
         save_minutes=settings.save_minutes,
         start=start,
     )
     if (laps := trainer.schedule.laps(len(objective))) > 1:
-        job.progress.note(
+        context.progress.note(
             f"{trainer.title}: an epoch goes {laps} times through the {counted(len(objective), 'image')}, "
             f"since {section}.min_epoch_steps is {settings.min_epoch_steps}."
         )
-    models = {name: job.out.with_suffix(f".{name}.h5") if name else job.out for name in epochs}
+    models = {name: context.out.with_suffix(f".{name}.h5") if name else context.out for name in epochs}
     # A forced run that was stopped in this phase, or in a later one, goes on like any other.
     from_here = dropwhile(lambda name: name != phase, epochs)
-    redoing = job.afresh and all(_finished(models[name], epochs[name]) for name in from_here)
+    redoing = context.afresh and all(_finished(models[name], epochs[name]) for name in from_here)
     try:
-        with _on_disk(job, trainer, models[phase], redoing) if crew.leads else nullcontext():
+        with _on_disk(context, trainer, models[phase], redoing) if group.is_main else nullcontext():
             return trainer.train()
     except Diverged as place:
         raise CaptError(
@@ -89,19 +89,19 @@ def _finished(model: Path, epochs: int) -> bool:
 
 
 @contextmanager
-def _on_disk(job: Job, trainer: Trainer, model: Path, redoing: bool) -> Iterator[None]:
+def _on_disk(context: StageContext, trainer: Trainer, model: Path, redoing: bool) -> Iterator[None]:
     """Gives the trainer its state file and its log, and has it go on from them if it can."""
     state, schedule = state_path(model), trainer.schedule
-    resuming = continues(state, job.origin, schedule.epochs) and not redoing
+    resuming = continues(state, context.provenance, schedule.epochs) and not redoing
     replacing = not resuming and read_state_head(state) is not None
-    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), job.progress)
-    trainer.save, trainer.log = _Saver(state, job, log, replacing), log
+    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), context.progress)
+    trainer.save, trainer.log = _Saver(state, context, log, replacing), log
     if resuming:
-        snapshot = read_state(state)
-        trainer.resume(snapshot)
-        job.progress.note(f"Going on from {state}, after {snapshot.position}.")
-        log.resume(snapshot.position)
-        del snapshot  # Three copies of the weights would stay for as long as this generator does.
+        train_state = read_state(state)
+        trainer.resume(train_state)
+        context.progress.note(f"Going on from {state}, after {train_state.position}.")
+        log.resume(train_state.position)
+        del train_state  # Three copies of the weights would stay for as long as this generator does.
     elif not replacing:
         log.open(keep_previous=True)
     with closing(log):
@@ -114,33 +114,35 @@ class _Saver:
     Until then that run can still be continued, so its log is not touched either.
     """
 
-    def __init__(self, path: Path, job: Job, log: TrainingLog, replacing: bool) -> None:
-        self._path, self._origin, self._replacing = path, without_epochs(job.origin), replacing
+    def __init__(self, path: Path, context: StageContext, log: TrainingLog, replacing: bool) -> None:
+        self._path, self._provenance, self._replacing = path, without_epochs(context.provenance), replacing
         self._log = log
 
-    def __call__(self, snapshot: Snapshot) -> None:
+    def __call__(self, train_state: TrainState) -> None:
         self._log.open(keep_previous=True)
         self._log.sync()
-        write_state(self._path, snapshot, self._origin, keep_previous=self._replacing)
+        write_state(self._path, train_state, self._provenance, keep_previous=self._replacing)
         self._replacing = False
 
 
-def save_model(job: Job, crew: Crew, card: DetectorCard | CaptionerCard, model: nn.Module) -> None:
+def save_model(
+    context: StageContext, group: ProcessGroup, card: DetectorMetadata | CaptionerMetadata, model: nn.Module
+) -> None:
     """The model that was there is kept beside it, unless this one is its continuation."""
-    if not crew.leads:
+    if not group.is_main:
         return
-    card = _with_past(job, card) if isinstance(card, CaptionerCard) else card
+    card = _with_past(context, card) if isinstance(card, CaptionerMetadata) else card
     continued = False
     with suppress(InputError):
-        old = (open_detector if isinstance(card, DetectorCard) else open_captioner)(job.out)
-        same_run = not differences(without_epochs(old.record.origin), without_epochs(job.origin))
+        old = (open_detector if isinstance(card, DetectorMetadata) else open_captioner)(context.out)
+        same_run = not differences(without_epochs(old.record.provenance), without_epochs(context.provenance))
         continued = same_run and epochs_in(old.card.history) < epochs_in(card.history)
-    write_model(job.out, card, weights_of(model), job.origin, keep_previous=not continued)
+    write_model(context.out, card, weights_of(model), context.provenance, keep_previous=not continued)
 
 
-def _with_past(job: Job, card: CaptionerCard) -> CaptionerCard:
-    workspace, succeeds = job.workspace, None
-    if "xe" in job.origin.inputs:
+def _with_past(context: StageContext, card: CaptionerMetadata) -> CaptionerMetadata:
+    workspace, succeeds = context.workspace, None
+    if "xe" in context.provenance.inputs:
         earlier: Captioner | None = workspace.captioner("xe")
         with suppress(InputError):
             succeeds = (
@@ -151,8 +153,8 @@ def _with_past(job: Job, card: CaptionerCard) -> CaptionerCard:
     return with_learned(replace(card, succeeds=succeeds), workspace, trainable(workspace, "train"), earlier)
 
 
-def described(hardware: Hardware, crew: Crew) -> str:
-    return f"{hardware}, {crew.size} processes" if crew.size > 1 else str(hardware)
+def described(hardware: Hardware, group: ProcessGroup) -> str:
+    return f"{hardware}, {group.size} processes" if group.size > 1 else str(hardware)
 
 
 def summary_of(history: list[Epoch]) -> str:

@@ -48,46 +48,46 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
-def damaged(data, lots):
+def damaged(data, uniforms):
     data = bytearray(data)
-    for _ in range(lots.choice([1, 1, 2, 5])):
-        start = lots.randrange(len(data) + 1)
-        end = start + lots.choice([1, 4, 30])
-        match lots.randrange(5):
+    for _ in range(uniforms.choice([1, 1, 2, 5])):
+        start = uniforms.randrange(len(data) + 1)
+        end = start + uniforms.choice([1, 4, 30])
+        match uniforms.randrange(5):
             case 0:
                 del data[start:]
             case 1:
                 del data[start:end]
             case 2:
-                data[start:start] = lots.choice([*INSERTS, data[start:end]])
+                data[start:start] = uniforms.choice([*INSERTS, data[start:end]])
             case _:
-                data[start:end] = lots.randbytes(len(data[start:end]))
+                data[start:end] = uniforms.randbytes(len(data[start:end]))
     return bytes(data)
 
 
-def mistyped(value, lots):
+def mistyped(value, uniforms):
     """Sound JSON, with one value of another kind or one key less."""
-    if not (isinstance(value, dict | list) and value) or lots.random() < 0.15:
-        return lots.choice(VALUES)
-    copy, key = value.copy(), lots.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    copy[key] = mistyped(copy[key], lots)
-    if lots.random() < 0.1:
+    if not (isinstance(value, dict | list) and value) or uniforms.random() < 0.15:
+        return uniforms.choice(VALUES)
+    copy, key = value.copy(), uniforms.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    copy[key] = mistyped(copy[key], uniforms)
+    if uniforms.random() < 0.1:
         del copy[key]
     return copy
 
 
 def versions(sound):
-    lots = random.Random(0)
+    uniforms = random.Random(0)
     for _ in range(CASES):
         if isinstance(sound, bytes):
-            yield damaged(sound, lots)
+            yield damaged(sound, uniforms)
         elif isinstance(sound, str):
-            yield damaged(sound.encode(), lots)
+            yield damaged(sound.encode(), uniforms)
         elif callable(sound):
-            yield sound(lots)
+            yield sound(uniforms)
         else:
-            yield damaged(json.dumps(sound).encode(), lots)
-            yield json.dumps(mistyped(sound, lots)).encode()
+            yield damaged(json.dumps(sound).encode(), uniforms)
+            yield json.dumps(mistyped(sound, uniforms)).encode()
 
 
 def survives(sound, path, read, refusal=InputError):
@@ -102,18 +102,18 @@ def survives(sound, path, read, refusal=InputError):
     assert refused
 
 
-def workbook(lots):
+def workbook(uniforms):
     """Damaged as a zip archive, or inside one that is sound."""
     book, file, out = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
     for row in (["image", "caption"], ["a.jpg", "A dog"], ["b.jpg", 3]):
         book.active.append(row)
     book.save(file)
     with zipfile.ZipFile(file) as archive, zipfile.ZipFile(out, "w") as copy:
-        victim = lots.choice(["", "xl/workbook.xml", "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"])
+        victim = uniforms.choice(["", "xl/workbook.xml", "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"])
         for name in sorted(set(archive.namelist()) - {"docProps/core.xml"}):  # It holds the time.
             data = archive.read(name)
-            copy.writestr(zipfile.ZipInfo(name), damaged(data, lots) if name == victim else data)
-    return out.getvalue() if victim else damaged(out.getvalue(), lots)
+            copy.writestr(zipfile.ZipInfo(name), damaged(data, uniforms) if name == victim else data)
+    return out.getvalue() if victim else damaged(out.getvalue(), uniforms)
 
 
 RECORDS = [{"file_name": "a.jpg", "text": ["A dog"], "split": "val", "labels": ["A"]}, {"file_name": "b.jpg"}]

@@ -5,7 +5,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from capt.artifacts.caption_formats.columns import Wanted
+from capt.artifacts.caption_formats.columns import ColumnOptions
 from capt.artifacts.caption_formats.sources import read_captions, read_source
 from capt.core.errors import InputError
 
@@ -31,7 +31,7 @@ def workbook(**sheets):
 def read(folder, content, **columns):
     text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
     (folder / "mine").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_source(folder / "mine", Wanted(**columns)).images
+    return read_source(folder / "mine", ColumnOptions(**columns)).images
 
 
 SAME = {

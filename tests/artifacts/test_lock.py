@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts.storage import lease
-from capt.artifacts.storage.files import atomic, discard, sole_writer, write_text
+from capt.artifacts.storage.files import atomic, discard, file_lock, write_text
 from capt.artifacts.storage.guard import previous
-from capt.artifacts.storage.lease import Ousted
+from capt.artifacts.storage.lease import LockLost
 from capt.artifacts.storage.turns import in_turn
 from capt.core.errors import Busy, CaptError
 
@@ -56,7 +56,7 @@ def process(work, host=None, **environment):
             socket.gethostname = lambda: host
         try:
             work(lambda: said.send(None))
-        except Ousted:
+        except LockLost:
             os._exit(3)
 
     child = FORKS.Process(target=run)
@@ -72,7 +72,7 @@ def process(work, host=None, **environment):
 
 def holding(file):
     def work(ready):
-        with sole_writer(file, "capt train-xe"), atomic(file) as temporary:
+        with file_lock(file, "capt train-xe"), atomic(file) as temporary:
             temporary.write_text("half")
             ready()
             signal.pause()
@@ -86,7 +86,7 @@ def died_holding(file, host=None, **environment):
 
 
 def take_and_write(file):
-    with sole_writer(file, "me"):
+    with file_lock(file, "me"):
         write_text(file, "mine")
     assert file.read_text() == "mine" and list(file.parent.iterdir()) == [file]
 
@@ -177,7 +177,7 @@ def test_a_holder_that_wakes_after_its_lease_changes_nothing_and_fails(file, imp
             if at == pause:
                 os.kill(os.getpid(), signal.SIGSTOP)
 
-        with sole_writer(file, "sleeper"):
+        with file_lock(file, "sleeper"):
             ready()
             replace, rename = Path.replace, Path.rename
             Path.replace = lambda *paths: stand_still("in the rename") or replace(*paths)
@@ -191,7 +191,7 @@ def test_a_holder_that_wakes_after_its_lease_changes_nothing_and_fails(file, imp
 
     with process(work, host) as sleeper:
         os.waitid(os.P_PID, sleeper.pid, os.WSTOPPED)
-        with sole_writer(file, "me"):
+        with file_lock(file, "me"):
             write_text(file, "mine")
             os.kill(sleeper.pid, signal.SIGCONT)
             sleeper.join()
@@ -229,9 +229,9 @@ def test_no_change_is_lost_among_many_hosts_even_if_they_oust_the_living(file, m
 
 
 def test_the_loss_of_an_outer_lock_stops_writes_under_an_inner_one(file):
-    with pytest.raises(Ousted, match=r"model\.h5"), sole_writer(file, "me"):
+    with pytest.raises(LockLost, match=r"model\.h5"), file_lock(file, "me"):
         card(file).unlink()
-        with sole_writer(other := file.with_name("run.json"), "me"):
+        with file_lock(other := file.with_name("run.json"), "me"):
             write_text(other, "mine")
     assert list(file.parent.iterdir()) == []
 
@@ -252,7 +252,7 @@ def test_a_damaged_lock_is_cleared(file, impatient, litter):
 
 def test_colleagues_who_may_write_in_the_folder_may_clear_the_lock(file):
     file.parent.chmod(0o775)
-    with sole_writer(file, "me"):
+    with file_lock(file, "me"):
         assert [folder.stat().st_mode & 0o070 for folder in card(file).parents[:2]] == [0o070] * 2
 
 

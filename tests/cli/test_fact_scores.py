@@ -13,7 +13,7 @@ from random_charts import bars, lines
 from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
 from capt.artifacts.scores import score_names
-from capt.artifacts.storage.record import Origin
+from capt.artifacts.storage.record import Provenance
 from capt.cli.tables.sweep import choose_columns
 from capt.core.metrics import Scores, fact_scores
 from capt.stages.settings import ScoreSettings
@@ -27,7 +27,7 @@ REFERENCES = ["--references", "run/dataset.json"]
 
 def write_charts(*charts, caption=TRUE):
     entries = [Entry(id, f"{id}.png", "test", [caption], chart=chart) for id, chart in enumerate(charts)]
-    write_dataset(Path("run/dataset.json"), Dataset.of(Path("run"), entries, Origin()))
+    write_dataset(Path("run/dataset.json"), Dataset.of(Path("run"), entries, Provenance()))
 
 
 @pytest.fixture(autouse=True)
@@ -90,7 +90,7 @@ def test_the_signature_follows_the_charts_data(capt):
 
 
 def test_a_run_is_scored_again_when_a_charts_data_is_corrected(capt):
-    write_captions(Path("run/captions.json"), [(id, TRUE) for id in range(12)], Origin())
+    write_captions(Path("run/captions.json"), [(id, TRUE) for id in range(12)], Provenance())
     assert capt("score", "--run-dir", "run", "--json").json["metrics"]["Claims_true"] == 1
     write_charts(*[bars(Blue=2, Red=1)] * 12)
     assert capt("score", "--run-dir", "run", "--json").json["metrics"]["Claims_true"] == 0

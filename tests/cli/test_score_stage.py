@@ -7,7 +7,7 @@ import pytest
 
 from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
-from capt.artifacts.storage.record import Origin
+from capt.artifacts.storage.record import Provenance
 
 RUN = ["score", "--run-dir", "run", "--json"]
 
@@ -15,8 +15,8 @@ RUN = ["score", "--run-dir", "run", "--json"]
 def write_run(training_caption="a dog"):
     texts = {1: training_caption, 2: "a cat", 3: "a red bus", 4: "a cow"}
     entries = [Entry(id, f"{id}.jpg", "train" if id == 1 else "test", [text]) for id, text in texts.items()]
-    write_dataset(Path("run/dataset.json"), Dataset.of(Path("run"), entries, Origin()))
-    write_captions(Path("run/captions.json"), [(2, "a dog"), (3, "a red bus")], Origin())
+    write_dataset(Path("run/dataset.json"), Dataset.of(Path("run"), entries, Provenance()))
+    write_captions(Path("run/captions.json"), [(2, "a dog"), (3, "a red bus")], Provenance())
 
 
 @pytest.fixture(autouse=True)

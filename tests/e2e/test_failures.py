@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from capt.artifacts.features import Features
-from capt.artifacts.storage.files import sole_writer
+from capt.artifacts.storage.files import file_lock
 from capt.core.training.captioning import CrossEntropy
 from capt.core.vision.extractor import RegionExtractor
 
@@ -159,7 +159,7 @@ def test_a_full_disk_leaves_the_previous_checkpoint(trained, monkeypatch):
 
 
 def test_a_second_writer_is_refused_with_the_holders_name(trained):
-    with sole_writer(trained.run / "xe.h5", "capt train-xe"):
+    with file_lock(trained.run / "xe.h5", "capt train-xe"):
         trained.fails("train-xe --force", "capt train-xe", f"process {os.getpid()}", code=1)
 
 

@@ -8,7 +8,7 @@ import torch
 from feature_files import HEIGHT, WIDTH, made_up, write_hdf5, write_tsv
 
 from capt.artifacts.checkpoints import open_detector
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, RelationshipDetector, region_shares
 from capt.core.vision.regions import Regions
 from capt.stages.fetch import Download
@@ -67,7 +67,7 @@ def test_regions_weigh_by_their_overlap_with_a_box():
 
 def test_without_a_map_a_pair_sees_what_lies_between_and_nothing_outside():
     torch.manual_seed(0)
-    network = RelationshipDetector(DetectorShape(4, 4, 8, 3, 0, dropout=0.0)).pairs
+    network = RelationshipDetector(DetectorConfig(4, 4, 8, 3, 0, dropout=0.0)).pairs
     boxes = np.array([[left, 0, left + 0.1, 1] for left in (0, 0.5, 0.2, 0.8)], np.float32)
 
     def first_pair(changed):

@@ -17,8 +17,8 @@ import pytest
 from capt.artifacts.checkpoints import open_captioner, read_state
 from capt.artifacts.features import Features
 from capt.artifacts.storage import files, hdf5, parts
-from capt.artifacts.storage.lease import Lease, Ousted
-from capt.artifacts.storage.record import Format, Origin
+from capt.artifacts.storage.lease import Lease, LockLost
+from capt.artifacts.storage.record import Format, Provenance
 from capt.artifacts.training_log import LinesWriter, read_rows
 from capt.core.errors import CaptError
 from capt.core.training.captioning import CrossEntropy
@@ -67,10 +67,10 @@ def full_during(pattern, run_dir, share):
     """From the first save of such a file, there is room for only this share of it."""
     original, filled = hdf5.write, []
 
-    def write(path, format, origin, about, arrays, **options):
+    def write(path, format, provenance, about, arrays, **options):
         if re.fullmatch(pattern, path.name) and not filled:
             filled.append(fill(run_dir, but=int(share * sum(array.nbytes for array in arrays.values()))))
-        return original(path, format, origin, about, arrays, **options)
+        return original(path, format, provenance, about, arrays, **options)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hdf5, "write", write)
@@ -116,11 +116,11 @@ def test_hdf5_survives_a_disk_that_fills_at_any_page_of_a_file(tmp_path, with_mo
     def test():
         disk.mkdir()
         move_to_a_small_disk(disk)
-        hdf5.write(path := disk / "file.h5", FORMAT, Origin(), "old", arrays)
+        hdf5.write(path := disk / "file.h5", FORMAT, Provenance(), "old", arrays)
         for room in range(0, path.stat().st_size - 8192, 4096):
             fill(disk, but=room)
-            with pytest.raises(CaptError, match=r"file\.h5 .*No space left"), files.sole_writer(path, "me"):
-                hdf5.write(path, FORMAT, Origin(), "new", arrays, keep_previous=True)
+            with pytest.raises(CaptError, match=r"file\.h5 .*No space left"), files.file_lock(path, "me"):
+                hdf5.write(path, FORMAT, Provenance(), "new", arrays, keep_previous=True)
             (disk / "ballast").unlink()
             assert list(disk.iterdir()) == [path] and hdf5.read(path, FORMAT).about == "old"
 
@@ -146,7 +146,7 @@ def test_what_a_dead_writer_has_filled_the_disk_with_makes_room_for_the_next(tmp
         move_to_a_small_disk(disk)
         (desk := disk / ".file.lock/desk").mkdir(parents=True)
         fill(desk)
-        with files.sole_writer(disk / "file", "me"):
+        with files.file_lock(disk / "file", "me"):
             files.write_text(disk / "file", "whole")
         assert (disk / "file").read_text() == "whole"
 
@@ -178,9 +178,9 @@ def test_readers_see_one_whole_version_while_a_writer_replaces_it(tmp_path):
     seen = forks.Array("i", [-1] * 4, lock=False)
 
     def write(version):
-        with files.sole_writer(path, "me"):
+        with files.file_lock(path, "me"):
             arrays = {"weights": np.full(5000 + version, version)}
-            hdf5.write(path, FORMAT, Origin(), version, arrays, keep_previous=True)
+            hdf5.write(path, FORMAT, Provenance(), version, arrays, keep_previous=True)
 
     def read(reader):
         while seen[reader] < 10:
@@ -237,7 +237,7 @@ def test_an_extraction_ousted_after_its_index_removes_no_part(trained, monkeypat
         return record
 
     monkeypatch.setattr(parts.hdf5, "write", write_and_stand_still)
-    with pytest.raises(Ousted):
+    with pytest.raises(LockLost):
         run_stage("extract-features", Workspace.open(), force=True)
     assert theirs.exists()
 

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from capt.artifacts.checkpoints import DetectorCard, open_detector, write_model
+from capt.artifacts.checkpoints import DetectorMetadata, open_detector, write_model
 from capt.artifacts.dataset import Entry, write_entries
 from capt.artifacts.features import FEATURES, Features, regions_as_arrays
 from capt.artifacts.graphs import GRAPHS
 from capt.artifacts.run_file import RunFile, change_run_file
 from capt.artifacts.storage.parts import PartWriter
-from capt.artifacts.storage.record import Origin, digest_of
+from capt.artifacts.storage.record import Provenance, digest_of
 from capt.artifacts.storage.shards import ShardSet, Terms
 from capt.artifacts.triples import Triples, read_triples_record, write_triples
 from capt.cli.main import main
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.text.triples import Parse, Triple
 from capt.core.vision.regions import Regions
 
@@ -39,11 +39,11 @@ IMAGES = {  # split, captions, edges
 
 def write_dataset(images):
     entries = [Entry(id, f"{id}.png", split, captions) for id, (split, captions, _) in images.items()]
-    write_entries(RUN / "dataset.json", RUN, entries, Origin())
+    write_entries(RUN / "dataset.json", RUN, entries, Provenance())
 
 
 def write_features(changed=""):
-    writer = PartWriter(RUN / "features.h5", FEATURES, Origin({"changed": changed}))
+    writer = PartWriter(RUN / "features.h5", FEATURES, Provenance({"changed": changed}))
     for number, id in enumerate(IMAGES):
         features = np.full((3, 2), -1 if id == changed else number, np.float16)
         regions = Regions(features, np.zeros((3, 4)), CLASSES, np.ones(3), np.zeros((0, 0, 2)))
@@ -52,9 +52,9 @@ def write_features(changed=""):
 
 
 def write_detector(width=1):
-    card = DetectorCard(DetectorShape(2, 2, width, 3, 0, 0.0), PREDICATES, [], CLASSES, {}, [])
-    origin = Origin({}, {"triples": read_triples_record(RUN / "triples.json").digest})
-    write_model(RUN / "mil.h5", card, {}, origin, False)
+    card = DetectorMetadata(DetectorConfig(2, 2, width, 3, 0, 0.0), PREDICATES, [], CLASSES, {}, [])
+    provenance = Provenance({}, {"triples": read_triples_record(RUN / "triples.json").digest})
+    write_model(RUN / "mil.h5", card, {}, provenance, False)
 
 
 def write_run(images=IMAGES):
@@ -65,12 +65,12 @@ def write_run(images=IMAGES):
         id: [Parse([Triple(*caption.split())], [], []) for caption in own]
         for id, own in (captions["train"] | captions["val"]).items()
     }
-    origin = Origin({}, {f"dataset.{split}": digest_of(own) for split, own in captions.items()})
-    write_triples(RUN / "triples.json", Triples(PREDICATES, [], {"man": "person"}, parses), origin)
+    provenance = Provenance({}, {f"dataset.{split}": digest_of(own) for split, own in captions.items()})
+    write_triples(RUN / "triples.json", Triples(PREDICATES, [], {"man": "person"}, parses), provenance)
     write_detector()
     keys = {id: row.digest for id, row in Features(RUN / "features.h5").rows.items()}
-    origin = Origin({}, {"mil": open_detector(RUN / "mil.h5").record.digest})
-    writer = PartWriter(RUN / "graphs.h5", GRAPHS, origin)
+    provenance = Provenance({}, {"mil": open_detector(RUN / "mil.h5").record.digest})
+    writer = PartWriter(RUN / "graphs.h5", GRAPHS, provenance)
     for id, (_, _, edges) in images.items():
         arrays = {"names": np.int32([1, 2, 3]), "edges": np.int32(edges).reshape(-1, 3)}
         writer.add(keys[id], arrays | {"probabilities": np.ones(len(edges))})

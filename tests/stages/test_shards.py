@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from capt.artifacts.features import Features
-from capt.artifacts.storage.record import Origin
+from capt.artifacts.storage.record import Provenance
 from capt.artifacts.storage.shards import ShardSet
 from capt.cli.main import main
 from capt.core.errors import Busy, InputError
@@ -358,7 +358,7 @@ def test_extraction_holds_no_captions(new):
 
 def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
     def begin(shard, beam):
-        with row_file(tmp_path / "rows.jsonl", Origin({"beam": beam}), False, False, shard):
+        with row_file(tmp_path / "rows.jsonl", Provenance({"beam": beam}), False, False, shard):
             pass
 
     begin(Shard(0, 2), 1)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from capt.artifacts.storage.files import sole_writer
+from capt.artifacts.storage.files import file_lock
 from capt.core.metrics import Scorer
 from capt.core.training.captioning import CrossEntropy
 from capt.core.training.loop import Trainer
@@ -206,8 +206,8 @@ def test_replacing_a_checkpoint_needs_force_and_keeps_the_previous_one(new):
 def test_processes_share_a_sweep(trained, monkeypatch):
     command = f"sweep --grid decode.beam=1,2,3 --reuse {trained.run}"
     assert "[1/1] decode.beam=2" in trained.capt(f"{command} --only decode.beam=2/seed-*").err
-    with ExitStack() as other_process, sole_writer(SWEEP / "decode.beam=1/seed-0", "capt sweep"):
-        other_process.enter_context(sole_writer(SWEEP / "shared", "capt sweep"))
+    with ExitStack() as other_process, file_lock(SWEEP / "decode.beam=1/seed-0", "capt sweep"):
+        other_process.enter_context(file_lock(SWEEP / "shared", "capt sweep"))
         monkeypatch.setattr(running, "_name_of_work", lambda *_: "shared")
         monkeypatch.setattr(running.time, "sleep", lambda _: other_process.close())
         result = trained.capt(command)

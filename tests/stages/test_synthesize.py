@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts.dataset import Entry, read_dataset, write_entries
-from capt.artifacts.storage.record import Origin, digest_of
+from capt.artifacts.storage.record import Provenance, digest_of
 from capt.cli.main import main
 from capt.core.charts.chart import CHART_TYPES, Claim
 from capt.core.charts.synthesis import figcap
@@ -111,7 +111,7 @@ def test_a_dataset_is_written_without_being_held():
     facts = [Claim("maximum", "Grün"), Claim("less", "Rot", "Grün")]
     entries = (Entry(id, f"{id}.png", "train", [f"{id} " * 2000], facts=facts) for id in range(500))
     tracemalloc.start()
-    write_entries(Path("dataset.json"), Path(), entries, Origin())
+    write_entries(Path("dataset.json"), Path(), entries, Provenance())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < Path("dataset.json").stat().st_size / 10

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from capt.core.charts.geometry import Rectangle
-from capt.core.reading.legend import Entry, Legend
+from capt.core.reading.legend import Legend, LegendEntry
 from capt.core.reading.ocr.text import Text
 from capt.core.reading.page import Page
 from capt.core.reading.table import Name
@@ -50,7 +50,7 @@ class Sheet:
             sample = Rectangle(410, 20 + 18 * row, 420, 30 + 18 * row)
             self.box(*sample, colour)
             self.write(name, 425, sample.centre[1], along=0)
-            entries.append(Entry(Name(name, 0.995), np.array(colour, float), "patch", sample))
+            entries.append(LegendEntry(Name(name, 0.995), np.array(colour, float), "patch", sample))
         return Legend(entries, Rectangle(410, 20, 470, sample.bottom), 0.99, texts=self.texts[before:])
 
     def page(self, quality=None):

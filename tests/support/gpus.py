@@ -43,9 +43,9 @@ def fail_in_nccl(rank, failing):
     """A task for `srun`, in which NCCL fails to start in these ranks."""
 
     def command():
-        crew, task = together._crew.get(), partial(_take_a_gpu, failing)
-        with crew.jointly(task):
-            task(crew)
+        group, task = together._group.get(), partial(_take_a_gpu, failing)
+        with group.jointly(task):
+            task(group)
 
     try:
         return together.together(command)
@@ -54,11 +54,11 @@ def fail_in_nccl(rank, failing):
         return error.exit_code
 
 
-def _take_a_gpu(failing, crew):
-    error = torch.distributed.DistBackendError(NCCL_ERROR) if crew.rank in failing else None
+def _take_a_gpu(failing, group):
+    error = torch.distributed.DistBackendError(NCCL_ERROR) if group.rank in failing else None
     with (
         gpus(WORKS, WORKS),
         patch("torch.cuda.set_device"),
         patch("torch.distributed.new_group", return_value=None, side_effect=error),
     ):
-        crew.hardware("auto", "float32")
+        group.hardware("auto", "float32")

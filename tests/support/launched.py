@@ -104,14 +104,14 @@ def choose_a_gpu(rank, visible):
     from capt.core.launch import launch
     from capt.core.training.distributed import Distributed
 
-    crew = Distributed(launch())
+    group = Distributed(launch())
     with (
         gpus(*[WORKS] * visible),
         patch("torch.cuda.set_device") as set_device,
         patch("torch.distributed.new_group") as new_group,
     ):
         try:
-            device = crew.hardware("auto", "float32").device
+            device = group.hardware("auto", "float32").device
         except InputError as error:
             print(error)
             return error.exit_code

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import layer_norm
 
-from capt.core.models.configs import CaptionerShape
+from capt.core.models.configs import PhotoConfig
 from capt.core.models.detector.graph import Graph
 from capt.core.models.photographs.model import PhotoCaptioner
 from capt.core.text.tokenizer import END
@@ -41,7 +41,7 @@ def a_captioner(
 ):
     torch.manual_seed(seed)
     model = PhotoCaptioner(
-        CaptionerShape(FEATURES, words, 5, 4, graph, convolution, tags, 8, 6, 5, 4, dropout, residual)
+        PhotoConfig(FEATURES, words, 5, 4, graph, convolution, tags, 8, 6, 5, 4, dropout, residual)
     )
     for parameter in model.parameters():  # No weight is left at zero, where a slip would not show.
         torch.nn.init.normal_(parameter, std=spread)

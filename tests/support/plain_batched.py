@@ -144,13 +144,13 @@ def _write(decoder, choose, max_length):
     return [[word for word in row if word >= 0] for row in torch.stack(written, 1).tolist()], total
 
 
-def reinforce_loss(decoder_with, lots, reward, max_length):
-    """Against the greedy caption. `decoder_with` takes the copies. `lots` are (images, samples, steps)."""
-    images, samples, _ = lots.shape
+def reinforce_loss(decoder_with, uniforms, reward, max_length):
+    """Against the greedy caption. `decoder_with` takes the copies. `uniforms` are (images, samples, steps)."""
+    images, samples, _ = uniforms.shape
 
     def draw(log_chances, step):
         cumulative = log_chances.exp().cumsum(1)
-        return torch.searchsorted(cumulative, lots[:, :, step].reshape(-1, 1) * cumulative[:, -1:])[:, 0]
+        return torch.searchsorted(cumulative, uniforms[:, :, step].reshape(-1, 1) * cumulative[:, -1:])[:, 0]
 
     with torch.no_grad():
         greedy, _ = _write(decoder_with(1), lambda log_chances, _: log_chances.argmax(1), max_length)

@@ -7,8 +7,8 @@ import torch
 from plain import FEATURES, attend, some_regions
 
 from capt.core.charts.chart import CHART_TYPES
-from capt.core.models.charts.model import ChartBatch, ChartCaptioner
-from capt.core.models.configs import ChartShape
+from capt.core.models.charts.model import ChartBatch, ChartModel
+from capt.core.models.configs import ChartConfig
 from capt.core.text.tokenizer import UNKNOWN
 
 LABELS = [[7, 5, 9], [], [10, 6], [8]]
@@ -26,8 +26,8 @@ def a_batch(side=2):
 
 def a_captioner(attention=("features", "relations", "labels"), blind=False, cell_width=3, grid=7, words=11):
     torch.manual_seed(0)
-    model = ChartCaptioner(
-        ChartShape(FEATURES, words, list(attention), blind, cell_width, 4, grid, 6, 5, 4, 0.0)
+    model = ChartModel(
+        ChartConfig(FEATURES, words, list(attention), blind, cell_width, 4, grid, 6, 5, 4, 0.0)
     )
     with torch.no_grad():
         for values in [*model.parameters(), *model.buffers()]:

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from ..geometry import Rectangle
-from .canvas import Canvas, Text
+from .canvas import Canvas, CanvasText
 from .style import Style
 
 _TICK = 4
@@ -80,7 +80,7 @@ class Plot:
             canvas.line([(left, top), (right, top), (right, bottom)], ink)
         beneath = [text for text in self._x_texts() if text.text]
         beside = [
-            Text(text, font, left - _TO_TEXT, float(self.down(value)), along=1)
+            CanvasText(text, font, left - _TO_TEXT, float(self.down(value)), along=1)
             for value, text in self.y.ticks.items()
             if text
         ]
@@ -91,18 +91,18 @@ class Plot:
         texts, (middle_x, middle_y), away = beneath + beside, self.box.centre, _TO_NAME + font.height / 2
         if self.x.name:
             lowest = max((text.box.bottom for text in beneath), default=bottom)
-            texts.append(Text(self.x.name, font, middle_x, lowest + away))
+            texts.append(CanvasText(self.x.name, font, middle_x, lowest + away))
         if self.y.name:
             leftmost = min((text.box.left for text in beside), default=left)
-            texts.append(Text(self.y.name, font, leftmost - away, middle_y, angle=90))
+            texts.append(CanvasText(self.y.name, font, leftmost - away, middle_y, angle=90))
         for text in texts:
             canvas.write(text, ink)
 
-    def _x_texts(self) -> list[Text]:
+    def _x_texts(self) -> list[CanvasText]:
         font = self.style.font
         y = self.box.bottom + _TO_TEXT + font.height / 2 * math.cos(math.radians(self.angle))
         return [
-            Text(text, font, float(self.across(value)), y, 1 if self.angle else 0.5, self.angle)
+            CanvasText(text, font, float(self.across(value)), y, 1 if self.angle else 0.5, self.angle)
             for value, text in self.x.ticks.items()
         ]
 

@@ -50,7 +50,7 @@ class Font:
 
 
 @dataclass(frozen=True)
-class Text:
+class CanvasText:
     text: str
     font: Font
     x: float
@@ -80,12 +80,12 @@ class Text:
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.whole = Rectangle(0, 0, width, height)
-        self.texts: list[Text] = []
+        self.texts: list[CanvasText] = []
         self._renderer = _renderer(width, height)
         self._upright = Affine2D().scale(1, -1).translate(0, height)
         self.rectangle(self.whole, "white")
 
-    def write(self, text: Text, colour: str) -> None:
+    def write(self, text: CanvasText, colour: str) -> None:
         pen = self._renderer.new_gc()
         pen.set_foreground(colour)
         pen.set_antialiased(True)

@@ -13,9 +13,9 @@ from PIL import Image
 from ..chart import Chart
 from ..geometry import Rectangle
 from .axes import Axis, Plot, round_numbers
-from .canvas import Canvas, Text
+from .canvas import Canvas, CanvasText
 from .colours import colour_of
-from .marks import Legend, draw_dots, draw_line, draw_outer_legend
+from .marks import FigcapLegend, draw_dots, draw_line, draw_outer_legend
 from .style import HEIGHT, Style
 
 _MARGIN = 10
@@ -26,9 +26,9 @@ _TO_SLICE = 8
 
 
 @dataclass(frozen=True)
-class Picture:
+class DrawnChart:
     image: Image.Image
-    texts: list[Text]
+    texts: list[CanvasText]
     """All that is written on it: labels, title, names of axes and tick numbers."""
     labels: dict[str, Rectangle]
     """The series whose names are printed, and where."""
@@ -40,14 +40,14 @@ class Picture:
         return left, top, right, bottom
 
 
-def draw(chart: Chart, style: Style) -> Picture:
+def draw(chart: Chart, style: Style) -> DrawnChart:
     with matplotlib.style.context("default"):  # A user's matplotlibrc must not change the picture.
         canvas = Canvas(style.width, HEIGHT)
         room = _draw_title(canvas, style, canvas.whole.grown(-_MARGIN))
         body = _draw_lines if chart.has_lines else _draw_pie if chart.type == "pie" else _draw_bars
         body(canvas, chart, style, room)
         labels = {text.text: text.box for text in canvas.texts if text.text in chart.labels}
-        return Picture(canvas.image(), canvas.texts, labels)
+        return DrawnChart(canvas.image(), canvas.texts, labels)
 
 
 def _draw_title(canvas: Canvas, style: Style, room: Rectangle) -> Rectangle:
@@ -55,7 +55,7 @@ def _draw_title(canvas: Canvas, style: Style, room: Rectangle) -> Rectangle:
         return room
     font, along = style.title_font, 0.5 if style.title_centred else 0
     x, y = room.left + along * room.width, room.top + font.height / 2
-    canvas.write(Text(style.title, font, x, y, along), style.ink)
+    canvas.write(CanvasText(style.title, font, x, y, along), style.ink)
     return room.inset(top=font.height + _MARGIN)
 
 
@@ -89,7 +89,7 @@ def _draw_lines(canvas: Canvas, chart: Chart, style: Style, room: Rectangle) -> 
     ticks = round_numbers(chart.x[0], chart.x[-1], style.ticks, whole=True)
     x = Axis(chart.x[0] - spare, chart.x[-1] + spare, ticks, style.category_name, style.grid == "both")
 
-    plot, legend = Plot.within(room, style, x, y), Legend(chart, style, len(values))
+    plot, legend = Plot.within(room, style, x, y), FigcapLegend(chart, style, len(values))
     corner = _free_corner(plot, legend, chart) if style.legend_inside else None
     if corner is None:
         plot = Plot.within(draw_outer_legend(canvas, chart, style, room), style, x, y)
@@ -102,7 +102,7 @@ def _draw_lines(canvas: Canvas, chart: Chart, style: Style, room: Rectangle) -> 
     plot.draw_axes(canvas)
 
 
-def _free_corner(plot: Plot, legend: Legend, chart: Chart) -> Rectangle | None:
+def _free_corner(plot: Plot, legend: FigcapLegend, chart: Chart) -> Rectangle | None:
     lines = [Outline(np.column_stack([plot.across(chart.x), plot.down(s.values)])) for s in chart.series]
     for across, down in ((1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (0.5, 1)):
         box = legend.at(plot.box.grown(-6), across, down)
@@ -136,8 +136,8 @@ def _draw_pie(canvas: Canvas, chart: Chart, style: Style, room: Rectangle) -> No
         canvas.shape(wedge, colour_of(name), style.ink if style.outlined else "white")
 
 
-def _beside_slice(label: str, style: Style, room: Rectangle, distance: float, angle: float) -> Text:
+def _beside_slice(label: str, style: Style, room: Rectangle, distance: float, angle: float) -> CanvasText:
     """The corner of the text that is nearest to the pie lies `distance` from its centre."""
     (x, y), cos, sin = room.centre, math.cos(angle), math.sin(angle)
     rise = (distance + style.font.height / 2) * sin
-    return Text(label, style.font, x + distance * cos, y - rise, along=float(cos < 0))
+    return CanvasText(label, style.font, x + distance * cos, y - rise, along=float(cos < 0))

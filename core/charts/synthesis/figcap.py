@@ -9,7 +9,7 @@ import numpy as np
 from ..chart import CHART_TYPES, Chart, ChartType
 from ..grammar import references
 from .data import make_chart
-from .drawing import Picture, draw
+from .drawing import DrawnChart, draw
 from .style import choose_style
 from .varied.figure import VariedFigure
 
@@ -30,7 +30,7 @@ class Figure:
     def chart(self) -> Chart:
         return make_chart(self.type, self._rng(_DATA), self.swapped)
 
-    def draw(self) -> Picture:
+    def draw(self) -> DrawnChart:
         return draw(self.chart, choose_style(self.chart, self._rng(_STYLE)))
 
     def captions(self, detail: Literal["high-level", "detailed"], count: int) -> list[str]:

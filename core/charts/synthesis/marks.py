@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..chart import Chart
 from ..geometry import Rectangle
-from .canvas import Canvas, Text
+from .canvas import Canvas, CanvasText
 from .colours import colour_of
 from .style import Style
 
@@ -37,7 +37,7 @@ def draw_dots(canvas: Canvas, chart: Chart, style: Style, series: int, points: A
 
 
 @dataclass(frozen=True)
-class Legend:
+class FigcapLegend:
     chart: Chart
     style: Style
     rows: int
@@ -68,7 +68,7 @@ class Legend:
                 draw_dots(canvas, chart, style, series, [((left + right) / 2, y)])
             else:
                 canvas.rectangle(Rectangle(left, y - 6, right, y + 6), colour_of(label))
-            canvas.write(Text(label, style.font, right + _TO_LABEL, y, along=0), style.ink)
+            canvas.write(CanvasText(label, style.font, right + _TO_LABEL, y, along=0), style.ink)
 
     @property
     def _sample_width(self) -> float:
@@ -88,7 +88,7 @@ class Legend:
 def draw_outer_legend(canvas: Canvas, chart: Chart, style: Style, room: Rectangle) -> Rectangle:
     """Draws it along one side of `room`, and returns what is left."""
     count, side = len(chart.series), style.legend_side
-    legend = Legend(chart, style, count)
+    legend = FigcapLegend(chart, style, count)
     if side in ("left", "right") and legend.width <= 0.33 * room.width:
         across, taken = float(side == "right"), legend.width + _TO_PLOT
         legend.draw(
@@ -96,7 +96,7 @@ def draw_outer_legend(canvas: Canvas, chart: Chart, style: Style, room: Rectangl
         )
         return room.inset(right=taken) if side == "right" else room.inset(left=taken)
 
-    widest_first = (Legend(chart, style, math.ceil(count / columns)) for columns in range(count, 0, -1))
+    widest_first = (FigcapLegend(chart, style, math.ceil(count / columns)) for columns in range(count, 0, -1))
     legend = next(legend for legend in widest_first if legend.width <= room.width)
     legend.draw(canvas, legend.at(room, 0.5, float(side != "top")), style.legend_framed)
     taken = legend.height + _TO_PLOT

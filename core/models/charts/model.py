@@ -13,7 +13,7 @@ from ...charts.chart import CHART_TYPES, ChartType
 from ...text.tokenizer import END, UNKNOWN
 from ...vision.regions import Regions
 from ..captioner import Captioner, Predictions, State
-from ..configs import ChartShape
+from ..configs import ChartConfig
 from ..layers.attention import Attention, Bank, Nodes
 from ..layers.layout import PackedCaptions, Ragged, Rows, padded
 from ..layers.linear import RecurrentLinear, TokenLinear, unrolled
@@ -100,18 +100,18 @@ class RelationMap(nn.Module):
         return relations
 
 
-class Memory(NamedTuple):
+class ChartMemory(NamedTuple):
     banks: list[Bank]
     """One for each attention that the model has."""
     first_state: Tensor  # (charts, 2 × width)
 
 
-class ChartCaptioner(Captioner):
+class ChartModel(Captioner):
     """With no attention it is the paper's CNN-LSTM. A blind one gets the chart's type for a picture."""
 
-    shape: ChartShape
+    shape: ChartConfig
 
-    def __init__(self, shape: ChartShape) -> None:
+    def __init__(self, shape: ChartConfig) -> None:
         super().__init__()
         self.shape, width = shape, shape.width
         self.dropout = nn.Dropout(shape.dropout)
@@ -142,7 +142,7 @@ class ChartCaptioner(Captioner):
     def word_layer(self) -> nn.Linear:
         return self.output
 
-    def encode(self, images: ChartBatch) -> Memory:
+    def encode(self, images: ChartBatch) -> ChartMemory:
         maps = []
         if self.shape.blind:
             # It has the labels, so it is owed their number, which attention's weighted means cannot tell.
@@ -158,16 +158,18 @@ class ChartCaptioner(Captioner):
         if "labels" in self.shape.attention:
             maps.append(Nodes(self.word_embedding(images.labels), images.label_mask))
         banks = [attention.bank(nodes) for attention, nodes in zip(self._attentions, maps, strict=True)]
-        return Memory(banks, first_state.sigmoid())
+        return ChartMemory(banks, first_state.sigmoid())
 
-    def start(self, memory: Memory, rows: Rows) -> State:
+    def start(self, memory: ChartMemory, rows: Rows) -> State:
         return memory.first_state.index_select(0, rows.images).float().chunk(2, 1)
 
     def _word_gates(self, words: Tensor) -> Tensor:
         gates: Tensor = self.gates_from_word(self.dropout(self.word_embedding(words)))
         return gates
 
-    def _recur(self, memory: Memory, rows: Rows, state: State, word_gates: Tensor) -> tuple[Tensor, State]:
+    def _recur(
+        self, memory: ChartMemory, rows: Rows, state: State, word_gates: Tensor
+    ) -> tuple[Tensor, State]:
         """→ what the next word is predicted from, and the new state."""
         hidden, cell = state
         context = [  # eq. 1, 3 and 4, laid end to end as in eq. 5
@@ -178,11 +180,11 @@ class ChartCaptioner(Captioner):
         hidden, cell = maxout_lstm(gates, cell)
         return torch.cat([hidden, *context], 1), (hidden, cell)
 
-    def step(self, memory: Memory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+    def step(self, memory: ChartMemory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
         readout, state = self._recur(memory, rows, state, self._word_gates(words))
         return self.output(self.dropout(readout)), state
 
-    def teach(self, memory: Memory, captions: PackedCaptions) -> Predictions:
+    def logits(self, memory: ChartMemory, captions: PackedCaptions) -> Predictions:
         state = self.start(memory, captions.rows)
         readouts = []
         with unrolled(self):

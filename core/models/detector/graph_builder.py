@@ -13,7 +13,7 @@ from torch.nn.functional import softplus
 
 from ...hardware import Hardware
 from ...vision.regions import Regions
-from ..layers.layout import moved
+from ..layers.layout import to_device
 from .graph import UNNAMED, EdgeChoice, Graph, ordered_pairs
 from .model import CrossFittedDetector, PairBatch
 
@@ -71,7 +71,7 @@ class GraphBuilder:
 
     @torch.no_grad()
     def _graphs(self, images: Sequence[Regions], fold: int | None) -> list[Graph]:
-        detector, batch = self.detector.blind_to(fold), moved(PairBatch.of(images), self.hardware.device)
+        detector, batch = self.detector.blind_to(fold), to_device(PairBatch.of(images), self.hardware.device)
         with self.hardware.autocast():
             logits = detector.pairs(batch).float().cpu().split(batch.pair_counts)
             nouns = detector.noun_probabilities(batch)

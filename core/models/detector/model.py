@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...vision.regions import Regions
-from ..configs import DetectorShape
+from ..configs import DetectorConfig
 from ..photographs.graph_encoder import standardised
 from .graph import ordered_pairs
 
@@ -56,7 +56,7 @@ class PairNetwork(nn.Module):
     pools and adds.
     """
 
-    def __init__(self, shape: DetectorShape) -> None:
+    def __init__(self, shape: DetectorConfig) -> None:
         super().__init__()
         self.dropout = nn.Dropout(shape.dropout)
         self.subject = nn.Linear(shape.feature_width, shape.width, bias=False)
@@ -92,7 +92,7 @@ class PairNetwork(nn.Module):
 class NameNetwork(nn.Module):
     """The second noisy-OR head: which of the captions' nouns a region shows."""
 
-    def __init__(self, shape: DetectorShape) -> None:
+    def __init__(self, shape: DetectorConfig) -> None:
         super().__init__()
         self.hidden = nn.Sequential(
             nn.Dropout(shape.dropout), nn.Linear(shape.feature_width, shape.width), nn.ReLU()
@@ -106,7 +106,7 @@ class NameNetwork(nn.Module):
 
 
 class RelationshipDetector(nn.Module):
-    def __init__(self, shape: DetectorShape) -> None:
+    def __init__(self, shape: DetectorConfig) -> None:
         super().__init__()
         self.pairs = PairNetwork(shape)
         self.names = NameNetwork(shape) if shape.nouns else None
@@ -120,7 +120,7 @@ class RelationshipDetector(nn.Module):
 class CrossFittedDetector(RelationshipDetector):
     """The detector of all the training images, with one for each fold of them that never saw that fold."""
 
-    def __init__(self, shape: DetectorShape, folds: int) -> None:
+    def __init__(self, shape: DetectorConfig, folds: int) -> None:
         super().__init__(shape)
         self.folds = nn.ModuleList(RelationshipDetector(shape) for _ in range(folds))
 

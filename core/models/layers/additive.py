@@ -28,13 +28,13 @@ class Keys:
         """`keys` are (images, nodes, width), and `w` is (width,)."""
         self._sums: list[Tensor] = []
         self._w = 2 * w
-        self._keys: Tensor = _Loop.apply(keys, self._w.detach(), self._sums)
+        self._keys: Tensor = _ScoreLoop.apply(keys, self._w.detach(), self._sums)
         self._powers = _powers(self._keys.detach())
 
     def scores(self, images: Tensor, queries: Tensor) -> Tensor:
         """(rows, nodes), each too high by the sum of w, which a softmax does not see."""
         doubled = 2 * queries.float()
-        scores: Tensor = _Step.apply(self._keys, images, doubled, self._w, self._sums, self._powers)
+        scores: Tensor = _ScoreStep.apply(self._keys, images, doubled, self._w, self._sums, self._powers)
         return scores
 
 
@@ -59,7 +59,7 @@ def _sigmoids(
         yield part, keys.index_select(0, images[part]).add_(queries[part, None]).sigmoid_()
 
 
-class _Loop(Function):
+class _ScoreLoop(Function):
     """Every step depends on this node, so autograd comes to it when the sum is whole."""
 
     @staticmethod
@@ -73,7 +73,7 @@ class _Loop(Function):
         return ctx.sums.pop().mul_(2 * ctx.w), None, None
 
 
-class _Step(Function):
+class _ScoreStep(Function):
     @staticmethod
     def forward(
         ctx: Any,

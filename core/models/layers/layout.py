@@ -15,12 +15,12 @@ from ...text.tokenizer import END
 T = TypeVar("T")
 
 
-def moved(batch: T, device: torch.device) -> T:
+def to_device(batch: T, device: torch.device) -> T:
     """A named tuple with all its tensors, at any depth, on `device`."""
     if isinstance(batch, Tensor):
         return cast(T, batch.to(device))
     if isinstance(batch, tuple):
-        return cast(T, cast(Any, batch)._make(moved(field, device) for field in batch))
+        return cast(T, cast(Any, batch)._make(to_device(field, device) for field in batch))
     return batch
 
 

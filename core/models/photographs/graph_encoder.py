@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from ...vision.regions import Regions
-from ..configs import CaptionerShape
+from ..configs import PhotoConfig
 from ..detector.graph import Graph
 from ..layers.layout import Ragged
 
@@ -69,7 +69,7 @@ def _embedding(count: int, width: int) -> nn.Embedding:
 class GraphEncoder(nn.Module):
     """Eq. 6-7, then the convolution unless it is turned off."""
 
-    def __init__(self, shape: CaptionerShape) -> None:
+    def __init__(self, shape: PhotoConfig) -> None:
         super().__init__()
         self.name_embedding = _embedding(shape.names, shape.width)
         self.predicate_embedding = _embedding(shape.predicates, shape.width)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ...text.triples import Tag
 from ..captioner import Predictions
-from ..configs import CaptionerShape
+from ..configs import PhotoConfig
 from ..layers.linear import TokenLinear
 
 
@@ -22,7 +22,7 @@ class Readout(NamedTuple):
 class WordHead(nn.Module):
     """Up-Down's: one linear layer, and no tags."""
 
-    def __init__(self, shape: CaptionerShape) -> None:
+    def __init__(self, shape: PhotoConfig) -> None:
         super().__init__()
         self.f_word = nn.Sequential(nn.Dropout(shape.dropout), TokenLinear(shape.width, shape.words))
 
@@ -33,7 +33,7 @@ class WordHead(nn.Module):
 class IndependentHead(nn.Module):
     """MT-I, eq. 14-15."""
 
-    def __init__(self, shape: CaptionerShape) -> None:
+    def __init__(self, shape: PhotoConfig) -> None:
         super().__init__()
         self.f_tag = _classifier(shape, len(Tag))
         self.f_word = _classifier(shape, shape.words)
@@ -56,7 +56,7 @@ class AdaptiveHead(IndependentHead):
         return Predictions(self.f_word(mixed), tags)
 
 
-def _classifier(shape: CaptionerShape, classes: int) -> nn.Sequential:
+def _classifier(shape: PhotoConfig, classes: int) -> nn.Sequential:
     hidden = TokenLinear(shape.width, shape.width)
     nn.init.kaiming_uniform_(hidden.weight, nonlinearity="relu")
     return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(shape.dropout), TokenLinear(shape.width, classes))

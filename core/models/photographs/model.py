@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ..captioner import Captioner, Predictions, State
-from ..configs import CaptionerShape
+from ..configs import PhotoConfig
 from ..layers.attention import Attention, Bank, Nodes
 from ..layers.layout import PackedCaptions, Rows
 from ..layers.linear import RecurrentLinear, TokenLinear, unrolled
@@ -15,7 +15,7 @@ from .graph_encoder import GraphEncoder, PhotoBatch, feed_forward, standardised
 from .heads import HEADS, Readout
 
 
-class Memory(NamedTuple):
+class PhotoMemory(NamedTuple):
     objects: Bank
     predicates: Bank | None
     mean_gates: Tensor  # (images, 4 × bottom width): the mean node's share of eq. 10
@@ -25,9 +25,9 @@ class Memory(NamedTuple):
 class PhotoCaptioner(Captioner):
     """Eq. 10-13. The bottom LSTM's weights are in three layers, since only one is needed in the loop."""
 
-    shape: CaptionerShape
+    shape: PhotoConfig
 
-    def __init__(self, shape: CaptionerShape) -> None:
+    def __init__(self, shape: PhotoConfig) -> None:
         super().__init__()
         self.shape = shape
         width, bottom = shape.width, shape.bottom_width
@@ -54,17 +54,19 @@ class PhotoCaptioner(Captioner):
     def word_layer(self) -> nn.Linear:
         return cast(nn.Linear, self.head.f_word[-1])
 
-    def encode(self, images: PhotoBatch) -> Memory:
+    def encode(self, images: PhotoBatch) -> PhotoMemory:
         features, regions, graphs = standardised(images.features), images.regions, images.graphs
         if not self.shape.graph or graphs is None:
             objects = Nodes(regions.pad(self.dropout(self.region_encoder(features))), regions.mask)
             first_top = features.new_zeros(images.size, self.shape.width)
-            return Memory(self.object_attention.bank(objects), None, self._mean_gates(objects), first_top)
+            return PhotoMemory(
+                self.object_attention.bank(objects), None, self._mean_gates(objects), first_top
+            )
 
         object_nodes, predicate_nodes = map(self.dropout, self.graph_encoder(features, graphs))
         objects = Nodes(regions.pad(object_nodes), regions.mask)
         predicates = Nodes(graphs.edges.pad(predicate_nodes), graphs.edges.mask)
-        return Memory(
+        return PhotoMemory(
             objects=self.object_attention.bank(objects),
             predicates=self.predicate_attention.bank(self._or_empty_node(predicates)),
             mean_gates=self._mean_gates(objects, predicates),
@@ -82,17 +84,19 @@ class PhotoCaptioner(Captioner):
         empty = self.empty_node.to(values.dtype).expand(len(values), 1, -1)
         return Nodes(torch.cat([values, empty], 1), torch.cat([mask, ~mask.any(1, keepdim=True)], 1))
 
-    def start(self, memory: Memory, rows: Rows) -> State:
+    def start(self, memory: PhotoMemory, rows: Rows) -> State:
         top = memory.first_top.index_select(0, rows.images)
         bottom = top.new_zeros(len(top), self.shape.bottom_width)
         return bottom, bottom, top, torch.zeros_like(top)
 
-    def _outer_gates(self, memory: Memory, images: Tensor, words: Tensor) -> Tensor:
+    def _outer_gates(self, memory: PhotoMemory, images: Tensor, words: Tensor) -> Tensor:
         """The part of eq. 10 that does not depend on the recurrence."""
         from_word: Tensor = self.bottom_from_word(self.dropout(self.word_embedding(words)))
         return from_word + memory.mean_gates.index_select(0, images)
 
-    def _recur(self, memory: Memory, rows: Rows, state: State, outer_gates: Tensor) -> tuple[Readout, State]:
+    def _recur(
+        self, memory: PhotoMemory, rows: Rows, state: State, outer_gates: Tensor
+    ) -> tuple[Readout, State]:
         bottom, bottom_cell, top, top_cell = state
         gates = outer_gates + self.bottom_from_states(torch.cat([bottom, top], 1))
         bottom, bottom_cell = lstm(gates, bottom_cell)  # eq. 10
@@ -104,11 +108,11 @@ class PhotoCaptioner(Captioner):
         predicates = attended[1] if memory.predicates is not None else self.empty_node.expand_as(top)
         return Readout(top, attended[0], predicates), (bottom, bottom_cell, top, top_cell)
 
-    def step(self, memory: Memory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+    def step(self, memory: PhotoMemory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
         readout, state = self._recur(memory, rows, state, self._outer_gates(memory, rows.images, words))
         return self.head(readout).words, state
 
-    def teach(self, memory: Memory, captions: PackedCaptions) -> Predictions:
+    def logits(self, memory: PhotoMemory, captions: PackedCaptions) -> Predictions:
         state = self.start(memory, captions.rows)
         token_images = torch.cat([captions.rows.images[:size] for size in captions.sizes])
         outer_gates = self._outer_gates(memory, token_images, captions.inputs)

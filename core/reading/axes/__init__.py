@@ -5,7 +5,7 @@ ticks also well beyond its ends.
 """
 
 from .categories import Categories, axis_labels, read_categories
-from .rows import Label, Side
+from .rows import AxisLabel, Side
 from .scale import Scale, read_scale
 
-__all__ = ["Categories", "Label", "Scale", "Side", "axis_labels", "read_categories", "read_scale"]
+__all__ = ["Categories", "AxisLabel", "Scale", "Side", "axis_labels", "read_categories", "read_scale"]

@@ -15,7 +15,7 @@ from ..pairing import tied
 from ..table import Name
 from .rows import (
     Anchor,
-    Label,
+    AxisLabel,
     Side,
     distances,
     is_level,
@@ -37,13 +37,13 @@ _SHORT_YEAR = re.compile(r"((?:[QH]\d(?=[ '])|[A-Z][a-z]{2}) ?)(')?(\d\d)")
 class Categories:
     names: list[Name | None]
     """One for each place."""
-    strays: list[Label]
+    strays: list[AxisLabel]
     """Labels in line with the others that no place took: a mark may have been missed there, or be zero."""
     texts: list[Text]
     """All that belongs to the axis."""
 
 
-def axis_labels(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] = ()) -> list[Label]:
+def axis_labels(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] = ()) -> list[AxisLabel]:
     """The row or column of labels nearest to a side, by rising pixel, with wrapped ones joined."""
     texts = _labels(page, side, plot, (), ignore)
     anchors: list[Anchor] = ["end", "middle"]
@@ -51,7 +51,7 @@ def axis_labels(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] 
     ways = [[place_of(text, side, anchor) for text in texts] for anchor in anchors]
     ends, middles = (float(np.std(np.diff(way))) if len(way) > 2 else 0 for way in ways)
     places = ways[middles < ends - 1]
-    return sorted(map(Label, places, texts), key=lambda label: label.place)
+    return sorted(map(AxisLabel, places, texts), key=lambda label: label.place)
 
 
 def read_categories(
@@ -60,7 +60,9 @@ def read_categories(
     """Names for places, which are pixels along the side."""
     texts = _labels(page, side, plot, places, ignore)
     if not texts or not len(places):
-        return Categories([None] * len(places), [Label(place_of(text, side), text) for text in texts], texts)
+        return Categories(
+            [None] * len(places), [AxisLabel(place_of(text, side), text) for text in texts], texts
+        )
     order = np.argsort(places)
     ordered = [float(places[index]) for index in order]
     pitch = _pitch(ordered, plot, side)
@@ -178,7 +180,7 @@ def _overlooked(
     return found
 
 
-def _name(text: Text, strays: list[Label]) -> Name:
+def _name(text: Text, strays: list[AxisLabel]) -> Name:
     words = text.text.rstrip("- ")  # A tick mark.
     if words.endswith(("..", "…", "….")):
         words = words.rstrip(".… ") + "…"

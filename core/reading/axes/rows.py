@@ -20,7 +20,7 @@ Anchor = Literal["end", "middle"]
 
 
 @dataclass(frozen=True)
-class Label:
+class AxisLabel:
     place: float
     """The pixel along the axis that it points at."""
     text: Text

@@ -17,7 +17,7 @@ from ..page import Page
 from ..table import Estimate
 from .rows import (
     Anchor,
-    Label,
+    AxisLabel,
     Side,
     distances,
     is_level,
@@ -41,7 +41,7 @@ _NOTE = re.compile(r"(?:(?:[1l]e|[×xX]10)(?P<power>-?\d\d?))?(?P<offset>[+-][\d
 @dataclass(frozen=True)
 class Scale:
     side: Side
-    ticks: list[Label]
+    ticks: list[AxisLabel]
     """Those that fit, each at the pixel of its value."""
     unit: str
     """How it prints a number: "{}%", "${}"."""
@@ -114,7 +114,7 @@ def read_scale(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] =
     step = np.diff(fitted).max()
     return Scale(
         side,
-        [Label(place, text) for place, text in zip(fitted.tolist(), fit.texts, strict=True)],
+        [AxisLabel(place, text) for place, text in zip(fitted.tolist(), fit.texts, strict=True)],
         mode(unit_of(text.text) for text in sorted(fit.texts, key=lambda text: -len(text.text))),
         fit.logarithmic,
         fit.confidence,

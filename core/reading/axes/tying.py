@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ocr.text import Text
-from .rows import Anchor, Label, Side, is_slanted, place_of
+from .rows import Anchor, AxisLabel, Side, is_slanted, place_of
 
 
 @dataclass(frozen=True)
 class Tie:
     taken: dict[int, Text]
-    strays: list[Label]
+    strays: list[AxisLabel]
     worth: float
     """The labels that found a place, less a share of each for its distance from there."""
 
@@ -46,5 +46,5 @@ def _tie(texts: list[Text], side: Side, anchor: Anchor, places: list[float], pit
             taken[int(nearest[index])] = text
             worth += 1 - min(1, max(0, miss - 1.5) / text.size)
         else:
-            strays.append(Label(float(pointed[index]), text))
+            strays.append(AxisLabel(float(pointed[index]), text))
     return Tie(taken, sorted(strays, key=lambda label: label.place), worth)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...charts import grammar
 from ...charts.chart import Relation
 from ..table import Reading
-from .claims import SURE, Finding, Points, has_several_series, line_findings
+from .claims import SURE, Finding, SeriesPoints, has_several_series, line_findings
 from .lead import leads, listings, some_labels
 
 ENOUGH = 2
@@ -90,7 +90,7 @@ def _body(reading: Reading) -> Iterator[Sentence]:
 
 
 def _of_points(reading: Reading) -> Iterator[Sentence]:
-    points, one_line = Points(reading), reading.type in ("line", "dot_line")
+    points, one_line = SeriesPoints(reading), reading.type in ("line", "dot_line")
     extremes = _extremes(points.extremes(), "maximum", "minimum", wording=int(one_line))
     told = [*extremes, *_trend(points, one_line)]
     yield from told
@@ -121,7 +121,7 @@ def _extremes(findings: Iterable[Finding], *relations: Relation, wording: int = 
     return [Sentence((grammar.IN_SERIES.format(series=series) if series else "") + text, found)]
 
 
-def _trend(points: Points, one_line: bool) -> Iterator[Sentence]:
+def _trend(points: SeriesPoints, one_line: bool) -> Iterator[Sentence]:
     places = _in_order_of_years(points) or (list(range(len(points.marks))) if one_line else [])
     if len(places) < 3:
         return
@@ -139,7 +139,7 @@ def _trend(points: Points, one_line: bool) -> Iterator[Sentence]:
         yield Sentence(grammar.UNNAMED_TRENDS[steady])
 
 
-def _in_order_of_years(points: Points) -> list[int]:
+def _in_order_of_years(points: SeriesPoints) -> list[int]:
     """Bars have a trend only along time. Empty unless their labels are years that all rise or all fall."""
     labels = [mark.label.text for mark in points.marks if mark.label]
     years = [int(match[1]) for label in labels if (match := _YEAR.fullmatch(label))]
@@ -168,7 +168,7 @@ def _of_groups(reading: Reading) -> Iterator[Sentence]:
     """A stacked bar's parts have no common baseline, and little room, so they are not compared."""
     if reading.arrangement != "stacked" and reading.type != "pie":
         told = (
-            _extremes(Points(reading, each).extremes(), "maximum", "minimum")
+            _extremes(SeriesPoints(reading, each).extremes(), "maximum", "minimum")
             for each in range(len(reading.series))
         )
         yield from islice((sentence for sentences in told for sentence in sentences), _MOST_SERIES_TOLD)

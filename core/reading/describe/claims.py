@@ -47,7 +47,7 @@ def has_several_series(reading: Reading) -> bool:
     return len(reading.series) > 1 or beside_bars
 
 
-class Points:
+class SeriesPoints:
     """Marks with one value each: the bars of a series, the slices of a pie, or the points of a line."""
 
     def __init__(self, reading: Reading, series: int = 0) -> None:

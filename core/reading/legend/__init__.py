@@ -11,7 +11,7 @@ from ..ocr.text import Text, joined
 from ..page import Page
 from ..table import Name
 from .groups import grouped, merit
-from .pairs import Pair, around, box_of, by_outlines, lines_of, pairs_among, parted, unread
+from .pairs import LegendPair, around, box_of, by_outlines, lines_of, pairs_among, parted, unread
 from .samples import Floats, Hand, SampleKind
 
 _MOST_TEXTS = 250
@@ -19,7 +19,7 @@ _MOST_TEXTS = 250
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class LegendEntry:
     name: Name
     colour: Floats
     """RGB, from 0 to 255: a patch's filling, the heart of a dot or a line, or the ink of coloured text."""
@@ -31,7 +31,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Legend:
-    entries: list[Entry]
+    entries: list[LegendEntry]
     """In reading order."""
     box: Rectangle
     """Around its samples, its names and its title."""
@@ -63,7 +63,7 @@ def find_legend(page: Page) -> Legend | None:
     return _legend(page, by_outlines([*best, *unread(page, best)]), texts, 0.7 if rival else 1.0)
 
 
-def _legend(page: Page, group: list[Pair], texts: list[Text], confidence: float) -> Legend:
+def _legend(page: Page, group: list[LegendPair], texts: list[Text], confidence: float) -> Legend:
     letter = float(np.median([pair.letter for pair in group]))
     group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if p.text.whole else p for p in group]
 
@@ -87,12 +87,12 @@ def _legend(page: Page, group: list[Pair], texts: list[Text], confidence: float)
         names.append(title)
         box = around([box, title.box])
     entries = [
-        Entry(p.text.name, p.sample.colour, p.sample.kind, p.sample.box, p.sample.stroke) for p in group
+        LegendEntry(p.text.name, p.sample.colour, p.sample.kind, p.sample.box, p.sample.stroke) for p in group
     ]
     return Legend(entries, box, 0.995 * confidence, [*names, *misread], title.name if title else None)
 
 
-def _with_further_words(pair: Pair, group: list[Pair], spare: list[Text]) -> Pair:
+def _with_further_words(pair: LegendPair, group: list[LegendPair], spare: list[Text]) -> LegendPair:
     """Takes in the rest of a name that was cut at a wide space."""
     words = [pair.text]
     for text in sorted(spare, key=lambda text: text.x) if pair.hand == "left" else ():
@@ -104,7 +104,7 @@ def _with_further_words(pair: Pair, group: list[Pair], spare: list[Text]) -> Pai
     return replace(pair, text=joined(words))
 
 
-def _with_wrapped_lines(pair: Pair, group: list[Pair], spare: list[Text]) -> Pair:
+def _with_wrapped_lines(pair: LegendPair, group: list[LegendPair], spare: list[Text]) -> LegendPair:
     """Takes in the lines that stand closer to a name than entries stand to each other."""
     lines, side = list(pair.text.lines), 0 if pair.hand == "left" else 2
     others = [line for other in group if other is not pair for line in other.text.lines]
@@ -131,8 +131,8 @@ def _with_wrapped_lines(pair: Pair, group: list[Pair], spare: list[Text]) -> Pai
     return replace(pair, text=joined(lines))
 
 
-def _in_reading_order(group: list[Pair], letter: float) -> list[Pair]:
-    def row(pair: Pair) -> float:
+def _in_reading_order(group: list[LegendPair], letter: float) -> list[LegendPair]:
+    def row(pair: LegendPair) -> float:
         y = pair.sample.box.centre[1]
         return min(
             other.sample.box.centre[1] for other in group if other.sample.box.centre[1] > y - letter / 2
@@ -141,7 +141,7 @@ def _in_reading_order(group: list[Pair], letter: float) -> list[Pair]:
     return sorted(group, key=lambda pair: (row(pair), pair.sample.box.left))
 
 
-def _title(group: list[Pair], spare: list[Text], letter: float) -> Text | None:
+def _title(group: list[LegendPair], spare: list[Text], letter: float) -> Text | None:
     """It stands just before the first entry, or close above a column of them, flush or centred."""
     box, first = box_of(group), group[0].box
     in_column = len(group) > 1 and abs(group[1].box.centre[1] - first.centre[1]) > letter / 2
@@ -186,5 +186,5 @@ def _coloured_names(texts: list[Text]) -> Legend | None:
     if len(names) < max(2, len(coloured) - 1) or alike:
         return None
     names.sort(key=lambda text: (round(text.y / text.height / 1.2), text.x))
-    entries = [Entry(text.name, np.array(text.colour, np.float64), "text", text.box) for text in names]
+    entries = [LegendEntry(text.name, np.array(text.colour, np.float64), "text", text.box) for text in names]
     return Legend(entries, around([text.box for text in names]), 0.9, names)

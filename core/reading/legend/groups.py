@@ -7,13 +7,13 @@ samples are alike in size, stand in line, and differ in colour.
 import numpy as np
 
 from ..numbers import number_in
-from .pairs import Pair, box_of
+from .pairs import LegendPair, box_of
 
 _OTHER_COLOUR = 14
 
 
-def grouped(pairs: list[Pair]) -> list[list[Pair]]:
-    groups: list[list[Pair]] = []
+def grouped(pairs: list[LegendPair]) -> list[list[LegendPair]]:
+    groups: list[list[LegendPair]] = []
     for pair in pairs:
         near = [group for group in groups if any(_in_line(pair, other) for other in group)]
         groups = [group for group in groups if group not in near]
@@ -21,7 +21,7 @@ def grouped(pairs: list[Pair]) -> list[list[Pair]]:
     return groups
 
 
-def _in_line(one: Pair, other: Pair) -> bool:
+def _in_line(one: LegendPair, other: LegendPair) -> bool:
     letter = max(one.letter, other.letter)
     if not one.sample.resembles(other.sample, letter) or min(one.letter, other.letter) < 0.6 * letter:
         return False
@@ -37,7 +37,7 @@ def _in_line(one: Pair, other: Pair) -> bool:
     return bool(spaced_alike and down < 2.8 * letter and between < 0)  # Rows that are centred, or wrapped.
 
 
-def merit(group: list[Pair]) -> float:
+def merit(group: list[LegendPair]) -> float:
     """About the number of entries, and 0 for what is no legend."""
     samples = [pair.sample for pair in group]
     numeric = all(number_in(pair.text) for pair in group)
@@ -78,7 +78,7 @@ def merit(group: list[Pair]) -> float:
     )
 
 
-def _regular(group: list[Pair]) -> bool:
+def _regular(group: list[LegendPair]) -> bool:
     """Whether all stand in one row or in columns, as the values printed beside a chart's marks seldom do."""
     centres = np.array([pair.sample.box.centre for pair in group])
     aligned = np.abs(centres[:, None] - centres) < 0.2 * group[0].letter

@@ -9,13 +9,13 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..ocr.text import Text, continues, joined
 from ..page import Page
-from .samples import Hand, Sample, after_sample, sample_beside
+from .samples import Hand, LegendSample, after_sample, sample_beside
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class LegendPair:
     text: Text
-    sample: Sample
+    sample: LegendSample
     hand: Hand
     letter: float
     """The height of a capital, or a little more."""
@@ -33,33 +33,33 @@ def around(boxes: Sequence[Rectangle]) -> Rectangle:
     return Rectangle.around(np.array(boxes, np.float64).reshape(-1, 2))
 
 
-def box_of(group: Sequence[Pair]) -> Rectangle:
+def box_of(group: Sequence[LegendPair]) -> Rectangle:
     return around([pair.box for pair in group])
 
 
-def lines_of(pairs: Sequence[Pair]) -> set[Text]:
+def lines_of(pairs: Sequence[LegendPair]) -> set[Text]:
     """The page's own texts."""
     return {line.whole or line for pair in pairs for line in pair.text.lines}
 
 
-def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[Pair]:
+def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
     """Each sample with the text, of one line or several, that is best centred on it."""
     boxes = np.array([text.box for text in texts if len(text.text) > 1]).reshape(
         -1, 4
     )  # A ring reads as "O".
 
-    def paired(text: Text) -> Pair | None:
+    def paired(text: Text) -> LegendPair | None:
         box, letter = text.box, max(0.85 * text.lines[0].size, 7)
         level = boxes[(boxes[:, 1] < text.y + 0.4 * letter) & (boxes[:, 3] > text.y - 0.4 * letter)]
         gaps = box.left - level[:, 2] if hand == "left" else level[:, 0] - box.right
         sample = sample_beside(page, box, hand, letter, room=gaps[gaps > -1].min(initial=np.inf) - 2)
-        return Pair(text, sample, hand, letter) if sample else None
+        return LegendPair(text, sample, hand, letter) if sample else None
 
     found = [pair for text in _blocks(texts) if (pair := paired(text))]
     if hand == "left":
         found += [pair for text in texts if (name := after_sample(page, text)) and (pair := paired(name))]
 
-    def preference(pair: Pair) -> float:
+    def preference(pair: LegendPair) -> float:
         off_centre = abs(pair.text.y - pair.sample.box.centre[1]) / pair.letter
         return (
             off_centre
@@ -68,7 +68,7 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[Pair]:
             + (len(pair.text.lines[0].text) == 1)
         )
 
-    kept: list[Pair] = []
+    kept: list[LegendPair] = []
     for pair in sorted(found, key=preference):
         if not any(
             other.sample.box.touches(pair.box.grown(-1)) or lines_of([pair]) & lines_of([other])
@@ -78,13 +78,13 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[Pair]:
     return by_outlines(kept)
 
 
-def by_outlines(pairs: list[Pair]) -> list[Pair]:
+def by_outlines(pairs: list[LegendPair]) -> list[LegendPair]:
     """One empty patch stands for white bars. Several are told apart by their outlines."""
     several = sum(pair.sample.outline is not None for pair in pairs) > 1
     return list(map(_by_outline, pairs)) if several else pairs
 
 
-def _by_outline(pair: Pair) -> Pair:
+def _by_outline(pair: LegendPair) -> LegendPair:
     outline = pair.sample.outline
     return (
         pair
@@ -102,7 +102,7 @@ def _blocks(texts: list[Text]) -> Iterator[Text]:
                 yield joined([upper, lower])
 
 
-def parted(page: Page, pair: Pair) -> list[Pair]:
+def parted(page: Page, pair: LegendPair) -> list[LegendPair]:
     """Two entries of a row, if OCR ran their names together across the second one's sample."""
     text, box = pair.text, pair.text.box
     for start, end in text.gaps if pair.hand == "left" and not text.parts and not text.whole else ():
@@ -127,9 +127,9 @@ def parted(page: Page, pair: Pair) -> list[Pair]:
     return [pair]
 
 
-def unread(page: Page, group: list[Pair]) -> list[Pair]:
+def unread(page: Page, group: list[LegendPair]) -> list[LegendPair]:
     """Entries whose names were not detected, as lone letters often are not."""
-    model, found = group[0], list[Pair]()
+    model, found = group[0], list[LegendPair]()
     letter, width = model.letter, model.sample.box.width
     longest = max(pair.text.length for pair in group) + letter
     taken = [text.box for text in page.texts if any(map(str.isalnum, text.text))]
@@ -150,12 +150,12 @@ def unread(page: Page, group: list[Pair]) -> list[Pair]:
             continue
         text = page.read(name.grown(0.3 * letter))
         if text and any(map(str.isalnum, text.text)):
-            found.append(Pair(text, sample, model.hand, letter))
+            found.append(LegendPair(text, sample, model.hand, letter))
 
     return found
 
 
-def _next_places(group: list[Pair]) -> list[tuple[float, float]]:
+def _next_places(group: list[LegendPair]) -> list[tuple[float, float]]:
     """Where a sample would be that kept step with two others: before, between or after them."""
     centres = np.array(sorted((p.sample.box.centre for p in group), key=lambda c: (round(c[0] / 8), c[1])))
     steps = [(one, other) for one, other in pairwise(centres) if np.abs(one - other).min() < 3]

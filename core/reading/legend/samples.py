@@ -23,7 +23,7 @@ _FARTHEST, _LONGEST, _TALLEST = 3.0, 7.0, 3.2
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LegendSample:
     box: Rectangle
     colour: Floats
     stroke: Floats
@@ -33,7 +33,7 @@ class Sample:
     outline: Floats | None = None
     """Of a patch that is filled with the ground."""
 
-    def resembles(self, other: "Sample", letter: float) -> bool:
+    def resembles(self, other: "LegendSample", letter: float) -> bool:
         """Whether both could come from one legend. Dashes end unevenly, and markers differ in shape."""
         widths = self.box.width, other.box.width
         if self.kind == other.kind == "patch":
@@ -52,7 +52,7 @@ def angle_between(one: Floats, other: Floats) -> float:
     )
 
 
-def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> Sample | None:
+def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> LegendSample | None:
     """The first thing within `room` pixels of a name, if it stands free and has a sample's size."""
     reach, half = min(room, (_FARTHEST + _LONGEST) * letter), _TALLEST * letter / 2 + 2
     pixels, middle = page.pixels, name.centre[1]
@@ -93,7 +93,9 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
     outline = None if outline is None else (paper + outline).clip(0, 255)
-    return Sample(box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain, outline)
+    return LegendSample(
+        box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain, outline
+    )
 
 
 def after_sample(page: Page, text: Text) -> Text | None:

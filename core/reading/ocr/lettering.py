@@ -9,7 +9,7 @@ from statistics import median, median_low
 import numpy as np
 
 from ...charts.geometry import Rectangle
-from ..ink import Patch, Stretch, ink_within
+from ..ink import InkPatch, Stretch, ink_within
 from .detection import Core, detect, overlooked
 from .networks import Networks, Pixels
 from .spelling import SHAPES, Spelling, agreed
@@ -100,9 +100,9 @@ class Lettering:
         return self._texts(self._stretches(region))
 
     def _stretches(self, region: Text) -> list[Stretch]:
-        patch = Patch(self._pixels, region)
+        patch = InkPatch(self._pixels, region)
         for _ in range(4):
-            if not (better := patch.better_region()) or (other := Patch(self._pixels, better)).is_blank:
+            if not (better := patch.better_region()) or (other := InkPatch(self._pixels, better)).is_blank:
                 break
             patch = other
         return patch.stretches()

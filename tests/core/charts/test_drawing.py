@@ -10,7 +10,7 @@ from PIL import ImageColor
 from capt.core.charts.chart import CHART_TYPES
 from capt.core.charts.synthesis.colours import HALVES
 from capt.core.charts.synthesis.figcap import Figure
-from capt.core.charts.synthesis.marks import Legend
+from capt.core.charts.synthesis.marks import FigcapLegend
 
 
 def figures(count, types=CHART_TYPES, swapped=False):
@@ -88,7 +88,7 @@ def test_bars_and_slices_have_their_labels_colours_and_their_values_sizes(drawn)
 
 def test_a_legend_hides_no_line_or_dot(monkeypatch):
     boxes, inside = [], 0
-    monkeypatch.setattr(Legend, "draw", lambda self, canvas, box, framed: boxes.append(box))
+    monkeypatch.setattr(FigcapLegend, "draw", lambda self, canvas, box, framed: boxes.append(box))
     for figure in figures(40, ["line", "dot_line"]):
         picture = figure.draw()
         left, top, right, bottom = map(round, boxes[-1])

@@ -9,7 +9,7 @@ from PIL import ImageColor
 from capt.artifacts.dataset import read_dataset
 from capt.core.charts.chart import CHART_TYPES, Chart, Series
 from capt.core.charts.facts import defect
-from capt.core.charts.synthesis.canvas import Font, Text
+from capt.core.charts.synthesis.canvas import CanvasText, Font
 from capt.core.charts.synthesis.figcap import figure_of
 from capt.core.charts.synthesis.varied.content import Content
 from capt.core.charts.synthesis.varied.design import Design
@@ -82,10 +82,10 @@ def test_only_labels_that_are_printed_are_listed():
     assert 3 <= len(picture.labels) <= 15
 
 
-@pytest.mark.parametrize("second", [Text("South", FONT, 60, 52), Text("South", FONT, 195, 50)])
+@pytest.mark.parametrize("second", [CanvasText("South", FONT, 60, 52), CanvasText("South", FONT, 195, 50)])
 def test_text_over_other_text_or_off_the_picture_is_refused(second):
     sheet = Sheet(200, 100)
-    sheet.put([Text("North", FONT, 50, 50)], "black")
+    sheet.put([CanvasText("North", FONT, 50, 50)], "black")
     with pytest.raises(Crowded):
         sheet.put([second], "black")
 
@@ -93,7 +93,7 @@ def test_text_over_other_text_or_off_the_picture_is_refused(second):
 def test_slanted_labels_may_share_their_bounding_boxes():
     sheet = Sheet(200, 100)
     for x in (100, 125):
-        sheet.put([Text("Netherlands", FONT, x, 10, 1, 45)], "black", str(x))
+        sheet.put([CanvasText("Netherlands", FONT, x, 10, 1, 45)], "black", str(x))
     assert sheet.labels["100"].touches(sheet.labels["125"])
 
 

@@ -9,10 +9,10 @@ from torch._subclasses import FakeTensorMode
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
-from capt.core.models.charts.model import ChartBatch, ChartCaptioner, FeatureMap, RelationMap
-from capt.core.models.configs import ChartShape
+from capt.core.models.charts.model import ChartBatch, ChartModel, FeatureMap, RelationMap
+from capt.core.models.configs import ChartConfig
 from capt.core.models.layers.attention import Attention, Nodes
-from capt.core.models.layers.layout import PackedCaptions, Rows, moved
+from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.layers.recurrent import maxout_lstm
 from capt.core.models.search import BeamSearch, sample
 
@@ -111,7 +111,10 @@ def test_standardising_removes_what_all_charts_share_and_survives_a_dead_channel
 def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
     device = torch.device("meta")
     model = plain_charts.a_captioner(**VARIANTS[variant], grid=2).to(device)
-    charts, captions = moved(plain_charts.a_batch(3), device), moved(PackedCaptions.of(CAPTIONS), device)
+    charts, captions = (
+        to_device(plain_charts.a_batch(3), device),
+        to_device(PackedCaptions.of(CAPTIONS), device),
+    )
     with FakeTensorMode(allow_non_fake_inputs=True):
         logits = model(charts, captions).words
         words, _ = BeamSearch(2, 2).best(model, charts)
@@ -133,8 +136,8 @@ def test_bfloat16_training_stays_near_float32():
 def test_att_r_at_the_papers_size_keeps_no_map_of_pairs_for_each_word():
     widths = dict.fromkeys(["relation_width", "width", "embedding_width", "attention_width"], 256)
     attention = ["features", "relations", "labels"]
-    model = ChartCaptioner(
-        ChartShape(2048, 200, attention, blind=False, cell_width=0, relation_grid=7, dropout=0, **widths)
+    model = ChartModel(
+        ChartConfig(2048, 200, attention, blind=False, cell_width=0, relation_grid=7, dropout=0, **widths)
     )
     chart = ChartBatch(torch.zeros(1, 49, 2048), torch.tensor([[2]]), torch.tensor([[True]]), None)
 

@@ -15,17 +15,17 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from capt.core.metrics import CiderReward
 from capt.core.models import search
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, PairNetwork
 from capt.core.models.layers import additive
-from capt.core.models.layers.layout import PackedCaptions, Rows, moved
+from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.layers.linear import TokenLinear
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.replay import Recorded
 from capt.core.models.search import BeamSearch, as_caption, sample
 from capt.core.text.tokenizer import END
 from capt.core.training.captioning import SelfCritical, multi_task_loss
-from capt.core.training.loop import Lottery
+from capt.core.training.loop import RngKey
 
 CAPTIONS = [
     [[3, 4, 0], [5, 6, 7, 8, 0]],
@@ -86,8 +86,11 @@ REPLAYED = {
 
 def recorded_samples(model, images):
     """Three captions of each image are drawn, and two are kept."""
-    recorded, lots = Recorded(model.eval()), torch.rand(4, 3, 5, generator=torch.Generator().manual_seed(0))
-    drawn = sample(recorded, images, lots).tolist()
+    recorded, uniforms = (
+        Recorded(model.eval()),
+        torch.rand(4, 3, 5, generator=torch.Generator().manual_seed(0)),
+    )
+    drawn = sample(recorded, images, uniforms).tolist()
     return recorded, PackedCaptions.of([[as_caption(tokens, 4) for tokens in image[:2]] for image in drawn])
 
 
@@ -116,8 +119,8 @@ def test_a_replay_multiplies_by_no_weight_again():
 
 def test_a_replay_never_asks_the_device():
     (model, images), device = REPLAYED["MT-II"](), torch.device("meta")
-    recorded, images = Recorded(model.to(device).eval()), moved(images, device)
-    packed = moved(PackedCaptions.of(CAPTIONS), device)
+    recorded, images = Recorded(model.to(device).eval()), to_device(images, device)
+    packed = to_device(PackedCaptions.of(CAPTIONS), device)
     with FakeTensorMode(allow_non_fake_inputs=True):
         sample(recorded, images, torch.rand(4, 3, 5, device=device))
         assert torch.autograd.grad(recorded.replay(packed).words.sum(), model.top.weight)[0].device == device
@@ -136,8 +139,8 @@ def test_cross_entropy_is_that_of_the_batched_plain_model(variant):
 def test_self_critical_training_is_that_of_the_batched_plain_model(variant):
     model, reward = plain.a_captioner(*variant), CiderReward(CAPTIONS)
     objective = SelfCritical(model, lambda _: photos(), dict, reward, 4, 3, "greedy", max_length=4)
-    batch, decoder_with = objective.load(range(4), Lottery(0, 0)), partial(plain_batched.photo_decoder, model)
-    expected = plain_batched.reinforce_loss(partial(decoder_with, photos()), batch.lots[:, :3], reward, 4)
+    batch, decoder_with = objective.load(range(4), RngKey(0, 0)), partial(plain_batched.photo_decoder, model)
+    expected = plain_batched.reinforce_loss(partial(decoder_with, photos()), batch.uniforms[:, :3], reward, 4)
     assert_same_loss(model, objective.measure(batch)["loss"], expected)
 
 
@@ -164,7 +167,7 @@ def test_the_pair_network_is_the_batched_plain_one(with_maps):
         image if with_maps else image._replace(map=image.map[:0, :0]) for image in plain.some_photos()[0]
     ]
     network = PairNetwork(
-        DetectorShape(plain.FEATURES, plain.MAP if with_maps else plain.FEATURES, 16, 5, 0, 0)
+        DetectorConfig(plain.FEATURES, plain.MAP if with_maps else plain.FEATURES, 16, 5, 0, 0)
     )
     found, expected = network(batch := PairBatch.of(images)), plain_batched.pair_logits(network, batch)
     assert_close(found, expected)

@@ -6,10 +6,10 @@ from torch._subclasses import FakeTensorMode
 from torch.testing import assert_close
 
 from capt.core.models.captioner import Predictions
-from capt.core.models.layers.layout import PackedCaptions, Rows, moved
+from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.photographs.graph_encoder import GraphBatch, GraphConvolution, PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
-from capt.core.models.search import BeamSearch, sample, with_own_words
+from capt.core.models.search import BeamSearch, sample, scheduled_sampling
 from capt.core.training.captioning import multi_task_loss
 
 VARIANTS = {
@@ -104,13 +104,13 @@ def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
     """Fake tensors refuse to mix devices, and have no values to ask for."""
     model, device = plain.a_captioner(*variant), torch.device("meta")
     images, captions = PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS)
-    model, images, captions = model.to(device), moved(images, device), moved(captions, device)
+    model, images, captions = model.to(device), to_device(images, device), to_device(captions, device)
     with FakeTensorMode(allow_non_fake_inputs=True):
         logits = model(images, captions).words
         gradient = torch.autograd.grad(logits.sum(), model.top.weight)[0]
         words, _ = BeamSearch(3, 3, no_repeat=2).best(model, images)
         drawn = sample(model, images, torch.rand(4, 2, 2, device=device))
-        mixed = with_own_words(model, images, captions, torch.rand(len(logits), 2, device=device), 0.5)
+        mixed = scheduled_sampling(model, images, captions, torch.rand(len(logits), 2, device=device), 0.5)
         with pytest.raises(RuntimeError, match="device"):
             logits + torch.zeros(logits.shape)
     assert {tensor.device for tensor in (logits, gradient, words, drawn, mixed)} == {device}

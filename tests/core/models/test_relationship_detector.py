@@ -10,17 +10,17 @@ from torch.nn.functional import layer_norm
 from torch.testing import assert_close
 
 from capt.core.hardware import Hardware
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.graph import Graph
 from capt.core.models.detector.graph_builder import GraphBuilder
 from capt.core.models.detector.model import CrossFittedDetector, PairBatch, cell_shares, pair_geometry
 from capt.core.models.detector.noisy_or import Bags, bag_loss, evidence, log_probability, starting_bias
-from capt.core.models.layers.layout import moved
+from capt.core.models.layers.layout import to_device
 
 
 def a_detector(nouns=2, folds=0):
     torch.manual_seed(0)
-    return CrossFittedDetector(DetectorShape(plain.FEATURES, plain.MAP, 16, 5, nouns, dropout=0.0), folds)
+    return CrossFittedDetector(DetectorConfig(plain.FEATURES, plain.MAP, 16, 5, nouns, dropout=0.0), folds)
 
 
 def test_noisy_or_of_a_worked_bag():
@@ -89,8 +89,8 @@ def test_boxes_without_area_give_finite_logits():
 
 def test_the_detector_makes_no_tensor_on_the_host():
     device = torch.device("meta")
-    detector, batch = a_detector().to(device), moved(PairBatch.of(plain.some_photos()[0]), device)
-    bags = moved(Bags(torch.ones(len(batch.subjects), 5).bool(), torch.zeros(4, 5).bool()), device)
+    detector, batch = a_detector().to(device), to_device(PairBatch.of(plain.some_photos()[0]), device)
+    bags = to_device(Bags(torch.ones(len(batch.subjects), 5).bool(), torch.zeros(4, 5).bool()), device)
     with FakeTensorMode(allow_non_fake_inputs=True):
         results = bag_loss(detector.pairs(batch), batch.image_of_pair, bags), detector.names(batch)
     assert {result.device for result in results} == {device}

@@ -9,7 +9,7 @@ from capt.core.models import search
 from capt.core.models.captioner import Ensemble
 from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.photographs.graph_encoder import PhotoBatch
-from capt.core.models.search import GREEDY, BeamSearch, Sampling, as_caption, sample, with_own_words
+from capt.core.models.search import GREEDY, BeamSearch, Sampling, as_caption, sample, scheduled_sampling
 from capt.core.text.tokenizer import END, UNKNOWN
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
@@ -98,10 +98,16 @@ def test_batched_decoding_equals_one_image_at_a_time(seed):
 
 
 def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monkeypatch):
-    model, batch, lots = plain.a_captioner(words=5), PhotoBatch.of(*plain.some_photos()), torch.rand(4, 5, 7)
+    model, batch, uniforms = (
+        plain.a_captioner(words=5),
+        PhotoBatch.of(*plain.some_photos()),
+        torch.rand(4, 5, 7),
+    )
 
     def both():
-        return [best.words for best in BeamSearch(3, 6, 1)(model, batch)], sample(model, batch, lots).tolist()
+        return [best.words for best in BeamSearch(3, 6, 1)(model, batch)], sample(
+            model, batch, uniforms
+        ).tolist()
 
     dropping = both()
     monkeypatch.setattr(
@@ -126,8 +132,8 @@ def test_there_is_always_a_caption_and_never_the_unknown_token(favourite, bias, 
 
 def test_samples_follow_the_models_distribution():
     model, (images, graphs) = plain.a_captioner(words=5, seed=1), plain.some_photos(sizes=[(3, 2)])
-    lots = torch.rand(1, 20_000, 2, generator=torch.Generator().manual_seed(0))
-    counts = Counter(map(tuple, sample(model, PhotoBatch.of(images, graphs), lots)[0].tolist()))
+    uniforms = torch.rand(1, 20_000, 2, generator=torch.Generator().manual_seed(0))
+    counts = Counter(map(tuple, sample(model, PhotoBatch.of(images, graphs), uniforms)[0].tolist()))
     for first, second in product([2, 3, 4], [0, 2, 3, 4]):
         chances = plain.logits(model, images[0], graphs[0], [first, second])[0].exp()
         expected = (
@@ -139,8 +145,8 @@ def test_samples_follow_the_models_distribution():
 @pytest.mark.parametrize(("temperature", "top_p"), [(0.5, 1), (2, 0.7), (1e-30, 1)])
 def test_temperature_and_top_p_reshape_the_distribution(temperature, top_p):
     model, (images, graphs) = plain.a_captioner(words=8, seed=1), plain.some_photos(sizes=[(3, 2)])
-    lots = torch.linspace(0, 1, 2000).view(1, -1, 1).expand(1, -1, 2)
-    drawn = Sampling(1, temperature, top_p)(model, PhotoBatch.of(images, graphs), lots)[0]
+    uniforms = torch.linspace(0, 1, 2000).view(1, -1, 1).expand(1, -1, 2)
+    drawn = Sampling(1, temperature, top_p)(model, PhotoBatch.of(images, graphs), uniforms)[0]
     chances = (plain.logits(model, images[0], graphs[0], [END])[0][0, 2:].double() / temperature).softmax(0)
     nucleus = {}
     for chance, word in sorted(zip(chances.tolist(), range(2, 8), strict=True), reverse=True):
@@ -154,9 +160,9 @@ def test_temperature_and_top_p_reshape_the_distribution(temperature, top_p):
 
 def test_samples_block_repeats_and_carry_the_models_own_log_probability():
     model, (images, graphs) = talkative(0, words=6), plain.some_photos(sizes=[(3, 2)])
-    batch, lots = PhotoBatch.of(images, graphs), torch.rand(1, 20, 7, generator=torch.manual_seed(0))
-    assert any(repeats(found.words, 2) for found in Sampling(6, 2)(model, batch, lots)[0])
-    for words, score in Sampling(6, 2, no_repeat=2)(model, batch, lots)[0]:
+    batch, uniforms = PhotoBatch.of(images, graphs), torch.rand(1, 20, 7, generator=torch.manual_seed(0))
+    assert any(repeats(found.words, 2) for found in Sampling(6, 2)(model, batch, uniforms)[0])
+    for words, score in Sampling(6, 2, no_repeat=2)(model, batch, uniforms)[0]:
         assert not repeats(words, 2) and 0 < len(words) <= 6
         expected = plain.log_probability(model, images[0], graphs[0], [*words, END]).item()
         assert score == pytest.approx(expected, abs=1e-4)
@@ -185,9 +191,9 @@ def test_an_ensemble_averages_probabilities():
 
 def test_scheduled_sampling_feeds_the_model_its_own_words_where_the_lot_says():
     model, (images, graphs) = talkative(0), plain.some_photos(sizes=[(3, 2)])
-    lots = torch.tensor([[0.1, GREEDY], [0.9, GREEDY], [0.1, GREEDY], [0.9, GREEDY]])
-    mixed = with_own_words(
-        model, PhotoBatch.of(images, graphs), PackedCaptions.of([[[5, 1, 7, 0]]]), lots, 0.5
+    uniforms = torch.tensor([[0.1, GREEDY], [0.9, GREEDY], [0.1, GREEDY], [0.9, GREEDY]])
+    mixed = scheduled_sampling(
+        model, PhotoBatch.of(images, graphs), PackedCaptions.of([[[5, 1, 7, 0]]]), uniforms, 0.5
     )
     own = 2 + plain.logits(model, images[0], graphs[0], [5, 1])[0][1, 2:].argmax().item()
     assert mixed.tolist() == [END, 5, own, 7]

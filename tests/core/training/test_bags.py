@@ -2,12 +2,12 @@ import numpy as np
 import plain
 import pytest
 
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.graph import ordered_pairs
 from capt.core.models.detector.model import PairNetwork
 from capt.core.text.triples import Triple
 from capt.core.training.bags import Bag, BagMaker
-from capt.core.training.loop import Lottery
+from capt.core.training.loop import RngKey
 from capt.core.training.multi_instance import Example, PredicateObjective, mean_average_precision
 
 MAKER = BagMaker(
@@ -51,9 +51,9 @@ def test_a_triple_may_match_no_pair(triple):
 def test_a_predicate_with_no_positive_bag_is_left_out_of_the_images_loss():
     regions = plain.some_regions(np.random.default_rng(0), 2)
     bags = [Bag(0, (0,), (1,)), Bag(0, (), (1,)), Bag(1, (), (1,))]
-    network = PairNetwork(DetectorShape(plain.FEATURES, plain.MAP, 4, 3, 0, 0.0))
+    network = PairNetwork(DetectorConfig(plain.FEATURES, plain.MAP, 4, 3, 0, 0.0))
     batch = PredicateObjective(network, lambda id: regions, [Example("a", 2, bags=bags)], [], 1).load(
-        [0], Lottery(0, 0)
+        [0], RngKey(0, 0)
     )
     assert batch.bags.ignored.tolist() == [[False, True, False]]
     assert batch.bags.positive.tolist() == [[True, False, False], [False, False, False]]

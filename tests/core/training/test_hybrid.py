@@ -10,7 +10,7 @@ from capt.core.models.charts.model import ChartBatch
 from capt.core.text.tokenizer import Codec
 from capt.core.training.captioning import CrossEntropy, SelfCritical, in_turn
 from capt.core.training.hybrid import Hybrid
-from capt.core.training.loop import Lottery
+from capt.core.training.loop import RngKey
 from capt.core.training.rewards import FactReward, Mix
 
 REFERENCES = [[[2, 3, 0], [2, 4, 5, 0]], [[3, 3, 0]], [[4, 2, 3, 0]], [[5, 0], [5, 2, 0]]]
@@ -28,11 +28,11 @@ def hybrid(fade_epochs, floor):
 
 
 def test_the_loss_is_equation_8():
-    objective, lottery = hybrid(fade_epochs=2, floor=0.2), Lottery(0, 1, 0.5)
+    objective, key = hybrid(fade_epochs=2, floor=0.2), RngKey(0, 1, 0.5)
     model, scst = objective.model, objective.self_critical
-    found = objective.measure(objective.load([3, 0], lottery))["loss"]
+    found = objective.measure(objective.load([3, 0], key))["loss"]
 
-    reinforcement = scst.measure(scst.load([3, 0], lottery))["loss"]
+    reinforcement = scst.measure(scst.load([3, 0], key))["loss"]
     supervised = -sum(
         plain_charts.logits(model, image, caption).log_softmax(1)[range(len(caption)), caption].sum() / 4
         for image in (3, 0)
@@ -70,7 +70,7 @@ def test_tags_follow_the_reference_whose_turn_it_is():
     tags = [[[word + 10 for word in caption] for caption in image] for image in REFERENCES]
     objective = CrossEntropy(None, load, dict, REFERENCES, tags, 0.15, 0, 0.5, 0.5, references=1)
     for epoch in (1, 2):
-        batch = objective.load([0, 3], Lottery(0, epoch))
+        batch = objective.load([0, 3], RngKey(0, epoch))
         assert len(batch.captions.rows.slots) == 2
         assert torch.equal(batch.tags, batch.captions.targets + 10)
 

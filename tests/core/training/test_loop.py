@@ -28,7 +28,7 @@ class Regression:
     def __len__(self):
         return 10
 
-    def load(self, examples, lottery, whole):
+    def load(self, examples, key, whole):
         self.loaded += examples
         return Batch(self.data[examples])
 
@@ -42,9 +42,9 @@ class Regression:
 
 
 def trainer(objective, epochs=3, saved=None, clip=5.0, warmup=0, averaging=0.0, min_epoch_steps=1, **options):
-    def save(snapshot):
+    def save(train_state):
         if saved is not None:
-            saved.append(deepcopy(snapshot))
+            saved.append(deepcopy(train_state))
 
     schedule = Schedule(
         epochs,
@@ -160,7 +160,7 @@ def test_the_moving_average_is_validated_and_kept_and_training_goes_on_from_the_
     plain, averaged, steps, saved = Regression(), Regression(), [], []
     trainer(plain, epochs=2, saved=steps, save_minutes=0).train()
     trainer(averaged, epochs=2, saved=saved, averaging=4 / 3).train()
-    w = [torch.tensor(snapshot.weights["1.weight"]) for snapshot in steps if snapshot.position.step]
+    w = [torch.tensor(train_state.weights["1.weight"]) for train_state in steps if train_state.position.step]
     after_six = 3 / 4 * (3 / 4 * sum(w[:4]) / 4 + w[4] / 4) + w[5] / 4
     torch.testing.assert_close(averaged.validated, [sum(w[:3]) / 3, after_six])
     assert averaged.model[1].weight.equal(averaged.validated[1])
@@ -176,7 +176,7 @@ def test_without_averaging_no_second_copy_of_the_weights_is_saved():
 def test_a_long_epoch_is_saved_by_the_clock():
     saved = []
     trainer(Regression(), epochs=1, saved=saved, save_minutes=0).train()
-    assert [snapshot.position.step for snapshot in saved] == [1, 2, 3, 0]
+    assert [train_state.position.step for train_state in saved] == [1, 2, 3, 0]
 
 
 def test_a_loss_of_nan_never_reaches_the_weights_or_a_checkpoint():
@@ -184,4 +184,4 @@ def test_a_loss_of_nan_never_reaches_the_weights_or_a_checkpoint():
     with pytest.raises(Diverged, match="step 2 of epoch 2"):
         trainer(objective, saved=saved).train()
     assert objective.model[1].weight.isfinite().all()
-    assert [len(snapshot.position.history) for snapshot in saved] == [1]
+    assert [len(train_state.position.history) for train_state in saved] == [1]

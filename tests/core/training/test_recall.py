@@ -3,12 +3,12 @@ import plain
 import pytest
 import torch
 
-from capt.core.models.configs import DetectorShape
+from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, RelationshipDetector
 from capt.core.models.detector.naming import noun_probabilities
 from capt.core.training.bags import Bag
 from capt.core.training.name_baseline import NameBaseline
-from capt.core.training.recall import Estimate, recalled, share
+from capt.core.training.recall import RecallEstimate, recalled, share
 
 MAN, HORSE, HAT, GIRL = range(4)
 RIDE, FEED, WEAR = range(3)
@@ -70,14 +70,14 @@ def test_intervals_on_worked_values():
     # Two images of two triples with recalls 1 and 0: a standard error of 0.5.
     assert share([2, 0, 0], [2, 2, 0]) == pytest.approx((0.5, 1.96 * 0.5))
     assert share([1], [4]) == (0.25, None)
-    assert Estimate(0.9, 0.03).minus(Estimate(0.7, 0.04)) == pytest.approx((0.2, 0.05))
-    assert Estimate(1.0, 0.03).minus(Estimate(0.5, None)) == (0.5, None)
+    assert RecallEstimate(0.9, 0.03).minus(RecallEstimate(0.7, 0.04)) == pytest.approx((0.2, 0.05))
+    assert RecallEstimate(1.0, 0.03).minus(RecallEstimate(0.5, None)) == (0.5, None)
 
 
 @pytest.mark.parametrize("nouns", [0, 5])
 def test_the_naming_head_in_numpy_is_the_one_that_training_uses(nouns):
     regions = plain.some_regions(np.random.default_rng(0), 3)
-    detector = RelationshipDetector(DetectorShape(plain.FEATURES, plain.MAP, 8, 3, nouns, 0.5)).eval()
+    detector = RelationshipDetector(DetectorConfig(plain.FEATURES, plain.MAP, 8, 3, nouns, 0.5)).eval()
     weights = {name: each.numpy() for name, each in detector.state_dict().items()}
     with torch.no_grad():
         (expected,) = detector.noun_probabilities(PairBatch.of([regions]))

@@ -9,7 +9,7 @@ from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.search import as_caption, sample
 from capt.core.text.tokenizer import END, UNKNOWN, Codec
 from capt.core.training.captioning import SelfCritical, gain_over_others
-from capt.core.training.loop import Lottery
+from capt.core.training.loop import RngKey
 
 REFERENCES = [[[2, 3, 0], [2, 4, 0]], [[3, 3, 0]], [[4, 2, 3, 0]], [[5, 0], [5, 2, 0]]]
 
@@ -27,11 +27,11 @@ def objective(baseline):
 @pytest.mark.parametrize("baseline", ["greedy", "mean"])
 def test_the_gradient_is_reinforce_with_a_baseline(baseline):
     scst, (images, graphs) = objective(baseline), plain.some_photos()
-    model, batch = scst.model, scst.load([2, 0, 3], Lottery(0, 0))
+    model, batch = scst.model, scst.load([2, 0, 3], RngKey(0, 0))
     found = plain.gradients(model, scst.measure(batch)["loss"])
 
     expected = 0
-    for image, drawn in zip([2, 0, 3], sample(model, batch.images, batch.lots).tolist(), strict=True):
+    for image, drawn in zip([2, 0, 3], sample(model, batch.images, batch.uniforms).tolist(), strict=True):
         captions = [as_caption(tokens, 4) for tokens in drawn]
         rewards = [scst.reward.score([image], [caption])[0] for caption in captions]
         for k, caption in enumerate(captions[:3]):
@@ -51,13 +51,13 @@ def test_a_sample_is_not_its_own_baseline():
 
 def test_an_images_lots_do_not_depend_on_its_batch():
     scst = objective("mean")
-    assert scst.load([1, 2], Lottery(0, 0)).lots[1].equal(scst.load([2], Lottery(0, 0)).lots[0])
-    assert not scst.load([2], Lottery(0, 1)).lots.equal(scst.load([2], Lottery(0, 0)).lots)
+    assert scst.load([1, 2], RngKey(0, 0)).uniforms[1].equal(scst.load([2], RngKey(0, 0)).uniforms[0])
+    assert not scst.load([2], RngKey(0, 1)).uniforms.equal(scst.load([2], RngKey(0, 0)).uniforms)
 
 
 def test_each_pass_of_an_epoch_has_its_own_lots():
-    lotteries = [Lottery(0, epoch, lap=lap, laps=2) for epoch in range(2) for lap in range(2)]
-    assert len({lottery.of_example(2).random() for lottery in lotteries}) == 4
+    lotteries = [RngKey(0, epoch, lap=lap, laps=2) for epoch in range(2) for lap in range(2)]
+    assert len({key.of_example(2).random() for key in lotteries}) == 4
 
 
 def test_the_reward_counts_the_end_token_so_a_dangling_caption_loses():
@@ -72,6 +72,6 @@ def test_the_reward_counts_the_end_token_so_a_dangling_caption_loses():
 def test_sampling_in_bfloat16_does_not_cut_the_weights_off_from_their_gradients():
     scst = objective("mean")
     with torch.autocast("cpu", torch.bfloat16):
-        loss = scst.measure(scst.load([0, 1, 2, 3], Lottery(0, 0)))["loss"]
+        loss = scst.measure(scst.load([0, 1, 2, 3], RngKey(0, 0)))["loss"]
     without = {name for name, gradient in plain.gradients(scst.model, loss).items() if not gradient.any()}
     assert without == {name for name, _ in scst.model.named_parameters() if "f_tag" in name}

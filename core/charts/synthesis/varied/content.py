@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...chart import Chart, ChartType, Series
 from . import words
 from .dice import Dice
-from .labels import Labels, names, ranges, steps
+from .labels import LabelSet, names, ranges, steps
 from .notation import Notation
 
 Values = NDArray[np.float64]
@@ -61,7 +61,7 @@ def make_content(type: ChartType, dice: Dice, grouped: bool = False) -> Content:
     if several:
         legend = names(count, dice, longest=22, besides=places.name)
         if grouped and not places.stepped and dice.chance(0.4):
-            legend = Labels("Year", [str(2019 + place) for place in range(count)], True)
+            legend = LabelSet("Year", [str(2019 + place) for place in range(count)], True)
         x = [float(place) for place in range(len(places.texts))] if lines else []
         chart = Chart(type, list(map(Series, legend.texts, table)), x, places.texts, stacked)
     else:
@@ -83,7 +83,7 @@ def make_content(type: ChartType, dice: Dice, grouped: bool = False) -> Content:
     return Content(chart, notation, places.stepped, legend.name, subtitle, sometimes(0.35, words.SOURCES))
 
 
-def _places(type: ChartType, grouped: bool, dice: Dice) -> Labels:
+def _places(type: ChartType, grouped: bool, dice: Dice) -> LabelSet:
     if type in ("line", "dot_line"):
         return steps(
             dice.whole(5, 14) if dice.chance(0.6) else dice.whole(15, 40 if type == "line" else 24), dice
@@ -97,7 +97,7 @@ def _places(type: ChartType, grouped: bool, dice: Dice) -> Labels:
     return names(count, dice) if make == "names" else (steps if make == "steps" else ranges)(count, dice)
 
 
-def _shapes(type: ChartType, count: int, places: Labels, dice: Dice) -> Values:
+def _shapes(type: ChartType, count: int, places: LabelSet, dice: Dice) -> Values:
     """Positive, and of no particular size. Nothing keeps two values apart."""
     length = len(places.texts)
     if places.stepped and type != "pie":

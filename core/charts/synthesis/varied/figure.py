@@ -9,7 +9,7 @@ import numpy as np
 from ...chart import Chart, ChartType
 from ...facts import defect
 from ...grammar import Detail, references
-from ..drawing import Picture
+from ..drawing import DrawnChart
 from .content import Content, make_content
 from .design import Design, choose_design
 from .dice import Dice
@@ -42,7 +42,7 @@ class VariedFigure:
         """Each attempt gives another, on a slightly larger page."""
         return choose_design(self.content, self._dice(_DESIGN, attempt), 1 + 0.02 * attempt)
 
-    def draw(self) -> Picture:
+    def draw(self) -> DrawnChart:
         """In the first design that can be read."""
         for attempt in range(_DESIGNS):
             design = self.design(attempt)

@@ -7,7 +7,7 @@ from .words import DAYS, MONTHS, NAMES
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelSet:
     name: str
     """Of their axis."""
     texts: list[str]
@@ -15,40 +15,40 @@ class Labels:
     """Evenly, so that a reader can count off those that are not printed."""
 
 
-def names(count: int, dice: Dice, longest: int = 99, besides: str = "") -> Labels:
+def names(count: int, dice: Dice, longest: int = 99, besides: str = "") -> LabelSet:
     lists = {name: [text for text in texts if len(text) <= longest] for name, texts in NAMES.items()}
     name = dice.one_of([name for name, texts in lists.items() if len(texts) >= count and name != besides])
     texts = dice.some_of(lists[name], count)
-    return Labels(name, sorted(texts) if name == "Group" else texts, stepped=False)
+    return LabelSet(name, sorted(texts) if name == "Group" else texts, stepped=False)
 
 
-def ranges(count: int, dice: Dice) -> Labels:
+def ranges(count: int, dice: Dice) -> LabelSet:
     first, step, dash = dice.one_of([0, 10, 15, 20]), dice.one_of([5, 10]), dice.one_of(["-", "–", " to "])
     *starts, last = range(first, first + step * count, step)
     texts = [*(f"{start}{dash}{start + step - 1}" for start in starts), f"{last}+"]
-    return Labels(dice.one_of(["Age group", "Size class"]), texts, stepped=False)
+    return LabelSet(dice.one_of(["Age group", "Size class"]), texts, stepped=False)
 
 
-def steps(count: int, dice: Dice) -> Labels:
+def steps(count: int, dice: Dice) -> LabelSet:
     weights = {"years": 5, "seasons": 0.5, "months": 2, "quarters": 1.5, "numbers": 1.5, "days": count <= 7}
     last = dice.whole(2005, 2030)
     match dice.weighted(weights):
         case "years":
             step = dice.one_of([1, 1, 1, 1, 2, 5])
-            return Labels("Year", [str(last - step * back) for back in reversed(range(count))], True)
+            return LabelSet("Year", [str(last - step * back) for back in reversed(range(count))], True)
         case "seasons":
-            return Labels("Season", [f"{y}/{(y + 1) % 100:02}" for y in range(last - count, last)], True)
+            return LabelSet("Season", [f"{y}/{(y + 1) % 100:02}" for y in range(last - count, last)], True)
         case "months":
-            return Labels("Month", _months(count, last - count // 12, dice), True)
+            return LabelSet("Month", _months(count, last - count // 12, dice), True)
         case "quarters":
             form = dice.one_of(["Q{q} {year}", "{year} Q{q}", "Q{q} '{yy:02}"]) if count > 4 else "Q{q}"
             dates = [(last - count // 4 + place // 4, place % 4 + 1) for place in range(count)]
-            return Labels("Quarter", [form.format(q=q, year=y, yy=y % 100) for y, q in dates], True)
+            return LabelSet("Quarter", [form.format(q=q, year=y, yy=y % 100) for y, q in dates], True)
         case "days":
-            return Labels("Day", [day[:3] for day in DAYS[:count]] if last % 2 else [*DAYS[:count]], True)
+            return LabelSet("Day", [day[:3] for day in DAYS[:count]] if last % 2 else [*DAYS[:count]], True)
     step = dice.one_of([1, 1, 1, 2, 5, 10, 50])
     first, name = step * dice.whole(0, 1), dice.one_of(["Week", "Round", "Epoch", "Batch", "Depth"])
-    return Labels(name, [str(first + step * place) for place in range(count)], True)
+    return LabelSet(name, [str(first + step * place) for place in range(count)], True)
 
 
 def _months(count: int, year: int, dice: Dice) -> list[str]:

@@ -9,7 +9,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from ...geometry import Rectangle
-from ..canvas import Text
+from ..canvas import CanvasText
 from .content import Content
 from .design import Design
 from .sheet import Crowded, Sheet
@@ -37,7 +37,7 @@ def draw_course(
 
 
 @dataclass(frozen=True)
-class Legend:
+class VariedLegend:
     content: Content
     design: Design
     theme: Theme
@@ -75,7 +75,7 @@ class Legend:
             sheet.rectangle(box, theme.paper, theme.faint_ink)
         starts = [(box.left + entry.left, box.top + entry.centre[1]) for entry in self._entries]
         if self.design.legend_titled:
-            sheet.put([Text(self.content.series_name, theme.font, *starts.pop(0), 0)], theme.ink)
+            sheet.put([CanvasText(self.content.series_name, theme.font, *starts.pop(0), 0)], theme.ink)
         for series, (label, (x, y)) in enumerate(zip(labels, starts, strict=True)):
             end, half = x + self._sample_width, self._sample_width / 2
             if self.content.chart.has_lines:
@@ -86,7 +86,7 @@ class Legend:
                 sheet.rectangle(Rectangle(x, y - half, end, y + half), theme.colours[series])
             else:
                 sheet.shape(Outline.circle((x + half, y), half), theme.colours[series])
-            sheet.put([Text(label, theme.font, end + theme.gap, y, 0)], theme.ink, label)
+            sheet.put([CanvasText(label, theme.font, end + theme.gap, y, 0)], theme.ink, label)
 
 
 def draw_outer_legend(
@@ -94,7 +94,7 @@ def draw_outer_legend(
 ) -> Rectangle:
     """On the design's side of the room. Returns the rest."""
     in_rows, gap = design.key in ("top", "bottom"), 1.5 * theme.gap
-    legend = Legend(content, design, theme, room.width if in_rows else 0)
+    legend = VariedLegend(content, design, theme, room.width if in_rows else 0)
     if in_rows:
         box = legend.within(room, theme.title_along, float(design.key == "bottom"))
     else:
@@ -105,7 +105,7 @@ def draw_outer_legend(
 
 def draw_inner_legend(sheet: Sheet, content: Content, design: Design, theme: Theme, plot: Rectangle) -> None:
     room = plot.grown(-1.5 * theme.gap)
-    for legend in (Legend(content, design, theme), Legend(content, design, theme, room.width)):
+    for legend in (VariedLegend(content, design, theme), VariedLegend(content, design, theme, room.width)):
         for across, down in ((1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (0.5, 1), (1, 0.5), (0, 0.5)):
             box = legend.within(room, across, down)
             if box.height <= room.height and sheet.is_free(box.grown(theme.gap)):

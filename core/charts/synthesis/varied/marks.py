@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.path import Path as Outline
 
 from ...geometry import Rectangle
-from ..canvas import Text
+from ..canvas import CanvasText
 from .legend import draw_course
 from .palettes import ink_on
-from .plot import Plot
+from .plot import VariedPlot
 from .sheet import Crowded, Sheet
 
 
-def draw_bars(sheet: Sheet, plot: Plot) -> None:
+def draw_bars(sheet: Sheet, plot: VariedPlot) -> None:
     content, theme, rows = plot.content, plot.theme, plot.content.rows
     stacked = content.chart.stacked
     ends = rows.cumsum(axis=0) if stacked else rows
@@ -36,10 +36,10 @@ def draw_bars(sheet: Sheet, plot: Plot) -> None:
             _print_on_bar(sheet, plot, bar, colour, value)
 
 
-def _print_on_bar(sheet: Sheet, plot: Plot, bar: Rectangle, colour: str, value: float) -> None:
+def _print_on_bar(sheet: Sheet, plot: VariedPlot, bar: Rectangle, colour: str, value: float) -> None:
     """Where the design says, or beyond the end of a bar that cannot hold it."""
     theme, where = plot.theme, plot.design.printed
-    text = Text(plot.content.notation.write(value), theme.small_font, *bar.centre)
+    text = CanvasText(plot.content.notation.write(value), theme.small_font, *bar.centre)
     size = text.box
     fits = size.width + theme.gap <= bar.width and size.height + theme.gap * plot.upright <= bar.height
     if not fits and plot.content.chart.stacked:
@@ -56,7 +56,7 @@ def _print_on_bar(sheet: Sheet, plot: Plot, bar: Rectangle, colour: str, value: 
     sheet.put([text], ink_on(colour) if inside else theme.ink)
 
 
-def draw_lines(sheet: Sheet, plot: Plot) -> None:
+def draw_lines(sheet: Sheet, plot: VariedPlot) -> None:
     content = plot.content
     courses = [[plot.point(place, value) for place, value in enumerate(row)] for row in content.rows]
     for series, points in enumerate(courses):
@@ -69,16 +69,16 @@ def draw_lines(sheet: Sheet, plot: Plot) -> None:
         _name_ends(sheet, plot, [points[-1][1] for points in courses])
 
 
-def _print_at_point(sheet: Sheet, plot: Plot, point: tuple[float, float], value: float) -> None:
+def _print_at_point(sheet: Sheet, plot: VariedPlot, point: tuple[float, float], value: float) -> None:
     (x, y), font = point, plot.theme.small_font
     for rise in (1.2, -1.2, 1.7, -1.7):
-        text = Text(plot.content.notation.write(value), font, x, y - rise * font.height)
+        text = CanvasText(plot.content.notation.write(value), font, x, y - rise * font.height)
         if sheet.is_free(text.box.grown(plot.theme.line_width / 2)):
             return sheet.put([text], plot.theme.ink)
     raise Crowded("a line runs through its values")
 
 
-def _name_ends(sheet: Sheet, plot: Plot, ends: list[float]) -> None:
+def _name_ends(sheet: Sheet, plot: VariedPlot, ends: list[float]) -> None:
     theme = plot.theme
     for label, colour, end, y in zip(
         plot.content.chart.labels, theme.colours, ends, spread(ends, 1.15 * theme.font.height), strict=True
@@ -86,7 +86,7 @@ def _name_ends(sheet: Sheet, plot: Plot, ends: list[float]) -> None:
         if abs(y - end) > theme.font.height:
             raise Crowded("the lines end too near each other")
         x = plot.box.right + theme.gap - (0 if theme.frame == "box" else plot.step / 2 - theme.gap / 2)
-        sheet.put([Text(label, theme.font, x, y, 0)], colour, label)
+        sheet.put([CanvasText(label, theme.font, x, y, 0)], colour, label)
 
 
 def spread(wanted: list[float], apart: float) -> list[float]:

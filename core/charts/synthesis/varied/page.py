@@ -6,20 +6,20 @@ import matplotlib.style
 from PIL import Image
 
 from ...geometry import Rectangle
-from ..canvas import Text
-from ..drawing import Picture
+from ..canvas import CanvasText
+from ..drawing import DrawnChart
 from .content import Content
 from .design import SIDES, Design
 from .legend import draw_inner_legend, draw_outer_legend
 from .marks import draw_bars, draw_lines
 from .palettes import ink_on
 from .pie import draw_pie
-from .plot import Plot
+from .plot import VariedPlot
 from .sheet import Block, Sheet
 from .theme import Theme
 
 
-def draw_page(content: Content, design: Design, theme: Theme) -> Picture:
+def draw_page(content: Content, design: Design, theme: Theme) -> DrawnChart:
     """Raises `Crowded` if the result could not be read."""
     with matplotlib.style.context("default"):  # A user's matplotlibrc must not change the picture.
         sheet = Sheet(round(design.width * theme.zoom), round(design.height * theme.zoom))
@@ -35,13 +35,13 @@ def draw_page(content: Content, design: Design, theme: Theme) -> Picture:
     if theme.jpeg_quality:
         image.save(file := BytesIO(), "JPEG", quality=theme.jpeg_quality)
         image = Image.open(file).convert("RGB")
-    return Picture(image, sheet.texts, sheet.labels)
+    return DrawnChart(image, sheet.texts, sheet.labels)
 
 
 def _draw_plot(sheet: Sheet, content: Content, design: Design, theme: Theme, room: Rectangle) -> None:
     if design.key == "ends":
         room = room.inset(right=theme.font.widest(content.chart.labels) + 2 * theme.gap)
-    plot = Plot.within(room, content, design, theme)
+    plot = VariedPlot.within(room, content, design, theme)
     plot.draw_ground(sheet)
     (draw_lines if content.chart.has_lines else draw_bars)(sheet, plot)
     plot.draw_axes(sheet)
@@ -74,7 +74,7 @@ def _draw_foot(sheet: Sheet, content: Content, theme: Theme, room: Rectangle) ->
         height = font.height + 1.5 * gap
         button = Rectangle(right - font.width(name) - 3 * gap, room.bottom - height, right, room.bottom)
         sheet.rectangle(button, fill)
-        sheet.put([Text(name, font, *button.centre)], ink_on(fill))
+        sheet.put([CanvasText(name, font, *button.centre)], ink_on(fill))
         right = button.left - 1.5 * gap
     if content.source:
         block = Block.wrapped(content.source, font, right - room.left)

@@ -9,7 +9,7 @@ from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D
 
 from ...geometry import Rectangle
-from ..canvas import Text
+from ..canvas import CanvasText
 from .content import Content
 from .design import Design
 from .marks import spread
@@ -110,7 +110,7 @@ def _write_within(
         return
     (x, y), (dx, dy) = centre, each.direction
     for share in [(1 + design.hole) / 2] if design.hole else [0.62, 0.72, 0.8]:
-        texts: list[Text] = Block(lines, theme.small_font).at(
+        texts: list[CanvasText] = Block(lines, theme.small_font).at(
             x + dx * share * radius, y + dy * share * radius
         )
         if outline.contains_points(np.concatenate([text.corners for text in texts])).all():

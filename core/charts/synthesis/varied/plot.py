@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from ...geometry import Rectangle
-from ..canvas import Text
+from ..canvas import CanvasText
 from .content import Content
 from .design import Design
 from .sheet import Block, Crowded, Sheet, around
@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.42
 
 
 @dataclass(frozen=True)
-class Plot:
+class VariedPlot:
     content: Content
     design: Design
     theme: Theme
@@ -28,7 +28,7 @@ class Plot:
     ticks: list[float]
 
     @classmethod
-    def within(cls, room: Rectangle, content: Content, design: Design, theme: Theme) -> "Plot":
+    def within(cls, room: Rectangle, content: Content, design: Design, theme: Theme) -> "VariedPlot":
         """Shrinks until all that is written round it fits. Labels may wrap or turn as it does."""
         plot = cls(content, design, theme, room, *_span(content, design, theme, room))
         for _ in range(4):
@@ -123,7 +123,7 @@ class Plot:
             raise Crowded("too few labels to count the others off")
         return range(0, len(places), every)
 
-    def _writing(self) -> list[tuple[list[Text], str | None]]:
+    def _writing(self) -> list[tuple[list[CanvasText], str | None]]:
         """Each text round the plot, and the series that it names."""
         chart, labels, numbers = self.content.chart, self._labels(), self._numbers()
         texts = [(lines, None if self.content.several else label) for label, lines in labels.items()]
@@ -134,30 +134,32 @@ class Plot:
         if chart.value_name and self.upright and self.theme.value_name_level:
             edge, along = around(numbers), float(not self._values_first)
             x, y = edge.left + along * edge.width, self.box.top - 1.6 * self.theme.font.height
-            texts.append(([Text(chart.value_name, self.theme.font, x, y, along)], None))
+            texts.append(([CanvasText(chart.value_name, self.theme.font, x, y, along)], None))
         elif chart.value_name:
             texts.append(
                 ([self._name(chart.value_name, numbers, self.upright, not self._values_first)], None)
             )
         return texts
 
-    def _name(self, name: str, beside: list[Text], turned: bool, after: bool) -> Text:
+    def _name(self, name: str, beside: list[CanvasText], turned: bool, after: bool) -> CanvasText:
         font, edge, (x, y) = self.theme.font, around(beside) if beside else self.box, self.box.centre
         away = 1.5 * self.theme.gap + font.height / 2
         if turned:
-            return Text(name, font, edge.right + away if after else edge.left - away, y, angle=90)
-        return Text(name, font, x, edge.bottom + away if after else edge.top - away)
+            return CanvasText(name, font, edge.right + away if after else edge.left - away, y, angle=90)
+        return CanvasText(name, font, x, edge.bottom + away if after else edge.top - away)
 
-    def _numbers(self) -> list[Text]:
+    def _numbers(self) -> list[CanvasText]:
         font, box, first, away = self.theme.font, self.box, self._values_first, self._offset
         written = zip(self.content.notation.ticks(self.ticks), self.ticks, strict=True)
         if self.upright:
             x = box.left - away if first else box.right + away
-            return [Text(text, font, x, self.point(0, value)[1], float(first)) for text, value in written]
+            return [
+                CanvasText(text, font, x, self.point(0, value)[1], float(first)) for text, value in written
+            ]
         y = box.top - away - font.height / 2 if first else box.bottom + away + font.height / 2
-        return [Text(text, font, self.point(0, value)[0], y) for text, value in written]
+        return [CanvasText(text, font, self.point(0, value)[0], y) for text, value in written]
 
-    def _labels(self) -> dict[str, list[Text]]:
+    def _labels(self) -> dict[str, list[CanvasText]]:
         font, named, away = self.theme.font, self._named, self._offset
         feet = {self.content.places[place]: self.point(place, self.low) for place in named}
         if not self.upright:
@@ -174,7 +176,8 @@ class Plot:
         angle = self.design.angle
         away += font.height / 2 * math.cos(math.radians(angle))
         return {
-            text: [Text(text, font, x, y + away, float(angle > 0), angle)] for text, (x, y) in feet.items()
+            text: [CanvasText(text, font, x, y + away, float(angle > 0), angle)]
+            for text, (x, y) in feet.items()
         }
 
 

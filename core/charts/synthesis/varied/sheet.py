@@ -7,7 +7,7 @@ from matplotlib.path import Path as Outline
 from matplotlib.transforms import Bbox
 
 from ...geometry import Rectangle
-from ..canvas import Canvas, Font, Text
+from ..canvas import Canvas, CanvasText, Font
 
 _LEADING = 1.2
 
@@ -41,10 +41,12 @@ class Block:
     def height(self) -> float:
         return self.font.height * (1 + _LEADING * (len(self.lines) - 1))
 
-    def at(self, x: float, y: float, along: float = 0.5, down: float = 0.5) -> list[Text]:
+    def at(self, x: float, y: float, along: float = 0.5, down: float = 0.5) -> list[CanvasText]:
         """`along` and `down` say which point of the block lies at x, y: both are 0 for its top left."""
         first, step = y - down * self.height + self.font.height / 2, _LEADING * self.font.height
-        return [Text(line, self.font, x, first + row * step, along) for row, line in enumerate(self.lines)]
+        return [
+            CanvasText(line, self.font, x, first + row * step, along) for row, line in enumerate(self.lines)
+        ]
 
 
 class Sheet(Canvas):
@@ -55,7 +57,7 @@ class Sheet(Canvas):
         """The outlines of bars and the courses of lines, which a legend must keep off."""
         self._taken: list[tuple[Rectangle, Outline]] = []
 
-    def put(self, texts: list[Text], colour: str, label: str | None = None) -> None:
+    def put(self, texts: list[CanvasText], colour: str, label: str | None = None) -> None:
         """Writes the lines of one text. `label` is the series that it names."""
         box = around(texts)
         if min(box.left, box.top, self.whole.right - box.right, self.whole.bottom - box.bottom) < 2:
@@ -77,11 +79,11 @@ class Sheet(Canvas):
         return not marked and not any(box.touches(text.box) for text in self.texts)
 
 
-def around(texts: list[Text]) -> Rectangle:
+def around(texts: list[CanvasText]) -> Rectangle:
     return Rectangle.around(np.concatenate([text.corners for text in texts]))
 
 
-def _with_space(text: Text) -> Outline:
+def _with_space(text: CanvasText) -> Outline:
     """Its outline, with enough at each end that two texts in a row do not read as one."""
     space, height = text.font.size / 4, text.font.height
     start, end = -space, text.font.width(text.text) + space

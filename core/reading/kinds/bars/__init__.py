@@ -15,7 +15,7 @@ from .marks import Gauge, left_open, marks_of
 from .naming import name_bars
 from .overlays import without_overlays
 from .places import find_places
-from .row import Row, find_rows
+from .row import BarRow, find_rows
 
 
 def read_bars(page: Page, legend: Legend | None) -> Reading | None:
@@ -28,7 +28,7 @@ def read_bars(page: Page, legend: Legend | None) -> Reading | None:
     return best if best and best.confidence >= 0.3 else None
 
 
-def _read(row: Row, legend: Legend | None) -> Reading:
+def _read(row: BarRow, legend: Legend | None) -> Reading:
     page = row.view.surface.page
     kind: Literal["vertical_bar", "horizontal_bar"] = (
         "vertical_bar" if row.view.vertical else "horizontal_bar"

@@ -9,7 +9,7 @@ from ....charts.geometry import Rectangle
 from ...axes import Categories, Scale, Side, read_categories, read_scale
 from ...ocr.text import Text
 from ...pairing import tied
-from .row import Row
+from .row import BarRow
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Named:
         return sum(name is not None and name.printed for name in self.categories.names)
 
 
-def value_sides(row: Row) -> tuple[Side, Side]:
+def value_sides(row: BarRow) -> tuple[Side, Side]:
     return ("left", "right") if row.view.vertical else ("bottom", "top")
 
 
-def find_scale(row: Row, ignore: Sequence[Text]) -> Scale | None:
+def find_scale(row: BarRow, ignore: Sequence[Text]) -> Scale | None:
     """Nothing if there are two that differ, since either might be the bars'."""
     found = (read_scale(row.view.surface.page, side, row.plot, ignore) for side in value_sides(row))
     scales = sorted(
@@ -40,7 +40,7 @@ def find_scale(row: Row, ignore: Sequence[Text]) -> Scale | None:
     return scales[0] if scales else None
 
 
-def _is_of_bars(row: Row, scale: Scale) -> bool:
+def _is_of_bars(row: BarRow, scale: Scale) -> bool:
     """The numbers at the tips of the bars rise evenly with their places too."""
     boxes = [row.box(bar) for bar in row.bars]
     at_tips = sum(any(tick.text.box.grown(8).touches(box) for box in boxes) for tick in scale.ticks)
@@ -49,7 +49,7 @@ def _is_of_bars(row: Row, scale: Scale) -> bool:
     return bool(min(at_tips, amid) * 2 > len(scale.ticks))
 
 
-def plot_of(row: Row, scale: Scale | None) -> Rectangle:
+def plot_of(row: BarRow, scale: Scale | None) -> Rectangle:
     """The box round the bars, drawn out to the furthest ticks."""
     levels = [
         *row.view.levels(row.plot),
@@ -58,7 +58,7 @@ def plot_of(row: Row, scale: Scale | None) -> Rectangle:
     return row.view.box(row.view.places(row.plot), (min(levels), max(levels)))
 
 
-def without_margins(named: Named, row: Row, scale: Scale | None) -> Named:
+def without_margins(named: Named, row: BarRow, scale: Scale | None) -> Named:
     """A note that is in line with the labels but beyond the axis of values is not one of them."""
     if scale is None:
         return named
@@ -68,7 +68,7 @@ def without_margins(named: Named, row: Row, scale: Scale | None) -> Named:
     return Named(named.side, replace(named.categories, strays=strays))
 
 
-def find_names(row: Row, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:
+def find_names(row: BarRow, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:
     """Labels are at the foot of the plot, or else along the baseline, or at its head."""
     view, page = row.view, row.view.surface.page
     foot: Side = "bottom" if view.vertical else "left"
@@ -89,7 +89,7 @@ def find_names(row: Row, plot: Rectangle, places: Sequence[float], ignore: Seque
     return best
 
 
-def _names_over(row: Row, places: Sequence[float], ignore: Sequence[Text]) -> Categories | None:
+def _names_over(row: BarRow, places: Sequence[float], ignore: Sequence[Text]) -> Categories | None:
     """News graphics write the name of a horizontal bar above it or within it, flush with the baseline."""
     if row.view.vertical or len(places) < 2:
         return None

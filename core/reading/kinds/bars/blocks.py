@@ -8,14 +8,14 @@ import numpy as np
 
 from ....charts.geometry import Rectangle
 from ...patches import Floats, Mask, Patch, difference
-from .view import View
+from .view import BarView
 
 _OUTLINE = 70
 """The least contrast of a line that makes a bar of nothing but the ground within it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class BarBlock:
     left: int
     right: int
     low: int
@@ -26,7 +26,7 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    blocks: list[Block]
+    blocks: list[BarBlock]
     """By rising level."""
     left: int
     right: int
@@ -44,7 +44,7 @@ class Column:
         return (self.right - self.left) * (self.high - self.low)
 
 
-def find_columns(view: View, patches: Sequence[Patch], legend: Sequence[Rectangle]) -> list[Column]:
+def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Rectangle]) -> list[Column]:
     """Leaves out what lies within a text or one of the legend's samples."""
     taken = np.array([box.grown(2) for box in (*view.texts, *legend)]).reshape(-1, 4)
     blocks = [
@@ -55,8 +55,8 @@ def find_columns(view: View, patches: Sequence[Patch], legend: Sequence[Rectangl
         .any()
         for block in _blocks(view, patch)
     ]
-    chains: list[list[Block]] = []
-    by_left: dict[int, list[list[Block]]] = {}
+    chains: list[list[BarBlock]] = []
+    by_left: dict[int, list[list[BarBlock]]] = {}
     for block in sorted(blocks, key=lambda block: block.low):
         near = (chain for left in range(block.left - 3, block.left + 4) for chain in by_left.get(left, []))
         chain = next((chain for chain in near if _continues(view, chain[-1], block)), None)
@@ -68,12 +68,12 @@ def find_columns(view: View, patches: Sequence[Patch], legend: Sequence[Rectangl
     return [Column(chain, block.left, block.right) for chain, block in zip(chains, longest, strict=True)]
 
 
-def _blocks(view: View, patch: Patch) -> Iterator[Block]:
+def _blocks(view: BarView, patch: Patch) -> Iterator[BarBlock]:
     mask: Mask = view.turned(patch.mask)
     box = Rectangle(patch.left, patch.top, patch.right, patch.bottom)
     (left, right), (low, high) = map(int, view.places(box)), map(int, view.levels(box))
     if view.surface.is_ground(patch.colour):
-        block = Block(left, right, low, high, patch.colour, hollow=True)
+        block = BarBlock(left, right, low, high, patch.colour, hollow=True)
         if min(mask.shape) >= 4 and mask.mean() > 0.75 and _is_outlined(view, block):
             yield block
         return
@@ -81,11 +81,11 @@ def _blocks(view: View, patch: Patch) -> Iterator[Block]:
     if steps := _steps(lows, highs):
         for start, stop in steps:
             middle = (start + stop) // 2
-            yield Block(
+            yield BarBlock(
                 left + start, left + stop, low + int(lows[middle]), low + int(highs[middle]), patch.colour
             )
     elif _is_oblong(mask, float((highs - lows).sum())):
-        yield Block(left, right, low, high, patch.colour)
+        yield BarBlock(left, right, low, high, patch.colour)
 
 
 def _is_oblong(mask: Mask, spanned: float) -> bool:
@@ -116,7 +116,7 @@ def _steps(lows: Floats, highs: Floats) -> list[tuple[int, int]]:
     return steps if even and not notched and np.ptp(lengths) > 3 else []
 
 
-def _is_outlined(view: View, block: Block) -> bool:
+def _is_outlined(view: BarView, block: BarBlock) -> bool:
     """Whether thin, strong lines run down both its sides and close both its ends."""
     reach, (height, width) = view.surface.stroke + 1, view.pixels.shape[:2]
     if min(block.left, block.low, width - block.right, height - block.high) < reach:
@@ -131,7 +131,7 @@ def _is_outlined(view: View, block: Block) -> bool:
     return all(difference(view.pixels[end, middle], block.colour).max() > _OUTLINE / 3 for end in ends)
 
 
-def _continues(view: View, lower: Block, upper: Block) -> bool:
+def _continues(view: BarView, lower: BarBlock, upper: BarBlock) -> bool:
     slack = min(3, 1 + (upper.right - upper.left) // 10)
     if max(abs(lower.left - upper.left), abs(lower.right - upper.right)) > slack:
         return False

@@ -10,15 +10,15 @@ from ...numbers import number_in
 from ...patches import difference
 from ...table import Mark
 from .layout import Lattice, palette
-from .naming import Naming
+from .naming import BarNaming
 from .places import Places
-from .row import Row
+from .row import BarRow
 
 _PALE = 40
 
 
 def chart_confidence(
-    row: Row, places: Places, scale: Scale | None, marks: Sequence[Mark], naming: Naming
+    row: BarRow, places: Places, scale: Scale | None, marks: Sequence[Mark], naming: BarNaming
 ) -> float:
     measured = scale is not None or sum(mark.printed is not None for mark in marks) * 2 > len(marks)
     names = [name.text for name in naming.labels if name]
@@ -71,7 +71,7 @@ def chart_confidence(
     return 0.997 * crowded * float(np.prod([factor for holds, factor in doubts if holds]))
 
 
-def wholeness(row: Row, places: Places, marks: Sequence[Mark], naming: Naming) -> list[float]:
+def wholeness(row: BarRow, places: Places, marks: Sequence[Mark], naming: BarNaming) -> list[float]:
     """For each series."""
     whole = 0.997 * (0.5 if _has_strays(places) else 1) * (0.4 if naming.unmatched else 1)
     # Among bars of many colours, one may have the colour of the page.
@@ -106,7 +106,7 @@ def _has_strays(places: Places) -> bool:
     )
 
 
-def is_histogram(row: Row, places: Places) -> bool:
+def is_histogram(row: BarRow, places: Places) -> bool:
     """Touching bars over a scale of numbers: a tick that happens to be under one is not its name."""
     if places.arrangement != "single" or len(places.places) < 4 or not _touch(row):
         return False
@@ -118,19 +118,19 @@ def is_histogram(row: Row, places: Places) -> bool:
     return between or not all(1500 < number < 2200 for number in numbers)
 
 
-def _touch(row: Row) -> bool:
+def _touch(row: BarRow) -> bool:
     gaps = [after.left - bar.right for bar, after in pairwise(row.bars)]
     return bool(gaps) and bool(np.median(gaps) <= min(row.view.surface.stroke, 0.2 * row.width))
 
 
-def _is_a_panel(row: Row) -> bool:
+def _is_a_panel(row: BarRow) -> bool:
     """A pale panel with a white grid looks like bars, which end where a line of data crosses it."""
     colours = np.array([bar.colour for bar in row.bars])
     paper = np.array(row.view.surface.page.background, np.float64)
     return bool(np.median(difference(colours, paper)) < _PALE)
 
 
-def _floats(row: Row, scale: Scale | None) -> bool:
+def _floats(row: BarRow, scale: Scale | None) -> bool:
     """Whether the scale runs on behind a baseline that is not at nought, as under boxes and ranges."""
     if scale is None:
         return False

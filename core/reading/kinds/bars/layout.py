@@ -7,7 +7,7 @@ import numpy as np
 
 from ...patches import Floats, difference
 from .measure import Bar
-from .row import Row
+from .row import BarRow
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def palette(colours: Sequence[Floats], alike: float) -> tuple[list[Floats], list
     return distinct, indices
 
 
-def find_groups(row: Row) -> Groups | None:
+def find_groups(row: BarRow) -> Groups | None:
     """Bars are grouped if each colour comes back at one period, and always at its own place within it."""
     bars = [bar for bar in row.bars if bar.length > 3]
     # Series may be close in colour, and compression or a gradient may spread the colour of one.

@@ -15,14 +15,14 @@ from ...patches import difference
 from ...table import Estimate, Mark, Name
 from .measure import Bar
 from .places import Places
-from .row import Row
+from .row import BarRow
 
 
 @dataclass(frozen=True)
 class Gauge:
     """Gives the size and the value of a length of bar."""
 
-    row: Row
+    row: BarRow
     scale: Scale | None
     legend: Legend | None
 

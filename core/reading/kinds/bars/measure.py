@@ -10,7 +10,7 @@ from ...ocr.networks import Pixels
 from ...patches import LUMA, Floats, difference, meeting, overshoot
 from .blocks import Column
 from .runs import Run, find_runs
-from .view import View
+from .view import BarView
 
 _FRAY = 9
 """JPEG spreads an edge over a tile of eight pixels."""
@@ -49,7 +49,7 @@ class Bar:
         return self.segments[0].colour
 
 
-def measure(view: View, column: Column, base: int, sign: int) -> Bar:
+def measure(view: BarView, column: Column, base: int, sign: int) -> Bar:
     rows, foot = view.outwards(base, sign), column.blocks[::sign][0]
     known = column.high - base if sign > 0 else base - column.low
     thick = [block for block in column.blocks[::sign] if block.high - block.low >= view.surface.stroke]
@@ -62,7 +62,7 @@ def measure(view: View, column: Column, base: int, sign: int) -> Bar:
     return _of_runs(view, rows, (left, right), sign, runs)
 
 
-def _of_runs(view: View, rows: Pixels, places: tuple[int, int], sign: int, runs: list[Run]) -> Bar:
+def _of_runs(view: BarView, rows: Pixels, places: tuple[int, int], sign: int, runs: list[Run]) -> Bar:
     left, right = places
     joints = [_joint(rows[:, left:right], run, after) for run, after in pairwise(runs)]
     return Bar(left, right, sign, [*joints, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
@@ -73,7 +73,7 @@ def _joint(lane: Pixels, run: Run, after: Run) -> Segment:
     return Segment(run.colour, run.stop + meeting(between, run.colour, after.colour), 0.4 + len(between) / 10)
 
 
-def unfrayed(view: View, column: Column) -> Column:
+def unfrayed(view: BarView, column: Column) -> Column:
     """Compression frays the edges of a patch. The true ones are where the colour has changed by half."""
 
     def frayed(beside: Pixels, colour: Floats) -> int:
@@ -94,7 +94,7 @@ def unfrayed(view: View, column: Column) -> Column:
     return Column(blocks, left, right)
 
 
-def probe(view: View, base: int, left: float, right: float, colours: Floats) -> Bar:
+def probe(view: BarView, base: int, left: float, right: float, colours: Floats) -> Bar:
     """What stands where a bar is due and no block was found: a sliver, a frayed bar, or nothing."""
     start, stop, stroke = round(left), round(right), view.surface.stroke
     found = Bar(left, right, 1, [])
@@ -126,7 +126,7 @@ def _colour_at(lane: Pixels, row: int) -> Floats:
     return np.asarray(np.sort(line, axis=0)[len(line) // 2], np.float64)
 
 
-def _tip(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> Segment:
+def _tip(view: BarView, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> Segment:
     """`end` is as far as the bar is known to go."""
     surface, lane = view.surface, rows[:, left:right]
     end = _run_on(view, rows, left, right, end, colour)
@@ -160,7 +160,7 @@ def _tip(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floa
     return Segment(colour, start + float(np.minimum.accumulate(cover)[:5].sum()), error)
 
 
-def _run_on(view: View, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> int:
+def _run_on(view: BarView, rows: Pixels, left: int, right: int, end: int, colour: Floats) -> int:
     """Goes on for as long as the colour does: round text, and under a line that is drawn over the bar."""
     tolerance = min(30.0, float(view.surface.contrast(colour)) / 3)
     columns = np.unique(np.linspace(left, right - 1, 16).astype(int))

@@ -7,10 +7,10 @@ import numpy as np
 from ...legend import Legend
 from ...patches import FAINT, difference
 from .measure import Bar
-from .row import Row
+from .row import BarRow
 
 
-def without_overlays(row: Row, legend: Legend | None) -> Row:
+def without_overlays(row: BarRow, legend: Legend | None) -> BarRow:
     if _has_tracks(row, legend):
         return replace(
             row, bars=[replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
@@ -25,7 +25,7 @@ def without_overlays(row: Row, legend: Legend | None) -> Row:
     return replace(row, bars=[_in_one(bar) for bar in row.bars])
 
 
-def _has_tracks(row: Row, legend: Legend | None) -> bool:
+def _has_tracks(row: BarRow, legend: Legend | None) -> bool:
     """Whether each bar lies on a pale grey strip of the full length, which no legend names."""
     if not row.level or max(len(bar.segments) for bar in row.bars) != 2:
         return False

@@ -12,7 +12,7 @@ from ...patches import Floats, difference
 from .axes import Named, find_names, plot_of, without_margins
 from .layout import Groups, Lattice, find_groups, palette
 from .measure import Bar, probe
-from .row import Row
+from .row import BarRow
 
 _MOST_PLACES = 400
 
@@ -29,7 +29,7 @@ class Places:
     regular: bool
 
 
-def find_places(row: Row, scale: Scale | None, ignore: Sequence[Text]) -> Places:
+def find_places(row: BarRow, scale: Scale | None, ignore: Sequence[Text]) -> Places:
     lattice = Lattice.through([bar.place for bar in row.bars], lone_pitch=1.25 * row.width)
     single = Groups(lattice, [], [0.0], parted=True)
     groups = find_groups(row)
@@ -45,7 +45,7 @@ def find_places(row: Row, scale: Scale | None, ignore: Sequence[Text]) -> Places
     return found
 
 
-def _finer(row: Row, lattice: Lattice, named: Named) -> Lattice | None:
+def _finer(row: BarRow, lattice: Lattice, named: Named) -> Lattice | None:
     """Where no two neighbours both have a bar, only the labels show how close the places are."""
     strays = [stray.place for stray in named.categories.strays]
     if not strays or named.printed < len(row.bars):
@@ -55,7 +55,7 @@ def _finer(row: Row, lattice: Lattice, named: Named) -> Lattice | None:
     return finer if finer.regular and differs and finer.pitch > row.width - 1 else None
 
 
-def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text]) -> Places:
+def _filled(row: BarRow, groups: Groups, scale: Scale | None, ignore: Sequence[Text]) -> Places:
     lattice, half = groups.lattice, row.width / 2
     plot, reach = plot_of(row, scale), max(1.5, half)
 
@@ -109,7 +109,7 @@ def _filled(row: Row, groups: Groups, scale: Scale | None, ignore: Sequence[Text
 
 
 def _arranged(
-    row: Row, groups: Groups, places: list[float], bars: list[list[Bar]], named: Named, regular: bool
+    row: BarRow, groups: Groups, places: list[float], bars: list[list[Bar]], named: Named, regular: bool
 ) -> Places:
     if groups.colours:
         stacks = sum(len(bar.segments) > 1 for bar in row.bars)

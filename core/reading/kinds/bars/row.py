@@ -10,14 +10,14 @@ from ....charts.geometry import Rectangle
 from ...patches import FAINT, Surface, difference
 from .blocks import Column, find_columns
 from .measure import Bar, measure, unfrayed
-from .view import View
+from .view import BarView
 
 _MOST_BARS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
-    view: View
+class BarRow:
+    view: BarView
     base: int
     """The level at which the filling of the rising bars starts."""
     bars: list[Bar]
@@ -49,11 +49,11 @@ class Row:
         return Rectangle.around(np.array([self.box(bar) for bar in self.bars]).reshape(-1, 2))
 
 
-def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[Row]:
+def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[BarRow]:
     """The likeliest row of vertical bars and of horizontal ones, the likelier first."""
     best = []
-    for view in (View(surface, vertical=True), View(surface, vertical=False)):
-        found: list[tuple[float, Row]] = []
+    for view in (BarView(surface, vertical=True), BarView(surface, vertical=False)):
+        found: list[tuple[float, BarRow]] = []
         for coarseness, patches in enumerate([*surface.patches.values(), surface.enclosures]):
             columns = find_columns(view, patches, legend)
             if surface.noisy:
@@ -67,19 +67,19 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[Row]:
     return [row for _, row in sorted(best, key=lambda each: -each[0])]
 
 
-def _is_clear(view: View, column: Column) -> bool:
+def _is_clear(view: BarView, column: Column) -> bool:
     """Whether it is more than one of the ripples that compression leaves beside an edge."""
     return bool(
         column.area > 60 and view.surface.contrast([block.colour for block in column.blocks]).max() > 15
     )
 
 
-def _salience(view: View, column: Column) -> float:
+def _salience(view: BarView, column: Column) -> float:
     contrast = max(float(view.surface.contrast(block.colour)) for block in column.blocks[:3])
     return float(np.sqrt(column.area)) * min(max(contrast / (2 * FAINT), 0.1), 1)
 
 
-def _weight(row: Row) -> float:
+def _weight(row: BarRow) -> float:
     """Grows with the number of bars, their size and their strength of colour. Splitting them adds nothing."""
     contrast = row.view.surface.contrast([bar.colour for bar in row.bars])
     sizes = np.array([bar.width * np.sqrt(max(bar.length, 0)) for bar in row.bars])
@@ -89,7 +89,7 @@ def _weight(row: Row) -> float:
     return weight * (0.3 if row.level and not stacked else 1) * (1 if rising else 0.9) / (1 + row.unexplained)
 
 
-def _sign(view: View, column: Column, base: int) -> int:
+def _sign(view: BarView, column: Column, base: int) -> int:
     """1 if it stands on the baseline, -1 if it hangs from it, and otherwise 0."""
     slack = view.surface.stroke
     if column.high - column.low < slack or column.right - column.left < 3:
@@ -99,7 +99,7 @@ def _sign(view: View, column: Column, base: int) -> int:
     return -1 if -slack - 1 <= column.high - base <= 1 and column.low < base else 0
 
 
-def _baselines(view: View, columns: Sequence[Column]) -> Iterator[int]:
+def _baselines(view: BarView, columns: Sequence[Column]) -> Iterator[int]:
     """The level that most stands on, and the one that most hangs from."""
     if not columns:
         return
@@ -114,7 +114,7 @@ def _baselines(view: View, columns: Sequence[Column]) -> Iterator[int]:
             yield base
 
 
-def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
+def _row_on(view: BarView, columns: Sequence[Column], base: int) -> BarRow | None:
     standing = sorted((each for each in columns if _sign(view, each, base)), key=lambda each: each.left)
     if view.surface.noisy:
         standing = [each for each in standing if each.blocks[0].hollow or _is_clear(view, each)]
@@ -145,7 +145,7 @@ def _row_on(view: View, columns: Sequence[Column], base: int) -> Row | None:
     if not kept or max(bar.length for bar in kept) < 12:
         return None
 
-    row = Row(view, base, kept, 0)
+    row = BarRow(view, base, kept, 0)
     boxes = [row.box(bar).grown(-1) for bar in kept]
     page_width = view.surface.page.pixels.shape[1]
     others = (
@@ -185,7 +185,7 @@ def _apart(bars: Sequence[Bar]) -> list[Bar]:
     return kept
 
 
-def _rejoined(view: View, base: int, bars: Sequence[Bar]) -> list[Bar]:
+def _rejoined(view: BarView, base: int, bars: Sequence[Bar]) -> list[Bar]:
     """Mends the bars that a grid line splits from end to end."""
     whole: list[Bar] = []
     for bar in bars:
@@ -196,7 +196,7 @@ def _rejoined(view: View, base: int, bars: Sequence[Bar]) -> list[Bar]:
     return whole
 
 
-def _are_halves(view: View, base: int, first: Bar, second: Bar) -> bool:
+def _are_halves(view: BarView, base: int, first: Bar, second: Bar) -> bool:
     """Equal neighbours look the same, but the gap between them does not go on as a line beyond their tips."""
     if not (
         0 <= second.left - first.right <= view.surface.stroke + 2 * view.surface.noisy

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...patches import FAINT, Floats, Mask, difference, median_colour
-from .view import View
+from .view import BarView
 
 
 class Run(NamedTuple):
@@ -15,7 +15,7 @@ class Run(NamedTuple):
     colour: Floats
 
 
-def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: int) -> list[Run]:
+def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], known: int) -> list[Run]:
     """Lines and text across the bar are passed over. It ends at the ground, but not before `known` rows."""
     surface, (left, right) = view.surface, places
     inset = min((right - left) // 6, 3)
@@ -56,24 +56,24 @@ def find_runs(view: View, base: int, sign: int, places: tuple[int, int], known: 
     return runs
 
 
-def _is_same(view: View, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
+def _is_same(view: BarView, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
     """A gradient changes along the bar, and not at the line that cuts it."""
     step = difference([profile[run.stop - 2], run.colour], [profile[start + 1], colour]).min()
     return bool(step <= min(view.surface.alike, float(view.surface.contrast(run.colour)) / 2))
 
 
-def _stands_out(view: View, level: int, places: tuple[int, int], colour: Floats) -> bool:
+def _stands_out(view: BarView, level: int, places: tuple[int, int], colour: Floats) -> bool:
     """Whether a colour is a mark's, and stops at a side of the bar, as a panel or a legend would not."""
     return bool(view.surface.contrast(colour) > 15 and _apart(view, level, places, colour).max() > 15)
 
 
-def _apart(view: View, level: int, places: tuple[int, int], colour: Floats) -> Floats:
+def _apart(view: BarView, level: int, places: tuple[int, int], colour: Floats) -> Floats:
     """How far from a colour the page is, on either side of the bar."""
     beside = np.clip((places[0] - 2, places[1] + 1), 0, view.pixels.shape[1] - 1)
     return difference(view.pixels[min(level, len(view.pixels) - 1), beside], colour)
 
 
-def _written(view: View, base: int, sign: int, places: tuple[int, int], length: int) -> Mask:
+def _written(view: BarView, base: int, sign: int, places: tuple[int, int], length: int) -> Mask:
     """The rows in which text covers much of the bar's width."""
     written = np.zeros(length, bool)
     for box in view.texts:

@@ -12,7 +12,7 @@ from ...patches import Mask, Surface
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class BarView:
     """A `level` counts rows, up or to the right on the page. A `place` counts columns, in reading order."""
 
     surface: Surface

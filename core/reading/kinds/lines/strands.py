@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...legend import Entry
+from ...legend import LegendEntry
 from ...legend.samples import angle_between
 from .ink import Ink
 from .markers import Dots, loose_dots
@@ -19,7 +19,7 @@ _SHORTEST = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Strand:
-    entry: Entry | None
+    entry: LegendEntry | None
     colour: Floats
     """Less the ground."""
     mask: Mask
@@ -37,12 +37,12 @@ class Strand:
 @dataclass(frozen=True)
 class Strands:
     found: list[Strand]
-    absent: list[Entry]
+    absent: list[LegendEntry]
     """Entries of the legend with no line."""
     inked: Mask
 
 
-def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
+def find_strands(ink: Ink, entries: Sequence[LegendEntry]) -> Strands:
     palette = Palette(ink)
     named = np.array([[e.colour if e.stroke is None else e.stroke, e.colour] for e in entries]).reshape(
         -1, 2, 3
@@ -89,7 +89,7 @@ def find_strands(ink: Ink, entries: Sequence[Entry]) -> Strands:
     return Strands(found, absent, inked)
 
 
-def _strand(entry: Entry | None, colour: Floats, mask: Mask, ink: Ink, inked: Mask) -> Strand | None:
+def _strand(entry: LegendEntry | None, colour: Floats, mask: Mask, ink: Ink, inked: Mask) -> Strand | None:
     mask = without_holes(mask)
     dots = loose_dots(mask)
     loose = bool(dots and dots.size >= 4)

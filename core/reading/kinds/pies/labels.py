@@ -18,7 +18,7 @@ _ALONE = 9.0
 """The cost above which a text is taken to be about something else."""
 
 
-class Tie(NamedTuple):
+class SliceTie(NamedTuple):
     text: Text
     confidence: float
 
@@ -53,7 +53,7 @@ class Labeller:
                 settled.append(block)
         return settled
 
-    def tie(self, texts: Sequence[Text]) -> list[Tie | None]:
+    def tie(self, texts: Sequence[Text]) -> list[SliceTie | None]:
         """A text for each slice. A title or a note is told from the labels by its size and distance too."""
         costs = self._costs(texts)
         sizes = np.log([text.size for text in texts])
@@ -62,12 +62,12 @@ class Labeller:
             gaps = np.array([self._gap(text) for text in texts])
             if not self.leaders and np.median(gaps[taken]) > 1:
                 costs += _misfit(np.maximum(gaps - np.median(gaps[taken]) - 0.1, 0) / 0.06)
-        return [pair and Tie(texts[pair.partner], pair.confidence) for pair in pair_up(costs, _ALONE)]
+        return [pair and SliceTie(texts[pair.partner], pair.confidence) for pair in pair_up(costs, _ALONE)]
 
     def is_outside(self, text: Text) -> bool:
         return bool(self.disc.reach((text.x, text.y)) > 1)
 
-    def is_spare(self, text: Text, taken: Sequence[Tie | None]) -> bool:
+    def is_spare(self, text: Text, taken: Sequence[SliceTie | None]) -> bool:
         """Whether it looks like the labels that were taken, and stands as near the rim, or is led to."""
         labels = [tie.text for tie in taken if tie]
         if not labels or text.confidence < 0.5 or not self.is_outside(text) or text in labels:

@@ -12,7 +12,7 @@ from ...patches import Surface, difference
 from ...printed import agreeing
 from ...table import Estimate, Mark, Name, Number
 from .disc import Disc
-from .labels import Labeller, Tie
+from .labels import Labeller, SliceTie
 from .leaders import find_leaders
 from .slices import Cut, Slice
 from .wording import is_figures, is_percentage, split
@@ -24,14 +24,14 @@ Numbers = list[Number | None]
 
 
 @dataclass(frozen=True)
-class Naming:
+class SliceNaming:
     marks: list[Mark]
     texts: list[Text]
     """All that was used."""
     whole: float
 
 
-def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -> Naming:
+def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -> SliceNaming:
     marks = [
         Mark(each.middle, each.share, value=Estimate(100 * each.share.value, 100 * each.share.error))
         for each in pie.slices
@@ -79,7 +79,7 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     unsure = any(
         each.sliver or surface.is_ground(each.colour) or _has_twin(each, pie.slices) for each in unnamed
     )
-    return Naming(
+    return SliceNaming(
         marks, used, 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
     )
 
@@ -91,7 +91,7 @@ def _is_the_heading(text: Text, others: Sequence[Text], disc: Disc) -> bool:
     return topmost and len(text.text.split()) > 3 and (not sizes or text.size > 1.08 * median(sizes))
 
 
-def _doubting_a_lone_outsider(labeller: Labeller, ties: Sequence[Tie | None], names: Names) -> Names:
+def _doubting_a_lone_outsider(labeller: Labeller, ties: Sequence[SliceTie | None], names: Names) -> Names:
     """Where names are written on the slices, only a thin slice's is moved out."""
     outside = [bool(tie and labeller.is_outside(tie.text)) for tie in ties]
     if labeller.leaders or sum(outside) != 1 or _count(ties) < 3:
@@ -117,7 +117,7 @@ def _kinds_of_figures(labeller: Labeller, blocks: Sequence[Text]) -> list[list[T
     return [kind for kind in kinds if kind]
 
 
-def _numbers(ties: Sequence[Tie | None]) -> Numbers:
+def _numbers(ties: Sequence[SliceTie | None]) -> Numbers:
     point = decimal_point([tie.text.text for tie in ties if tie])
     return [tie and parse_number(tie.text.text.strip("()"), tie.text.confidence, point) for tie in ties]
 
