@@ -5,6 +5,7 @@ from pathlib import Path
 from .captions import CAPTIONS, record_path
 from .storage import hdf5
 from .storage.files import read_json
+from .storage.record import Format, Record
 
 
 def format_of(path: Path) -> str | None:
@@ -16,3 +17,12 @@ def format_of(path: Path) -> str | None:
         name = document.get("format")
         return name if isinstance(name, str) else None
     return CAPTIONS.name if record_path(path).exists() else None
+
+
+def read_record(path: Path, format: Format) -> Record:
+    """Of a JSON or HDF5 file that has it at its top."""
+    return (
+        hdf5.read_head(path, format)[0]
+        if path.suffix == ".h5"
+        else Record.read(read_json(path), format, path)
+    )

@@ -15,7 +15,7 @@ from ..core.metrics import Diagnostics, Interval, Scores, fact_scores
 from ..core.metrics.ngrams import Floats
 from ..core.metrics.scorer import METRICS, names_of
 from .caption_formats.results import Result
-from .storage.files import read_json, write_json, write_text
+from .storage.files import read_json, write_document, write_text
 from .storage.record import Format, Provenance, Record, digest_of, validated
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -87,12 +87,11 @@ def defined(score: float) -> float | None:
 
 def scores_document(report: Report, provenance: Provenance) -> dict[str, Any]:
     payload = asdict(report)
-    record = asdict(Record.of(SCORES, provenance, digest_of(payload)))
-    return {"format": SCORES.name} | payload | record
+    return asdict(Record.of(SCORES, provenance, digest_of(payload))) | payload
 
 
 def write_scores(path: Path, report: Report, provenance: Provenance) -> None:
-    write_json(path, scores_document(report, provenance), SCORES, indent=2)
+    write_document(path, SCORES, provenance, asdict(report))
 
 
 def read_scores(path: Path) -> tuple[Report, Record]:

@@ -17,7 +17,7 @@ from PIL import Image
 
 from capt.core.charts.chart import CHART_TYPES
 from capt.core.reading.ocr.labels import LabelReader
-from capt.stages.synthesize.work import synthesize
+from capt.stages.synthesize import synthesize
 from capt.stages.workspace import Workspace
 
 

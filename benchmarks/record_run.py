@@ -10,7 +10,7 @@ from pathlib import Path
 from capt.artifacts.scores import read_scores
 from capt.artifacts.storage import hdf5
 from capt.artifacts.triples import read_triples_record
-from capt.stages.engine.catalog import FORMATS
+from capt.stages.pipeline import artifacts
 
 
 def main(run: Path) -> None:
@@ -19,7 +19,7 @@ def main(run: Path) -> None:
         settings |= read_triples_record(run / "triples.json").settings
     for name in ("features", "mil", "graphs", "xe", "scst"):
         if (run / f"{name}.h5").exists():
-            record, about = hdf5.read_head(run / f"{name}.h5", FORMATS[name])
+            record, about = hdf5.read_head(run / f"{name}.h5", artifacts()[name].format)
             settings |= record.settings
             histories |= {name: about["history"]} if "history" in about else {}
     report, record = read_scores(run / "scores.json")

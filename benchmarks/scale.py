@@ -30,7 +30,7 @@ from capt.cli.main import main
 from capt.core.models.detector.graph import Graph
 from capt.core.processes import usable_cores
 from capt.core.vision.regions import Regions
-from capt.stages.engine.catalog import STAGES
+from capt.stages.pipeline import stages as declared
 
 # 36 regions of 2,028 numbers, as large as COCO's, and networks so small that they hide nothing.
 RECIPE = """
@@ -52,7 +52,7 @@ def run_stage(stage: str, folder: Path) -> dict[str, float]:
     """In a new process. What it takes to import is told apart, since that would hide the growth."""
     os.chdir(folder)
     began = time.perf_counter()
-    for module in [f"capt.stages.{STAGES[stage].module}", *["torch._dynamo"] * stage.startswith("train")]:
+    for module in [f"{declared()[stage].__module__}.work", *["torch._dynamo"] * stage.startswith("train")]:
         import_module(module)
     imported, cpu, memory = time.perf_counter(), time.process_time(), _counter("status", "VmRSS")
     if main([stage]):

@@ -11,7 +11,6 @@ import traceback
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,23 +22,24 @@ from ..core.allocator import keep_freed_memory
 from ..core.collector import collector_paused
 from ..core.errors import CaptError, InputError, StoppedEarly, first_line, listing
 from ..core.signals import STOPPED, on_signals
+from ..stages import pipeline
 from .advice import forget_run
 from .terminal import PROGRESS, abandon, result, tell
 
 _PANELS = {
-    "The pipeline": {"pipeline": ["run", "status", "init", "inspect"]},
-    "On a cluster": {"submit": ["submit"], "job": ["job"]},
-    "Data": {"data_commands": ["prepare", "synthesize"]},
-    "Stages": {
-        "data_commands": ["extract-features"],
-        "stage_commands": ["parse-triples", "build-graphs", "decode"],
-        "training_commands": ["train-mil-detector", "train-xe", "train-scst"],
-        "scoring": ["score"],
-    },
-    "Trained models": {"caption": ["caption"], "models": ["export"], "report": ["report"]},
-    "Tools": {"scoring": ["compare"], "sweep": ["sweep"], "fetch": ["fetch"], "doctor": ["doctor"]},
+    "The pipeline": ["run", "status", "init", "inspect"],
+    "On a cluster": ["submit", "job"],
+    "Stages": list(pipeline.NAMES),
+    "Trained models": ["caption", "export", "report"],
+    "Tools": ["compare", "sweep", "fetch", "doctor"],
 }
-"""The commands by panel of the help, and by the module that has them."""
+_MODULES = {
+    **dict.fromkeys(["run", "status", "init", "inspect"], "pipeline"),
+    **dict.fromkeys(["synthesize", "parse-triples"], "data"),
+    **dict.fromkeys(["score", "compare"], "scoring"),
+    "export": "models",
+}
+"""Where in `commands/` a command is, if not under its own name. Any other stage's is generated."""
 
 
 def _end_quickly() -> None:
@@ -76,28 +76,37 @@ def _application(asked: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_capt)
-    commands = [
-        (panel, module, name)
-        for panel, modules in _PANELS.items()
-        for module, names in modules.items()
-        for name in names
-    ]
+    commands = [(panel, name) for panel, names in _PANELS.items() for name in names]
     chosen = next((word for word in asked if not word.startswith("-")), None)
-    for panel, module, name in [each for each in commands if [each[2]] == asked[:1]] or commands:
-        function = name.replace("-", "_")
-        if name == chosen:
-            command = getattr(import_module(f".{module}", __package__), function)
-            app.command(cls=_Command, rich_help_panel=panel)(command)
-        else:
-            app.command(name, help=_docstrings(module)[function], rich_help_panel=panel)(lambda: None)
+    for panel, name in [each for each in commands if [each[1]] == asked[:1]] or commands:
+        command = _command(name) if name == chosen else lambda: None
+        app.command(name, cls=_Command, help=_help(name), rich_help_panel=panel)(command)
     return app
 
 
-@cache
-def _docstrings(module: str) -> dict[str, str | None]:
-    """From the source, so that the list of commands waits for none of their imports."""
-    tree = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes())
-    return {each.name: ast.get_docstring(each) for each in tree.body if isinstance(each, ast.FunctionDef)}
+def _command(name: str) -> Any:
+    if name in pipeline.NAMES and name not in _MODULES:
+        from .stages import command_of
+
+        return command_of(pipeline.stages()[name])
+    return getattr(
+        import_module(f".commands.{_MODULES.get(name, name)}", __package__), name.replace("-", "_")
+    )
+
+
+def _help(name: str) -> str | None:
+    """The docstring of the command or of the stage's class. It is read from the source, and not imported."""
+    word = name.replace("-", "_")
+    if name in pipeline.NAMES:
+        source, word = Path(pipeline.__file__).with_name(word) / "__init__.py", word.replace("_", "")
+    else:
+        source = Path(__file__).with_name("commands") / f"{_MODULES.get(name, name)}.py"
+    defined = [
+        each
+        for each in ast.parse(source.read_bytes()).body
+        if isinstance(each, ast.FunctionDef | ast.ClassDef)
+    ]
+    return next((ast.get_docstring(each) for each in defined if each.name.lower() == word), None)
 
 
 def _print_version(asked: bool) -> None:

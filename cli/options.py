@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, get_origin
+from typing import Annotated, Any, get_origin
 
 import typer
 
 from ..core.errors import InputError
 from ..core.shard import Shard
 from ..stages.settings.configuration import parse_override, setting_fields
+from ..stages.settings.flags import MODEL_DIR, Flag
 from ..stages.workspace import Workspace
 from .advice import advise_on
 from .terminal import PROGRESS
@@ -27,47 +28,6 @@ ShardOption = Annotated[
         "--shard", metavar="I/N", parser=Shard.parse, help="Do only share I of N, counted from 0. Run all N."
     ),
 ]
-
-
-class Flag(NamedTuple):
-    name: str
-    key: str
-    metavar: str = "N"
-    remembered: bool = True
-    """False for a flag that picks what one call works on, such as the split to decode."""
-
-
-MODEL = Flag("--model", "files.model", "FILE", remembered=False)
-FILES = [
-    Flag(f"--{name}", f"files.{name}", "FILE") for name in ("dataset", "features", "triples", "mil", "graphs")
-]
-ENCODING = Flag("--encoding", "data.encoding", "NAME")
-SELECTION = [
-    Flag("--split", "decode.split", "SPLIT", remembered=False),
-    Flag("--ids", "decode.ids", "FILE", remembered=False),
-    ENCODING._replace(remembered=False),  # That of one list of ids need not be that of the run's captions.
-]
-HARDWARE = [
-    Flag("--device", "device", "NAME", remembered=False),
-    Flag("--workers", "workers", remembered=False),
-]
-COLUMNS = [
-    *(
-        Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
-        for role in ("image", "caption", "id", "split")
-    ),
-    Flag("--sheet", "data.sheet", "NAME"),
-]
-DATA = [
-    Flag("--captions", "data.captions", "FILE"),
-    Flag("--images", "data.images", "DIR"),
-    *(Flag(f"--{split}", f"data.{split}", "FILE") for split in ("train", "val", "test")),
-    *COLUMNS,
-    Flag("--group-by", "data.group_by", "COLUMN"),
-    ENCODING,
-]
-IMPORTS = [Flag("--import", "features.imports", "PATH"), Flag("--skip-damaged", "features.skip_damaged")]
-MODEL_DIR = Flag("--model-dir", "triples.model_dir", "DIR")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from ..core.progress import Advance, Progress
 from .advice import runnable
+
+if TYPE_CHECKING:
+    from ..stages.engine.context import Outcome
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOG_EVERY_SECONDS = 30
@@ -101,3 +104,19 @@ def _log(title: str, total: int, unit: str, done: int) -> Iterator[Advance]:
 
 
 PROGRESS = TerminalProgress()
+
+
+def tell_outcome(outcome: "Outcome") -> None:
+    if not outcome.ran:
+        reasons = "; ".join(outcome.summary)
+        said = {
+            "fresh": f"{outcome.path} is up to date",
+            "unverified": f"{outcome.path} is up to date, but unverified: {reasons}",
+            "unused": f"nothing to do, since {reasons}",
+        }
+        tell(f"{outcome.stage}: {said.get(outcome.state, f'{outcome.path} is {outcome.state}: {reasons}')}")
+        return
+    for line in outcome.summary:
+        tell(f"{outcome.stage}: {line}")
+    if outcome.whole:
+        tell(f"{outcome.stage}: wrote {outcome.path}")

@@ -24,9 +24,10 @@ from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
 from ..core.vision.images import UnreadableImage
 from .caption_io.image_files import image_names, read_image
-from .engine.origins import features_provenance
+from .extract_features import extract_features
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import batch_of, check_captions, graph_builder, restored, shared_codec
+from .trained.in_place import workspace_of
 from .trained.inheritance import detector_of
 from .trained.raw_images import Decoded, ImageProcessor
 from .workspace import Workspace
@@ -73,7 +74,7 @@ class CaptionModel:
         cls, *models: Name, overrides: Mapping[str, Any] | None = None, progress: Progress = QUIET
     ) -> "CaptionModel":
         """From an exported file, a run directory or a checkpoint in one. Several are an ensemble."""
-        model = cls(Workspace.of_models(models, overrides), progress)
+        model = cls(workspace_of(models, overrides), progress)
         model.check_heeds(overrides or ())
         return model
 
@@ -108,7 +109,7 @@ class CaptionModel:
     def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
         """Refuses settings that were given and would change nothing, with this decoding or else with any."""
         heeded = {"device", "precision", "workers", "features.batch_size", "files.model", "decode.no_repeat"}
-        features = features_provenance(self._workspace)
+        features = extract_features.params(self._workspace)
         heeded |= {*features.settings, *features.inputs}
         heeded |= {"files.dataset"} if self.settings.features.boxes == "dataset" else set()
         heeded |= {"files.mil", *self.settings.flat("graphs")} if self._detector else set()

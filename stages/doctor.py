@@ -14,11 +14,11 @@ from typing import Literal
 from ..artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
-from .engine.origins import features_provenance
+from .extract_features import extract_features
 from .fetch import Download, needed, spice, stanza
 from .settings import Settings
+from .trained.compatibility import check_settings, check_weights
 from .trained.inheritance import imported, probes_of
-from .trained.networks import check_settings, check_weights
 from .trained.starting_point import reused_models
 from .workspace import Workspace
 
@@ -170,7 +170,7 @@ def _weights(workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]]) 
     from ..core.vision.probe import probe
     from .extract_features.work import build_extractor
 
-    provenance = features_provenance(workspace)
+    provenance = extract_features.params(workspace)
     for model in models:
         check_settings(model, provenance.settings | provenance.inputs)
     recorded = [probes_of(model, workspace.path("features")) for model in models]

@@ -17,10 +17,10 @@ from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
-from .engine.origins import features_provenance
+from .extract_features import extract_features
+from .trained.compatibility import NAMES, check_settings
 from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .trained.learned import with_prints
-from .trained.networks import NAMES, check_settings
 from .workspace import Workspace
 
 
@@ -63,7 +63,7 @@ def _probes(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> Probe
     from ..core.vision.probe import probe
     from .extract_features.work import build_extractor
 
-    provenance, settings = features_provenance(workspace), workspace.settings
+    provenance, settings = extract_features.params(workspace), workspace.settings
     check_settings(model, provenance.settings | provenance.inputs)
     return probe(build_extractor(settings.features, choose_hardware(settings.device, "float32")))
 

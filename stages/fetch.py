@@ -11,10 +11,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
-from .engine.catalog import Stage, pipeline
+from .engine.plan import used_stages
+from .engine.stage import Stage
 from .settings import FeatureSettings, ScoreSettings, TripleSettings
-from .trained.inheritance import imported
-from .trained.starting_point import reused_models
 from .workspace import Workspace
 
 
@@ -41,17 +40,8 @@ def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
 
 def needed(workspace: Workspace, only: Iterable[Stage] | None = None) -> list[Download]:
     """For `only` these stages, or all that the settings have a use for, whether or not they have run."""
-    settings, downloads = workspace.settings, []
-    chosen = pipeline(workspace) if only is None else only
-    stages = {stage.name for stage in chosen if not workspace.given(stage.output)}
-    imports = settings.features.imports or any(imported(model.card) for model in reused_models(workspace))
-    if "extract-features" in stages and not imports:
-        downloads += [*_detector(settings.features), *_encoder(settings.features)]
-    if "parse-triples" in stages and settings.triples.parser == "stanza":
-        downloads.append(stanza(settings.triples))
-    if "score" in stages and "spice" in settings.score.metrics:
-        downloads.append(spice(settings.score))
-    return downloads
+    stages = used_stages(workspace) if only is None else only
+    return [each for stage in stages if not stage.given(workspace) for each in stage.downloads(workspace)]
 
 
 def stanza(settings: TripleSettings) -> Download:
@@ -78,7 +68,7 @@ def spice(settings: ScoreSettings) -> Download:
     )
 
 
-def _encoder(settings: FeatureSettings) -> list[Download]:
+def encoder(settings: FeatureSettings) -> list[Download]:
     def load() -> None:
         from ..core.vision.encoders import load_encoder
 
@@ -88,7 +78,7 @@ def _encoder(settings: FeatureSettings) -> list[Download]:
     return [] if weightless else [_from_hub(settings.encoder.removeprefix("transformers:"), load)]
 
 
-def _detector(settings: FeatureSettings) -> list[Download]:
+def detector(settings: FeatureSettings) -> list[Download]:
     def load() -> None:
         from ..core.vision.detectors import load_detr
 

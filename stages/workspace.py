@@ -1,6 +1,5 @@
 """A run directory with its settings: where each artifact is, and what it holds now."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -20,28 +19,20 @@ from ..artifacts.features import Features
 from ..artifacts.graphs import Graphs
 from ..artifacts.names import places_of
 from ..artifacts.run_file import RunFile, change_run_file, read_run_file
-from ..artifacts.storage.guard import previous
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
+from . import pipeline
 from .settings import Settings
-from .settings.configuration import Recipe, as_values, check_known, find_recipe, resolve
+from .settings.configuration import NO_RECIPE, Recipe, as_values, check_known, find_recipe, resolve
 from .settings.recorded import idle_settings
 from .trained.inheritance import (
-    binding_settings,
-    default_settings,
     detector_of,
+    inherited_settings,
     is_preferred,
     recipe_for_own_data,
-    settings_in_use,
 )
 
 T = TypeVar("T")
-
-_SUFFIXES = {"dataset": ".json", "triples": ".json", "captions": ".json", "scores": ".json"}
-_NO_RECIPE = Recipe("the defaults", "")
-
-
-_UNHEARD = SILENT
 
 
 @dataclass(frozen=True)
@@ -104,29 +95,11 @@ class Workspace:
             frozenset(overrides),
             forgotten,
         )
-        workspace = workspace._inheriting(chosen)
+        workspace = replace(workspace, settings=inherited_settings(workspace, chosen))
         for key in {**overrides, **(once or {})}:
             if why := workspace._idle().get(key):
                 progress.note(f"{key} has no effect, since {why}.")
         return workspace
-
-    @classmethod
-    def of_models(
-        cls, models: Iterable[str | os.PathLike[str]], overrides: Mapping[str, Any] | None = None
-    ) -> "Workspace":
-        """For using models where they lie: with their own run's settings, whatever pipeline.toml says."""
-        paths = [Path(model) for model in models]
-        if not paths:
-            raise InputError("Name a model: a file from `capt export`, or a run directory.")
-        if lost := [path for path in paths if not path.exists()]:
-            raise InputError(f"{lost[0]} does not exist. Name a file from `capt export`, or a run directory.")
-        files = [file for path in paths for file in (_models_of_run(path) if path.is_dir() else [path])]
-        first, chosen = paths[0], {**(overrides or {}), "files.model": files}
-        folder = first if first.is_dir() else first.parent
-        if (first.is_dir() or not open_captioner(first).exported) and read_run_file(folder):
-            return cls.open(run_dir=folder, once=chosen, progress=_UNHEARD)
-        bare = cls(folder, _NO_RECIPE, resolve(_NO_RECIPE, chosen), {}, frozenset(), frozenset())
-        return bare._inheriting(chosen)
 
     def _idle(self) -> dict[str, str]:
         """The settings that can have no effect in this run, each with the reason."""
@@ -140,44 +113,6 @@ class Workspace:
             sections |= dict.fromkeys(("xe", "mil", "triples", "model"), "a trained model is given")
         given = {key: sections[name] for key in values if (name := key.partition(".")[0]) in sections}
         return idle_settings(values) | given
-
-    def _inheriting(self, chosen: dict[str, Any]) -> "Workspace":
-        """With the settings of the model that is reused: above the recipe's, and below those `chosen`."""
-        files, named = self.settings.files, self.settings.files.init_from
-        if named and "files.init_from" in self.newly_set:
-            if files.model:
-                raise InputError(
-                    "--model skips training, and --init-from asks for it. Give only one, "
-                    "or --unset files.model if the run remembers it."
-                )
-            if named.resolve() == previous(self.path("init")).resolve():
-                raise InputError(
-                    f"{named} is where the run will put its present start. Copy it elsewhere first."
-                )
-            self.load(self.models_at(named)[0], open_captioner)  # A slip must not pass for a vanished file.
-        if not (sources := files.model[:1] or ([named, self.path("init")] if named else [])):
-            return self
-        for source in sources:
-            with suppress(InputError):
-                model = self.load(self.models_at(source)[0], open_captioner)
-                break
-        else:
-            in_use = settings_in_use(self.path("features"), self.path("graphs"), self.path("captions"))
-            return replace(self, settings=resolve(self.recipe, in_use | chosen))
-        defaults = default_settings(model, has_labels=not self.settings.data.sources)
-        binding = binding_settings(model, tuning=not files.model)
-        inherited = {key: defaults[key] for key in defaults.keys() - self.recipe.values().keys()} | binding
-        if files.model and not model.exported:
-            inherited |= self._search_of(source if source.is_dir() else source.parent)
-        return replace(self, settings=resolve(self.recipe, inherited | chosen))
-
-    def _search_of(self, run_dir: Path) -> dict[str, Any]:
-        """How another run decodes with its model: what it was told, and its recipe's where ours is silent."""
-        if run_dir.resolve() == self.run_dir.resolve() or not (run := read_run_file(run_dir)):
-            return {}
-        other = resolve(Recipe(run.recipe, run.recipe_text, run.defaults), run.overrides)
-        search = other.flat("decode", "split", "ids", "batch_size")
-        return {key: search[key] for key in search if key in run.overrides or key not in self.recipe.values()}
 
     @contextmanager
     def remembering(self, in_use: Callable[[], object] = bool) -> Iterator[None]:
@@ -219,11 +154,12 @@ class Workspace:
     def path(self, artifact: str) -> Path:
         if chosen := self.outputs.get(artifact) or self.given(artifact):
             return chosen
-        name = artifact
-        if artifact in ("captions", "scores") and self.selection != "test":
+        if (declared := pipeline.artifacts().get(artifact)) is None:
+            return self.run_dir / f"{artifact}.h5"
+        if declared.by_selection and self.selection != "test":
             ids = self.settings.decode.ids
-            name += f"-ids-{ids.stem}" if ids else f"-{self.selection}"
-        return self.run_dir / (name + _SUFFIXES.get(artifact, ".h5"))
+            artifact += f"-ids-{ids.stem}" if ids else f"-{self.selection}"
+        return self.run_dir / (artifact + declared.format.suffixes[0])
 
     def load(self, path: Path, reader: Callable[[Path], T]) -> T:
         """`reader(path)`, read again only if the file has changed."""
@@ -268,7 +204,7 @@ class Workspace:
         """A run directory stands for the models that `decode` uses there."""
         if not path.is_dir():
             return [path]
-        return self._best_trained() if path.resolve() == self.run_dir.resolve() else _models_of_run(path)
+        return self._best_trained() if path.resolve() == self.run_dir.resolve() else models_of_run(path)
 
     def _best_trained(self) -> list[Path]:
         """The tuned model, unless the records show it to be worse than its start, or from an old one."""
@@ -295,10 +231,10 @@ class Workspace:
         return [entries[place] for place in dict.fromkeys(places) if place is not None]
 
 
-def _models_of_run(run_dir: Path) -> list[Path]:
+def models_of_run(run_dir: Path) -> list[Path]:
     # Without its own start, which it has no need of here, two runs tuned from each other make no circle.
-    config, once = None if read_run_file(run_dir) else _NO_RECIPE, {"files.init_from": None}
-    return Workspace.open(config, run_dir, once=once, progress=_UNHEARD).model_paths()
+    config, once = None if read_run_file(run_dir) else NO_RECIPE, {"files.init_from": None}
+    return Workspace.open(config, run_dir, once=once, progress=SILENT).model_paths()
 
 
 def _only_name(overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -311,10 +247,10 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
 
 def _reused_model(overrides: Mapping[str, Any]) -> Checkpoint[CaptionerMetadata] | None:
     """One that cannot be read is reported later, by what needs it."""
-    files = resolve(_NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
+    files = resolve(NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
     with suppress(InputError):
         if path := files.model[0] if files.model else files.init_from:
-            return open_captioner(_models_of_run(path)[0] if path.is_dir() else path)
+            return open_captioner(models_of_run(path)[0] if path.is_dir() else path)
     return None
 
 

@@ -39,7 +39,7 @@ from capt.artifacts.storage import hdf5, parts
 from capt.artifacts.storage.guard import previous
 from capt.cli.main import main
 from capt.stages.engine import sharding
-from capt.stages.engine.catalog import STAGES
+from capt.stages.pipeline import stages as declared
 
 SETTINGS = """
 name = "tiny"
@@ -88,7 +88,7 @@ def scenarios():
     shards = [
         f"{stage} {flag}".strip()
         for stage in ["prepare", *stages]
-        for flag in (["--shard 1/2", "--shard 0/2"] if STAGES[stage].sharing else [""])
+        for flag in (["--shard 1/2", "--shard 0/2"] if declared()[stage].sharding else [""])
     ]
     forced = [f"{stage} --force" for stage in stages if stage != "parse-triples"]
     earlier = SETTINGS.replace("pool = 2", "pool = 3") + DRAWN
@@ -306,7 +306,7 @@ def _check_equal(found, expected):
 
 
 def import_all():
-    names = ["torch._dynamo", *(f"capt.stages.{stage.module}" for stage in STAGES.values())]
+    names = ["torch._dynamo", *(f"{stage.__module__}.work" for stage in declared().values())]
     names += [f"capt.cli.{kind}_commands" for kind in ("data", "stage", "training")] + [
         "capt.cli.commands.scoring"
     ]

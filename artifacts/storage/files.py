@@ -5,9 +5,10 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +17,7 @@ from ..limits import FILE_BYTES
 from .encodings import decode_text, decode_users_text
 from .guard import check_output, previous, spare
 from .lease import Lease, partial_name, remove
-from .record import Format
+from .record import Format, Provenance, Record, digest_of
 
 _held: ContextVar[tuple[Lease, ...]] = ContextVar("leases", default=())
 
@@ -210,6 +211,13 @@ def _put(temporary: Path, path: Path) -> None:
 def write_text(path: Path, text: str, format: Format | None = None, keep_previous: bool = False) -> None:
     with atomic(path, format, keep_previous) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def write_document(path: Path, format: Format, provenance: Provenance, payload: Mapping[str, object]) -> None:
+    """A JSON artifact: its record, and then its payload."""
+    write_json(
+        path, {**asdict(Record.of(format, provenance, digest_of(payload))), **payload}, format, indent=2
+    )
 
 
 def write_json(path: Path, value: object, format: Format | None = None, indent: int | None = None) -> None:

@@ -26,7 +26,7 @@ from capt.core.prefetch import batched
 from capt.core.progress import SILENT, Advance, Progress
 from capt.core.vision.extractor import grid_boxes
 from capt.stages.extract_features.work import build_extractor, extract_features
-from capt.stages.prepare.work import prepare
+from capt.stages.prepare import prepare
 from capt.stages.settings import FeatureSettings
 from capt.stages.workspace import Workspace
 

@@ -14,13 +14,13 @@ from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, counted, listing
 from ...stages.caption_io.caption_file import check_name, row_file
 from ...stages.caption_io.caption_shards import shard_path
-from ...stages.settings.configuration import Recipe, resolve
-from ..options import HARDWARE, MODEL, Call, Flag, ShardOption, with_settings
-from ..stage_commands import SEARCH
+from ...stages.settings.configuration import NO_RECIPE, resolve
+from ...stages.settings.flags import DATASET_FILE, HARDWARE, MIL_FILE, MODEL, SEARCH, Flag
+from ..options import Call, ShardOption, with_settings
 from ..terminal import PROGRESS, result, tell
 from ..time_limit import MaxMinutes
 from .listed_inputs import input_groups
-from .models import FILE_FLAGS, model_workspace, names_a_model
+from .models import model_workspace, names_a_model
 
 
 class _Search(NamedTuple):
@@ -41,8 +41,8 @@ class _Captioner(NamedTuple):
     Flag("--seed", "seed"),
     Flag("--batch-size", "features.batch_size"),
     *HARDWARE,
-    FILE_FLAGS["--dataset"],
-    FILE_FLAGS["--mil"],
+    DATASET_FILE,
+    MIL_FILE,
 )
 def caption(
     call: Call,
@@ -148,7 +148,7 @@ def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     if chosen.get("device") in ("cpu", "auto"):
         del chosen["device"]
     given = {"workers": chosen.pop("workers")} if "workers" in chosen else {}
-    workers = resolve(Recipe("the defaults", ""), given).workers if given else None
+    workers = resolve(NO_RECIPE, given).workers if given else None
     flags = [name for name, value in search._asdict().items() if value != _Search._field_defaults[name]]
     if idle := [*chosen, *call.forget, *(f"--{name.replace('_', '-')}" for name in flags)]:
         raise InputError(f"{listing(idle)} would have no effect without a model. Name one with --model.")

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ...core.errors import counted
-from ..options import HARDWARE, IMPORTS, MODEL, MODEL_DIR, Call, with_settings
-from ..stage_commands import INIT_FROM
+from ...stages.settings.flags import HARDWARE, IMPORTS, INIT_FROM, MODEL, MODEL_DIR
+from ..options import Call, with_settings
 from ..terminal import result, table, tell
 from .scoring import CORENLP_DIR
 

@@ -7,8 +7,8 @@ import typer
 
 from ...core.errors import listing
 from ...stages import fetch as fetching
-from ..options import IMPORTS, MODEL, MODEL_DIR, Call, with_settings
-from ..stage_commands import INIT_FROM
+from ...stages.settings.flags import IMPORTS, INIT_FROM, MODEL, MODEL_DIR
+from ..options import Call, with_settings
 from ..terminal import PROGRESS, result, tell
 from .scoring import CORENLP_DIR, TIME_LIMIT
 

@@ -9,8 +9,7 @@ import typer
 from ...stages.slurm.inside import RunningJob
 from ..distributed import data_parallel
 from ..options import ShardOption
-from ..stage_commands import report
-from ..terminal import PROGRESS, tell
+from ..terminal import PROGRESS, tell, tell_outcome
 from .report import report_after_run
 from .scoring import show_scores
 from .sweep import show_table
@@ -45,7 +44,7 @@ def job(
     elif design := running.frozen.sweep if running.task.stage == "table" else None:
         show_table(running.sweep, {}, design.columns)
     else:
-        report(outcome := running.run(PROGRESS))
+        tell_outcome(outcome := running.run(PROGRESS))
         if outcome.stage == "score" and not running.task.cell:
             show_scores(outcome.path)
             if page := report_after_run(running.workspace):

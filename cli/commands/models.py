@@ -7,26 +7,25 @@ import typer
 
 from ...core.errors import InputError, listing
 from ...stages import export as exporting
+from ...stages.settings.flags import MIL_FILE, MODEL, SEARCH
+from ...stages.trained.in_place import workspace_of
 from ...stages.workspace import Workspace
-from ..options import FILES, MODEL, Call, with_settings
-from ..stage_commands import SEARCH, report
-from ..terminal import PROGRESS
-
-FILE_FLAGS = {flag.name: flag for flag in FILES}
+from ..options import Call, with_settings
+from ..terminal import PROGRESS, tell_outcome
 
 
 def model_workspace(call: Call) -> Workspace:
     """That of the models that are named, or else that of the run. It remembers nothing."""
     chosen = call.overrides | call.once
     if (models := chosen.pop(MODEL.key, None)) and not (call.run_dir or call.config or call.forget):
-        return Workspace.of_models(models if isinstance(models, list) else [models], chosen)
+        return workspace_of(models if isinstance(models, list) else [models], chosen)
     workspace = call.workspace()
     # A run's own model may be older than its settings, and must have those that it was trained with.
     once = call.once | {MODEL.key: workspace.model_paths()}
     return Call(call.config, workspace.run_dir, call.overrides, once, call.forget).workspace()
 
 
-@with_settings(*SEARCH, MODEL, FILE_FLAGS["--mil"])
+@with_settings(*SEARCH, MODEL, MIL_FILE)
 def export(
     call: Call,
     out: Annotated[
@@ -38,7 +37,7 @@ def export(
     workspace = model_workspace(call)
     if not names_a_model(call) and not workspace.model_paths()[0].exists():
         raise no_model()
-    report(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
+    tell_outcome(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
 
 
 def names_a_model(call: Call) -> bool:

@@ -15,27 +15,27 @@ from ...stages import runner
 from ...stages.engine.freshness import StageStatus
 from ...stages.inspection import describe_artifact, sample_captions
 from ...stages.settings.configuration import explained, find_recipe, recipe_names, resolve
-from ...stages.slurm.states import is_sweep, job_states
-from ...stages.workspace import Workspace
-from ..advice import assignment, runnable
-from ..distributed import data_parallel
-from ..options import (
+from ...stages.settings.flags import (
     DATA,
     ENCODING,
     FILES,
     HARDWARE,
     IMPORTS,
+    INIT_FROM,
     MODEL,
     MODEL_DIR,
     SELECTION,
-    Call,
+    TRAIN_ON,
     Flag,
-    with_settings,
 )
-from ..stage_commands import INIT_FROM, TRAIN_ON, report
+from ...stages.slurm.states import is_sweep, job_states
+from ...stages.workspace import Workspace
+from ..advice import assignment, runnable
+from ..distributed import data_parallel
+from ..options import Call, with_settings
 from ..tables.graphs import GRAPH_REPORT, show_graph_report
 from ..tables.jobs import show_jobs
-from ..terminal import PROGRESS, result, table, tell
+from ..terminal import PROGRESS, result, table, tell, tell_outcome
 from ..time_limit import MaxMinutes
 from .report import report_after_run
 from .scoring import AsJson, show_scores
@@ -90,12 +90,12 @@ def run(
     outcomes = []
     for outcome in runner.running(workspace, stage, force=force, progress=PROGRESS):
         if outcome.ran or outcome.summary:
-            report(outcome)
+            tell_outcome(outcome)
         outcomes.append(outcome)
     if not any(outcome.ran or outcome.state == "outdated" for outcome in outcomes):
         tell("Everything is up to date.")
     if stage in (None, "score"):
-        _show_results(workspace, scored=outcomes[-1].stage == "score")
+        _show_results(workspace, scored=any(outcome.stage == "score" for outcome in outcomes))
 
 
 def _show_results(workspace: Workspace, scored: bool) -> None:

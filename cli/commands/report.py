@@ -7,10 +7,10 @@ import typer
 
 from ...core.errors import first_line
 from ...stages import report as reporting
+from ...stages.settings.flags import FILES, HARDWARE, MODEL, SELECTION, Flag
 from ...stages.workspace import Workspace
-from .. import stage_commands
-from ..options import FILES, HARDWARE, MODEL, SELECTION, Call, Flag, Out, with_settings
-from ..terminal import PROGRESS, result
+from ..options import Call, Out, with_settings
+from ..terminal import PROGRESS, result, tell_outcome
 
 
 @with_settings(Flag("--examples", "report.examples"), *SELECTION, *HARDWARE, *FILES, MODEL)
@@ -22,7 +22,7 @@ def report(
     """Write one HTML page with the scores, the training curves, and why the model said what it said."""
     workspace = call.workspace()
     outcome = reporting.report(workspace, out=out, force=force, progress=PROGRESS)
-    stage_commands.report(outcome)
+    tell_outcome(outcome)
     result(outcome.path)
 
 

@@ -23,15 +23,15 @@ from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
 from ...stages import compare as comparing
-from ...stages.engine.consistency import check_prepared
-from ...stages.engine.running import run_stage
 from ...stages.evaluation import evaluate
+from ...stages.prepare.dataset import check_prepared
+from ...stages.score import score as scoring
 from ...stages.settings import ScoreSettings
-from ...stages.settings.configuration import Recipe, resolve
-from ..options import COLUMNS, ENCODING, FILES, SELECTION, Call, Flag, Force, with_settings
-from ..stage_commands import report as tell_outcome
+from ...stages.settings.configuration import NO_RECIPE, resolve
+from ...stages.settings.flags import COLUMNS, DATASET_FILE, ENCODING, FILES, SELECTION, Flag
+from ..options import Call, Force, with_settings
 from ..tables.scores import TableStyle, comparison_sheets, report_column, report_row, show
-from ..terminal import PROGRESS, result, tell
+from ..terminal import PROGRESS, result, tell, tell_outcome
 
 References = Annotated[
     Path | None,
@@ -83,7 +83,6 @@ def score(
     out: Out = None,
     force: Force = False,
 ) -> None:
-    """Score a run's captions, or any system's."""
     check_one_format(as_json, style)
     if results and call.once.keys() & {"decode.split", "decode.ids"}:
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
@@ -137,7 +136,7 @@ def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Prove
         ).workspace()
     # scores.json does not hold each image's scores, so a fresh one is no reason to skip the work.
     force = force or workspace.settings.score.per_image is not None
-    outcome = run_stage("score", workspace, out=out, force=force, progress=PROGRESS)
+    outcome = scoring(workspace, out=out, force=force, progress=PROGRESS)
     tell_outcome(outcome)
     report, record = read_scores(outcome.path)
     return (_only(asked, report) if "score.metrics" in call.once else report), record.provenance
@@ -158,7 +157,7 @@ def show_scores(path: Path) -> None:
     show(report_column(read_scores(path)[0]), TableStyle.table)
 
 
-@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, FILES[0])
+@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, DATASET_FILE)
 def compare(
     call: Call,
     results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
@@ -188,7 +187,7 @@ def compare(
 def _settings_and_references(
     call: Call, references: Path | None
 ) -> tuple[ScoreSettings, Path, ColumnOptions]:
-    given, defaults = call.overrides | call.once, Recipe("the defaults", "")
+    given, defaults = call.overrides | call.once, NO_RECIPE
     options = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.options
     if references and not (call.config or call.run_dir):
         # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
@@ -197,7 +196,7 @@ def _settings_and_references(
     if not references and not workspace.path("dataset").exists():
         raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
     if not references:
-        check_prepared(workspace, lambda dataset: [(e.name, e.captions) for e in dataset.entries])
+        check_prepared(workspace, lambda each: [(e.name, e.captions) for e in each.dataset().entries])
     # The run's own columns are those of its captions, which need not be these references.
     options = options._replace(encoding=workspace.settings.data.encoding)
     return workspace.settings.score, references or workspace.path("dataset"), options

@@ -14,11 +14,12 @@ from ...artifacts.storage.guard import check_output
 from ...artifacts.sweep_file import SweepFile, read_sweep_file
 from ...core.errors import CaptError, InputError, counted, first_line, listing
 from ...stages.settings.configuration import check_known
+from ...stages.settings.flags import HARDWARE, SELECTION, Flag
 from ...stages.slurm.proposal import propose_sweep
 from ...stages.sweep.plan import Sweep, parse_axis
 from ...stages.sweep.results import SWEEP, results_of
 from ...stages.sweep.running import CellStatus, check_source_runs, finished_cells, run_cells, status_of
-from ..options import HARDWARE, SELECTION, Call, Flag, with_settings
+from ..options import Call, with_settings
 from ..tables.scores import TableStyle, show
 from ..tables.sweep import choose_columns, sweep_sheets
 from ..terminal import PROGRESS, result, table, tell

@@ -139,7 +139,7 @@ def _until_end(tokens: list[int]) -> list[int]:
 
 
 def _draw(logits: Tensor, uniforms: Tensor, first_step: bool) -> Tensor:
-    """The word at which the cumulative probability reaches the uniform. A negative one takes the likeliest."""
+    """The word whose cumulative probability reaches the uniform. A negative one takes the likeliest."""
     logits = without_forbidden(logits, first_step)
     cumulative = logits.softmax(1).cumsum(1)
     reach = (uniforms.clamp(min=1e-30) * cumulative[:, -1])[:, None]

@@ -1,4 +1,4 @@
-"""`build-graphs`: regions → relationship graphs. It opens no dataset, so it cannot see a caption."""
+"""The work of `build-graphs`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -11,12 +11,11 @@ from ...core.hardware import choose_hardware
 from ...core.models.detector.graph import Graph
 from ...core.prefetch import batched, prefetched
 from ...core.vision.regions import Regions
-from ..engine.catalog import GRAPHS_AT_ONCE
 from ..engine.context import StageContext
 from ..engine.part_shares import part_writer
-from ..engine.running import divided_stage
 from ..engine.sharding import Batches, Share
 from ..trained.captioning import graph_builder
+from . import GRAPHS_AT_ONCE
 
 _Batch = dict[str, Regions]
 """By the digests of their features."""
@@ -40,7 +39,7 @@ def _lenders(features: Features) -> dict[str, str]:
     return {digest: ids[following] for digest, following in zip(order, [*order[1:], order[0]], strict=True)}
 
 
-def _build_share(context: StageContext, share: Share) -> Batches:
+def run_shard(context: StageContext, share: Share) -> Batches:
     features, hardware = (
         context.workspace.features(),
         choose_hardware(context.settings.device, context.settings.precision),
@@ -78,8 +77,7 @@ def _build_share(context: StageContext, share: Share) -> Batches:
     yield {share.shard.name: asdict(_Built(new, parts, list(builder.names)))}
 
 
-@divided_stage("build-graphs", _build_share)
-def build_graphs(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     built = [_Built(**row) for rows in shares for row in dict(rows).values()]
     keys = {id: row.digest for id, row in context.workspace.features().rows.items()}
     about = {"names": built[0].names, "predicates": context.workspace.detector().card.predicates}

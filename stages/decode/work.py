@@ -1,4 +1,4 @@
-"""`decode`: a trained model and features → `captions.json`."""
+"""The work of `decode`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -14,14 +14,13 @@ from ...core.models.search import BeamSearch
 from ...core.prefetch import batched, prefetched
 from ..engine.context import StageContext
 from ..engine.edits import keep_edits
-from ..engine.running import divided_stage
 from ..engine.selection import with_features
 from ..engine.sharding import Batches, Share
 from ..trained.captioning import BatchLoader, check_captions, load_captioner, shared_codec
 from ..trained.learned import learned_in_dataset
 
 
-def _decode_share(context: StageContext, share: Share) -> Batches:
+def run_shard(context: StageContext, share: Share) -> Batches:
     workspace, settings = context.workspace, context.settings.decode
     files = workspace.captioners()
     codec = shared_codec(files)
@@ -54,8 +53,7 @@ def _captions_by_batch(
         yield [feed.codec.decode(best.words) for best in found]
 
 
-@divided_stage("decode", _decode_share)
-def decode(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     workspace, settings = context.workspace, context.settings.decode
     entries, captions = with_features(workspace, workspace.selection), dict(chain.from_iterable(shares))
     learned = learned_in_dataset(workspace, workspace.captioners(), entries)

@@ -9,7 +9,7 @@ one taken knows that it is not by a shard.
 """
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,9 +23,9 @@ from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, l
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, STOPPED, stop_requests
 from ..workspace import Workspace
-from .catalog import STAGES, Stage, shared_provenance
 from .context import StageContext
 from .freshness import differences
+from .stage import Stage
 
 T = TypeVar("T")
 
@@ -54,20 +54,13 @@ class Share:
         return self.shard.take(items, self.shards.terms.block)
 
 
-Work = Callable[[StageContext, Share], Batches]
-Join = Callable[[StageContext, Sequence[RowStream]], list[str]]
-"""Writes the artifact from each shard's rows, and returns lines of summary."""
-
-
 @dataclass(frozen=True)
-class Division:
-    """The two halves of a stage that takes `--shard`."""
+class Shards:
+    """Runs a stage that takes `--shard`, whose work is a `run_shard` for each and then one `join`."""
 
-    stage: str
-    work: Work
-    join: Join
+    stage: Stage
 
-    def __call__(self, context: StageContext) -> list[str]:
+    def run_all(self, context: StageContext) -> list[str]:
         """Without `--shard`, and under the output's lock: all that is left to do."""
         shards = self._to_finish(context)
         context = replace(context, afresh=shards.terms.afresh)
@@ -76,7 +69,7 @@ class Division:
                 self._work(context, shards, shard)
         return self._join(context, shards)
 
-    def as_shard(self, context: StageContext, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
+    def run_one(self, context: StageContext, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
         """Under the shard's own lock. Returns lines of summary, and whether it has joined the set."""
         if shard in shards.unfinished():
             with _on_failure(lambda: _leave_as_shard(shards, shard)):
@@ -88,11 +81,11 @@ class Division:
                 return [f"{finished}, and another has written {context.out}"], False
             if shards.unfinished():
                 return [f"{finished}; {shards}"], False
-            with in_turn(context.out, f"capt {self.stage}"):
+            with in_turn(context.out, f"capt {self.stage.name}"):
                 return [f"{finished}, as the last", *self._join(context, shards)], True
 
     def _to_finish(self, context: StageContext) -> ShardSet:
-        shards, terms = ShardSet.read(context.out), terms_of(context.workspace, STAGES[self.stage], count=1)
+        shards, terms = ShardSet.read(context.out), terms_of(context.workspace, self.stage, count=1)
         if shards and not (unlike := differences(shards.terms.provenance, terms.provenance)):
             if shards.count > 1 or shards.terms.afresh == context.afresh:
                 return shards
@@ -101,7 +94,7 @@ class Division:
         return ShardSet.begin(context.out, replace(terms, afresh=context.afresh))
 
     def _work(self, context: StageContext, shards: ShardSet, shard: Shard) -> None:
-        with closing(self.work(context, Share(shards, shard))) as batches:
+        with closing(self.stage.work().run_shard(context, Share(shards, shard))) as batches:
             # While networks load there is nothing to save, so a signal acts at once until the first batch.
             rows, saved_at = dict(next(batches, {})), time.monotonic()
             with stop_requests() as stop:
@@ -124,7 +117,9 @@ class Division:
 
     def _join(self, context: StageContext, shards: ShardSet) -> list[str]:
         try:
-            summary = self.join(context, [shards.rows(shard) for shard in shards.shards])
+            summary: list[str] = self.stage.work().join(
+                context, [shards.rows(shard) for shard in shards.shards]
+            )
         except InputError:
             shards.remove()  # The rows themselves are at fault, and would be refused again after any mending.
             raise
@@ -134,8 +129,8 @@ class Division:
 
 def terms_of(workspace: Workspace, stage: Stage, count: int) -> Terms:
     provenance, block = (
-        shared_provenance(workspace, stage),
-        stage.sharing.block(workspace) if stage.sharing else 1,
+        stage.shared_provenance(workspace),
+        stage.sharding.block(workspace) if stage.sharding else 1,
     )
     return Terms(stage.name, count, block, provenance.settings, provenance.inputs)
 

@@ -1,4 +1,4 @@
-"""`extract-features`: images → regions."""
+"""The work of `extract-features`."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,12 +21,11 @@ from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe
 from ..engine.context import StageContext
-from ..engine.origins import image_keys
 from ..engine.part_shares import Extracted, part_writer
-from ..engine.running import divided_stage
 from ..engine.sharding import Batches, Share
 from ..settings import FeatureSettings
-from ..trained.networks import check_extraction
+from ..trained.compatibility import check_extraction
+from . import image_keys
 from .import_features import check_imported, import_features
 
 T = TypeVar("T")
@@ -35,7 +34,7 @@ OCR_SIDE = 1500
 """A larger JPEG may be decoded at a reduced scale for OCR, down to this."""
 
 
-def _extract_share(context: StageContext, share: Share) -> Batches:
+def run_shard(context: StageContext, share: Share) -> Batches:
     dataset, settings = context.workspace.dataset(), context.settings.features
     if settings.boxes == "dataset" and not (settings.imports or any(e.boxes for e in dataset.entries)):
         raise InputError(
@@ -56,8 +55,7 @@ def _extract_share(context: StageContext, share: Share) -> Batches:
     yield {share.shard.name: vars(found)}
 
 
-@divided_stage("extract-features", _extract_share)
-def extract_features(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     entries, settings = context.workspace.dataset().entries, context.settings.features
     found = [validated(Extracted, row, context.out) for rows in shares for row in dict(rows).values()]
     left_out = _in_order(entries, [share.left_out for share in found])

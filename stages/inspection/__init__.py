@@ -21,7 +21,7 @@ from ...artifacts.checkpoints import (
 from ...artifacts.dataset import DATASET, SPLITS, read_dataset
 from ...artifacts.features import FEATURES, Features
 from ...artifacts.graphs import GRAPHS, Graphs
-from ...artifacts.identify import format_of
+from ...artifacts.identify import format_of, read_record
 from ...artifacts.scores import SCORES, read_scores
 from ...artifacts.storage import hdf5
 from ...artifacts.storage.record import Record
@@ -29,6 +29,7 @@ from ...artifacts.triples import TRIPLES, read_triples, read_triples_record
 from ...core.errors import InputError, listing
 from ...core.progress import QUIET, Progress
 from ...core.training.state import Epoch, Weights, best_epoch
+from .. import pipeline
 from ..workspace import Workspace
 from .graph_report import report_graphs
 
@@ -41,9 +42,10 @@ _SAMPLE = 1000
 
 def describe_artifact(path: Path, progress: Progress = QUIET) -> Facts:
     name = format_of(path)
-    if name not in _DESCRIBERS:
+    declared = [each.format for each in pipeline.artifacts().values() if each.format.name == name]
+    if name not in _DESCRIBERS and not declared:
         raise InputError(f"{path} is not one of capt's artifacts. Give a file such as features.h5 or xe.h5.")
-    record, facts = _DESCRIBERS[name](path)
+    record, facts = _DESCRIBERS[name](path) if name in _DESCRIBERS else (read_record(path, declared[0]), {})
     if name == GRAPHS.name:
         facts |= report_graphs(Graphs(path), progress)
     head = {"format": record.format, "version": record.version, "digest": record.digest}

@@ -13,9 +13,8 @@ from ...artifacts.run_file import read_run_file
 from ...artifacts.triples import Triples, read_triples, read_triples_record
 from ...core.errors import InputError, counted, listing
 from ...core.progress import SILENT
-from ..engine.freshness import describe
-from ..engine.origins import facet_digest
-from ..settings.configuration import Recipe
+from ..engine.stage import Input, describe
+from ..settings.configuration import NO_RECIPE
 from ..workspace import Workspace
 
 
@@ -31,7 +30,7 @@ def run_of(graphs: Path) -> Workspace:
     for folder in (graphs.parent, graphs.resolve().parent):
         if read_run_file(folder):
             return Workspace.open(run_dir=folder, progress=SILENT)
-    return Workspace.open(Recipe("the defaults", ""), graphs.parent, progress=SILENT)
+    return Workspace.open(NO_RECIPE, graphs.parent, progress=SILENT)
 
 
 def sources_of(graphs: Graphs, run: Workspace) -> Sources:
@@ -44,10 +43,12 @@ def sources_of(graphs: Graphs, run: Workspace) -> Sources:
     record = read_triples_record(path)
     if record.digest != detector.record.inputs.get("triples"):
         raise InputError(f"{path} does not hold the triples that {detector.path} learned from.")
-    for facet, digest in record.inputs.items():
-        if facet.startswith("dataset.") and digest != facet_digest(run, facet):
+    for key, digest in record.inputs.items():
+        if key.startswith("dataset.") and digest != Input("dataset", key.removeprefix("dataset.")).digest(
+            run
+        ):
             raise InputError(
-                f"In {run.path('dataset')}, {describe(facet)} are not those that {path} was parsed from."
+                f"In {run.path('dataset')}, {describe(key)} are not those that {path} was parsed from."
             )
 
     triples, features = read_triples(path), run.features()

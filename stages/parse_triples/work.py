@@ -1,4 +1,4 @@
-"""`parse-triples`: captions → triples, nouns and word tags. Test captions are never read."""
+"""The work of `parse-triples`."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -14,17 +14,16 @@ from ...core.text.tokenizer import most_frequent
 from ...core.text.triples import Parse, Parser
 from ..engine.context import StageContext
 from ..engine.edits import keep_edits
-from ..engine.origins import lexicon_of
-from ..engine.running import divided_stage
 from ..engine.selection import captioned
 from ..engine.sharding import Batches, Share
 from ..workspace import Workspace
+from . import lexicon_of
 
 _CAPTIONS_AT_ONCE = 4000
 _IMAGES_AT_ONCE = _CAPTIONS_AT_ONCE // 5
 
 
-def _parse_share(context: StageContext, share: Share) -> Batches:
+def run_shard(context: StageContext, share: Share) -> Batches:
     mine = [entry for entry in share.of(_entries(context.workspace)) if entry.name not in share.done]
     if not mine:
         return
@@ -41,8 +40,7 @@ def _entries(workspace: Workspace) -> list[Entry]:
     return list({e.name: e for e in [*captioned(workspace, "train"), *workspace.entries("val")]}.values())
 
 
-@divided_stage("parse-triples", _parse_share)
-def parse_triples(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     """The vocabularies are chosen here, over the captions of all shards."""
     settings, lexicon = context.settings.triples, lexicon_of(context.workspace)
     training = captioned(context.workspace, "train")

@@ -2,12 +2,16 @@
 
 import unicodedata
 from contextlib import suppress
+from pathlib import Path
 
 from ...artifacts.caption_formats.coco import read_boxes
+from ...artifacts.caption_formats.folders import contents_of
 from ...artifacts.dataset import Dataset, Entry, Split
+from ...artifacts.storage.files import check_sizes
+from ...artifacts.storage.record import Provenance, digest_of
 from ...core.errors import InputError, listing
 from ...core.progress import Progress
-from ..engine.origins import prepare_provenance
+from ..engine.digests import file_digests
 from ..settings.recorded import setting_differences
 from ..trained.learned import learned_before_extraction
 from ..trained.starting_point import reused_models
@@ -24,7 +28,7 @@ def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
         raise InputError(
             "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
         )
-    provenance, root, images = prepare_provenance(workspace), root_of(data), gather(data, progress)
+    provenance, root, images = sources_of(workspace), root_of(data), gather(data, progress)
     boxes = read_boxes(data.boxes, data.encoding) if data.boxes else {}
     entries = [
         Entry(
@@ -73,3 +77,24 @@ def _present_splits(workspace: Workspace) -> dict[str, Split]:
 
 def _cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
+
+
+def sources_of(workspace: Workspace) -> Provenance:
+    """The settings of [data], and the digests of the files that they name."""
+    data = workspace.settings.data
+    paths = {f"data.{key}": path for key, path in (data.sources | {"boxes": data.boxes}).items() if path}
+    if data.images and not data.captions:  # It may be what holds the captions.
+        paths["data.images"] = data.images
+    check_sizes(paths.values())
+    folders = {key: _folder_digest(workspace, path) for key, path in paths.items() if path.is_dir()}
+    settings = workspace.settings.flat("data", "captions", "images", "train", "val", "test", "boxes")
+    chosen = {key: value for key, value in settings.items() if value is not None}
+    return Provenance(chosen, file_digests(workspace, paths) | folders)
+
+
+def _folder_digest(workspace: Workspace, folder: Path) -> str:
+    """Which images a folder has, and what its files say of them."""
+    contents = contents_of(folder)
+    texts = {name: folder / name for name in (*contents.metadata, *contents.sidecars.values())}
+    check_sizes(texts.values())
+    return digest_of([contents.images, file_digests(workspace, texts)])

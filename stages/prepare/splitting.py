@@ -11,7 +11,6 @@ from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.columns import BY_FOLDER
 from ...artifacts.dataset import SPLITS, Split
 from ...artifacts.image_folder import folded, without_suffix
-from ...artifacts.storage.record import digest_of
 from ...core.errors import counted, listing
 from ...core.progress import Progress
 from ..settings import DataSettings
@@ -50,7 +49,7 @@ def assign_splits(
         spread += [key] if len(given) > 1 and data.group_by else []
         had = [past.splits.get(image.file) or by_name.get(names[image.file]) for image in group]
         learned = any(str(image.id) in past.learned for image in group)
-        usual = min(filter(None, had), key=SPLITS.index, default=drawn_split(key, data))
+        usual = min(filter(None, had), key=SPLITS.index, default=data.drawn_split(key))
         for image, own in [(image, own) for image, own in zip(group, had, strict=True) if not image.split]:
             split = max(given, key=SPLITS.index) if given else own or usual
             if learned and not given and split != "train":
@@ -59,7 +58,7 @@ def assign_splits(
             is_free = split not in listed or (given and data.group_by)
             image.split = split if is_free else None if "train" in listed else "train"
         if not (given or learned) and all(image.split == "train" for image in group):
-            spare[_lot(key, data)] = group
+            spare[data.uniform(key)] = group
     if spread:
         progress.warn(f"The splits that were given part {counted(len(spread), 'group')}: {listing(spread)}.")
     if withdrawn:
@@ -69,15 +68,6 @@ def assign_splits(
         )
     if data.held_out:
         _fill_empty({"val", "test"} - {*listed, *(image.split for image in images)}, spare, progress)
-
-
-def drawn_split(key: str, data: DataSettings) -> Split:
-    lot = _lot(key, data)
-    return "test" if lot < data.held_out else "val" if lot < 2 * data.held_out else "train"
-
-
-def _lot(key: str, data: DataSettings) -> float:
-    return int(digest_of([data.split_seed, key])[:12], 16) / 16**12
 
 
 def _short_names(files: Iterable[str]) -> dict[str, str]:

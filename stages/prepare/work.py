@@ -1,4 +1,4 @@
-"""`prepare`: a user's captions and images → `dataset.json`."""
+"""The work of `prepare`."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,6 @@ from ...artifacts.image_folder import folded, is_file, is_image_name, walk
 from ...core.errors import InputError, counted, listing
 from ..engine.context import StageContext
 from ..engine.dataset_output import save_entries
-from ..engine.running import stage
 from ..settings import DataSettings
 from ..trained.learned import keep_prints
 from .building import build_dataset
@@ -16,8 +15,7 @@ from .building import build_dataset
 _MARKUP = re.compile(r"</[a-z]+>|<br ?/?>|&(?:[a-z]{2,6}|#\d+);|\x1b")
 
 
-@stage("prepare")
-def prepare(context: StageContext) -> list[str]:
+def run(context: StageContext) -> list[str]:
     dataset = build_dataset(context.workspace, context.progress)
     present = [entry for entry in dataset.entries if is_file(f"{dataset.root}/{entry.file}")]
     _check_missing(context, dataset, present)

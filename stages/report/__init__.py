@@ -5,7 +5,7 @@ records what it was made from, and finds that it has nothing to do without impor
 """
 
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
@@ -17,11 +17,12 @@ from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Provenance, digest_of
 from ...core.errors import InputError, counted
 from ...core.progress import QUIET, Progress
-from ..engine.catalog import STAGES, wanted_provenance
-from ..engine.consistency import check_decoded_pictures, check_prepared
+from ..decode import decode
 from ..engine.context import Outcome, StageContext
 from ..engine.freshness import assess, differences
 from ..engine.plan import why_stale
+from ..prepare.dataset import check_prepared
+from ..score import score
 from ..workspace import Workspace
 
 
@@ -35,9 +36,7 @@ def report(
     check_output(path, REPORT)
     record = read_report_record(path)
     _check_decoded(workspace)
-    check_prepared(
-        workspace, lambda dataset: replace(workspace, expected_dataset=dataset).entries(workspace.selection)
-    )
+    check_prepared(workspace, lambda each: each.entries(each.selection))
     scores, trainings = _scores(workspace), _trainings(workspace)
     provenance = _provenance(workspace, scores, trainings)
     # As with a stage, the settings of a page that goes elsewhere are not the run's.
@@ -46,7 +45,7 @@ def report(
     )
     if record and not force and not differences(record.provenance, provenance):
         with remembering:
-            why = why_stale(workspace, STAGES["score"])
+            why = why_stale(workspace, score)
             return Outcome("report", path, False, [why] if why else [], state="stale" if why else "fresh")
 
     from .page import build_page
@@ -77,10 +76,10 @@ def report_path(workspace: Workspace) -> Path:
 
 def _scores(workspace: Workspace) -> Report | None:
     try:
-        check_decoded_pictures(workspace)
+        decode.output.check(workspace, score)
     except InputError:
         return None
-    return None if assess(workspace, STAGES["score"]).due else read_scores(workspace.path("scores"))[0]
+    return None if assess(workspace, score).due else read_scores(workspace.path("scores"))[0]
 
 
 def _trainings(workspace: Workspace) -> list[Training]:
@@ -106,7 +105,7 @@ def _provenance(workspace: Workspace, scores: Report | None, trainings: list[Tra
     captions = read_captions_record(workspace.path("captions"))
     root, entries = workspace.dataset().root, workspace.entries(workspace.selection)
     pictures = [entry.name for entry in entries if (root / entry.file).is_file()]
-    models = wanted_provenance(workspace, STAGES["decode"]).inputs
+    models = decode.provenance(workspace).inputs
     curves = [(title, [asdict(epoch) for epoch in history]) for title, history in trainings]
     return Provenance(
         {"capt": metadata.version("capt"), "seed": workspace.settings.seed}

@@ -9,10 +9,11 @@ from ...artifacts.scores import Report
 from ...core.errors import InputError, counted, listing
 from ...core.metrics.measure import printed_name
 from ...core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
-from ..engine.catalog import STAGES, pipeline, read_record, wanted_provenance
+from ..decode import decode
 from ..engine.consistency import check_inputs
 from ..engine.context import StageContext
-from ..engine.freshness import describe
+from ..engine.plan import used_stages
+from ..engine.stage import describe
 from ..workspace import Workspace
 from .examples import ExampleCandidate, choose, galleries, scored_candidates
 
@@ -54,9 +55,9 @@ def build_page(context: StageContext, scores: Report | None, trainings: list[Tra
 
 def _authors(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
     """The models that wrote the captions. Another model's attention would explain nothing."""
-    check_inputs(workspace, STAGES["decode"])
+    check_inputs(workspace, decode)
     then = read_captions_record(workspace.path("captions")).inputs
-    now = wanted_provenance(workspace, STAGES["decode"]).inputs
+    now = decode.provenance(workspace).inputs
     if changed := [describe(name) for name in then if then[name] != now.get(name)]:
         raise InputError(
             f"Since the captions were decoded, {listing(changed)} changed. Decode them again, or name "
@@ -124,8 +125,8 @@ def _relations(scores: Report) -> list[tuple[str, float, float]]:
 
 def _settings(workspace: Workspace, scored: bool) -> dict[str, dict[str, object]]:
     settings = {}
-    for stage in pipeline(workspace):
+    for stage in used_stages(workspace):
         with suppress(InputError):
             if scored or stage.name != "score":
-                settings[workspace.path(stage.output).name] = read_record(workspace, stage.output).settings
+                settings[stage.path(workspace).name] = stage.output.record(workspace).settings
     return {name: values for name, values in settings.items() if values}

@@ -1,4 +1,4 @@
-"""`score`: a run's captions → `scores.json`."""
+"""The work of `score`."""
 
 from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.columns import ColumnOptions
@@ -6,28 +6,26 @@ from ...artifacts.caption_formats.results import read_results
 from ...artifacts.scores import write_scores
 from ...core.errors import counted, listing
 from ...core.progress import Progress
-from ..engine.catalog import STAGES, wanted_provenance
 from ..engine.context import StageContext
 from ..engine.plan import why_stale
-from ..engine.running import stage
 from ..evaluation import Scored, report_on, scored
 from ..evaluation.pairing import ReferenceSet, paired
 from ..workspace import Workspace
+from . import score
 
 
-@stage("score")
-def score(context: StageContext) -> list[str]:
+def run(context: StageContext) -> list[str]:
     workspace, settings = context.workspace, context.settings.score
     report = report_on(scored_run(workspace, context.progress), settings)
     write_scores(context.out, report, context.provenance)
-    if why := why_stale(workspace, STAGES["score"]):
+    if why := why_stale(workspace, score):
         context.progress.warn(f"{context.out} is stale: {why}.")
     return [f"{counted(report.images, 'image')} scored"]
 
 
 def scored_run(workspace: Workspace, progress: Progress) -> Scored:
     """Kept with the workspace, so that a sweep resamples the scores without running Java again."""
-    provenance = wanted_provenance(workspace, STAGES["score"])
+    provenance = score.provenance(workspace)
     return workspace.kept(
         "scores", provenance, lambda: _score(workspace, provenance.settings["score.metrics"], progress)
     )

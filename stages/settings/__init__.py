@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
@@ -43,10 +43,13 @@ __all__ = [
     "TrainingSettings",
     "TripleSettings",
     "XeSettings",
+    "setting",
 ]
 
 
 class Settings(Section):
+    model_config = ConfigDict(extra="allow")  # for the sections that stages declare
+
     name: Annotated[str, Field(pattern=r"^[^/.][^/]*$")] | None = setting(
         None, "The run directory is runs/<name>. Unset: this file's name."
     )

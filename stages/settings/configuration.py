@@ -16,8 +16,9 @@ from pydantic.fields import FieldInfo
 
 from ...artifacts.storage.toml import parse_toml, read_toml_text
 from ...core.errors import InputError
+from .. import pipeline
 from . import Section, Settings
-from .slurm import STAGE_NAMES, Resources
+from .slurm import Resources
 
 _BUILT_IN = resources.files("capt.recipes")
 
@@ -32,6 +33,9 @@ class Recipe:
 
     def values(self) -> dict[str, Any]:
         return dict(_flatten(parse_toml(self.text, self.source)))
+
+
+NO_RECIPE = Recipe("the defaults", "")
 
 
 def recipe_names() -> list[str]:
@@ -71,10 +75,16 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         for section in sections:
             table = table.setdefault(section, {})
         table[name] = value
+    within: tuple[str, ...] = ()
     try:
+        for name, own in _stage_sections().items():
+            within, nested[name] = (name,), nested.get(name, {})
+            nested[name] = own.model_validate(nested[name])
+        within = ()
         return Settings.model_validate(nested)
     except ValidationError as error:
         first = error.errors()[0]
+        first["loc"] = (*within, *first["loc"])
         depth = 3 if ".".join(map(str, first["loc"][:3])) in _keys_by_stage() else 2
         key = ".".join(map(str, first["loc"][:depth]))
         cause = first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
@@ -127,7 +137,11 @@ def _comment(text: str | None) -> list[str]:
 
 
 def _section(name: str) -> Any:
-    return Settings.model_fields[name].annotation
+    return _stage_sections().get(name) or Settings.model_fields[name].annotation
+
+
+def _stage_sections() -> dict[str, type[Section]]:
+    return {stage.output.name: stage.Settings for stage in pipeline.stages().values() if stage.Settings}
 
 
 @cache
@@ -139,13 +153,15 @@ def setting_fields() -> dict[str, FieldInfo]:
             fields |= {f"{name}.{key}": inner for key, inner in kind.model_fields.items()}
         else:
             fields[name] = info
+    for name, section in _stage_sections().items():
+        fields |= {f"{name}.{key}": inner for key, inner in section.model_fields.items()}
     return fields
 
 
 @cache
 def _keys_by_stage() -> tuple[str, ...]:
     """Each stage may have its own value of any setting in [slurm]."""
-    return tuple(f"slurm.{stage}.{name}" for stage in STAGE_NAMES for name in Resources.model_fields)
+    return tuple(f"slurm.{stage}.{name}" for stage in pipeline.NAMES for name in Resources.model_fields)
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,6 +9,8 @@ from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
 from ...artifacts.caption_formats.columns import ColumnOptions
+from ...artifacts.dataset import Split
+from ...artifacts.storage.record import digest_of
 from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
 
 
@@ -50,6 +52,14 @@ class DataSettings(Section):
         0.1, "The share of images for validation, and again for test, where no split is given."
     )
     split_seed: Natural = setting(0, "Decides which images those are.")
+
+    def uniform(self, key: str) -> float:
+        """A number from 0 to 1 that depends only on the key and the seed."""
+        return int(digest_of([self.split_seed, key])[:12], 16) / 16**12
+
+    def drawn_split(self, key: str) -> Split:
+        uniform = self.uniform(key)
+        return "test" if uniform < self.held_out else "val" if uniform < 2 * self.held_out else "train"
 
     @property
     def sources(self) -> dict[str, Path]:

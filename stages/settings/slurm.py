@@ -10,19 +10,6 @@ from pydantic_core import PydanticCustomError
 
 from .section import ONE_OR_MORE, Section, setting
 
-STAGE_NAMES = (
-    "prepare",
-    "synthesize",
-    "extract-features",
-    "parse-triples",
-    "train-mil-detector",
-    "build-graphs",
-    "train-xe",
-    "train-scst",
-    "decode",
-    "score",
-)
-
 _OWN_OPTIONS = {
     "array": "capt makes the arrays, from slurm.shards",
     "ntasks": "capt starts the processes, from slurm.nodes and slurm.processes",

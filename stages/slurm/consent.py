@@ -11,8 +11,8 @@ from ...artifacts.checkpoints import read_state_head, state_path
 from ...artifacts.storage.record import digest_of
 from ...artifacts.submission import Frozen
 from ...core.errors import InputError
-from ..engine.catalog import Stage, read_record
 from ..engine.freshness import open_shards
+from ..engine.stage import Stage
 from ..workspace import Workspace
 
 
@@ -34,8 +34,8 @@ def _work_held(workspace: Workspace, stage: Stage) -> list[str]:
     """Fingerprints of the artifact, and of any work that has begun on the next."""
     found = []
     with suppress(InputError):
-        found.append(asdict(read_record(workspace, stage.output)))
-    if stage.kind == "training" and (head := read_state_head(state_path(workspace.path(stage.output)))):
+        found.append(asdict(stage.output.record(workspace)))
+    if stage.kind == "training" and (head := read_state_head(state_path(stage.path(workspace)))):
         found.append(asdict(head[0]))
     if shards := open_shards(workspace, stage):
         found.append(asdict(shards.terms))

@@ -16,10 +16,10 @@ from ...artifacts.submission import Frozen, Submission, Task
 from ...core.errors import CaptError, InputError, listing
 from ...core.progress import Progress
 from ...core.shard import Shard
-from ..engine.catalog import STAGES, Stage
+from .. import pipeline
 from ..engine.context import Outcome
 from ..engine.freshness import assess
-from ..engine.running import run_stage
+from ..engine.stage import Stage
 from ..settings.configuration import Recipe
 from ..sweep.plan import Sweep, SweepCell
 from ..sweep.resampling import resampled_scores
@@ -68,12 +68,12 @@ class RunningJob:
         return replace(opened, newly_set=frozenset(), forgotten=frozenset())
 
     def run(self, progress: Progress) -> Outcome:
-        stage = STAGES[self.task.stage]
+        stage = pipeline.stages()[self.task.stage]
         status = assess(self.workspace, stage)
         # On a stage that is fresh, force would start the work over. A shard may have another set in its way.
         needed = status.destroys or (status.due and self.shard is not None)
         force = needed and self._may_replace(self.workspace, stage)
-        outcome = run_stage(stage.name, self.workspace, force=force, shard=self.shard, progress=progress)
+        outcome = stage(self.workspace, force=force, shard=self.shard, progress=progress)
         if self.task.cell and stage.name == "score":
             resampled_scores(self.workspace)
         return outcome
@@ -84,7 +84,7 @@ class RunningJob:
         done = self.submission.note(self.name, None, ".shared")
         with in_turn(self.workspace.run_dir, "capt job"):
             if not done.exists():
-                worker.catch_up(self._cell, STAGES[self.task.stage])
+                worker.catch_up(self._cell, pipeline.stages()[self.task.stage])
                 done.touch()
 
     def note_stop(self) -> None:
@@ -93,7 +93,7 @@ class RunningJob:
         marks = [*(read_lines(file) if file.exists() else []), digest_of(self._work_saved())]
         write_text(file, "".join(f"{mark}\n" for mark in marks))
         if marks[-_MOST_IDLE_STOPS:] == marks[-1:] * _MOST_IDLE_STOPS:
-            stage = self.task.stage if self.task.stage in STAGES else "score"
+            stage = self.task.stage if self.task.stage in pipeline.stages() else "score"
             raise CaptError(
                 f"{self.name} was stopped {_MOST_IDLE_STOPS} times at the same place, so it is not requeued. "
                 f"Raise slurm.{stage}.time, and submit again."
@@ -101,9 +101,9 @@ class RunningJob:
 
     def _work_saved(self) -> list[str]:
         """It changes when work is saved, and not when the same is saved again."""
-        if self.task.stage not in STAGES:
+        if self.task.stage not in pipeline.stages():
             return []
-        out = self.workspace.path(STAGES[self.task.stage].output)
+        out = pipeline.stages()[self.task.stage].path(self.workspace)
         heads = map(read_state_head, sorted(out.parent.glob(f"{out.stem}*.state.h5")))
         folders = [parts_folder(out), *([shards.folder] if (shards := ShardSet.read(out)) else [])]
         files = sorted(file.name for folder in folders for file in folder.glob("[!.]*"))

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...artifacts.submission import Task
-from ..engine.catalog import Stage
-from ..engine.dependencies import stages_before
-from ..engine.freshness import StageStatus
+from ..engine.plan import stages_before
+from ..engine.stage import Stage
 from ..settings.slurm import Resources
 from ..workspace import Workspace
 from .resources import resources_of
@@ -21,19 +20,6 @@ class Planned:
     """The jobs that must succeed first."""
     follows: list[str] = field(default_factory=list)
     """Those that must end first, well or not."""
-
-
-def unsettled(workspace: Workspace, statuses: Sequence[StageStatus]) -> list[Stage]:
-    """The stages that are due, and those that will be if a lost artifact comes out differently this time."""
-    stages, lost = [], set[Stage]()
-    for status in statuses:
-        stage = status.stage
-        if status.due or (status.state != "given" and lost.intersection(stages_before(workspace, stage))):
-            stages.append(stage)
-        # What `prepare` will write is known exactly, since planning has done it in memory.
-        if status.due and not status.changes and stage.name != "prepare":
-            lost.add(stage)
-    return stages
 
 
 def jobs_of_run(workspace: Workspace, stages: Sequence[Stage]) -> list[Planned]:

@@ -8,20 +8,17 @@ from typing import Any
 from ...artifacts.submission import Frozen
 from ...artifacts.sweep_file import SweepFile
 from ...core.errors import InputError
-from ...core.progress import SILENT
 from ...core.shard import Shard
-from .. import fetch, runner
-from ..engine.catalog import Stage
-from ..engine.freshness import StageStatus, open_shards
-from ..engine.plan import plan
-from ..engine.running import refusal
+from .. import fetch
+from ..engine.freshness import open_shards
+from ..engine.plan import Plan, plan
 from ..engine.sharding import check_may_begin, set_to_enter, terms_of
-from ..prepare.building import build_dataset
+from ..engine.stage import Stage
 from ..sweep.plan import Sweep, SweepCell
 from ..sweep.running import check_nothing_is_lost, status_of
 from ..workspace import Workspace
 from .consent import consent
-from .plan import Planned, jobs_of_run, unsettled
+from .plan import Planned, jobs_of_run
 from .resources import check_gpus
 from .sweep_plan import jobs_of_sweep
 
@@ -41,8 +38,8 @@ def propose_run(
     workspace: Workspace, once: Mapping[str, Any], until: str | None = None, force: bool = False
 ) -> Proposal:
     """`once` are the settings that the workspace was opened with, and that its run will not remember."""
-    statuses, planned = plan(workspace, until)
-    stages = unsettled(workspace, statuses)
+    planned = plan(workspace, until)
+    stages = planned.unsettled()
     jobs = jobs_of_run(workspace, stages)
     frozen = Frozen(
         str(Path.cwd()),
@@ -55,16 +52,15 @@ def propose_run(
     )
 
     def guard() -> None:
+        planned.check_forced(force)
         if not force:
-            if destroying := [status for status in statuses if status.destroys]:
-                raise refusal(workspace, destroying)
             for stage, job in zip(stages, jobs, strict=True):
                 _check_shards(workspace, stage, job.task.shards)
 
     def check() -> None:
         check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads([(workspace, stages)])
-        _check_inputs(planned, statuses)
+        planned.preflight()
 
     return Proposal(workspace.run_dir.resolve(), frozen, jobs, guard, check)
 
@@ -84,7 +80,7 @@ def propose_sweep(
         name, workspace = status.cell.name, sweep.workspace(status.cell)
         if status.error:
             raise InputError(f"In the cell {name}: {status.error}")
-        needs[name] = workspace, unsettled(workspace, status.statuses)
+        needs[name] = workspace, Plan(status.statuses, workspace).unsettled()
         replaceable |= _replaceable(name, *needs[name]) if force else {}
     jobs = jobs_of_sweep(sweep, statuses, needs)
     frozen = Frozen(
@@ -107,8 +103,7 @@ def propose_sweep(
             check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
         _check_downloads(list(needs.values()))
         for status in {status.cell.row.name: status for status in due}.values():  # Seeds are alike.
-            statuses, planned = plan(sweep.workspace(status.cell), None)
-            _check_inputs(planned, statuses)
+            plan(sweep.workspace(status.cell)).preflight()
 
     return Proposal(sweep.directory.resolve(), frozen, jobs, guard, check)
 
@@ -143,11 +138,3 @@ def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:
     downloads = {each.name: each for workspace, stages in runs for each in fetch.needed(workspace, stages)}
     for download in downloads.values():
         download.find()
-
-
-def _check_inputs(planned: Workspace, statuses: list[StageStatus]) -> None:
-    if any(v.due and v.stage.name == "prepare" for v in statuses) and planned.expected_dataset is None:
-        build_dataset(planned, SILENT)  # for its error
-    for obstacle in filter(None, (status.obstacle for status in statuses)):
-        raise InputError(obstacle)
-    runner.fail_early(planned, statuses)

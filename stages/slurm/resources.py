@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
-from ..engine.catalog import Stage
+from ..engine.stage import Stage
 from ..settings.slurm import Resources, SlurmSettings, seconds_in
 
 _USUAL_WARNING = 300
-_WITHOUT_NETWORKS = ("prepare", "synthesize", "score")
 
 
 def resources_of(stage: Stage, slurm: SlurmSettings) -> Resources:
     """With `processes` and `warning` filled in."""
     own = slurm.own(stage.name).model_dump(exclude_unset=True)
     fixed: dict[str, Any] = {} if stage.kind == "training" else {"nodes": 1, "processes": 1}
-    fixed |= {} if stage.sharing else {"shards": 1}
+    fixed |= {} if stage.sharding else {"shards": 1}
     for key in fixed:
         if own.get(key) not in (1, None):
             cause = "takes no --shard" if key == "shards" else "is one process, since it does not train"
@@ -25,7 +24,7 @@ def resources_of(stage: Stage, slurm: SlurmSettings) -> Resources:
 
     common = slurm.model_dump(include=set(Resources.model_fields))
     if stage.kind != "training":
-        common["gpus"] = 0 if stage.name in _WITHOUT_NETWORKS else min(slurm.gpus, 1)
+        common["gpus"] = 0 if stage.kind == "cpu" else min(slurm.gpus, 1)
     added = {key: common[key] + own.get(key, []) for key in ("setup", "options")}
     asked = Resources(**common | own | added | fixed)
     processes = asked.processes or max(asked.gpus, 1)

@@ -1,17 +1,19 @@
 """A sweep's jobs: one for each piece of work, in the first cell that needs it. The others link its result."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from ...artifacts.storage.record import digest_of
 from ...artifacts.submission import Task
-from ..engine.catalog import STAGES, Stage
-from ..engine.dependencies import stages_before
+from .. import pipeline
 from ..engine.freshness import without_epochs
+from ..engine.plan import Plan, stages_before
+from ..engine.stage import Stage
+from ..score import score
 from ..sweep.plan import Sweep
 from ..sweep.running import CellStatus
 from ..workspace import Workspace
-from .plan import Planned, job_for, unsettled, without_implied
+from .plan import Planned, job_for, without_implied
 
 
 @dataclass(frozen=True)
@@ -41,53 +43,55 @@ def jobs_of_sweep(sweep: Sweep, statuses: Sequence[CellStatus], chosen: Containe
     jobs: dict[str, Planned] = {}
     latest: dict[str, str] = {}
 
-    def job_in(cell: _Cell, stage: Stage) -> Planned:
+    def job_in(cell: _Cell, stage: Stage, own: Mapping[Stage, str]) -> Planned:
         others = {other: jobs[work.same].name for other, work in cell.work.items() if work.same in jobs}
-        return job_for(cell.workspace, stage, cell.name, others)
+        return job_for(cell.workspace, stage, cell.name, {**others, **own})
 
-    *shared, score = STAGES.values()
+    stages = list(pipeline.stages().values())
+    shared, last = stages[: stages.index(score)], stages[stages.index(score) :]
     for stage in shared:
         for cell in sorted((c for c in due if stage in c.due), key=lambda cell: cell.work[stage].epochs):
             if (work := cell.work[stage]).same not in done and work.same not in jobs:
                 turn = [latest[work.akin]] if work.akin in latest else []
-                jobs[work.same] = replace(job_in(cell, stage), follows=turn)
+                jobs[work.same] = replace(job_in(cell, stage, {}), follows=turn)
                 latest[work.akin] = jobs[work.same].name
-    # Each cell ends with a job of its own, which links all that the cell still lacks.
-    scores = [job_in(cell, score) for cell in due]
-    table = Planned("table", Task("table"), scores[0].resources, follows=[job.name for job in scores])
-    return without_implied([*jobs.values(), *scores, table])
+    # Each cell scores in a job of its own, which links all that the cell still lacks. Later stages follow it.
+    ends = []
+    for cell in due:
+        own: dict[Stage, str] = {}
+        for stage in [stage for stage in last if stage in cell.work]:
+            job = job_in(cell, stage, own)
+            ends.append(replace(job, needs=list(dict.fromkeys([*job.needs, *own.values()]))))
+            own[stage] = job.name
+    table = Planned("table", Task("table"), ends[0].resources, follows=[job.name for job in ends])
+    return without_implied([*jobs.values(), *ends, table])
 
 
 def _cell(sweep: Sweep, status: CellStatus) -> _Cell:
     workspace = sweep.workspace(status.cell)
     work: dict[Stage, _Work] = {}
     for stage in [status.stage for status in status.statuses if status.state != "given"]:
-        provenance = stage.own_provenance(workspace)
+        provenance = stage.params(workspace)
         before = [work[earlier] for earlier in stages_before(workspace, stage) if earlier in work]
         same = [
             stage.name,
             asdict(provenance),
-            _beside_provenance(workspace, stage),
+            _unrecorded(workspace, stage),
             [each.same for each in before],
         ]
         akin = [stage.name, asdict(without_epochs(provenance)), [each.akin for each in before]]
         work[stage] = _Work(
             digest_of(same),
-            stage.name if stage.output == "dataset" else digest_of(akin),
-            provenance.settings.get(f"{stage.output}.epochs", 0),
+            stage.name if stage.output.name == "dataset" else digest_of(akin),
+            provenance.settings.get(f"{stage.output.name}.epochs", 0),
         )
-    return _Cell(status.cell.name, workspace, unsettled(workspace, status.statuses), work)
+    return _Cell(status.cell.name, workspace, Plan(status.statuses, workspace).unsettled(), work)
 
 
-def _beside_provenance(workspace: Workspace, stage: Stage) -> list[str]:
+def _unrecorded(workspace: Workspace, stage: Stage) -> list[str]:
     """What else decides the stage's artifact: the splits that it reads, and files that are not the run's."""
-    settings, facets = workspace.settings, stage.facets(workspace)
-    read = {"dataset", "features", *(facet.partition(".")[0] for facet in facets)}
-    given = [workspace.given(artifact) for artifact in sorted(read - {"model"})]
-    own: dict[str, Sequence[object]] = {
-        "prepare": [settings.data.images],
-        "synthesize": [settings.synthesize.images],
-        "extract-features": [*settings.features.splits_by_ocr, *settings.features.imports],
-        "decode": [*settings.files.model, settings.decode.ids],
-    }
-    return [str(each) for each in (*facets, *given, *own.get(stage.name, []))]
+    inputs = stage.inputs(workspace)
+    given = map(
+        workspace.given, sorted({"dataset", "features", *(each.artifact for each in inputs)} - {"model"})
+    )
+    return [str(each) for each in (*inputs, *given, *stage.unrecorded(workspace))]

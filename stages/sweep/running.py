@@ -12,13 +12,11 @@ from pathlib import Path
 from ...artifacts.storage.files import file_lock
 from ...artifacts.storage.record import Provenance, digest_of
 from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, listing
-from ...core.metrics.scorer import check_can_run
 from ...core.progress import QUIET, Progress
-from ..engine.catalog import Stage, wanted_provenance
-from ..engine.dependencies import stages_before
 from ..engine.freshness import StageStatus, assess
-from ..engine.running import refusal, run_stage
-from ..runner import status
+from ..engine.plan import plan, refusal, stages_before
+from ..engine.stage import Stage
+from ..score import score
 from ..workspace import Workspace
 from .plan import Sweep, SweepCell
 from .resampling import resampled_scores
@@ -46,14 +44,14 @@ class CellStatus:
 
 def status_of(sweep: Sweep, cell: SweepCell) -> CellStatus:
     try:
-        return CellStatus(cell, _verdicts(sweep.workspace(cell)))
+        return CellStatus(cell, _statuses(sweep.workspace(cell)))
     except InputError as error:
         return CellStatus(cell, error=_without_locals(error))
 
 
-def _verdicts(workspace: Workspace) -> list[StageStatus]:
-    statuses = status(workspace)
-    if statuses[-1].stage.name != "score":
+def _statuses(workspace: Workspace) -> list[StageStatus]:
+    statuses = plan(workspace).statuses
+    if score.skipped(workspace):
         raise InputError(
             f"The {workspace.selection} images have no captions, and a sweep scores its rows against them. "
             "Choose others with --split."
@@ -74,8 +72,7 @@ def run_cells(
     if not force:
         check_nothing_is_lost(sweep, due)
     if due:
-        score = sweep.settings(due[0].cell.row).score
-        check_can_run(score.metrics, score.engine, score.corenlp_dir)
+        score.preflight(sweep.workspace(due[0].cell))
     worker = Worker(sweep, source_runs, lambda workspace, stage: force, progress)
     for number, status in enumerate(due, 1):
         cell = status.cell
@@ -134,7 +131,7 @@ class Worker:
 
     def run(self, cell: SweepCell) -> None:
         workspace = self.sweep.workspace(cell)
-        for stage in [status.stage for status in _verdicts(workspace) if status.state != "given"]:
+        for stage in [status.stage for status in _statuses(workspace) if status.state != "given"]:
             if self._is_due(workspace, stage):
                 self._make(workspace, stage)
         resampled_scores(workspace)
@@ -142,12 +139,12 @@ class Worker:
     def catch_up(self, cell: SweepCell, stage: Stage) -> None:
         """All that comes before a stage, and what others have of the stage itself, which is not run."""
         workspace = self.sweep.workspace(cell)
-        own = [status.stage for status in _verdicts(workspace) if status.state != "given"]
+        own = [status.stage for status in _statuses(workspace) if status.state != "given"]
         for earlier in stages_before(workspace, stage):
             if earlier in own and self._is_due(workspace, earlier):
                 self._make(workspace, earlier)
         if self._is_due(workspace, stage):
-            self._reuse(workspace, stage, wanted_provenance(workspace, stage))
+            self._reuse(workspace, stage, stage.provenance(workspace))
 
     def _is_due(self, workspace: Workspace, stage: Stage) -> bool:
         status = assess(workspace, stage)
@@ -158,7 +155,7 @@ class Worker:
     def _reuse(self, workspace: Workspace, stage: Stage, wanted: Provenance) -> StageStatus:
         """→ the stage's state afterwards"""
         source_runs = [run for folder in [self.sweep.directory, *self.source_runs] for run in runs_in(folder)]
-        with file_lock(workspace.path(stage.output), "capt sweep"):
+        with file_lock(stage.path(workspace), "capt sweep"):
             givers = reuse(workspace, stage, wanted, source_runs)
         status = assess(workspace, stage)
         if givers:
@@ -167,7 +164,7 @@ class Worker:
         return status
 
     def _make(self, workspace: Workspace, stage: Stage) -> None:
-        wanted = wanted_provenance(workspace, stage)
+        wanted = stage.provenance(workspace)
         work = _name_of_work(stage, wanted)
         force = self.may_replace(workspace, stage)
         with self._turn(work):
@@ -176,7 +173,7 @@ class Worker:
                 raise CaptError(f"It needs the {stage.name} that failed in {self.failed[work]}. Mend that.")
             try:
                 # Where nothing is left to do, this only has the directory remember its settings.
-                outcome = run_stage(stage.name, workspace, force=force and due, progress=self.progress)
+                outcome = stage(workspace, force=force and due, progress=self.progress)
             except Exception:
                 if stage.kind == "training":
                     self.failed[work] = workspace.run_dir

@@ -15,9 +15,9 @@ from ...artifacts.storage.record import Provenance
 from ...artifacts.training_log import log_path
 from ...core.errors import InputError
 from ...core.progress import QUIET
-from ..engine.catalog import FORMATS, Stage, read_record
 from ..engine.edits import keep_edits
 from ..engine.freshness import continues
+from ..engine.stage import Stage
 from ..workspace import Workspace
 from .cell_workspace import shared_dataset
 
@@ -33,18 +33,18 @@ def reuse(workspace: Workspace, stage: Stage, wanted: Provenance, source_runs: S
     """Links the stage's artifact, or as much of its work as there is. Returns the runs that gave any."""
     if None in wanted.inputs.values():
         return []
-    path = workspace.path(stage.output)
-    check_output(path, FORMATS[stage.output])
+    path = stage.path(workspace)
+    check_output(path, stage.output.format)
     others = [
         source_run / path.name
         for source_run in source_runs
         if source_run.resolve() != workspace.run_dir.resolve()
     ]
-    if stage.output in ("features", "graphs"):
+    if any(each.per_image for each in stage.inputs(workspace)):
         givers = _reuse_parts(path, stage, wanted, others)
     elif stage.name == "prepare":  # It is quick to run, but a run keeps its split, and cells must have one.
         givers = [] if path.exists() else _reuse_split(path, wanted, others)
-    elif stage.output == "dataset":
+    elif stage.output.name == "dataset":
         givers = _reuse_dataset(workspace, wanted, others)
     elif stage.kind == "training":
         givers = _reuse_training(workspace, stage, wanted, others)
@@ -67,7 +67,7 @@ def _distinct(files: Sequence[Path]) -> Iterator[Path]:
 def _made_from(workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> Path | None:
     for other in _distinct(others):
         with suppress(InputError):
-            if read_record(workspace.writing(stage.output, other), stage.output).provenance == wanted:
+            if stage.output.record(workspace.writing(stage.output.name, other)).provenance == wanted:
                 return other
     return None
 
@@ -75,7 +75,7 @@ def _made_from(workspace: Workspace, stage: Stage, wanted: Provenance, others: S
 def _reuse_file(workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     if (other := _made_from(workspace, stage, wanted, others)) is None:
         return []
-    path = workspace.path(stage.output)
+    path = stage.path(workspace)
     for companion in (record_path, resampled_path):
         if companion(other).exists():
             link(companion(other), companion(path))
@@ -87,7 +87,7 @@ def _reuse_training(
     workspace: Workspace, stage: Stage, wanted: Provenance, others: Sequence[Path]
 ) -> list[Path]:
     """The finished model, or else the state that has come furthest towards it, as one of fewer epochs has."""
-    path, epochs = workspace.path(stage.output), wanted.settings[f"{stage.output}.epochs"]
+    path, epochs = stage.path(workspace), wanted.settings[f"{stage.output.name}.epochs"]
 
     def progress(model: Path) -> int:
         head = read_state_head(state_path(model)) if continues(state_path(model), wanted, epochs) else None
@@ -112,7 +112,7 @@ def _reuse_training(
 
 def _reuse_parts(index: Path, stage: Stage, wanted: Provenance, others: Sequence[Path]) -> list[Path]:
     """The stage then makes the images that no part has, and writes the cell's own index."""
-    givers = link_parts(others, index, FORMATS[stage.output], wanted)
+    givers = link_parts(others, index, stage.output.format, wanted)
     hashes = parts_folder(index) / "images.json"
     for known in [parts_folder(giver) / hashes.name for giver in givers]:
         if known.exists() and not hashes.exists():

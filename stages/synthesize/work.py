@@ -1,4 +1,4 @@
-"""`synthesize`: generated images and their `dataset.json`."""
+"""The work of `synthesize`."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,6 @@ from ...core.processes import in_processes, usable_cores
 from ...core.vision.scenes import make_scene
 from ..engine.context import StageContext
 from ..engine.dataset_output import save_entries
-from ..engine.running import divided_stage
 from ..engine.sharding import Batches, Share
 from ..settings import SynthesizeSettings
 
@@ -36,7 +35,7 @@ class _Slot(NamedTuple):
     """Within its split."""
 
 
-def _draw_share(context: StageContext, share: Share) -> Batches:
+def run_shard(context: StageContext, share: Share) -> Batches:
     """A row's name is its image's number."""
     settings, root = context.settings.synthesize, _root(context)
     if settings.kind is None:
@@ -65,8 +64,7 @@ def _draw_share(context: StageContext, share: Share) -> Batches:
             yield {} if str(slot.number) in damaged else {str(slot.number): as_fields(entry)}
 
 
-@divided_stage("synthesize", _draw_share)
-def synthesize(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
+def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     root = _root(context)
 
     def entries() -> Iterator[Entry]:

@@ -1,1 +1,46 @@
-"""The stage."""
+"""`train-mil-detector`: regions and triples → the relationship detector."""
+
+from ...artifacts.checkpoints import DETECTOR
+from ...artifacts.storage.record import Provenance, Record
+from ..engine.stage import Artifact, Input, Stage
+from ..settings.flags import INIT_FROM
+from ..trained.compatibility import check_source, check_start
+from ..trained.starting_point import starting_digest
+from ..training import GIVEN_MODEL, TrainingStage, learned_from, training_flags
+from ..workspace import Workspace
+
+
+class _Detector(Artifact):
+    def record(self, workspace: Workspace) -> Record:
+        return workspace.detector().record
+
+    def check(self, workspace: Workspace, reader: Stage) -> None:
+        check_source(workspace, workspace.path(self.name), workspace.detector().card.source)
+
+
+class TrainMilDetector(TrainingStage):
+    """Learn the predicates of region pairs from captions alone."""
+
+    output = _Detector("mil", DETECTOR, "detector")
+    memory_setting = "mil.micro_batch_size (unset, it is mil.batch_size)"
+    flags = (*training_flags("mil"), INIT_FROM)
+
+    def inputs(self, workspace: Workspace) -> list[Input]:
+        return [*learned_from(workspace, "features"), Input("triples")]
+
+    def params(self, workspace: Workspace) -> Provenance:
+        return Provenance(self.schedule(workspace), starting_digest(workspace, "mil"))
+
+    def unused(self, workspace: Workspace) -> str | None:
+        settings = workspace.settings
+        if settings.files.model:
+            return GIVEN_MODEL
+        if not settings.model.graph:
+            return "the model reads no graph"
+        return "the graphs are given" if settings.files.graphs else None
+
+    def check(self, workspace: Workspace) -> None:
+        check_start(workspace, features=True)
+
+
+train_mil_detector = TrainMilDetector()

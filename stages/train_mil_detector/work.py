@@ -1,4 +1,4 @@
-"""`train-mil-detector`: regions and triples → the relationship detector."""
+"""The work of `train-mil-detector`."""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,6 @@ from ...core.training.process_group import ProcessGroup
 from ...core.training.state import Epoch
 from ...core.vision.regions import NO_CLASS, Regions
 from ..engine.context import StageContext
-from ..engine.running import stage
 from ..engine.selection import trainable
 from ..trained.starting_point import keep_starting_point, starting_point
 from ..training.distributed import on_all_ranks
@@ -36,8 +35,7 @@ from ..training.fit import fit, save_model, summary_of
 T = TypeVar("T")
 
 
-@stage("train-mil-detector")
-def train_mil_detector(context: StageContext) -> list[str]:
+def run(context: StageContext) -> list[str]:
     keep_starting_point(context)
     return on_all_ranks(_train, context)
 

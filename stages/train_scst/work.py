@@ -1,4 +1,4 @@
-"""`train-scst`: the cross-entropy model, tuned on a reward by self-critical training."""
+"""The work of `train-scst`."""
 
 from dataclasses import replace
 
@@ -12,15 +12,13 @@ from ...core.training.loop import Objective
 from ...core.training.process_group import ProcessGroup
 from ...core.training.rewards import FactReward, Mix, Reward
 from ..engine.context import StageContext
-from ..engine.running import stage
 from ..engine.selection import charts_of, trainable
 from ..trained.captioning import BatchLoader, load_captioner, validator
 from ..training.distributed import on_all_ranks
 from ..training.fit import fit, save_model, summary_of
 
 
-@stage("train-scst")
-def train_scst(context: StageContext) -> list[str]:
+def run(context: StageContext) -> list[str]:
     return on_all_ranks(_train, context)
 
 

@@ -1,4 +1,4 @@
-"""`train-xe`: a captioner, by cross-entropy."""
+"""The work of `train-xe`."""
 
 from dataclasses import replace
 
@@ -16,7 +16,6 @@ from ...core.training.captioning import CrossEntropy, PerImage
 from ...core.training.process_group import ProcessGroup
 from ...core.training.sizing import LIMIT, max_length_for, min_count_for
 from ..engine.context import StageContext
-from ..engine.running import stage
 from ..engine.selection import trainable
 from ..trained.captioning import BatchLoader, build_captioner, validator
 from ..trained.starting_point import Start, keep_starting_point, starting_point
@@ -28,8 +27,7 @@ _SAMPLE = 256
 """The charts from which the features' mean and spread are taken."""
 
 
-@stage("train-xe")
-def train_xe(context: StageContext) -> list[str]:
+def run(context: StageContext) -> list[str]:
     keep_starting_point(context)
     return on_all_ranks(_train, context)
 

@@ -4,10 +4,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint, DetectorMetadata, open_detector
+from ...artifacts.checkpoints import (
+    CaptionerMetadata,
+    Checkpoint,
+    DetectorMetadata,
+    open_captioner,
+    open_detector,
+)
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.features import FEATURES
 from ...artifacts.graphs import GRAPHS
@@ -18,7 +24,11 @@ from ...artifacts.storage.guard import previous
 from ...core.errors import InputError
 from ...core.models.configs import ChartConfig
 from ...core.training.state import best_epoch
-from ..settings.configuration import Recipe, find_recipe, setting_fields
+from ..settings import Settings
+from ..settings.configuration import Recipe, find_recipe, resolve, setting_fields
+
+if TYPE_CHECKING:
+    from ..workspace import Workspace
 
 Values = dict[str, Any]
 
@@ -50,6 +60,50 @@ def shape_settings(card: CaptionerMetadata) -> Values:
     values = asdict(card.shape) | {"graph": card.shape.graph, "tags": card.shape.tags}
     values["family"] = "charts" if charts else "photographs"
     return _settings({f"model.{name}": value for name, value in values.items() if name != "dropout"})
+
+
+def inherited_settings(workspace: "Workspace", chosen: Values) -> Settings:
+    """Those of the model that is reused rank above the recipe's, and below those `chosen`."""
+    files, named = workspace.settings.files, workspace.settings.files.init_from
+    if named and "files.init_from" in workspace.newly_set:
+        if files.model:
+            raise InputError(
+                "--model skips training, and --init-from asks for it. Give only one, "
+                "or --unset files.model if the run remembers it."
+            )
+        if named.resolve() == previous(workspace.path("init")).resolve():
+            raise InputError(f"{named} is where the run will put its present start. Copy it elsewhere first.")
+        workspace.load(
+            workspace.models_at(named)[0], open_captioner
+        )  # A slip must not pass for a vanished file.
+    if not (sources := files.model[:1] or ([named, workspace.path("init")] if named else [])):
+        return workspace.settings
+    for source in sources:
+        with suppress(InputError):
+            model = workspace.load(workspace.models_at(source)[0], open_captioner)
+            break
+    else:
+        in_use = settings_in_use(
+            workspace.path("features"), workspace.path("graphs"), workspace.path("captions")
+        )
+        return resolve(workspace.recipe, in_use | chosen)
+    defaults = default_settings(model, has_labels=not workspace.settings.data.sources)
+    binding = binding_settings(model, tuning=not files.model)
+    inherited = {key: defaults[key] for key in defaults.keys() - workspace.recipe.values().keys()} | binding
+    if files.model and not model.exported:
+        inherited |= _search_of(workspace, source if source.is_dir() else source.parent)
+    return resolve(workspace.recipe, inherited | chosen)
+
+
+def _search_of(workspace: "Workspace", run_dir: Path) -> dict[str, Any]:
+    """How another run decodes with its model: what it was told, and its recipe's where ours is silent."""
+    if run_dir.resolve() == workspace.run_dir.resolve() or not (run := read_run_file(run_dir)):
+        return {}
+    other = resolve(Recipe(run.recipe, run.recipe_text, run.defaults), run.overrides)
+    search = other.flat("decode", "split", "ids", "batch_size")
+    return {
+        key: search[key] for key in search if key in run.overrides or key not in workspace.recipe.values()
+    }
 
 
 def binding_settings(model: Checkpoint[CaptionerMetadata], tuning: bool) -> Values:

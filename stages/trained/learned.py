@@ -17,8 +17,7 @@ from ...artifacts.storage.files import read_json, write_json
 from ...artifacts.storage.hashes import hash_files
 from ...artifacts.storage.record import digest_of, validated
 from ...core.errors import InputError
-from ..engine.origins import image_digests
-from ..prepare.splitting import drawn_split
+from ..engine.digests import image_digests
 from ..workspace import Workspace
 from .inheritance import imported
 
@@ -75,7 +74,7 @@ def _learned(
         return None if card.learned_more and not found else found
     # Version 1 drew splits by id, so the very table that it was trained on still tells.
     data = workspace.settings.data
-    by_id = [replace(e, split=drawn_split(folded(without_suffix(e.name)), data)) for e in dataset]
+    by_id = [replace(e, split=data.drawn_split(folded(without_suffix(e.name)))) for e in dataset]
     trained = _trained_on(model, dataset) or _trained_on(model, by_id)
     return {entry.name for entry in trained} & digests.keys() if trained else None
 

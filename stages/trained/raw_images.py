@@ -13,11 +13,11 @@ from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ...core.vision.probe import probe
 from ...core.vision.regions import Regions
 from ..caption_io.image_files import GivenBoxes
-from ..engine.origins import features_provenance
+from ..extract_features import extract_features
 from ..extract_features.work import build_extractor, label_reader
 from ..workspace import Workspace
+from .compatibility import check_settings, check_takes_images, check_weights
 from .inheritance import probes_of
-from .networks import check_settings, check_takes_images, check_weights
 
 
 class Decoded(NamedTuple):
@@ -37,7 +37,7 @@ class ImageProcessor:
     def of(
         cls, workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]], hardware: Hardware
     ) -> "ImageProcessor":
-        provenance, shapes = features_provenance(workspace), [model.card.shape for model in models]
+        provenance, shapes = extract_features.params(workspace), [model.card.shape for model in models]
         for model, shape in zip(models, shapes, strict=True):
             check_takes_images(model)
             check_settings(model, provenance.settings | provenance.inputs)

@@ -18,7 +18,7 @@ from ...artifacts.checkpoints import (
 )
 from ...core.errors import InputError
 from ..engine.context import StageContext
-from ..engine.origins import facet_digest
+from ..engine.stage import Input
 from ..workspace import Workspace
 from .inheritance import detector_of, probes_of
 from .learned import with_prints
@@ -62,8 +62,12 @@ def _is_own_result(workspace: Workspace, named: Path, kept: Checkpoint[Captioner
     if read.get(STARTING_MODEL) != kept.record.digest:
         return False
     with suppress(InputError):
-        data = [facet for facet in read if facet.startswith(("dataset.", "features."))]
-        return all(read[facet] == facet_digest(workspace, facet) for facet in data)
+        data = [
+            Input(key.partition(".")[0], key.partition(".")[2])
+            for key in read
+            if key.startswith(("dataset.", "features."))
+        ]
+        return all(read[each.key] == each.digest(workspace) for each in data)
     return True
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 from capt.artifacts.storage.record import REVISION
 from capt.cli.main import main
-from capt.stages.engine import revisions
-from capt.stages.engine.revisions import Revision
+from capt.stages.engine.stage import Revision
+from capt.stages.pipeline import stages
 from capt.stages.workspace import Workspace
 
 RELEASED = Path(__file__).with_name("7a2f90c")
@@ -159,8 +159,8 @@ def test_the_worse_of_a_released_runs_two_models_is_not_used(capt):
 
 
 def test_a_fix_is_named_and_retrains_nothing_unasked(capt, monkeypatch):
-    fixes = [Revision(2, stage, "it is mended", lambda _: True) for stage in ("parse-triples", "score")]
-    monkeypatch.setattr(revisions, "REVISIONS", fixes)
+    for stage in ("parse-triples", "score"):
+        monkeypatch.setattr(type(stages()[stage]), "revisions", [Revision(2, "it is mended", lambda _: True)])
     found = states(capt, "photographs")
     assert [found[stage] for stage in ("parse-triples", "train-xe", "score")] == [
         "outdated",
@@ -175,13 +175,13 @@ def test_a_fix_is_named_and_retrains_nothing_unasked(capt, monkeypatch):
 
 
 def test_records_hold_the_latest_revision():
-    assert max(revision.number for revision in revisions.REVISIONS) == REVISION
+    assert max(revision.number for stage in stages().values() for revision in stage.revisions) == REVISION
 
 
 def test_released_scores_of_another_script_and_features_of_a_dark_scan_are_not_fresh(capt):
     capt("table", "score --run-dir runs/grid")
     workspace = Workspace.open(run_dir="runs/grid")
-    touches = {revision.stage: revision.touches for revision in revisions.REVISIONS}
+    touches = {name: revision.touches for name, stage in stages().items() for revision in stage.revisions}
     assert not any(touches[stage](workspace) for stage in ("extract-features", "parse-triples", "score"))
     Image.fromarray(np.full((8, 8), 4000, np.uint16)).save("pictures/scene-000000.png")
     for entry in workspace.dataset().entries:

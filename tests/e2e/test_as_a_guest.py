@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from capt.core.errors import InputError
 from capt.core.vision.encoders import load_encoder
-from capt.stages.train_xe.work import train_xe
+from capt.stages.train_xe import train_xe
 from capt.stages.workspace import Workspace
 
 ALLOCATES = """

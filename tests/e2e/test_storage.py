@@ -22,7 +22,8 @@ from capt.artifacts.storage.record import Format, Provenance
 from capt.artifacts.training_log import LinesWriter, read_rows
 from capt.core.errors import CaptError
 from capt.core.training.captioning import CrossEntropy
-from capt.stages.engine.running import run_stage
+from capt.stages.extract_features import extract_features
+from capt.stages.parse_triples import parse_triples
 from capt.stages.runner import run
 from capt.stages.workspace import Workspace
 
@@ -238,11 +239,11 @@ def test_an_extraction_ousted_after_its_index_removes_no_part(trained, monkeypat
 
     monkeypatch.setattr(parts.hdf5, "write", write_and_stand_still)
     with pytest.raises(LockLost):
-        run_stage("extract-features", Workspace.open(), force=True)
+        extract_features(Workspace.open(), force=True)
     assert theirs.exists()
 
 
 def test_a_stage_that_waited_for_the_lock_does_not_redo_the_holders_work(new, before_each):
     run(Workspace.open(), until="prepare")
-    before_each(Lease, "take", lambda call: call == 1 and run_stage("parse-triples", Workspace.open()))
-    assert not run_stage("parse-triples", Workspace.open()).ran
+    before_each(Lease, "take", lambda call: call == 1 and parse_triples(Workspace.open()))
+    assert not parse_triples(Workspace.open()).ran

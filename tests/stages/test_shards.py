@@ -25,8 +25,9 @@ from capt.core.shard import Shard
 from capt.core.text.patterns import PatternParser
 from capt.core.vision.extractor import RegionExtractor
 from capt.stages.caption_io.caption_file import row_file
-from capt.stages.engine.running import run_stage
-from capt.stages.extract_features import work as extract_features
+from capt.stages.extract_features import extract_features
+from capt.stages.extract_features import work as extraction
+from capt.stages.parse_triples import parse_triples
 from capt.stages.workspace import Workspace
 
 OUTPUTS = {
@@ -201,9 +202,9 @@ def test_images_left_out_are_counted_over_the_whole_set(new):
 def test_a_shard_with_other_weights_is_refused_before_any_part_is_there(new, monkeypatch, before_each):
     new.capt("prepare")
     on_call(before_each, RegionExtractor, "__call__", 1, terminate)
-    monkeypatch.setattr(extract_features, "probe", lambda _: {"encoder": [1.0]})
+    monkeypatch.setattr(extraction, "probe", lambda _: {"encoder": [1.0]})
     new.capt("extract-features --shard 0/2", code=75)
-    monkeypatch.setattr(extract_features, "probe", lambda _: {"encoder": [2.0]})
+    monkeypatch.setattr(extraction, "probe", lambda _: {"encoder": [2.0]})
     assert "other pretrained weights" in new.capt("extract-features --shard 1/2", code=2).err
 
 
@@ -223,7 +224,7 @@ def test_shards_that_finish_together_join_once_and_keep_each_others_notes(new, m
 
     def work(index):
         workspace = Workspace.open(overrides={keys[index]: 7})
-        return run_stage("extract-features", workspace, shard=Shard(index, count))
+        return extract_features(workspace, shard=Shard(index, count))
 
     keys = ["xe.epochs", "mil.epochs", "scst.epochs", "decode.beam"]
     monkeypatch.setattr(ShardSet, "save", save_and_wait)
@@ -242,7 +243,7 @@ def test_nothing_takes_over_from_a_running_shard(new, before_each):
     def intrude():
         for shard in (None, Shard(0, 2), Shard(0, 3)):
             with pytest.raises((Busy, InputError)) as refusal:
-                run_stage("parse-triples", Workspace.open(), shard=shard, force=True)
+                parse_triples(Workspace.open(), shard=shard, force=True)
             refusals.append(str(refusal.value))
 
     on_call(before_each, PatternParser, "parse", 1, intrude)
@@ -255,7 +256,7 @@ def test_one_shards_failure_does_not_undo_the_settings_of_those_that_run(new, be
 
     def parse(call):
         if call == 1:
-            assert not run_stage("parse-triples", Workspace.open(), shard=Shard(1, 2)).whole
+            assert not parse_triples(Workspace.open(), shard=Shard(1, 2)).whole
             raise InputError("A fault on one node.")
 
     before_each(PatternParser, "parse", parse)
@@ -350,7 +351,7 @@ def test_extraction_holds_no_captions(new):
 
     tracemalloc.start()
     try:
-        run_stage("extract-features", Workspace.open(), progress=Watching())
+        extract_features(Workspace.open(), progress=Watching())
     finally:
         tracemalloc.stop()
     assert held[0] < 30 * 50_000 / 2

@@ -13,8 +13,8 @@ import pytest
 from capt.cli.main import main
 from capt.core.errors import StoppedEarly
 from capt.core.training import loop
-from capt.stages.engine.catalog import STAGES
-from capt.stages.settings.slurm import STAGE_NAMES, seconds_in
+from capt.stages.pipeline import NAMES
+from capt.stages.settings.slurm import seconds_in
 from capt.stages.slurm.script import quoted
 from capt.stages.train_mil_detector import work as train_mil_detector
 
@@ -100,10 +100,6 @@ def run_jobs(project, folder):
                 project.capt(f"job {folder} {job['name']} {step} {flag}")
 
 
-def test_every_stage_can_have_a_table():
-    assert list(STAGE_NAMES) == list(STAGES)
-
-
 def test_time_limits_are_read_as_sbatch_reads_them():
     forms = {"90": 5400, "2:30": 150, "1:00:05": 3605, "2-3": 183600, "1-0:30": 88200, "1-0:0:1": 86401}
     assert {form: seconds_in(form) for form in forms} == forms
@@ -116,7 +112,7 @@ def test_a_dry_run_needs_no_slurm_and_gives_each_stage_what_it_can_use(new, monk
         '[slurm.train-scst]\nlauncher = "torchrun"\ntime = "1-0"\noptions = ["--exclusive"]\n'
     )
     stages = names(new.capt("submit --dry-run"))
-    assert stages == [name for name in STAGES if name != "synthesize"]
+    assert stages == [name for name in NAMES if name != "synthesize"]
     asked = {name: directives(new.run / f"slurm/dry-run/{name}.sbatch") for name in stages}
     keys = ["--array", "--gres", "--nodes", "--ntasks-per-node", "--cpus-per-task", "--signal", "--exclusive"]
     assert {

@@ -145,7 +145,7 @@ def _write(decoder, choose, max_length):
 
 
 def reinforce_loss(decoder_with, uniforms, reward, max_length):
-    """Against the greedy caption. `decoder_with` takes the copies. `uniforms` are (images, samples, steps)."""
+    """Against the greedy caption. `decoder_with` takes the copies. `uniforms`: (images, samples, steps)."""
     images, samples, _ = uniforms.shape
 
     def draw(log_chances, step):

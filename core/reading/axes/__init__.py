@@ -8,4 +8,4 @@ from .categories import Categories, axis_labels, read_categories
 from .rows import AxisLabel, Side
 from .scale import Scale, read_scale
 
-__all__ = ["Categories", "AxisLabel", "Scale", "Side", "axis_labels", "read_categories", "read_scale"]
+__all__ = ["AxisLabel", "Categories", "Scale", "Side", "axis_labels", "read_categories", "read_scale"]

@@ -19,7 +19,7 @@ from capt.core.charts.synthesis.varied.notation import Notation
 from capt.core.charts.synthesis.varied.page import draw_page
 from capt.core.charts.synthesis.varied.sheet import Crowded, Sheet
 from capt.core.charts.synthesis.varied.theme import choose_theme
-from capt.stages.synthesize.work import synthesize
+from capt.stages.synthesize import synthesize
 from capt.stages.workspace import Workspace
 
 FONT = Font("DejaVuSans", 12)

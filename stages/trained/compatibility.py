@@ -1,6 +1,7 @@
-"""A pretrained network's name does not tell its weights. These checks see that they are the same too."""
+"""Whether a model fits the features, the graphs and the pretrained networks at hand."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
@@ -9,9 +10,11 @@ from ...artifacts.networks import Probes, read_probes, same_networks, write_prob
 from ...artifacts.storage.parts import begun
 from ...core.errors import InputError, listing
 from ..engine.context import StageContext
+from ..settings.configuration import as_values
 from ..settings.recorded import setting_differences
-from .inheritance import WEIGHTS_FILE, imported, probes_of
-from .starting_point import reused_models
+from ..workspace import Workspace
+from .inheritance import WEIGHTS_FILE, imported, probes_of, shape_settings
+from .starting_point import reused_models, starting_point
 
 NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
@@ -80,3 +83,49 @@ def check_extraction(context: StageContext, found: Probes) -> None:
 def _names(source: Mapping[str, Any]) -> str:
     names = [source[key] for key in NAMES if source.get(key, "detector") != "detector"]
     return " and ".join(names + ["Faster R-CNN"] * (source["features.boxes"] == "faster-rcnn"))
+
+
+def check_start(workspace: Workspace, features: bool = False) -> None:
+    """Whether the model that is to be fine-tuned fits the settings, and perhaps the features."""
+    if workspace.settings.files.model or not (start := starting_point(workspace)):
+        return
+    needed = shape_settings(start.captioner.card)
+    needed |= {"mil.width": start.detector.card.shape.width} if start.detector else {}
+    settings = as_values(workspace.settings)
+    if changed := setting_differences(needed, {key: settings[key] for key in needed}):
+        raise InputError(
+            f"Fine-tuning keeps the shape of {start.captioner.path}, but {listing(changed, 3)}. "
+            "Leave that setting to the model; --unset forgets one that the run remembers."
+        )
+    if features:
+        check_source(workspace, start.captioner.path, start.captioner.card.source)
+
+
+def check_source(workspace: Workspace, model: Path, source: dict[str, Any]) -> None:
+    held = workspace.features().source
+    if source != held and _only_renamed(workspace, source):
+        return
+    if changed := setting_differences(source, held):
+        raise InputError(
+            f"{model} was trained on another kind of features than {workspace.path('features')} holds: "
+            f"{listing(changed, 3)}. Run `capt extract-features` with the model's settings, or train again."
+        )
+
+
+def _only_renamed(workspace: Workspace, source: dict[str, Any]) -> bool:
+    """Whether the features come from the networks in `source`, under other names."""
+    held = workspace.features().source
+    found = read_probes(workspace.path("features"), held)
+    return held == source | {key: held[key] for key in NAMES if key in held} and any(
+        found and model.card.source == source and same_networks(probes_of(model), found)
+        for model in reused_models(workspace)
+    )
+
+
+def check_captioner(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> None:
+    check_source(workspace, model.path, model.card.source)
+    if model.card.shape.graph and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
+        raise InputError(
+            f"{model.path} was trained on another detector's graphs than {workspace.path('graphs')} holds. "
+            "Run `capt build-graphs --mil FILE` with the model's own detector, or `capt train-xe --force`."
+        )
