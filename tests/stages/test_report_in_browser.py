@@ -157,7 +157,9 @@ def test_markup_in_a_caption_a_file_name_an_id_or_a_class_stays_text(new, visit,
 
     # No model can write markup as one word, but a page without its model shows the caption as it is.
     monkeypatch.setattr("capt.stages.decode.work._captions_by_batch", lambda *_: [[HOSTILE] * 3])
-    new.capt("decode --model runs/tiny/xe.h5 --force")
+    new.capt("decode --force")
+    for model in ("xe.h5", "scst.h5"):
+        (new.run / model).unlink()
     new.capt("report")
     other = visit(bypass_csp=True)
     assert other.locator(".caption").first.text_content().strip() == HOSTILE

@@ -376,7 +376,7 @@ def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
 
 KILLED_IN_ITS_SECOND_PART = """
 import os, pathlib, re, signal, sys
-from capt.artifacts import parts
+from capt.artifacts.storage import parts
 from capt.cli.main import main
 parts._PART_BYTES, fsync, written = 0, os.fsync, []
 def sync(descriptor):
@@ -405,8 +405,9 @@ def test_a_killed_shard_goes_on_from_its_last_part(new):
 
 @pytest.mark.slow
 def test_processes_that_start_together_in_a_new_directory_make_one_dataset(new):
-    new.capt("synthesize scenes --count 40 --out whole")
-    command = [sys.executable, "-m", "capt.cli", "synthesize", "scenes", "--count", "40", "--run-dir", "b"]
+    drawing = "synthesize -c demo --count 40"
+    new.capt(f"{drawing} --out whole")
+    command = [sys.executable, "-m", "capt.cli", *drawing.split(), "--run-dir", "b"]
     shards = [subprocess.Popen([*command, "--shard", f"{index}/4"]) for index in range(4)]
     assert [shard.wait() for shard in shards] == [0] * 4
     assert contents("whole").items() < contents("b").items() and not litter("b")
