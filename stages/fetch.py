@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
 from .engine.plan import used_stages
 from .engine.stage import Stage
-from .settings import FeatureSettings, ScoreSettings, TripleSettings
+from .settings import ScoreSettings, TripleSettings
 from .workspace import Workspace
 
 
@@ -68,28 +68,9 @@ def spice(settings: ScoreSettings) -> Download:
     )
 
 
-def encoder(settings: FeatureSettings) -> list[Download]:
-    def load() -> None:
-        from ..core.vision.encoders import load_encoder
+def from_hub(name: str, load: Callable[[], object]) -> Download:
+    """A model of the Hugging Face hub, or its folder. `load` raises `NotLoaded` when a file is lacking."""
 
-        load_encoder(settings.encoder, settings.encoder_size)
-
-    weightless = settings.encoder in ("detector", "pixels", "colours")
-    return [] if weightless else [_from_hub(settings.encoder.removeprefix("transformers:"), load)]
-
-
-def detector(settings: FeatureSettings) -> list[Download]:
-    def load() -> None:
-        from ..core.vision.detectors import load_detr
-
-        load_detr(settings.detr_model, settings.detector_size)
-
-    if settings.boxes == "faster-rcnn":
-        return [_faster_rcnn(settings.faster_rcnn_weights)]
-    return [_from_hub(settings.detr_model, load)] if settings.boxes == "detr" else []
-
-
-def _from_hub(name: str, load: Callable[[], None]) -> Download:
     def folder() -> Path:
         from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -102,7 +83,7 @@ def _from_hub(name: str, load: Callable[[], None]) -> Download:
             with offline():
                 load()
         except NotLoaded as error:
-            raise (error if Path(name).is_dir() else _absent(name, folder())) from None
+            raise (error if Path(name).is_dir() else absent(name, folder())) from None
         return folder()
 
     def get(progress: Progress) -> Path:
@@ -113,33 +94,5 @@ def _from_hub(name: str, load: Callable[[], None]) -> Download:
     return Download(name, find, get)
 
 
-def _faster_rcnn(weights: Path | None) -> Download:
-    name = "fasterrcnn_resnet50_fpn_v2"
-
-    def file() -> Path:
-        from torch.hub import get_dir
-        from torchvision.models import get_model_weights
-
-        address: str = get_model_weights(name)["COCO_V1"].url
-        return weights or Path(get_dir(), "checkpoints", address.rpartition("/")[2])
-
-    def load() -> Path:
-        from ..core.vision.detectors import Selection, load_faster_rcnn
-
-        load_faster_rcnn(weights, 32, Selection(1, 1, 0, 0))  # Only the weights matter here.
-        return file().parent
-
-    def find() -> Path:
-        if not (weights or file().is_file()):
-            raise _absent(name, file().parent)
-        return load()
-
-    def get(progress: Progress) -> Path:
-        progress.note(f"Fetching {name}.")
-        return load()
-
-    return Download(name, find, get)
-
-
-def _absent(name: str, folder: Path) -> InputError:
+def absent(name: str, folder: Path) -> InputError:
     return InputError(f"{folder} has no whole copy of {name}. Run `capt fetch` with the same settings.")

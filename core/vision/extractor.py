@@ -16,11 +16,10 @@ from ..hardware import Hardware
 from .detectors import Detector, Selection
 from .encoders import Encoder, FeatureMaps
 from .images import decode_image
-from .regions import NO_CLASS, Regions
+from .regions import NO_CLASS, PROBED_BOX, WHOLE_IMAGE, Box, Picture, Regions, rings
 from .view import View
 
-Box = tuple[float, float, float, float, str]
-WHOLE_IMAGE: Box = (0.0, 0.0, 1.0, 1.0, NO_CLASS)
+_PROBED_DETECTOR_SIDE = 192
 
 
 def grid_boxes(side: int) -> list[Box]:
@@ -29,13 +28,6 @@ def grid_boxes(side: int) -> list[Box]:
         for row in range(side)
         for column in range(side)
     ]
-
-
-class Picture(NamedTuple):
-    """A decoded image, as each network wants it, with any boxes that are known beforehand."""
-
-    pixels: dict[View, Tensor]
-    boxes: Sequence[Box]
 
 
 class _Found(NamedTuple):
@@ -76,6 +68,22 @@ class RegionExtractor:
             for indices in by_shape.values():
                 regions.update(zip(indices, self._extract([pictures[i] for i in indices]), strict=True))
         return [regions[index] for index in range(len(pictures))]
+
+    def fingerprint(self) -> dict[str, Tensor]:
+        """What each network makes of one fixed picture."""
+        device, answers = self.hardware.device, {}
+        box = [torch.tensor([PROBED_BOX[:4]], device=device)]
+
+        def picture(view: View, side: int) -> Tensor:
+            return view.normalise(torch.from_numpy(rings(side))[None].to(device))
+
+        if (detector := self.detector) is not None:
+            (found,), maps = detector(picture(detector.view, _PROBED_DETECTOR_SIDE))
+            answers["detector's features"] = maps.pool(box, 1)[0]
+            answers["detector's confidences"] = found.confidences.sort(descending=True).values[:1].log()
+        if (encoder := self.encoder) is not None:
+            answers["encoder's features"] = encoder(picture(encoder.view, encoder.view.size)).pool(box, 1)[0]
+        return answers
 
     def _extract(self, pictures: list[Picture]) -> list[Regions]:
         found = [_Found(list(picture.boxes), [1.0] * len(picture.boxes)) for picture in pictures]

@@ -1,6 +1,7 @@
 """`extract-features`: images → regions."""
 
 from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
 
 from ...artifacts.dataset import Entry
 from ...artifacts.feature_formats.imported import IMPORTED
@@ -18,6 +19,7 @@ from ..trained.compatibility import check_settings, check_start
 from ..trained.inheritance import detector_of, imported
 from ..trained.starting_point import reused_models
 from ..workspace import Workspace
+from .extractors import extractor_of
 from .import_matching import imported_width, match_rows, present_imports
 
 
@@ -108,20 +110,9 @@ class ExtractFeatures(Stage):
         features = workspace.settings.features
         if features.imports:  # Which files they came from does not count: a model fits any of its width.
             return Provenance({"features.boxes": IMPORTED, "features.width": imported_width(workspace)})
-        detecting = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]
-        by_boxes = {
-            "detr": ["detr_model", *detecting],
-            "faster-rcnn": detecting,
-            "grid": ["grid"],
-            "dataset": [],
-        }
-        used = ["boxes", *by_boxes[features.boxes], "encoder", "whole_image", "pool", "map_size"]
-        used += [] if features.encoder == "detector" else ["encoder_size"]
-        weights = features.faster_rcnn_weights if features.boxes == "faster-rcnn" else None
-        return Provenance(
-            {f"features.{key}": getattr(features, key) for key in used},
-            file_digests(workspace, {"features.faster_rcnn_weights": weights}),
-        )
+        values = extractor_of(features).provenance()
+        files = {key: values.pop(key) for key in list(values) if isinstance(values[key], Path)}
+        return Provenance(values, file_digests(workspace, files))
 
     def changes(self, workspace: Workspace) -> Iterator[Change]:
         settings, features = workspace.settings.features, workspace.features()
@@ -144,7 +135,7 @@ class ExtractFeatures(Stage):
     def downloads(self, workspace: Workspace) -> list[fetch.Download]:
         settings = workspace.settings.features
         imports = settings.imports or any(imported(model.card) for model in reused_models(workspace))
-        return [] if imports else [*fetch.detector(settings), *fetch.encoder(settings)]
+        return [] if imports else extractor_of(settings).downloads()
 
     def check(self, workspace: Workspace) -> None:
         """What would stop a later stage is refused before any image is extracted."""

@@ -15,17 +15,17 @@ from ...artifacts.storage.turns import in_turn
 from ...core.errors import InputError, counted, listing
 from ...core.hardware import Hardware, choose_hardware
 from ...core.prefetch import ahead, batched, in_between
-from ...core.vision.detectors import Detector, Selection, load_detr, load_faster_rcnn
-from ...core.vision.encoders import load_encoder
-from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
+from ...core.vision.extractor import grid_boxes
 from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe
+from ...core.vision.regions import Picture
 from ..engine.context import StageContext
 from ..engine.part_shares import Extracted, part_writer
 from ..engine.sharding import Batches, Share
 from ..settings import FeatureSettings
 from ..trained.compatibility import check_extraction
 from . import image_keys
+from .extractors import FeatureExtractor, extractor_of
 from .import_features import check_imported, import_features
 
 T = TypeVar("T")
@@ -165,10 +165,11 @@ def _extract(
     )
     _check_networks(context, share, probe(extractor))
     labels_of = _label_source(context)
+    cells = grid_boxes(settings.grid) if settings.boxes == "grid" else []
 
     def decode(key: str) -> Picture | UnreadableImage:
         entry = wanted[key][0]
-        boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else entry.boxes
+        boxes = entry.boxes if settings.boxes == "dataset" else cells
         try:
             if (root / entry.file).stat().st_size > FILE_BYTES:
                 return UnreadableImage(f"it is larger than {FILE_BYTES >> 30} GiB")
@@ -209,16 +210,8 @@ def label_reader() -> Callable[[bytes], list[str]]:
     return lambda data: [label.text for label in read(decode_image(data, OCR_SIDE))]
 
 
-def build_extractor(settings: FeatureSettings, hardware: Hardware) -> RegionExtractor:
-    selection = Selection(settings.min_regions, settings.max_regions, settings.confidence, settings.overlap)
-    detector: Detector | None = None
-    if settings.boxes == "detr":
-        detector = load_detr(settings.detr_model, settings.detector_size)
-    elif settings.boxes == "faster-rcnn":
-        detector = load_faster_rcnn(settings.faster_rcnn_weights, settings.detector_size, selection)
-    encoder = (
-        None if settings.encoder == "detector" else load_encoder(settings.encoder, settings.encoder_size)
-    )
-    return RegionExtractor(
-        detector, encoder, selection, settings.whole_image, settings.pool, settings.map_size, hardware
-    )
+def build_extractor(settings: FeatureSettings, hardware: Hardware) -> FeatureExtractor:
+    extractor = extractor_of(settings)
+    extractor.hardware = hardware
+    extractor.load()
+    return extractor

@@ -75,14 +75,15 @@ class DataSettings(Section):
 class FeatureSettings(Section):
     """`capt extract-features`: the regions of each image."""
 
-    boxes: Literal["detr", "faster-rcnn", "dataset", "grid"] = setting(
-        "detr", 'Where boxes come from: "detr", "faster-rcnn", "dataset" or "grid".'
+    boxes: Literal["detr", "faster-rcnn", "dataset", "grid", "encoder"] = setting(
+        "detr",
+        'Where boxes come from: "detr", "faster-rcnn", "dataset", "grid", or a plug-in\'s "encoder" itself.',
     )
     encoder: str = setting(
         "detector",
         'What describes them: "detector" (its own backbone), a timm model such as "resnet50.a1_in1k", '
         'a vision model of transformers such as "transformers:facebook/dinov2-small", '
-        'or, with no weights, "pixels" or a histogram of "colours".',
+        'with no weights "pixels" or a histogram of "colours", or a plug-in, as "name:argument".',
     )
     detr_model: str = setting("facebook/detr-resnet-50", "DETR's name on the Hugging Face hub, or a folder.")
     faster_rcnn_weights: Location | None = setting(
@@ -120,7 +121,7 @@ class FeatureSettings(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.encoder == "detector" and self.boxes in ("dataset", "grid"):
+        if self.encoder == "detector" and self.boxes not in ("detr", "faster-rcnn"):
             raise ValueError(f'boxes = "{self.boxes}" has no detector, so name an encoder')
         if self.imports and self.labels == "ocr":
             raise ValueError('labels = "ocr" reads images, and imported features have none')
