@@ -4,16 +4,16 @@ import csv
 import io
 import json
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.metrics import Diagnostics, Interval, Scores, fact_scores
+from ..core.metrics import Diagnostics, Interval
+from ..core.metrics.metric import METRICS
 from ..core.metrics.ngrams import Floats
-from ..core.metrics.scorer import METRICS, names_of
 from .caption_formats.results import Result
 from .storage.files import read_json, write_document, write_text
 from .storage.record import Format, Provenance, Record, digest_of, validated
@@ -26,20 +26,24 @@ def _is_per_image(path: Path, head: bytes) -> bool:
     """By its every row: an id, a caption and nothing else but scores, spelled as they are written here."""
     with suppress(ValueError, TypeError, AttributeError, IndexError, RecursionError, csv.Error):
         text, suffix = path.read_bytes().decode(), path.suffix.lower()
-        if suffix in (".csv", ".tsv"):
+        if suffix in _DELIMITERS:
             rows = list(csv.DictReader(io.StringIO(text, newline=""), delimiter=_DELIMITERS[suffix]))
         else:
             rows = json.loads(text) if suffix == ".json" else list(map(json.loads, text.split("\n")[:-1]))
         id, caption, *names = rows[0]
         scores = [float(row[name] or 0) for row in rows for name in names]
         whole = all(row.keys() == rows[0].keys() for row in rows) and _per_image_text(rows, suffix) == text
-        return (
-            (id, caption) == ("image_id", "caption")
-            and bool(scores)
-            and whole
-            and {*names} <= {*score_names()}
-        )
+        return (id, caption) == ("image_id", "caption") and bool(scores) and whole and _are_scores(names)
     return False
+
+
+def _are_scores(names: Sequence[str]) -> bool:
+    """Plug-ins come last, so none is imported for a file of capt's own metrics."""
+    unknown = set(names)
+    for metric in METRICS.names():
+        with suppress(InputError):
+            unknown -= set(METRICS.load(metric).names if unknown else ())
+    return not unknown
 
 
 def _is_comparison(path: Path, head: bytes) -> bool:
@@ -53,12 +57,6 @@ _COMPARISON_KEYS = {"baseline", "baseline_metrics", "systems", "images", "confid
 SCORES = Format("capt.scores", 1, "score", (".json",))
 PER_IMAGE = Format("capt.per-image-scores", 1, "score", _PER_IMAGE_SUFFIXES, _is_per_image)
 COMPARISON = Format("capt.comparison", 1, "compare", (".json",), _is_comparison)
-
-
-def score_names(metrics: Container[str] = METRICS, objects: bool = True) -> list[str]:
-    """The names that scoring can give with these metrics. Fact scores also need charts."""
-    names = [name for metric in METRICS if metric in metrics for name in names_of(metric)]
-    return [*names, *Scores(fact_scores([], [])).names, *["CHAIR_s", "CHAIR_i"] * objects]
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,11 @@ def coco_captions() -> list[str]:
 
 
 def agreement(captions: list[str], followed_by: tuple[str, ...] = ()) -> dict[str, object]:
-    theirs = tokenize_in_java([[caption, *followed_by] for caption in captions], TIME_LIMIT)
+    lines = [line for caption in captions for line in (caption, *followed_by)]
+    theirs = tokenize_in_java(lines, TIME_LIMIT)[:: 1 + len(followed_by)]
     endings = [
         {"java": tokens.rpartition(" ")[2], "capt": tokenize(caption).rpartition(" ")[2]}
-        for caption, (tokens, *_) in zip(captions, theirs, strict=True)
+        for caption, tokens in zip(captions, theirs, strict=True)
         if tokenize(caption) != tokens
     ]
     share = round(1 - len(endings) / len(captions), 6)

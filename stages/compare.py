@@ -11,7 +11,7 @@ from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
-from .evaluation import Evaluator
+from .evaluation import scorer_for, signature_of
 from .evaluation.pairing import ReferenceSet, System, note_subset, read_system
 from .settings import ScoreSettings
 
@@ -67,27 +67,28 @@ def compare(
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,
+    images: Path | None = None,
     progress: Progress = QUIET,
 ) -> Comparison:
-    """Compares each later file of results with the first."""
+    """Compares each later file of results with the first. `images` is the folder of the pictures."""
     if len(results) < 2:
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
-    reference_set = ReferenceSet.read(references, settings, options, progress)
+    reference_set = ReferenceSet.read(references, settings, options, images, progress)
     systems = [read_system(path, reference_set, progress) for path in results]
     if not settings.intersect:
         _check_same_images(systems, reference_set)
     places = _shared_images(systems, progress)
     note_subset(places, reference_set, progress)
 
-    evaluator = Evaluator([reference_set.images[place] for place in places], settings, options, progress)
-    baseline, *others = [evaluator.score([system.results[p].caption for p in places]) for system in systems]
+    scorer = scorer_for(reference_set, places, settings, progress)
+    baseline, *others = [scorer.score([system.results[p].caption for p in places]) for system in systems]
     found = differences(baseline, others, settings.resamples, settings.seed, settings.confidence)
     contenders = [
         Contender(path, scores.metrics, gaps)
         for path, scores, gaps in zip(results[1:], others, found, strict=True)
     ]
-    signature = evaluator.signature(resampled=True)
+    signature = signature_of(scorer, settings, resampled=True)
     learned = {str(system.path): count for system in systems if (count := system.trained_on(places))}
     return Comparison(
         results[0], baseline.metrics, contenders, len(places), settings.confidence, signature, learned

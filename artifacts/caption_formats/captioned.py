@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from ...core.charts.chart import Chart
-from ..dataset import SPLITS, ImageId, Split
+from ..dataset import SPLITS, Entry, ImageId, Split
 
 LIST = "a list of names"
 """The format of a source that may only pick among the images of another."""
@@ -42,6 +43,10 @@ class CaptionedImage:
     flagged: int = 0
     """The captions that were left out because, as in VizWiz, they are marked as spam or as a stock phrase."""
 
+    @classmethod
+    def of(cls, entry: Entry) -> "CaptionedImage":
+        return cls(entry.id, entry.file, entry.split, entry.captions, entry.chart, entry.labels)
+
     def put_in(self, split: Split | None) -> None:
         """Of two splits the later one wins, so that nothing held out is trained on."""
         if split and self.split and split != self.split:
@@ -56,7 +61,9 @@ class Source:
     format: str
     """What it was taken for, in words."""
     choices: Container[str] = ()
-    """The fields of `Wanted` that name a column or a sheet, and had a say in it."""
+    """The fields of `ColumnOptions` that name a column or a sheet, and had a say in it."""
+    root: Path | None = None
+    """Of capt's own dataset, whose files are exact paths from there."""
 
 
 def split_named(name: str) -> Split | None:

@@ -45,9 +45,10 @@ def parse_json_captions(text: str, options: ColumnOptions, path: Path) -> Source
     match document:
         case {"format": _, "version": _}:
             options.check_no_groups(path)
-            entries = parse_dataset(document, path).entries
-            images = [CaptionedImage(e.id, e.file, e.split, e.captions, e.chart, e.labels) for e in entries]
-            return Source(images, "capt's own dataset")
+            dataset = parse_dataset(document, path)
+            return Source(
+                list(map(CaptionedImage.of, dataset.entries)), "capt's own dataset", root=dataset.root
+            )
         case {"annotations": [{"bbox": _} as first, *_]} if "caption" not in first:
             raise InputError(
                 f"{path} is a COCO instances file, which holds no captions. Give the captions file."

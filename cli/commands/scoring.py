@@ -9,19 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from ...artifacts.caption_formats.columns import ColumnOptions
-from ...artifacts.scores import (
-    COMPARISON,
-    SCORES,
-    Report,
-    read_scores,
-    score_names,
-    scores_document,
-    write_scores,
-)
+from ...artifacts.scores import COMPARISON, SCORES, Report, read_scores, scores_document, write_scores
 from ...artifacts.storage.files import write_json
 from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
+from ...core.metrics.metric import score_names
 from ...stages import compare as comparing
 from ...stages.evaluation import evaluate
 from ...stages.prepare.dataset import check_prepared
@@ -38,6 +31,10 @@ References = Annotated[
     typer.Option(
         metavar="FILE", help="Whatever `prepare` reads, or a dataset.json. Default: the run's dataset."
     ),
+]
+Images = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The pictures, if a metric needs them. Default: the references'."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
 Format = Annotated[TableStyle, typer.Option("--format", help="How to print the table.")]
@@ -77,6 +74,7 @@ def score(
         ),
     ] = None,
     references: References = None,
+    images: Images = None,
     as_json: AsJson = False,
     style: Format = TableStyle.table,
     name: Annotated[str | None, typer.Option(help="The system's name in a Markdown or LaTeX row.")] = None,
@@ -92,8 +90,10 @@ def score(
     if results or references:
         _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
-        report, provenance = _score_file(call, results, references, out)
+        report, provenance = _score_file(call, results, references, images, out)
         name = name or results.stem
+    elif images:
+        raise InputError("A run's pictures are where its dataset says. Leave out --images, or name RESULTS.")
     else:
         report, provenance = _score_run(call, out, force)
         name = name or call.workspace().run_dir.resolve().name
@@ -114,11 +114,11 @@ def _check_all_count(call: Call, references: Path | None, force: bool = False) -
 
 
 def _score_file(
-    call: Call, results: Path, references: Path | None, out: Path | None
+    call: Call, results: Path, references: Path | None, images: Path | None, out: Path | None
 ) -> tuple[Report, Provenance]:
     settings, references, options = _settings_and_references(call, references)
     check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
-    report = evaluate(results, references, settings, options=options, progress=PROGRESS)
+    report = evaluate(results, references, settings, options=options, images=images, progress=PROGRESS)
     provenance = Provenance(settings.shaping)
     if out:
         write_scores(out, report, provenance)
@@ -162,6 +162,7 @@ def compare(
     call: Call,
     results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
     references: References = None,
+    images: Images = None,
     as_json: AsJson = False,
     style: Format = TableStyle.table,
     out: Out = None,
@@ -172,7 +173,9 @@ def compare(
     _check_all_count(call, references)
     settings, references, options = _settings_and_references(call, references)
     check_output(out, COMPARISON, *results, references, *settings.files.values())
-    comparison = comparing.compare(results, references, settings, options=options, progress=PROGRESS)
+    comparison = comparing.compare(
+        results, references, settings, options=options, images=images, progress=PROGRESS
+    )
     if out:
         write_json(out, comparison.document(), COMPARISON, indent=2)
     if as_json:

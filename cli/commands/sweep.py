@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from ...artifacts.scores import score_names
 from ...artifacts.storage.files import write_json
 from ...artifacts.storage.guard import check_output
 from ...artifacts.sweep_file import SweepFile, read_sweep_file
 from ...core.errors import CaptError, InputError, counted, first_line, listing
+from ...core.metrics.metric import score_names
 from ...stages.settings.configuration import check_known
 from ...stages.settings.flags import HARDWARE, SELECTION, Flag
 from ...stages.slurm.proposal import propose_sweep

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ...core.errors import InputError, counted, listing
+from ...core.metrics.metric import METRICS, score_names
 from ...core.metrics.truth import BESIDE_CHANCE
 from ...stages.sweep.results import ResultLine, Results
 from .scores import ScoreTable, heading_of, in_points, interval_text
@@ -17,7 +18,8 @@ _BY_RELATION = re.compile(r"(?<=^Claims_true_).+|(?<=^Claims_chance_).+")
 def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
     """Each is a metric's name in the JSON or in a table, in any case, or a pattern such as `Bleu_*`."""
     if not asked:
-        return [metric for metric in metrics if metric in _HEADLINE] or list(metrics)
+        minor = {*score_names(METRICS.builtins)} - {*_HEADLINE}  # All of a plug-in's scores are shown.
+        return [metric for metric in metrics if metric not in minor] or list(metrics)
     chosen = []
     for pattern in asked:
         found = [

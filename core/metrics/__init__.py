@@ -6,8 +6,10 @@
 """
 
 from .bootstrap import Difference, Interval, differences, intervals
+from .corpus import Corpus
 from .diagnostics import Diagnostics, diagnose
 from .measure import Measure, Scores
+from .metric import Metric
 from .rewards import BleuReward, CiderReward
 from .scorer import Scorer, cider_d
 from .tokenizer import tokenize
@@ -16,10 +18,12 @@ from .truth import fact_rewards, fact_scores
 __all__ = [
     "BleuReward",
     "CiderReward",
+    "Corpus",
     "Diagnostics",
     "Difference",
     "Interval",
     "Measure",
+    "Metric",
     "Scorer",
     "Scores",
     "cider_d",

@@ -1,26 +1,35 @@
 """BLEU-1 to BLEU-4 (Papineni et al. 2002), with the closest reference length."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from .corpus import Corpus
 from .measure import Measure
+from .metric import Metric
 from .ngrams import LONGEST, Floats, Integers, Matches, Overlap, pack, unpack
-
-NAMES = [f"Bleu_{n + 1}" for n in range(LONGEST)]
+from .original import original_bleu
 
 # pycocoevalcap adds these to every fraction, which is all the smoothing that a per-image score gets.
 _ABOVE, _BELOW = 1e-15, 1e-9
 
 
+class Bleu(Metric):
+    names = tuple(f"Bleu_{n + 1}" for n in range(LONGEST))
+
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        if self.options.engine == "capt":
+            return [bleu(corpus.matches(captions))]
+        statistics, totals = original_bleu(corpus.tokens(captions), corpus.reference_tokens)
+        return [Measure(self.names, statistics, _pool, totals)]
+
+
 def bleu(matches: Matches) -> Measure:
+    """An image's statistics are four counts of correct n-grams, four of all, and the reference's length."""
     lengths = matches.captions.lengths
     correct = [_clipped_counts(overlap, len(lengths)) for overlap in matches.overlaps]
     guessed = [np.maximum(lengths - n, 0) for n in range(LONGEST)]
-    return pooled_bleu(np.column_stack([*correct, *guessed, _closest_lengths(matches)]))
-
-
-def pooled_bleu(statistics: Floats) -> Measure:
-    """From each image's four counts of correct n-grams, four of all n-grams, and reference length."""
-    return Measure.pooled(NAMES, statistics, _pool)
+    return Measure.pooled(Bleu.names, np.column_stack([*correct, *guessed, _closest_lengths(matches)]), _pool)
 
 
 def _pool(sums: Floats) -> Floats:

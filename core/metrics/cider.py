@@ -1,12 +1,32 @@
 """CIDEr-D (Vedantam et al. 2015)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from .corpus import Corpus, fingerprint
+from .measure import Measure
+from .metric import Metric
 from .ngrams import LONGEST, Counts, Floats, Integers, Matches, References, count_ngrams, pack, unpack
+from .original import original_cider
 
 SIGMA = 6.0
+
+
+class Cider(Metric):
+    names = ("CIDEr",)
+    _frequencies: "DocumentFrequencies | None" = None
+
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        if self.options.engine != "capt":
+            return [Measure.mean("CIDEr", original_cider(corpus.tokens(captions), corpus.reference_tokens))]
+        if corpus.background and not self._frequencies:
+            self._frequencies = DocumentFrequencies(corpus.ids(corpus.tokenize(corpus.background)))
+        return [Measure.mean("CIDEr", cider_scores(corpus.matches(captions), self._frequencies))]
+
+    def signature(self, corpus: Corpus) -> Mapping[str, str]:
+        images = corpus.background
+        return {"df": f"{len(images)}-{fingerprint(images)}" if images else "scored"}
 
 
 def _images_with(ngrams: int, counts: Counts, references: References) -> Integers:

@@ -1,11 +1,13 @@
 """CHAIR (Rohrbach et al. 2018): how often captions name objects that are not in the image."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..text.lexicon import Lexicon
+from ..text.lexicon import Lexicon, builtin_lexicon
+from .corpus import Corpus
 from .measure import Measure
+from .metric import Metric
 from .tokenizer import tokenize
 
 _PLURALS = [("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"),
@@ -41,20 +43,21 @@ class _Mentions:
         return next((start for start in starts if start in self._classes), ())
 
 
-def chair(
-    captions: Sequence[str],
-    references: Sequence[Sequence[str]],
-    objects: Sequence[Collection[str]],
-    lexicon: Lexicon,
-) -> list[Measure]:
+class Chair(Metric):
     """CHAIR_s, the share of captions with a false object, and CHAIR_i, the share of named objects.
 
-    An object is in an image if it is among the annotated `objects`, or if a reference names it.
+    An object is in an image if it is annotated, or if a reference names it.
     """
-    mentions = _Mentions(lexicon)
-    named, false = np.zeros(len(captions)), np.zeros(len(captions))
-    for image, (caption, texts, annotated) in enumerate(zip(captions, references, objects, strict=True)):
-        present = {lexicon.class_of(name.lower()) for name in annotated}.union(*map(mentions, texts))
-        classes = list(mentions(caption))
-        named[image], false[image] = len(classes), sum(name not in present for name in classes)
-    return [Measure.mean("CHAIR_s", np.sign(false)), Measure.ratio("CHAIR_i", false, named)]
+
+    names = ("CHAIR_s", "CHAIR_i")
+    needs = ("references", "objects")
+
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        mentions = _Mentions(lexicon := builtin_lexicon())
+        named, false = np.zeros(len(captions)), np.zeros(len(captions))
+        for image, caption in enumerate(captions):
+            annotated = {lexicon.class_of(name.lower()) for name in corpus.objects[image]}
+            present = annotated.union(*map(mentions, corpus.references[image]))
+            classes = list(mentions(caption))
+            named[image], false[image] = len(classes), sum(name not in present for name in classes)
+        return [Measure.mean("CHAIR_s", np.sign(false)), Measure.ratio("CHAIR_i", false, named)]

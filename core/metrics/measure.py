@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .ngrams import Floats
 
@@ -27,13 +28,14 @@ class Measure:
         return cls(names, statistics, pool, pool(statistics.sum(0, keepdims=True))[0])
 
     @classmethod
-    def ratio(cls, name: str, parts: Floats, wholes: Floats) -> Self:
+    def ratio(cls, name: str, parts: ArrayLike, wholes: ArrayLike) -> Self:
         """The sum of the parts over the sum of the wholes."""
-        return cls.pooled([name], np.column_stack([parts, wholes]), _ratio)
+        return cls.pooled([name], np.column_stack([parts, wholes]).astype(np.float64), _ratio)
 
     @classmethod
-    def mean(cls, name: str, scores: Floats) -> Self:
+    def mean(cls, name: str, scores: ArrayLike) -> Self:
         """The mean over the images whose score is not NaN."""
+        scores = np.asarray(scores, np.float64)
         return cls.ratio(name, np.nan_to_num(scores), np.where(np.isnan(scores), 0.0, 1.0))
 
 

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from .corpus import Corpus
 from .measure import Measure
+from .metric import Metric
+from .original import original_rouge
 
 BETA = 1.2
 
 
-def rouge(captions: Sequence[str], references: Sequence[Sequence[str]]) -> Measure:
-    scores = [_score(caption, texts) for caption, texts in zip(captions, references, strict=True)]
-    return Measure.mean("ROUGE_L", np.array(scores))
+class Rouge(Metric):
+    names = ("ROUGE_L",)
+
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        texts = corpus.tokens(captions), corpus.reference_tokens
+        scores = list(map(_score, *texts)) if self.options.engine == "capt" else original_rouge(*texts)
+        return [Measure.mean("ROUGE_L", scores)]
 
 
 def _score(caption: str, references: Sequence[str]) -> float:

@@ -3,43 +3,53 @@
 import json
 import os
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from .corenlp import find_jars
-from .java import run_java, shipped
+from .corpus import Corpus
+from .java import find_java, run_java, shipped
+from .language import ScoringTokenizer
 from .measure import Measure
+from .metric import Metric
 
-PARTS = {
-    "SPICE": "All",
-    "SPICE_Object": "Object",
-    "SPICE_Attribute": "Attribute",
-    "SPICE_Relation": "Relation",
-}
-
-
-SLOW_LENGTH = 80
+_PARTS = {"SPICE": "All"} | {f"SPICE_{part}": part for part in ("Object", "Attribute", "Relation")}
+_SLOW_LENGTH = 80
 """Parsing takes cubic time, so captions with more words than this get a warning."""
+
+
+class Spice(Metric):
+    """A part is undefined for an image whose references have no tuple of its kind."""
+
+    names = tuple(_PARTS)
+    version = "1.0+corenlp-3.6.0"
+
+    def preflight(self) -> None:
+        find_java("SPICE")
+        spice_class_path(self.options.corenlp_dir)
+
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        texts, references, progress = corpus.tokens(captions), corpus.reference_tokens, corpus.progress
+        progress.note(f"Running SPICE on {len(texts):,} images, which parses every caption.")
+        if ScoringTokenizer.suited_to(chain.from_iterable(references)).characters:
+            progress.warn("SPICE parses English only, and the references are in another script.")
+        longest = max(text.count(" ") + 1 for text in chain(texts, *references))
+        if longest > _SLOW_LENGTH:
+            progress.warn(f"A caption has {longest:,} words. SPICE can take minutes over each such one.")
+        class_path = spice_class_path(self.options.corenlp_dir)
+        answers = _ask(texts, references, class_path, self.options.time_limit, "-subset")
+        return [
+            Measure.mean(name, [answer["scores"][part]["f"] for answer in answers])
+            for name, part in _PARTS.items()
+        ]
 
 
 def spice_class_path(corenlp_dir: Path | None) -> str:
     """The jar's manifest adds the libraries that lie beside it."""
     jars = [*find_jars(corenlp_dir), shipped("spice/spice-1.0.jar", "SPICE")]
     return os.pathsep.join(map(str, jars))
-
-
-def spice(
-    captions: Sequence[str], references: Sequence[Sequence[str]], class_path: str, time_limit: float
-) -> list[Measure]:
-    """Takes tokenised text. A part is undefined for an image whose references have no tuple of its kind."""
-    answers = _ask(captions, references, class_path, time_limit, "-subset")
-    return [
-        Measure.mean(name, np.array([answer["scores"][part]["f"] for answer in answers], np.float64))
-        for name, part in PARTS.items()
-    ]
 
 
 def scene_tuples(captions: Sequence[str], class_path: str, time_limit: float) -> list[list[list[str]]]:

@@ -8,7 +8,9 @@ import numpy as np
 from ..charts.chart import RELATIONS, VALUE, Chart
 from ..errors import InputError
 from .arguments import as_captions, as_list
+from .corpus import Corpus
 from .measure import Measure
+from .metric import Metric
 from .ngrams import Floats
 
 if TYPE_CHECKING:
@@ -28,12 +30,27 @@ _MOST_CLAIMS = 6
 _MOST_COMPARISONS = 2
 
 
-def unreadable(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[str]:
-    """The captions of charts in which no sentence fits a template."""
-    from ..charts.parser import parse
+class FactScores(Metric):
+    names = (
+        *("Type_true", "Count_true", "Labels_F1", "Claims_true", CLAIMS_PER_CAPTION, "Nothing_false"),
+        *(name for names in BESIDE_CHANCE.values() for name in names if name in BREAKDOWN),
+    )
+    needs = ("chart",)
 
-    pairs = zip(captions, charts, strict=True)
-    return [caption for caption, chart in pairs if chart and not parse(caption, chart.labels).says_anything]
+    def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
+        from ..charts.parser import parse
+
+        measures = fact_scores(captions, corpus.charts)
+        pairs = zip(captions, corpus.charts, strict=True)
+        unread = [not parse(caption, chart.labels).says_anything for caption, chart in pairs if chart]
+        # Or scores near 0 would pass for a finding about true captions that are worded otherwise.
+        if sum(unread) > len(unread) / 2:
+            corpus.progress.warn(
+                f"In {sum(unread):,} of {len(unread):,} captions no sentence is worded as generated "
+                "references are, so the fact scores count them as false. They need that wording, with its "
+                "punctuation."
+            )
+        return measures
 
 
 def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list[Measure]:

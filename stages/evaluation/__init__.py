@@ -1,6 +1,6 @@
 """Scoring any system's captions, inside a pipeline or outside one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +11,12 @@ from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.sources import read_captions
 from ...artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
 from ...artifacts.storage.guard import check_output
-from ...artifacts.storage.record import digest_of
 from ...core.charts.chart import Chart
 from ...core.collector import collector_paused
 from ...core.errors import InputError, listing
-from ...core.metrics import Scorer, Scores, diagnose, fact_scores, intervals
+from ...core.metrics import Scorer, Scores, diagnose, intervals
 from ...core.metrics.language import ScoringTokenizer
-from ...core.metrics.truth import unreadable
+from ...core.metrics.metric import needs_images, with_implied
 from ...core.progress import QUIET, Progress
 from ..settings import ScoreSettings
 from .pairing import ReferenceSet, System, note_subset, read_system
@@ -26,83 +25,42 @@ FEW_IMAGES = 200
 """Below this, CIDEr's document frequencies get a warning."""
 
 
-class Evaluator:
-    """The images to score on, with all that the settings ask for read and prepared."""
-
-    def __init__(
-        self,
-        images: Sequence[CaptionedImage],
-        settings: ScoreSettings,
-        options: ColumnOptions,
-        progress: Progress,
-    ) -> None:
-        self._settings, self._progress = settings, progress
-        self._references = [image.captions for image in images]
-        self._objects = _objects(settings.instances, images, options) if settings.instances else None
-        self._charts = _charts(images, progress)
-        self.corpus = _training_images(settings.frequencies, options) if settings.frequencies else None
-        self._scorer = Scorer(
-            self._references,
-            settings.metrics,
-            corpus=self.corpus,
-            characters=settings.characters,
-            engine=settings.engine,
-            corenlp_dir=settings.corenlp_dir,
-            time_limit=settings.time_limit,
-            progress=progress,
-        )
-        self.tokenizer = self._scorer.tokenizer
-        if "cider" in settings.metrics and (documents := len(self.corpus or images)) < FEW_IMAGES:
-            progress.warn(_few_images(documents))
-
-    def score(self, captions: Sequence[str]) -> Scores:
-        measures = list(self._scorer.score(captions).measures)
-        if self._charts:
-            measures += fact_scores(captions, self._charts)
-            self._warn_of_wording(captions)
-        if self._objects is not None:
-            from ...core.metrics.hallucination import chair  # The lexicon is slow to import, and seldom used.
-            from ...core.text.lexicon import builtin_lexicon
-
-            measures += chair(captions, self._references, self._objects, builtin_lexicon())
-        return Scores(measures)
-
-    def _warn_of_wording(self, captions: Sequence[str]) -> None:
-        """Or fact scores near 0 would pass for a finding about true captions that are worded otherwise."""
-        unread, charts = len(unreadable(captions, self._charts)), sum(map(bool, self._charts))
-        if unread > charts / 2:
-            self._progress.warn(
-                f"In {unread:,} of {charts:,} captions no sentence is worded as generated references are, so "
-                "the fact scores count them as false. They need that wording, with its punctuation."
-            )
-
-    def signature(self, resampled: bool) -> str:
-        """Scores may be compared if their signatures are the same."""
-        settings = self._settings
-        counts = sorted({len(texts) for texts in self._references})
-        corpus = self.corpus and f"{len(self.corpus)}-{_fingerprint(self.corpus)}"
-        parts = {
-            "capt": metadata.version("capt"),
-            "engine": "capt"
-            if settings.engine == "capt"
-            else f"pycocoevalcap-{metadata.version(settings.engine)}",
-            "tokenizer": self.tokenizer.name,
-            "images": len(self._references),
-            "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
-            "digest": _fingerprint(self._references),
-            "df": "cider" in settings.metrics and (corpus or "scored"),
-            "meteor": "meteor" in settings.metrics and "1.5",
-            "spice": "spice" in settings.metrics and "1.0+corenlp-3.6.0",
-            "objects": self._objects and _fingerprint(self._objects),
-            "charts": self._charts and _fingerprint([[repr(chart)] for chart in self._charts]),
-            "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
-        }
-        return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+def scorer_for(
+    references: ReferenceSet, places: Iterable[int], settings: ScoreSettings, progress: Progress
+) -> Scorer:
+    """For these of the references' images, with all that the settings ask for read and prepared."""
+    images, options = [references.images[place] for place in places], references.options
+    objects = _objects(settings.instances, images, options) if settings.instances else []
+    charts = _charts(images, progress)
+    corpus = _training_images(settings.frequencies, options) if settings.frequencies else None
+    scorer = Scorer(
+        [image.captions for image in images],
+        with_implied(settings.metrics, charts, objects),
+        corpus=corpus,
+        images=references.files(images) if needs_images(settings.metrics) else (),
+        charts=charts,
+        objects=objects,
+        characters=settings.characters,
+        engine=settings.engine,
+        corenlp_dir=settings.corenlp_dir,
+        time_limit=settings.time_limit,
+        progress=progress,
+    )
+    if "cider" in settings.metrics and (documents := len(corpus or images)) < FEW_IMAGES:
+        progress.warn(_few_images(documents))
+    return scorer
 
 
-def _fingerprint(images: Sequence[Sequence[str]]) -> str:
-    """The same for the same text in any order and any file format."""
-    return digest_of(sorted(sorted(map(str.strip, texts)) for texts in images))[:8]
+def signature_of(scorer: Scorer, settings: ScoreSettings, resampled: bool) -> str:
+    """Scores may be compared if their signatures are the same."""
+    engine = settings.engine
+    parts = {
+        "capt": metadata.version("capt"),
+        "engine": engine if engine == "capt" else f"{engine}-{metadata.version(engine)}",
+        **scorer.signature(),
+        "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
+    }
+    return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
 
 
 def _few_images(images: int) -> str:
@@ -155,7 +113,7 @@ def _charts(images: Sequence[CaptionedImage], progress: Progress) -> list[Chart 
 class Scored(NamedTuple):
     system: System
     references: ReferenceSet
-    evaluator: Evaluator
+    scorer: Scorer
     scores: Scores
     """With a row for each of the system's results."""
 
@@ -163,15 +121,14 @@ class Scored(NamedTuple):
 def scored(system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress) -> Scored:
     if settings.per_image:
         check_per_image_name(settings.per_image)
-    images = [references.images[place] for place in system.results]
-    evaluator = Evaluator(images, settings, references.options, progress)
-    scores = evaluator.score([result.caption for result in system.results.values()])
-    return Scored(system, references, evaluator, scores)
+    scorer = scorer_for(references, system.results, settings, progress)
+    scores = scorer.score([result.caption for result in system.results.values()])
+    return Scored(system, references, scorer, scores)
 
 
 def report_on(found: Scored, settings: ScoreSettings) -> Report:
     """Also writes the per-image file, if the settings name one."""
-    system, references, evaluator, scores = found
+    system, references, scorer, scores = found
     training = references.training or None
     if settings.train:
         training = [text for texts in _training_images(settings.train, references.options) for text in texts]
@@ -187,13 +144,13 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
     return Report(
         metrics=metrics,
         images=len(captions),
-        signature=evaluator.signature(settings.intervals),
+        signature=signature_of(scorer, settings, settings.intervals),
         intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},
         confidence=settings.confidence if settings.intervals else None,
-        diagnostics=diagnose(captions, training, evaluator.tokenizer),
+        diagnostics=diagnose(captions, training, scorer.tokenizer),
         uncaptioned=len(references.images) - len(system.captioned),
         unreferenced=len(system.captioned) - len(captions),
-        corpus_images=len(evaluator.corpus) if evaluator.corpus else None,
+        corpus_images=len(scorer.corpus.background) or None,
         trained_on=system.trained_on(system.results),
     )
 
@@ -205,12 +162,13 @@ def evaluate(
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,
+    images: Path | None = None,
     progress: Progress = QUIET,
 ) -> Report:
-    """Scores a file of results against a file of references."""
+    """Scores a file of results against a file of references. `images` is the folder of the pictures."""
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
-    reference_set = ReferenceSet.read(references, settings, options, progress)
+    reference_set = ReferenceSet.read(references, settings, options, images, progress)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
     return report_on(scored(system, reference_set, settings, progress), settings)

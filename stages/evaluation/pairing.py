@@ -11,8 +11,10 @@ from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.results import Result, one_each, read_results
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.captions import read_learned
+from ...artifacts.image_folder import ImageFolder, is_file
 from ...artifacts.names import places_of
 from ...core.errors import InputError, listing
+from ...core.metrics.metric import needs_images
 from ...core.progress import Progress
 from ...core.text.raw_output import Unclear, plain_references, plain_results
 from ..settings import ScoreSettings
@@ -25,14 +27,26 @@ class ReferenceSet:
     images: Sequence[CaptionedImage]
     training: Sequence[str]
     """The captions of the training split, if the file has one."""
+    root: Path
+    """The folder of the pictures."""
+    exact: bool = True
+    """Whether the images' files are paths from there, as a dataset's are. If not, they are searched for."""
     way_out: str = "Give the references that belong with these results."
     options: ColumnOptions = USUAL
     """How the user's files are read."""
 
     @classmethod
     def read(
-        cls, path: Path, settings: ScoreSettings, options: ColumnOptions, progress: Progress
+        cls,
+        path: Path,
+        settings: ScoreSettings,
+        options: ColumnOptions,
+        folder: Path | None,
+        progress: Progress,
     ) -> "ReferenceSet":
+        """The pictures are in `folder`, or else where a dataset says, or else beside the references."""
+        if folder and not needs_images(settings.metrics):
+            raise InputError("None of the metrics looks at the pictures. Leave out --images.")
         source = read_source(path, options)
         images = source.images
         if flagged := sum(image.flagged for image in images):
@@ -45,7 +59,19 @@ class ReferenceSet:
             rest = iter(captions)
             images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
         training = [text for image in images if image.split == "train" for text in image.captions]
-        return cls(str(path), images, training, options=options)
+        root = folder or source.root or (path if path.is_dir() else path.parent)
+        return cls(str(path), images, training, root, root is source.root, options=options)
+
+    def files(self, images: Sequence[CaptionedImage]) -> list[Path]:
+        names = [image.file or str(image.id) for image in images]
+        found = {name: name for name in names} if self.exact else ImageFolder(self.root).find_all(names, {})
+        if missing := [name for name in names if name not in found or not is_file(self.root / found[name])]:
+            way_out = "Put them back" if self.exact else "Give their folder with --images"
+            raise InputError(
+                f"A metric looks at the pictures, and {self.root} lacks {len(missing):,} of them: "
+                f"{listing(missing)}. {way_out}, or leave that metric out."
+            )
+        return [self.root / found[name] for name in names]
 
 
 @dataclass(frozen=True)

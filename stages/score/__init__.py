@@ -3,15 +3,17 @@
 from contextlib import suppress
 from pathlib import Path
 
+from ...artifacts.caption_formats.results import read_results
 from ...artifacts.captions import read_captions_record, read_learned
+from ...artifacts.image_folder import is_file
 from ...artifacts.scores import PER_IMAGE, SCORES, read_scores
 from ...artifacts.storage.files import check_sizes
 from ...artifacts.storage.record import Format, Provenance, Record, digest_of
 from ...core.errors import InputError
 from ...core.metrics.language import ScoringTokenizer
-from ...core.metrics.scorer import check_can_run
+from ...core.metrics.metric import METRICS, Metric, MetricOptions, load_metrics, needs_images, preflight
 from .. import fetch
-from ..engine.digests import file_digests
+from ..engine.digests import file_digests, image_digests
 from ..engine.stage import Artifact, Input, Revision, Stage
 from ..workspace import Workspace
 
@@ -29,6 +31,23 @@ def _is_tokenised_otherwise(workspace: Workspace) -> bool:
     references = [caption for entry in workspace.entries(workspace.selection) for caption in entry.captions]
     composes = ScoringTokenizer.suited_to(references, workspace.settings.score.characters).composes
     return composes and not all(map(str.isascii, references))
+
+
+def _asked(workspace: Workspace) -> list[Metric]:
+    settings = workspace.settings.score
+    return load_metrics(
+        settings.metrics, MetricOptions(settings.engine, settings.corenlp_dir, settings.time_limit)
+    )
+
+
+def _pictures_digest(workspace: Workspace) -> str | None:
+    """Of the images that are scored. None if any is missing."""
+    with suppress(InputError):
+        captioned = {str(result.id) for result in read_results(workspace.path("captions"))}
+        entries = [e for e in workspace.entries(workspace.selection) if e.captions and e.name in captioned]
+        digests = image_digests(workspace, workspace.dataset().root, entries)
+        return digest_of({e.name: digests[e.file] for e in entries}) if all(digests.values()) else None
+    return None
 
 
 class Score(Stage):
@@ -53,15 +72,20 @@ class Score(Stage):
             decoding = decoding | {"data.encoding": encoding}
         if learned := read_learned(captions):
             files["the images that were trained on"] = digest_of(learned)
-        return Provenance(decoding | settings.shaping | {"score.metrics": self._metrics(workspace)}, files)
+        if needs_images(metrics := self._metrics(workspace)):
+            files["the pictures"] = _pictures_digest(workspace)
+        for name in [name for name in metrics if name not in METRICS.builtins]:  # capt's own have revisions.
+            files[f"the version of {name}"] = METRICS.load(name).version
+        return Provenance(decoding | settings.shaping | {"score.metrics": metrics}, files)
 
     def _metrics(self, workspace: Workspace) -> list[str]:
-        """The run's scores of these captions gain a metric that is asked for, and lose none."""
+        """The run's scores of these captions gain what is asked for, and lose no installed metric."""
         asked: list[str] = [*workspace.settings.score.metrics]
         with suppress(InputError):
             record = self.output.record(workspace)
             if not workspace.outputs and record.inputs.get("captions") == Input("captions").digest(workspace):
-                return list(dict.fromkeys([*record.settings["score.metrics"], *asked]))
+                kept = [name for name in record.settings["score.metrics"] if name in METRICS.names()]
+                return list(dict.fromkeys([*kept, *asked]))
         return asked
 
     def skipped(self, workspace: Workspace) -> bool:
@@ -75,8 +99,17 @@ class Score(Stage):
         return [fetch.spice(settings)] if "spice" in settings.metrics else []
 
     def preflight(self, workspace: Workspace) -> None:
-        settings = workspace.settings.score
-        check_can_run(settings.metrics, settings.engine, settings.corenlp_dir)
+        preflight(_asked(workspace), workspace.settings.score.engine)
+
+    def check_dataset(self, workspace: Workspace) -> None:
+        """A run on imported features may have no pictures, and should learn of that before it trains."""
+        if needs_images(workspace.settings.score.metrics):
+            root, entries = workspace.dataset().root, workspace.entries(workspace.selection)
+            if entries and not any(is_file(root / entry.file) for entry in entries):
+                raise InputError(
+                    f"A metric looks at the pictures, and {root} has none of them. Set --images to their "
+                    "folder, or leave that metric out."
+                )
 
 
 score = Score()

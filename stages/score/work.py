@@ -35,8 +35,9 @@ def _score(workspace: Workspace, metrics: list[str], progress: Progress) -> Scor
     entries = workspace.entries(workspace.selection)
     references = ReferenceSet(
         name=f"{workspace.path('dataset')} ({workspace.selection})",
-        images=[CaptionedImage(e.id, e.file, e.split, e.captions, e.chart) for e in entries],
+        images=list(map(CaptionedImage.of, entries)),
         training=[caption for entry in workspace.entries("train") for caption in entry.captions],
+        root=workspace.dataset().root,
         way_out="Run `capt decode` again.",
         options=ColumnOptions(encoding=workspace.settings.data.encoding),
     )

@@ -3,17 +3,26 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic import NonNegativeInt as Natural
 
 from .section import TYPED_NAMES, Location, Section, setting
 
 
+def _installed(name: str) -> str:
+    from ...core.metrics.metric import METRICS  # It brings NumPy, which `--help` does without.
+
+    if name not in METRICS.names():
+        raise ValueError(f"choose from {', '.join(METRICS.names())}, or install the package that adds it")
+    return name
+
+
 class ScoreSettings(Section):
     """`capt score` and `capt compare`: how good the captions are."""
 
-    metrics: Annotated[list[Literal["bleu", "meteor", "rouge", "cider", "spice"]], TYPED_NAMES] = setting(
-        ["bleu", "rouge", "cider"], 'Any of "bleu", "rouge" and "cider", and with Java "meteor" and "spice".'
+    metrics: Annotated[list[Annotated[str, AfterValidator(_installed)]], TYPED_NAMES] = setting(
+        ["bleu", "rouge", "cider"],
+        'Any of "bleu", "rouge" and "cider", with Java "meteor" and "spice", and those of plug-ins.',
     )
     engine: Literal["capt", "pycocoevalcap"] = setting(
         "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'

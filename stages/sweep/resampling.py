@@ -10,6 +10,7 @@ from ...core.errors import InputError
 from ...core.metrics.bootstrap import resample
 from ...core.over_seeds import Sample
 from ...core.progress import SILENT
+from ..evaluation import signature_of
 from ..score.work import scored_run
 from ..workspace import Workspace
 
@@ -33,7 +34,7 @@ def resampled_scores(workspace: Workspace) -> Resampled:
 @collector_paused()
 def _resample(workspace: Workspace) -> Resampled:
     settings = workspace.settings.score
-    system, references, evaluator, scores = scored_run(workspace, SILENT)
+    system, references, scorer, scores = scored_run(workspace, SILENT)
     images = [references.images[place] for place in system.results]
     # In the order of their ids, so that a resample has the same images in every cell.
     scores = scores.reordered(sorted(range(len(images)), key=lambda row: str(images[row].id)))
@@ -42,6 +43,6 @@ def _resample(workspace: Workspace) -> Resampled:
         metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
         images=len(images),
         references=digest_of({str(image.id): sorted(image.captions) for image in images}),
-        signature=evaluator.signature(resampled=False),
+        signature=signature_of(scorer, settings, resampled=False),
         trained_on=system.trained_on(system.results),
     )

@@ -12,10 +12,10 @@ from random_charts import bars, lines
 
 from capt.artifacts.captions import write_captions
 from capt.artifacts.dataset import Dataset, Entry, write_dataset
-from capt.artifacts.scores import score_names
 from capt.artifacts.storage.record import Provenance
 from capt.cli.tables.sweep import choose_columns
 from capt.core.metrics import Scores, fact_scores
+from capt.core.metrics.metric import score_names
 from capt.stages.settings import ScoreSettings
 
 OPENING = "This is a vertical bar chart with 2 bars: Blue and Red."

@@ -1,8 +1,6 @@
 import pytest
 
-from capt.core.metrics import Diagnostics, Scores, diagnose
-from capt.core.metrics.hallucination import chair
-from capt.core.text.lexicon import builtin_lexicon
+from capt.core.metrics import Diagnostics, Scorer, diagnose
 
 
 def test_a_worked_example():
@@ -22,7 +20,7 @@ def test_copying_is_unknown_without_training_captions():
 
 
 def hallucination(captions, references, objects):
-    return Scores(chair(captions, references, objects, builtin_lexicon())).metrics
+    return Scorer(references, "chair", objects=objects).score(captions).metrics
 
 
 def test_chair_counts_captions_and_mentions():

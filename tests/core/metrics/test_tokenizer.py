@@ -31,7 +31,7 @@ WORKED = {
 
 
 def java_tokens(captions):
-    return tokenize_in_java([captions], time_limit=300)[0]
+    return tokenize_in_java(captions, time_limit=300)
 
 
 @pytest.mark.parametrize(("caption", "tokens"), WORKED.items())
@@ -68,7 +68,5 @@ def test_agrees_with_java_on_all_of_coco_and_flickr8k(java, shared):
 def test_agrees_with_java_on_awkward_captions(java):
     captions = awkward_captions(20_000, seed=0)
     # Java looks ahead into the next line, so each caption gets the same one.
-    theirs = tokenize_in_java([[caption, "A dog"] for caption in captions], time_limit=300)
-    assert [
-        (c, tokens) for c, (tokens, _) in zip(captions, theirs, strict=True) if tokenize(c) != tokens
-    ] == []
+    theirs = tokenize_in_java([line for caption in captions for line in (caption, "A dog")], 300)[::2]
+    assert [(c, tokens) for c, tokens in zip(captions, theirs, strict=True) if tokenize(c) != tokens] == []
