@@ -16,7 +16,7 @@ from ..image_folder import tidy
 from ..limits import CAPTION_CHARACTERS
 from .captioned import CaptionedImage, Source, split_named
 from .columns import COLUMN_CHOICES, ColumnOptions, Columns, find_columns, names_image, unnumbered
-from .tables import TOP, TableRow, TextTable, check_width
+from .tables import TOP, TableRow, TextTable, check_width, shown
 
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
 _LIST = re.compile(r"""\[\s*(?:["'].*["']\s*)?\]""", re.DOTALL)
@@ -71,7 +71,7 @@ def _is_remark(row: TableRow, table: TextTable, has_files: bool) -> bool:
         return True
     if alone:
         raise _Fault(
-            f"{_shown(first)} is not a row with an image. If it goes on from the caption above, put that "
+            f"{shown(first)} is not a row with an image. If it goes on from the caption above, put that "
             "caption in quotes; if it is a remark, remove it or begin it with #"
         )
     return False
@@ -115,7 +115,7 @@ def _add(
         image.labels = labels
     if group := _name(cell(columns.group)):
         if image.group not in ("", group):
-            raise _Fault(f"{id} is in the groups {_shown(image.group)} and {_shown(group)}. Give it one")
+            raise _Fault(f"{id} is in the groups {shown(image.group)} and {shown(group)}. Give it one")
         image.group = group
 
 
@@ -127,7 +127,7 @@ def _name(value: object) -> str:
             return ""
         case int() | float() if not isinstance(value, bool):
             return str(value).removesuffix(".0")
-    raise _Fault(f"{_shown(value)} is not a name. Give a text or a number")
+    raise _Fault(f"{shown(value)} is not a name. Give a text or a number")
 
 
 def _id(value: object, from_text: bool) -> ImageId:
@@ -153,7 +153,7 @@ def _texts(value: object, nested: bool = False) -> list[str]:
             return []
         case float() if value != value:  # pandas' mark for a gap
             return []
-    raise _Fault(f"the caption is {_shown(value)}. Give a text, or a list of texts")
+    raise _Fault(f"the caption is {shown(value)}. Give a text, or a list of texts")
 
 
 def _as_list(text: str) -> list[object] | None:
@@ -185,12 +185,5 @@ def _split(value: object) -> Split | None:
     if split := split_named(name):
         return split
     raise _Fault(
-        f"the split is {_shown(name)}. Write train, val or test; if the column is something else, rename it"
+        f"the split is {shown(name)}. Write train, val or test; if the column is something else, rename it"
     )
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, list | dict):
-        return "a nested list" if isinstance(value, list) else "an object"
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return text if len(text) <= 60 else f"{text[:60]}…"

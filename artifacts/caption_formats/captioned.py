@@ -61,7 +61,7 @@ class Source:
     format: str
     """What it was taken for, in words."""
     choices: Container[str] = ()
-    """The fields of `ColumnOptions` that name a column or a sheet, and had a say in it."""
+    """The fields of `ColumnOptions` that had a say in it. A flag for any other column or sheet is refused."""
     root: Path | None = None
     """Of capt's own dataset, whose files are exact paths from there."""
 

@@ -3,9 +3,8 @@
 # ruff: noqa: SIM905
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import InputError, listing
@@ -27,8 +26,15 @@ _SPLITS = "split set subset partition".split()
 _NUMBERS = "commentnumber captionnumber captionid index".split()
 _FLAGS = "isrejected isprecanned".split()
 
+# A system's results go by these, the surest first.
+_RESULT_IDS = "imageid cocoid imgid image img filename file imagename imagepath path id key".split()
+_RESULT_CAPTIONS = """
+    caption prediction predictedcaption generatedcaption pred hypothesis candidate captions generatedtext
+    output text sentence
+""".split()
+
 BY_FOLDER = "folder"
-COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column")
+COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column", "group_by")
 
 
 class ColumnOptions(NamedTuple):
@@ -51,17 +57,13 @@ class ColumnOptions(NamedTuple):
 
     def check_heeded(self, choices: Container[str], what: str) -> None:
         """`choices` are those that had a say in reading `what`."""
-        for name in (*COLUMN_CHOICES, "sheet"):
+        for name in [name for name in self._fields if name.endswith(("_column", "sheet"))]:
             if getattr(self, name) and name not in choices:
                 kind = "a workbook's sheet" if name == "sheet" else "a table's column"
                 raise InputError(
                     f"--{name.replace('_', '-')} picks {kind}, and there is none to pick in {what}. "
                     f"Leave it out; `--set data.{name}=` undoes one that a run or a recipe has."
                 )
-
-    def check_no_groups(self, path: Path) -> None:
-        if self.group_by not in (None, BY_FOLDER):
-            raise InputError(f"{path} has no columns to group by. Give a table, or --group-by {BY_FOLDER}.")
 
 
 USUAL = ColumnOptions()
@@ -83,6 +85,17 @@ def is_row(cells: Sequence[str]) -> bool:
 
 def is_image_column(name: str) -> bool:
     return plain(name) in (*_FILES, *_IDS, *_LAST_RESORT_IDS)
+
+
+def result_columns(header: Iterable[str]) -> tuple[int, int] | None:
+    """The places of the id and the caption in a system's results, if they have both."""
+    names = [plain(name) for name in header]
+    id, caption = _first(names, _RESULT_IDS), _first(names, _RESULT_CAPTIONS)
+    return None if id is None or caption is None else (id, caption)
+
+
+def _first(names: Sequence[str], wanted: Sequence[str]) -> int | None:
+    return next((names.index(name) for name in wanted if name in names), None)
 
 
 @dataclass(frozen=True)
@@ -124,9 +137,7 @@ def find_columns(table: TextTable, sample: Sequence[TableRow], options: ColumnOp
     def named(flag: str, asked: str | None, usual: Sequence[str] = ()) -> int | None:
         if asked and plain(asked) not in names:
             raise _unclear(table, f"has no column `{asked}`", flag)
-        return next(
-            (names.index(name) for name in ([plain(asked)] if asked else usual) if name in names), None
-        )
+        return _first(names, [plain(asked)] if asked else usual)
 
     file = named("--image-column", options.image_column)
     if file is None:
@@ -139,7 +150,7 @@ def find_columns(table: TextTable, sample: Sequence[TableRow], options: ColumnOp
     by_folder = options.group_by == BY_FOLDER and BY_FOLDER not in names
     split = named("--split-column", options.split_column, _SPLITS)
     group = None if by_folder else named("--group-by", options.group_by)
-    labels, number = named("", None, ["labels"]), named("", None, _NUMBERS)
+    labels, number = _first(names, ["labels"]), _first(names, _NUMBERS)
     flags = [place for place, name in enumerate(names) if name in _FLAGS]
     plain_columns = {file, id, split, number, *flags, *(n for n, name in enumerate(names) if name == "id")}
     if table.header and not names[0]:  # pandas' row numbers

@@ -7,32 +7,35 @@ from ...core.errors import InputError
 from ..image_folder import is_image_name, tidy
 from ..limits import check_name
 from ..storage.files import read_users_text, split_lines
-from .captioned import CaptionedImage
+from .captioned import CaptionedImage, Source
 from .columns import is_image_column
+from .source_file import SourceFile
 from .tables import DELIMITERS, TOP
 
 _LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
 _SURE_LINE = re.compile(r'[^\t,;|"]{1,1000}(?:\.\w{3,4}#\d+[ ,;|]|#\d+\t)')
 
 
-def is_token_file(text: str) -> bool:
+def _is_token_file(text: str) -> bool:
     """With more columns than two, it is a table like any other."""
     lines = [line.strip() for line in split_lines(text[:10_000].lstrip())[:5] if _SURE_LINE.match(line)]
     return any(line.count("\t") < 2 for line in lines)
 
 
-def parse_tokens(text: str, path: Path) -> list[CaptionedImage]:
+def read_tokens(file: SourceFile) -> Source | None:
+    if not _is_token_file(file.text):
+        return None
     images: dict[str, CaptionedImage] = {}
-    for number, line in enumerate(map(str.strip, split_lines(text)), 1):
+    for number, line in enumerate(map(str.strip, split_lines(file.text)), 1):
         if match := _LINE.fullmatch(line):
-            file = tidy(match["file"])
-            image = images.setdefault(file, CaptionedImage(file, file))
+            name = tidy(match["file"])
+            image = images.setdefault(name, CaptionedImage(name, name))
             image.captions.append(_unquoted((match["caption"] or "").strip()))
         elif line and not line.startswith("#") and (images or any(map(is_image_name, line.split()))):
             raise InputError(
-                f"{path}, line {number}, is not `name.jpg#0<tab>caption` like the others. Mend it."
+                f"{file.path}, line {number}, is not `name.jpg#0<tab>caption` like the others. Mend it."
             )
-    return list(images.values())
+    return Source(list(images.values()), "a Flickr token file")
 
 
 def _unquoted(text: str) -> str:
@@ -44,7 +47,7 @@ def is_list(text: str) -> bool:
     """Whether the lines hold one name each, and no captions."""
     lines = [line for line in map(_name, split_lines(text[:100_000])) if line][:TOP]
     several = [line for line in lines if re.search(f"[{DELIMITERS}]", line) and not _is_one_name(line)]
-    return 2 * len(several) < max(len(lines), 1) and not is_token_file(text)
+    return 2 * len(several) < max(len(lines), 1) and not _is_token_file(text)
 
 
 def _is_one_name(line: str) -> bool:

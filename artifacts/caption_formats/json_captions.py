@@ -1,4 +1,4 @@
-"""Captions in one JSON document, whichever of the usual shapes it has."""
+"""Captions in JSON Lines, or in one JSON document, whichever of the usual shapes it has."""
 
 import re
 from pathlib import Path
@@ -7,14 +7,16 @@ from typing import Any
 from ...core.errors import InputError
 from ..dataset import parse_dataset
 from ..image_folder import is_image_name
-from ..storage.files import parse_json
+from ..storage.files import is_json_lines, parse_json, parse_json_lines
 from .caption_tables import captions_in, table_of_objects
 from .captioned import LIST, CaptionedImage, Source, split_named
 from .coco import parse_coco
 from .columns import BY_FOLDER, ColumnOptions, is_image_column, is_row
 from .karpathy import parse_karpathy
+from .source_file import SourceFile
 from .tables import TextTable
 
+_JSON = re.compile(r"""\s*(?:<|\{\s*(?:["'}/]|\w+\s*:|$)|\[\s*(?:[\[{"'\]]|\d+\s*[,\]](?! ?[^\W\d])|$))""")
 _KARPATHYS = {"sentids", "imgid", "cocoid", "sentences"}
 _COCO_FIELDS = {"image_column": ["file_name"], "caption_column": ["caption"], "id_column": ["id", "image_id"]}
 _KARPATHY_FIELDS = {
@@ -40,11 +42,28 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def parse_json_captions(text: str, options: ColumnOptions, path: Path) -> Source:
+def read_json_lines(file: SourceFile) -> Source | None:
+    if not is_json_lines(file.text):
+        return None
+    table = table_of_objects(parse_json_lines(file.text, file.path), file.path, "line")
+    return captions_in(table, file.options, "JSON Lines")
+
+
+def read_json_captions(file: SourceFile) -> Source | None:
+    text, path, options = file.text, file.path, file.options
+    if not (_JSON.match(text) or (path.suffix.lower() in (".json", ".jsonl") and text.strip())):
+        return None
+
+    def standard(
+        images: list[CaptionedImage], listed: Any, format: str, fields: dict[str, list[str]]
+    ) -> Source:
+        """Choices of columns are heeded only if they say what the format says anyway."""
+        own = [choice for choice, names in fields.items() if getattr(options, choice) in names]
+        return Source(_grouped(images, listed, options, path), format, [*own, "group_by"])
+
     document = parse_json(text, path, _object)
     match document:
         case {"format": _, "version": _}:
-            options.check_no_groups(path)
             dataset = parse_dataset(document, path)
             return Source(
                 list(map(CaptionedImage.of, dataset.entries)), "capt's own dataset", root=dataset.root
@@ -54,32 +73,15 @@ def parse_json_captions(text: str, options: ColumnOptions, path: Path) -> Source
                 f"{path} is a COCO instances file, which holds no captions. Give the captions file."
             )
         case {"images": [{"filename": _} as first, *_] as listed} if first.keys() & _KARPATHYS:
-            return Source(
-                _grouped(parse_karpathy(document, path), listed, options, path),
-                "Karpathy JSON",
-                _own(options, _KARPATHY_FIELDS),
-            )
+            return standard(parse_karpathy(document, path), listed, "Karpathy JSON", _KARPATHY_FIELDS)
         case {"annotations": _, "images": listed}:
-            return Source(
-                _grouped(parse_coco(document, path), listed, options, path),
-                "COCO JSON",
-                _own(options, _COCO_FIELDS),
-            )
-        case {"images": [{"id": _, "file_name": _} as first, *_] as listed} if not options.is_header(
-            [*first]
-        ):
+            return standard(parse_coco(document, path), listed, "COCO JSON", _COCO_FIELDS)
+        case {"images": [{"id": _, "file_name": _} as one, *_] as listed} if not options.is_header([*one]):
             images = parse_coco({"images": listed, "annotations": []}, path)
-            return Source(
-                _grouped(images, listed, options, path), "COCO's list of images", _own(options, _COCO_FIELDS)
-            )
+            return standard(images, listed, "COCO's list of images", _COCO_FIELDS)
         case list(names) if names and all(type(name) in (str, int) for name in names):
             return Source([CaptionedImage(name, name) for name in dict.fromkeys(map(str, names))], LIST)
     return captions_in(_json_table(document, options, path), options, "JSON")
-
-
-def _own(options: ColumnOptions, fields: dict[str, list[str]]) -> list[str]:
-    """The choices of columns that only say what the format says anyway."""
-    return [choice for choice, names in fields.items() if getattr(options, choice) in names]
 
 
 def _json_table(document: object, options: ColumnOptions, path: Path) -> TextTable:

@@ -1,7 +1,5 @@
 """Any system's captions: a COCO list, an id → caption object, JSON Lines, a table, or `capt caption`'s."""
 
-# ruff: noqa: SIM905
-
 import ast
 import json
 import re
@@ -16,14 +14,8 @@ from ..dataset import ImageId
 from ..image_folder import is_image_name
 from ..limits import CAPTION_CHARACTERS, check_caption, check_name
 from ..storage.files import is_json_lines, parse_json, parse_json_lines, read_users_text, split_lines
-from .tables import TOP, parse_table, plain
-
-# The names that the two fields go by, the surest first. Case, spaces, `_` and `-` are ignored.
-_ID_NAMES = "imageid cocoid imgid image img filename file imagename imagepath path id key".split()
-_CAPTION_NAMES = """
-    caption prediction predictedcaption generatedcaption pred hypothesis candidate captions generatedtext
-    output text sentence
-""".split()
+from .columns import result_columns
+from .tables import TOP, parse_table, plain, shown
 
 _NO_CAPTION = ("error", "no_chart")  # After these statuses of `capt caption` comes a reason.
 _STATUSES = ("ok", "partial", *_NO_CAPTION)
@@ -77,14 +69,6 @@ def one_each(results: Iterable[tuple[str, Result]], path: Path) -> dict[str, Res
     return kept
 
 
-def _fields(names: Iterable[str]) -> tuple[int, int] | None:
-    """The places of the id and the caption among a record's names, if it has both."""
-    found = [plain(name) for name in names]
-    id = next((name for name in _ID_NAMES if name in found), None)
-    caption = next((name for name in _CAPTION_NAMES if name in found), None)
-    return (found.index(id), found.index(caption)) if id and caption else None
-
-
 def _from_json(text: str, path: Path) -> Iterator[Result]:
     if is_json_lines(text):
         yield from _from_records(((f"line {n}", record) for n, record in parse_json_lines(text, path)), path)
@@ -94,7 +78,7 @@ def _from_json(text: str, path: Path) -> Iterator[Result]:
             yield from _from_records(
                 ((f"entry {number}", record) for number, record in enumerate(records, 1)), path
             )
-        case dict(record) if _fields(record):  # JSON Lines with one line
+        case dict(record) if result_columns(record):  # JSON Lines with one line
             yield from _from_records([("line 1", record)], path)
         case dict(captions):
             # A dictionary has already forgotten the keys that came twice.
@@ -107,7 +91,7 @@ def _from_records(records: Iterable[tuple[str, object]], path: Path) -> Iterator
     for place, record in records:
         fields = record if isinstance(record, dict) else {}
         if (names := tuple(fields)) not in layouts:
-            layouts[names] = _fields(names)
+            layouts[names] = result_columns(names)
         if not (layout := layouts[names]):
             has = f"has only {listing(names)}" if names else "is not such an object"
             raise InputError(f'{path}, {place}: each result needs "image_id" and "caption", and this {has}.')
@@ -121,33 +105,25 @@ def _result(id: object, caption: object, place: str, path: Path, status: str | N
     if isinstance(id, float) and id.is_integer():  # as pandas writes a column that once had a gap
         id = int(id)
     if isinstance(id, bool) or not isinstance(id, int | str) or id == "":
-        raise InputError(f"{path}, {place}: the image id is {_shown(id)}. Give a whole number or a name.")
+        raise InputError(f"{path}, {place}: the image id is {shown(id)}. Give a whole number or a name.")
     match caption:
         case str(text) | [str(text)] | {"caption": str(text)} | [{"caption": str(text)}]:
             return Result(id, text, status)
         case {"generated_text": str(text)} | [{"generated_text": str(text)}]:  # from transformers' pipelines
             return Result(id, text, status)
     raise InputError(
-        f"{path}, {place}: the caption of image {id} is {_shown(caption)}. Give one text, which may be empty."
+        f"{path}, {place}: the caption of image {id} is {shown(caption)}. Give one text, which may be empty."
     )
 
 
-def _shown(value: object) -> str:
-    try:
-        text = json.dumps(value, ensure_ascii=False, default=str)
-    except (RecursionError, TypeError):
-        return "no text"
-    return text if len(text) <= 60 else f"{text[:60]}…"
-
-
 def _from_table(text: str, path: Path) -> Iterator[Result]:
-    table = parse_table(text, path, _fields, _is_row)
-    if table.header and not _fields(table.header):
+    table = parse_table(text, path, result_columns, _is_row)
+    if table.header and not result_columns(table.header):
         raise InputError(
             f"{path} does not say which image each caption is for. Begin with a line that says image_id and "
             "caption. If the file is JSON, remove what precedes its first bracket."
         )
-    id_column, caption_column = _fields(table.header) or (0, 1)
+    id_column, caption_column = result_columns(table.header) or (0, 1)
     names = list(map(plain, table.header))
     for row in table.rows:
         if _is_remark(row.cells):
@@ -200,7 +176,7 @@ def _rows_of_caption(text: str) -> Iterator[tuple[int, list[str]]]:
 def _is_caption_text(text: str) -> bool:
     """Whether rows have an image, a status and a caption: one of capt's statuses, or else a word on each."""
     rows = [cells for _, cells in islice(_rows_of_caption(text[:200_000]), TOP)]
-    if not rows or _fields(rows[0]):  # Another table, with a header
+    if not rows or result_columns(rows[0]):  # Another table, with a header
         return False
     known = [cells for cells in rows if cells[1:] and _status(cells[1]) in _STATUSES]
     return (

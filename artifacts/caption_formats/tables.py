@@ -1,6 +1,7 @@
 """Delimited text as people save it: any usual delimiter, a title above the header, careless quotes."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -63,6 +64,15 @@ class TextTable:
 def plain(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name).casefold()
+
+
+def shown(value: object) -> str:
+    """A cell, cut down for a message."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+    except (RecursionError, TypeError):
+        return "no text"
+    return text if len(text) <= 60 else f"{text[:60]}…"
 
 
 def find_header(top: Sequence[Sequence[str]], is_header: Test, is_row: Test) -> tuple[int, list[str]] | None:

@@ -1,4 +1,4 @@
-"""Excel's `.xlsx` files, as tables of text."""
+"""Excel's `.xlsx` files. Each sheet is a table of text."""
 
 import io
 import warnings
@@ -6,16 +6,54 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...core.errors import InputError, first_line
+from ...core.errors import InputError, first_line, listing
 from ..limits import COLUMNS
 from ..storage.files import check_size
+from .caption_tables import captions_in
+from .captioned import CaptionedImage, Source, split_named
+from .columns import COLUMN_CHOICES, is_row
+from .source_file import SourceFile
 from .tables import TOP, TableRow, Test, TextTable, body, check_width, find_header
 
-SIGNATURE = b"PK\x03\x04"
 _LAST_ROW = 1 << 20  # Excel's own
 
 
-def parse_workbook(raw: bytes, path: Path, is_header: Test, is_row: Test) -> dict[str, TextTable]:
+def read_workbook(file: SourceFile) -> Source | None:
+    if not file.head.startswith(b"PK\x03\x04"):
+        return None
+    path, options = file.path, file.options
+    sheets = _tables(file.read_bytes(), path, options.is_header)
+    if options.sheet:
+        chosen = [name for name in sheets if name.casefold() == options.sheet.casefold()]
+        if not chosen:
+            raise InputError(
+                f"{path} has no sheet {options.sheet}. Give --sheet one of {listing(sheets, 20)}."
+            )
+    else:
+        chosen = (
+            [name for name, table in sheets.items() if options.is_header(table.header)]
+            or [name for name, table in sheets.items() if any(is_row(row.cells) for row in table.rows)]
+            or list(sheets)[:1]
+        )
+    if len(chosen) > 1 and not all(map(split_named, chosen)):
+        raise InputError(
+            f"{path} has captions on the sheets {listing(chosen, 20)}. Choose one with --sheet, or name them "
+            "train, val and test."
+        )
+    images: dict[str, CaptionedImage] = {}
+    format = ""
+    for name in chosen:
+        source = captions_in(sheets[name], options, f"Excel, sheet {listing(chosen)}")
+        format = source.format
+        for image in source.images:
+            known = images.setdefault(str(image.id), image)
+            earlier = set(known.captions)
+            known.captions += [caption for caption in image.captions if caption not in earlier]
+            known.put_in(image.split or (split_named(name) if len(chosen) > 1 else None))
+    return Source(list(images.values()), format, (*COLUMN_CHOICES, "sheet"))
+
+
+def _tables(raw: bytes, path: Path, is_header: Test) -> dict[str, TextTable]:
     """The visible sheets that hold anything, by name. A formula counts as the value that it last had."""
     tables = {}
     for name, rows in _sheets(raw, path).items():
