@@ -52,6 +52,21 @@ class Chart:
         return Chart(self.type, [Series(category, [value]) for category, value in pairs])
 
 
+def digest_text(chart: Chart | None) -> str:
+    """What stands for a chart in digests and signatures. Stored runs depend on every letter of it.
+
+    A new field may be appended only where it differs from its default.
+    """
+    if chart is None:
+        return "None"
+    series = ", ".join(f"Series(label={each.label!r}, values={each.values!r})" for each in chart.series)
+    return (
+        f"Chart(type={chart.type!r}, series=[{series}], x={chart.x!r}, categories={chart.categories!r}, "
+        f"stacked={chart.stacked!r}, title={chart.title!r}, value_name={chart.value_name!r}, "
+        f"category_name={chart.category_name!r})"
+    )
+
+
 class Claim(NamedTuple):
     relation: Relation
     subject: str

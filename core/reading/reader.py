@@ -1,16 +1,14 @@
-"""From any picture to the reading of the chart in it, if there is one."""
+"""From any picture to the readings of the charts in it."""
 
 import numpy as np
 from PIL import Image
 
 from ..vision.images import decode_image
-from .kinds.bars import read_bars
-from .kinds.lines import read_lines
-from .kinds.pies import read_pie
+from .kinds import KINDS
 from .kinds.unknown import read_unknown
 from .legend import find_legend
 from .ocr.networks import Networks
-from .page import PageReader
+from .page import Page, PageReader
 from .table import Reading
 
 LIKELY = 0.5
@@ -27,17 +25,17 @@ class ChartReader:
     def __init__(self, networks: Networks | None = None) -> None:
         self._read_page = PageReader(networks)
 
-    def __call__(self, image: Image.Image) -> Reading | None:
-        if not looks_drawn(image):
-            return None
-        page = self._read_page(image)
-        legend = find_legend(page)
-        readings = [reading for read in (read_bars, read_pie, read_lines) if (reading := read(page, legend))]
-        best = max(readings, key=lambda reading: reading.confidence, default=None)
-        if best and best.confidence >= LIKELY:
-            return best
-        unknown = read_unknown(page, legend, best)
-        return unknown if unknown and unknown.confidence >= LIKELY else None
+    def __call__(self, image: Image.Image) -> list[Reading]:
+        """A reading for each panel that holds a chart. The whole picture is taken for one panel."""
+        panels = [self._read_page(image)] if looks_drawn(image) else []
+        return [reading for reading in map(_read_panel, panels) if reading and reading.confidence >= LIKELY]
+
+
+def _read_panel(page: Page) -> Reading | None:
+    legend = find_legend(page)
+    readings = [reading for kind in KINDS if (reading := kind.read(page, legend))]
+    best = max(readings, key=lambda reading: reading.confidence, default=None)
+    return best if best and best.confidence >= LIKELY else read_unknown(page, legend, best)
 
 
 def decode_chart(data: bytes) -> Image.Image:

@@ -9,9 +9,10 @@ from ...core.reading.table import Mark, Name, Reading
 NO_CHART = "there is no chart in it"
 
 
-def chart_row(image: str, reading: Reading | None, max_chars: int | None = None) -> ChartRow:
-    if reading is None:
+def chart_row(image: str, panels: list[Reading], max_chars: int | None = None) -> ChartRow:
+    if not panels:
         return ChartRow(image, "no_chart", reason=NO_CHART)
+    (reading,) = panels
     told = alt_text(reading, max_chars)
     several = len(reading.series) > 1
     names = [trace.name for trace in reading.series] if several else []

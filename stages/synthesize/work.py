@@ -12,6 +12,7 @@ from ...artifacts.pictures import PICTURE, is_whole, read_label_boxes, write_pic
 from ...artifacts.storage.files import atomic
 from ...artifacts.storage.record import digest_of, validated
 from ...artifacts.storage.shards import RowStream
+from ...core.charts.chart import digest_text
 from ...core.charts.facts import defect, true_facts
 from ...core.errors import InputError, listing
 from ...core.prefetch import prefetched
@@ -116,7 +117,7 @@ def _chart(settings: SynthesizeSettings, root: Path, afresh: bool, slot: _Slot) 
     stem = "chart" if settings.style == "figcap" else settings.style
     file = f"{stem}-{settings.seed}-{slot.number:06}{suffix}.png"
     # With the data in the key, a numpy whose random numbers differ cannot pair old pictures with new data.
-    key = digest_of([DRAWING_VERSION, file, repr(chart)])
+    key = digest_of([DRAWING_VERSION, file, digest_text(chart)])
     boxes = None if afresh else read_label_boxes(root / file, key)
     if boxes is None:
         picture = figure.draw()

@@ -117,7 +117,7 @@ def test_shards_divide_the_inputs_and_a_time_limit_loses_none(capt, blanks):
 def test_pictures_of_odd_sizes_are_no_charts(size):
     image = Image.new("RGB", size, "white")
     image.paste("navy", (0, 0, size[0] // 2, size[1] // 2))
-    assert ChartReader()(image) is None
+    assert ChartReader()(image) == []
 
 
 def test_most_photographs_are_spared_the_ocr(shared):

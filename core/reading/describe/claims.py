@@ -41,6 +41,11 @@ class Finding(NamedTuple):
     """The value of the claim's subject."""
 
 
+class Sentence(NamedTuple):
+    text: str
+    findings: tuple[Finding, ...] = ()
+
+
 def has_several_series(reading: Reading) -> bool:
     """Bars may have a line drawn over them, which only the legend tells of."""
     beside_bars = reading.type in ("vertical_bar", "horizontal_bar") and reading.all_series < SURE

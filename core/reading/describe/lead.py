@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...charts import grammar
+from ..kind import ChartKind
 from ..table import Name, Reading
 from .claims import SURE
 
 _MOST_LISTED, _LONGEST_LIST = 8, 160
 _LONGEST_SUBJECT = 140
-_KINDS = {meaning: name for name, meaning in grammar.KINDS.items()}
 
 # Only a word that is known to be no name loses its capital.
 _MEASURES = (
@@ -34,16 +34,15 @@ _A_UNIT = re.compile(
 )
 
 
-def leads(reading: Reading) -> Iterator[str]:
+def leads(reading: Reading, kind: ChartKind | None) -> Iterator[str]:
     """True first sentences, from the fullest to the shortest."""
-    kind, about = _kind(reading), _about(reading)
-    if reading.type is None and not about:
-        about = grammar.OF_UNKNOWN_KIND
-    for form, slots in _contents(reading):
-        joint = "," if about and form != "bare" else ""
-        yield grammar.LEADS[form].format(kind=kind, about=about + joint, **slots)
+    name = kind.name(reading) if kind else grammar.UNKNOWN_KIND
+    about = _about(reading) or ("" if kind else grammar.OF_UNKNOWN_KIND)
+    for form, slots in _contents(reading, kind) if kind else ():
+        yield grammar.LEADS[form].format(kind=name, about=about and f"{about},", **slots)
+    yield grammar.LEADS["bare"].format(kind=name, about=about)
     if about:
-        yield grammar.LEADS["bare"].format(kind=kind, about="")
+        yield grammar.LEADS["bare"].format(kind=name, about="")
 
 
 def listings(names: Sequence[Name | None], whole: float) -> Iterator[tuple[str, dict[str, str]]]:
@@ -72,31 +71,14 @@ def some_labels(names: Sequence[Name | None]) -> str | None:
     return grammar.SOME_LABELS.format(some=grammar.in_words(texts)) if len(texts) > 1 else None
 
 
-def _kind(reading: Reading) -> str:
-    if reading.type is None:
-        return grammar.UNKNOWN_KIND
-    one_line = reading.type == "dot_line" and len(reading.series) == 1
-    return _KINDS["line" if one_line else reading.type, reading.arrangement]
-
-
-def _contents(reading: Reading) -> Iterator[tuple[str, dict[str, str]]]:
-    lines, several = reading.type in ("line", "dot_line"), len(reading.series) > 1
-    if several:
+def _contents(reading: Reading, kind: ChartKind) -> Iterator[tuple[str, dict[str, str]]]:
+    if several := len(reading.series) > 1:
         names, whole = [trace.name for trace in reading.series], reading.all_series
-        marks = "lines" if lines else grammar.SERIES
     else:
         names, whole = [mark.label for mark in reading.marks], reading.series[0].whole * reading.all_series
-        marks = grammar.POINTS if lines else "slices" if reading.type == "pie" else "categories"
-    # Where a line runs straight, only its labels tell how many points it has.
-    countable = several or not lines or all(name and name.printed for name in names)
-    for form, slots in listings(names, whole * reading.confidence) if reading.type else ():
-        # Only an axis puts labels in an order that a range could stand for.
-        ordered = not several and reading.type != "pie"
-        if form == "range" and lines and ordered:
-            yield form, slots
-        elif form != "range" and countable and len(names) > 1 and (ordered or form != "counted range"):
-            yield form, slots | {"marks": marks}
-    yield "bare", {}
+    for form, slots in listings(names, whole * reading.confidence):
+        if len(names) > 1 and form in (("list", "count") if several else kind.leads(reading)):
+            yield form, slots | {"marks": kind.series if several else kind.marks}
 
 
 def _about(reading: Reading) -> str:

@@ -12,6 +12,7 @@ from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
 from capt.core.reading.describe.alt_text import alt_text
 from capt.core.reading.describe.lead import some_labels
+from capt.core.reading.kinds import KINDS
 from capt.core.reading.numbers import parse_number
 from capt.core.reading.table import Estimate, Mark, Name, Reading, Trace
 from capt.stages.caption_io.chart_rows import chart_row
@@ -113,7 +114,7 @@ def test_a_measured_value_is_stated_as_about_and_only_where_it_is_close():
 
 
 def test_a_measured_slice_has_a_share_and_no_value():
-    row = chart_row("x", reading_of(chart_of({"A": 300, "B": 100}, "pie")))
+    row = chart_row("x", [reading_of(chart_of({"A": 300, "B": 100}, "pie"))])
     assert "A is the largest at about 75% of the whole" in row.caption
     assert (row.claims[0].value, row.claims[0].share, row.claims[0].exact) == (None, 0.75, False)
 
@@ -149,7 +150,7 @@ def test_grouped_bars_are_compared_within_a_series_and_stacked_ones_not_at_all()
     series = [Series("Men", [10, 30, 20]), Series("Women", [50, 20, 40])]
     grouped = Chart("vertical_bar", series, categories=["Tea", "Milk", "Beer"])
     assert Claim("maximum", "Tea", series="Women") in claims(reading_of(grouped))
-    row = chart_row("x", reading_of(replace(grouped, stacked=True)))
+    row = chart_row("x", [reading_of(replace(grouped, stacked=True))])
     assert (
         row.caption == "Stacked bar chart with 2 series: Men and Women. It has 3 groups: Tea, Milk and Beer."
     )
@@ -161,11 +162,11 @@ def test_max_chars_drops_whole_sentences_from_the_end_with_their_claims():
     reading = reading_of(chart_of(SALES), printed=True, title=sure("Sales by region"))
     lead, extremes, comparison = (sentence.text for sentence in alt_text(reading).sentences)
     whole = f"{lead} {extremes} {comparison}"
-    assert chart_row("x", reading, len(whole)).caption == whole
-    row = chart_row("x", reading, len(whole) - 1)
+    assert chart_row("x", [reading], len(whole)).caption == whole
+    row = chart_row("x", [reading], len(whole) - 1)
     assert (row.caption, len(row.claims)) == (f"{lead} {extremes}", 2)
-    assert chart_row("x", reading, 30).caption == "Bar chart of sales by region."
-    assert (chart_row("x", reading, 5).caption, chart_row("x", reading, 5).status) == (None, "partial")
+    assert chart_row("x", [reading], 30).caption == "Bar chart of sales by region."
+    assert (chart_row("x", [reading], 5).caption, chart_row("x", [reading], 5).status) == (None, "partial")
     assert all(len(alt_text(reading, limit).text) <= limit for limit in range(1, len(whole), 19))
 
 
@@ -256,3 +257,7 @@ def test_a_slice_printed_as_over_half_is_the_largest_though_others_were_missed()
 def test_only_printed_labels_are_called_labels():
     names = [sure("2"), Name("3", 1.0, printed=False), sure("4")]
     assert some_labels(names) == "Its labels include 2 and 4."
+
+
+def test_each_type_of_chart_belongs_to_one_kind():
+    assert sorted(type for kind in KINDS for type in kind.types) == sorted(CHART_TYPES)

@@ -6,7 +6,7 @@ from plotted import new_axes, page_of
 
 from capt.core.reading.describe.alt_text import alt_text
 from capt.core.reading.describe.claims import SURE
-from capt.core.reading.kinds.lines import read_lines
+from capt.core.reading.kinds.lines.reading import read_lines
 from capt.core.reading.kinds.unknown import read_unknown
 from capt.core.reading.legend import find_legend
 from capt.core.reading.page import Page

@@ -1,8 +1,11 @@
-"""Reads vertical and horizontal bars: single, grouped and stacked."""
+"""Vertical and horizontal bars: single, grouped and stacked."""
 
 from dataclasses import replace
 from typing import Literal
 
+from ...describe.claims import Sentence, SeriesPoints, has_several_series
+from ...describe.sentences import categories_of, extremes_of, of_points
+from ...kind import ChartKind
 from ...legend import Legend
 from ...page import Page
 from ...patches import surface_of
@@ -16,6 +19,9 @@ from .naming import name_bars
 from .overlays import without_overlays
 from .places import find_places
 from .row import BarRow, find_rows
+
+_MOST_SERIES_TOLD = 3
+_LEADS = ("list", "counted range", "count")
 
 
 def read_bars(page: Page, legend: Legend | None) -> Reading | None:
@@ -65,3 +71,17 @@ def _read(row: BarRow, legend: Legend | None) -> Reading:
         arrangement=places.arrangement,
         unit=scale.unit if scale else "{}",
     )
+
+
+def _describe(reading: Reading) -> list[Sentence]:
+    if not has_several_series(reading):
+        return list(of_points(reading)) if reading.arrangement == "single" else []
+    told: list[Sentence] = []
+    # A stacked bar's parts have no common baseline, and little room, so they are not compared.
+    for series in range(len(reading.series)) if reading.arrangement != "stacked" else ():
+        if len(told) < _MOST_SERIES_TOLD:
+            told += extremes_of(SeriesPoints(reading, series).extremes(), "maximum", "minimum")
+    return [*told, *categories_of(reading, "list", "counted range")]
+
+
+BARS = ChartKind(("vertical_bar", "horizontal_bar"), read_bars, _describe, lambda _: _LEADS, "categories")

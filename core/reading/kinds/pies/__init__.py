@@ -1,7 +1,9 @@
-"""Reads pies and doughnuts."""
+"""Pies and doughnuts."""
 
 import numpy as np
 
+from ...describe.sentences import of_points
+from ...kind import ChartKind
 from ...legend import Legend
 from ...page import Page
 from ...patches import Surface, surface_of
@@ -42,3 +44,7 @@ def _confidence(surface: Surface, disc: Disc, pie: Cut) -> float:
         0.5 if nested else 1,
     )
     return float(0.995 * outline * np.prod(doubts))
+
+
+# Only an axis puts labels in an order that a range could stand for.
+PIES = ChartKind(("pie",), read_pie, of_points, lambda _: ("list", "count"), "slices")
