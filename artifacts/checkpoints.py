@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import InputError
-from ..core.models.configs import ChartConfig, DetectorConfig, PhotoConfig
-from ..core.text.tokenizer import Codec
+from ..core.models.configs import DetectorConfig
 from ..core.training.state import Epoch, Position, TrainState, Weights
 from .networks import Probes
 from .storage import hdf5
@@ -40,8 +39,10 @@ class DetectorMetadata:
 class CaptionerMetadata:
     """All of `xe.h5` or `scst.h5` but its weights."""
 
-    shape: PhotoConfig | ChartConfig
-    codec: Codec
+    shape: dict[str, Any]
+    """The fields of its family's config. All families but the first two add their name, under "family"."""
+    codec: dict[str, Any]
+    """The fields of its tokenizer."""
     source: dict[str, Any]
     graph_source: dict[str, Any]
     """How its graphs were built: the settings, and under "mil" the detector's digest."""

@@ -62,7 +62,7 @@ def _defaults_of_version_1(run_dir: Path, run: RunFile) -> dict[str, Any]:
     """Captions were cut to 16 words, or to the length of the model that was tuned."""
     with suppress(InputError):
         if run.overrides.get("files.init_from"):
-            return {"model.max_length": open_captioner(run_dir / "init.h5").card.codec.max_length}
+            return {"model.max_length": open_captioner(run_dir / "init.h5").card.codec["max_length"]}
     return {"model.max_length": 16}
 
 

@@ -11,24 +11,25 @@ import numpy as np
 import torch
 
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
-from ..artifacts.checkpoints import CaptionerMetadata, Checkpoint, open_detector
+from ..artifacts.checkpoints import open_detector
 from ..artifacts.storage.record import Provenance
 from ..core.errors import InputError, listing
 from ..core.hardware import choose_hardware
-from ..core.models.captioner import Ensemble, Images
-from ..core.models.configs import ChartConfig
-from ..core.models.explain import Explanation, explain
-from ..core.models.layers.layout import to_device
-from ..core.models.search import BeamSearch, Hypothesis, Sampling
+from ..core.models.captioner import Images
+from ..core.models.explain import Explanation
+from ..core.models.search import Hypothesis
 from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
+from ..core.text.tokenizer import CaptionWord, LabelTokenizer
 from ..core.vision.images import UnreadableImage
 from .caption_io.image_files import image_names, read_image
 from .extract_features import extract_features
+from .families.base import ImageInputs
 from .trained.caption_details import as_chart_row, scene_graph
-from .trained.captioning import batch_of, check_captions, graph_builder, restored, shared_codec
+from .trained.captioning import graph_builder
 from .trained.in_place import workspace_of
 from .trained.inheritance import detector_of
+from .trained.predictor import Predictor
 from .trained.raw_images import Decoded, ImageProcessor
 from .workspace import Workspace
 
@@ -80,12 +81,10 @@ class CaptionModel:
 
     def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
         self.settings, self._progress = workspace.settings, progress
-        self.files: list[Checkpoint[CaptionerMetadata]] = workspace.captioners()
-        self._codec, self._charts = (
-            shared_codec(self.files),
-            isinstance(self.files[0].card.shape, ChartConfig),
-        )
-        self._hardware = choose_hardware(self.settings.device, self.settings.precision)
+        self.files = workspace.captioners()
+        hardware = choose_hardware(self.settings.device, self.settings.precision)
+        self._predictor = Predictor.load(self.files, hardware)
+        self._tokenizer = self._predictor.tokenizer
         detectors = {
             detector.record.digest: detector
             for file in self.files
@@ -101,9 +100,8 @@ class CaptionModel:
                 "With graphs.control, an image gets the predicates of another in its dataset. That is for "
                 f"ablations, and only `capt decode` does it. {mend}."
             )
-        self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, self._hardware)
-        self._models = [restored(file, self._hardware) for file in self.files]
-        self._eyes = ImageProcessor.of(workspace, self.files, self._hardware)
+        self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, hardware)
+        self._processor = ImageProcessor.of(workspace, self.files, hardware)
         self._workspace = workspace
 
     def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
@@ -131,14 +129,14 @@ class CaptionModel:
         given = [images] if isinstance(images, str | os.PathLike) else images
         names = image_names((os.fspath(name) for name in given), self._progress)
         batches = iter(lambda: list(islice(names, self.settings.features.batch_size)), [])
+        kind = ChartRow if isinstance(self._tokenizer, LabelTokenizer) else Row
         for batch in ahead(self._read, batches, self.settings.workers):
             sound = {place: image for place, (_, image) in enumerate(batch) if isinstance(image, Decoded)}
             done = self._rows(
                 [batch[place].name for place in sound], [*sound.values()], decoding or Decoding()
             )
             for place, (name, image) in enumerate(batch):
-                failed = (ChartRow if self._charts else Row)(name, "error", reason=str(image))
-                row = next(done) if place in sound else failed
+                row = next(done) if place in sound else kind(name, "error", reason=str(image))
                 if row.status == "partial":
                     self._progress.warn(f"{name}: {row.reason}.")
                 yield row
@@ -152,46 +150,38 @@ class CaptionModel:
 
     def _read(self, name: str) -> _Input:
         try:
-            return _Input(name, self._eyes.decode(read_image(name)))
+            return _Input(name, self._processor.decode(read_image(name)))
         except UnreadableImage as reason:
             return _Input(name, reason)
 
     def _rows(self, names: list[str], images: list[Decoded], decoding: Decoding) -> Iterator[Row]:
-        regions = self._eyes(images)
+        regions = self._processor(images)
         graphs = self._graphs(regions) if self._graphs else None
-        batch = to_device(batch_of(self._codec, regions, graphs), self._hardware.device)
-        with self._hardware.autocast():
-            found = self._search(batch, images, decoding)
-            check_captions([each[0].words for each in found], self.files)
-            explained = explain(self._models[0], batch, [each[0].words for each in found])
-        for place, name in enumerate(names):
+        batch = self._predictor.collate(list(map(ImageInputs, regions, graphs or [None] * len(regions))))
+        found = self._search(batch, images, decoding)
+        explained = self._predictor.explain(batch, [each[0].words for each in found])
+        for place, (words, explanation) in enumerate(explained):
             graph = None
             if graphs and self._graphs and self._detector:
                 vocabularies = list(self._graphs.names), self._detector.card.predicates
                 graph = scene_graph(graphs[place], regions[place], *vocabularies)
-            row = self._row(name, found[place], explained[place], graph)
-            if self._charts:
-                row = as_chart_row(
-                    row, self._codec, regions[place].labels, explained[place].log_probabilities
-                )
+            row = self._row(names[place], found[place], words, explanation, graph)
+            if isinstance(self._tokenizer, LabelTokenizer):
+                row = as_chart_row(row, self._tokenizer, regions[place].labels, explanation.log_probabilities)
             yield row
 
     def _search(self, batch: Images, images: Sequence[Decoded], decoding: Decoding) -> list[list[Hypothesis]]:
-        """Each score is a log-probability."""
-        settings, length = self.settings.decode, self._codec.max_length
-        decoder = Ensemble(self._models) if self._models[1:] else self._models[0]
-        if decoding.samples:
-            uniforms = np.stack(
-                [self._uniforms(image.data, (decoding.samples, length + 1)) for image in images]
+        settings = self.settings.decode
+        if not decoding.samples:
+            width = max(settings.beam, decoding.n_best)
+            return self._predictor.search(
+                batch, width, settings.length_penalty, settings.no_repeat, decoding.n_best
             )
-            sampling = Sampling(length, decoding.temperature, decoding.top_p, settings.no_repeat)
-            return sampling(decoder, batch, torch.from_numpy(uniforms).to(batch.device))
-        width = max(settings.beam, decoding.n_best)
-        beam = BeamSearch(width, length, settings.length_penalty, settings.no_repeat)
-        return [
-            [found._replace(score=beam.log_probability(found)) for found in image]
-            for image in beam.n_best(decoder, batch, decoding.n_best)
-        ]
+        shape = decoding.samples, self._tokenizer.max_length + 1
+        uniforms = torch.from_numpy(np.stack([self._uniforms(image.data, shape) for image in images]))
+        return self._predictor.sample(
+            batch, uniforms, decoding.temperature, decoding.top_p, settings.no_repeat
+        )
 
     def _uniforms(self, data: bytes, shape: tuple[int, int]) -> np.ndarray[Any, Any]:
         """Keyed by the image's content, so that neither its name nor its neighbours change its samples."""
@@ -199,15 +189,20 @@ class CaptionModel:
         return np.random.default_rng([self.settings.seed, key]).random(shape, np.float32)
 
     def _row(
-        self, name: str, found: list[Hypothesis], explained: Explanation, graph: SceneGraph | None
+        self,
+        name: str,
+        found: list[Hypothesis],
+        words: list[CaptionWord],
+        explained: Explanation,
+        graph: SceneGraph | None,
     ) -> Row:
-        best, *others = (Candidate(self._codec.decode(words), round(score, 4)) for words, score in found)
+        best, *others = (Candidate(self._tokenizer.decode(ids), round(score, 4)) for ids, score in found)
         return Row(
             image=name,
             status="ok",
             caption=best.caption,
             log_probability=best.log_probability,
-            words=[self._codec.vocabulary[word] for word in found[0].words],
+            words=[word.text for word in words],
             tags=[tag.name.lower() for tag in explained.tags] if explained.tags else None,
             graph=graph,
             alternatives=others,

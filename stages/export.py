@@ -6,7 +6,6 @@ from pathlib import Path
 from ..artifacts.checkpoints import (
     EXPORT,
     CaptionerMetadata,
-    Checkpoint,
     ExportMetadata,
     open_captioner,
     write_export,
@@ -18,6 +17,7 @@ from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
 from .extract_features import extract_features
+from .families.saved import SavedModel
 from .trained.compatibility import NAMES, check_settings
 from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .trained.learned import with_prints
@@ -48,14 +48,14 @@ def export(
                 return Outcome("export", path, ran=False)
         write_export(path, model, detector, wrapping, keep_previous=not same)
     _tell_needs(model.card, progress)
-    held = [counted(len(model.card.codec.vocabulary), "word")]
+    held = [counted(model.spec.tokenizer.size, "word")]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []
     return Outcome(
         "export", path, True, [f"{model.path}: {listing(held)}, {path.stat().st_size / 1e6:.1f} MB"]
     )
 
 
-def _probes(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> Probes:
+def _probes(workspace: Workspace, model: SavedModel) -> Probes:
     if recorded := probes_of(model, workspace.path("features")):
         return recorded
     # The model has been parted from its features, so the networks that are here now must speak for them.

@@ -8,10 +8,8 @@ from typing import Any, TypeVar, cast
 
 from ..artifacts.caption_formats.flickr import read_names
 from ..artifacts.checkpoints import (
-    CaptionerMetadata,
     Checkpoint,
     DetectorMetadata,
-    open_captioner,
     open_detector,
 )
 from ..artifacts.dataset import Dataset, Entry, read_dataset, read_images_only
@@ -22,6 +20,9 @@ from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
 from ..core.progress import QUIET, SILENT, Progress
 from . import pipeline
+from .families import load_family
+from .families.base import Family, Need
+from .families.saved import SavedModel, open_model
 from .settings import Settings
 from .settings.configuration import NO_RECIPE, Recipe, as_values, check_known, find_recipe, resolve
 from .settings.recorded import idle_settings
@@ -146,7 +147,7 @@ class Workspace:
         if files.model and artifact == "mil" and not files.mil:
             model = self.model_paths()[0]
             with suppress(InputError):
-                if detector := detector_of(self.load(model, open_captioner)):
+                if detector := detector_of(self.load(model, open_model)):
                     return detector.path
             return model.with_name("mil.h5")
         return cast(Path | None, getattr(files, artifact, None))
@@ -189,11 +190,26 @@ class Workspace:
     def detector(self) -> Checkpoint[DetectorMetadata]:
         return self.load(self.path("mil"), open_detector)
 
-    def captioner(self, artifact: str) -> Checkpoint[CaptionerMetadata]:
-        return self.load(self.path(artifact), open_captioner)
+    def captioner(self, artifact: str) -> SavedModel:
+        return self.load(self.path(artifact), open_model)
 
-    def captioners(self) -> list[Checkpoint[CaptionerMetadata]]:
-        return [self.load(path, open_captioner) for path in self.model_paths()]
+    def captioners(self) -> list[SavedModel]:
+        return [self.load(path, open_model) for path in self.model_paths()]
+
+    @property
+    def family(self) -> Family:
+        return load_family(self.settings.model.family)
+
+    @property
+    def needs(self) -> set[Need]:
+        """What the model that the settings describe reads besides features."""
+        return self.family.needs(self.settings.model)
+
+    def decoding_needs(self) -> set[Need]:
+        """The same for the models that `decode` uses, once they exist."""
+        with suppress(InputError):
+            return {need for model in self.captioners() for need in model.spec.needs}
+        return self.needs
 
     def model_paths(self) -> list[Path]:
         """The models given, or else the run's best."""
@@ -213,7 +229,7 @@ class Workspace:
             return [xe]
         if not xe.exists():
             return [scst]
-        return [scst if is_preferred(self.load(scst, open_captioner), self.load(xe, open_captioner)) else xe]
+        return [scst if is_preferred(self.load(scst, open_model), self.load(xe, open_model)) else xe]
 
     @property
     def selection(self) -> str:
@@ -245,12 +261,12 @@ def _overrides_after(run: RunFile | None, forgotten: frozenset[str], new: dict[s
     return {key: value for key, value in (run.overrides if run else {}).items() if key not in forgotten} | new
 
 
-def _reused_model(overrides: Mapping[str, Any]) -> Checkpoint[CaptionerMetadata] | None:
+def _reused_model(overrides: Mapping[str, Any]) -> SavedModel | None:
     """One that cannot be read is reported later, by what needs it."""
     files = resolve(NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
     with suppress(InputError):
         if path := files.model[0] if files.model else files.init_from:
-            return open_captioner(models_of_run(path)[0] if path.is_dir() else path)
+            return open_model(models_of_run(path)[0] if path.is_dir() else path)
     return None
 
 

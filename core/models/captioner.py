@@ -2,28 +2,28 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from .configs import ChartConfig, PhotoConfig
+from .layers.attention import attention_weights
 from .layers.layout import PackedCaptions, Rows
 
 State = tuple[Tensor, ...]
-"""Each tensor has a row for each caption being written."""
+"""The simplest cache: each tensor has a row for each caption being written."""
 
 
 class Predictions(NamedTuple):
-    """Logits, with a row for each token."""
+    """Logits, with a row for each token, in the order of `PackedCaptions.targets`."""
 
     words: Tensor
-    tags: Tensor | None
+    tags: Tensor | None = None
 
 
 class Images(Protocol):
-    """A batch of whatever the model reads."""
+    """A batch of whatever the model reads, as a named tuple, so that its tensors can be moved."""
 
     @property
     def size(self) -> int: ...
@@ -32,42 +32,32 @@ class Images(Protocol):
     def device(self) -> torch.device: ...
 
 
-class Decoder(Protocol):
-    """All that search needs."""
+class Decoder(ABC):
+    """All that search needs. Search never looks inside the memory or the cache."""
 
+    @abstractmethod
     def encode(self, images: Any) -> Any:
         """The memory: all that depends on the images alone."""
 
-    def start(self, memory: Any, rows: Rows) -> State: ...
-
-    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
-        """From each caption's last word, the logits of its next one."""
-
-
-class Captioner(nn.Module, ABC):
-    """A `Decoder` that can be trained."""
-
-    shape: PhotoConfig | ChartConfig
-
-    @property
     @abstractmethod
-    def word_layer(self) -> nn.Linear:
-        """The last layer, with a row for each word."""
-
-    @torch.no_grad()
-    def start_at_frequencies(self, tokens: Tensor) -> None:
-        """Or else the LSTM's first lesson is to saturate into a constant that stands in for this bias."""
-        counts = tokens.bincount(minlength=self.shape.words) + 1
-        self.word_layer.bias.copy_((counts / counts.sum()).log())
+    def start(self, memory: Any, rows: Rows) -> Any:
+        """The cache before the first token: all that differs from one caption to another."""
 
     @abstractmethod
-    def encode(self, images: Any) -> Any: ...
+    def step(self, memory: Any, rows: Rows, cache: Any, tokens: Tensor) -> tuple[Tensor, Any]:
+        """From each caption's last token, the logits of its next one, and the new cache."""
 
-    @abstractmethod
-    def start(self, memory: Any, rows: Rows) -> State: ...
+    def reorder(self, cache: Any, parents: Tensor) -> Any:
+        """The cache of these rows, which may repeat some and leave others out. This is for a `State`."""
+        return tuple(tensor[parents] for tensor in cache)
 
-    @abstractmethod
-    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]: ...
+
+class Captioner(nn.Module, Decoder):
+    """A `Decoder` that can be trained. Only the abstract methods have to be written."""
+
+    replayable: ClassVar[bool] = False
+    """Whether `step` and `logits` both give every `TokenLinear` one row for each token, in the same order.
+    Self-critical training then reuses the products that it made while sampling."""
 
     @abstractmethod
     def logits(self, memory: Any, captions: PackedCaptions) -> Predictions:
@@ -76,27 +66,70 @@ class Captioner(nn.Module, ABC):
     def forward(self, images: Any, captions: PackedCaptions) -> Predictions:
         return self.logits(self.encode(images), captions)
 
+    def trainable_state(self) -> dict[str, Tensor]:
+        """The part of `state_dict` that is optimised, averaged and saved. Building must restore the rest."""
+        return self.state_dict()
 
-class Ensemble:
-    """A `Decoder` whose probabilities are the mean of its members'. They share one vocabulary."""
+    def with_attention(self, images: Any, captions: PackedCaptions) -> tuple[Predictions, dict[str, Tensor]]:
+        """`forward`, and attention maps (tokens, nodes) by name. By default, those of `Attention` layers.
+
+        The report draws the one named "object_attention" on the image's regions.
+        """
+        with attention_weights(self) as heard:
+            return self(images, captions), {name: torch.cat(steps) for name, steps in heard.items()}
+
+    @property
+    def word_layer(self) -> nn.Linear | None:
+        """The last layer, if its bias is to start at the tokens' frequencies."""
+        return None
+
+    @torch.no_grad()
+    def start_from_data(self, tokens: Tensor, some_images: Callable[[], Any]) -> None:
+        """Sets the first weights that depend on the training set, whose captions are all in `tokens`."""
+        # Or else an LSTM's first lesson is to saturate into a constant that stands in for this bias.
+        if (layer := self.word_layer) is not None and layer.bias is not None:
+            counts = tokens.bincount(minlength=layer.out_features) + 1
+            layer.bias.copy_((counts / counts.sum()).log())
+
+    def vocabulary_layers(self) -> dict[str, nn.Module]:
+        """For fine-tuning: the layers with a row for each "name" or "predicate" of the graphs.
+
+        Those with a row for each token need no mention, since new tokens always come last.
+        """
+        return {}
+
+
+class EnsembleBatch(NamedTuple):
+    """The same images, as each member reads them."""
+
+    members: tuple[Images, ...]
+
+    @property
+    def size(self) -> int:
+        return self.members[0].size
+
+    @property
+    def device(self) -> torch.device:
+        return self.members[0].device
+
+
+class Ensemble(Decoder):
+    """Its probabilities are the mean of its members'. They share one tokenizer, and may differ in family."""
 
     def __init__(self, members: Sequence[Decoder]) -> None:
         self._members = members
-        self._state_sizes: list[int] = []
 
-    def encode(self, images: Any) -> list[Any]:
-        return [member.encode(images) for member in self._members]
+    def encode(self, images: EnsembleBatch) -> list[Any]:
+        return [member.encode(own) for member, own in zip(self._members, images.members, strict=True)]
 
-    def start(self, memory: list[Any], rows: Rows) -> State:
-        states = [member.start(own, rows) for member, own in zip(self._members, memory, strict=True)]
-        self._state_sizes = [len(state) for state in states]
-        return sum(states, ())
+    def start(self, memory: list[Any], rows: Rows) -> list[Any]:
+        return [member.start(own, rows) for member, own in zip(self._members, memory, strict=True)]
 
-    def step(self, memory: list[Any], rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
-        votes: list[Tensor] = []
-        following: State = ()
-        for member, own, size in zip(self._members, memory, self._state_sizes, strict=True):
-            logits, own_state = member.step(own, rows, state[len(following) :][:size], words)
-            votes.append(logits.float().log_softmax(1))
-            following += own_state
-        return torch.stack(votes).logsumexp(0) - math.log(len(votes)), following
+    def step(self, memory: list[Any], rows: Rows, cache: list[Any], tokens: Tensor) -> tuple[Tensor, Any]:
+        members = zip(self._members, memory, cache, strict=True)
+        steps = [member.step(own, rows, own_cache, tokens) for member, own, own_cache in members]
+        votes = torch.stack([logits.float().log_softmax(1) for logits, _ in steps])
+        return votes.logsumexp(0) - math.log(len(votes)), [own_cache for _, own_cache in steps]
+
+    def reorder(self, cache: list[Any], parents: Tensor) -> list[Any]:
+        return [member.reorder(own, parents) for member, own in zip(self._members, cache, strict=True)]

@@ -47,11 +47,3 @@ class ChartConfig:
     embedding_width: int
     attention_width: int
     dropout: float
-
-    @property
-    def graph(self) -> bool:
-        return False
-
-    @property
-    def tags(self) -> Literal["none"]:
-        return "none"

@@ -1,18 +1,15 @@
 """Why a model wrote what it wrote: each word's probability, its tag, and where the model looked."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from ..text.triples import Tag
 from .captioner import Captioner, Images
-from .layers.attention import Attention
 from .layers.layout import PackedCaptions, to_device
 
 
@@ -24,20 +21,29 @@ class Explanation(NamedTuple):
     tag_probabilities: NDArray[np.float32] | None
     """(tokens, tags), or None for a model with no tag head."""
     attention: dict[str, NDArray[np.float32]]
-    """(tokens, nodes) for each `Attention` module's name. Nodes that only pad the batch weigh 0."""
+    """(tokens, nodes) for each attention map's name. Nodes that only pad the batch weigh 0."""
 
     @property
     def tags(self) -> list[Tag] | None:
         return None if self.tag_probabilities is None else list(map(Tag, self.tag_probabilities.argmax(1)))
 
+    def by_word(self, starts: list[int]) -> "Explanation":
+        """A word has the probability of all its tokens, and the tags and attention of its first."""
+        return Explanation(
+            np.add.reduceat(self.log_probabilities, np.array(starts, int)),
+            None if self.tag_probabilities is None else self.tag_probabilities[starts],
+            {name: weights[starts] for name, weights in self.attention.items()},
+        )
+
 
 @torch.no_grad()
-def explain(model: Captioner, images: Images, captions: Sequence[Sequence[int]]) -> list[Explanation]:
+def explain(
+    model: Captioner, images: Images, captions: Sequence[Sequence[int]], bos: int
+) -> list[Explanation]:
     """Replays one caption for each image, as token ids, through a model in evaluation mode."""
-    packed = PackedCaptions.of([[caption] for caption in captions])
+    packed = PackedCaptions.of([[caption] for caption in captions], bos)
     on_device = to_device(packed, images.device)
-    with _listening(model) as heard:
-        words, tags = model(images, on_device)
+    (words, tags), maps = model.with_attention(images, on_device)
 
     def by_caption(values: Tensor) -> list[NDArray[np.float32]]:
         """Tokens are packed step after step, so each caption's own are already in order."""
@@ -46,7 +52,7 @@ def explain(model: Captioner, images: Images, captions: Sequence[Sequence[int]])
 
     chosen = by_caption(words.float().log_softmax(1).gather(1, on_device.targets[:, None])[:, 0])
     tagged = None if tags is None else by_caption(tags.float().softmax(1))
-    attended = {name: by_caption(torch.cat(steps)) for name, steps in heard.items()}
+    attended = {name: by_caption(weights) for name, weights in maps.items()}
     return [
         Explanation(
             chosen[owner],
@@ -55,18 +61,3 @@ def explain(model: Captioner, images: Images, captions: Sequence[Sequence[int]])
         )
         for owner in range(len(captions))
     ]
-
-
-@contextmanager
-def _listening(model: nn.Module) -> Iterator[dict[str, list[Tensor]]]:
-    """The weights of each attention module, step by step. Outside this block the model pays nothing."""
-    heard: dict[str, list[Tensor]] = {}
-
-    def keep(name: str, _: nn.Module, __: object, weights: Tensor) -> None:
-        heard.setdefault(name, []).append(weights)
-
-    with ExitStack() as hooks:
-        for name, module in model.named_modules():
-            if isinstance(module, Attention):
-                hooks.enter_context(module.weigh.register_forward_hook(partial(keep, name)))
-        yield heard

@@ -1,7 +1,8 @@
 """Self-critical training scores the captions that it has just drawn, with the same weights.
 
 So every multiplication of the scoring pass was made while sampling. Here the linear layers give those
-outputs again, and what is left to multiply is the backward pass.
+outputs again, and what is left to multiply is the backward pass. A model that is not `replayable` reuses
+only its memory.
 """
 
 from collections import defaultdict
@@ -11,17 +12,19 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .captioner import Captioner, Predictions, State
+from .captioner import Captioner, Decoder, Predictions
 from .layers.layout import PackedCaptions, Rows
 from .layers.linear import Recall, TokenLinear
 
 
-class Recorded:
-    """A `Decoder` for one call of `sample`. The model must be in evaluation mode, which has no dropout."""
+class Recorded(Decoder):
+    """For one call of `sample`. The model must be in evaluation mode, which has no dropout."""
 
     def __init__(self, model: Captioner) -> None:
         self._model = model
-        self._layers = [layer for layer in model.modules() if isinstance(layer, TokenLinear)]
+        self._layers = [
+            layer for layer in model.modules() if model.replayable and isinstance(layer, TokenLinear)
+        ]
         self._outputs: dict[nn.Module, list[Tensor]] = defaultdict(list)
         self._steps: list[Rows] = []
 
@@ -30,21 +33,25 @@ class Recorded:
         self._memory, self._images = self._model.encode(images), images.size
         return self._memory
 
-    def start(self, memory: Any, rows: Rows) -> State:
+    def start(self, memory: Any, rows: Rows) -> Any:
         return self._model.start(memory, rows)
 
-    def step(self, memory: Any, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
+    def step(self, memory: Any, rows: Rows, cache: Any, tokens: Tensor) -> tuple[Tensor, Any]:
         self._steps.append(rows)
         with ExitStack() as hooks:
             for layer in self._layers:
                 hooks.enter_context(layer.register_forward_hook(self._keep))
-            return self._model.step(memory, rows, state, words)
+            return self._model.step(memory, rows, cache, tokens)
+
+    def reorder(self, cache: Any, parents: Tensor) -> Any:
+        return self._model.reorder(cache, parents)
 
     def _keep(self, layer: nn.Module, _: object, output: Tensor) -> None:
         self._outputs[layer].append(output)
 
     def replay(self, captions: PackedCaptions) -> Predictions:
         """`model(images, captions)`, where these are the first so many samples of each image."""
+        torch.clear_autocast_cache()  # It holds the weights as sampling cast them, with no gradient.
         places = self._places(captions)
         try:
             for layer in self._layers:

@@ -1,4 +1,4 @@
-"""Beam search and sampling, for any `Decoder`. Neither gives the unknown token or an empty caption."""
+"""Beam search and sampling, for any `Decoder`. Neither gives a banned token or an empty caption."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..text.tokenizer import END, UNKNOWN
+from ..text.tokenizer import Tokenizer
 from .captioner import Decoder, Images
 from .layers.layout import PackedCaptions, Rows
 
@@ -19,26 +19,28 @@ class Hypothesis(NamedTuple):
     """The log-probability of the words and the end token, over any length penalty."""
 
 
-def without_forbidden(logits: Tensor, first_step: bool | Tensor) -> Tensor:
-    """A float32 copy, with the unknown token ruled out, and the end token too as a first word."""
+def without_forbidden(logits: Tensor, tokenizer: Tokenizer, first_step: bool | Tensor) -> Tensor:
+    """A float32 copy, with the banned tokens ruled out, and the end token too as a first word."""
     logits = logits.to(torch.float32, copy=True)
     unseen = logits.detach()  # by autograd: a softmax gives these words no gradient anyway
-    unseen[:, UNKNOWN] = -torch.inf
+    for banned in tokenizer.banned:  # One by one, since a list would have to be copied to the device.
+        unseen[:, banned] = -torch.inf
     if first_step is not False:
-        unseen[:, END] = torch.where(torch.as_tensor(first_step), -torch.inf, unseen[:, END])
+        end = unseen[:, tokenizer.eos]
+        end.copy_(torch.where(torch.as_tensor(first_step), -torch.inf, end))
     return logits
 
 
-def _allowed(logits: Tensor, so_far: Tensor, max_length: int, no_repeat: int) -> Tensor:
+def _allowed(logits: Tensor, so_far: Tensor, tokenizer: Tokenizer, no_repeat: int) -> Tensor:
     """Log-probabilities, with minus infinity for each word that may not follow."""
     length = so_far.shape[1]
-    log_probabilities = without_forbidden(logits.float().log_softmax(1), first_step=length == 0)
-    if length == max_length:
-        log_probabilities[:, END + 1 :] = -torch.inf
+    log_probabilities = without_forbidden(logits.float().log_softmax(1), tokenizer, first_step=length == 0)
+    if length == tokenizer.max_length:
+        log_probabilities[:, : tokenizer.eos] = log_probabilities[:, tokenizer.eos + 1 :] = -torch.inf
     if 0 < no_repeat <= length:
         runs = so_far.unfold(1, no_repeat, 1)  # (rows, runs, no_repeat)
         begun_again = (runs[:, :, :-1] == so_far[:, None, length - no_repeat + 1 :]).all(2)
-        log_probabilities.scatter_(1, runs[:, :, -1].masked_fill(~begun_again, UNKNOWN), -torch.inf)
+        log_probabilities.scatter_add_(1, runs[:, :, -1], torch.where(begun_again, -torch.inf, 0.0))
     return log_probabilities
 
 
@@ -60,7 +62,7 @@ class BeamSearch:
     """Each step keeps an image's `width` best continuations. Those that end compete to be its caption."""
 
     width: int
-    max_length: int
+    tokenizer: Tokenizer
     length_penalty: float = 0.0
     no_repeat: int = 0
 
@@ -72,7 +74,7 @@ class BeamSearch:
         captions, scores = self.best(model, images, n)
         return [
             [
-                Hypothesis(_until_end(tokens), score)
+                Hypothesis(self.tokenizer.until_end(tokens), score)
                 for rank, (tokens, score) in enumerate(zip(*image, strict=True))
                 if rank == 0 or score > -math.inf
             ]
@@ -86,39 +88,41 @@ class BeamSearch:
     def best(self, model: Decoder, images: Images, n: int = 1) -> tuple[Tensor, Tensor]:
         """→ captions (images, n, steps), padded with end tokens, and their scores (images, n)"""
         count, device = images.size, images.device
+        end, longest = self.tokenizer.eos, self.tokenizer.max_length
         # A beam that is not going has a score of minus infinity. At first an image has one beam.
         scores = torch.full((count, self.width), -torch.inf, device=device)
         scores[:, 0] = 0
-        history = torch.full((count * self.width, self.max_length + 2), END, device=device)
+        history = torch.full((count * self.width, longest + 2), end, device=device)
+        history[:, 0] = self.tokenizer.bos
         best_scores = torch.full((count, n), -torch.inf, device=device)
-        best_history = torch.full((count, n, self.max_length + 2), END, device=device)
+        best_history = torch.full((count, n, longest + 2), end, device=device)
         first_slots = torch.arange(count, device=device)[:, None] * self.width
 
         memory, rows = model.encode(images), _rows_to_run(scores > -torch.inf)
-        state = model.start(memory, rows)
-        for step in range(self.max_length + 1):
+        cache = model.start(memory, rows)
+        for step in range(longest + 1):
             so_far = history[rows.slots, : step + 1]
-            logits, state = model.step(memory, rows, state, so_far[:, -1])
-            allowed = _allowed(logits, so_far[:, 1:], self.max_length, self.no_repeat)
+            logits, cache = model.step(memory, rows, cache, so_far[:, -1])
+            allowed = _allowed(logits, so_far[:, 1:], self.tokenizer, self.no_repeat)
             scores, beams, words = self._extend(scores, rows, allowed)
             parents = (first_slots + beams).flatten()
             history = history[parents]
             history[:, step + 1] = words.flatten()
 
-            ended = torch.where((words == END) & (scores > -torch.inf), scores, -torch.inf)
+            ended = torch.where((words == end) & (scores > -torch.inf), scores, -torch.inf)
             rivals = torch.cat([best_scores, ended / self._penalty(step + 1)], 1)
             best_scores, ranks = (each[:, :n] for each in rivals.sort(descending=True, stable=True))
             best_history = torch.cat([best_history, history.view(count, self.width, -1)], 1)
             best_history = best_history.take_along_dim(ranks[:, :, None], 1)
 
             # Log-probabilities only fall, so a beam that cannot win even at full length is given up.
-            hopeful = scores / self._penalty(self.max_length + 1) > best_scores[:, -1:]
-            going = hopeful & (words != END)
+            hopeful = scores / self._penalty(longest + 1) > best_scores[:, -1:]
+            going = hopeful & (words != end)
             scores = scores.masked_fill(~going, -torch.inf)
             parent_rows, rows = _positions(rows, count)[parents], _rows_to_run(going)
             if len(rows.slots) == 0:
                 break
-            state = tuple(tensor[parent_rows[rows.slots]] for tensor in state)
+            cache = model.reorder(cache, parent_rows[rows.slots])
         return best_history[:, :, 1:], best_scores
 
     def _extend(self, scores: Tensor, rows: Rows, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -134,13 +138,9 @@ class BeamSearch:
         return float(tokens**self.length_penalty)
 
 
-def _until_end(tokens: list[int]) -> list[int]:
-    return tokens[: tokens.index(END)] if END in tokens else tokens
-
-
-def _draw(logits: Tensor, uniforms: Tensor, first_step: bool) -> Tensor:
+def _draw(logits: Tensor, uniforms: Tensor, tokenizer: Tokenizer, first_step: bool) -> Tensor:
     """The word whose cumulative probability reaches the uniform. A negative one takes the likeliest."""
-    logits = without_forbidden(logits, first_step)
+    logits = without_forbidden(logits, tokenizer, first_step)
     cumulative = logits.softmax(1).cumsum(1)
     reach = (uniforms.clamp(min=1e-30) * cumulative[:, -1])[:, None]
     drawn = torch.searchsorted(cumulative, reach)[:, 0].clamp(max=logits.shape[1] - 1)
@@ -151,39 +151,44 @@ GREEDY = -1.0
 """The uniform that takes the likeliest word, so that a baseline caption rides along with the samples."""
 
 
-def sample(model: Decoder, images: Images, uniforms: Tensor) -> Tensor:
+def sample(model: Decoder, images: Images, uniforms: Tensor, tokenizer: Tokenizer) -> Tensor:
     """Captions drawn with `uniforms` (images, samples, steps), uniform in [0, 1], padded with end tokens.
 
     The caller draws them, so an image's samples do not depend on its batch or on the device.
     """
-    return _sample(model, images, uniforms, lambda logits, so_far: logits)[0]
+    return _sample(model, images, uniforms, tokenizer, lambda logits, so_far: logits)[0]
 
 
 @torch.no_grad()
 def _sample(
-    model: Decoder, images: Images, uniforms: Tensor, reshape: Callable[[Tensor, Tensor], Tensor]
+    model: Decoder,
+    images: Images,
+    uniforms: Tensor,
+    tokenizer: Tokenizer,
+    reshape: Callable[[Tensor, Tensor], Tensor],
 ) -> tuple[Tensor, Tensor]:
     """Draws from `reshape(logits, words so far)`. → the captions, and their log-probabilities to the model"""
     count, samples, steps = uniforms.shape
     uniforms = uniforms.flatten(0, 1)
-    history = torch.full((count * samples, steps + 1), END, device=images.device)
+    history = torch.full((count * samples, steps + 1), tokenizer.eos, device=images.device)
+    history[:, 0] = tokenizer.bos
     totals = torch.zeros(count * samples, device=images.device)
     going = torch.ones(count * samples, dtype=torch.bool, device=images.device)
     memory, rows = model.encode(images), _rows_to_run(going.view(count, samples))
-    state = model.start(memory, rows)
+    cache = model.start(memory, rows)
     for step in range(steps):
         so_far = history[rows.slots, : step + 1]
-        logits, state = model.step(memory, rows, state, so_far[:, -1])
-        words = _draw(reshape(logits, so_far[:, 1:]), uniforms[rows.slots, step], first_step=step == 0)
+        logits, cache = model.step(memory, rows, cache, so_far[:, -1])
+        words = _draw(reshape(logits, so_far[:, 1:]), uniforms[rows.slots, step], tokenizer, step == 0)
         gains = logits.float().log_softmax(1).gather(1, words[:, None])[:, 0]
         totals[rows.slots] += gains.masked_fill(~going[rows.slots], 0)
         history[rows.slots, step + 1] = words
-        history[:, step + 1].masked_fill_(~going, END)
-        going = history[:, step + 1] != END
+        history[:, step + 1].masked_fill_(~going, tokenizer.eos)
+        going = history[:, step + 1] != tokenizer.eos
         row_of, rows = _positions(rows, count), _rows_to_run(going.view(count, samples))
         if len(rows.slots) == 0:
             break
-        state = tuple(tensor[row_of[rows.slots]] for tensor in state)
+        cache = model.reorder(cache, row_of[rows.slots])
     return history[:, 1:].view(count, samples, steps), totals.view(count, samples)
 
 
@@ -191,21 +196,24 @@ def _sample(
 class Sampling:
     """Captions to read, under the rules of beam search. Training draws from the model as it is."""
 
-    max_length: int
+    tokenizer: Tokenizer
     temperature: float = 1.0
     top_p: float = 1.0
     no_repeat: int = 0
 
     def __call__(self, model: Decoder, images: Images, uniforms: Tensor) -> list[list[Hypothesis]]:
         """`uniforms` are (images, samples, max_length + 1). Scores are the model's own, at no temperature."""
-        captions, scores = _sample(model, images, uniforms, self._reshape)
+        captions, scores = _sample(model, images, uniforms, self.tokenizer, self._reshape)
         return [
-            [Hypothesis(_until_end(tokens), score) for tokens, score in zip(*image, strict=True)]
+            [
+                Hypothesis(self.tokenizer.until_end(tokens), score)
+                for tokens, score in zip(*image, strict=True)
+            ]
             for image in zip(captions.tolist(), scores.tolist(), strict=True)
         ]
 
     def _reshape(self, logits: Tensor, so_far: Tensor) -> Tensor:
-        logits = _allowed(logits, so_far, self.max_length, self.no_repeat)
+        logits = _allowed(logits, so_far, self.tokenizer, self.no_repeat)
         logits = (logits - logits.amax(1, keepdim=True)) / self.temperature
         if self.top_p < 1:  # Holtzman et al. 2020: the fewest words whose probabilities reach top_p
             chances, order = logits.softmax(1).sort(descending=True, stable=True)
@@ -214,29 +222,28 @@ class Sampling:
         return logits
 
 
-def as_caption(tokens: list[int], max_length: int) -> list[int]:
-    """A sample's words with its end token. One that ran past `max_length` is cut, and has none."""
-    words = _until_end(tokens)
-    return [*words, END] if len(words) <= max_length else words[:max_length]
-
-
 @torch.no_grad()
 def scheduled_sampling(
-    model: Decoder, images: Images, captions: PackedCaptions, uniforms: Tensor, chance: float
+    model: Decoder,
+    images: Images,
+    captions: PackedCaptions,
+    uniforms: Tensor,
+    chance: float,
+    tokenizer: Tokenizer,
 ) -> Tensor:
     """Scheduled sampling: the captions' inputs, each replaced by the model's own word with this chance.
 
     `uniforms` (tokens, 2) decide whether to replace a token, and with what.
     """
     memory = model.encode(images)
-    state = model.start(memory, captions.rows)
+    cache = model.start(memory, captions.rows)
     inputs, own_uniforms = captions.inputs.split(captions.sizes), uniforms.split(captions.sizes)
     mixed = [inputs[0]]
     for size, true_words, uniform in zip(captions.sizes[1:], inputs[1:], own_uniforms[1:], strict=True):
-        going = tuple(tensor[:size] for tensor in state)
-        logits, state = model.step(memory, captions.rows.first(size), going, mixed[-1][:size])
+        if size < len(mixed[-1]):
+            cache = model.reorder(cache, torch.arange(size, device=images.device))
+        logits, cache = model.step(memory, captions.rows.first(size), cache, mixed[-1][:size])
         # A caption that goes on is never fed the end token, just as none starts with it.
-        mixed.append(
-            torch.where(uniform[:, 0] < chance, _draw(logits, uniform[:, 1], first_step=True), true_words)
-        )
+        own_words = _draw(logits, uniform[:, 1], tokenizer, first_step=True)
+        mixed.append(torch.where(uniform[:, 0] < chance, own_words, true_words))
     return torch.cat(mixed)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
+from ..models.weights import trainable_parameters
 from .state import Weights
 
 
@@ -15,7 +16,7 @@ class MovingAverage:
     def __init__(self, model: nn.Module, span: float) -> None:
         self._span = span
         # Over one step or less, the average is the weights themselves, and nothing need be kept.
-        self._live = dict(model.named_parameters()) if span > 1 else {}
+        self._live = trainable_parameters(model) if span > 1 else {}
         self._means = {name: parameter.detach().clone() for name, parameter in self._live.items()}
 
     @torch.no_grad()

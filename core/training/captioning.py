@@ -13,9 +13,10 @@ from torch.nn.functional import cross_entropy
 from ..models.captioner import Captioner, Images, Predictions
 from ..models.layers.layout import PackedCaptions, to_device
 from ..models.replay import Recorded
-from ..models.search import GREEDY, as_caption, sample, scheduled_sampling, without_forbidden
+from ..models.search import GREEDY, sample, scheduled_sampling, without_forbidden
+from ..text.tokenizer import Tokenizer
 from .loop import RngKey
-from .rewards import Reward
+from .rewards import Reward, Samples
 
 LoadImages = Callable[[Sequence[int]], Images]
 Validate = Callable[[], dict[str, float]]
@@ -45,6 +46,7 @@ class _TeacherForcingBatch(NamedTuple):
 @dataclass(frozen=True)
 class CrossEntropy:
     model: Captioner
+    tokenizer: Tokenizer
     load_images: LoadImages
     validate: Validate
     captions: PerImage
@@ -63,7 +65,7 @@ class CrossEntropy:
             return [in_turn(lists[example], self.references, example, key.passes) for example in of]
 
         references = taken(self.captions)
-        captions = PackedCaptions.of(references)
+        captions = PackedCaptions.of(references, self.tokenizer.bos)
         tags = (
             captions.alongside([tags for image in taken(self.tags) for tags in image]) if self.tags else None
         )
@@ -77,7 +79,7 @@ class CrossEntropy:
         captions = batch.captions
         if batch.sampling_probability:
             inputs = scheduled_sampling(
-                self.model, batch.images, captions, batch.uniforms, batch.sampling_probability
+                self.model, batch.images, captions, batch.uniforms, batch.sampling_probability, self.tokenizer
             )
             captions = captions._replace(inputs=inputs)
         predictions = self.model(batch.images, captions)
@@ -117,19 +119,19 @@ class SelfCritical:
     """Rennie et al. 2017: a sample is made likelier by as much as its reward beats a baseline."""
 
     model: Captioner
+    tokenizer: Tokenizer
     load_images: LoadImages
     validate: Validate
     reward: Reward
     images: int
     samples: int
     baseline: Literal["greedy", "mean"]
-    max_length: int
 
     def __len__(self) -> int:
         return self.images
 
     def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> SamplingBatch:
-        shape = (self.samples, self.max_length + 1)
+        shape = (self.samples, self.tokenizer.max_length + 1)
         uniforms = np.stack([key.of_example(example).random(shape, np.float32) for example in examples])
         if self.baseline == "greedy":
             uniforms = np.concatenate([uniforms, np.full_like(uniforms[:, :1], GREEDY)], 1)
@@ -140,18 +142,17 @@ class SelfCritical:
 
     def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
-        recorded = Recorded(self.model)
-        drawn = sample(recorded, batch.images, batch.uniforms).tolist()
-        captions = [[as_caption(tokens, self.max_length) for tokens in image] for image in drawn]
+        recorded, tokenizer = Recorded(self.model), self.tokenizer
+        drawn = sample(recorded, batch.images, batch.uniforms, tokenizer).tolist()
+        captions = [[tokenizer.ended(tokenizer.until_end(tokens)) for tokens in image] for image in drawn]
         owners = np.repeat(batch.examples, batch.uniforms.shape[1]).tolist()
-        rewards = self.reward.score(owners, [caption for image in captions for caption in image])
-        rewards = rewards.reshape(len(captions), -1)
+        samples = Samples([caption for image in captions for caption in image], tokenizer)
+        rewards = self.reward.score(owners, samples).reshape(len(captions), -1)
         gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
 
-        packed = to_device(
-            PackedCaptions.of([image[: self.samples] for image in captions]), batch.images.device
-        )
-        logits = without_forbidden(recorded.replay(packed).words, first_step=packed.steps == 0)
+        packed = PackedCaptions.of([image[: self.samples] for image in captions], tokenizer.bos)
+        packed = to_device(packed, batch.images.device)
+        logits = without_forbidden(recorded.replay(packed).words, tokenizer, first_step=packed.steps == 0)
         surprise = cross_entropy(logits, packed.targets, reduction="none")
         loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / batch.step_samples
         return {

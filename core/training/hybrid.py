@@ -44,7 +44,9 @@ class Hybrid:
 
     def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> _HybridBatch:
         taken = {e: in_turn(self.captions[e], self.references, e, key.passes) for e in whole or examples}
-        references = PackedCaptions.of([taken[example] for example in examples])
+        references = PackedCaptions.of(
+            [taken[example] for example in examples], self.self_critical.tokenizer.bos
+        )
         weight = self.cross_entropy_weight(key.epoch + key.share_done)
         sampling = self.self_critical.load(examples, key, whole)
         return _HybridBatch(sampling, references, sum(map(len, taken.values())), weight)

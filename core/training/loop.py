@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ..errors import CaptError, StoppedEarly
 from ..hardware import Hardware
 from ..models.layers.layout import to_device
-from ..models.weights import load_weights, weights_of
+from ..models.weights import load_weights, trainable_parameters, weights_of
 from ..prefetch import batched, prefetched
 from ..progress import Progress
 from ..signals import Stop, stop_requests
@@ -133,8 +133,9 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
+        self._parameters = trainable_parameters(self._model)
         self._optimiser = torch.optim.AdamW(
-            self._model.parameters(), weight_decay=self.schedule.weight_decay, fused=True
+            self._parameters.values(), weight_decay=self.schedule.weight_decay, fused=True
         )
         span = self.schedule.averaging * self.schedule.steps_per_epoch(len(self.objective))
         self._average = MovingAverage(self._model, span)
@@ -148,7 +149,7 @@ class Trainer:
         load_weights(self._model, train_state.weights)
         self._average.load(train_state.average)
         moments: dict[int, dict[str, Tensor]] = {}
-        numbers = {name: number for number, (name, _) in enumerate(self._model.named_parameters())}
+        numbers = {name: number for number, name in enumerate(self._parameters)}
         for key, array in train_state.optimiser.items():
             name, _, moment = key.rpartition("/")
             moments.setdefault(numbers[name], {})[moment] = torch.tensor(array)
@@ -245,7 +246,7 @@ class Trainer:
                 own = self.objective.measure(to_device(part.batch, self.hardware.device))
             own["loss"].backward()
             measures = {name: value.detach().float() + measures.get(name, 0) for name, value in own.items()}
-        parameters = list(self._model.parameters())
+        parameters = list(self._parameters.values())
         measures = self.group.all_reduce(parameters, measures)
         norm = nn.utils.get_total_norm([each.grad for each in parameters if each.grad is not None])
         # The step's one question to the device, asked before the weights can be harmed.
@@ -297,7 +298,7 @@ class Trainer:
     def _snapshot(self) -> TrainState:
         moments = {
             f"{name}/{moment}": value.cpu().numpy()
-            for name, parameter in self._model.named_parameters()
+            for name, parameter in self._parameters.items()
             for moment, value in self._optimiser.state.get(parameter, {}).items()
         }
         return TrainState(

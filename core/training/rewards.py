@@ -1,40 +1,69 @@
 """What self-critical training maximises: a weighted mix of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from ..charts.chart import Chart
-from ..metrics import fact_rewards
+from ..errors import CaptError
+from ..metrics import BleuReward, CiderReward
 from ..metrics.ngrams import Floats
-from ..text.tokenizer import Codec
+from ..text.tokenizer import Tokenizer, WordTokenizer
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The captions that a model has drawn."""
+
+    ids: Sequence[Sequence[int]]
+    """Each ends in the end token, unless it was cut."""
+    tokenizer: Tokenizer
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(self.tokenizer.decode, self.ids))
 
 
 class Reward(Protocol):
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
-        """For each caption, of the training image whose number is at the same place in `images`."""
+    def score(self, images: Sequence[int], samples: Samples) -> Floats:
+        """For each sample, of the image whose number is at the same place in `images`. More is better."""
 
 
-@dataclass(frozen=True)
-class FactReward:
-    """What a caption says, checked against its chart's source data."""
+class WordReward:
+    """A metric of n-grams. It counts words and the end token, even if the model writes pieces of words."""
 
-    charts: Sequence[Chart]
-    codec: Codec
-    claims_weight: float
-    labels_weight: float
+    def __init__(
+        self,
+        metric: type[CiderReward | BleuReward],
+        references: Sequence[Sequence[str]],
+        tokenizer: Tokenizer,
+    ) -> None:
+        if not isinstance(tokenizer, WordTokenizer):
+            tokenizer = WordTokenizer.learn((text for texts in references for text in texts), 1, 0)
+        self._words = tokenizer
+        self._metric = metric(tokenizer.encode_references(references))
 
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
-        found = fact_rewards(list(map(self.codec.decode, captions)), [self.charts[image] for image in images])
-        return self.claims_weight * found["claims"] + self.labels_weight * found["labels"]
+    def score(self, images: Sequence[int], samples: Samples) -> Floats:
+        if isinstance(samples.tokenizer, WordTokenizer):
+            return self._metric.score(images, samples.ids)
+        rows = zip(self._words.encode_references([samples.texts])[0], samples.ids, strict=True)
+        return self._metric.score(
+            images, [row if samples.tokenizer.eos in ids else row[:-1] for row, ids in rows]
+        )
 
 
 @dataclass(frozen=True)
 class Mix:
-    parts: Sequence[tuple[float, Reward]]
+    parts: Mapping[str, tuple[float, Reward]]
+    """Each reward with its weight, by name."""
 
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> Floats:
-        scores = (weight * reward.score(images, captions) for weight, reward in self.parts)
-        return sum(scores, np.zeros(len(captions)))
+    def score(self, images: Sequence[int], samples: Samples) -> Floats:
+        total = np.zeros(len(images))
+        for name, (weight, reward) in self.parts.items():
+            scores = np.asarray(reward.score(images, samples), float)
+            if scores.shape != total.shape or not np.isfinite(scores).all():
+                raise CaptError(f"The reward {name} must give one finite number for each sample.")
+            total += weight * scores
+        return total

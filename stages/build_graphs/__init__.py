@@ -13,13 +13,6 @@ from ..workspace import Workspace
 GRAPHS_AT_ONCE = 16
 
 
-def reads_graphs(workspace: Workspace) -> bool:
-    """Of the models that `decode` uses, or else of the one that is to be trained."""
-    with suppress(InputError):
-        return any(model.card.shape.graph for model in workspace.captioners())
-    return workspace.settings.model.graph
-
-
 class _Graphs(Artifact):
     def record(self, workspace: Workspace) -> Record:
         workspace.graphs().check_parts()
@@ -71,8 +64,8 @@ class BuildGraphs(Stage):
         return Provenance(workspace.settings.flat("graphs"), others)
 
     def unused(self, workspace: Workspace) -> str | None:
-        needed = reads_graphs(workspace) if workspace.settings.files.model else workspace.settings.model.graph
-        return None if needed else "the model reads no graph"
+        needs = workspace.decoding_needs() if workspace.settings.files.model else workspace.needs
+        return None if "graphs" in needs else "the model reads no graph"
 
 
 build_graphs = BuildGraphs()

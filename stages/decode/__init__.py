@@ -6,9 +6,7 @@ from pathlib import Path
 from ...artifacts.captions import CAPTIONS, read_captions_record, record_path
 from ...artifacts.storage.record import Format, Provenance, Record
 from ...core.errors import InputError
-from ...core.models.configs import ChartConfig
 from .. import pipeline
-from ..build_graphs import reads_graphs
 from ..engine.digests import list_of
 from ..engine.selection import listed
 from ..engine.stage import Artifact, Input, Revision, Sharding, Stage
@@ -60,19 +58,16 @@ class Decode(Stage):
     flags = (*SEARCH, *SELECTION, *HARDWARE, *FILES, MODEL)
 
     def inputs(self, workspace: Workspace) -> list[Input]:
-        artifacts = ["features", *["graphs"] * reads_graphs(workspace)]
+        artifacts = ["features", *["graphs"] * ("graphs" in workspace.decoding_needs())]
         return [Input("model"), *(Input(artifact, workspace.selection) for artifact in artifacts)]
 
     def params(self, workspace: Workspace) -> Provenance:
         """Captions of charts also tell where their labels came from."""
         settings = workspace.settings
         search = settings.flat("decode", "split", "ids", "batch_size")
-        charts, by_ocr = settings.model.family == "charts", settings.features.splits_by_ocr
-        with suppress(InputError):
-            charts = isinstance(workspace.captioners()[0].card.shape, ChartConfig)
-        if not charts:
+        if "labels" not in workspace.decoding_needs():
             return Provenance(search)
-        splits = {settings.decode.split}
+        by_ocr, splits = settings.features.splits_by_ocr, {settings.decode.split}
         with suppress(InputError):
             by_ocr = workspace.features().splits_by_ocr
             splits = {entry.split for entry in workspace.entries(workspace.selection)}

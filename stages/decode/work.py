@@ -1,56 +1,39 @@
 """The work of `decode`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from ...artifacts.captions import write_captions
 from ...artifacts.storage.shards import RowStream
 from ...core.errors import counted, listing
-from ...core.hardware import Hardware, choose_hardware
-from ...core.models.captioner import Decoder, Ensemble
-from ...core.models.configs import ChartConfig
-from ...core.models.layers.layout import to_device
-from ...core.models.search import BeamSearch
-from ...core.prefetch import batched, prefetched
+from ...core.hardware import choose_hardware
+from ...core.prefetch import batched
 from ..engine.context import StageContext
 from ..engine.edits import keep_edits
 from ..engine.selection import with_features
 from ..engine.sharding import Batches, Share
-from ..trained.captioning import BatchLoader, check_captions, load_captioner, shared_codec
+from ..trained.captioning import BatchLoader
+from ..trained.compatibility import warn_of_graphs
 from ..trained.learned import learned_in_dataset
+from ..trained.predictor import Predictor
 
 
 def run_shard(context: StageContext, share: Share) -> Batches:
     workspace, settings = context.workspace, context.settings.decode
-    files = workspace.captioners()
-    codec = shared_codec(files)
     entries = [e for e in share.of(with_features(workspace, workspace.selection)) if e.name not in share.done]
     if not entries:
         return
     hardware = choose_hardware(context.settings.device, context.settings.precision)
-    models = [load_captioner(context, file, hardware) for file in files]
-    shapes = [model.shape for model in models]
-    feed = BatchLoader.of(context, entries, codec, *shapes)
-    if any(isinstance(shape, ChartConfig) and "labels" in shape.attention for shape in shapes):
-        _warn_of_labels(context, feed)
-    search = BeamSearch(settings.beam, codec.max_length, settings.length_penalty, settings.no_repeat)
-    decoder, done = Ensemble(models) if models[1:] else models[0], 0
-    with context.progress.task("caption", len(entries), "images") as advance:
-        for captions in _captions_by_batch(context, decoder, feed, search, hardware):
-            check_captions(captions, files)
-            yield {entries[place].name: caption for place, caption in enumerate(captions, done)}
-            done += len(captions)
-            advance(len(captions))
-
-
-def _captions_by_batch(
-    context: StageContext, decoder: Decoder, feed: BatchLoader, search: BeamSearch, hardware: Hardware
-) -> Iterator[list[str]]:
-    batches = batched(range(len(feed.entries)), context.settings.decode.batch_size)
-    for batch in prefetched(feed, batches, context.settings.workers):
-        with hardware.autocast():
-            found = search(decoder, to_device(batch, hardware.device))
-        yield [feed.codec.decode(best.words) for best in found]
+    predictor = Predictor.load(workspace.captioners(), hardware)
+    feed, ids = BatchLoader.of(context, entries, predictor), [entry.name for entry in entries]
+    warn_of_graphs(context, predictor.files)
+    said = (spec.family.warnings(spec.config, spec.tokenizer, feed.features, ids) for spec in predictor.specs)
+    for warning in dict.fromkeys(chain.from_iterable(said)):
+        context.progress.warn(warning)
+    remaining = iter(ids)
+    for batch in feed.stream(context, batched(range(len(ids)), settings.batch_size)):
+        found = predictor.search(batch, settings.beam, settings.length_penalty, settings.no_repeat)
+        yield {next(remaining): predictor.tokenizer.decode(own[0].words) for own in found}
 
 
 def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
@@ -84,20 +67,3 @@ def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     return [
         f"{counted(len(entries), 'image')} captioned by {names} with beam {settings.beam}{labels}{left_out}"
     ]
-
-
-def _warn_of_labels(context: StageContext, feed: BatchLoader) -> None:
-    labels = {entry.name: feed.features[entry.name].labels for entry in feed.entries}
-    if bare := [id for id, own in labels.items() if not own]:
-        context.progress.warn(
-            f"No label is known or could be read for {counted(len(bare), 'chart')}, so any names in "
-            f"their captions are guesses: {listing(bare)}."
-        )
-    unseen = {
-        id: [label for label in own if feed.codec.label_id(label) is None] for id, own in labels.items()
-    }
-    if charts := sum(map(bool, unseen.values())):
-        context.progress.warn(
-            f"The model cannot write labels that training never saw, which leaves the captions of "
-            f"{counted(charts, 'chart')} incomplete: {listing(sorted(set().union(*unseen.values())))}."
-        )

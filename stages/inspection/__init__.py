@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from ...artifacts.checkpoints import (
     DETECTOR,
     EXPORT,
     STATE,
-    open_captioner,
     open_detector,
     read_state,
 )
@@ -30,6 +28,7 @@ from ...core.errors import InputError, listing
 from ...core.progress import QUIET, Progress
 from ...core.training.state import Epoch, Weights, best_epoch
 from .. import pipeline
+from ..families.saved import open_model
 from ..workspace import Workspace
 from .graph_report import report_graphs
 
@@ -152,15 +151,15 @@ def _detector(path: Path) -> Description:
 
 
 def _captioner(path: Path) -> Description:
-    file = open_captioner(path)
-    facts = {"max length": file.card.codec.max_length, "shape": asdict(file.card.shape)}
+    file = open_model(path)
+    facts = {"max length": file.spec.tokenizer.max_length, "shape": file.card.shape}
     facts |= {"graphs": file.card.graph_source} if file.card.graph_source else {}
     return file.record, facts | _training(file.weights(), file.card.history) | {"features": file.card.source}
 
 
 def _export(path: Path) -> Description:
     facts = _captioner(path)[1]
-    if open_captioner(path).card.shape.graph:
+    if "graphs" in open_model(path).spec.needs:
         facts |= {
             name: value for name, value in _detector(path)[1].items() if name in ("predicates", "nouns")
         }

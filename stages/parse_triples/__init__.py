@@ -84,12 +84,12 @@ class ParseTriples(Stage):
         return Provenance(settings | learning_from_validation(workspace), files)
 
     def unused(self, workspace: Workspace) -> str | None:
-        model, files = workspace.settings.model, workspace.settings.files
+        needs, files = workspace.needs, workspace.settings.files
         if files.model:
             return GIVEN_MODEL
-        if model.tags == "none" and not model.graph:
+        if not needs & {"graphs", "tags"}:
             return "the model has no tags and reads no graph"
-        return "the detector is given" if model.tags == "none" and files.mil else None
+        return "the detector is given" if "tags" not in needs and files.mil else None
 
     def downloads(self, workspace: Workspace) -> list[fetch.Download]:
         triples = workspace.settings.triples

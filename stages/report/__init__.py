@@ -89,7 +89,7 @@ def _trainings(workspace: Workspace) -> list[Training]:
         with suppress(InputError):
             found = [Training(model.path.name, model.card.history) for model in workspace.captioners()]
     else:
-        if workspace.settings.model.graph:
+        if "graphs" in workspace.needs:
             with suppress(InputError):
                 found.append(Training("Relationship detector", workspace.detector().card.history))
         titles = {"xe": "Cross-entropy", "scst": "Self-critical"}

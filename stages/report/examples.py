@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...artifacts.caption_formats.results import read_results
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Entry
 from ...artifacts.report import Gallery, ReportExample, ReportSentence, ReportWord, Thumbnail
 from ...core.charts.marking import mark_sentences
@@ -15,6 +14,7 @@ from ...core.errors import counted, first_line
 from ...core.metrics import Scorer
 from ...core.text.labelled import Labels
 from ..engine.context import StageContext
+from ..families.saved import SavedModel
 from ..workspace import Workspace
 
 PICTURE_SIDE = 720
@@ -75,7 +75,7 @@ def galleries(
     context: StageContext,
     chosen: dict[str, list[ExampleCandidate]],
     measure: str,
-    model: Checkpoint[CaptionerMetadata] | None,
+    model: SavedModel | None,
 ) -> list[Gallery]:
     shown = {candidate.entry.name: candidate for group in chosen.values() for candidate in group}
     examples = {name: _example(c, context.workspace.dataset().root) for name, c in shown.items()}

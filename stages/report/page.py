@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.report import ReportPage, Tile, Training
 from ...artifacts.scores import Report
 from ...core.errors import InputError, counted, listing
@@ -14,6 +13,7 @@ from ..engine.consistency import check_inputs
 from ..engine.context import StageContext
 from ..engine.plan import used_stages
 from ..engine.stage import describe
+from ..families.saved import SavedModel
 from ..workspace import Workspace
 from .examples import ExampleCandidate, choose, galleries, scored_candidates
 
@@ -53,7 +53,7 @@ def build_page(context: StageContext, scores: Report | None, trainings: list[Tra
     )
 
 
-def _authors(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
+def _authors(workspace: Workspace) -> list[SavedModel]:
     """The models that wrote the captions. Another model's attention would explain nothing."""
     check_inputs(workspace, decode)
     then = read_captions_record(workspace.path("captions")).inputs
@@ -72,9 +72,7 @@ def _notes_on_scores(candidates: list[ExampleCandidate], scores: Report | None) 
     return [] if scores else ["These captions have no scores that are up to date. Score them again."]
 
 
-def _notes_on_models(
-    workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]], charts: bool
-) -> list[str]:
+def _notes_on_models(workspace: Workspace, models: list[SavedModel], charts: bool) -> list[str]:
     notes, first = [], models[0]
     if workspace.settings.files.model:
         names = listing(model.path.name for model in models)
@@ -83,18 +81,18 @@ def _notes_on_models(
         notes.append(
             f"An ensemble wrote the captions. The tags and attention are those of {first.path.name}."
         )
-    if first.card.codec.tokenisation == "whole labels":
+    if "labels" in first.spec.needs:
         if not charts:
             notes.append("The dataset lacks these charts' data, so their claims cannot be checked.")
     elif absent := [
-        *["graph"] * (not first.card.shape.graph),
-        *["word tags"] * (first.card.shape.tags == "none"),
+        *["graph"] * ("graphs" not in first.spec.needs),
+        *["word tags"] * ("tags" not in first.spec.needs),
     ]:
         notes.append(f"This model has no {' and no '.join(absent)}.")
     return notes
 
 
-def _subtitle(workspace: Workspace, images: int, models: list[Checkpoint[CaptionerMetadata]]) -> str:
+def _subtitle(workspace: Workspace, images: int, models: list[SavedModel]) -> str:
     which = "chosen" if workspace.selection == "ids" else workspace.selection
     by = f" by {listing(model.path.name for model in models)}" if models else ""
     beam = read_captions_record(workspace.path("captions")).settings.get("decode.beam")

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Entry
 from ...artifacts.report import DrawnEdge, Region, ReportWord
 from ...core.hardware import choose_hardware
-from ...core.models.explain import Explanation, explain
-from ...core.models.layers.layout import to_device
+from ...core.models.explain import Explanation
 from ...core.prefetch import batched
-from ...core.text.tokenizer import Codec
+from ...core.text.tokenizer import CaptionWord, LabelTokenizer, Tokenizer
 from ...core.text.triples import Tag
 from ..engine.context import StageContext
-from ..trained.captioning import BatchLoader, load_captioner
+from ..families.saved import SavedModel
+from ..trained.captioning import BatchLoader
+from ..trained.compatibility import warn_of_graphs
+from ..trained.predictor import Predictor
 
 MOST_REGIONS = 200
 MOST_EDGES = 10
@@ -40,27 +41,23 @@ class Replay:
 
 
 def replay(
-    context: StageContext, file: Checkpoint[CaptionerMetadata], entries: list[Entry], captions: Sequence[str]
+    context: StageContext, file: SavedModel, entries: list[Entry], captions: Sequence[str]
 ) -> list[Replay]:
-    hardware, codec = choose_hardware(context.settings.device, context.settings.precision), file.card.codec
-    model, feed = (
-        load_captioner(context, file, hardware),
-        BatchLoader.of(context, entries, codec, file.card.shape),
-    )
-    replays = []
+    warn_of_graphs(context, [file])
+    predictor = Predictor.load([file], choose_hardware(context.settings.device, context.settings.precision))
+    feed, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
     for indices in batched(range(len(entries)), _BATCH):
-        tokens = [codec.tokens(captions[index]) for index in indices]
-        ids = [codec.encode(captions[index]) for index in indices]
-        with hardware.autocast():
-            explanations = explain(model, to_device(feed(indices), hardware.device), ids)
-        for index, own, explanation in zip(indices, tokens, explanations, strict=True):
-            replays.append(_replay(own, explanation, feed, entries[index].name, codec))
+        explained = predictor.explain(feed(indices), [tokenizer.ids(captions[index]) for index in indices])
+        for index, (words, explanation) in zip(indices, explained, strict=True):
+            replays.append(_replay(words, explanation, feed, entries[index].name, tokenizer))
     return replays
 
 
-def _replay(tokens: list[str], explanation: Explanation, feed: BatchLoader, id: str, codec: Codec) -> Replay:
-    result = Replay([_word(text, step, explanation) for step, text in enumerate(tokens)])
-    attention = {name: weights[: len(tokens)] for name, weights in explanation.attention.items()}
+def _replay(
+    words: list[CaptionWord], explanation: Explanation, feed: BatchLoader, id: str, tokenizer: Tokenizer
+) -> Replay:
+    result = Replay([_word(word.text, step, explanation) for step, word in enumerate(words)])
+    attention = explanation.attention
     regions = feed.features[id]
     names = list(regions.classes)
     if feed.graphs is not None:
@@ -68,7 +65,7 @@ def _replay(tokens: list[str], explanation: Explanation, feed: BatchLoader, id: 
         names = [feed.graphs.names[name] or own for name, own in zip(graph.names, names, strict=True)]
     weights = attention.get("object_attention", attention.get("feature_attention"))
     edges: list[DrawnEdge] = []
-    if feed.graphs is not None:
+    if feed.graphs is not None and weights is not None and "predicate_attention" in attention:
         for index, (subject, predicate, object) in enumerate(graph.edges.tolist()):
             probability = float(graph.probabilities[index])
             edges.append(
@@ -82,8 +79,8 @@ def _replay(tokens: list[str], explanation: Explanation, feed: BatchLoader, id: 
         _look(result, "Relations", "e", attention["predicate_attention"], phrases.__getitem__, told=2)
     if "relation_attention" in attention:
         _add_pairs(result, attention["relation_attention"])
-    if "label_attention" in attention:
-        _add_labels(result, attention["label_attention"], regions.labels, codec)
+    if "label_attention" in attention and isinstance(tokenizer, LabelTokenizer):
+        _add_labels(result, attention["label_attention"], regions.labels, tokenizer)
     return result
 
 
@@ -182,10 +179,12 @@ def _add_pairs(result: Replay, weights: Weights) -> None:
         )
 
 
-def _add_labels(result: Replay, weights: Weights, labels: Sequence[str], codec: Codec) -> None:
-    known = {label: codec.label_id(label) for label in labels}
+def _add_labels(result: Replay, weights: Weights, labels: Sequence[str], tokenizer: LabelTokenizer) -> None:
+    known = {label: tokenizer.label_id(label) for label in labels}
     # `ChartBatch` gives the model its labels as a sorted set of ids.
-    result.labels = [codec.vocabulary[id] for id in sorted({id for id in known.values() if id is not None})]
+    result.labels = [
+        tokenizer.vocabulary[id] for id in sorted({id for id in known.values() if id is not None})
+    ]
     if result.labels:
         _look(result, "Labels", "l", weights, result.labels.__getitem__)
     if unknown := sum(id is None for id in known.values()):

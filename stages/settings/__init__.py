@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, SerializeAsAny
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
@@ -66,7 +66,8 @@ class Settings(Section):
     triples: TripleSettings = Field(default_factory=TripleSettings)
     mil: MilSettings = Field(default_factory=MilSettings)
     graphs: GraphSettings = Field(default_factory=GraphSettings)
-    model: ModelSettings = Field(default_factory=ModelSettings)
+    model: SerializeAsAny[ModelSettings] = Field(default_factory=ModelSettings)
+    """`resolve` makes this an instance of its family's `Settings`."""
     xe: XeSettings = Field(default_factory=XeSettings)
     scst: ScstSettings = Field(default_factory=ScstSettings)
     decode: DecodeSettings = Field(default_factory=DecodeSettings)

@@ -9,15 +9,17 @@ from functools import cache
 from importlib import resources
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from ...artifacts.storage.toml import parse_toml, read_toml_text
-from ...core.errors import InputError
+from ...core.errors import InputError, listing
 from .. import pipeline
-from . import Section, Settings
+from ..families import DEFAULT_FAMILY, installed_families, load_family
+from ..rewards import REWARDS, added_rewards
+from . import ScstSettings, Section, Settings, setting
 from .slurm import Resources
 
 _BUILT_IN = resources.files("capt.recipes")
@@ -68,7 +70,14 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         return "" if any(given.startswith(key) for given in overrides) else f" in {recipe.source}"
 
     nested: dict[str, Any] = {}
-    for key, value in {**recipe.defaults, **recipe.values(), **overrides}.items():
+    values = {**recipe.defaults, **recipe.values(), **overrides}
+    try:
+        family = load_family(str(values.get("model.family", DEFAULT_FAMILY)))
+    except InputError as error:
+        raise InputError(
+            f"The setting model.family{provenance('model.family')} is of no use: {error}"
+        ) from None
+    for key, value in values.items():
         check_known(key, provenance(key))
         *sections, name = key.split(".")
         table = nested
@@ -77,15 +86,19 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         table[name] = value
     within: tuple[str, ...] = ()
     try:
-        for name, own in _stage_sections().items():
-            within, nested[name] = (name,), nested.get(name, {})
-            nested[name] = own.model_validate(nested[name])
+        for name in nested.get("model", {}).keys() - family.Settings.model_fields.keys():
+            within, info = ("model", name), setting_fields()[f"model.{name}"]
+            adapter: TypeAdapter[Any] = TypeAdapter(Annotated[info.annotation, info])
+            nested["model"][name] = adapter.validate_python(nested["model"][name])
+        for name, own in {"model": family.Settings, **_stage_sections()}.items():
+            within = (name,)
+            nested[name] = own.model_validate(nested.get(name, {}))
         within = ()
         return Settings.model_validate(nested)
     except ValidationError as error:
         first = error.errors()[0]
         first["loc"] = (*within, *first["loc"])
-        depth = 3 if ".".join(map(str, first["loc"][:3])) in _keys_by_stage() else 2
+        depth = 3 if ".".join(map(str, first["loc"][:3])) in (*_keys_by_stage(), *setting_fields()) else 2
         key = ".".join(map(str, first["loc"][:depth]))
         cause = first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
         if first["type"] == "value_error" and key not in setting_fields():
@@ -97,6 +110,11 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
 
 def check_known(key: str, place: str = "") -> None:
     if key not in setting_fields() and key not in _keys_by_stage():
+        if key.startswith("scst.rewards") and key.rpartition(".")[2] not in REWARDS.builtins:
+            raise InputError(
+                f"There is no setting {key[:200]}{place}. Write scst.rewards.NAME for a reward that an "
+                f"installed package adds: {listing(added_rewards()) or 'there is none'}."
+            )
         known = [*setting_fields(), *(_keys_by_stage() if key.startswith("slurm.") else ())]
         same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
         in_section = [name for name in known if name.startswith(f"{key}.")]
@@ -105,7 +123,9 @@ def check_known(key: str, place: str = "") -> None:
 
 
 def as_values(settings: Settings) -> dict[str, Any]:
-    return dict(_flatten(settings.model_dump(mode="json")))
+    """With the defaults of other families' keys, and of rewards that were given no weight."""
+    values = dict(_flatten(settings.model_dump(mode="json")))
+    return values | {key: info.default for key, info in setting_fields().items() if key not in values}
 
 
 def explained(recipe: Recipe) -> str:
@@ -115,11 +135,11 @@ def explained(recipe: Recipe) -> str:
     lines = [header, "#", "# A setting that is commented out shows its default. Relative paths start from"]
     lines[-1] += " the working directory."
     section = ""
-    for key, info in setting_fields().items():
+    for key, info in setting_fields(chosen.get("model.family", DEFAULT_FAMILY)).items():
         prefix, _, name = key.rpartition(".")
         if prefix != section:
             section = prefix
-            lines += ["", "", *_comment(_section(section).__doc__), f"[{section}]"]
+            lines += ["", "", *_comment(_about(section)), f"[{section}]"]
         value = chosen.get(key, info.default)
         assignment = _assignment(name, "..." if value is None else value)
         lines += ["", *_comment(info.description), assignment if key in chosen else f"# {assignment}"]
@@ -136,8 +156,10 @@ def _comment(text: str | None) -> list[str]:
     return [f"# {line}" for line in textwrap.wrap(" ".join((text or "").split()), 104)]
 
 
-def _section(name: str) -> Any:
-    return _stage_sections().get(name) or Settings.model_fields[name].annotation
+def _about(section: str) -> str | None:
+    if section == "scst.rewards":
+        return ScstSettings.model_fields["rewards"].description
+    return (_stage_sections().get(section) or Settings.model_fields[section].annotation).__doc__
 
 
 def _stage_sections() -> dict[str, type[Section]]:
@@ -145,17 +167,29 @@ def _stage_sections() -> dict[str, type[Section]]:
 
 
 @cache
-def setting_fields() -> dict[str, FieldInfo]:
+def setting_fields(family: str = DEFAULT_FAMILY) -> dict[str, FieldInfo]:
+    """By their dotted keys. Where families share a key, its default and its meaning are this family's."""
     fields: dict[str, FieldInfo] = {}
     for name, info in Settings.model_fields.items():
         kind = info.annotation
-        if isinstance(kind, type) and issubclass(kind, Section):
-            fields |= {f"{name}.{key}": inner for key, inner in kind.model_fields.items()}
+        if name == "model":
+            for other in installed_families().values():
+                own = _fields(name, other.Settings)
+                fields |= {key: own[key] for key in own if other.name == family or key not in fields}
+        elif isinstance(kind, type) and issubclass(kind, Section):
+            fields |= _fields(name, kind)
         else:
             fields[name] = info
+        if fields.pop("scst.rewards", None):
+            weight = setting(0.0, "The weight of this reward.")
+            fields |= {f"scst.rewards.{reward}": weight for reward in added_rewards()}
     for name, section in _stage_sections().items():
-        fields |= {f"{name}.{key}": inner for key, inner in section.model_fields.items()}
+        fields |= _fields(name, section)
     return fields
+
+
+def _fields(name: str, section: type[Section]) -> dict[str, FieldInfo]:
+    return {f"{name}.{key}": info for key, info in section.model_fields.items()}
 
 
 @cache

@@ -1,17 +1,16 @@
 """The settings of the models: what they read, their sizes, their training and their decoding."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 from pydantic import NonNegativeFloat as Amount
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
-from ...core.models.configs import ChartAttention
 from ...core.models.detector.graph import EdgeChoice
-from .section import TYPED_NAMES, Chance, Location, Locations, Section, Share, setting
+from .section import Chance, Location, Locations, Section, Share, setting
 
 
 class TripleSettings(Section):
@@ -89,20 +88,14 @@ class GraphSettings(Section):
 
 
 class ModelSettings(Section):
-    """The captioner. For photographs, with graph = false and tags = "none" it is Up-Down."""
+    """The captioner. Each family adds keys of its own, and those of another family have no effect."""
 
-    family: Literal["photographs", "charts"] = setting(
-        "photographs", '"photographs" for the model of Shi et al., or "charts" for that of Chen et al.'
+    model_config = ConfigDict(extra="allow")  # for the keys of other families
+
+    family: str = setting(
+        "photographs",
+        'Such as "photographs" for the model of Shi et al., or "charts" for that of Chen et al.',
     )
-    graph: bool = setting(True, "Read names and predicates from the relationship graph (eq. 6-7).")
-    convolution: bool = setting(True, "Give each node its context (eq. 8-9). This needs the graph.")
-    residual: bool = setting(False, "The convolution adds to each node, where the paper's replaces it.")
-    tags: Literal["none", "I", "II"] = setting("I", 'The multi-task block: "none", "I" or "II" (eq. 14-18).')
-    width: Count = setting(1000, "The nodes and the top LSTM. For charts, the one LSTM.")
-    bottom_width: Count = setting(512, "The bottom LSTM.")
-    embedding_width: Count = setting(1000, "Word embeddings.")
-    attention_width: Count = setting(512, "The hidden layer of attention.")
-    dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
     train_on: Annotated[list[Split], Field(min_length=1)] = setting(
         ["train"], "The splits that the captioner and its detector learn from."
     )
@@ -112,24 +105,6 @@ class ModelSettings(Section):
     max_length: Count | None = setting(
         None, "The most words in a caption. Unset: as in the longest training caption, up to a limit."
     )
-    attention: Annotated[list[ChartAttention], TYPED_NAMES] = setting(
-        ["features", "relations", "labels"],
-        'Charts: any of "features" (Att_F), "relations" (Att_R) and "labels" (Att_L), or none.',
-    )
-    cell_width: Natural = setting(
-        0, "Charts: narrow each cell of the feature map to this. 0 leaves it whole."
-    )
-    relation_width: Count = setting(256, "Charts: the relation vectors, and the MLP that makes them (eq. 2).")
-    relation_grid: Count = setting(7, "Charts: pool the map to this many cells a side before pairing them.")
-    blind: bool = setting(
-        False, "Charts: a control that is told the chart's type and never sees the picture."
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _charts_have_no_graph(cls, values: Any) -> Any:
-        charts = isinstance(values, dict) and values.get("family") == "charts"
-        return {"graph": False, "tags": "none"} | values if charts else values
 
     @field_validator("train_on", mode="before")
     @classmethod
@@ -138,25 +113,14 @@ class ModelSettings(Section):
         splits = splits.replace(",", " ").replace("+", " ").split() if isinstance(splits, str) else splits
         return sorted(set(map(str, splits))) if isinstance(splits, list) else splits
 
-    @field_validator("attention")
-    @classmethod
-    def _in_one_order(cls, names: list[ChartAttention]) -> list[ChartAttention]:
-        return [name for name in get_args(ChartAttention) if name in names]
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.family == "charts" and (self.graph or self.tags != "none"):
-            raise ValueError("the model for charts has no graph and no tags")
-        if self.family == "charts" and self.blind and set(self.attention) - {"labels"}:
-            raise ValueError('a blind model can attend only to "labels"')
-        return self
+class LstmSettings(ModelSettings):
+    """The keys that the families of the two papers share."""
 
-    @property
-    def unused(self) -> list[str]:
-        """The settings of the other family."""
-        if self.family == "charts":
-            return ["graph", "convolution", "residual", "tags", "bottom_width"]
-        return ["attention", "cell_width", "relation_width", "relation_grid", "blind"]
+    width: Count = setting(1000, "The nodes and the top LSTM. For charts, the one LSTM.")
+    embedding_width: Count = setting(1000, "Word embeddings.")
+    attention_width: Count = setting(512, "The hidden layer of attention.")
+    dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
 
 
 class XeSettings(TrainingSettings):
@@ -182,6 +146,7 @@ class ScstSettings(TrainingSettings):
     bleu: Amount = setting(0.0, "BLEU-4 with this,")
     claims: Amount = setting(0.0, "and for charts, the truth of the claims with this,")
     labels: Amount = setting(0.0, "and the F1 of the labels with this.")
+    rewards: dict[str, Amount] = setting({}, "The weights of the rewards that other packages add, by name.")
     xe_fade: Amount = setting(0.0, "Hybrid: the epochs in which the weight of cross-entropy falls from 1")
     xe_floor: Share = setting(0.0, "to this, where it stays. With both at 0, only the reward counts.")
     references: Natural = setting(0, "How many of an image's captions cross-entropy takes. 0 takes all.")
@@ -190,9 +155,15 @@ class ScstSettings(TrainingSettings):
     def _consistent(self) -> Self:
         if self.baseline == "mean" and self.samples < 2:
             raise ValueError('baseline = "mean" needs at least 2 samples')
-        if not (self.cider or self.bleu or self.claims or self.labels):
+        if not self.weights:
             raise ValueError("the reward needs a weight above 0 for one of cider, bleu, claims and labels")
         return self
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Of the rewards that count, by name."""
+        own = {"cider": self.cider, "bleu": self.bleu, "claims": self.claims, "labels": self.labels}
+        return {name: weight for name, weight in (own | dict(sorted(self.rewards.items()))).items() if weight}
 
 
 class DecodeSettings(Section):

@@ -8,30 +8,13 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..families import DEFAULT_FAMILY, installed_families
 from .configuration import setting_fields
 
 Values = Mapping[str, Any]
 _Lookup = Callable[[str], Any]
 
 _IDLE: list[tuple[str, Callable[[_Lookup], object], str]] = [
-    (
-        "the model is for photographs",
-        lambda value: value("model.family") != "charts",
-        "model.attention model.cell_width model.relation_width model.relation_grid model.blind",
-    ),
-    (
-        "the model is for charts",
-        lambda value: value("model.family") == "charts",
-        "model.graph model.convolution model.residual model.tags model.bottom_width xe.gamma",
-    ),
-    ("the model reads no graph", lambda value: not value("model.graph"), "model.convolution model.residual"),
-    ("the model has no convolution", lambda value: not value("model.convolution"), "model.residual"),
-    ("the model has no tags", lambda value: value("model.tags") == "none", "xe.gamma"),
-    (
-        "the model does not attend to relations",
-        lambda value: "relations" not in value("model.attention"),
-        "model.relation_width model.relation_grid",
-    ),
     (
         "xe.scheduled_sampling is 0",
         lambda value: not value("xe.scheduled_sampling"),
@@ -50,12 +33,23 @@ _IDLE: list[tuple[str, Callable[[_Lookup], object], str]] = [
 
 def idle_settings(values: Values) -> dict[str, str]:
     """Those that can have no effect beside these values, each with the reason."""
-    return {
+    return _idle_in_family(values) | {
         key: reason
         for reason, holds, keys in _IDLE
         if holds(lambda key: _value(values, key))
         for key in keys.split()
     }
+
+
+def _idle_in_family(values: Values) -> dict[str, str]:
+    if (family := installed_families().get(_value(values, "model.family"))) is None:
+        return {}
+    own = {name: _value(values, f"model.{name}") for name in family.Settings.model_fields}
+    settings = family.Settings.model_construct(**own)
+    names = {key.removeprefix("model.") for key in (*setting_fields(), *values) if key.startswith("model.")}
+    idle = dict.fromkeys(names - own.keys(), f"the model's family is {family.name}") | family.idle(settings)
+    untagged = {} if "tags" in family.needs(settings) else {"xe.gamma": "the model has no tags"}
+    return {f"model.{name}": reason for name, reason in idle.items()} | untagged
 
 
 def setting_differences(before: Values, after: Values) -> list[str]:
@@ -69,7 +63,8 @@ def setting_differences(before: Values, after: Values) -> list[str]:
 
 
 def _value(values: Values, key: str) -> Any:
-    return values[key] if key in values else getattr(setting_fields().get(key), "default", None)
+    fields = setting_fields(values.get("model.family", DEFAULT_FAMILY))
+    return values[key] if key in values else getattr(fields.get(key), "default", None)
 
 
 def _shown(value: object) -> str:

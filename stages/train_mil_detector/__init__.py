@@ -35,7 +35,7 @@ class TrainMilDetector(TrainingStage):
         settings = workspace.settings
         if settings.files.model:
             return GIVEN_MODEL
-        if not settings.model.graph:
+        if "graphs" not in workspace.needs:
             return "the model reads no graph"
         return "the graphs are given" if settings.files.graphs else None
 

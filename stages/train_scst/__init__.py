@@ -6,6 +6,7 @@ from ...artifacts.checkpoints import CAPTIONER
 from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError
 from ..engine.stage import Input
+from ..rewards import REWARDS
 from ..settings.flags import MODEL, Flag
 from ..train_xe import CaptionerFile
 from ..training import TrainingStage, learned_from, training_flags
@@ -21,16 +22,24 @@ class TrainScst(TrainingStage):
 
     def inputs(self, workspace: Workspace) -> list[Input]:
         settings = workspace.settings
-        graph, charts = settings.model.graph, bool(settings.scst.claims or settings.scst.labels)
+        needs, charts = workspace.needs, bool(settings.scst.claims or settings.scst.labels)
         with suppress(InputError):
-            graph = workspace.captioner("xe").card.shape.graph
+            needs = workspace.captioner("xe").spec.needs
         return [
             Input("xe"),
-            *learned_from(workspace, "dataset", "features", *["graphs"] * graph, *["charts"] * charts),
+            *learned_from(
+                workspace, "dataset", "features", *["graphs"] * ("graphs" in needs), *["charts"] * charts
+            ),
         ]
 
     def params(self, workspace: Workspace) -> Provenance:
-        return Provenance(self.schedule(workspace))
+        added = workspace.settings.scst.rewards
+        weights = {f"scst.rewards.{name}": weight for name, weight in added.items() if weight}
+        return Provenance(self.schedule(workspace) | weights)
+
+    def preflight(self, workspace: Workspace) -> None:
+        for name in workspace.settings.scst.weights.keys() - REWARDS.builtins.keys():
+            REWARDS.load(name)
 
     def unused(self, workspace: Workspace) -> str | None:
         return None if workspace.settings.scst.epochs else "scst.epochs is 0"

@@ -44,13 +44,13 @@ class TrainXe(TrainingStage):
     )
 
     def inputs(self, workspace: Workspace) -> list[Input]:
-        model = workspace.settings.model
-        splits = learned_from(workspace, "dataset", "features", *["graphs"] * model.graph)
-        return splits + [Input("triples")] * (model.tags != "none")
+        needs = workspace.needs
+        splits = learned_from(workspace, "dataset", "features", *["graphs"] * ("graphs" in needs))
+        return splits + [Input("triples")] * ("tags" in needs)
 
     def params(self, workspace: Workspace) -> Provenance:
-        settings = workspace.settings
-        shaping = settings.flat("model", "train_on", *settings.model.unused)  # The inputs tell the splits.
+        """Other families' keys are left out, and the inputs tell the splits."""
+        shaping = workspace.settings.flat("model", "train_on", *workspace.settings.model.model_extra or ())
         return Provenance(self.schedule(workspace) | shaping, starting_digest(workspace, "xe"))
 
     def unused(self, workspace: Workspace) -> str | None:
@@ -58,11 +58,7 @@ class TrainXe(TrainingStage):
 
     def check(self, workspace: Workspace) -> None:
         check_start(workspace, features=True)
-        own = (
-            workspace.settings.model.graph
-            and not workspace.given("graphs")
-            and workspace.path("mil").exists()
-        )
+        own = "graphs" in workspace.needs and not workspace.given("graphs") and workspace.path("mil").exists()
         if own and workspace.graphs().source["mil"] != workspace.detector().record.digest:
             raise mismatch(workspace, "graphs", "mil", "another detector built them")
 

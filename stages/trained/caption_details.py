@@ -12,7 +12,7 @@ from ...core.charts.parser import parse
 from ...core.errors import listing
 from ...core.models.detector.graph import Graph
 from ...core.text.labelled import joined
-from ...core.text.tokenizer import Codec
+from ...core.text.tokenizer import LabelTokenizer
 from ...core.vision.regions import Regions
 
 
@@ -28,14 +28,14 @@ def scene_graph(
 
 
 def as_chart_row(
-    row: Row, codec: Codec, labels_read: Sequence[str], log_probabilities: NDArray[np.float32]
+    row: Row, tokenizer: LabelTokenizer, labels_read: Sequence[str], log_probabilities: NDArray[np.float32]
 ) -> ChartRow:
     """Type, labels and claims are what the caption's own text says."""
-    known = set(codec.labels)
+    known = set(tokenizer.labels)
     labels = list(dict.fromkeys(word for word in row.words if word in known))
     reading = parse(row.caption or "", labels)
     confidences = _confidences(row.words, labels, log_probabilities)
-    reason = _shortfall(codec, labels_read)
+    reason = _shortfall(tokenizer, labels_read)
     return ChartRow(
         **vars(replace(row, status="partial", reason=reason) if reason else row),
         chart_type=next(iter(reading.types), None),
@@ -58,9 +58,9 @@ def _confidences(
     return confidences
 
 
-def _shortfall(codec: Codec, labels_read: Sequence[str]) -> str | None:
+def _shortfall(tokenizer: LabelTokenizer, labels_read: Sequence[str]) -> str | None:
     if not labels_read:
         return "no label could be read, so any names in the caption are guesses"
-    if unseen := [label for label in labels_read if codec.label_id(label) is None]:
+    if unseen := tokenizer.unseen(labels_read):
         return f"the model cannot write labels that training never saw: {listing(unseen)}"
     return None

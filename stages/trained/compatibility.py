@@ -1,26 +1,26 @@
 """Whether a model fits the features, the graphs and the pretrained networks at hand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ...artifacts.storage.parts import begun
 from ...core.errors import InputError, listing
 from ..engine.context import StageContext
+from ..families.saved import SavedModel
 from ..settings.configuration import as_values
 from ..settings.recorded import setting_differences
 from ..workspace import Workspace
-from .inheritance import WEIGHTS_FILE, imported, probes_of, shape_settings
+from .inheritance import WEIGHTS_FILE, imported, probes_of
 from .starting_point import reused_models, starting_point
 
 NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
 
 
-def check_takes_images(model: Checkpoint[CaptionerMetadata]) -> None:
+def check_takes_images(model: SavedModel) -> None:
     if imported(model.card):
         raise InputError(
             f"{model.path} was trained on imported features. capt does not have the network that made them, "
@@ -29,7 +29,7 @@ def check_takes_images(model: Checkpoint[CaptionerMetadata]) -> None:
         )
 
 
-def check_settings(model: Checkpoint[CaptionerMetadata], source: Mapping[str, Any]) -> None:
+def check_settings(model: SavedModel, source: Mapping[str, Any]) -> None:
     """Before any network is loaded: would extraction with these settings suit the model?"""
     if source["features.boxes"] != IMPORTED:
         check_takes_images(model)
@@ -52,7 +52,7 @@ def check_settings(model: Checkpoint[CaptionerMetadata], source: Mapping[str, An
         )
 
 
-def check_weights(model: Checkpoint[CaptionerMetadata], expected: Probes, found: Probes) -> None:
+def check_weights(model: SavedModel, expected: Probes, found: Probes) -> None:
     if expected and found and not same_networks(expected, found):
         raise InputError(
             f"{model.path} was trained on the features of {_names(model.card.source)}, and the weights here "
@@ -89,7 +89,7 @@ def check_start(workspace: Workspace, features: bool = False) -> None:
     """Whether the model that is to be fine-tuned fits the settings, and perhaps the features."""
     if workspace.settings.files.model or not (start := starting_point(workspace)):
         return
-    needed = shape_settings(start.captioner.card)
+    needed = start.captioner.spec.settings()
     needed |= {"mil.width": start.detector.card.shape.width} if start.detector else {}
     settings = as_values(workspace.settings)
     if changed := setting_differences(needed, {key: settings[key] for key in needed}):
@@ -122,9 +122,18 @@ def _only_renamed(workspace: Workspace, source: dict[str, Any]) -> bool:
     )
 
 
-def check_captioner(workspace: Workspace, model: Checkpoint[CaptionerMetadata]) -> None:
+def warn_of_graphs(context: StageContext, models: Iterable[SavedModel]) -> None:
+    for model in models:
+        graphs = context.workspace.graphs().source if "graphs" in model.spec.needs else {}
+        if changed := setting_differences(model.card.graph_source, graphs):
+            context.progress.warn(
+                f"{model.path} was trained on graphs that were built differently: {listing(changed)}."
+            )
+
+
+def check_captioner(workspace: Workspace, model: SavedModel) -> None:
     check_source(workspace, model.path, model.card.source)
-    if model.card.shape.graph and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
+    if "graphs" in model.spec.needs and model.card.graph_source["mil"] != workspace.graphs().source["mil"]:
         raise InputError(
             f"{model.path} was trained on another detector's graphs than {workspace.path('graphs')} holds. "
             "Run `capt build-graphs --mil FILE` with the model's own detector, or `capt train-xe --force`."

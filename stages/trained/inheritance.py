@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,6 @@ from ...artifacts.checkpoints import (
     CaptionerMetadata,
     Checkpoint,
     DetectorMetadata,
-    open_captioner,
     open_detector,
 )
 from ...artifacts.feature_formats.imported import IMPORTED
@@ -22,8 +20,8 @@ from ...artifacts.run_file import read_run_file
 from ...artifacts.storage import hdf5
 from ...artifacts.storage.guard import previous
 from ...core.errors import InputError
-from ...core.models.configs import ChartConfig
 from ...core.training.state import best_epoch
+from ..families.saved import SavedModel, open_model
 from ..settings import Settings
 from ..settings.configuration import Recipe, find_recipe, resolve, setting_fields
 
@@ -40,7 +38,7 @@ def imported(card: CaptionerMetadata) -> bool:
     return bool(card.source["features.boxes"] == IMPORTED)
 
 
-def is_preferred(tuned: Checkpoint[CaptionerMetadata], xe: Checkpoint[CaptionerMetadata]) -> bool:
+def is_preferred(tuned: SavedModel, xe: SavedModel) -> bool:
     """Whether a run stands for its self-critical model, and not for its cross-entropy one."""
     if tuned.record.inputs["xe"] != xe.record.digest:
         return tuned.card.succeeds == xe.record.digest
@@ -54,14 +52,6 @@ def is_preferred(tuned: Checkpoint[CaptionerMetadata], xe: Checkpoint[CaptionerM
     )
 
 
-def shape_settings(card: CaptionerMetadata) -> Values:
-    """Those that decide which weights there are."""
-    charts = isinstance(card.shape, ChartConfig)
-    values = asdict(card.shape) | {"graph": card.shape.graph, "tags": card.shape.tags}
-    values["family"] = "charts" if charts else "photographs"
-    return _settings({f"model.{name}": value for name, value in values.items() if name != "dropout"})
-
-
 def inherited_settings(workspace: "Workspace", chosen: Values) -> Settings:
     """Those of the model that is reused rank above the recipe's, and below those `chosen`."""
     files, named = workspace.settings.files, workspace.settings.files.init_from
@@ -73,14 +63,13 @@ def inherited_settings(workspace: "Workspace", chosen: Values) -> Settings:
             )
         if named.resolve() == previous(workspace.path("init")).resolve():
             raise InputError(f"{named} is where the run will put its present start. Copy it elsewhere first.")
-        workspace.load(
-            workspace.models_at(named)[0], open_captioner
-        )  # A slip must not pass for a vanished file.
+        # A slip must not pass for a vanished file.
+        workspace.load(workspace.models_at(named)[0], open_model)
     if not (sources := files.model[:1] or ([named, workspace.path("init")] if named else [])):
         return workspace.settings
     for source in sources:
         with suppress(InputError):
-            model = workspace.load(workspace.models_at(source)[0], open_captioner)
+            model = workspace.load(workspace.models_at(source)[0], open_model)
             break
     else:
         in_use = settings_in_use(
@@ -106,11 +95,11 @@ def _search_of(workspace: "Workspace", run_dir: Path) -> dict[str, Any]:
     }
 
 
-def binding_settings(model: Checkpoint[CaptionerMetadata], tuning: bool) -> Values:
+def binding_settings(model: SavedModel, tuning: bool) -> Values:
     """These take the place of the recipe's."""
     card = model.card
-    values = shape_settings(card)
-    if card.shape.graph:
+    values = model.spec.settings()
+    if "graphs" in model.spec.needs:
         graphs = {key: field.default for key, field in setting_fields().items() if key.startswith("graphs.")}
         values |= graphs | _settings(card.graph_source)
         if tuning:
@@ -121,22 +110,20 @@ def binding_settings(model: Checkpoint[CaptionerMetadata], tuning: bool) -> Valu
     return values if imported(card) else values | _settings(card.source)
 
 
-def default_settings(model: Checkpoint[CaptionerMetadata], has_labels: bool) -> Values:
+def default_settings(model: SavedModel, has_labels: bool) -> Values:
     """These hold where the recipe is silent."""
     values: Values = {}
-    if isinstance(model.card.shape, ChartConfig) and not has_labels:
+    if "labels" in model.spec.needs and not has_labels:
         values["features.labels"] = "ocr"
     settings = _settings(model.exported.settings if model.exported else {})
     return values | {key: value for key, value in settings.items() if key.startswith("decode.")}
 
 
-def recipe_for_own_data(model: Checkpoint[CaptionerMetadata] | None) -> tuple[Recipe, Values]:
+def recipe_for_own_data(model: SavedModel | None) -> tuple[Recipe, Values]:
     """For when none is named. It is only a guess, so the model's own settings come along to overrule it."""
     if model is None:
         return find_recipe("photos"), {}
-    shape = model.card.shape
-    on_grid = model.card.source["features.boxes"] == "grid" and not shape.graph
-    recipe = find_recipe("figcap-d" if isinstance(shape, ChartConfig) else "grid" if on_grid else "photos")
+    recipe = find_recipe(model.spec.family.recipe(model.spec.config, model.card.source))
     said, own = recipe.values(), default_settings(model, has_labels=True)
     return recipe, {key: value for key, value in own.items() if said.get(key, value) != value}
 
@@ -159,7 +146,7 @@ def _settings(values: Values) -> Values:
     return {key: value for key, value in values.items() if key in setting_fields() and key != WEIGHTS_FILE}
 
 
-def probes_of(model: Checkpoint[CaptionerMetadata], *features: Path) -> Probes:
+def probes_of(model: SavedModel, *features: Path) -> Probes:
     """As exported, or else as recorded with features of the model's kind. Empty where nothing is known."""
     if model.exported:
         return model.exported.probes
@@ -169,11 +156,9 @@ def probes_of(model: Checkpoint[CaptionerMetadata], *features: Path) -> Probes:
     return next(filter(None, known), {})
 
 
-def detector_of(
-    model: Checkpoint[CaptionerMetadata], elsewhere: Iterable[Path] = ()
-) -> Checkpoint[DetectorMetadata] | None:
+def detector_of(model: SavedModel, elsewhere: Iterable[Path] = ()) -> Checkpoint[DetectorMetadata] | None:
     """The very one that built the model's graphs. None for a model that reads no graph."""
-    if not model.card.shape.graph:
+    if "graphs" not in model.spec.needs:
         return None
     beside = model.path.with_name("mil.h5")
     for path in [model.path, *elsewhere, beside, previous(beside), *_borrowed(model.path.parent)]:

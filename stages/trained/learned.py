@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint, open_captioner
+from ...artifacts.checkpoints import CaptionerMetadata
 from ...artifacts.dataset import Entry, read_dataset
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.image_folder import folded, without_suffix
@@ -18,17 +18,16 @@ from ...artifacts.storage.hashes import hash_files
 from ...artifacts.storage.record import digest_of, validated
 from ...core.errors import InputError
 from ..engine.digests import image_digests
+from ..families.saved import SavedModel, open_model
 from ..workspace import Workspace
 from .inheritance import imported
-
-Captioner = Checkpoint[CaptionerMetadata]
 
 _PRINT_BYTES = 8
 _KEPT = ".learned.json"
 
 
 def with_learned(
-    card: CaptionerMetadata, workspace: Workspace, entries: Sequence[Entry], start: Captioner | None
+    card: CaptionerMetadata, workspace: Workspace, entries: Sequence[Entry], start: SavedModel | None
 ) -> CaptionerMetadata:
     """The card of a model that was trained on these pictures, from that start."""
     digests = [digest for each in _digests(workspace, entries).values() for digest in each]
@@ -42,7 +41,7 @@ def with_learned(
 
 
 def learned_in_dataset(
-    workspace: Workspace, models: Iterable[Captioner], entries: Sequence[Entry]
+    workspace: Workspace, models: Iterable[SavedModel], entries: Sequence[Entry]
 ) -> set[str] | None:
     """The ids of those that any of the models has learned from. None if that cannot be told."""
     digests = _digests(workspace, entries)
@@ -52,7 +51,7 @@ def learned_in_dataset(
 
 
 def learned_before_extraction(
-    workspace: Workspace, models: Iterable[Captioner], root: Path, entries: Sequence[Entry]
+    workspace: Workspace, models: Iterable[SavedModel], root: Path, entries: Sequence[Entry]
 ) -> set[str]:
     """The same for a dataset that has no features yet."""
     found: set[str] = set()
@@ -66,7 +65,7 @@ def learned_before_extraction(
 
 
 def _learned(
-    workspace: Workspace, model: Captioner, dataset: Sequence[Entry], digests: Mapping[str, list[str]]
+    workspace: Workspace, model: SavedModel, dataset: Sequence[Entry], digests: Mapping[str, list[str]]
 ) -> set[str] | None:
     if (card := with_prints(model).card).learned is not None:
         prints = _unpacked(card.learned)
@@ -79,7 +78,7 @@ def _learned(
     return {entry.name for entry in trained} & digests.keys() if trained else None
 
 
-def with_prints(model: Captioner) -> Captioner:
+def with_prints(model: SavedModel) -> SavedModel:
     """A model of version 1 has none. They are taken from its run, and kept there before its data changes."""
     if model.card.learned is not None:
         return model
@@ -93,7 +92,7 @@ def keep_prints(run_dir: Path) -> None:
     """Call it before the run's dataset is replaced."""
     for path in (run_dir / "xe.h5", run_dir / "scst.h5"):
         with suppress(InputError):
-            model = open_captioner(path)
+            model = open_model(path)
             if model.card.learned is None and (packed := with_prints(model).card.learned):
                 write_json(run_dir / _KEPT, _kept_prints(run_dir) | {model.record.digest: packed})
 
@@ -104,7 +103,7 @@ def _kept_prints(run_dir: Path) -> dict[str, str]:
     return {}
 
 
-def _prints_in_run(model: Captioner, run_dir: Path) -> str | None:
+def _prints_in_run(model: SavedModel, run_dir: Path) -> str | None:
     with suppress(InputError):
         dataset = read_dataset(run_dir / "dataset.json")
         files = {entry.file: dataset.root / entry.file for entry in _trained_on(model, dataset.entries)}
@@ -114,7 +113,7 @@ def _prints_in_run(model: Captioner, run_dir: Path) -> str | None:
     return None
 
 
-def _trained_on(model: Captioner, entries: Sequence[Entry]) -> list[Entry]:
+def _trained_on(model: SavedModel, entries: Sequence[Entry]) -> list[Entry]:
     """None of them, unless their splits are the very ones that the model's record describes."""
     inputs, trained = model.record.inputs, []
     for split in model.record.settings.get("model.train_on") or [

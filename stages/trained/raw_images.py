@@ -4,17 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint
 from ...artifacts.dataset import Box
 from ...core.errors import InputError
 from ...core.hardware import Hardware
-from ...core.models.configs import ChartConfig
 from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
 from ...core.vision.probe import probe
 from ...core.vision.regions import Regions
 from ..caption_io.image_files import GivenBoxes
 from ..extract_features import extract_features
 from ..extract_features.work import build_extractor, label_reader
+from ..families.saved import SavedModel
 from ..workspace import Workspace
 from .compatibility import check_settings, check_takes_images, check_weights
 from .inheritance import probes_of
@@ -34,14 +33,12 @@ class ImageProcessor:
     labels_of: Callable[[bytes], Sequence[str]]
 
     @classmethod
-    def of(
-        cls, workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]], hardware: Hardware
-    ) -> "ImageProcessor":
-        provenance, shapes = extract_features.params(workspace), [model.card.shape for model in models]
-        for model, shape in zip(models, shapes, strict=True):
+    def of(cls, workspace: Workspace, models: list[SavedModel], hardware: Hardware) -> "ImageProcessor":
+        provenance = extract_features.params(workspace)
+        for model in models:
             check_takes_images(model)
             check_settings(model, provenance.settings | provenance.inputs)
-            if isinstance(shape, ChartConfig) and shape.blind:
+            if "charts" in model.spec.needs:
                 raise InputError(
                     f"{model.path} is a blind control, which needs a chart's type and sees no picture. "
                     "Use `capt decode`, or another model."
@@ -51,9 +48,8 @@ class ImageProcessor:
         found = probe(extractor)
         for model in models:
             check_weights(model, probes_of(model, workspace.path("features")), found)
-        return cls(
-            extractor, boxes_of, label_reader() if isinstance(shapes[0], ChartConfig) else lambda data: ()
-        )
+        labelled = any("labels" in model.spec.needs for model in models)
+        return cls(extractor, boxes_of, label_reader() if labelled else lambda data: ())
 
     def decode(self, data: bytes) -> Decoded:
         """The part that workers do. It raises `UnreadableImage`."""
@@ -66,9 +62,7 @@ class ImageProcessor:
         ]
 
 
-def _box_source(
-    workspace: Workspace, model: Checkpoint[CaptionerMetadata]
-) -> Callable[[bytes], Sequence[Box]]:
+def _box_source(workspace: Workspace, model: SavedModel) -> Callable[[bytes], Sequence[Box]]:
     settings, dataset = workspace.settings.features, workspace.path("dataset")
     if settings.boxes != "dataset":
         boxes = grid_boxes(settings.grid) if settings.boxes == "grid" else []

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...artifacts.checkpoints import (
-    CaptionerMetadata,
     Checkpoint,
     DetectorMetadata,
     ExportMetadata,
-    open_captioner,
     write_export,
 )
 from ...core.errors import InputError
 from ..engine.context import StageContext
 from ..engine.stage import Input
+from ..families.saved import SavedModel, open_model
 from ..workspace import Workspace
 from .inheritance import detector_of, probes_of
 from .learned import with_prints
@@ -27,7 +26,7 @@ STARTING_MODEL = "the starting model"
 
 
 class Start(NamedTuple):
-    captioner: Checkpoint[CaptionerMetadata]
+    captioner: SavedModel
     detector: Checkpoint[DetectorMetadata] | None
 
 
@@ -39,7 +38,7 @@ def starting_point(workspace: Workspace) -> Start | None:
     with suppress(InputError):
         kept = workspace.captioner("init")
     try:
-        model = workspace.load(workspace.models_at(named)[0], open_captioner)
+        model = workspace.load(workspace.models_at(named)[0], open_model)
     except InputError:
         if kept is None:
             raise
@@ -50,13 +49,13 @@ def starting_point(workspace: Workspace) -> Start | None:
     return Start(model, detector_of(model, filter(None, [workspace.settings.files.mil])))
 
 
-def _is_own_result(workspace: Workspace, named: Path, kept: Checkpoint[CaptionerMetadata]) -> bool:
+def _is_own_result(workspace: Workspace, named: Path, kept: SavedModel) -> bool:
     """Whether the named file has become what tuning `kept` gave. Only new data makes that a new start."""
     name = _own_name(workspace, named)
     if name is None or kept.exported is None or kept.exported.settings.get("files.init_from") != name:
         return False
     try:
-        read = workspace.load(workspace.run_dir / "xe.h5", open_captioner).record.inputs
+        read = workspace.load(workspace.run_dir / "xe.h5", open_model).record.inputs
     except InputError:
         return False
     if read.get(STARTING_MODEL) != kept.record.digest:
@@ -109,7 +108,7 @@ def keep_starting_point(context: StageContext) -> None:
             context.progress.note(f"{start.captioner.path} is copied to {path}, where fine-tuning starts.")
 
 
-def reused_models(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
+def reused_models(workspace: Workspace) -> list[SavedModel]:
     """Those made elsewhere or earlier. One that cannot be read is reported by what needs it."""
     with suppress(InputError):
         if workspace.settings.files.model:

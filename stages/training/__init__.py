@@ -19,7 +19,7 @@ class TrainingStage(Stage):
 
     def schedule(self, workspace: Workspace) -> dict[str, Any]:
         """The settings of its own section that shape the model."""
-        own = workspace.settings.flat(self.output.name, "micro_batch_size", "save_minutes")
+        own = workspace.settings.flat(self.output.name, "micro_batch_size", "save_minutes", "rewards")
         return {"seed": workspace.settings.seed} | own | learning_from_validation(workspace)
 
 

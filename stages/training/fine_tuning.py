@@ -1,9 +1,8 @@
 """Fine-tuning: every weight is kept, and each vocabulary grows at its end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-
-from torch import nn
+from itertools import chain
 
 from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.graphs import Graphs
@@ -12,13 +11,13 @@ from ...core.errors import counted, listing
 from ...core.models.captioner import Captioner
 from ...core.models.detector.graph import UNNAMED
 from ...core.models.detector.model import NameNetwork, PairNetwork
-from ...core.models.photographs.model import PhotoCaptioner
 from ...core.models.weights import Renumbering, carry_over
-from ...core.text.tokenizer import Codec, most_frequent
+from ...core.text.tokenizer import Tokenizer, WordTokenizer, grown, most_frequent
 from ...core.training.loop import Contest
 from ...core.training.process_group import ProcessGroup
 from ..engine.context import StageContext
 from ..engine.selection import trainable
+from ..families.base import TrainingData
 from ..trained.learned import learned_in_dataset
 from ..trained.starting_point import Start, starting_point
 
@@ -37,58 +36,44 @@ def contest(context: StageContext, group: ProcessGroup, whole: bool) -> Contest:
     return "loses ties" if whole and group.broadcast(validation_is_new) else "stays out"
 
 
-def _grown(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([*old, *new]))
-
-
 def _news(noun: str, old: Sequence[str], now: Sequence[str]) -> str:
     known = set(old)
     new = [word for word in now if word not in known]
     return counted(len(new), f"new {noun}") + (f" ({listing(new)})" if new else "")
 
 
-def grown_codec(
-    context: StageContext, old: Codec, learned: Codec, captions: Iterable[str], min_count: int
-) -> Codec:
-    codec = replace(
-        learned,
-        vocabulary=_grown(old.vocabulary, learned.vocabulary),
-        labels=_grown(old.labels, learned.labels),
-    )
-    known = set(codec.vocabulary)
-    if rare := most_frequent(
-        word for caption in captions for word in codec.tokens(caption) if word not in known
-    ):
-        context.progress.note(f"Too rare to be learned, at model.min_count = {min_count}: {listing(rare)}.")
-    return codec
+def grown_tokenizer(
+    context: StageContext, old: Tokenizer, learned: Tokenizer, data: TrainingData
+) -> Tokenizer:
+    tokenizer = old.extended(learned)
+    if isinstance(tokenizer, WordTokenizer):
+        known, words = set(tokenizer.vocabulary), chain.from_iterable(map(tokenizer.tokens, data.captions))
+        if rare := most_frequent(word for word in words if word not in known):
+            context.progress.note(
+                f"Too rare to be learned, at model.min_count = {data.min_count}: {listing(rare)}."
+            )
+    return tokenizer
 
 
 def continue_captioner(
-    context: StageContext, model: Captioner, codec: Codec, graphs: Graphs | None, start: Start
+    context: StageContext, model: Captioner, tokenizer: Tokenizer, graphs: Graphs | None, start: Start
 ) -> bool:
     """Gives the model the weights of the start. → whether that lacks nothing"""
-    words = start.captioner.card.codec.vocabulary, codec.vocabulary
-    layers: dict[nn.Module, Renumbering] = {
-        model.get_submodule("word_embedding"): words,
-        model.word_layer: words,
-    }
-    news = [_news("word", *words)]
-    if isinstance(model, PhotoCaptioner) and graphs and start.detector:
+    new_ids = range(start.captioner.spec.tokenizer.size, tokenizer.size)
+    vocabularies: dict[str, Renumbering] = {"word": ([], [tokenizer.text([id]) for id in new_ids])}
+    if graphs and start.detector:
         old = start.detector.card
-        names = _grown([UNNAMED, *old.classes], old.nouns), graphs.names
-        predicates = old.predicates, graphs.predicates
-        layers |= {
-            model.graph_encoder.name_embedding: names,
-            model.graph_encoder.predicate_embedding: predicates,
-        }
-        news += [_news("name", *names), _news("predicate", *predicates)]
-    context.progress.note(f"Fine-tuning {start.captioner.path}, with {', '.join(news)}.")
+        vocabularies["name"] = grown([UNNAMED, *old.classes], old.nouns), graphs.names
+        vocabularies["predicate"] = old.predicates, graphs.predicates
+    news = ", ".join(_news(noun, *renumbering) for noun, renumbering in vocabularies.items())
+    context.progress.note(f"Fine-tuning {start.captioner.path}, with {news}.")
+    layers = {layer: vocabularies[noun] for noun, layer in model.vocabulary_layers().items()}
     return carry_over(model, start.captioner.weights(), layers)
 
 
 def grown_triples(triples: Triples, old: DetectorMetadata) -> Triples:
     return replace(
-        triples, predicates=_grown(old.predicates, triples.predicates), nouns=_grown(old.nouns, triples.nouns)
+        triples, predicates=grown(old.predicates, triples.predicates), nouns=grown(old.nouns, triples.nouns)
     )
 
 

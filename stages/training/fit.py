@@ -29,8 +29,9 @@ from ...core.training.state import Epoch, TrainState, best_epoch, epochs_in
 from ..engine.context import StageContext
 from ..engine.freshness import continues, differences, without_epochs
 from ..engine.selection import trainable
+from ..families.saved import SavedModel
 from ..settings import TrainingSettings
-from ..trained.learned import Captioner, with_learned
+from ..trained.learned import with_learned
 from ..trained.starting_point import starting_point
 from .log import TrainingLog
 
@@ -143,7 +144,7 @@ def save_model(
 def _with_past(context: StageContext, card: CaptionerMetadata) -> CaptionerMetadata:
     workspace, succeeds = context.workspace, None
     if "xe" in context.provenance.inputs:
-        earlier: Captioner | None = workspace.captioner("xe")
+        earlier: SavedModel | None = workspace.captioner("xe")
         with suppress(InputError):
             succeeds = (
                 open_captioner(workspace.run_dir / "xe.h5").record.digest if workspace.given("xe") else None

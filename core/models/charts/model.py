@@ -1,7 +1,7 @@
 """The captioner of Chen et al. (section 5): a maxout LSTM that attends to features, relations and labels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +109,7 @@ class ChartMemory(NamedTuple):
 class ChartModel(Captioner):
     """With no attention it is the paper's CNN-LSTM. A blind one gets the chart's type for a picture."""
 
-    shape: ChartConfig
+    replayable = True
 
     def __init__(self, shape: ChartConfig) -> None:
         super().__init__()
@@ -141,6 +141,11 @@ class ChartModel(Captioner):
     @property
     def word_layer(self) -> nn.Linear:
         return self.output
+
+    def start_from_data(self, tokens: Tensor, some_images: Callable[[], ChartBatch]) -> None:
+        super().start_from_data(tokens, some_images)
+        if not self.shape.blind:
+            self.feature_map.standardise_by(some_images().features)
 
     def encode(self, images: ChartBatch) -> ChartMemory:
         maps = []
@@ -180,8 +185,8 @@ class ChartModel(Captioner):
         hidden, cell = maxout_lstm(gates, cell)
         return torch.cat([hidden, *context], 1), (hidden, cell)
 
-    def step(self, memory: ChartMemory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
-        readout, state = self._recur(memory, rows, state, self._word_gates(words))
+    def step(self, memory: ChartMemory, rows: Rows, cache: State, tokens: Tensor) -> tuple[Tensor, State]:
+        readout, state = self._recur(memory, rows, cache, self._word_gates(tokens))
         return self.output(self.dropout(readout)), state
 
     def logits(self, memory: ChartMemory, captions: PackedCaptions) -> Predictions:

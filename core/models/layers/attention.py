@@ -1,5 +1,8 @@
 """Soft attention, in which all the captions of an image share its keys and values."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -31,7 +34,7 @@ class Attention(nn.Module):
         self.key = nn.Linear(node_width, width)
         self.query = RecurrentLinear(query_width, width)
         self.score = nn.Linear(width, 1, bias=False)
-        self.weigh = nn.Softmax(1)  # A module, so that `explain` can listen to it.
+        self.weigh = nn.Softmax(1)  # A module, so that `attention_weights` can listen to it.
 
     def bank(self, nodes: Nodes) -> Bank:
         return Bank(Keys(self.key(nodes.values), self.score.weight[0]), Reused(nodes.values.mT), nodes.mask)
@@ -45,3 +48,18 @@ class Attention(nn.Module):
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)
         attended = bank.values(by_image.view(images, rows.per_image, nodes))
         return attended.flatten(0, 1).index_select(0, rows.slots)
+
+
+@contextmanager
+def attention_weights(model: nn.Module) -> Iterator[dict[str, list[Tensor]]]:
+    """The weights of each attention module, step by step. Outside this block the model pays nothing."""
+    heard: dict[str, list[Tensor]] = {}
+
+    def keep(name: str, _: nn.Module, __: object, weights: Tensor) -> None:
+        heard.setdefault(name, []).append(weights)
+
+    with ExitStack() as hooks:
+        for name, module in model.named_modules():
+            if isinstance(module, Attention):
+                hooks.enter_context(module.weigh.register_forward_hook(partial(keep, name)))
+        yield heard

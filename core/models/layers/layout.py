@@ -4,23 +4,21 @@ Everything here is worked out on the host, so that a model never has to ask a de
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...text.tokenizer import END
-
 T = TypeVar("T")
 
 
 def to_device(batch: T, device: torch.device) -> T:
-    """A named tuple with all its tensors, at any depth, on `device`."""
+    """A tuple, named or not, with all its tensors, at any depth, on `device`."""
     if isinstance(batch, Tensor):
         return cast(T, batch.to(device))
     if isinstance(batch, tuple):
-        return cast(T, cast(Any, batch)._make(to_device(field, device) for field in batch))
+        return cast(T, getattr(batch, "_make", tuple)(to_device(field, device) for field in batch))
     return batch
 
 
@@ -70,7 +68,7 @@ class PackedCaptions(NamedTuple):
     steps: Tensor
 
     @classmethod
-    def of(cls, images: Sequence[Sequence[Sequence[int]]]) -> "PackedCaptions":
+    def of(cls, images: Sequence[Sequence[Sequence[int]]], bos: int) -> "PackedCaptions":
         """From the token ids of each image's captions."""
         grid = Ragged.of([len(captions) for captions in images])
         captions = [caption for image in images for caption in image]
@@ -79,7 +77,7 @@ class PackedCaptions(NamedTuple):
         going = torch.arange(int(lengths.max()))[:, None] < lengths[longest_first]  # (steps, captions)
         steps, ranks = going.nonzero(as_tuple=True)
         owners = longest_first[ranks]
-        tokens = padded([[END, *caption] for caption in captions])
+        tokens = padded([[bos, *caption] for caption in captions])
         rows = Rows.of(grid.slots[longest_first], grid.mask.shape[1])
         return cls(
             rows, going.sum(1).tolist(), tokens[owners, steps], tokens[owners, steps + 1], owners, steps

@@ -77,7 +77,7 @@ def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """`linear`. For few rows and a large weight, oneDNN is faster than MKL, which torch would choose."""
     if weight.ndim == 3:
         return input @ weight.mT
-    thin = len(input) <= _THIN_ROWS and weight.numel() >= _LARGE_WEIGHT
+    thin = input.ndim == 2 and len(input) <= _THIN_ROWS and weight.numel() >= _LARGE_WEIGHT
     float32 = input.dtype == weight.dtype == torch.float32 and not _autocast(input)
     if not (_ONEDNN and input.is_cpu and thin and float32) or torch.is_grad_enabled():
         return linear(input, weight, bias)

@@ -25,7 +25,7 @@ class PhotoMemory(NamedTuple):
 class PhotoCaptioner(Captioner):
     """Eq. 10-13. The bottom LSTM's weights are in three layers, since only one is needed in the loop."""
 
-    shape: PhotoConfig
+    replayable = True
 
     def __init__(self, shape: PhotoConfig) -> None:
         super().__init__()
@@ -53,6 +53,14 @@ class PhotoCaptioner(Captioner):
     @property
     def word_layer(self) -> nn.Linear:
         return cast(nn.Linear, self.head.f_word[-1])
+
+    def vocabulary_layers(self) -> dict[str, nn.Module]:
+        if not self.shape.graph:
+            return {}
+        return {
+            "name": self.graph_encoder.name_embedding,
+            "predicate": self.graph_encoder.predicate_embedding,
+        }
 
     def encode(self, images: PhotoBatch) -> PhotoMemory:
         features, regions, graphs = standardised(images.features), images.regions, images.graphs
@@ -108,8 +116,8 @@ class PhotoCaptioner(Captioner):
         predicates = attended[1] if memory.predicates is not None else self.empty_node.expand_as(top)
         return Readout(top, attended[0], predicates), (bottom, bottom_cell, top, top_cell)
 
-    def step(self, memory: PhotoMemory, rows: Rows, state: State, words: Tensor) -> tuple[Tensor, State]:
-        readout, state = self._recur(memory, rows, state, self._outer_gates(memory, rows.images, words))
+    def step(self, memory: PhotoMemory, rows: Rows, cache: State, tokens: Tensor) -> tuple[Tensor, State]:
+        readout, state = self._recur(memory, rows, cache, self._outer_gates(memory, rows.images, tokens))
         return self.head(readout).words, state
 
     def logits(self, memory: PhotoMemory, captions: PackedCaptions) -> Predictions:
