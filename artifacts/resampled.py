@@ -36,6 +36,5 @@ def write_resampled(path: Path, resampled: Resampled, provenance: Provenance) ->
 def read_resampled(path: Path) -> tuple[Resampled, Provenance]:
     record, about, arrays = hdf5.read(path, RESAMPLED)
     samples = map(Sample, arrays["scores"].tolist(), arrays["draws"])
-    return Resampled(
-        **about | {"metrics": dict(zip(about["metrics"], samples, strict=True))}
-    ), record.provenance
+    metrics = dict(zip(about["metrics"], samples, strict=True))
+    return Resampled(**about | {"metrics": metrics}), record.provenance

@@ -83,6 +83,10 @@ def defined(score: float) -> float | None:
     return None if math.isnan(score) else score
 
 
+def all_defined(scores: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: defined(score) for name, score in scores.items()}
+
+
 def scores_document(report: Report, provenance: Provenance) -> dict[str, Any]:
     payload = asdict(report)
     return asdict(Record.of(SCORES, provenance, digest_of(payload))) | payload
@@ -119,17 +123,12 @@ def write_per_image(path: Path, results: Sequence[Result], scores: Mapping[str, 
 
 def _per_image_text(rows: Sequence[Mapping[str, object]], suffix: str) -> str:
     if suffix in _DELIMITERS:
-        return _table(rows, _DELIMITERS[suffix])
+        writer = csv.writer(text := io.StringIO(), delimiter=_DELIMITERS[suffix])
+        writer.writerow(rows[0])
+        writer.writerows(map(_inert, row.values()) for row in rows)
+        return text.getvalue()
     lines = [json.dumps(row, ensure_ascii=False) for row in rows]
     return "\n".join(lines) + "\n" if suffix == ".jsonl" else "[\n" + ",\n".join(lines) + "\n]\n"
-
-
-def _table(rows: Sequence[Mapping[str, object]], delimiter: str) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter)
-    writer.writerow(rows[0])
-    writer.writerows(map(_inert, row.values()) for row in rows)
-    return text.getvalue()
 
 
 def _inert(cell: object) -> object:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..artifacts.caption_formats.columns import USUAL, ColumnOptions
-from ..artifacts.scores import defined
+from ..artifacts.scores import all_defined
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
@@ -38,12 +38,12 @@ class Comparison:
         """As `capt compare --json` prints it."""
         return {
             "baseline": str(self.baseline),
-            "baseline_metrics": _defined(self.baseline_metrics),
+            "baseline_metrics": all_defined(self.baseline_metrics),
             "systems": [
                 {
                     "results": str(system.results),
                     "metrics": {
-                        name: _defined({"score": system.metrics[name]} | asdict(difference))
+                        name: all_defined({"score": system.metrics[name]} | asdict(difference))
                         for name, difference in system.differences.items()
                     },
                 }
@@ -54,10 +54,6 @@ class Comparison:
             "signature": self.signature,
             "trained_on": self.trained_on,
         }
-
-
-def _defined(numbers: dict[str, float]) -> dict[str, float | None]:
-    return {name: defined(number) for name, number in numbers.items()}
 
 
 @collector_paused()

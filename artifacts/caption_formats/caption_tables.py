@@ -98,10 +98,8 @@ def _add(
     # One line of Kaggle's Flickr30k lacks the bar between the caption's number and its text.
     if not captions and (joined := re.fullmatch(r"\s*\d+\s+(\S.*)", str(cell(columns.number)))):
         captions = [joined[1].strip()]
-    if any(
-        str(cells[place]).strip().lower().removesuffix(".0") in ("true", "1", "yes")
-        for place in columns.flags
-    ):
+    flags = [str(cells[place]).strip().lower().removesuffix(".0") for place in columns.flags]
+    if any(flag in ("true", "1", "yes") for flag in flags):
         image.flagged += len(captions)
     elif len(captions) < 2:  # Two people may have written the same.
         image.captions += captions

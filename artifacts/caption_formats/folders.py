@@ -36,16 +36,12 @@ def contents_of(folder: Path) -> FolderContents:
         return FolderContents(metadata, [], {})
     images = [file for file in files if is_image_name(file)]
     texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
-    captions, others = (
-        {
-            image: text
-            for image in images
-            if (
-                text := texts.get(folded(image + suffix)) or texts.get(folded(without_suffix(image) + suffix))
-            )
-        }
-        for suffix in _SIDECARS
-    )
+
+    def beside(suffix: str) -> dict[str, str]:
+        names = ((file, folded(stem + suffix)) for file in images for stem in (without_suffix(file), file))
+        return {file: texts[name] for file, name in names if name in texts}  # `a.jpg.txt` wins over `a.txt`.
+
+    captions, others = map(beside, _SIDECARS)
     # Where most have a `.caption` beside them, the `.txt` files are kohya's lists of tags.
     are_tags = 2 * len(captions.keys() & others) > len(others)
     return FolderContents([], images, captions if are_tags else others | captions)
@@ -57,9 +53,7 @@ def read_sidecars(folder: Path, contents: FolderContents, encoding: str | None) 
     for file in contents.images:
         sidecar = contents.sidecars.get(file)
         lines = split_lines(read_users_text(folder / sidecar, encoding)) if sidecar else []
-        images.append(
-            CaptionedImage(file, file, split_of(file), [line.strip() for line in lines if line.strip()])
-        )
+        images.append(CaptionedImage(file, file, split_of(file), list(filter(None, map(str.strip, lines)))))
     return images
 
 

@@ -75,9 +75,7 @@ def _from_json(text: str, path: Path) -> Iterator[Result]:
         return
     match parse_json(text, path):
         case list(records) | {"annotations": list(records)} | {"results": list(records)}:
-            yield from _from_records(
-                ((f"entry {number}", record) for number, record in enumerate(records, 1)), path
-            )
+            yield from _from_records(((f"entry {n}", record) for n, record in enumerate(records, 1)), path)
         case dict(record) if result_columns(record):  # JSON Lines with one line
             yield from _from_records([("line 1", record)], path)
         case dict(captions):
@@ -179,17 +177,10 @@ def _is_caption_text(text: str) -> bool:
     if not rows or result_columns(rows[0]):  # Another table, with a header
         return False
     known = [cells for cells in rows if cells[1:] and _status(cells[1]) in _STATUSES]
-    return (
-        known == rows
-        or any(cells[2:] for cells in known)
-        or (
-            all(
-                cells[2:] and is_image_name(cells[0]) and re.fullmatch(r"[^\W\d][\w-]*|", cells[1])
-                for cells in rows
-            )
-            and any(" " in cells[2] for cells in rows)
-        )
-    )
+    if known == rows or any(cells[2:] for cells in known):
+        return True
+    alike = all(row[2:] and is_image_name(row[0]) and re.fullmatch(r"[^\W\d][\w-]*|", row[1]) for row in rows)
+    return alike and any(" " in cells[2] for cells in rows)
 
 
 def _from_caption_text(text: str, path: Path) -> Iterator[Result]:

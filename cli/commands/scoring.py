@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -90,7 +90,12 @@ def score(
     if results or references:
         _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
-        report, provenance = _score_file(call, results, references, images, out)
+        settings, references, options = _settings_and_references(call, references)
+        check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
+        report = evaluate(results, references, settings, options=options, images=images, progress=PROGRESS)
+        provenance = Provenance(settings.shaping)
+        if out:
+            write_scores(out, report, provenance)
         name = name or results.stem
     elif images:
         raise InputError("A run's pictures are where its dataset says. Leave out --images, or name RESULTS.")
@@ -100,9 +105,9 @@ def score(
     if not report.confidence and (idle := call.overrides.keys() & _BOOTSTRAP):
         tell(f"{listing(sorted(idle))} has no effect without --intervals.")
     if as_json:
-        _print_json(scores_document(report, provenance))
+        result(json.dumps(scores_document(report, provenance), indent=2))
     else:
-        show(report_column(report) if style is TableStyle.table else report_row(report, name), style)
+        show([report_column(report) if style is TableStyle.table else report_row(report, name)], style)
 
 
 def _check_all_count(call: Call, references: Path | None, force: bool = False) -> None:
@@ -113,27 +118,14 @@ def _check_all_count(call: Call, references: Path | None, force: bool = False) -
         raise InputError(f"{listing(idle)} would have no effect on the scores of a file. Leave it out.")
 
 
-def _score_file(
-    call: Call, results: Path, references: Path | None, images: Path | None, out: Path | None
-) -> tuple[Report, Provenance]:
-    settings, references, options = _settings_and_references(call, references)
-    check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
-    report = evaluate(results, references, settings, options=options, images=images, progress=PROGRESS)
-    provenance = Provenance(settings.shaping)
-    if out:
-        write_scores(out, report, provenance)
-    return report, provenance
-
-
 def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Provenance]:
     workspace = call.workspace()
     asked = workspace.settings.score.metrics
     if not out and "score.metrics" in call.once:  # The run's file keeps the run's own scores too.
         once = {key: value for key, value in call.once.items() if key != "score.metrics"}
         usual = replace(call, once=once).workspace().settings.score.metrics
-        workspace = replace(
-            call, once=once | {"score.metrics": list(dict.fromkeys(usual + asked))}
-        ).workspace()
+        once["score.metrics"] = list(dict.fromkeys(usual + asked))
+        workspace = replace(call, once=once).workspace()
     # scores.json does not hold each image's scores, so a fresh one is no reason to skip the work.
     force = force or workspace.settings.score.per_image is not None
     outcome = scoring(workspace, out=out, force=force, progress=PROGRESS)
@@ -144,17 +136,14 @@ def _score_run(call: Call, out: Path | None, force: bool) -> tuple[Report, Prove
 
 def _only(metrics: Sequence[str], report: Report) -> Report:
     names = score_names(metrics)
-    scores, intervals = report.metrics.items(), report.intervals.items()
-    return replace(
-        report,
-        metrics={n: s for n, s in scores if n in names},
-        intervals={n: i for n, i in intervals if n in names},
-    )
+    scores = {name: score for name, score in report.metrics.items() if name in names}
+    intervals = {name: bounds for name, bounds in report.intervals.items() if name in names}
+    return replace(report, metrics=scores, intervals=intervals)
 
 
 def show_scores(path: Path) -> None:
     """The end of `capt run`."""
-    show(report_column(read_scores(path)[0]), TableStyle.table)
+    show([report_column(read_scores(path)[0])], TableStyle.table)
 
 
 @with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, DATASET_FILE)
@@ -179,12 +168,9 @@ def compare(
     if out:
         write_json(out, comparison.document(), COMPARISON, indent=2)
     if as_json:
-        _print_json(comparison.document())
-        return
-    for number, sheet in enumerate(comparison_sheets(comparison)):
-        if number:
-            result()
-        show(sheet, style)
+        result(json.dumps(comparison.document(), indent=2))
+    else:
+        show(comparison_sheets(comparison), style)
 
 
 def _settings_and_references(
@@ -215,7 +201,3 @@ def check_one_format(as_json: bool, style: TableStyle) -> None:
         raise InputError(
             f"--json and --format {style} both say what to print. Use --out FILE to keep the JSON."
         )
-
-
-def _print_json(document: dict[str, Any]) -> None:
-    result(json.dumps(document, indent=2))

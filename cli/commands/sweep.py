@@ -117,11 +117,7 @@ def show_table(
     if as_json:
         result(json.dumps(results.document(), indent=2))
     elif results.lines:
-        shown = choose_columns(results.metrics, columns)
-        for number, sheet in enumerate(sweep_sheets(results, shown)):
-            if number:
-                result()
-            show(sheet, style)
+        show(sweep_sheets(results, choose_columns(results.metrics, columns)), style)
     elif not failed:
         tell(f"No cell of {plan.directory} is finished yet.")
     _raise_failures(failed)

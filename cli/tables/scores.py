@@ -71,9 +71,11 @@ def _p(difference: Difference) -> str:
     return f"{difference.p:.4f}" if difference.p >= 1e-4 else f"{difference.p:.0e}"
 
 
-def _interval(report: Report, metric: str) -> str:
-    interval = report.intervals.get(metric)
-    return interval_text(metric, interval.low, interval.high) if interval else ""
+def _cells(report: Report, metric: str) -> list[str]:
+    """The score, and its interval if the report has any."""
+    score, bounds = in_points(metric, report.metrics[metric]), report.intervals.get(metric)
+    interval = interval_text(metric, bounds.low, bounds.high) if bounds else ""
+    return [score, interval] if report.confidence else [score]
 
 
 def _coverage(report: Report) -> str:
@@ -88,27 +90,17 @@ def _coverage(report: Report) -> str:
 def report_row(report: Report, name: str) -> ScoreTable:
     """One row, to paste among other systems'."""
     metrics = _main(report.metrics)
-    cells = [f"{in_points(m, report.metrics[m])} {_interval(report, m)}".strip() for m in metrics]
+    cells = [" ".join(_cells(report, metric)).strip() for metric in metrics]
     scale = "Scores × 100" + (f", with {100 * report.confidence:g}% intervals." if report.confidence else ".")
-    header = ["System", *map(heading_of, metrics)]
-    return ScoreTable(
-        header, [[name, *cells]], [f"{scale} {_coverage(report)}.", f"Signature: {report.signature}"]
-    )
+    notes = [f"{scale} {_coverage(report)}.", f"Signature: {report.signature}"]
+    return ScoreTable(["System", *map(heading_of, metrics)], [[name, *cells]], notes)
 
 
 def report_column(report: Report) -> ScoreTable:
     """A metric on each line, which fits any terminal."""
-    header = [
-        "Metric",
-        "Score × 100",
-        *([f"{100 * report.confidence:g}% interval"] if report.confidence else []),
-    ]
-    rows = [
-        [heading_of(metric), in_points(metric, report.metrics[metric]), _interval(report, metric)][
-            : len(header)
-        ]
-        for metric in _main(report.metrics)
-    ]
+    header = ["Metric", "Score × 100"]
+    header += [f"{100 * report.confidence:g}% interval"] if report.confidence else []
+    rows = [[heading_of(metric), *_cells(report, metric)] for metric in _main(report.metrics)]
     seen = report.diagnostics
     notes = [
         _coverage(report),
@@ -123,23 +115,12 @@ def report_column(report: Report) -> ScoreTable:
     if "CIDEr" in report.metrics:
         source = f"a corpus of {report.corpus_images:,}" if report.corpus_images else "the scored"
         notes.append(f"CIDEr's document frequencies: from {source} images")
-    return ScoreTable(
-        header, rows, [*notes, f"Signature: {report.signature}"], _by_relation(report, header[2:])
-    )
-
-
-def _by_relation(report: Report, interval_header: list[str]) -> list[list[str]]:
-    header = ["Claims", "True × 100", *interval_header, "Chance"]
-    rows = [
-        [
-            relation,
-            in_points(true, report.metrics[true]),
-            *([_interval(report, true)] if interval_header else []),
-            in_points(chance, report.metrics[chance]),
-        ]
+    claims = [
+        [relation, *_cells(report, true), in_points(chance, report.metrics[chance])]
         for relation, true, chance in _claimed(report.metrics)
     ]
-    return [header, *rows] if rows else []
+    breakdown = claims and [["Claims", "True × 100", *header[2:], "Chance"], *claims]
+    return ScoreTable(header, rows, [*notes, f"Signature: {report.signature}"], breakdown)
 
 
 def comparison_sheets(comparison: Comparison) -> list[ScoreTable]:
@@ -150,9 +131,7 @@ def comparison_sheets(comparison: Comparison) -> list[ScoreTable]:
     ]
     baseline, sheets = comparison.baseline_metrics, []
     for system in comparison.systems:
-        rows = [
-            [heading_of(metric), *_compared(metric, baseline, system)] for metric in _main(system.metrics)
-        ]
+        rows = [[heading_of(name), *_compared(name, baseline, system)] for name in _main(system.metrics)]
         by_relation = []
         for relation, true, chance in _claimed(baseline, system.metrics):
             before, after, *difference = _compared(true, baseline, system)
@@ -175,15 +154,18 @@ def _compared(metric: str, baseline: Mapping[str, float], system: Contender) -> 
     ]
 
 
-def show(sheet: ScoreTable, style: TableStyle) -> None:
-    if style is TableStyle.table:
+def show(sheets: Iterable[ScoreTable], style: TableStyle) -> None:
+    for number, sheet in enumerate(sheets):
+        if number:
+            result()
+        if style is not TableStyle.table:
+            result(_markdown(sheet) if style is TableStyle.markdown else _latex(sheet))
+            continue
         table([sheet.header, *sheet.rows])
         if sheet.breakdown:
             result()
             table(sheet.breakdown)
         result("\n".join(["", *map(_one_line, sheet.notes)]))
-    else:
-        result(_markdown(sheet) if style is TableStyle.markdown else _latex(sheet))
 
 
 def _one_line(text: str) -> str:

@@ -76,9 +76,8 @@ def _seeds(line: ResultLine) -> str:
 
 def _mean(line: ResultLine, metric: str) -> str:
     mean, spread = line.scores.summary(metric)
-    return in_points(metric, mean) + (
-        f" ± {in_points(metric, spread)}" if len(line.scores.samples(metric)) > 1 else ""
-    )
+    several = len(line.scores.samples(metric)) > 1
+    return in_points(metric, mean) + f" ± {in_points(metric, spread)}" * several
 
 
 def _differences(results: Results, lines: Sequence[ResultLine], columns: Sequence[str]) -> ScoreTable:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from .ngrams import Matches, References, Texts, lay_out, match
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-Need = Literal["references", "image", "chart", "objects"]
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, NamedTuple, get_args
 
 from ..errors import InputError, listing
 from ..plugins import Registry
-from .corpus import Corpus, Need
+from .corpus import Corpus
 from .java import TIME_LIMIT, find_java
 from .measure import Measure
 
@@ -29,7 +29,8 @@ class Metric(ABC):
 
     names: ClassVar[Sequence[str]]
     """Of the scores that it gives. Tables show them × 100."""
-    needs: ClassVar[Collection[Need]] = ("references",)
+    needs: ClassVar[Collection[str]] = ("references",)
+    """Any of "references", "image", "chart" and "objects"."""
     version: ClassVar[str] = ""
     """Change it when the scores change. It is in the signature, and a run's old scores become stale."""
 

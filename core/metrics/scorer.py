@@ -1,7 +1,7 @@
 """From raw captions to scores. The references are prepared once, for any number of systems."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Sized
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,12 @@ from .language import Characters, ScoringTokenizer, in_python
 from .measure import Measure, Scores
 from .metric import Engine, Metric, MetricOptions, load_metrics, preflight
 from .original import tokenize_in_java
+
+_NEEDS = {
+    "image": "file. Give `images`",
+    "chart": "chart data, as `capt synthesize charts` writes it",
+    "objects": "annotated objects. Give --instances",
+}
 
 
 class Scorer:
@@ -50,13 +56,11 @@ class Scorer:
             raise InputError("pycocoevalcap cannot take frequencies from a corpus. Use --engine capt.")
         if background and "cider" not in names:
             progress.warn("The corpus of frequencies is not used: only CIDEr takes one, and it is left out.")
-        for need, given, what in (
-            ("image", images, "file. Give `images`"),
-            ("chart", charts, "chart data, as `capt synthesize charts` writes it"),
-            ("objects", objects, "annotated objects. Give --instances"),
-        ):
-            if len(given) != len(texts) and (needy := [m.name for m in self._metrics if need in m.needs]):
-                raise InputError(f"The metric {needy[0]} needs each image's {what}.")
+        given: dict[str, Sized] = {"references": texts, "image": images, "chart": charts, "objects": objects}
+        for name, need in [(metric.name, need) for metric in self._metrics for need in metric.needs]:
+            if len(given.get(need, ())) != len(texts):
+                what = _NEEDS.get(need, f"{need!r}, which is none of {listing(given)}")
+                raise InputError(f"The metric {name} needs each image's {what}.")
         self.tokenizer = ScoringTokenizer.suited_to(chain.from_iterable(texts), characters)
         treebank = in_python if engine == "capt" else partial(tokenize_in_java, time_limit=time_limit)
         files = list(map(Path, images))

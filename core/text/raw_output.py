@@ -216,9 +216,8 @@ def _without_tokens(texts: list[str], known: _References) -> tuple[list[str], st
     if len(first) == 1 < len(parts) and all(each[1:] for each in parts.values()):
         raise Unclear(f"all begin with {first.pop()[0][:60]!r} and an end token, which may be a prompt")
     token = next(iter(marked.values()))[0]
-    return [
-        "".join(parts[text][:1]) if text in parts else text for text in texts
-    ], f"special tokens such as {token}"
+    cleaned = ["".join(parts[text][:1]) if text in parts else text for text in texts]
+    return cleaned, f"special tokens such as {token}"
 
 
 def _is_word(found: re.Match[str]) -> bool:

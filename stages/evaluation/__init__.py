@@ -9,11 +9,11 @@ from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.coco import read_boxes
 from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.sources import read_captions
-from ...artifacts.scores import PER_IMAGE, Report, check_per_image_name, defined, write_per_image
+from ...artifacts.scores import PER_IMAGE, Report, all_defined, check_per_image_name, defined, write_per_image
 from ...artifacts.storage.guard import check_output
 from ...core.charts.chart import Chart
 from ...core.collector import collector_paused
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, counted, listing
 from ...core.metrics import Scorer, Scores, diagnose, intervals
 from ...core.metrics.language import ScoringTokenizer
 from ...core.metrics.metric import needs_images, with_implied
@@ -47,7 +47,11 @@ def scorer_for(
         progress=progress,
     )
     if "cider" in settings.metrics and (documents := len(corpus or images)) < FEW_IMAGES:
-        progress.warn(_few_images(documents))
+        effect = "it is 0" if documents == 1 else "it drifts from larger sets'"
+        progress.warn(
+            f"CIDEr takes its document frequencies from only {counted(documents, 'image')}, so {effect}. "
+            "Name a larger corpus with --frequencies."
+        )
     return scorer
 
 
@@ -61,13 +65,6 @@ def signature_of(scorer: Scorer, settings: ScoreSettings, resampled: bool) -> st
         "bootstrap": resampled and f"{settings.resamples},{settings.confidence:g},seed={settings.seed}",
     }
     return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
-
-
-def _few_images(images: int) -> str:
-    effect = (
-        "only 1 image, so it is 0" if images == 1 else f"only {images} images, so it drifts from larger sets'"
-    )
-    return f"CIDEr takes its document frequencies from {effect}. Name a larger corpus with --frequencies."
 
 
 def _training_images(path: Path, options: ColumnOptions) -> list[list[str]]:
@@ -135,14 +132,10 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
     captions = [result.caption for result in system.results.values()]
     if settings.per_image:
         write_per_image(settings.per_image, list(system.results.values()), scores.per_image)
-    metrics = {name: defined(score) for name, score in scores.metrics.items()}
-    bounds = (
-        intervals(scores, settings.resamples, settings.seed, settings.confidence)
-        if settings.intervals
-        else {}
-    )
+    bootstrap = settings.resamples, settings.seed, settings.confidence
+    bounds = intervals(scores, *bootstrap) if settings.intervals else {}
     return Report(
-        metrics=metrics,
+        metrics=all_defined(scores.metrics),
         images=len(captions),
         signature=signature_of(scorer, settings, settings.intervals),
         intervals={name: bound for name, bound in bounds.items() if defined(bound.low) is not None},

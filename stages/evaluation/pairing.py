@@ -85,19 +85,16 @@ class System:
     def trained_on(self, places: Iterable[int]) -> int | None:
         """How many of these images its model was trained on, if that is known."""
         learned = read_learned(self.path)
-        return (
-            None if learned is None else len({str(self.results[place].id) for place in places} & {*learned})
-        )
+        ids = {str(self.results[place].id) for place in places}
+        return None if learned is None else len(ids.intersection(learned))
 
 
 def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
     """Any system's results, as words alone."""
     results = read_results(path, references.options.encoding)
+    known = [caption for image in references.images for caption in image.captions]
     try:
-        captions, removed = plain_results(
-            [result.caption for result in results],
-            [caption for image in references.images for caption in image.captions],
-        )
+        captions, removed = plain_results([result.caption for result in results], known)
     except Unclear as cause:
         raise InputError(
             f"The captions of {path} are a model's raw output, and {cause}. "

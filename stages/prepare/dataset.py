@@ -47,16 +47,12 @@ CHARTS = _Charts("charts", dataset.DATASET, view_of=("dataset",))
 
 def check_prepared(workspace: Workspace, read_in: Callable[[Workspace], object]) -> None:
     """Refuses if the user's files have changed since `prepare`, in what is read of them."""
-    if (
-        workspace.given("dataset")
-        or not workspace.settings.data.sources
-        or not workspace.path("dataset").exists()
-    ):
+    path = workspace.path("dataset")
+    if workspace.given("dataset") or not workspace.settings.data.sources or not path.exists():
         return
     if changed := differences(workspace.dataset().record.provenance, sources_of(workspace)):
         now = replace(workspace, images_only=False)
         if read_in(replace(now, expected_dataset=build_dataset(now, SILENT))) != read_in(now):
             raise InputError(
-                f"{workspace.path('dataset')} is out of date: {listing(changed)}. Run `capt prepare` first, "
-                "or `capt run`."
+                f"{path} is out of date: {listing(changed)}. Run `capt prepare` first, or `capt run`."
             )

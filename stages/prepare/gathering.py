@@ -25,11 +25,8 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     """An image has a split if a source gives it one. The lists of splits overrule a file's own."""
     folder, paths, options = ImageFolder(root_of(data)), data.sources, data.options
     sources = {key: read_source(path, options, lists=key in SPLITS) for key, path in paths.items()}
-    if (
-        not data.captions
-        and all(source.format == LIST for source in sources.values())
-        and "images" not in paths
-    ):
+    only_lists = all(source.format == LIST for source in sources.values())
+    if only_lists and not data.captions and "images" not in paths:
         paths = {"images": folder.root} | paths
         sources = {"images": read_source(folder.root, options)} | sources
     choices = {name for name in options._fields for source in sources.values() if name in source.choices}

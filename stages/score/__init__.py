@@ -35,9 +35,8 @@ def _is_tokenised_otherwise(workspace: Workspace) -> bool:
 
 def _asked(workspace: Workspace) -> list[Metric]:
     settings = workspace.settings.score
-    return load_metrics(
-        settings.metrics, MetricOptions(settings.engine, settings.corenlp_dir, settings.time_limit)
-    )
+    options = MetricOptions(settings.engine, settings.corenlp_dir, settings.time_limit)
+    return load_metrics(settings.metrics, options)
 
 
 def _pictures_digest(workspace: Workspace) -> str | None:

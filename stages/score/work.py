@@ -10,6 +10,7 @@ from ..engine.context import StageContext
 from ..engine.plan import why_stale
 from ..evaluation import Scored, report_on, scored
 from ..evaluation.pairing import ReferenceSet, paired
+from ..settings import ScoreSettings
 from ..workspace import Workspace
 from . import score
 
@@ -26,12 +27,11 @@ def run(context: StageContext) -> list[str]:
 def scored_run(workspace: Workspace, progress: Progress) -> Scored:
     """Kept with the workspace, so that a sweep resamples the scores without running Java again."""
     provenance = score.provenance(workspace)
-    return workspace.kept(
-        "scores", provenance, lambda: _score(workspace, provenance.settings["score.metrics"], progress)
-    )
+    settings = workspace.settings.score.model_copy(update={"metrics": provenance.settings["score.metrics"]})
+    return workspace.kept("scores", provenance, lambda: _score(workspace, settings, progress))
 
 
-def _score(workspace: Workspace, metrics: list[str], progress: Progress) -> Scored:
+def _score(workspace: Workspace, settings: ScoreSettings, progress: Progress) -> Scored:
     entries = workspace.entries(workspace.selection)
     references = ReferenceSet(
         name=f"{workspace.path('dataset')} ({workspace.selection})",
@@ -46,6 +46,4 @@ def _score(workspace: Workspace, metrics: list[str], progress: Progress) -> Scor
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
         count = f"{len(lacking):,} of {len(entries):,}"
         progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
-    return scored(
-        system, references, workspace.settings.score.model_copy(update={"metrics": metrics}), progress
-    )
+    return scored(system, references, settings, progress)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...artifacts.resampled import Resampled
-from ...artifacts.scores import defined
+from ...artifacts.scores import all_defined, defined
 from ...artifacts.storage.record import Format
 from ...core.over_seeds import BySeed, Gap, gap, mean_and_spread
 from ..settings import ScoreSettings
@@ -137,8 +137,8 @@ def _metric_document(line: ResultLine, metric: str) -> dict[str, Any]:
         "scores": [samples[seed].score if seed in samples else None for seed in line.scores.by_seed],
     }
     if found := line.gaps.get(metric):
-        for key, difference in (("difference", found.overall), ("images_only", found.images_only)):
-            document[key] = {name: defined(number) for name, number in asdict(difference).items()}
+        document["difference"] = all_defined(asdict(found.overall))
+        document["images_only"] = all_defined(asdict(found.images_only))
     return document
 
 

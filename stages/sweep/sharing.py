@@ -35,11 +35,7 @@ def reuse(workspace: Workspace, stage: Stage, wanted: Provenance, source_runs: S
         return []
     path = stage.path(workspace)
     check_output(path, stage.output.format)
-    others = [
-        source_run / path.name
-        for source_run in source_runs
-        if source_run.resolve() != workspace.run_dir.resolve()
-    ]
+    others = [run / path.name for run in source_runs if run.resolve() != workspace.run_dir.resolve()]
     if any(each.per_image for each in stage.inputs(workspace)):
         givers = _reuse_parts(path, stage, wanted, others)
     elif stage.name == "prepare":  # It is quick to run, but a run keeps its split, and cells must have one.

@@ -96,6 +96,12 @@ def test_a_metric_is_refused_without_what_it_needs(name, data):
         scorer_of(name, [0, 1], **{data: ()})
 
 
+def test_a_misspelt_need_is_named(monkeypatch):
+    monkeypatch.setattr(Redness, "needs", ("images",))
+    with pytest.raises(InputError, match="'images'"):
+        scorer_of("redness", [0, 1])
+
+
 def test_files_are_scored_and_compared_on_the_pictures(capt):
     report = capt(f"{SCORE} --images pictures --intervals --resamples 50")
     assert report["metrics"]["Redness"] == pytest.approx((0.2 + 0 + 1) / 3)
