@@ -12,7 +12,7 @@ from capt.core.charts.synthesis.figcap import Figure
 from capt.core.models.charts.model import ChartBatch, ChartModel
 from capt.core.models.configs import ChartConfig
 from capt.core.models.layers.layout import to_device
-from capt.core.text.tokenizer import Codec
+from capt.core.text.tokenizer import LabelTokenizer
 from capt.core.training.captioning import CrossEntropy
 
 from . import arithmetic
@@ -27,6 +27,7 @@ class _Charts(NamedTuple):
     model: ChartModel
     batch: ChartBatch
     captions: list[list[list[int]]]
+    tokenizer: LabelTokenizer
 
 
 def _charts(setup: Setup) -> _Charts:
@@ -34,11 +35,11 @@ def _charts(setup: Setup) -> _Charts:
     figures = [Figure(0, index, kind) for index, kind in enumerate(CHART_TYPES[:CHARTS])]
     texts = [figure.captions("detailed", CAPTIONS) for figure in figures]
     labels = [figure.chart.labels for figure in figures]
-    codec = Codec.learn_with_labels(chain(*texts), chain(*labels), 1, MAX_LENGTH)
+    tokenizer = LabelTokenizer.learn_with_labels(chain(*texts), chain(*labels), 1, MAX_LENGTH)
     width = size.attention_width // 2
     shape = ChartConfig(
         size.feature_width,
-        len(codec.vocabulary),
+        len(tokenizer.vocabulary),
         ["features", "relations", "labels"],
         blind=False,
         cell_width=0,
@@ -50,23 +51,24 @@ def _charts(setup: Setup) -> _Charts:
     torch.manual_seed(0)
     return _Charts(
         ChartModel(shape).to(setup.hardware().device),
-        ChartBatch.of(cells, [list(map(codec.label_id, own)) for own in labels], None),
-        [list(map(codec.encode, own)) for own in texts],
+        ChartBatch.of(cells, [list(map(tokenizer.label_id, own)) for own in labels], None),
+        [list(map(tokenizer.encode, own)) for own in texts],
+        tokenizer,
     )
 
 
 def att_r(setup: Setup, watch: Watch) -> None:
-    model, batch, captions = _charts(setup)
+    model, batch, captions, tokenizer = _charts(setup)
     tokens = sum(map(len, chain(*captions)))
     operations = arithmetic.relation_attention(model.shape, CHARTS, setup.size.grid**2, tokens)
-    objective = CrossEntropy(model, lambda _: batch, dict, captions, None, 0.0, 0.0, 0.0, 0.0)
+    objective = CrossEntropy(model, tokenizer, lambda _: batch, dict, captions, None, 0.0, 0.0, 0.0, 0.0)
     train(
         objective, RATE, setup.hardware(), lambda _: watch.lap(CHARTS * CAPTIONS, operations, tokens=tokens)
     )
 
 
 def plain_att_r(setup: Setup, watch: Watch) -> None:
-    (model, batch, captions), hardware = _charts(setup), setup.hardware()
+    (model, batch, captions, _), hardware = _charts(setup), setup.hardware()
 
     def loss() -> torch.Tensor:
         decoder = plain_batched.chart_decoder(model, to_device(batch, hardware.device), CAPTIONS)

@@ -19,6 +19,7 @@ from capt.core.training.bags import Bag
 from capt.core.training.captioning import SelfCritical
 from capt.core.training.loop import RngKey
 from capt.core.training.multi_instance import Example, PredicateObjective
+from capt.core.training.rewards import Samples
 
 from . import arithmetic
 from .loop import train, train_plainly
@@ -56,10 +57,10 @@ class _WatchedReward:
     seconds: float = 0.0
     lengths: list[int] = field(default_factory=list)
 
-    def score(self, images: Sequence[int], captions: Sequence[Sequence[int]]) -> np.ndarray:
+    def score(self, images: Sequence[int], samples: Samples) -> np.ndarray:
         started = self.watch.now()
-        scores = self.reward.score(images, captions)
-        self.seconds, self.lengths = self.watch.now() - started, list(map(len, captions))
+        scores = self.reward.score(images, samples.ids)
+        self.seconds, self.lengths = self.watch.now() - started, list(map(len, samples.ids))
         return scores
 
 
@@ -78,7 +79,7 @@ def scst(graph: bool, setup: Setup, watch: Watch) -> None:
         return watch.lap(images * CAPTIONS, operations, tokens=sampled, reward_seconds=reward.seconds)
 
     train(
-        SelfCritical(model, work.load, dict, reward, images, CAPTIONS, "greedy", MAX_LENGTH),
+        SelfCritical(model, work.tokenizer, work.load, dict, reward, images, CAPTIONS, "greedy"),
         RATE,
         hardware,
         lap,
@@ -105,13 +106,14 @@ def beam(graph: bool, setup: Setup, watch: Watch) -> None:
     def search() -> list[list[int]]:
         with hardware.autocast():
             return [
-                best.words for best in BeamSearch(BEAM, MAX_LENGTH)(model, to_device(images, hardware.device))
+                best.words
+                for best in BeamSearch(BEAM, work.tokenizer)(model, to_device(images, hardware.device))
             ]
 
     # Only beams that can still win are needed, so they are counted where the others are dropped.
     rows: list[int] = []
     model.cpu().word_layer.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
-    BeamSearch(BEAM, MAX_LENGTH)(model, images)
+    BeamSearch(BEAM, work.tokenizer)(model, images)
     model, operations = work.model(hardware).eval(), arithmetic.captioning(work, 0, sum(rows))
     while watch.lap(images.size, operations, captions=search()):
         pass

@@ -18,7 +18,7 @@ from capt.core.models.configs import PhotoConfig
 from capt.core.models.detector.graph import Graph
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
-from capt.core.text.tokenizer import Codec
+from capt.core.text.tokenizer import WordTokenizer
 from capt.core.training.captioning import CrossEntropy
 from capt.core.vision.regions import Regions
 
@@ -92,17 +92,17 @@ class Work:
         path = CACHE / f"{self.size.name}-captions.json"
         if not path.exists():
             texts = _coco_captions(self.size.corpus)
-            known = Codec.learn((text for image in texts for text in image), 1, MAX_LENGTH).vocabulary
-            codec = Codec(known[: self.size.words + 1], MAX_LENGTH)
-            captions = [list(map(codec.encode, image)) for image in texts[: self.size.images]]
-            text = {"vocabulary": codec.vocabulary, "captions": captions}
+            known = WordTokenizer.learn((text for image in texts for text in image), 1, MAX_LENGTH).vocabulary
+            tokenizer = WordTokenizer(known[: self.size.words + 1], MAX_LENGTH)
+            captions = [list(map(tokenizer.encode, image)) for image in texts[: self.size.images]]
+            text = {"vocabulary": tokenizer.vocabulary, "captions": captions}
             with atomic(path) as partial:
-                partial.write_text(json.dumps(text | {"references": codec.encode_references(texts)}))
+                partial.write_text(json.dumps(text | {"references": tokenizer.encode_references(texts)}))
         return json.loads(path.read_bytes())
 
     @property
-    def codec(self) -> Codec:
-        return Codec(self._text["vocabulary"], MAX_LENGTH)
+    def tokenizer(self) -> WordTokenizer:
+        return WordTokenizer(self._text["vocabulary"], MAX_LENGTH)
 
     @property
     def captions(self) -> list[list[list[int]]]:
@@ -152,7 +152,7 @@ class Work:
 
     def cross_entropy(self, model: PhotoCaptioner, references: int = 0) -> CrossEntropy:
         return CrossEntropy(
-            model, self.load, dict, self.captions, self.tags, GAMMA, 0.0, 0.0, 0.0, references
+            model, self.tokenizer, self.load, dict, self.captions, self.tags, GAMMA, 0.0, 0.0, 0.0, references
         )
 
     @property
@@ -172,7 +172,7 @@ class Work:
         torch.manual_seed(0)
         model = PhotoCaptioner(replace(self.shape, dropout=0.0)).to(hardware.device)
         tokens = [token for image in self.captions for caption in image for token in caption]
-        model.start_at_frequencies(torch.tensor(tokens))
+        model.start_from_data(torch.tensor(tokens), lambda: self.load(range(self.size.images)))
         objective, rate = self.cross_entropy(model, references=2), 2 / self.size.width
         train(objective, rate, hardware, lambda step: step.measures["loss"] > TRAINED_LOSS)
         with atomic(self._weights) as partial:

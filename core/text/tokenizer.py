@@ -58,11 +58,12 @@ class Tokenizer(ABC):
         """The reverse of `ids`."""
 
     def encode(self, caption: str) -> list[int]:
-        return self.ended(self.ids(caption))
+        return self.as_caption(self.ids(caption))
 
-    def ended(self, ids: Sequence[int]) -> list[int]:
-        """A caption that has to be cut gets no end token, or the model would learn to stop in mid-phrase."""
-        return [*ids, self.eos] if len(ids) <= self.max_length else list(ids[: self.max_length])
+    def as_caption(self, ids: Sequence[int]) -> list[int]:
+        """With one end token. One that is cut gets none, or a model would learn to stop in mid-phrase."""
+        ids = self.until_end(ids)
+        return [*ids, self.eos] if len(ids) <= self.max_length else ids[: self.max_length]
 
     def until_end(self, ids: Sequence[int]) -> list[int]:
         return list(ids[: ids.index(self.eos)] if self.eos in ids else ids)

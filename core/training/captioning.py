@@ -144,7 +144,7 @@ class SelfCritical:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
         recorded, tokenizer = Recorded(self.model), self.tokenizer
         drawn = sample(recorded, batch.images, batch.uniforms, tokenizer).tolist()
-        captions = [[tokenizer.ended(tokenizer.until_end(tokens)) for tokens in image] for image in drawn]
+        captions = [list(map(tokenizer.as_caption, image)) for image in drawn]
         owners = np.repeat(batch.examples, batch.uniforms.shape[1]).tolist()
         samples = Samples([caption for image in captions for caption in image], tokenizer)
         rewards = self.reward.score(owners, samples).reshape(len(captions), -1)

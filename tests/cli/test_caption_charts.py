@@ -11,10 +11,10 @@ from PIL import Image
 from seeded_weights import seeded_weights
 
 from capt.artifacts.caption_rows import Assertion, Row
-from capt.artifacts.checkpoints import open_captioner
 from capt.cli.main import main
 from capt.core.reading.ocr import labels as ocr
-from capt.core.text.tokenizer import Codec
+from capt.core.text.tokenizer import LabelTokenizer
+from capt.stages.families.saved import open_model
 from capt.stages.trained.caption_details import as_chart_row
 
 RECIPE = """
@@ -101,8 +101,8 @@ def test_fine_tuning_adds_a_label_and_keeps_what_the_model_knew(charts):
     write_dataset([*LABELS, ["Navy", "Red"]])
     flags = "--set xe.epochs=1 --set xe.learning_rate=1e-12 --set model.min_count=1"
     charts.capt(f"run train-xe -c photos --run-dir b --dataset dataset.json --init-from model.h5 {flags}")
-    old, new = open_captioner(Path("model.h5")), open_captioner(Path("b/xe.h5"))
-    assert new.card.codec.vocabulary == [*old.card.codec.vocabulary, "Navy"]
+    old, new = open_model(Path("model.h5")), open_model(Path("b/xe.h5"))
+    assert new.spec.tokenizer.vocabulary == [*old.spec.tokenizer.vocabulary, "Navy"]
     after = new.weights()
     assert all(np.allclose(after[name][: len(array)], array) for name, array in old.weights().items())
     assert json.loads(charts.capt("caption 4.png --model b --json").out)["status"] == "ok"
@@ -113,11 +113,11 @@ def test_a_row_has_the_captions_type_labels_and_claims_with_the_probability_of_t
         "Sky Blue is less than Red. Red is the maximum. Red is the maximum. This is a pie chart.",
         ["Red", "Sky Blue"],
     )
-    codec = Codec.learn_with_labels([caption], labels, 1, 30)
-    words = codec.tokens(caption)
+    tokenizer = LabelTokenizer.learn_with_labels([caption], labels, 1, 30)
+    words = tokenizer.tokens(caption)
     chances = np.full(len(words), 0.1, np.float32)
     chances[[0, 4, 6]] = 0.5, 0.4, 0.9
-    row = as_chart_row(Row("a.png", "ok", caption, words=words), codec, labels, np.log(chances))
+    row = as_chart_row(Row("a.png", "ok", caption, words=words), tokenizer, labels, np.log(chances))
     assert (row.chart_type, row.labels) == ("pie", ["Sky Blue", "Red"])
     assert row.claims == [
         Assertion("less", "Sky Blue", "Red", None, 0.2),

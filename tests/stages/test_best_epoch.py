@@ -74,7 +74,7 @@ def test_scst_keeps_the_epoch_that_is_best_at_its_own_reward(
 
     def scripted(reward, images, captions):
         """Only validation scores three captions at once."""
-        return np.full(3, next(validations)) if len(captions) == 3 else score(reward, images, captions)
+        return np.full(3, next(validations)) if len(images) == 3 else score(reward, images, captions)
 
     monkeypatch.setattr(Mix, "score", scripted)
     validate_as(0.1, 0.7, 0.1, 0.1)

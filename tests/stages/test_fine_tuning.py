@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from capt.artifacts.checkpoints import open_captioner, open_detector, read_state
+from capt.artifacts.checkpoints import open_detector, read_state
 from capt.artifacts.graphs import Graphs
 from capt.core.errors import StoppedEarly
 from capt.core.training.loop import Trainer
+from capt.stages.families.saved import open_model
 
 STILL = "--set xe.learning_rate=1e-12 --set mil.learning_rate=1e-12 --set xe.epochs=1 --set scst.epochs=0"
 
@@ -46,8 +47,8 @@ def rows_by_word(weights, vocabularies):
 
 
 def all_weights(run):
-    captioner, detector = open_captioner(run / "xe.h5"), open_detector(run / "mil.h5")
-    words, graphs = captioner.card.codec.vocabulary, Graphs(run / "graphs.h5")
+    captioner, detector = open_model(run / "xe.h5"), open_detector(run / "mil.h5")
+    words, graphs = captioner.spec.tokenizer.vocabulary, Graphs(run / "graphs.h5")
     layers = {"word_embedding": words, "f_word.3": words, "name_embedding": graphs.names}
     layers |= {"predicate_embedding": graphs.predicates, "pairs.output": graphs.predicates}
     return rows_by_word(
@@ -84,7 +85,7 @@ def test_a_run_is_tuned_from_its_own_model_once_for_each_new_lot_of_pictures(tra
     second = trained.facts("scst.h5")["digest"]
     assert trained.facts("xe.h5")["inputs"]["the starting model"] == first != second
     assert trained.capt(f"{command} --force").ran == trained.capt("run").ran == []
-    assert open_captioner(trained.run / "init.h5").record.digest == first
+    assert open_model(trained.run / "init.h5").record.digest == first
 
     # Another rate starts from the same model, and other pictures from the one that the name now means.
     trained.capt(f"{command} --force --set scst.learning_rate=1e-3")
@@ -93,7 +94,7 @@ def test_a_run_is_tuned_from_its_own_model_once_for_each_new_lot_of_pictures(tra
     add_pictures(trained, 110, "a yak above a cross")
     trained.capt(f"{command} --force")
     assert trained.facts("xe.h5")["inputs"]["the starting model"] == second
-    assert {"zebra", "yak"} <= set(open_captioner(trained.run / "scst.h5").card.codec.vocabulary)
+    assert {"zebra", "yak"} <= set(open_model(trained.run / "scst.h5").spec.tokenizer.vocabulary)
     assert set(trained.states().values()) == {"fresh"}
 
 
@@ -161,14 +162,14 @@ def test_training_on_two_splits_is_training_on_their_union(new):
     new.edit("captions.json", say_zebra)
     result = new.capt("run --train-on test,train")
     assert "trained on 3 of these 3 images" in result.err
-    assert "zebra" in open_captioner(new.run / "scst.h5").card.codec.vocabulary
+    assert "zebra" in open_model(new.run / "scst.h5").spec.tokenizer.vocabulary
 
     document = json.loads(Path("captions.json").read_text())
     for image in document["images"]:
         image["split"] = image["split"].replace("test", "train")
     Path("merged.json").write_text(json.dumps(document))
     new.capt("run train-scst --run-dir b --captions merged.json")
-    assert open_captioner(Path("b/scst.h5")).record.digest == new.facts("scst.h5")["digest"]
+    assert open_model(Path("b/scst.h5")).record.digest == new.facts("scst.h5")["digest"]
 
     new.correct_caption(19)
     assert new.states()["train-xe"] == "stale"
@@ -183,8 +184,8 @@ def test_with_no_recipe_named_a_grid_model_is_reused_as_it_was_trained(new):
     add_pictures(new)
 
     tuned = new.capt(f"run decode --init-from model.h5 {data} --run-dir b --set xe.epochs=1")
-    codec = open_captioner(Path("b/xe.h5")).card.codec
-    assert "zebra" in codec.vocabulary and codec.max_length == 33 and "train-scst" not in tuned.ran
+    tokenizer = open_model(Path("b/xe.h5")).spec.tokenizer
+    assert "zebra" in tokenizer.vocabulary and tokenizer.max_length == 33 and "train-scst" not in tuned.ran
     assert json.loads(Path("b/captions.record.json").read_text())["settings"]["decode.no_repeat"] == 2
     assert new.capt("run decode --run-dir b").ran == []
     new.fails(f"run --model model.h5 {data}", "runs/grid holds a trained run", "--run-dir")

@@ -1,6 +1,6 @@
 import pytest
 
-from capt.artifacts.checkpoints import open_captioner
+from capt.stages.families.saved import open_model
 
 TRAIN = "run train-xe --set model.graph=false --set model.tags=none --set xe.epochs=1"
 
@@ -16,8 +16,8 @@ def give_captions(project, *lengths):
 def test_long_captions_are_learned_whole(new):
     give_captions(new, 76)
     assert "warning" not in new.capt(TRAIN).err
-    codec = open_captioner(new.run / "xe.h5").card.codec
-    assert codec.decode(codec.encode("red " * 76)).split() == ["red"] * 76
+    tokenizer = open_model(new.run / "xe.h5").spec.tokenizer
+    assert tokenizer.decode(tokenizer.encode("red " * 76)).split() == ["red"] * 76
 
 
 def test_captions_that_are_cut_are_counted(new):
@@ -32,4 +32,4 @@ def test_fine_tuning_keeps_the_length_or_raises_it(new, longest, length):
     new.capt(TRAIN)
     give_captions(new, longest)
     new.capt(f"{TRAIN} --run-dir b --init-from {new.run}")
-    assert open_captioner(new.run.parents[1] / "b/xe.h5").card.codec.max_length == length
+    assert open_model(new.run.parents[1] / "b/xe.h5").spec.tokenizer.max_length == length

@@ -9,7 +9,6 @@ import torch
 
 from capt.core.hardware import Hardware
 from capt.core.launch import launch
-from capt.core.metrics import CiderReward
 from capt.core.models.charts.model import ChartBatch
 from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import RelationshipDetector
@@ -55,7 +54,9 @@ def _noisy_or(kind, network, group):
 
 
 def _self_critical(model, load, baseline):
-    return SelfCritical(model, load, _no_validation, CiderReward(CAPTIONS), 4, 3, baseline, 4)
+    return SelfCritical(
+        model, plain.tokenizer(), load, _no_validation, plain.CiderOfIds(CAPTIONS), 4, 3, baseline
+    )
 
 
 class _Chosen(NamedTuple):
@@ -83,10 +84,20 @@ OBJECTIVES = {
     "names": lambda group: _noisy_or(NameObjective, "names", group),
     "predicates": lambda group: _noisy_or(PredicateObjective, "pairs", group),
     "cross-entropy": lambda group: CrossEntropy(
-        plain.a_captioner(), _photos, _no_validation, CAPTIONS, TAGS, 0.15, 0.1, 0.5, 0.5, references=2
+        plain.a_captioner(),
+        plain.tokenizer(),
+        _photos,
+        _no_validation,
+        CAPTIONS,
+        TAGS,
+        0.15,
+        0.1,
+        0.5,
+        0.5,
+        references=2,
     ),
     "cross-entropy on charts": lambda group: CrossEntropy(
-        plain_charts.a_captioner(), _charts, _no_validation, CAPTIONS, None, 0, 0, 0, 0
+        plain_charts.a_captioner(), plain.tokenizer(), _charts, _no_validation, CAPTIONS, None, 0, 0, 0, 0
     ),
     "self-critical": lambda group: _self_critical(plain.a_captioner(words=6), _photos, "greedy"),
     "hybrid": lambda group: Hybrid(

@@ -4,13 +4,27 @@ import numpy as np
 import torch
 from torch.nn.functional import layer_norm
 
+from capt.core.metrics import CiderReward
 from capt.core.models.configs import PhotoConfig
 from capt.core.models.detector.graph import Graph
 from capt.core.models.photographs.model import PhotoCaptioner
-from capt.core.text.tokenizer import END
+from capt.core.text.tokenizer import END, WordTokenizer
 from capt.core.vision.regions import Regions
 
 FEATURES, MAP = 7, 3
+
+
+def tokenizer(max_length=4):
+    """For models whose captions are only ever ids."""
+    return WordTokenizer([], max_length)
+
+
+class CiderOfIds:
+    def __init__(self, references):
+        self.metric = CiderReward(references)
+
+    def score(self, images, samples):
+        return self.metric.score(images, samples.ids)
 
 
 def some_regions(random, count):

@@ -15,6 +15,7 @@ from capt.core.models.layers.attention import Attention, Nodes
 from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.layers.recurrent import maxout_lstm
 from capt.core.models.search import BeamSearch, sample
+from capt.core.text.tokenizer import END
 
 VARIANTS = {
     "+".join(names) or "none": {"attention": names}
@@ -27,7 +28,7 @@ CAPTIONS = [[[3, 7, 0], [5, 6, 7, 8, 0]], [[9, 0]], [[2, 2, 1, 0], [10, 3, 3, 3,
 
 @every_variant
 def test_loss_and_gradients_are_those_of_equations_1_to_6(variant):
-    model, packed = plain_charts.a_captioner(**variant), PackedCaptions.of(CAPTIONS)
+    model, packed = plain_charts.a_captioner(**variant), PackedCaptions.of(CAPTIONS, END)
     expected = -sum(
         plain_charts.logits(model, image, caption).log_softmax(1)[range(len(caption)), caption].sum()
         for image, captions in enumerate(CAPTIONS)
@@ -91,7 +92,7 @@ def test_the_order_of_the_labels_tells_the_model_nothing():
 
 
 def test_a_blind_model_writes_the_same_whatever_the_picture():
-    batch, search = plain_charts.a_batch(), BeamSearch(2, 4)
+    batch, search = plain_charts.a_batch(), BeamSearch(2, plain.tokenizer(4))
     other = batch._replace(features=-batch.features)
     blind, sighted = plain_charts.a_captioner(["labels"], blind=True), plain_charts.a_captioner(["labels"])
     assert search(blind, batch) == search(blind, other)
@@ -113,17 +114,17 @@ def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
     model = plain_charts.a_captioner(**VARIANTS[variant], grid=2).to(device)
     charts, captions = (
         to_device(plain_charts.a_batch(3), device),
-        to_device(PackedCaptions.of(CAPTIONS), device),
+        to_device(PackedCaptions.of(CAPTIONS, END), device),
     )
     with FakeTensorMode(allow_non_fake_inputs=True):
         logits = model(charts, captions).words
-        words, _ = BeamSearch(2, 2).best(model, charts)
-        drawn = sample(model, charts, torch.rand(4, 2, 2, device=device))
+        words, _ = BeamSearch(2, plain.tokenizer(2)).best(model, charts)
+        drawn = sample(model, charts, torch.rand(4, 2, 2, device=device), plain.tokenizer())
     assert {tensor.device for tensor in (logits, words, drawn)} == {device}
 
 
 def test_bfloat16_training_stays_near_float32():
-    model, packed = plain_charts.a_captioner(), PackedCaptions.of(CAPTIONS)
+    model, packed = plain_charts.a_captioner(), PackedCaptions.of(CAPTIONS, END)
 
     def gradient(bfloat16):
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -144,7 +145,7 @@ def test_att_r_at_the_papers_size_keeps_no_map_of_pairs_for_each_word():
     def bytes_kept(tokens):
         kept = []
         with torch.autograd.graph.saved_tensors_hooks(kept.append, lambda _: None):
-            model(chart, PackedCaptions.of([[[2] * tokens]]))
+            model(chart, PackedCaptions.of([[[2] * tokens]], END))
         storages = [tensor.untyped_storage() for tensor in kept]
         return sum({storage.data_ptr(): storage.nbytes() for storage in storages}.values())
 

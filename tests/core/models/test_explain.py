@@ -5,6 +5,7 @@ from torch.testing import assert_close
 
 from capt.core.models.explain import explain
 from capt.core.models.photographs.graph_encoder import PhotoBatch
+from capt.core.text.tokenizer import END
 
 CAPTIONS = [[3, 4, 0], [9, 0], [10, 3, 3, 5, 2], [7, 8, 6, 0]]
 
@@ -21,7 +22,7 @@ def test_probabilities_tags_and_attention_are_those_of_the_plain_equations(graph
         return attend(attention, query, among)
 
     monkeypatch.setattr(plain, "attend", spy)
-    explanations = explain(model, PhotoBatch.of(images, graphs), CAPTIONS)
+    explanations = explain(model, PhotoBatch.of(images, graphs), CAPTIONS, END)
 
     for explanation, regions, own_graph, caption in zip(explanations, images, graphs, CAPTIONS, strict=True):
         seen.clear()

@@ -13,7 +13,6 @@ from torch.nn.functional import cross_entropy, linear
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
-from capt.core.metrics import CiderReward
 from capt.core.models import search
 from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, PairNetwork
@@ -22,7 +21,7 @@ from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.layers.linear import TokenLinear
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.replay import Recorded
-from capt.core.models.search import BeamSearch, as_caption, sample
+from capt.core.models.search import BeamSearch, sample
 from capt.core.text.tokenizer import END
 from capt.core.training.captioning import SelfCritical, multi_task_loss
 from capt.core.training.loop import RngKey
@@ -90,8 +89,10 @@ def recorded_samples(model, images):
         Recorded(model.eval()),
         torch.rand(4, 3, 5, generator=torch.Generator().manual_seed(0)),
     )
-    drawn = sample(recorded, images, uniforms).tolist()
-    return recorded, PackedCaptions.of([[as_caption(tokens, 4) for tokens in image[:2]] for image in drawn])
+    drawn = sample(recorded, images, uniforms, plain.tokenizer()).tolist()
+    return recorded, PackedCaptions.of(
+        [[plain.tokenizer(4).as_caption(tokens) for tokens in image[:2]] for image in drawn], END
+    )
 
 
 @pytest.mark.parametrize("as_on_a_gpu", [False, True])
@@ -120,15 +121,19 @@ def test_a_replay_multiplies_by_no_weight_again():
 def test_a_replay_never_asks_the_device():
     (model, images), device = REPLAYED["MT-II"](), torch.device("meta")
     recorded, images = Recorded(model.to(device).eval()), to_device(images, device)
-    packed = to_device(PackedCaptions.of(CAPTIONS), device)
+    packed = to_device(PackedCaptions.of(CAPTIONS, END), device)
     with FakeTensorMode(allow_non_fake_inputs=True):
-        sample(recorded, images, torch.rand(4, 3, 5, device=device))
+        sample(recorded, images, torch.rand(4, 3, 5, device=device), plain.tokenizer())
         assert torch.autograd.grad(recorded.replay(packed).words.sum(), model.top.weight)[0].device == device
 
 
 @both_photo_models
 def test_cross_entropy_is_that_of_the_batched_plain_model(variant):
-    model, packed, captions = plain.a_captioner(*variant), PackedCaptions.of(CAPTIONS), list(chain(*CAPTIONS))
+    model, packed, captions = (
+        plain.a_captioner(*variant),
+        PackedCaptions.of(CAPTIONS, END),
+        list(chain(*CAPTIONS)),
+    )
     tags = [[word % 3 for word in caption] for caption in captions]
     found = multi_task_loss(model(photos(), packed), packed.targets, packed.alongside(tags), 0.15, 0.0)
     decoder = plain_batched.photo_decoder(model, photos(), 2)
@@ -137,10 +142,12 @@ def test_cross_entropy_is_that_of_the_batched_plain_model(variant):
 
 @both_photo_models
 def test_self_critical_training_is_that_of_the_batched_plain_model(variant):
-    model, reward = plain.a_captioner(*variant), CiderReward(CAPTIONS)
-    objective = SelfCritical(model, lambda _: photos(), dict, reward, 4, 3, "greedy", max_length=4)
+    model, reward = plain.a_captioner(*variant), plain.CiderOfIds(CAPTIONS)
+    objective = SelfCritical(model, plain.tokenizer(), lambda _: photos(), dict, reward, 4, 3, "greedy")
     batch, decoder_with = objective.load(range(4), RngKey(0, 0)), partial(plain_batched.photo_decoder, model)
-    expected = plain_batched.reinforce_loss(partial(decoder_with, photos()), batch.uniforms[:, :3], reward, 4)
+    expected = plain_batched.reinforce_loss(
+        partial(decoder_with, photos()), batch.uniforms[:, :3], reward.metric, 4
+    )
     assert_same_loss(model, objective.measure(batch)["loss"], expected)
 
 
@@ -149,13 +156,17 @@ def test_self_critical_training_is_that_of_the_batched_plain_model(variant):
 def test_beam_search_is_that_of_the_batched_plain_model(variant):
     model = plain.a_captioner(*variant, seed=4, spread=0.9)
     model.word_layer.bias[END] -= 3
-    found = [best.words for best in BeamSearch(3, 5)(model, photos())]
+    found = [best.words for best in BeamSearch(3, plain.tokenizer(5))(model, photos())]
     assert max(map(len, found)) > 2
     assert found == plain_batched.beam_search(plain_batched.photo_decoder(model, photos(), 3), 3, 5)
 
 
 def test_the_chart_model_is_the_batched_plain_one():
-    model, charts, packed = plain_charts.a_captioner(), plain_charts.a_batch(), PackedCaptions.of(CAPTIONS)
+    model, charts, packed = (
+        plain_charts.a_captioner(),
+        plain_charts.a_batch(),
+        PackedCaptions.of(CAPTIONS, END),
+    )
     expected = plain_batched.teaching_loss(plain_batched.chart_decoder(model, charts, 2), [*chain(*CAPTIONS)])
     assert_same_loss(model, cross_entropy(model(charts, packed).words, packed.targets), expected)
 

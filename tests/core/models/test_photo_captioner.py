@@ -10,6 +10,7 @@ from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
 from capt.core.models.photographs.graph_encoder import GraphBatch, GraphConvolution, PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
 from capt.core.models.search import BeamSearch, sample, scheduled_sampling
+from capt.core.text.tokenizer import END
 from capt.core.training.captioning import multi_task_loss
 
 VARIANTS = {
@@ -37,7 +38,7 @@ def test_loss_and_gradients_are_those_of_equations_6_to_19(variant):
                 expected -= 0 if tags is None else 0.15 * tags[t].log_softmax(0)[word % 3]
                 tokens += 1
 
-    packed = PackedCaptions.of(CAPTIONS)
+    packed = PackedCaptions.of(CAPTIONS, END)
     tags = packed.alongside([[word % 3 for word in caption] for image in CAPTIONS for caption in image])
     loss = multi_task_loss(model(PhotoBatch.of(images, graphs), packed), packed.targets, tags, 0.15, 0.0)
 
@@ -75,7 +76,7 @@ def test_graph_convolution_on_a_worked_example():
 
 def test_a_batch_in_which_no_image_has_an_edge_is_scored():
     model, (images, graphs) = plain.a_captioner(), plain.some_photos(sizes=[(2, 0)])
-    logits = model(PhotoBatch.of(images, graphs), PackedCaptions.of([[[3, 0]]])).words
+    logits = model(PhotoBatch.of(images, graphs), PackedCaptions.of([[[3, 0]]], END)).words
     assert_close(logits, plain.logits(model, images[0], graphs[0], [3, 0])[0])
 
 
@@ -87,7 +88,7 @@ def test_label_smoothing_spreads_the_target_over_all_words():
 
 @every_variant
 def test_bfloat16_training_stays_near_float32(variant):
-    model, packed = plain.a_captioner(*variant), PackedCaptions.of(CAPTIONS)
+    model, packed = plain.a_captioner(*variant), PackedCaptions.of(CAPTIONS, END)
 
     def gradient(bfloat16):
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -103,14 +104,16 @@ def test_bfloat16_training_stays_near_float32(variant):
 def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
     """Fake tensors refuse to mix devices, and have no values to ask for."""
     model, device = plain.a_captioner(*variant), torch.device("meta")
-    images, captions = PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS)
+    images, captions = PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS, END)
     model, images, captions = model.to(device), to_device(images, device), to_device(captions, device)
     with FakeTensorMode(allow_non_fake_inputs=True):
         logits = model(images, captions).words
         gradient = torch.autograd.grad(logits.sum(), model.top.weight)[0]
-        words, _ = BeamSearch(3, 3, no_repeat=2).best(model, images)
-        drawn = sample(model, images, torch.rand(4, 2, 2, device=device))
-        mixed = scheduled_sampling(model, images, captions, torch.rand(len(logits), 2, device=device), 0.5)
+        words, _ = BeamSearch(3, plain.tokenizer(3), no_repeat=2).best(model, images)
+        drawn = sample(model, images, torch.rand(4, 2, 2, device=device), plain.tokenizer())
+        mixed = scheduled_sampling(
+            model, images, captions, torch.rand(len(logits), 2, device=device), 0.5, plain.tokenizer()
+        )
         with pytest.raises(RuntimeError, match="device"):
             logits + torch.zeros(logits.shape)
     assert {tensor.device for tensor in (logits, gradient, words, drawn, mixed)} == {device}
@@ -120,6 +123,6 @@ def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
 def test_a_new_model_predicts_words_at_about_their_frequencies(variant):
     torch.manual_seed(0)
     model = PhotoCaptioner(plain.a_captioner(*variant).shape)
-    model.start_at_frequencies(torch.tensor([3] * 9000 + [0] * 1000))
-    chances = model(PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS)).words.softmax(1)
+    model.start_from_data(torch.tensor([3] * 9000 + [0] * 1000), None)
+    chances = model(PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS, END)).words.softmax(1)
     assert chances.mean(0)[[3, 0]].tolist() == pytest.approx([0.9, 0.1], abs=0.04)

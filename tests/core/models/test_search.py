@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from capt.core.models import search
-from capt.core.models.captioner import Ensemble
+from capt.core.models.captioner import Ensemble, EnsembleBatch
 from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.photographs.graph_encoder import PhotoBatch
-from capt.core.models.search import GREEDY, BeamSearch, Sampling, as_caption, sample, scheduled_sampling
+from capt.core.models.search import GREEDY, BeamSearch, Sampling, sample, scheduled_sampling
 from capt.core.text.tokenizer import END, UNKNOWN
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
@@ -43,7 +43,9 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
             score, words = max(
                 (s / (len(w) + 1) ** penalty, w) for s, w in scored if not repeats(w, no_repeat)
             )
-            found = BeamSearch(40, 3, penalty, no_repeat)(model, PhotoBatch.of(images, graphs))[image]
+            found = BeamSearch(40, plain.tokenizer(3), penalty, no_repeat)(
+                model, PhotoBatch.of(images, graphs)
+            )[image]
             assert (found.words, found.score) == (words, pytest.approx(score, abs=1e-4))
 
 
@@ -52,7 +54,7 @@ def test_the_n_best_of_a_wide_beam_are_those_of_exhaustive_search():
     every = [list(words) for length in (1, 2, 3) for words in product([2, 3, 4], repeat=length)]
     scored = [(plain.log_probability(model, images[0], graphs[0], [*w, END]).item(), w) for w in every]
     for penalty, n in [(0, 5), (1, 5), (1, 50)]:
-        beam = BeamSearch(40, 3, penalty)
+        beam = BeamSearch(40, plain.tokenizer(3), penalty)
         expected = sorted(scored, key=lambda each: -each[0] / (len(each[1]) + 1) ** penalty)[:n]
         found = beam.n_best(model, PhotoBatch.of(images, graphs), n)[0]
         assert [each.words for each in found] == [words for _, words in expected]
@@ -61,14 +63,18 @@ def test_the_n_best_of_a_wide_beam_are_those_of_exhaustive_search():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_asking_for_more_captions_does_not_change_the_best(seed):
-    model, batch, beam = talkative(seed), PhotoBatch.of(*plain.some_photos(seed)), BeamSearch(3, 6, 0.7)
+    model, batch, beam = (
+        talkative(seed),
+        PhotoBatch.of(*plain.some_photos(seed)),
+        BeamSearch(3, plain.tokenizer(6), 0.7),
+    )
     assert [found[0].words for found in beam.n_best(model, batch, 3)] == [b.words for b in beam(model, batch)]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_a_narrow_beam_is_the_textbook_one(width):
     model, (images, graphs) = talkative(4, words=7), plain.some_photos(4)
-    found = BeamSearch(width, 4, length_penalty=1)(model, PhotoBatch.of(images, graphs))
+    found = BeamSearch(width, plain.tokenizer(4), length_penalty=1)(model, PhotoBatch.of(images, graphs))
     for photo, best in zip(zip(images, graphs, strict=True), found, strict=True):
         beams, ended = [(0.0, [])], []
         for length in range(5):
@@ -88,7 +94,7 @@ def test_a_narrow_beam_is_the_textbook_one(width):
 @pytest.mark.parametrize("seed", range(3))
 def test_batched_decoding_equals_one_image_at_a_time(seed):
     model, (images, graphs) = talkative(seed, tags="II"), plain.some_photos(seed)
-    beam = BeamSearch(3, 6, length_penalty=1)
+    beam = BeamSearch(3, plain.tokenizer(6), length_penalty=1)
     together = beam(model, PhotoBatch.of(images, graphs))
     alone = [
         beam(model, PhotoBatch.of([image], [graph]))[0] for image, graph in zip(images, graphs, strict=True)
@@ -105,8 +111,8 @@ def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monke
     )
 
     def both():
-        return [best.words for best in BeamSearch(3, 6, 1)(model, batch)], sample(
-            model, batch, uniforms
+        return [best.words for best in BeamSearch(3, plain.tokenizer(6), 1)(model, batch)], sample(
+            model, batch, uniforms, plain.tokenizer()
         ).tolist()
 
     dropping = both()
@@ -122,9 +128,11 @@ def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monke
 def test_there_is_always_a_caption_and_never_the_unknown_token(favourite, bias, length):
     model, batch = plain.a_captioner(), PhotoBatch.of(*plain.some_photos())
     model.head.f_word[-1].bias[favourite] = bias
-    captions = [best.words for best in BeamSearch(3, 5)(model, batch)]
+    captions = [best.words for best in BeamSearch(3, plain.tokenizer(5))(model, batch)]
     drawn = (
-        sample(model, batch, torch.tensor([0, 0.5, 1]).view(1, 3, 1).expand(4, 3, 6)).flatten(0, 1).tolist()
+        sample(model, batch, torch.tensor([0, 0.5, 1]).view(1, 3, 1).expand(4, 3, 6), plain.tokenizer())
+        .flatten(0, 1)
+        .tolist()
     )
     assert all(words and min(words) > UNKNOWN and len(words) == (length or len(words)) for words in captions)
     assert all(tokens[0] != END and UNKNOWN not in tokens for tokens in drawn)
@@ -133,7 +141,9 @@ def test_there_is_always_a_caption_and_never_the_unknown_token(favourite, bias, 
 def test_samples_follow_the_models_distribution():
     model, (images, graphs) = plain.a_captioner(words=5, seed=1), plain.some_photos(sizes=[(3, 2)])
     uniforms = torch.rand(1, 20_000, 2, generator=torch.Generator().manual_seed(0))
-    counts = Counter(map(tuple, sample(model, PhotoBatch.of(images, graphs), uniforms)[0].tolist()))
+    counts = Counter(
+        map(tuple, sample(model, PhotoBatch.of(images, graphs), uniforms, plain.tokenizer())[0].tolist())
+    )
     for first, second in product([2, 3, 4], [0, 2, 3, 4]):
         chances = plain.logits(model, images[0], graphs[0], [first, second])[0].exp()
         expected = (
@@ -146,7 +156,9 @@ def test_samples_follow_the_models_distribution():
 def test_temperature_and_top_p_reshape_the_distribution(temperature, top_p):
     model, (images, graphs) = plain.a_captioner(words=8, seed=1), plain.some_photos(sizes=[(3, 2)])
     uniforms = torch.linspace(0, 1, 2000).view(1, -1, 1).expand(1, -1, 2)
-    drawn = Sampling(1, temperature, top_p)(model, PhotoBatch.of(images, graphs), uniforms)[0]
+    drawn = Sampling(plain.tokenizer(1), temperature, top_p)(model, PhotoBatch.of(images, graphs), uniforms)[
+        0
+    ]
     chances = (plain.logits(model, images[0], graphs[0], [END])[0][0, 2:].double() / temperature).softmax(0)
     nucleus = {}
     for chance, word in sorted(zip(chances.tolist(), range(2, 8), strict=True), reverse=True):
@@ -161,8 +173,10 @@ def test_temperature_and_top_p_reshape_the_distribution(temperature, top_p):
 def test_samples_block_repeats_and_carry_the_models_own_log_probability():
     model, (images, graphs) = talkative(0, words=6), plain.some_photos(sizes=[(3, 2)])
     batch, uniforms = PhotoBatch.of(images, graphs), torch.rand(1, 20, 7, generator=torch.manual_seed(0))
-    assert any(repeats(found.words, 2) for found in Sampling(6, 2)(model, batch, uniforms)[0])
-    for words, score in Sampling(6, 2, no_repeat=2)(model, batch, uniforms)[0]:
+    assert any(
+        repeats(found.words, 2) for found in Sampling(plain.tokenizer(6), 2)(model, batch, uniforms)[0]
+    )
+    for words, score in Sampling(plain.tokenizer(6), 2, no_repeat=2)(model, batch, uniforms)[0]:
         assert not repeats(words, 2) and 0 < len(words) <= 6
         expected = plain.log_probability(model, images[0], graphs[0], [*words, END]).item()
         assert score == pytest.approx(expected, abs=1e-4)
@@ -170,20 +184,21 @@ def test_samples_block_repeats_and_carry_the_models_own_log_probability():
 
 def test_the_greedy_lot_gives_the_caption_of_a_beam_of_one():
     model, batch = talkative(2), PhotoBatch.of(*plain.some_photos())
-    drawn = sample(model, batch, torch.full((4, 1, 7), GREEDY))[:, 0].tolist()
-    greedy = [[word for word in as_caption(tokens, 6) if word != END] for tokens in drawn]
-    assert greedy == [best.words for best in BeamSearch(1, 6)(model, batch)]
+    drawn = sample(model, batch, torch.full((4, 1, 7), GREEDY), plain.tokenizer())[:, 0].tolist()
+    greedy = [[word for word in plain.tokenizer(6).as_caption(tokens) if word != END] for tokens in drawn]
+    assert greedy == [best.words for best in BeamSearch(1, plain.tokenizer(6))(model, batch)]
 
 
 def test_only_a_sample_that_ended_keeps_its_end_token():
-    assert as_caption([4, 5, 0, 0], 3) == [4, 5, END]
-    assert as_caption([4, 5, 6, 0], 3) == [4, 5, 6, END]
-    assert as_caption([4, 5, 6, 7], 3) == [4, 5, 6]
+    assert plain.tokenizer(3).as_caption([4, 5, 0, 0]) == [4, 5, END]
+    assert plain.tokenizer(3).as_caption([4, 5, 6, 0]) == [4, 5, 6, END]
+    assert plain.tokenizer(3).as_caption([4, 5, 6, 7]) == [4, 5, 6]
 
 
 def test_an_ensemble_averages_probabilities():
     members, (images, graphs) = [talkative(0), talkative(1, graph=False, tags="none")], plain.some_photos()
-    best = BeamSearch(2, 4, length_penalty=1)(Ensemble(members), PhotoBatch.of(images, graphs))[0]
+    batch = EnsembleBatch((PhotoBatch.of(images, graphs), PhotoBatch.of(images, None)))
+    best = BeamSearch(2, plain.tokenizer(4), length_penalty=1)(Ensemble(members), batch)[0]
     caption = [*best.words, END]
     chances = sum(plain.logits(model, images[0], graphs[0], caption)[0].softmax(1) for model in members) / 2
     assert best.score == pytest.approx(chances[range(len(caption)), caption].log().mean().item(), abs=1e-4)
@@ -193,7 +208,12 @@ def test_scheduled_sampling_feeds_the_model_its_own_words_where_the_lot_says():
     model, (images, graphs) = talkative(0), plain.some_photos(sizes=[(3, 2)])
     uniforms = torch.tensor([[0.1, GREEDY], [0.9, GREEDY], [0.1, GREEDY], [0.9, GREEDY]])
     mixed = scheduled_sampling(
-        model, PhotoBatch.of(images, graphs), PackedCaptions.of([[[5, 1, 7, 0]]]), uniforms, 0.5
+        model,
+        PhotoBatch.of(images, graphs),
+        PackedCaptions.of([[[5, 1, 7, 0]]], END),
+        uniforms,
+        0.5,
+        plain.tokenizer(),
     )
     own = 2 + plain.logits(model, images[0], graphs[0], [5, 1])[0][1, 2:].argmax().item()
     assert mixed.tolist() == [END, 5, own, 7]

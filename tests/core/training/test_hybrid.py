@@ -4,17 +4,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from capt.core.charts.chart import Chart, Series
-from capt.core.metrics import CiderReward
 from capt.core.models.charts.model import ChartBatch
-from capt.core.text.tokenizer import Codec
 from capt.core.training.captioning import CrossEntropy, SelfCritical, in_turn
 from capt.core.training.hybrid import Hybrid
 from capt.core.training.loop import RngKey
-from capt.core.training.rewards import FactReward, Mix
+from capt.core.training.rewards import Mix, Samples
 
 REFERENCES = [[[2, 3, 0], [2, 4, 5, 0]], [[3, 3, 0]], [[4, 2, 3, 0]], [[5, 0], [5, 2, 0]]]
-SLICES = [(9, "Sky Blue"), (1, "Tan")]
 
 
 def load(examples):
@@ -23,7 +19,16 @@ def load(examples):
 
 
 def hybrid(fade_epochs, floor):
-    scst = SelfCritical(plain_charts.a_captioner(), load, dict, CiderReward(REFERENCES), 4, 3, "greedy", 4)
+    scst = SelfCritical(
+        plain_charts.a_captioner(),
+        plain.tokenizer(),
+        load,
+        dict,
+        plain.CiderOfIds(REFERENCES),
+        4,
+        3,
+        "greedy",
+    )
     return Hybrid(scst, REFERENCES, 0, fade_epochs, floor)
 
 
@@ -54,10 +59,10 @@ def test_the_weight_of_cross_entropy_falls_from_one_to_its_floor(fade_epochs, fl
 
 
 def test_a_reward_is_the_weighted_sum_of_its_parts():
-    cider, captions = CiderReward(REFERENCES), [[2, 3, 0], [3, 0]]
+    cider, captions = plain.CiderOfIds(REFERENCES), Samples([[2, 3, 0], [3, 0]], plain.tokenizer())
     alone = cider.score([0, 1], captions)
     assert alone.min() > 0
-    assert Mix([(0.5, cider), (2, cider)]).score([0, 1], captions) == pytest.approx(2.5 * alone)
+    assert Mix({"a": (0.5, cider), "b": (2, cider)}).score([0, 1], captions) == pytest.approx(2.5 * alone)
 
 
 def test_references_take_turns_so_that_each_comes_once_before_any_comes_again():
@@ -68,20 +73,10 @@ def test_references_take_turns_so_that_each_comes_once_before_any_comes_again():
 
 def test_tags_follow_the_reference_whose_turn_it_is():
     tags = [[[word + 10 for word in caption] for caption in image] for image in REFERENCES]
-    objective = CrossEntropy(None, load, dict, REFERENCES, tags, 0.15, 0, 0.5, 0.5, references=1)
+    objective = CrossEntropy(
+        None, plain.tokenizer(), load, dict, REFERENCES, tags, 0.15, 0, 0.5, 0.5, references=1
+    )
     for epoch in (1, 2):
         batch = objective.load([0, 3], RngKey(0, epoch))
         assert len(batch.captions.rows.slots) == 2
         assert torch.equal(batch.tags, batch.captions.targets + 10)
-
-
-def test_the_fact_reward_reads_each_caption_against_its_own_chart():
-    true = "This is a pie chart. It compares 2 slices: Red and Sky Blue. Red is the maximum."
-    codec = Codec.learn_with_labels([true], ["Red", "Sky Blue", "Tan"], 1, 30)
-    right, other = (Chart("pie", [Series("Red", [red]), Series(label, [5])]) for red, label in SLICES)
-    claims, labels = (
-        FactReward([right, other], codec, *weights).score([1, 0], [codec.encode(true)] * 2)
-        for weights in [(1, 0), (0, 2)]
-    )
-    assert claims[0] == 0 < claims[1]
-    assert labels.tolist() == [1, 2]

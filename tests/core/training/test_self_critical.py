@@ -6,8 +6,8 @@ from torch.testing import assert_close
 
 from capt.core.metrics import CiderReward
 from capt.core.models.photographs.graph_encoder import PhotoBatch
-from capt.core.models.search import as_caption, sample
-from capt.core.text.tokenizer import END, UNKNOWN, Codec
+from capt.core.models.search import sample
+from capt.core.text.tokenizer import END, UNKNOWN, WordTokenizer
 from capt.core.training.captioning import SelfCritical, gain_over_others
 from capt.core.training.loop import RngKey
 
@@ -21,7 +21,7 @@ def objective(baseline):
         return PhotoBatch.of([images[e] for e in examples], [graphs[e] for e in examples])
 
     model = plain.a_captioner(words=6, dropout=0.5)
-    return SelfCritical(model, load, dict, CiderReward(REFERENCES), 4, 3, baseline, max_length=4)
+    return SelfCritical(model, plain.tokenizer(), load, dict, plain.CiderOfIds(REFERENCES), 4, 3, baseline)
 
 
 @pytest.mark.parametrize("baseline", ["greedy", "mean"])
@@ -31,9 +31,11 @@ def test_the_gradient_is_reinforce_with_a_baseline(baseline):
     found = plain.gradients(model, scst.measure(batch)["loss"])
 
     expected = 0
-    for image, drawn in zip([2, 0, 3], sample(model, batch.images, batch.uniforms).tolist(), strict=True):
-        captions = [as_caption(tokens, 4) for tokens in drawn]
-        rewards = [scst.reward.score([image], [caption])[0] for caption in captions]
+    for image, drawn in zip(
+        [2, 0, 3], sample(model, batch.images, batch.uniforms, plain.tokenizer()).tolist(), strict=True
+    ):
+        captions = [plain.tokenizer(4).as_caption(tokens) for tokens in drawn]
+        rewards = [scst.reward.metric.score([image], [caption])[0] for caption in captions]
         for k, caption in enumerate(captions[:3]):
             logits = plain.logits(model, images[image], graphs[image], caption)[0].clone()
             logits[:, UNKNOWN] = logits[0, END] = -torch.inf
@@ -62,10 +64,10 @@ def test_each_pass_of_an_epoch_has_its_own_lots():
 
 def test_the_reward_counts_the_end_token_so_a_dangling_caption_loses():
     images = [["a dog", "a dog with a ball", "a dog with a stick"], ["two cats"], ["the sea"]]
-    codec = Codec.learn([caption for image in images for caption in image], 1, 10)
-    reward = CiderReward(codec.encode_references(images))
-    ended, cut = codec.encode("a dog with a"), codec.encode("a dog with a")[:-1]
-    dangling, unended, whole = reward.score([0, 0, 0], [ended, cut, codec.encode("a dog with a ball")])
+    tokenizer = WordTokenizer.learn([caption for image in images for caption in image], 1, 10)
+    reward = CiderReward(tokenizer.encode_references(images))
+    ended, cut = tokenizer.encode("a dog with a"), tokenizer.encode("a dog with a")[:-1]
+    dangling, unended, whole = reward.score([0, 0, 0], [ended, cut, tokenizer.encode("a dog with a ball")])
     assert dangling < unended < whole
 
 
