@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from ..charts.chart import Chart
+from ..charts.chart import Chart, digest_text
 from ..errors import InputError, listing
 from ..progress import QUIET, Progress
 from .arguments import Captions, Images, as_images, ids_of, in_order
@@ -85,7 +85,7 @@ class Scorer:
             "digest": fingerprint(corpus.references),
             **dict(sorted(part for metric in self._metrics for part in metric.signature(corpus).items())),
             "objects": corpus.objects and fingerprint(corpus.objects),
-            "charts": corpus.charts and fingerprint([repr(chart)] for chart in corpus.charts),
+            "charts": corpus.charts and fingerprint([digest_text(chart)] for chart in corpus.charts),
             "pictures": corpus.files
             and fingerprint([hashlib.sha256(file.read_bytes()).hexdigest()] for file in corpus.files),
         }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...artifacts import dataset
 from ...artifacts.storage.record import Record, digest_of
+from ...core.charts.chart import digest_text
 from ...core.errors import InputError, listing
 from ...core.progress import SILENT
 from ..engine.freshness import differences
@@ -38,7 +39,7 @@ class _Dataset(Artifact):
 
 class _Charts(Artifact):
     def digest(self, workspace: Workspace, split: str | None) -> str:
-        return digest_of({e.name: repr(e.chart) for e in workspace.entries(split or "all") if e.chart})
+        return digest_of({e.name: digest_text(e.chart) for e in workspace.entries(split or "all") if e.chart})
 
 
 DATASET = _Dataset("dataset", dataset.DATASET, "captions")
