@@ -12,6 +12,7 @@ FAMILIES: Registry[type[Family]] = Registry(
     {
         "photographs": "capt.stages.families.photographs:Photographs",
         "charts": "capt.stages.families.charts:Charts",
+        "transformer": "capt.stages.families.transformer:Transformer",
     },
 )
 DEFAULT_FAMILY = "photographs"

@@ -1,0 +1,149 @@
+"""An encoder over an image's regions, and a causal decoder over its caption (figure 1)."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...vision.regions import Regions
+from ..captioner import Captioner, Predictions, State
+from ..layers.layout import PackedCaptions, Ragged, Rows
+from ..layers.linear import TokenLinear
+from ..photographs.graph_encoder import standardised
+from .attention import MultiHeadAttention, Padding
+from .config import TransformerConfig
+from .layers import DecoderLayer, EncoderLayer, TokenLayout
+
+
+class RegionBatch(NamedTuple):
+    features: Tensor  # (regions, feature width), image after image
+    boxes: Tensor  # (regions, 4)
+    regions: Ragged
+
+    @classmethod
+    def of(cls, images: Sequence[Regions]) -> "RegionBatch":
+        return cls(
+            torch.from_numpy(np.concatenate([image.features for image in images])),
+            torch.from_numpy(np.concatenate([image.boxes for image in images])),
+            Ragged.of([len(image.features) for image in images]),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.regions.mask)
+
+    @property
+    def device(self) -> torch.device:
+        return self.features.device
+
+
+class TransformerMemory(NamedTuple):
+    keys_and_values: list[Tensor]  # for each decoder layer, (images, 2, heads, regions, head width)
+    mask: Tensor  # (images, 1, 1, regions)
+
+
+def geometry(boxes: Tensor) -> Tensor:
+    """(regions, 4) → (regions, 5): a box's sides and its area, each from -1 to 1."""
+    area = (boxes[:, 2:] - boxes[:, :2]).prod(1, keepdim=True)
+    return 2 * torch.cat([boxes, area], 1).float() - 1
+
+
+def positional_encoding(positions: Tensor, width: int) -> Tensor:
+    """(tokens,) → (tokens, width): section 3.5. With no table, fine-tuning can learn longer captions."""
+    frequencies = 10000 ** -(torch.arange(0, width, 2, device=positions.device) / width)
+    angles = positions[:, None] * frequencies
+    return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :width]
+
+
+class TransformerCaptioner(Captioner):
+    """Its cache is each layer's keys and values of the words so far: (rows, 2, heads, steps, head width)."""
+
+    replayable = True
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.dropout = nn.Dropout(config.dropout)
+        self.feature_embedding = nn.Linear(config.feature_width, config.width)
+        self.box_embedding = nn.Linear(5, config.width, bias=False)
+        self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
+        self.encoder_norm = nn.LayerNorm(config.width)
+        self.word_embedding = nn.Embedding(config.words, config.width)
+        nn.init.normal_(self.word_embedding.weight, std=config.width**-0.5)  # 1, once scaled (section 3.4)
+        self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.layers))
+        self.decoder_norm = nn.LayerNorm(config.width)
+        self.head = TokenLinear(config.width, config.words)
+
+    @property
+    def word_layer(self) -> nn.Linear:
+        return self.head
+
+    @property
+    def _cross_attentions(self) -> list[MultiHeadAttention]:
+        return [cast(DecoderLayer, layer).cross_attention for layer in self.decoder]
+
+    def encode(self, images: RegionBatch) -> TransformerMemory:
+        by_image = Padding(images.regions.slots, *images.regions.mask.shape)
+        mask = images.regions.mask[:, None, None]
+        regions = self.feature_embedding(standardised(images.features))  # (regions, width)
+        regions = self.dropout(regions + self.box_embedding(geometry(images.boxes)))
+        for layer in self.encoder:
+            regions = layer(regions, by_image, mask)
+        regions = self.encoder_norm(regions)
+        projected = [attention.keys_and_values(regions, by_image) for attention in self._cross_attentions]
+        return TransformerMemory(projected, mask)
+
+    def start(self, memory: TransformerMemory, rows: Rows) -> State:
+        heads = self.config.heads
+        empty = memory.keys_and_values[0].new_zeros(len(rows.slots), 2, heads, 0, self.config.width // heads)
+        return (empty,) * self.config.layers
+
+    def step(
+        self, memory: TransformerMemory, rows: Rows, cache: State, tokens: Tensor
+    ) -> tuple[Tensor, State]:
+        layout = TokenLayout(
+            by_caption=Padding(torch.arange(len(tokens), device=tokens.device), len(tokens), 1),
+            by_image=Padding(rows.slots, len(memory.mask), rows.per_image),
+        )
+        return self._decode(memory, layout, cache, tokens, torch.full_like(tokens, cache[0].shape[3]))
+
+    def logits(self, memory: TransformerMemory, captions: PackedCaptions) -> Predictions:
+        rows, length = captions.rows, len(captions.sizes)
+        slots = torch.cat([rows.slots[:size] for size in captions.sizes])  # (tokens,): each one's caption
+        layout = TokenLayout(
+            by_caption=Padding(captions.owners * length + captions.steps, len(rows.slots), length),
+            by_image=Padding(slots * length + captions.steps, len(memory.mask), rows.per_image * length),
+        )
+        logits, _ = self._decode(memory, layout, self.start(memory, rows), captions.inputs, captions.steps)
+        return Predictions(logits)
+
+    def _decode(
+        self, memory: TransformerMemory, layout: TokenLayout, cache: State, ids: Tensor, positions: Tensor
+    ) -> tuple[Tensor, State]:
+        """(tokens,) → the logits of each one's next word (tokens, words), and the cache with them in it."""
+        width = self.config.width
+        tokens = self.word_embedding(ids) * math.sqrt(width) + positional_encoding(positions, width)
+        tokens = self.dropout(tokens)  # (tokens, width)
+        longer = []
+        for layer, past, regions in zip(self.decoder, cache, memory.keys_and_values, strict=True):
+            tokens, present = layer(tokens, layout, past, regions, memory.mask)
+            longer.append(present)
+        return self.head(self.dropout(self.decoder_norm(tokens))), tuple(longer)
+
+    def with_attention(
+        self, images: RegionBatch, captions: PackedCaptions
+    ) -> tuple[Predictions, dict[str, Tensor]]:
+        """A word's attention to the regions is the mean over all the heads of all the decoder's layers."""
+        maps = []  # for each layer, (tokens, regions)
+
+        def keep(attention: MultiHeadAttention, arguments: tuple[Any, ...]) -> None:
+            maps.append(attention.weights(*arguments))
+
+        with ExitStack() as hooks:
+            for attention in self._cross_attentions:
+                hooks.enter_context(attention.register_forward_pre_hook(keep))
+            return self(images, captions), {"object_attention": torch.stack(maps).mean(0)}
