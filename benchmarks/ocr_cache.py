@@ -6,7 +6,6 @@ read_page = PageReader(CachedNetworks(folder))
 import hashlib
 import os
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,12 +28,12 @@ class CachedNetworks(Networks):
             _write(file, zlib.compress(super().detect(pixels).tobytes(), 1))
         return np.frombuffer(zlib.decompress(file.read_bytes()), np.uint8).reshape(pixels.shape[:2])
 
-    def recognise(self, strips: Sequence[Pixels]) -> list[Frames]:
-        files = [self._file(strip, "read") for strip in strips]
-        missing = {file: strip for file, strip in zip(files, strips, strict=True) if not file.exists()}
-        for file, frames in zip(missing, super().recognise(list(missing.values())), strict=True):
+    def recognise(self, strip: Pixels) -> Frames:
+        file = self._file(strip, "read")
+        if not file.exists():
+            frames = super().recognise(strip)
             _write(file, frames.characters.astype("U1").tobytes() + frames.odds.tobytes())
-        return [_frames(file.read_bytes()) for file in files]
+        return _frames(file.read_bytes())
 
     def _file(self, pixels: Pixels, kind: str) -> Path:
         digest = hashlib.sha1(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()

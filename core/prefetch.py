@@ -14,16 +14,21 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-def prefetched(load: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    """`map(load, items)`, in order, and never more than `workers` items ahead."""
-    with ThreadPoolExecutor(workers) as pool:
-        pending: deque[Future[B]] = deque()
-        for item in items:
-            pending.append(pool.submit(copy_context().run, load, item))  # with the caller's locks
-            if len(pending) > workers:
-                yield pending.popleft().result()
-        while pending:
+def windowed(submit: Callable[[A], Future[B]], items: Iterable[A], most: int) -> Iterator[B]:
+    """Each item's result, in order, and never more than `most` items ahead."""
+    pending: deque[Future[B]] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > most:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def prefetched(load: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
+    """`map(load, items)`, in threads that hold the caller's locks."""
+    with ThreadPoolExecutor(workers) as pool:
+        yield from windowed(lambda item: pool.submit(copy_context().run, load, item), items, workers)
 
 
 def in_between(load: Callable[[A], B], batches: Iterable[Sequence[A]], workers: int) -> Iterator[list[B]]:

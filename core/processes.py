@@ -4,14 +4,14 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import TypeVar
 
 from .errors import CaptError
+from .prefetch import windowed
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -29,19 +29,10 @@ def in_processes(work: Callable[[A], B], items: Iterable[A], processes: int) -> 
         yield map(work, items)
         return
 
-    def results() -> Iterator[B]:
-        ahead: deque[Future[B]] = deque()
-        for item in items:
-            ahead.append(pool.submit(work, item))
-            if len(ahead) > 4 * processes:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-
     pool = ProcessPoolExecutor(processes, initializer=_follow_parent)
     try:
         pool.submit(int).result()  # Forks now, before the caller starts a progress bar's thread.
-        yield results()
+        yield windowed(lambda item: pool.submit(work, item), items, 4 * processes)
     except BrokenProcessPool:
         raise CaptError("A worker process was killed. The same command goes on from there.") from None
     finally:

@@ -24,7 +24,7 @@ class DetectionsFile:
     path: Path
 
     def scan(self) -> Iterator[Item]:
-        with self._opened() as file:
+        with self._guarded(), h5py.File(self.path, "r", locking=False) as file:
             for key in file:
                 if isinstance(key, str) and key.endswith("_features"):
                     yield Item(key.removesuffix("_features"), f"{self.path}, array {key}")
@@ -54,11 +54,6 @@ class DetectionsFile:
             file = h5py.File(self.path, "r", locking=False)
         with file:
             yield partial(_read, file)
-
-    @contextmanager
-    def _opened(self) -> Iterator[h5py.File]:
-        with self._guarded(), h5py.File(self.path, "r", locking=False) as file:
-            yield file
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capt.artifacts.dataset import Entry
+from capt.core.charts.dice import Dice
 from capt.core.charts.synthesis.varied import words
-from capt.core.charts.synthesis.varied.dice import Dice
 from capt.core.charts.synthesis.varied.labels import names, steps
 
 

@@ -1,9 +1,10 @@
 """A box on a picture."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 
 class Rectangle(NamedTuple):
@@ -17,6 +18,20 @@ class Rectangle(NamedTuple):
     @classmethod
     def around(cls, points: NDArray[np.float64]) -> "Rectangle":
         return cls(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    @classmethod
+    def enclosing(cls, boxes: Iterable["Rectangle"]) -> "Rectangle":
+        left, top, right, bottom = zip(*boxes, strict=True)
+        return cls(min(left), min(top), max(right), max(bottom))
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and the columns of a picture that it covers."""
+        left, top, right, bottom = (max(0, round(edge)) for edge in self)
+        return slice(top, bottom), slice(left, right)
+
+    def distance_to(self, points: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(np.linalg.norm(points - np.clip(points, self[:2], self[2:]), axis=-1))
 
     @property
     def width(self) -> float:

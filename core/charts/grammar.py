@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from .chart import Arrangement, Chart, ChartType, Claim, Relation
+from .dice import Dice
 from .facts import clear_facts, compares_points, is_grouped
 
 Detail = Literal["high-level", "detailed"]
@@ -48,14 +49,8 @@ CLAIMS: dict[Relation, tuple[str, ...]] = {
     "high_median": ("{subject} is the high median.", "{subject} is the upper median."),
     "highest_value": ("{subject} has the highest value.", "{subject} reaches the highest point."),
     "lowest_value": ("{subject} has the lowest value.", "{subject} reaches the lowest point."),
-    "max_area": (
-        "{subject} has the maximum area under the curve.",
-        "{subject} has the largest area.",
-    ),
-    "min_area": (
-        "{subject} has the minimum area under the curve.",
-        "{subject} has the smallest area.",
-    ),
+    "max_area": ("{subject} has the maximum area under the curve.", "{subject} has the largest area."),
+    "min_area": ("{subject} has the minimum area under the curve.", "{subject} has the smallest area."),
     "smoothest": ("{subject} is the smoothest.", "{subject} is the smoothest line."),
     "roughest": ("{subject} is the roughest.", "{subject} is the roughest line."),
     "less": ("{subject} is less than {object}.", "{subject} is smaller than {object}."),
@@ -143,11 +138,15 @@ def references(chart: Chart, detail: Detail, rng: np.random.Generator, count: in
 
 def opening(chart: Chart, rng: np.random.Generator) -> str:
     """The type, the count, and the labels in the chart's order."""
-    return _one_of(OPENINGS, rng).format(
-        type=_one_of(TYPE_NAMES[chart.type], rng),
-        marks=_one_of(mark_names(chart), rng),
-        count=len(chart.labels),
-        labels=in_words(chart.labels),
+    return (
+        Dice(rng)
+        .one_of(OPENINGS)
+        .format(
+            type=Dice(rng).one_of(TYPE_NAMES[chart.type]),
+            marks=Dice(rng).one_of(mark_names(chart)),
+            count=len(chart.labels),
+            labels=in_words(chart.labels),
+        )
     )
 
 
@@ -168,7 +167,7 @@ def word(claim: Claim, rng: np.random.Generator) -> str:
     if claim.series:
         sentence = IN_SERIES + WITH_VALUES[claim.relation,][0]
         return sentence.format(series=claim.series, subject=claim.subject, value="")
-    return _one_of(CLAIMS[claim.relation], rng).format(subject=claim.subject, object=claim.object)
+    return Dice(rng).one_of(CLAIMS[claim.relation]).format(subject=claim.subject, object=claim.object)
 
 
 def _choose(chart: Chart, facts: Sequence[Claim], rng: np.random.Generator) -> list[Claim]:
@@ -181,7 +180,7 @@ def _choose(chart: Chart, facts: Sequence[Claim], rng: np.random.Generator) -> l
             continue
         candidates = [fact for fact in facts if fact.relation in relations]
         if candidates and rng.random() < probability:
-            chosen.append(candidates[rng.integers(len(candidates))])
+            chosen.append(Dice(rng).one_of(candidates))
 
     # The facts hold each pair both ways round, so a uniform draw favours neither less nor
     # greater, and the order of the labels says nothing of which it will be.
@@ -192,12 +191,8 @@ def _choose(chart: Chart, facts: Sequence[Claim], rng: np.random.Generator) -> l
     if not news:
         news, wanted = pairs, 1
     while news and wanted:
-        pair = news[rng.integers(len(news))]
+        pair = Dice(rng).one_of(news)
         chosen.append(pair)
         news = [p for p in news if {p.subject, p.object} != {pair.subject, pair.object}]
         wanted -= 1
     return chosen
-
-
-def _one_of(options: Sequence[str], rng: np.random.Generator) -> str:
-    return options[int(rng.integers(len(options)))]

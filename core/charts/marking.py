@@ -25,9 +25,7 @@ def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[MarkedSentence]:
     for start, end in zip([0, *ends], ends, strict=False):
         sentence = joined(tokens[start:end])
         verdict = checker.check(sentence)
-        faults = (
-            [] if verdict.nothing_false else list(_faults(sentence, [c.claim for c in verdict.claims], chart))
-        )
+        faults = _faults(sentence, [checked.claim for checked in verdict.claims], chart)
         why = "" if verdict.nothing_false else "; ".join(faults) or "this is no statement that can be checked"
         marks.append(MarkedSentence(slice(start, end), verdict.nothing_false, why))
     return marks

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..charts.geometry import Rectangle
+from .masks import grown, numbered
 from .ocr.blots import Blot, around, lines_in, runs
 from .ocr.networks import Pixels
 from .ocr.strips import Strip, cut_out, strip_of
@@ -65,12 +66,11 @@ class InkPatch:
         self._rules = _rules(inked, self._drawing)
         self._blots = self._part(inked & ~self._drawing & ~self._rules)
         box = Rectangle(0, 0, *self._size).inset(_BESIDE, _ABOVE, _BESIDE, _ABOVE)
-        self._lines = lines_in(
-            self._blots, box, crowded=not region.angle and region.length < 7 * region.height
-        )
+        crowded = not region.angle and region.length < 7 * region.height
+        self._lines = lines_in(self._blots, box, crowded)
 
     def _part(self, inked: NDArray[np.bool_]) -> list[Blot]:
-        self._numbers, measures = _numbered(inked)
+        self._numbers, measures = numbered(inked)
         inside = cv2.distanceTransform(inked.astype(np.uint8), cv2.DIST_L2, 3)
         blots = []
         for number, (left, top, width, height, area) in enumerate(measures.tolist()):
@@ -80,9 +80,8 @@ class InkPatch:
                 box = Rectangle(left, top, left + width, top + height)
                 attached = top < _ABOVE - 8 or box.bottom > _ABOVE + _HEIGHT + 8
                 if attached:  # Only what lies along the middle can be letters.
-                    columns = np.flatnonzero(
-                        own[max(0, _ABOVE + 10 - top) : max(0, _ABOVE + _HEIGHT - 10 - top)].any(axis=0)
-                    )
+                    middle = own[max(0, _ABOVE + 10 - top) : max(0, _ABOVE + _HEIGHT - 10 - top)]
+                    columns = np.flatnonzero(middle.any(axis=0))
                     if not len(columns):
                         continue
                     box = box._replace(left=left + int(columns[0]), right=left + int(columns[-1]) + 1)
@@ -107,10 +106,8 @@ class InkPatch:
         cut = [blot.box for blot in self._blots if blot.cut and blot.box.height < 1.4 * box.height]
         cut = [each for each in cut if box.top < each.centre[1] < box.bottom]
         left = any(each.left == 0 and box.left - each.right < near for each in cut) or box.left < reach
-        right = (
-            any(each.right == width and each.left - box.right < near for each in cut)
-            or width - box.right < reach
-        )
+        right = any(each.right == width and each.left - box.right < near for each in cut)
+        right = right or width - box.right < reach
         if not (left or right or box.height > 0.95 * _HEIGHT):
             return None
         more = 0.3 * box.height
@@ -133,18 +130,17 @@ class InkPatch:
         colours = _colour(self._ground + self._ink), _colour(self._ground)
         text = replace(self._placed(box), colour=colours[0], ground=colours[1], gaps=gaps, tops=tops)
 
-        mine = np.zeros(int(self._numbers.max()) + 1, np.uint8)
-        mine[[blot.number for blot in line]] = 1
+        mine = np.zeros(int(self._numbers.max()) + 1, np.bool_)
+        mine[[blot.number for blot in line]] = True
         own = mine[self._numbers]
-        foreign = ((self._numbers > 0) & (own == 0)) | self._drawing
-        kernel = np.ones((3, 3), np.uint8)
-        beside = (cv2.dilate(own, kernel, iterations=2) > 0) & (self._drawing | self._rules)
+        foreign = ((self._numbers > 0) & ~own) | self._drawing
+        beside = grown(own, 2) & (self._drawing | self._rules)
         touched = bool(beside.any()) or any(blot.attached for blot in line)
 
         shown = np.zeros(self._depth.shape, np.bool_)
         left, top, right, bottom = (max(0, int(edge)) for edge in box.grown(4).inset(top=-3))
         shown[top:bottom, left:right] = True
-        shown &= (cv2.dilate(foreign.view(np.uint8), kernel) == 0) | (own > 0)
+        shown &= ~grown(foreign, 1) | own
         grey = (255 - 215 * np.where(shown, self._depth, 0)).clip(0, 255).astype(np.uint8)
         strip = strip_of(grey, Text.level(box))
         strip = strip._replace(pixels=cv2.cvtColor(strip.pixels, cv2.COLOR_GRAY2RGB))
@@ -162,19 +158,18 @@ class InkPatch:
 
 def ink_within(pixels: Pixels, box: Rectangle, angle: float) -> Text | None:
     """A box such as the detector would give, round the ink that lies wholly within `box`."""
-    left, top, right, bottom = (max(0, round(edge)) for edge in box.grown(1))
-    window = pixels[top:bottom, left:right]
+    rows, columns = box.grown(1).window
+    window = pixels[rows, columns]
     if min(window.shape[:2]) < 5:
         return None
     contrast = np.abs(window - _commonest(window)).max(axis=2)
     inked = contrast > max(_FAINTEST, _INKED * contrast[2:-2, 2:-2].max())
-    points = np.argwhere(inked & ~_leaving(inked))[:, ::-1] + (left + 0.5, top + 0.5)
+    points = np.argwhere(inked & ~_leaving(inked))[:, ::-1] + (columns.start + 0.5, rows.start + 0.5)
     if len(points) < 5:
         return None
-    axes = Text(0, 0, 0, 0, angle).axes
-    span = Rectangle.around(points @ axes.T).grown(0.5)
-    x, y = (np.array(span.centre) @ axes).tolist()
-    return Text(x, y, span.width + 0.6 * span.height, 1.6 * span.height, angle) if span.height > 4 else None
+    span = Text.around(points, angle, margin=0.5)
+    length, height = span.length + 0.6 * span.height, 1.6 * span.height
+    return Text(span.x, span.y, length, height, angle) if span.height > 4 else None
 
 
 def _commonest(pixels: Pixels) -> NDArray[np.float32]:
@@ -194,21 +189,15 @@ def _of_strokes(contrast: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.median(contrast[rows[strong], columns[strong]], axis=0), np.float32)
 
 
-def _numbered(mask: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Each pixel's blot, and each blot's left, top, width, height and area."""
-    _, numbers, measures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return np.asarray(numbers, np.int32), np.asarray(measures, np.int32)
-
-
 def _leaving(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The parts of a mask that reach the patch's edge, with their soft rims."""
     if not mask.any():
         return mask
     count, found = cv2.connectedComponents(mask.astype(np.uint8))
-    numbers, leaves = np.asarray(found, np.int32), np.zeros(count, np.uint8)
-    leaves[np.concatenate([numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])] = 1
-    leaves[0] = 0
-    return np.asarray(cv2.dilate(leaves[numbers], np.ones((3, 3), np.uint8)) > 0)
+    numbers, leaves = np.asarray(found, np.int32), np.zeros(count, np.bool_)
+    leaves[np.concatenate([numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])] = True
+    leaves[0] = False
+    return grown(leaves[numbers], 1)
 
 
 def _rules(inked: NDArray[np.bool_], drawing: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -219,9 +208,9 @@ def _rules(inked: NDArray[np.bool_], drawing: NDArray[np.bool_]) -> NDArray[np.b
     rules = _leaving((upright > 0) | (level > 0))
     if not rules.any():
         return rules
-    numbers, measures = _numbered(inked & ~rules & ~drawing)
+    numbers, measures = numbered(inked & ~rules & ~drawing)
     touching = np.zeros(len(measures), np.bool_)
-    touching[numbers[cv2.dilate(rules.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0]] = True
+    touching[numbers[grown(rules, 1)]] = True
     stub = touching & (measures[:, 2:4].min(axis=1) < 0.25 * _HEIGHT)
     return np.asarray(rules | stub[numbers])
 
@@ -234,17 +223,12 @@ def _is_pierced(blot: NDArray[np.bool_]) -> bool:
     return bool(rows[0] > 0.25 * height and rows[-1] < 0.75 * height)
 
 
-def _begins_with_dash(letters: NDArray[np.uint8], box: Rectangle) -> bool:
+def _begins_with_dash(letters: NDArray[np.bool_], box: Rectangle) -> bool:
     """Told by its first columns, since a minus sign may touch the digit after it."""
     start = letters[int(box.top) : int(box.bottom), int(box.left) : int(box.left + 0.27 * box.height) + 1]
     rows = np.flatnonzero(start.any(axis=1)) / box.height
-    return bool(
-        len(rows)
-        and rows[0] > 0.3
-        and rows[-1] < 0.8
-        and rows[-1] - rows[0] < 0.22
-        and start.any(axis=0).all()
-    )
+    thin = len(rows) and rows[0] > 0.3 and rows[-1] < 0.8 and rows[-1] - rows[0] < 0.22
+    return bool(thin and start.any(axis=0).all())
 
 
 def _colour(channels: NDArray[np.float32]) -> Colour:

@@ -100,8 +100,8 @@ def _at_working_size(image: Image.Image) -> Pixels:
 
 def _ink_of(text: Text, pixels: Pixels) -> tuple[tuple[slice, slice], NDArray[np.bool_]]:
     """The pixels in its box that are a blend of its colour and its ground. A line that crosses it is not."""
-    left, top, right, bottom = (max(0, round(edge)) for edge in text.box.grown(2))
-    window = np.s_[top:bottom, left:right]
+    window = text.box.grown(2).window
+    top, left = window[0].start, window[1].start
     contrast = pixels[window].astype(np.float32) - np.array(text.ground, np.float32)
     rows, columns = np.indices(contrast.shape[:2])
     offsets = np.stack([columns + left + 0.5 - text.x, rows + top + 0.5 - text.y], axis=-1) @ text.axes.T

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .legend import LegendEntry
-from .patches import Floats, difference
+from .masks import Floats
+from .patches import difference
 from .table import Name
 
 _NEVER = 1e4
@@ -32,10 +33,8 @@ def pair_up(costs: Floats, alone: float) -> list[Pair | None]:
     for through in range(len(extra)):
         extra = np.minimum(extra, np.maximum(extra[:, [through]] + extra[[through]], -_NEVER))
     confidences = 1 / (1 + np.exp(-np.clip(extra.diagonal(), 0, 30)))
-    return [
-        Pair(int(chosen[row]), float(confidences[row])) if chosen[row] < columns else None
-        for row in range(rows)
-    ]
+    pairs = map(Pair, chosen[:rows].tolist(), confidences.tolist())
+    return [pair if pair.partner < columns else None for pair in pairs]
 
 
 def _cheapest(costs: Floats) -> NDArray[np.intp]:
@@ -57,10 +56,10 @@ def _cheapest(costs: Floats) -> NDArray[np.intp]:
     return chosen
 
 
-def pair_by_colour(
+def names_by_colour(
     colours: Sequence[Floats], entries: Sequence[LegendEntry], noisy: bool
-) -> list[Pair | None]:
-    """The legend's entry for each mark. Where colours repeat or nearly do, their order decides."""
+) -> list[Name | None]:
+    """The legend's name for each mark. Where colours repeat or nearly do, their order decides."""
     if not entries or not colours:
         return [None] * len(colours)
     apart = difference(np.array(colours)[:, None], [entry.colour for entry in entries])
@@ -76,7 +75,8 @@ def pair_by_colour(
             if loss < min(losses.min() + 2, 1 + 0.3 * len(marks)):
                 bonus[marks, order] = _IN_ORDER / 2
         costs -= bonus
-    return pair_up(costs, alone=3 * np.log1p((75 / spread) ** 2))
+    pairs = pair_up(costs, alone=3 * np.log1p((75 / spread) ** 2))
+    return [pair and tied(entries[pair.partner].name, pair.confidence) for pair in pairs]
 
 
 def tied(name: Name, confidence: float) -> Name:

@@ -8,11 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .masks import Floats, Mask
 from .ocr.networks import Pixels
 from .page import Page
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 _MOST_PATCHES = 900
 _THUMBNAIL = 300
@@ -109,9 +107,8 @@ class Surface:
         """What strong lines enclose of the bare page, whatever fainter grid lines cross it."""
         background = np.array(self.page.background, np.float64)
         patches = find_patches(self.page.pixels, _STRONG)
-        return [
-            replace(each, colour=background) for each in patches if difference(each.colour, background) < 12
-        ]
+        bare = [each for each in patches if difference(each.colour, background) < 12]
+        return [replace(each, colour=background) for each in bare]
 
     @cached_property
     def grounds(self) -> Floats:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..charts.geometry import Rectangle
 from .axes.rows import cut_at
-from .numbers import Point, decimal_point, number_in, parse_number
+from .numbers import decimal_point, number_in, parse_number
 from .ocr.text import Text
 from .page import Page
 from .table import Estimate, Mark, Number
@@ -29,7 +29,8 @@ def with_printed(
     """
     texts = page.texts_but(ignore)
     point = decimal_point([text.text for text in texts])
-    found = [(text, number) for text in _apart(page, texts, boxes, shape) if (number := _number(text, point))]
+    legible = [text for text in _apart(page, texts, boxes, shape) if text.confidence > 0.3]
+    found = [(text, number) for text in legible if (number := number_in(text, point))]
     offers = sorted(
         (cost, index, order)
         for index, (mark, box) in enumerate(zip(marks, boxes, strict=True))
@@ -49,23 +50,16 @@ def with_printed(
 def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Number | None]:
     """Of numbers tied to marks, those that fit their `value`, or else are in line with their `size`."""
     pairs = {index: (marks[index], number) for index, number in enumerate(numbers) if number}
-    by_value = {
-        index: kept for index, (mark, number) in pairs.items() if (kept := _checked(number, mark.value))
-    }
+    by_value = {at: kept for at, (mark, number) in pairs.items() if (kept := _checked(number, mark.value))}
     if len(by_value) <= len(pairs) / 2:
         # There is no axis, or it is in other units: thousands, say, or a pie's percent.
-        by_size = _in_proportion(pairs)
-        by_value = max(by_value, by_size, key=len)
+        by_value = max(by_value, _in_proportion(pairs), key=len)
     steps = sorted(number.step for number in by_value.values())
     for index, number in by_value.items():
         # A speck that is read as one more decimal changes the value too little to show.
         if len(steps) > 3 and number.step < min(1, 0.5 * steps[1]):
             by_value[index] = replace(number, confidence=0.7 * number.confidence)
     return [by_value.get(index) for index in range(len(marks))]
-
-
-def _number(text: Text, point: Point) -> Number | None:
-    return number_in(text, point) if text.confidence > 0.3 else None
 
 
 def _apart(page: Page, texts: list[Text], boxes: Sequence[Rectangle], shape: Shape) -> list[Text]:
@@ -85,9 +79,8 @@ def _distance(text: Text, box: Rectangle, shape: Shape) -> float:
     aside = abs(text.x - box.centre[0]) / text.size, abs(text.y - box.centre[1]) / text.size
     if shape == "point":
         return math.hypot(across, down) + 0.5 * aside[0] if math.hypot(across, down) < 1.8 else math.inf
-    beyond, off, width = (
-        (down, aside[0], box.width) if shape == "vertical_bar" else (across, aside[1], box.height)
-    )
+    upright = shape == "vertical_bar"
+    beyond, off, width = (down, aside[0], box.width) if upright else (across, aside[1], box.height)
     if off > max(0.4 * width / text.size, 0.4):
         return math.inf
     # Some programs set the numbers in a column of their own, far from the short bars.
@@ -132,9 +125,8 @@ def _in_proportion(pairs: dict[int, tuple[Mark, Number]]) -> dict[int, Number]:
     points = [(mark.size.value, number.value) for mark, number in pairs.values()]
     spread = sorted(points)[:: max(1, len(points) // 12)]
     # Any two points lie on a line, so with few numbers it must be the one through nought.
-    lines = [((0.0, 0.0), point) for point in spread] + (
-        list(combinations(spread, 2)) if len(points) > 2 else []
-    )
+    lines = [((0.0, 0.0), point) for point in spread]
+    lines += combinations(spread, 2) if len(points) > 2 else []
     best: dict[int, Number] = {}
     for (size, value), (other_size, other_value) in lines:
         slope = (other_value - value) / (other_size - size) if other_size != size else 0

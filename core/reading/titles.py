@@ -33,9 +33,8 @@ def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None
     if not blocks:
         return None
     largest = max(block.size for block in blocks)
-    title, *rivals = sorted(
-        (block for block in blocks if block.size > 0.88 * largest), key=lambda block: block.y
-    )
+    large = [block for block in blocks if block.size > 0.88 * largest]
+    title, *rivals = sorted(large, key=lambda block: block.y)
     usual = median([text.size for text in used] or [title.size])
     centred = min(abs(title.x - plot.centre[0]), abs(title.x - width / 2)) < 0.05 * width
     beside = any(abs(other.y - title.y) < 0.6 * title.size for other in rivals)
@@ -48,25 +47,17 @@ def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None
 def read_axis_name(page: Page, side: Side, plot: Rectangle, used: Sequence[Text]) -> Name | None:
     """It runs along the axis just outside its labels, at its middle or flush with its end."""
     low, high = span(plot, side)
-    beside = [text for text in outside(used, side, plot) if low < place_of(text, side) < high]
+    outer = outside(used, side, plot)
+    beside = [text for text in outer if low < place_of(text, side) < high]
     row = max(rows_of(beside, side, plot), key=len, default=[])
-    labels = [
-        text for text in outside(used, side, plot) if any(set(text.lines) & set(each.lines) for each in row)
-    ]
+    labels = [text for text in outer if any(set(text.lines) & set(each.lines) for each in row)]
     edge = max((distances(text.box, side, plot)[1] for text in labels), default=0)
     inner = min((distances(text.box, side, plot)[0] for text in labels), default=0)
     # The ticks may go on beyond the marks.
-    ticks = [
-        place_of(text, side)
-        for text in outside(used, side, plot)
-        if inner - 1 <= distances(text.box, side, plot)[0] <= edge
-    ]
+    ticks = [place_of(t, side) for t in outer if inner - 1 <= distances(t.box, side, plot)[0] <= edge]
     middles = (low + high) / 2, (min([low, *ticks]) + max([high, *ticks])) / 2
-    free = [
-        text
-        for text in outside(page.texts_but(used), side, plot)
-        if abs(text.angle) == (0 if is_level(side) else 90)
-    ]
+    angle = 0 if is_level(side) else 90
+    free = [text for text in outside(page.texts_but(used), side, plot) if abs(text.angle) == angle]
     for block in sorted(_blocks(free), key=lambda block: distances(block.box, side, plot)[0]):
         gap = distances(block.box, side, plot)[0] - edge
         off = min(abs(place_of(block, side) - middle) for middle in middles) / max(high - low, 1)
@@ -76,9 +67,8 @@ def read_axis_name(page: Page, side: Side, plot: Rectangle, used: Sequence[Text]
         if not is_level(side) and low - block.length < block.y < high + block.length:
             return block.name
         if is_level(side) and gap < 3.5 * block.size and off < 0.08:
-            in_a_row = any(
-                abs(text.y - block.y) < 0.5 * block.size and text not in block.lines for text in free
-            )
+            others = [text for text in free if text not in block.lines]
+            in_a_row = any(abs(text.y - block.y) < 0.5 * block.size for text in others)
             return Name(block.text, block.confidence * (0.8 if in_a_row else 1))
     return None
 
@@ -98,6 +88,5 @@ def _same_font(one: Text, other: Text) -> bool:
 
 
 def _is_wording(text: Text) -> bool:
-    return (sum(map(str.isalpha, text.text)) >= 2 and not parse_number(text.text)) or bool(
-        text.angle and text.text.isalpha()
-    )
+    worded = sum(map(str.isalpha, text.text)) >= 2 and not parse_number(text.text)
+    return worded or bool(text.angle and text.text.isalpha())

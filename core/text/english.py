@@ -116,7 +116,4 @@ _CLOSED_CLASSES = {
 
 def closed_class_tag(text: str) -> str | None:
     """The tag of a word that captions use in only one way."""
-    for tag, members in _CLOSED_CLASSES.items():
-        if text in members:
-            return tag
-    return None
+    return next((tag for tag, members in _CLOSED_CLASSES.items() if text in members), None)

@@ -32,9 +32,8 @@ class Labels:
         """The longest label wins, so "Sky Blue" is not "Sky" and "Blue"."""
         pieces, tokens, start = _pieces(caption), [], 0
         while start < len(pieces):
-            runs = (
-                pieces[start : start + size] for size in range(self._longest.get(pieces[start], 0), 0, -1)
-            )
+            sizes = range(self._longest.get(pieces[start], 0), 0, -1)
+            runs = (pieces[start : start + size] for size in sizes)
             run = next((run for run in runs if run in self._by_pieces), None)
             tokens.append(self._by_pieces[run] if run else pieces[start])
             start += len(run) if run else 1

@@ -27,9 +27,8 @@ def reduced_clauses(texts: Sequence[str]) -> dict[int, int]:
             verb = start + 1
             while verb < min(len(texts), start + 1 + _MOST_ADVERBS) and _is_adverb(texts[verb]):
                 verb += 1
-            if verb < len(texts) and _is_verb(
-                opener, texts[verb], texts[verb + 1 : verb + 2 + _LONGEST_SUBJECT]
-            ):
+            rest = texts[verb + 1 : verb + 2 + _LONGEST_SUBJECT]
+            if verb < len(texts) and _is_verb(opener, texts[verb], rest):
                 found[start] = verb
     return found
 
@@ -67,10 +66,7 @@ def _has_own_verb(texts: Sequence[str]) -> bool:
         if closed_class_tag(noun):
             break
         verb, plural = known_verb(text), singular(noun) != noun or noun == "people"
-        if (
-            text in BE - {"being"}
-            or text in ("has", "have")
-            or (verb and verb.tag == ("VBP" if plural else "VBZ"))
-        ):
+        agrees = verb and verb.tag == ("VBP" if plural else "VBZ")
+        if agrees or text in BE - {"being"} or text in ("has", "have"):
             return True
     return False

@@ -50,16 +50,12 @@ class _Place:
         return word.text != "next" and (word.tag.startswith(("NN", "JJ")) or self.known_noun(offset))
 
     def ends_phrase(self) -> bool:
-        return self[1].text in PREPOSITIONS | BE | HAVE | RELATIVES | {"next"} or self[1].tag in (
-            ".",
-            "CC",
-            ",",
-        )
+        text, tag = self[1].text, self[1].tag
+        return text in PREPOSITIONS | BE | HAVE | RELATIVES | {"next"} or tag in (".", "CC", ",")
 
     def clause_has_verb(self) -> bool:
-        return any(word.tag in ("VBZ", "VBP") for word in self.tree[: self.position]) or any(
-            word.text in ("is", "are", "has") for word in self.tree[self.position :]
-        )
+        before = any(word.tag in ("VBZ", "VBP") for word in self.tree[: self.position])
+        return before or any(word.text in ("is", "are", "has") for word in self.tree[self.position :])
 
 
 def repaired(tree: Tree, lexicon: Lexicon) -> Tree:

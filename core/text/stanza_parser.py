@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line
+from ..prefetch import batched
 from .lexicon import Lexicon
 from .relations import read_tree
 from .repair import repaired
-from .stanza_models import PROCESSORS, fetch_models, loadable_folder, model_files, model_folder, unusable
+from .stanza_models import PROCESSORS, loadable_folder, model_files, model_folder, unusable
 from .tree import Tree, Word
 from .triples import Parse
 from .words import tokens
-
-__all__ = ["StanzaParser", "fetch_models", "model_files"]
 
 _BATCH = 2000
 _LONGEST_PIECE = 100
@@ -29,17 +28,14 @@ class StanzaParser:
 
     def parse(self, captions: Sequence[str]) -> list[Parse]:
         cut = [list(_pieces(tokens(caption))) for caption in captions]
-        distinct = sorted(
-            {piece for pieces in cut for piece in pieces}, key=lambda piece: (len(piece), piece)
-        )
+        distinct = sorted({piece for pieces in cut for piece in pieces}, key=lambda each: (len(each), each))
         parses: dict[Piece, Parse] = {}
-        for start in range(0, len(distinct), _BATCH):
-            batch = distinct[start : start + _BATCH]
+        for batch in batched(distinct, _BATCH):
             for piece, tree in zip(batch, self._trees(batch), strict=True):
                 parses[piece] = read_tree(repaired(tree, self.lexicon), self.lexicon)
         return [_joined([parses[piece] for piece in pieces]) for pieces in cut]
 
-    def _trees(self, batch: list[Piece]) -> Iterator[Tree]:
+    def _trees(self, batch: Sequence[Piece]) -> Iterator[Tree]:
         document = self._pipeline([list(piece) for piece in batch])
         for piece, sentence in zip(batch, document.sentences, strict=True):
             yield [

@@ -75,9 +75,7 @@ class Detr(Detector):
             output = self.network(pixel_values=pixels)
         confidences, labels = output.logits.softmax(-1)[..., :-1].max(-1)  # The last is "no object".
         boxes = box_convert(output.pred_boxes, "cxcywh", "xyxy").clamp(0, 1)
-        return [Candidates(*image) for image in zip(boxes, confidences, labels, strict=True)], FeatureMaps(
-            *grids
-        )
+        return list(map(Candidates, boxes, confidences, labels)), FeatureMaps(*grids)
 
 
 class _BoxHeadMaps(FeatureMaps):

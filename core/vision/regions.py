@@ -40,4 +40,5 @@ class Regions(NamedTuple):
 def rings(side: int) -> NDArray[np.uint8]:
     """The picture by which weights are told apart. In whole numbers, every machine draws the same."""
     steps = np.arange(side) * 256 // side
-    return ((steps[:, None] ** 2 + 2 * steps[None] ** 2)[:, :, None] // [29, 61, 127] % 256).astype(np.uint8)
+    shades = (steps[:, None] ** 2 + 2 * steps[None] ** 2)[:, :, None] // [29, 61, 127]
+    return np.asarray(shades % 256, np.uint8)

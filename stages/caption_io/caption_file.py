@@ -156,9 +156,8 @@ def row_file(
             if is_begun:
                 _set_aside(path, recorded)
             # The pictures stay in the record, since they tell which are this shard's.
-            record = Pictures(
-                {name: seen._replace(row=None) for name, seen in (record.pictures or {}).items()}
-            )
+            known = record.pictures or {}
+            record = Pictures({name: seen._replace(row=None) for name, seen in known.items()})
             write_record(path, provenance, record)
             (sheet := CaptionSheet(path, as_json)).save()
         yield RowFile(out, shard, sheet, provenance, record)

@@ -37,9 +37,8 @@ class Listed:
 def sbatch(script: Path, options: Sequence[str]) -> tuple[str, str | None]:
     """→ the job's id, and its cluster if there are several"""
     answer = _call("sbatch", "--parsable", *options, str(script))
-    if not (
-        found := re.findall(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)
-    ):  # Sites add lines of their own.
+    found = re.findall(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)  # Sites add lines of their own.
+    if not found:
         raise CaptError(f"sbatch gave no job id, but said {answer.strip()!r}.")
     return found[-1][0], found[-1][1] or None
 

@@ -4,6 +4,7 @@ A job may start many times, and long after. However early it is stopped, it keep
 used it, and it never has leave to replace what came later, such as its own work.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -16,9 +17,9 @@ from ..engine.stage import Stage
 from ..workspace import Workspace
 
 
-def consent(cell: str | None, workspace: Workspace, stage: Stage) -> dict[str, list[str]]:
-    """An entry of `Frozen.replaceable`."""
-    return {_name(cell, stage): _work_held(workspace, stage)}
+def consent(cell: str | None, workspace: Workspace, stages: Iterable[Stage]) -> dict[str, list[str]]:
+    """Entries of `Frozen.replaceable`."""
+    return {_name(cell, stage): _work_held(workspace, stage) for stage in stages}
 
 
 def has_consent(frozen: Frozen, cell: str | None, workspace: Workspace, stage: Stage) -> bool:

@@ -48,7 +48,7 @@ def propose_run(
         workspace.overrides,
         {**once, **_models_by_file(workspace)},
         tasks={job.name: job.task for job in jobs},
-        replaceable=_replaceable(None, workspace, stages) if force else {},
+        replaceable=consent(None, workspace, stages) if force else {},
     )
 
     def guard() -> None:
@@ -81,7 +81,7 @@ def propose_sweep(
         if status.error:
             raise InputError(f"In the cell {name}: {status.error}")
         needs[name] = workspace, Plan(status.statuses, workspace).unsettled()
-        replaceable |= _replaceable(name, *needs[name]) if force else {}
+        replaceable |= consent(name, *needs[name]) if force else {}
     jobs = jobs_of_sweep(sweep, statuses, needs)
     frozen = Frozen(
         str(Path.cwd()),
@@ -116,10 +116,6 @@ def _models_by_file(workspace: Workspace) -> dict[str, Any]:
     if files.init_from:
         chosen["files.init_from"] = str(workspace.models_at(files.init_from)[0])
     return chosen
-
-
-def _replaceable(cell: str | None, workspace: Workspace, stages: Sequence[Stage]) -> dict[str, list[str]]:
-    return {name: held for stage in stages for name, held in consent(cell, workspace, stage).items()}
 
 
 def _check_shards(workspace: Workspace, stage: Stage, count: int) -> None:

@@ -38,11 +38,9 @@ def job_states(directory: Path, progress: Progress) -> list[JobState]:
     own = Submission.latest(directory)
     if not (submission := own or _of_sweep(directory)):
         return []
-    jobs = [
-        job
-        for job in submission.jobs().jobs
-        if own or submission.directory / (job.task.cell or "") == directory
-    ]
+    jobs = submission.jobs().jobs
+    if not own:
+        jobs = [job for job in jobs if submission.directory / (job.task.cell or "") == directory]
     tasks = [(job, n if job.task.shards > 1 else None) for job in jobs for n in range(job.task.shards)]
     noted = [_by_notes(submission, job, shard) for job, shard in tasks]
     if all(each.state == "COMPLETED" for each in noted):

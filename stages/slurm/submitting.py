@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Mapping
-from pathlib import Path
 
 from ...artifacts.storage.files import atomic, file_lock
 from ...artifacts.submission import Jobs, Submission, Submitted
@@ -79,9 +78,8 @@ def _withdraw(submission: Submission, jobs: list[Submitted]) -> str:
     doubt = ""
     try:  # A controller under load may take a job and yet fail to say so.
         for cluster in {job.cluster for job in jobs} or {None}:
-            known += [
-                (row.id, cluster) for row in squeue(os.getuid(), cluster) if _is_of(submission, row.script)
-            ]
+            rows = squeue(os.getuid(), cluster)
+            known += [(row.id, cluster) for row in rows if row.script.parent == submission.folder]
     except CaptError:
         doubt = " Slurm could not be asked whether it has more: look at squeue."
     known = list(dict.fromkeys(known))[::-1]  # The last first, so that none starts when another ends.
@@ -90,10 +88,5 @@ def _withdraw(submission: Submission, jobs: list[Submitted]) -> str:
             scancel([id for id, where in known if where == cluster], cluster)
     except CaptError as error:
         return f"Then {error} Run: scancel {' '.join(id for id, _ in known)}"
-    return (
-        f"Cancelled the {counted(len(known), 'job')} that Slurm had." if known else "No job is queued."
-    ) + doubt
-
-
-def _is_of(submission: Submission, script: Path) -> bool:
-    return script.parent == submission.folder
+    done = f"Cancelled the {counted(len(known), 'job')} that Slurm had." if known else "No job is queued."
+    return done + doubt

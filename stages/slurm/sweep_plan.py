@@ -73,12 +73,7 @@ def _cell(sweep: Sweep, status: CellStatus) -> _Cell:
     for stage in [status.stage for status in status.statuses if status.state != "given"]:
         provenance = stage.params(workspace)
         before = [work[earlier] for earlier in stages_before(workspace, stage) if earlier in work]
-        same = [
-            stage.name,
-            asdict(provenance),
-            _unrecorded(workspace, stage),
-            [each.same for each in before],
-        ]
+        same = [stage.name, asdict(provenance), _unrecorded(workspace, stage), [each.same for each in before]]
         akin = [stage.name, asdict(without_epochs(provenance)), [each.akin for each in before]]
         work[stage] = _Work(
             digest_of(same),
@@ -91,7 +86,6 @@ def _cell(sweep: Sweep, status: CellStatus) -> _Cell:
 def _unrecorded(workspace: Workspace, stage: Stage) -> list[str]:
     """What else decides the stage's artifact: the splits that it reads, and files that are not the run's."""
     inputs = stage.inputs(workspace)
-    given = map(
-        workspace.given, sorted({"dataset", "features", *(each.artifact for each in inputs)} - {"model"})
-    )
+    names = {"dataset", "features", *(each.artifact for each in inputs)} - {"model"}
+    given = map(workspace.given, sorted(names))
     return [str(each) for each in (*inputs, *given, *stage.unrecorded(workspace))]

@@ -53,11 +53,15 @@ def choose_labels(type: ChartType, count: int, rng: np.random.Generator, swapped
     half = HALVES[_HALF[type] ^ swapped]
     chosen: list[str] = []
     for label in (half[place] for place in rng.permutation(len(half))):
-        if all(np.linalg.norm(lab(label) - lab(other)) >= _APART for other in chosen):
+        if all(distance(label, other) >= _APART for other in chosen):
             chosen.append(label)
         if len(chosen) == count:
             break
     return chosen
+
+
+def distance(one: str, other: str) -> float:
+    return float(np.linalg.norm(lab(one) - lab(other)))
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..chart import CHART_TYPES, Chart, ChartType
-from ..grammar import references
+from ..grammar import Detail, references
 from .data import make_chart
 from .drawing import DrawnChart, draw
 from .style import choose_style
@@ -33,7 +33,7 @@ class Figure:
     def draw(self) -> DrawnChart:
         return draw(self.chart, choose_style(self.chart, self._rng(_STYLE)))
 
-    def captions(self, detail: Literal["high-level", "detailed"], count: int) -> list[str]:
+    def captions(self, detail: Detail, count: int) -> list[str]:
         return references(self.chart, detail, self._rng(_CAPTIONS), count)
 
     def _rng(self, purpose: int) -> np.random.Generator:

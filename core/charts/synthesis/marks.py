@@ -91,9 +91,8 @@ def draw_outer_legend(canvas: Canvas, chart: Chart, style: Style, room: Rectangl
     legend = FigcapLegend(chart, style, count)
     if side in ("left", "right") and legend.width <= 0.33 * room.width:
         across, taken = float(side == "right"), legend.width + _TO_PLOT
-        legend.draw(
-            canvas, legend.at(room, across, 0.4 if style.title_centred else 0.05), style.legend_framed
-        )
+        down = 0.4 if style.title_centred else 0.05
+        legend.draw(canvas, legend.at(room, across, down), style.legend_framed)
         return room.inset(right=taken) if side == "right" else room.inset(left=taken)
 
     widest_first = (FigcapLegend(chart, style, math.ceil(count / columns)) for columns in range(count, 0, -1))

@@ -1,15 +1,14 @@
 """How a generated chart looks: everything about its picture that its data do not decide."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from ..chart import Chart
+from ..dice import Dice
 from .canvas import Dashes, Font
 
-T = TypeVar("T")
 Side = Literal["right", "left", "top", "bottom"]
 
 HEIGHT = 400
@@ -83,12 +82,7 @@ class Style:
 
 
 def choose_style(chart: Chart, rng: np.random.Generator) -> Style:
-    def one_of(options: Sequence[T]) -> T:
-        return options[int(rng.integers(len(options)))]
-
-    def chance(share: float) -> bool:
-        return rng.random() < share
-
+    one_of, chance = Dice(rng).one_of, Dice(rng).chance
     file, title_file = one_of(_FONTS)
     font = Font(file, one_of(range(11, 16)))
     while font.size > 11 and font.widest(chart.labels) > _LONGEST_LABEL:

@@ -60,27 +60,21 @@ def read_categories(
     """Names for places, which are pixels along the side."""
     texts = _labels(page, side, plot, places, ignore)
     if not texts or not len(places):
-        return Categories(
-            [None] * len(places), [AxisLabel(place_of(text, side), text) for text in texts], texts
-        )
+        strays = [AxisLabel(place_of(text, side), text) for text in texts]
+        return Categories([None] * len(places), strays, texts)
     order = np.argsort(places)
     ordered = [float(places[index]) for index in order]
     pitch = _pitch(ordered, plot, side)
     tie, sure = best_tie(texts, side, ordered, pitch)
     taken = dict(tie.taken)
     taken |= _overlooked(page, side, plot, ordered, pitch, taken)
-    names = _capitalised(
-        [_name(text, tie.strays) if (text := taken.get(index)) else None for index in range(len(ordered))]
-    )
-    names = _doubting_fragments(_with_apostrophes(names))
+    names = [_name(text, tie.strays) if (text := taken.get(at)) else None for at in range(len(ordered))]
+    names = _doubting_fragments(_with_apostrophes(_capitalised(names)))
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)
-    names = [name and Name(name.text, name.confidence * sure, name.printed) for name in names]
-    return Categories(
-        [names[rank] for rank in np.argsort(order)],
-        tie.strays,
-        list(dict.fromkeys([*texts, *taken.values()])),
-    )
+    names = [name and tied(name, sure) for name in names]
+    used = list(dict.fromkeys([*texts, *taken.values()]))
+    return Categories([names[rank] for rank in np.argsort(order)], tie.strays, used)
 
 
 def _pitch(places: Sequence[float], plot: Rectangle, side: Side) -> float:
@@ -112,9 +106,8 @@ def _labels(
     if not max(worths) or (len(row) == 1 and len(places) > 2):
         return []
     others = [text for other in rows if other is not row for text in other]
-    others += [
-        text for text in texts if not any(text in (each, each.whole) for other in rows for each in other)
-    ]
+    in_rows = [text for other in rows for each in other for text in (each, each.whole)]
+    others += [text for text in texts if text not in in_rows]
     row += _staggered(row, others, side, plot, places, pitch)
     return unwrapped(row, [text for text in others if text not in row], side, plot, places)
 
@@ -122,11 +115,8 @@ def _labels(
 def _unbroken(row: list[Text], side: Side, low: float, high: float) -> list[Text]:
     """The part of a row that is beside the plot, and what goes on from there at its own pace."""
     places = [place_of(text, side) for text in row]
-    within = [
-        index
-        for index, text in enumerate(row)
-        if span(text.box, side)[1] > low and span(text.box, side)[0] < high
-    ]
+    spans = [span(text.box, side) for text in row]
+    within = [index for index, (start, end) in enumerate(spans) if end > low and start < high]
     if not within:
         return []
     first, last = within[0], within[-1]
@@ -171,9 +161,8 @@ def _overlooked(
     for index, place in enumerate(places):
         if index not in taken:
             low, high = place - pitch / 2, place + pitch / 2
-            box = (
-                band._replace(left=low, right=high) if is_level(side) else band._replace(top=low, bottom=high)
-            )
+            level = is_level(side)
+            box = band._replace(left=low, right=high) if level else band._replace(top=low, bottom=high)
             text = page.read(box, angle)
             if text and abs(place_of(text, side) - place) < 0.25 * pitch:
                 found[index] = text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 from typing import Literal
 
@@ -72,11 +72,7 @@ def rows_of(texts: Sequence[Text], side: Side, plot: Rectangle) -> list[list[Tex
     rows, free = [], np.ones(len(texts), np.bool_)
     while free.any():
         members = in_line[(in_line & free).sum(axis=1).argmax()] & free
-        rows.append(
-            sorted(
-                (texts[index] for index in np.flatnonzero(members).tolist()), key=lambda t: place_of(t, side)
-            )
-        )
+        rows.append(sorted(compress(texts, members), key=lambda text: place_of(text, side)))
         free &= ~members
     return sorted(rows, key=lambda row: min(distances(text.box, side, plot)[0] for text in row))
 
@@ -117,9 +113,8 @@ def cut_at(page: Page, text: Text, places: Sequence[float]) -> list[Text] | None
         cuts.append(min(later, key=lambda gap: abs(text.box.left + gap[0] - (2 * place - start))))
         start = text.box.left + cuts[-1][1]
     boxes = _boxes(text, cuts)
-    centred = all(
-        abs(box.centre[0] - place) < 0.15 * pitch + 1 for box, place in zip(boxes, covered, strict=False)
-    )
+    off = [abs(box.centre[0] - place) for box, place in zip(boxes, covered, strict=False)]
+    centred = all(each < 0.15 * pitch + 1 for each in off)
     return _read_apart(page, text, cuts, lambda _: True) if centred else None
 
 
@@ -146,10 +141,8 @@ def _cut_counting(page: Page, text: Text) -> list[Text] | None:
 
 def _boxes(text: Text, cuts: list[tuple[float, float]]) -> list[Rectangle]:
     edges, box = [0, *(edge for cut in cuts for edge in cut), text.length], text.box
-    return [
-        box._replace(left=box.left + a, right=box.left + b)
-        for a, b in zip(edges[::2], edges[1::2], strict=True)
-    ]
+    spans = zip(edges[::2], edges[1::2], strict=True)
+    return [box._replace(left=box.left + start, right=box.left + end) for start, end in spans]
 
 
 def _read_apart(

@@ -29,9 +29,8 @@ def ruled_places(
     rows = (places.astype(int) + shifts[:, None]).clip(0, len(grey) - 1)
     shared = np.sort(near[rows], axis=1)[:, (len(places) - 1) // 3]  # What two thirds of the labels have.
     lengths = np.where(shared > _FAINTEST, np.minimum(shared, _CLEAR) / _CLEAR, 0).sum(axis=1)
-    best = int(
-        (np.minimum(lengths, 4 * _SHORTEST) * np.exp(-((shifts / size) ** 2)) + 1e-4 * lengths).argmax()
-    )
+    merits = np.minimum(lengths, 4 * _SHORTEST) * np.exp(-((shifts / size) ** 2)) + 1e-4 * lengths
+    best = int(merits.argmax())
     if lengths[best] < _SHORTEST - 0.5:
         return None
     columns = shared[best] > _FAINTEST

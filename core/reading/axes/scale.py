@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
+from ..masks import Floats
 from ..numbers import decimal_point, parse_number, unit_of
 from ..ocr.text import Text
 from ..page import Page
@@ -29,8 +30,6 @@ from .rows import (
     span,
 )
 from .ruling import ruled_places
-
-Floats = NDArray[np.float64]
 
 _RULED, _UNRULED = 0.2, 0.08
 """How far all ticks may be off together: in pixels at their lines, in sizes of the font at their labels."""
@@ -53,7 +52,7 @@ class Scale:
     slope: float
     intercept: float
     """Of the value, or of its logarithm, over the pixel."""
-    error: float = _RULED
+    error: float
     """In pixels, among its ticks."""
 
     def __call__(self, pixel: float, error: float = 0.3) -> Estimate:
@@ -66,12 +65,6 @@ class Scale:
             return Estimate(value, doubt)
         value = 10 ** min(value, 300)
         return Estimate(value, value * doubt * math.log(10))
-
-    def pixel_of(self, value: float) -> float:
-        """Nought is infinitely far down a logarithmic scale."""
-        if self.logarithmic:
-            value = math.log10(value) if value > 0 else -math.inf
-        return (value - self.intercept) / self.slope
 
     @property
     def rising(self) -> bool:
@@ -112,19 +105,18 @@ def read_scale(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] =
     fitted = origin + pixels_a_unit * (heights - heights[0])
     scatter = math.sqrt(np.nansum((places - fitted) ** 2) / max(1, known.sum() - 2) / known.sum())
     step = np.diff(fitted).max()
+    labels = [text for text in row if fitted[0] - 1.3 * step < place_of(text, side) < fitted[-1] + 1.3 * step]
+    together = _UNRULED * size * (4 if is_slanted(fit.texts[0]) else 1) if ruled is None else _RULED
     return Scale(
         side,
         [AxisLabel(place, text) for place, text in zip(fitted.tolist(), fit.texts, strict=True)],
         mode(unit_of(text.text) for text in sorted(fit.texts, key=lambda text: -len(text.text))),
         fit.logarithmic,
         fit.confidence,
-        [text for text in row if fitted[0] - 1.3 * step < place_of(text, side) < fitted[-1] + 1.3 * step]
-        + note,
+        labels + note,
         1 / pixels_a_unit,
         float(heights[0]) - origin / pixels_a_unit,
-        math.hypot(
-            scatter, _UNRULED * size * (4 if is_slanted(fit.texts[0]) else 1) if ruled is None else _RULED
-        ),
+        math.hypot(scatter, together),
     )
 
 
@@ -135,15 +127,12 @@ def _may_be_tick(text: Text) -> bool:
 def _best_fit(row: list[Text], side: Side) -> _Fit | None:
     """Of the ways to take the labels, the one that puts most of them on a straight line."""
     point = decimal_point([text.text for text in row])
-    numbers = [
-        parse_number(re.sub(r"^[Oo](?=\W*$|[kKMBm]$|bn$)", "0", text.text), point=point) for text in row
-    ]
+    texts = [re.sub(r"^[Oo](?=\W*$|[kKMBm]$|bn$)", "0", text.text) for text in row]
+    numbers = [parse_number(text, point=point) for text in texts]
     values = np.array([number.value if number else np.nan for number in numbers])
     # A raised exponent is read as more digits: 10, 100, 1000 as "101", "102", "103".
     powers = [re.fullmatch(r"(?:([1-9])[×xX])?10(-?\d\d?)", text.text.translate(_RAISED)) for text in row]
-    exponents = np.array(
-        [int(each[2]) + math.log10(int(each[1] or 1)) if each else np.nan for each in powers]
-    )
+    exponents = np.array([int(m[2]) + math.log10(int(m[1] or 1)) if m else np.nan for m in powers])
     ways = [(values, False), (np.log10(np.where(values > 0, values, np.nan)), True)]
     if _are_powers(row, exponents):
         ways = [(exponents, True)]

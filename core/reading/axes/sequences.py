@@ -123,9 +123,8 @@ def _part_of_year(label: str) -> Count | None:
         years, parts = divmod(int(number), len(names))
         return form.format(part=names[parts], year=f"{years % 10**digits:0{digits}}")
 
-    return Count(
-        form + names[0], Fraction(int(match["year"]) * len(names) + names.index(match["part"])), write
-    )
+    number = int(match["year"]) * len(names) + names.index(match["part"])
+    return Count(form + names[0], Fraction(number), write)
 
 
 def _cycle(part: str) -> list[str] | None:
@@ -134,12 +133,9 @@ def _cycle(part: str) -> list[str] | None:
 
 
 def _month(label: str) -> Count | None:
-    names = _cycle(label) if label.isalpha() else None
-    return (
-        Count(names[0], Fraction(names.index(label)), lambda n: names[int(n) % 12], period=12)
-        if names
-        else None
-    )
+    if not (label.isalpha() and (names := _cycle(label))):
+        return None
+    return Count(names[0], Fraction(names.index(label)), lambda n: names[int(n) % 12], period=12)
 
 
 def _season(label: str) -> Count | None:
@@ -150,9 +146,8 @@ def _season(label: str) -> Count | None:
     before, early, stroke, late = match.groups()
 
     def write(number: Fraction) -> str:
-        return before + stroke.join(
-            f"{int(number) + later:04}"[-len(year) :] for later, year in enumerate((early, late))
-        )
+        years = (f"{int(number) + later:04}"[-len(year) :] for later, year in enumerate((early, late)))
+        return before + stroke.join(years)
 
     return Count(f"{before}{len(early)}{stroke}{len(late)}", Fraction(int(early)), write)
 
@@ -169,6 +164,5 @@ def _numbered(label: str) -> Count | None:
         digits = f"{float(number):.{len(fraction)}f}" if fraction else f"{float(number):0{width}.10g}"
         return before + digits + after
 
-    return Count(
-        f"{before}#{after}", Fraction(f"{whole}.{fraction}0"), write, Fraction(1, 10 ** len(fraction))
-    )
+    unit = Fraction(1, 10 ** len(fraction))
+    return Count(f"{before}#{after}", Fraction(f"{whole}.{fraction}0"), write, unit)

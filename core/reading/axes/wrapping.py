@@ -25,12 +25,8 @@ def unwrapped(
     else:
         centre = sum(span(plot, side)) / 2
         middle = [text for text in others if abs(place_of(text, side) - centre) < text.size]
-        wraps = [
-            leading(label, text)
-            for label in row
-            for text in others
-            if text not in middle and continues(label, text)
-        ]
+        aside = [text for text in others if text not in middle]
+        wraps = [leading(label, text) for label in row for text in aside if continues(label, text)]
         loosest = max(wraps) + 0.1 if wraps else _TIGHT
         others = [text for text in others if text not in middle or _follows(text, [*row, *middle], loosest)]
     labels = []

@@ -164,12 +164,8 @@ def amount_of(mark: Mark, reading: Reading) -> Amount | None:
         # As it is printed, unless an English reader would take that for another number.
         again = parse_number(printed.text)
         plain = printed.text.isascii() and not set(printed.text) & set(" '()*+")
-        if (
-            plain
-            and again
-            and again.value == printed.value
-            and "," not in printed.text.rpartition(".")[2][-3:]
-        ):
+        has_decimal_comma = "," in printed.text.rpartition(".")[2][-3:]
+        if plain and again and again.value == printed.value and not has_decimal_comma:
             return Amount(printed.text, printed.value, printed.step)
         return Amount.exact(printed.value, printed.step, unit_of(printed.text))
     if not mark.value:

@@ -63,9 +63,8 @@ def listings(names: Sequence[Name | None], whole: float) -> Iterator[tuple[str, 
 
 def some_labels(names: Sequence[Name | None]) -> str | None:
     """For a chart whose labels cannot all be told."""
-    texts = list(
-        dict.fromkeys(name.text for name in names if name and name.printed and name.confidence >= SURE)
-    )
+    sure = [name.text for name in names if name and name.printed and name.confidence >= SURE]
+    texts = list(dict.fromkeys(sure))
     while len(texts) > _MOST_LISTED // 2 or len(", ".join(texts)) > _LONGEST_LIST:
         texts.pop()
     return grammar.SOME_LABELS.format(some=grammar.in_words(texts)) if len(texts) > 1 else None

@@ -88,9 +88,8 @@ def categories_of(reading: Reading, *forms: str) -> Iterator[Sentence]:
     fullest = max(range(len(series)), key=lambda each: len(series[each]))
     whole = reading.series[fullest].whole * reading.confidence
     told = listings([mark.label for mark in series[fullest]], whole)
-    yield from islice(
-        (Sentence(grammar.CATEGORIES[form].format(**slots)) for form, slots in told if form in forms), 1
-    )
+    fitting = (Sentence(grammar.CATEGORIES[form].format(**slots)) for form, slots in told if form in forms)
+    yield from islice(fitting, 1)
 
 
 def plainly(finding: Finding) -> Sentence:

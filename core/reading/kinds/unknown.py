@@ -35,20 +35,12 @@ def _beside_a_scale(page: Page) -> Reading | None:
     plot = _drawing(page)
     if plot is None or _share_of_text(page, plot) > _MOST_TEXT:
         return None
-    scales = [
-        scale
-        for scale in (read_scale(page, "left", plot), read_scale(page, "bottom", plot))
-        if scale and len(scale.ticks) >= _LEAST_TICKS
-    ]
+    found = read_scale(page, "left", plot), read_scale(page, "bottom", plot)
+    scales = [scale for scale in found if scale and len(scale.ticks) >= _LEAST_TICKS]
     if not scales:
         return None
     used = [text for scale in scales for text in scale.texts]
-    return Reading(
-        type=None,
-        confidence=max(scale.confidence for scale in scales),
-        plot=plot,
-        title=read_title(page, plot, used),
-    )
+    return Reading(None, max(scale.confidence for scale in scales), plot, title=read_title(page, plot, used))
 
 
 def _drawing(page: Page) -> Rectangle | None:

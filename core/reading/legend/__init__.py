@@ -1,18 +1,19 @@
 """Finds a chart's legend: names in rows or columns, each beside a sample of its series."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from ...charts.geometry import Rectangle
+from ..masks import Floats
 from ..numbers import number_in
 from ..ocr.text import Text, joined
 from ..page import Page
 from ..table import Name
 from .groups import grouped, merit
-from .pairs import LegendPair, around, box_of, by_outlines, lines_of, pairs_among, parted, unread
-from .samples import Floats, Hand, SampleKind
+from .pairs import LegendPair, box_of, by_outlines, lines_of, pairs_among, parted, unread
+from .samples import Hand, SampleKind
 
 _MOST_TEXTS = 250
 """A picture with more is a table or a page."""
@@ -37,9 +38,8 @@ class Legend:
     """Around its samples, its names and its title."""
     confidence: float
     """That it is a legend, and that no entry was missed."""
-    texts: list[Text] = field(default_factory=list)
+    texts: list[Text]
     """Its names and its title."""
-    title: Name | None = None
 
 
 def find_legend(page: Page) -> Legend | None:
@@ -85,21 +85,19 @@ def _legend(page: Page, group: list[LegendPair], texts: list[Text], confidence: 
     misread = [text for text in page.texts if any(text.box.touches(pair.sample.box) for pair in group)]
     if title:
         names.append(title)
-        box = around([box, title.box])
+        box = Rectangle.enclosing([box, title.box])
     entries = [
         LegendEntry(p.text.name, p.sample.colour, p.sample.kind, p.sample.box, p.sample.stroke) for p in group
     ]
-    return Legend(entries, box, 0.995 * confidence, [*names, *misread], title.name if title else None)
+    return Legend(entries, box, 0.995 * confidence, [*names, *misread])
 
 
 def _with_further_words(pair: LegendPair, group: list[LegendPair], spare: list[Text]) -> LegendPair:
     """Takes in the rest of a name that was cut at a wide space."""
     words = [pair.text]
     for text in sorted(spare, key=lambda text: text.x) if pair.hand == "left" else ():
-        if (
-            abs(text.y - pair.text.y) < 0.4 * pair.letter
-            and 0 < text.box.left - words[-1].box.right < 1.2 * pair.letter
-        ):
+        level = abs(text.y - pair.text.y) < 0.4 * pair.letter
+        if level and 0 < text.box.left - words[-1].box.right < 1.2 * pair.letter:
             words.append(text)
     return replace(pair, text=joined(words))
 
@@ -132,11 +130,10 @@ def _with_wrapped_lines(pair: LegendPair, group: list[LegendPair], spare: list[T
 
 
 def _in_reading_order(group: list[LegendPair], letter: float) -> list[LegendPair]:
+    levels = [pair.sample.box.centre[1] for pair in group]
+
     def row(pair: LegendPair) -> float:
-        y = pair.sample.box.centre[1]
-        return min(
-            other.sample.box.centre[1] for other in group if other.sample.box.centre[1] > y - letter / 2
-        )
+        return min(y for y in levels if y > pair.sample.box.centre[1] - letter / 2)
 
     return sorted(group, key=lambda pair: (row(pair), pair.sample.box.left))
 
@@ -150,11 +147,8 @@ def _title(group: list[LegendPair], spare: list[Text], letter: float) -> Text | 
             continue
         if in_column:
             aligned = min(abs(text.box.left - box.left), abs(text.x - box.centre[0])) < 1.2 * letter
-            if (
-                aligned
-                and 0 <= box.top - text.box.bottom < 1.6 * letter
-                and text.length < box.width + 8 * letter
-            ):
+            above = 0 <= box.top - text.box.bottom < 1.6 * letter
+            if aligned and above and text.length < box.width + 8 * letter:
                 return text
         elif abs(text.y - first.centre[1]) < 0.4 * letter and 0 < first.left - text.box.right < 2.5 * letter:
             return text
@@ -172,9 +166,8 @@ def _coloured_names(texts: list[Text]) -> Legend | None:
         letter = max(one.height, other.height)
         between = abs(one.x - other.x) - (one.length + other.length) / 2
         in_row = abs(one.y - other.y) < 0.4 * letter and between < 4 * letter
-        return in_row or (
-            abs(one.box.left - other.box.left) < 0.4 * letter and abs(one.y - other.y) < 2.6 * letter
-        )
+        flush = abs(one.box.left - other.box.left) < 0.4 * letter
+        return in_row or (flush and abs(one.y - other.y) < 2.6 * letter)
 
     words = [text for text in texts if not number_in(text) and np.ptp(text.ground) < 40]
     coloured = [text for text in words if np.abs(hue(text)).max() > 0.2]
@@ -187,4 +180,4 @@ def _coloured_names(texts: list[Text]) -> Legend | None:
         return None
     names.sort(key=lambda text: (round(text.y / text.height / 1.2), text.x))
     entries = [LegendEntry(text.name, np.array(text.colour, np.float64), "text", text.box) for text in names]
-    return Legend(entries, around([text.box for text in names]), 0.9, names)
+    return Legend(entries, Rectangle.enclosing([text.box for text in names]), 0.9, names)

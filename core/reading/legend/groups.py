@@ -47,20 +47,16 @@ def merit(group: list[LegendPair]) -> float:
         usual_hand = pair.hand == "left" or "line" in sample.kind
         plain = sample.plain and large and usual_hand and pair.gap < 1.6 * pair.letter
         at_a_lines_end = np.abs(sample.colour - pair.text.colour).max() < 50 < np.ptp(sample.colour) + 20
-        return float(plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1) / (
-            1 + 0.1 * pair.gap / pair.letter
-        )
+        is_entry = plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1
+        return float(is_entry) / (1 + 0.1 * pair.gap / pair.letter)
     distinct = sum(
         all(np.abs(sample.colour - other.colour).max() > _OTHER_COLOUR for other in samples[:place])
         for place, sample in enumerate(samples)
     )
     if sum(sample.plain or sample.kind == "patch" for sample in samples) <= len(group) / 2:
         return 0
-    if (
-        group[0].hand == "right"
-        and samples[0].kind in ("patch", "dot")
-        and np.ptp([s.box.width for s in samples]) > 0.25 * group[0].letter
-    ):
+    uneven = np.ptp([sample.box.width for sample in samples]) > 0.25 * group[0].letter
+    if group[0].hand == "right" and samples[0].kind in ("patch", "dot") and uneven:
         return 0  # Short bars.
     hues = np.array([sample.colour - sample.colour.mean() for sample in samples])
     strokes = all("line" in sample.kind for sample in samples)
@@ -71,11 +67,8 @@ def merit(group: list[LegendPair]) -> float:
     if distinct < max(2, 0.5 * len(group)) or (numeric and not _regular(group)):
         return 0
     # In a row, each name but one has a sample on its wrong side too, which is farther away.
-    return (
-        len(group)
-        - 0.05 * (group[0].hand == "right")
-        - 0.05 * float(np.mean([pair.gap / pair.letter for pair in group]))
-    )
+    gap = float(np.mean([pair.gap / pair.letter for pair in group]))
+    return len(group) - 0.05 * (group[0].hand == "right") - 0.05 * gap
 
 
 def _regular(group: list[LegendPair]) -> bool:

@@ -22,19 +22,15 @@ class LegendPair:
 
     @property
     def box(self) -> Rectangle:
-        return around([self.text.box, self.sample.box])
+        return Rectangle.enclosing([self.text.box, self.sample.box])
 
     @property
     def gap(self) -> float:
         return self.box.width - self.text.length - self.sample.box.width
 
 
-def around(boxes: Sequence[Rectangle]) -> Rectangle:
-    return Rectangle.around(np.array(boxes, np.float64).reshape(-1, 2))
-
-
 def box_of(group: Sequence[LegendPair]) -> Rectangle:
-    return around([pair.box for pair in group])
+    return Rectangle.enclosing([pair.box for pair in group])
 
 
 def lines_of(pairs: Sequence[LegendPair]) -> set[Text]:
@@ -44,9 +40,8 @@ def lines_of(pairs: Sequence[LegendPair]) -> set[Text]:
 
 def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
     """Each sample with the text, of one line or several, that is best centred on it."""
-    boxes = np.array([text.box for text in texts if len(text.text) > 1]).reshape(
-        -1, 4
-    )  # A ring reads as "O".
+    # A ring reads as "O".
+    boxes = np.array([text.box for text in texts if len(text.text) > 1]).reshape(-1, 4)
 
     def paired(text: Text) -> LegendPair | None:
         box, letter = text.box, max(0.85 * text.lines[0].size, 7)
@@ -61,19 +56,13 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
 
     def preference(pair: LegendPair) -> float:
         off_centre = abs(pair.text.y - pair.sample.box.centre[1]) / pair.letter
-        return (
-            off_centre
-            + 0.25 * len(pair.text.lines)
-            - bool(pair.text.whole)
-            + (len(pair.text.lines[0].text) == 1)
-        )
+        lines = pair.text.lines
+        return off_centre + 0.25 * len(lines) - bool(pair.text.whole) + (len(lines[0].text) == 1)
 
     kept: list[LegendPair] = []
     for pair in sorted(found, key=preference):
-        if not any(
-            other.sample.box.touches(pair.box.grown(-1)) or lines_of([pair]) & lines_of([other])
-            for other in kept
-        ):
+        covers_a_sample = any(other.sample.box.touches(pair.box.grown(-1)) for other in kept)
+        if not covers_a_sample and not lines_of([pair]) & lines_of(kept):
             kept.append(pair)
     return by_outlines(kept)
 
@@ -85,12 +74,9 @@ def by_outlines(pairs: list[LegendPair]) -> list[LegendPair]:
 
 
 def _by_outline(pair: LegendPair) -> LegendPair:
-    outline = pair.sample.outline
-    return (
-        pair
-        if outline is None
-        else replace(pair, sample=replace(pair.sample, colour=outline, stroke=outline))
-    )
+    if (outline := pair.sample.outline) is None:
+        return pair
+    return replace(pair, sample=replace(pair.sample, colour=outline, stroke=outline))
 
 
 def _blocks(texts: list[Text]) -> Iterator[Text]:
@@ -111,16 +97,11 @@ def parted(page: Page, pair: LegendPair) -> list[LegendPair]:
         name = box._replace(left=box.left + end)
         sample = sample_beside(page, name, "left", pair.letter, room=end)
         if sample and sample.kind == pair.sample.kind and abs(sample.box.width - pair.sample.box.width) <= 2:
-            spaced = any(
-                abs(box.left + b - sample.box.left) < 3 and b - a > 0.5 * pair.letter for a, b in text.gaps
-            )
+            wide = [after for before, after in text.gaps if after - before > 0.5 * pair.letter]
+            spaced = any(abs(box.left + after - sample.box.left) < 3 for after in wide)
             other_colour = np.abs(sample.colour - text.colour).max() > 14
-            if (
-                sample.plain
-                and spaced
-                and other_colour
-                and abs(sample.box.height - pair.sample.box.height) <= 2
-            ):
+            as_tall = abs(sample.box.height - pair.sample.box.height) <= 2
+            if sample.plain and spaced and other_colour and as_tall:
                 first = Text.level(box._replace(right=sample.box.left - 0.4 * pair.letter))
                 before = replace(pair, text=replace(first, whole=text))
                 return [before, replace(pair, text=replace(Text.level(name), whole=text), sample=sample)]
@@ -140,11 +121,8 @@ def unread(page: Page, group: list[LegendPair]) -> list[LegendPair]:
         if name.left < 0 or name.top < 0 or name.bottom > len(page.pixels):
             continue
         sample = sample_beside(page, name, model.hand, letter, reach + width)
-        if (
-            not sample
-            or not sample.resembles(model.sample, letter)
-            or abs(sample.box.centre[0] - x) > letter / 2
-        ):
+        in_place = sample and abs(sample.box.centre[0] - x) <= letter / 2
+        if not (sample and in_place and sample.resembles(model.sample, letter)):
             continue
         if any(sample.box.touches(box) for box in (*taken, *(pair.box for pair in (*group, *found)))):
             continue

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
+from ..masks import Floats, Mask, closed, numbered, opened
 from ..ocr.text import Text
 from ..page import Page
 
 SampleKind = Literal["patch", "dot", "line", "marked_line", "text"]
 Hand = Literal["left", "right"]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 _FAINT = 11
 """Out of 255. The palest colour that anybody gives a series differs from the paper by more."""
@@ -37,9 +36,8 @@ class LegendSample:
         """Whether both could come from one legend. Dashes end unevenly, and markers differ in shape."""
         widths = self.box.width, other.box.width
         if self.kind == other.kind == "patch":
-            return abs(widths[0] - widths[1]) <= 2 + 0.2 * max(widths) and (
-                abs(self.box.height - other.box.height) <= 0.5 * letter
-            )
+            as_wide = abs(widths[0] - widths[1]) <= 2 + 0.2 * max(widths)
+            return as_wide and abs(self.box.height - other.box.height) <= 0.5 * letter
         heights = self.box.height, other.box.height
         tall_alike = max(heights) <= max(1.7 * min(heights), 1.2 * letter) or "line" in self.kind + other.kind
         return tall_alike and min(widths) >= 0.55 * max(widths) - 1
@@ -47,9 +45,8 @@ class LegendSample:
 
 def angle_between(one: Floats, other: Floats) -> float:
     """In radians, between two differences from the ground. Blending with the ground does not change it."""
-    return float(
-        np.arccos(np.clip(one @ other / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1), -1, 1))
-    )
+    cosine = one @ other / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1)
+    return float(np.arccos(np.clip(cosine, -1, 1)))
 
 
 def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> LegendSample | None:
@@ -66,9 +63,8 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     behind = page.without_text[top:bottom, max(int(name.left) - 2, 0) : int(name.right) + 2]
     if min(window.shape[:2]) < 5 or not behind.size:
         return None
-    ground = np.median(behind, axis=1)[
-        :, None
-    ]  # Row by row, so that a grid line behind the legend is ground.
+    # Row by row, so that a grid line behind the legend is ground.
+    ground = np.median(behind, axis=1)[:, None]
     change = window - ground
 
     shape = _nearest_shape(change, middle - top, letter)
@@ -85,25 +81,22 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     outline = stroke if kind == "patch" and np.abs(colour).max() <= _FAINT else None
     if "line" in kind:
         stroke = stroke * _softening(change, _arms(shape, kind))
-    elif (
-        angle_between(stroke, colour) > 0.5
-    ):  # An outline of the same hue shows the line, and a black one does not.
+    # An outline of the same hue shows the line, and a black one does not.
+    elif angle_between(stroke, colour) > 0.5:
         stroke = colour
     plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
     outline = None if outline is None else (paper + outline).clip(0, 255)
-    return LegendSample(
-        box, (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255), kind, plain, outline
-    )
+    colour, stroke = (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255)
+    return LegendSample(box, colour, stroke, kind, plain, outline)
 
 
 def after_sample(page: Page, text: Text) -> Text | None:
     """The rest of a text that begins with what is no letter, as when OCR took a sample for a bullet or a
     dash.
     """
-    left, top, right, bottom = (max(round(edge), 0) for edge in text.box)
-    change = page.pixels[top:bottom, left:right] - np.array(text.ground, np.float64)
+    change = page.pixels[text.box.window] - np.array(text.ground, np.float64)
     begun, rest = 0, None
     for start, end in text.gaps:
         piece, letters = change[:, begun : round(start)], change[:, round(end) :].sum(axis=(0, 1))
@@ -149,7 +142,7 @@ def _first_shape(change: Floats, contrast: Floats, middle: float, letter: float)
     strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
     ink = contrast > np.clip(0.27 * strength, _FAINT, 4 * _FAINT)
     ink &= ~_neighbouring_patches(change, int(inked[0]), round(middle))
-    _, numbers, measures, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    numbers, measures = numbered(ink)
     shape, reached, before = np.zeros_like(ink), 0, 0
     met = numbers[band].T.ravel()
     for number in dict.fromkeys(met[met > 0].tolist()):
@@ -180,12 +173,10 @@ def _first_shape(change: Floats, contrast: Floats, middle: float, letter: float)
 
 def _upright_rules(ink: Mask) -> Mask:
     """Grid lines, which come in from above or below and may touch a sample."""
-    thin = ink.astype(np.uint8) - cv2.morphologyEx(
-        ink.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 3), np.uint8)
-    )
-    long = cv2.morphologyEx(thin, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8)) > 0
+    thin = ink & ~opened(ink, 1, 3)
+    long = closed(thin, 5, 1)
     through = long[: len(ink) // 4].any(axis=0) & long[-len(ink) // 4 :].any(axis=0)
-    return np.asarray((thin > 0) & through & (long.sum(axis=0) > len(ink) / 4))
+    return np.asarray(thin & through & (long.sum(axis=0) > len(ink) / 4))
 
 
 def _neighbouring_patches(change: Floats, near: int, middle: int) -> Mask:

@@ -56,9 +56,8 @@ def lines_in(blots: Sequence[Blot], region: Rectangle, crowded: bool) -> list[li
         box = around(word)
         beyond = not any(blot in letters for blot in word)
         out_of_line = max(band.top - box.top, box.bottom - band.bottom) > 0.32 * tall
-        sample = (
-            _is_sample(word, tall, stroke) or all(blot.attached for blot in word) or (beyond and out_of_line)
-        )
+        attached = all(blot.attached for blot in word)
+        sample = _is_sample(word, tall, stroke) or attached or (beyond and out_of_line)
         gap = box.left - around(lines[-1][-1]).right if lines[-1] else 0
         # Where the detector saw the line end, a smaller gap ends it.
         at_end = box.left > region.right - 0.2 * tall or box.left - gap < region.left + 0.2 * tall
@@ -91,8 +90,7 @@ def runs(blots: Sequence[Blot], gap: float) -> list[list[Blot]]:
 
 
 def around(blots: Sequence[Blot]) -> Rectangle:
-    left, top, right, bottom = zip(*(blot.box for blot in blots), strict=True)
-    return Rectangle(min(left), min(top), max(right), max(bottom))
+    return Rectangle.enclosing(blot.box for blot in blots)
 
 
 def _in_band(blot: Blot, band: Rectangle, tall: float) -> Blot | None:
@@ -103,11 +101,8 @@ def _in_band(blot: Blot, band: Rectangle, tall: float) -> Blot | None:
     if blot.attached:
         crosses = box.top < band.top + 0.4 * tall and box.bottom > band.bottom - 0.4 * tall
         return replace(blot, box=box._replace(top=band.top, bottom=band.bottom)) if crosses else None
-    if (
-        box.height < 0.45 * tall
-        and box.width < 0.8 * tall
-        and band.left < box.centre[0] < band.right + 0.4 * tall
-    ):
+    small = box.height < 0.45 * tall and box.width < 0.8 * tall
+    if small and band.left < box.centre[0] < band.right + 0.4 * tall:
         accent_or_comma = box.bottom > band.top - 0.25 * tall and box.top < band.bottom + 0.05 * tall
         return blot if accent_or_comma else None
     return blot if band.top < box.centre[1] < band.bottom else None
@@ -123,9 +118,8 @@ def _is_sample(word: Sequence[Blot], tall: float, stroke: float) -> bool:
     box = around(word)
     solid = any(blot.thickness > max(0.5 * tall, 1.8 * stroke) for blot in word)
     flat = box.height < 0.45 * tall
-    if 0.3 * tall < box.height < 0.6 * tall and all(
-        blot.thickness > max(1.5 * stroke, 0.8 * box.height) for blot in word
-    ):
+    thick = all(blot.thickness > max(1.5 * stroke, 0.8 * box.height) for blot in word)
+    if thick and 0.3 * tall < box.height < 0.6 * tall:
         return True  # The dashes or dots of a line that is thicker than the letters.
     if len(word) == 1 and word[0].pierced and not flat:
         return True

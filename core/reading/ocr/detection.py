@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
+from ..masks import numbered
 from .networks import Networks, Pixels
 from .text import Text
 
@@ -53,10 +54,7 @@ class Core:
         return 0 if abs(angle) < (25 if self.is_squat else slack) or long < 1.3 else angle
 
     def span(self, angle: float) -> Text:
-        axes = Text(0, 0, 0, 0, angle).axes
-        box = Rectangle.around(self.points @ axes.T).grown(0.5)
-        x, y = (np.array(box.centre) @ axes).tolist()
-        return Text(x, y, box.width, box.height, angle)
+        return Text.around(self.points, angle, margin=0.5)
 
     def region(self, angle: float) -> Text:
         """A generous box round the line, if that runs at this angle."""
@@ -93,12 +91,10 @@ def overlooked(pixels: Pixels, texts: Sequence[Text]) -> list[Core]:
     peers = [text for text in texts if math.dist(text.ground, ground) < 20]
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     contrast = cv2.absdiff(grey, np.full_like(grey, _grey(ground)))
-    inked = (
-        contrast > max(20, 0.4 * median(abs(_grey(text.colour) - _grey(ground)) for text in peers))
-    ).astype(np.uint8)
-    _, numbers, measures, _ = cv2.connectedComponentsWithStats(inked)
+    inked = contrast > max(20, 0.4 * median(abs(_grey(text.colour) - _grey(ground)) for text in peers))
+    numbers, measures = numbered(inked)
     longest = measures[:, 2:4].max(axis=1)
-    small = ((longest < 1.5 * size) & (longest > 0.4 * size) & (measures[:, 4] > 4))[numbers] & (inked > 0)
+    small = ((longest < 1.5 * size) & (longest > 0.4 * size) & (measures[:, 4] > 4))[numbers] & inked
     for text in texts:
         cv2.fillConvexPoly(small.view(np.uint8), text.corners.round().astype(np.int32), (0,))
     words = cv2.dilate(small.view(np.uint8), np.ones((1, round(0.35 * size) | 1), np.uint8))
@@ -106,17 +102,12 @@ def overlooked(pixels: Pixels, texts: Sequence[Text]) -> list[Core]:
     for points in _islands(words > 0):
         points = points[small[points[:, 1], points[:, 0]]]
         box = Rectangle.around(points + 0.5).grown(0.5)
-        if (
-            box.height < 0.45 * size
-            or len(points) < 6
-            or any(box.touches(text.box) for text in texts if not text.angle)
-        ):
+        if box.height < 0.45 * size or len(points) < 6:
+            continue
+        if any(box.touches(text.box) for text in texts if not text.angle):
             continue
         # The dashes of a line are as small, but come one after another.
-        left, top, right, bottom = (
-            max(0, round(edge)) for edge in box.inset(-1, -0.4 * size, -1, -0.4 * size)
-        )
-        if np.count_nonzero(small[top:bottom, left:right]) == len(points):
+        if np.count_nonzero(small[box.inset(-1, -0.4 * size, -1, -0.4 * size).window]) == len(points):
             cores.append(Core(points + 0.5))
     return cores if len(cores) <= _MOST_OVERLOOKED else []
 
@@ -134,7 +125,7 @@ def _zoom(width: int, height: int) -> float:
 
 def _islands(mask: NDArray[np.bool_]) -> Iterator[NDArray[np.intp]]:
     """The column and row of each pixel, for each set of touching ones."""
-    _, numbers, measures, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    numbers, measures = numbered(mask)
     for number, (left, top, width, height, _) in enumerate(measures.tolist()[1:], 1):
         yield np.argwhere(numbers[top : top + height, left : left + width] == number)[:, ::-1] + (left, top)
 

@@ -15,6 +15,7 @@ from PIL import Image
 from ...charts.geometry import Rectangle
 from ..axes import Side, axis_labels
 from ..legend import find_legend
+from ..masks import grown
 from ..numbers import parse_number
 from ..page import Page, PageReader
 from .networks import Networks
@@ -54,9 +55,8 @@ class LabelReader:
 def _labels(page: Page) -> list[Text]:
     legend = find_legend(page)
     used = legend.texts if legend else []
-    named = [
-        text for entry in (legend.entries if legend else []) for text in used if text.text == entry.name.text
-    ]
+    names = [entry.name.text for entry in legend.entries] if legend else []
+    named = [text for name in names for text in used if text.text == name]
     numbers = [text for text in page.texts if parse_number(text.text)]
     drawing = _drawing(page, legend.box if legend else None)
     outlines, _ = cv2.findContours(drawing, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -66,7 +66,7 @@ def _labels(page: Page) -> list[Text]:
     centre, radius = cv2.minEnclosingCircle(outline)
     if cv2.contourArea(outline) > 0.85 * math.pi * radius**2:
         words = page.texts_but(numbers)
-        return named or [word for word in words if _distance(word.box, *centre) < radius + 1.5 * word.size]
+        return named or [word for word in words if word.box.distance_to(centre) < radius + 1.5 * word.size]
     left, top, width, height = cv2.boundingRect(drawing)
     plot = Rectangle(left, top, left + width, top + height)
     sides: tuple[Side, ...] = "bottom", "left"
@@ -84,11 +84,6 @@ def _drawing(page: Page, legend: Rectangle | None) -> NDArray[np.uint8]:
     large[numbers[2 * cv2.distanceTransform(inked, cv2.DIST_L2, 3) > _THICK * side]] = True
     large[0] = False
     if legend:  # Its frame.
-        large &= (np.abs(centres - legend.centre) > 0.05 * side).any(axis=1) | (
-            measures[:, 2] > legend.width + 0.1 * side
-        )
-    return np.asarray(cv2.dilate(large[numbers].astype(np.uint8), np.ones((3, 3), np.uint8)), np.uint8)
-
-
-def _distance(box: Rectangle, x: float, y: float) -> float:
-    return math.hypot(max(box.left - x, x - box.right, 0), max(box.top - y, y - box.bottom, 0))
+        off_centre = (np.abs(centres - legend.centre) > 0.05 * side).any(axis=1)
+        large &= off_centre | (measures[:, 2] > legend.width + 0.1 * side)
+    return grown(large[numbers], 1).astype(np.uint8)

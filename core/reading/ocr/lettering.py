@@ -36,9 +36,7 @@ class Lettering:
             found[core] = [text for text in texts if _belongs(text, detected)]
         turned = [text for texts in found.values() for text in texts if text.angle]
         level = [text for texts in found.values() for text in texts if not text.angle]
-        texts = [
-            text for core, texts in found.items() for text in self._as_its_row(core, texts, turned, level)
-        ]
+        texts = [text for core in found for text in self._as_its_row(core, found[core], turned, level)]
         return sorted(_each_once(_of_usual_size(texts)), key=lambda text: (text.y, text.x))
 
     def within(self, box: Rectangle, angle: float) -> Text | None:
@@ -53,10 +51,8 @@ class Lettering:
         alone = np.full((bottom - top + 2, right - left + 2, 3), text.ground, np.uint8)
         alone[1 : 1 + window.shape[0], 1 : 1 + window.shape[1]] = window
         piece = replace(text, x=box.centre[0], length=box.width, gaps=(), tops=(), whole=text)
-        spelling = self._spelled(
-            strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1)), piece
-        )
-        letters, odds = agreed([spelling])
+        strip = strip_of(alone, replace(piece, x=piece.x - left + 1, y=piece.y - top + 1))
+        letters, odds = agreed([self._spelled(strip, piece)])
         return replace(piece, text=letters, confidence=odds)
 
     def _any_way(self, core: Core, angle: float | None = None) -> list[Text]:
@@ -65,10 +61,9 @@ class Lettering:
         region = core.region(angle)
         stretches = self._stretches(region)
         texts = self._texts(stretches)
-        lies = core.is_squat and any(
-            text.length > 1.1 * text.height and len(text.text) == 1 for text in texts
-        )
-        if not any(not each.touched for each in stretches) or (_worth(texts) >= 0.9 and not lies):
+        wide_letter = any(text.length > 1.1 * text.height and len(text.text) == 1 for text in texts)
+        lies = core.is_squat and wide_letter
+        if all(each.touched for each in stretches) or (_worth(texts) >= 0.9 and not lies):
             return texts
         others = [-90, 0] if angle == 90 else [0, 90] if angle else [90]
         short = core.is_squat or region.length < 2 * region.height
@@ -86,9 +81,7 @@ class Lettering:
             [text for text in group if abs(text.box.top - own.box.top) < 0.8 * max(reach, text.height)]
             for group in (turned, level)
         )
-        if len(peers) < 2 or len(peers) < sum(
-            len(text.text) > 2 or text.confidence > _SURE for text in others
-        ):
+        if len(peers) < max(2, sum(len(text.text) > 2 or text.confidence > _SURE for text in others)):
             return texts
         angle = median_low(text.angle for text in peers for _ in text.text)
         if (abs(own.angle - angle) < 4 and _worth(texts) > _SURE) or not (core.is_squat or core.angle):
@@ -118,9 +111,7 @@ class Lettering:
             if (first.odds < _SURE and (first.odds > 0.02 or long)) or first.spacing.may_be_torn:
                 # A second look, at the untouched pixels, in case something was cleaned away wrongly.
                 # Squeezed, words hold together better; stretched, a point among digits shows better.
-                spellings.append(
-                    self._spelled(strip_of(self._pixels, text, 0.3, 0.75 if long else 1.2), text)
-                )
+                spellings.append(self._spelled(strip_of(self._pixels, text, 0.75 if long else 1.2), text))
             letters, odds = agreed(spellings, stretch.dashed)
             text = replace(text, text=letters, confidence=odds)
             if 0.1 < odds < _SURE and len(letters) > 2:
@@ -132,24 +123,15 @@ class Lettering:
     def _between_samples(self, text: Text, spellings: list[Spelling]) -> list[Text]:
         """The words of a line in which a legend's hollow samples were read as signs."""
         spelling = max(spellings, key=lambda each: sum(map(each.letters.count, SHAPES)))
-        samples = [
-            place for letter, place in zip(spelling.letters, spelling.places, strict=True) if letter in SHAPES
-        ]
-        if (
-            text.angle
-            or not samples
-            or not all(each.isascii() or each in SHAPES for each in spelling.letters)
-        ):
+        samples = [x for letter, x in zip(spelling.letters, spelling.places, strict=True) if letter in SHAPES]
+        latin = all(each.isascii() or each in SHAPES for each in spelling.letters)
+        if text.angle or not samples or not latin:
             return []
         blots = np.array([0, *(edge for gap in text.gaps for edge in gap), text.length]).reshape(-1, 2)
         taken = {int(np.abs(blots.mean(axis=1) - place).argmin()) for place in samples}
-        runs = [
-            list(run) for is_sample, run in groupby(range(len(blots)), taken.__contains__) if not is_sample
-        ]
-        box = text.box
-        boxes = [
-            box._replace(left=box.left + blots[run[0], 0], right=box.left + blots[run[-1], 1]) for run in runs
-        ]
+        runs = [list(run) for sample, run in groupby(range(len(blots)), taken.__contains__) if not sample]
+        ends = [(text.box.left + blots[run[0], 0], text.box.left + blots[run[-1], 1]) for run in runs]
+        boxes = [text.box._replace(left=left, right=right) for left, right in ends]
         return [replace(self.piece(text, each), whole=None) for each in boxes if each.width >= 2]
 
     def _without_smudge(self, stretch: Stretch, text: Text) -> Text:
@@ -162,7 +144,7 @@ class Lettering:
         return text
 
     def _spelled(self, strip: Strip, text: Text) -> Spelling:
-        return Spelling(self._networks.recognise([strip.pixels])[0], strip.frame_places(), text)
+        return Spelling(self._networks.recognise(strip.pixels), strip.frame_places(), text)
 
 
 def _worth(texts: list[Text]) -> float:
@@ -175,12 +157,8 @@ def _is_writing(text: Text, touched: bool) -> bool:
         return False
     if len(text.text) == 1:
         round_marker = text.text in _MARKERS and text.length > 0.88 * text.height
-        if (
-            touched
-            or round_marker
-            or text.confidence < 0.5
-            or not (text.text.isascii() or text.confidence > _SURE)
-        ):
+        doubtful = text.confidence < 0.5 or not (text.text.isascii() or text.confidence > _SURE)
+        if touched or round_marker or doubtful:
             return False
     legible = 0.6 if touched and len(text.text) == 2 else _LEGIBLE ** max(1, len(text.text) / 4)
     return text.confidence > legible and any(map(str.isalnum, text.text))

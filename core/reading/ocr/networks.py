@@ -5,7 +5,6 @@ So does a batch, on a CPU, for it pads its lines to the longest.
 """
 
 import os
-from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,9 +37,8 @@ class Networks:
 
     def __init__(self, threads: int | None = None) -> None:
         asked = os.environ.get("OMP_NUM_THREADS", "")
-        self._threads = min(
-            threads or (int(asked) if asked.isdecimal() else 0) or usable_cores(), usable_cores()
-        )
+        threads = threads or (int(asked) if asked.isdecimal() else 0) or usable_cores()
+        self._threads = min(threads, usable_cores())
 
     def loaded(self) -> Self:
         """Loads them now, so that a broken installation shows at once."""
@@ -55,11 +53,9 @@ class Networks:
         odds: NDArray[np.float32] = _run(self._detector, padded)[0, :height, :width]
         return (odds * 255).round().astype(np.uint8)
 
-    def recognise(self, strips: Sequence[Pixels]) -> list[Frames]:
-        """Each strip is a level line of text, `STRIP_HEIGHT` high."""
-        return [self._likeliest(_run(self._recogniser, strip)) for strip in strips]
-
-    def _likeliest(self, odds: NDArray[np.float32]) -> Frames:
+    def recognise(self, strip: Pixels) -> Frames:
+        """The strip is a level line of text, `STRIP_HEIGHT` high."""
+        odds = _run(self._recogniser, strip)
         steps, best, their_odds = np.arange(len(odds)), [], []
         for _ in range(_GUESSES):
             best.append(odds.argmax(axis=1))

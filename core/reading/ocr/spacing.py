@@ -45,15 +45,12 @@ class Spacing:
 
     def _doubt_narrow_ones(self, gaps: Sequence[float], height: float) -> None:
         pairs = map("".join, pairwise(self.letters))
-        spaces = {
-            index: pair for index, pair in enumerate(pairs) if self.log_odds[index] > 0 and pair.isalpha()
-        }
+        spaces = {at: pair for at, pair in enumerate(pairs) if self.log_odds[at] > 0 and pair.isalpha()}
         for index, pair in spaces.items():
             others = [gaps[other] for other in spaces if other != index]
             overhung = pair[0] in "frtvwy" or pair[1] in "jvwy"
-            self.may_be_torn |= pair.islower() and gaps[index] < max(
-                0.8 * max(others, default=0), 0.35 * height
-            )
+            narrow = gaps[index] < max(0.8 * max(others, default=0), 0.35 * height)
+            self.may_be_torn |= pair.islower() and narrow
             if pair.islower() and not overhung and others and gaps[index] < 0.7 * median(others):
                 self.log_odds[index] = min(self.log_odds[index], 1)
 

@@ -44,12 +44,9 @@ class Spelling:
         odds = frames.odds * np.where(np.isin(characters, _ACCENTED_I), _ACCENT_ODDS, 1).astype(np.float32)
         odds *= frames.odds.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
         self._characters, self._odds = np.where(characters == " ", "", characters), odds
-        pooled = ((self._characters[..., None] == self._characters[:, None]) * self._odds[:, None]).sum(
-            axis=2
-        )
-        best = self._characters[
-            np.arange(len(pooled)), _native(self._characters, pooled).argmax(axis=1)
-        ].tolist()
+        alike = self._characters[..., None] == self._characters[:, None]
+        pooled = _native(self._characters, (alike * self._odds[:, None]).sum(axis=2))
+        best = self._characters[np.arange(len(pooled)), pooled.argmax(axis=1)].tolist()
         steps = [step for step, (before, now) in enumerate(pairwise(["", *best])) if now and now != before]
         for step in _capitals(best, steps, places * text.length, text):
             near = self._characters[max(0, step - 1) : step + 2]
@@ -74,9 +71,8 @@ class Spelling:
         settled = np.zeros(len(states), np.bool_)
         settled[[2 * match.start() + 1 for match in _SETTLED_STROKE.finditer(letters)]] = True
         strokes = np.isin(self._characters, _STROKES)[..., None] & settled
-        odds = (((self._characters[..., None] == states) | rings | strokes) * self._odds[..., None]).sum(
-            axis=1
-        )
+        fits = (self._characters[..., None] == states) | rings | strokes
+        odds = (fits * self._odds[..., None]).sum(axis=1)
         may_skip = states[2:] != states[:-2]
         reached = np.zeros(len(states))
         reached[0] = 1
@@ -119,11 +115,8 @@ def _capitals(best: list[str], steps: list[int], places: NDArray[np.float64], te
     small = [top for step, top in tops.items() if best[step] in "aemnr"]
     if not small:
         return []
-    return [
-        step
-        for step, top in tops.items()
-        if best[step] in "cosuvwxz" and top < min(small) - max(1.2, 0.13 * text.height)
-    ]
+    highest = min(small) - max(1.2, 0.13 * text.height)
+    return [step for step, top in tops.items() if best[step] in "cosuvwxz" and top < highest]
 
 
 def _plain(character: str) -> str:

@@ -11,6 +11,7 @@ from .networks import FRAME, STRIP_HEIGHT, Pixels
 from .text import Text
 
 _LONGEST = 4000
+_MARGIN = 0.3  # in heights of the text
 
 
 class Strip(NamedTuple):
@@ -26,9 +27,8 @@ class Strip(NamedTuple):
         return np.asarray((np.arange(FRAME / 2, width, FRAME) / width - 0.5) / self.share + 0.5)
 
 
-def strip_of(pixels: Pixels, text: Text, margin: float = 0.3, stretch: float = 1) -> Strip:
-    """`margin` is in heights of the text."""
-    down = STRIP_HEIGHT / (text.height * (1 + 2 * margin))
+def strip_of(pixels: Pixels, text: Text, stretch: float = 1) -> Strip:
+    down = STRIP_HEIGHT / (text.height * (1 + 2 * _MARGIN))
     along = min(down * stretch, _LONGEST / text.length)
     width = FRAME * math.ceil((text.length * along + 0.5 * STRIP_HEIGHT) / FRAME)
     return Strip(cut_out(pixels, text, along, down, (width, STRIP_HEIGHT)), text.length * along / width)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,8 +46,15 @@ class Text:
     """The line that it was cut from."""
 
     @classmethod
-    def level(cls, box: Rectangle, text: str = "", confidence: float = 0) -> "Text":
-        return cls(*box.centre, box.width, box.height, 0, text, confidence)
+    def level(cls, box: Rectangle) -> "Text":
+        return cls(*box.centre, box.width, box.height)
+
+    @classmethod
+    def around(cls, points: NDArray[np.float64], angle: float, margin: float = 0) -> "Text":
+        axes = cls(0, 0, 0, 0, angle).axes
+        box = Rectangle.around(points @ axes.T).grown(margin)
+        x, y = (np.array(box.centre) @ axes).tolist()
+        return cls(x, y, box.width, box.height, angle)
 
     @cached_property
     def axes(self) -> NDArray[np.float64]:
@@ -98,17 +105,14 @@ def joined(texts: Sequence[Text]) -> Text:
     if len(texts) == 1:
         return texts[0]
     first = texts[0]
-    span = Rectangle.around(np.concatenate([text.corners for text in texts]) @ first.axes.T)
-    x, y = (np.array(span.centre) @ first.axes).tolist()
+    span = Text.around(np.concatenate([text.corners for text in texts]), first.angle)
     words = first.text
     for text in texts[1:]:
         broken = words.endswith(("-", "/")) and not words[:-1].endswith(" ")
         words += text.text if broken else f" {text.text}"
     confidence = math.prod(text.confidence for text in texts)
-    lines = tuple(line for text in texts for line in text.lines)
-    return Text(
-        x, y, span.width, span.height, first.angle, words, confidence, first.colour, first.ground, parts=lines
-    )
+    span = replace(span, parts=tuple(line for text in texts for line in text.lines))
+    return replace(span, text=words, confidence=confidence, colour=first.colour, ground=first.ground)
 
 
 def leading(upper: Text, lower: Text) -> float:
@@ -122,10 +126,8 @@ def continues(upper: Text, lower: Text) -> bool:
     upper, lower = upper.lines[-1], lower.lines[0]
     if abs(upper.angle - lower.angle) > 8 or not 0.75 < upper.size / lower.size < 1.33:
         return False
-    along, overhang = (
-        upper.axes[0] @ (lower.x - upper.x, lower.y - upper.y),
-        (upper.length - lower.length) / 2,
-    )
+    along = upper.axes[0] @ (lower.x - upper.x, lower.y - upper.y)
+    overhang = (upper.length - lower.length) / 2
     in_line = min(abs(along), abs(along - overhang), abs(along + overhang)) < 0.45 * upper.size
     return bool(in_line and 0.7 < leading(upper, lower) < _LEADING)
 

@@ -8,12 +8,12 @@ from PIL import ImageColor
 
 from capt.artifacts.dataset import read_dataset
 from capt.core.charts.chart import CHART_TYPES, Chart, Series
+from capt.core.charts.dice import Dice
 from capt.core.charts.facts import defect
 from capt.core.charts.synthesis.canvas import CanvasText, Font
 from capt.core.charts.synthesis.figcap import figure_of
 from capt.core.charts.synthesis.varied.content import Content
 from capt.core.charts.synthesis.varied.design import Design
-from capt.core.charts.synthesis.varied.dice import Dice
 from capt.core.charts.synthesis.varied.marks import spread
 from capt.core.charts.synthesis.varied.notation import Notation
 from capt.core.charts.synthesis.varied.page import draw_page

@@ -64,7 +64,6 @@ def test_a_scale_is_fitted_through_the_ticks_that_agree(labels, at_205, unit):
     scale = read_scale(page_of(ticks(labels)), "left", PLOT)
     value = scale(205)
     assert value.value == pytest.approx(at_205, abs=value.error)
-    assert scale.pixel_of(value.value) == pytest.approx(205)
     assert (scale.unit, scale.confidence > 0.85) == (unit, True)
 
 

@@ -34,7 +34,7 @@ def names_in(legend):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_each_name_gets_the_kind_and_colour_of_its_sample(kind):
     legend = find_legend(with_legend(kind, title="Mode"))
-    assert (names_in(legend), legend.title.text) == (NAMES, "Mode")
+    assert (names_in(legend), legend.texts[len(NAMES)].text) == (NAMES, "Mode")
     assert {entry.kind for entry in legend.entries} == {kind}
     colours = 255 * np.array([to_rgb(colour) for colour in COLOURS])
     assert np.abs([entry.colour for entry in legend.entries] - colours).max() < 12
@@ -64,7 +64,7 @@ def test_a_sample_that_was_read_as_part_of_its_name_is_still_found():
     page = with_legend("dot")
     (name,) = (text for text in page.texts if text.text == "Rail")
     sample = find_legend(page).entries[0].sample
-    whole = Text.level(name.box._replace(left=sample.left), "●Rail", 1)
+    whole = replace(Text.level(name.box._replace(left=sample.left)), text="●Rail", confidence=1)
     whole = replace(whole, gaps=((sample.width, name.box.left - sample.left),))
     legend = find_legend(Page(page.pixels, [whole if text is name else text for text in page.texts]))
     assert legend.entries[0].sample == sample

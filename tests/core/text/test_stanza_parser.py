@@ -15,8 +15,8 @@ import torch
 
 from capt.core.errors import CaptError, InputError
 from capt.core.text.lexicon import builtin_lexicon
-from capt.core.text.stanza_models import model_folder
-from capt.core.text.stanza_parser import StanzaParser, fetch_models, model_files
+from capt.core.text.stanza_models import fetch_models, model_files, model_folder
+from capt.core.text.stanza_parser import StanzaParser
 from capt.core.text.words import words
 from capt.stages import fetch
 from capt.stages.settings import TripleSettings
@@ -93,7 +93,7 @@ def test_the_folder_is_the_flag_then_the_variable_then_stanzas_own(monkeypatch):
 
 def test_model_files_are_listed_without_importing_stanza_or_torch(model_dir):
     script = (
-        "import sys; from capt.core.text.stanza_parser import model_files;"
+        "import sys; from capt.core.text.stanza_models import model_files;"
         "print(*(file.parent.name for file in model_files(sys.argv[1], 'default_fast')));"
         "assert not {'stanza', 'torch'} & set(sys.modules)"
     )

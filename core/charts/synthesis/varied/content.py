@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...chart import Chart, ChartType, Series
+from ...dice import Dice
 from . import words
-from .dice import Dice
 from .labels import LabelSet, names, ranges, steps
 from .notation import Notation
 
@@ -85,9 +85,8 @@ def make_content(type: ChartType, dice: Dice, grouped: bool = False) -> Content:
 
 def _places(type: ChartType, grouped: bool, dice: Dice) -> LabelSet:
     if type in ("line", "dot_line"):
-        return steps(
-            dice.whole(5, 14) if dice.chance(0.6) else dice.whole(15, 40 if type == "line" else 24), dice
-        )
+        count = dice.whole(5, 14) if dice.chance(0.6) else dice.whole(15, 40 if type == "line" else 24)
+        return steps(count, dice)
     if type == "pie" or grouped:
         count = dice.weighted({2: 1, 3: 3, 4: 4, 5: 4, 6: 3, 7: 2, 8: 1})
     else:
@@ -140,11 +139,8 @@ def _measure(signed: bool, dice: Dice) -> tuple[str, Notation, float]:
     decimals = 0 if kind == "count" or largest > 300 else 2 if largest < 8 else 1
     notation = Notation(decimals, thousands=thousands, point=point)
     if kind == "money" and dice.chance(0.4):
-        return (
-            f"{name} in {dice.one_of(['million euros', 'billion U.S. dollars', 'thousand GBP'])}",
-            notation,
-            largest,
-        )
+        currency = dice.one_of(["million euros", "billion U.S. dollars", "thousand GBP"])
+        return f"{name} in {currency}", notation, largest
     if kind == "money":
         notation = replace(notation, prefix=dice.one_of("$$$€£"))
     if kind != "amount" and largest < 900 and dice.chance(0.5):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ...dice import Dice
 from .content import Content
-from .dice import Dice
 
 Key = Literal["axis", "right", "left", "top", "bottom", "inside", "ends", "rim", "leaders", "slices"]
 Colouring = Literal["one", "highlight", "signs", "distinct", "similar"]

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from ...chart import Chart, ChartType
+from ...dice import Dice
 from ...facts import defect
 from ...grammar import Detail, references
 from ..drawing import DrawnChart
 from .content import Content, make_content
 from .design import Design, choose_design
-from .dice import Dice
 from .page import draw_page
 from .sheet import Crowded
 from .theme import choose_theme

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .dice import Dice
+from ...dice import Dice
 from .words import DAYS, MONTHS, NAMES
 
 

@@ -79,9 +79,8 @@ class VariedLegend:
         for series, (label, (x, y)) in enumerate(zip(labels, starts, strict=True)):
             end, half = x + self._sample_width, self._sample_width / 2
             if self.content.chart.has_lines:
-                draw_course(
-                    sheet, self.content, self.design, theme, series, [(x, y), (end, y)], [(x + half, y)]
-                )
+                line, dot = [(x, y), (end, y)], [(x + half, y)]
+                draw_course(sheet, self.content, self.design, theme, series, line, dot)
             elif theme.tick_length or theme.outlined:
                 sheet.rectangle(Rectangle(x, y - half, end, y + half), theme.colours[series])
             else:

@@ -27,9 +27,8 @@ def draw_bars(sheet: Sheet, plot: VariedPlot) -> None:
         bar, colour = Rectangle.around(np.array(corners)), theme.colours[row if content.several else place]
         sheet.rectangle(bar, colour, theme.ink if theme.outlined else None)
         left, top, right, bottom = bar
-        sheet.marks.append(
-            Outline([(left, top), (right, top), (right, bottom), (left, bottom), (0, 0)], closed=True)
-        )
+        ring = [(left, top), (right, top), (right, bottom), (left, bottom), (0, 0)]
+        sheet.marks.append(Outline(ring, closed=True))
         bars.append((bar, colour, rows.item(row, place)))
     if plot.design.printed != "none":
         for bar, colour, value in bars:
@@ -47,9 +46,8 @@ def _print_on_bar(sheet: Sheet, plot: VariedPlot, bar: Rectangle, colour: str, v
     inside = fits and where != "outside"
     if not inside or where == "inside":
         length, extent = (bar.height, size.height) if plot.upright else (bar.width, size.width)
-        shift = (length / 2 + (extent / 2 + 0.7 * theme.gap) * (-1 if inside else 1)) * (
-            -1 if value < 0 else 1
-        )
+        shift = length / 2 + (extent / 2 + 0.7 * theme.gap) * (-1 if inside else 1)
+        shift *= -1 if value < 0 else 1
         text = replace(text, y=text.y - shift) if plot.upright else replace(text, x=text.x + shift)
     if not inside and not sheet.is_free(text.box):
         raise Crowded("a value runs into another bar")
@@ -80,9 +78,8 @@ def _print_at_point(sheet: Sheet, plot: VariedPlot, point: tuple[float, float], 
 
 def _name_ends(sheet: Sheet, plot: VariedPlot, ends: list[float]) -> None:
     theme = plot.theme
-    for label, colour, end, y in zip(
-        plot.content.chart.labels, theme.colours, ends, spread(ends, 1.15 * theme.font.height), strict=True
-    ):
+    levels = spread(ends, 1.15 * theme.font.height)
+    for label, colour, end, y in zip(plot.content.chart.labels, theme.colours, ends, levels, strict=True):
         if abs(y - end) > theme.font.height:
             raise Crowded("the lines end too near each other")
         x = plot.box.right + theme.gap - (0 if theme.frame == "box" else plot.step / 2 - theme.gap / 2)

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from ..colours import lab
+from ...dice import Dice
+from ..colours import distance, lab
 from .content import Content
 from .design import Colouring
-from .dice import Dice
 
 _QUALITATIVE = ["tab10", "tab10", "Set1", "Set2", "Dark2", "Paired", "Accent", "tab20", "tab20b"]
 _FROM_GROUND = 22
@@ -35,10 +35,6 @@ def choose_colours(content: Content, colouring: Colouring, ground: str, dice: Di
             colours = ["#b0b0b0"] * count
         colours[dice.whole(0, count - 1)] = palette[1]
     return colours
-
-
-def distance(one: str, other: str) -> float:
-    return float(np.linalg.norm(lab(one) - lab(other)))
 
 
 def ink_on(colour: str) -> str:

@@ -9,7 +9,6 @@ from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D
 
 from ...geometry import Rectangle
-from ..canvas import CanvasText
 from .content import Content
 from .design import Design
 from .marks import spread
@@ -42,9 +41,8 @@ def draw_pie(sheet: Sheet, content: Content, design: Design, theme: Theme, room:
     outer = [_outer_text(each, design, theme) for each in slices]
     reach = (4.5 if design.key == "leaders" else 1.3) * theme.gap
     blocks = [block for block in outer if block.lines]
-    width, height = (
-        max((getattr(b, side) + reach for b in blocks), default=0) for side in ("width", "height")
-    )
+    width = max((block.width + reach for block in blocks), default=0)
+    height = max((block.height + reach for block in blocks), default=0)
     radius = min(room.width / 2 - width, room.height / 2 - height) - theme.gap
     if radius < _LEAST_RADIUS * theme.zoom:
         raise Crowded("the labels leave no room for the pie")
@@ -63,9 +61,8 @@ def draw_pie(sheet: Sheet, content: Content, design: Design, theme: Theme, room:
             (x, y), (dx, dy) = room.centre, each.direction
             x, y = x + dx * (radius + reach), y + dy * (radius + reach)
             along = 0.5 if abs(dx) < 0.15 else float(dx < 0)
-            sheet.put(
-                block.at(x, y, along, (1 - dy) / 2), theme.ink, None if design.has_legend else each.label
-            )
+            label = None if design.has_legend else each.label
+            sheet.put(block.at(x, y, along, (1 - dy) / 2), theme.ink, label)
 
 
 def _slices(content: Content, design: Design, theme: Theme) -> list[_Slice]:
@@ -77,9 +74,8 @@ def _slices(content: Content, design: Design, theme: Theme) -> list[_Slice]:
         share = f"{shares[place]:.{min(content.notation.decimals, 1)}%}"
         value = share if design.as_shares else content.notation.write(values[place])
         start, end = sorted(edges[place : place + 2])
-        slices.append(
-            _Slice(label, "" if design.printed == "none" else value, theme.colours[place], start, end)
-        )
+        printed = "" if design.printed == "none" else value
+        slices.append(_Slice(label, printed, theme.colours[place], start, end))
     return slices
 
 
@@ -110,9 +106,7 @@ def _write_within(
         return
     (x, y), (dx, dy) = centre, each.direction
     for share in [(1 + design.hole) / 2] if design.hole else [0.62, 0.72, 0.8]:
-        texts: list[CanvasText] = Block(lines, theme.small_font).at(
-            x + dx * share * radius, y + dy * share * radius
-        )
+        texts = Block(lines, theme.small_font).at(x + dx * share * radius, y + dy * share * radius)
         if outline.contains_points(np.concatenate([text.corners for text in texts])).all():
             sheet.put(texts, ink_on(each.colour), each.label if named else None)
             return

@@ -34,12 +34,7 @@ class VariedPlot:
         for _ in range(4):
             texts = [text for texts, _ in plot._writing() for text in texts]
             used = around(texts) if texts else room
-            over = (
-                room.left - used.left,
-                room.top - used.top,
-                used.right - room.right,
-                used.bottom - room.bottom,
-            )
+            over = [*np.subtract(room[:2], used[:2]).tolist(), *np.subtract(used[2:], room[2:]).tolist()]
             if max(over) < 1:
                 break
             box = plot.box.inset(*(max(length, 0) for length in over))
@@ -77,15 +72,12 @@ class VariedPlot:
         rules = [self._rule(0)] if self.low < 0 < self.high and not self.content.chart.has_lines else []
         if theme.frame != "none":
             rules.append(self._rule(self.low))
-            rules += [
-                self._stub(self.point(place, self.low), not self.upright, self.upright)
-                for place in self._named
-            ]
+            feet = [self.point(place, self.low) for place in self._named]
+            rules += [self._stub(foot, not self.upright, self.upright) for foot in feet]
         if theme.frame in ("axes", "box"):
             rules.append([self.point(end, self.low), self.point(end, self.high)])
-            rules += [
-                self._stub(self.point(end, v), self.upright, not self._values_first) for v in self.ticks
-            ]
+            ticks = [self.point(end, value) for value in self.ticks]
+            rules += [self._stub(tick, self.upright, not self._values_first) for tick in ticks]
         for rule in rules:
             sheet.line(rule, theme.faint_ink, theme.zoom)
         if theme.frame == "box":
@@ -136,9 +128,8 @@ class VariedPlot:
             x, y = edge.left + along * edge.width, self.box.top - 1.6 * self.theme.font.height
             texts.append(([CanvasText(chart.value_name, self.theme.font, x, y, along)], None))
         elif chart.value_name:
-            texts.append(
-                ([self._name(chart.value_name, numbers, self.upright, not self._values_first)], None)
-            )
+            name = self._name(chart.value_name, numbers, self.upright, not self._values_first)
+            texts.append(([name], None))
         return texts
 
     def _name(self, name: str, beside: list[CanvasText], turned: bool, after: bool) -> CanvasText:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ...dice import Dice
 from ..canvas import Dashes, Font
 from .content import Content
 from .design import Design
-from .dice import Dice
 from .palettes import choose_colours
 from .words import BUTTONS
 
@@ -93,9 +93,8 @@ def choose_theme(content: Content, design: Design, dice: Dice) -> Theme:
     size = dice.whole(10, 13 if design.width < 600 else 15) * zoom
     # Computer Modern has the letters of English and few signs.
     plain = (repr(content) + content.notation.prefix).isascii()
-    file, title_file = dice.weighted(
-        {files: n for files, n in _FONTS.items() if plain or "cmss10" not in files}
-    )
+    fonts = {files: weight for files, weight in _FONTS.items() if plain or "cmss10" not in files}
+    file, title_file = dice.weighted(fonts)
     paper, panel, grid_colour = dice.weighted(_DARK if design.dark else _LIGHT)
     mixed = content.several and dice.chance(0.25)
     return Theme(

@@ -29,9 +29,8 @@ def value_sides(row: BarRow) -> tuple[Side, Side]:
 def find_scale(row: BarRow, ignore: Sequence[Text]) -> Scale | None:
     """Nothing if there are two that differ, since either might be the bars'."""
     found = (read_scale(row.view.surface.page, side, row.plot, ignore) for side in value_sides(row))
-    scales = sorted(
-        (each for each in found if each and not _is_of_bars(row, each)), key=lambda each: -each.confidence
-    )
+    scales = [each for each in found if each and not _is_of_bars(row, each)]
+    scales.sort(key=lambda each: -each.confidence)
     if len(scales) == 2 and scales[1].confidence > 0.8:
         tip = row.view.pixel(row.base + row.longest)
         first, second = (scale(tip, 2) for scale in scales)
@@ -51,10 +50,8 @@ def _is_of_bars(row: BarRow, scale: Scale) -> bool:
 
 def plot_of(row: BarRow, scale: Scale | None) -> Rectangle:
     """The box round the bars, drawn out to the furthest ticks."""
-    levels = [
-        *row.view.levels(row.plot),
-        *(row.view.pixel(tick.place) for tick in (scale.ticks if scale else [])),
-    ]
+    ticks = [row.view.pixel(tick.place) for tick in scale.ticks] if scale else []
+    levels = [*row.view.levels(row.plot), *ticks]
     return row.view.box(row.view.places(row.plot), (min(levels), max(levels)))
 
 
@@ -78,12 +75,10 @@ def find_names(row: BarRow, plot: Rectangle, places: Sequence[float], ignore: Se
         low, high = view.levels(plot)
         tries += [(foot, view.box(view.places(plot), (row.base, max(high, row.base + 1))))]
         tries += [(head, view.box(view.places(plot), (low, row.base))), (head, plot)]
-    best = None
-    for side, box in tries:
-        named = Named(side, read_categories(page, side, box, places, ignore))
-        if best is None or named.printed > best.printed * 1.2:
+    best, *others = (Named(side, read_categories(page, side, box, places, ignore)) for side, box in tries)
+    for named in others:
+        if named.printed > best.printed * 1.2:
             best = named
-    assert best
     if best.printed * 2 < len(places) and (over := _names_over(row, places, ignore)):
         return Named(foot, over)
     return best
@@ -94,21 +89,14 @@ def _names_over(row: BarRow, places: Sequence[float], ignore: Sequence[Text]) ->
     if row.view.vertical or len(places) < 2:
         return None
     pitch = float(np.diff(places).min())
-    flush = [
-        text
-        for text in row.view.surface.page.texts_but(ignore)
-        if text.angle == 0
-        and -4 < text.box.left - row.base < 1.5 * text.height
-        and any(map(str.isalpha, text.text))
-    ]
+    level = [text for text in row.view.surface.page.texts_but(ignore) if text.angle == 0]
+    words = [text for text in level if any(map(str.isalpha, text.text))]
+    flush = [text for text in words if -4 < text.box.left - row.base < 1.5 * text.height]
     for nearest, furthest in ((-row.width / 3, row.width / 3), (row.width / 2, pitch - row.width / 2)):
         found = [[text for text in flush if nearest < place - text.y < furthest] for place in places]
         if all(len(texts) == 1 for texts in found):
             # If there is one under the last bar as well, each may belong to the bar above it.
             under = nearest > 0 and any(nearest < text.y - places[-1] < furthest for text in flush)
-            return Categories(
-                [tied(text.name, 0.6 if under else 0.99) for (text,) in found],
-                [],
-                [text for (text,) in found],
-            )
+            texts = [text for (text,) in found]
+            return Categories([tied(text.name, 0.6 if under else 0.99) for text in texts], [], texts)
     return None

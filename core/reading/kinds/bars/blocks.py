@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...patches import Floats, Mask, Patch, difference
+from ...masks import Floats, Mask
+from ...patches import Patch, difference
 from .view import BarView
 
 _OUTLINE = 70
@@ -47,14 +48,11 @@ class Column:
 def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Rectangle]) -> list[Column]:
     """Leaves out what lies within a text or one of the legend's samples."""
     taken = np.array([box.grown(2) for box in (*view.texts, *legend)]).reshape(-1, 4)
-    blocks = [
-        block
-        for patch in patches
-        if not ((taken[:, :2] <= (patch.left, patch.top)) & (taken[:, 2:] >= (patch.right, patch.bottom)))
-        .all(axis=1)
-        .any()
-        for block in _blocks(view, patch)
-    ]
+    blocks: list[BarBlock] = []
+    for patch in patches:
+        within = (taken[:, :2] <= (patch.left, patch.top)) & (taken[:, 2:] >= (patch.right, patch.bottom))
+        if not within.all(axis=1).any():
+            blocks += _blocks(view, patch)
     chains: list[list[BarBlock]] = []
     by_left: dict[int, list[list[BarBlock]]] = {}
     for block in sorted(blocks, key=lambda block: block.low):
@@ -81,9 +79,8 @@ def _blocks(view: BarView, patch: Patch) -> Iterator[BarBlock]:
     if steps := _steps(lows, highs):
         for start, stop in steps:
             middle = (start + stop) // 2
-            yield BarBlock(
-                left + start, left + stop, low + int(lows[middle]), low + int(highs[middle]), patch.colour
-            )
+            levels = low + int(lows[middle]), low + int(highs[middle])
+            yield BarBlock(left + start, left + stop, *levels, patch.colour)
     elif _is_oblong(mask, float((highs - lows).sum())):
         yield BarBlock(left, right, low, high, patch.colour)
 
@@ -108,9 +105,8 @@ def _steps(lows: Floats, highs: Floats) -> list[tuple[int, int]]:
         return []
     # A number or an error bar at the tip of one bar leaves steps too, but of no common width.
     unit = widths[widths > 0.3 * np.median(widths)].min()
-    even = (np.abs(widths - np.round(widths / unit) * unit) <= 2).mean() >= 0.7 and np.median(
-        widths
-    ) < 2.2 * unit
+    multiples = np.abs(widths - np.round(widths / unit) * unit) <= 2
+    even = multiples.mean() >= 0.7 and np.median(widths) < 2.2 * unit
     lengths = np.array([highs[start] - lows[start] for start, _ in steps])
     notched = len(steps) == 3 and lengths[0] == lengths[2] > lengths[1] > lengths[0] - 20
     return steps if even and not notched and np.ptp(lengths) > 3 else []

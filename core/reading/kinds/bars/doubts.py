@@ -26,35 +26,20 @@ def chart_confidence(
     empty = sum(not any(bar.segments for bar in bars) for bars in places.bars)
     empty -= min(empty, sum(mark.size.value == 0 and mark.printed is not None for mark in marks))
     at_the_edges = len(places.named.categories.strays) >= len(places.places)
+    tidy = len(row.bars) > 3 and not row.level and row.unexplained < 0.05 and row.width > 8
+    hanging = all(bar.sign < 0 for bar in row.bars)
     doubts = [
-        (
-            not measured and not named,
-            0.4
-            if len(row.bars) > 3
-            and not row.level
-            and row.unexplained < 0.05
-            and places.arrangement != "stacked"
-            and row.width > 8
-            else 0.1,
-        ),
+        (not measured and not named, 0.4 if tidy and places.arrangement != "stacked" else 0.1),
         (not measured, 0.96 if len(row.bars) > 2 else 0.5),
         # Shaded rows, buttons and the cells of a heat map are all of one length.
         (row.level and not (measured and named), 0.2),
         (row.level and len(row.bars) > 1 and places.arrangement == "single", 0.95 if scale else 0.3),
-        (
-            len(row.bars) == 1,
-            0.9 if scale and named and not places.named.categories.strays else 0.2,
-        ),
+        (len(row.bars) == 1, 0.9 if scale and named and not places.named.categories.strays else 0.2),
         (not places.regular, 0.5),
         # Panels side by side share a baseline, and repeat their labels.
         (len(set(names)) <= 0.6 * len(names) and len(names) > 0, 0.5),
         # Without numbers, bars that hang may be losses or gains.
-        (
-            scale is None
-            and all(bar.sign < 0 for bar in row.bars)
-            and not any(mark.printed for mark in marks),
-            0.5,
-        ),
+        (hanging and scale is None and not any(mark.printed for mark in marks), 0.5),
         (row.longest < 0.1 * len(row.view.pixels), 0.4),
         (_is_jumbled(places), 0.25),
         (_floats(row, scale), 0.25),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...patches import Floats, difference
+from ...masks import Floats
+from ...patches import difference
 from .measure import Bar
 from .row import BarRow
 

@@ -84,12 +84,8 @@ def marks_of(
             if places.arrangement == "stacked":
                 for segment, start, end in zip(bar.segments, [nothing, *ends], ends, strict=False):
                     series = int(np.argmin(difference(places.colours, segment.colour)))
-                    found.append(
-                        (
-                            gauge.mark(bar, start, end, place, label, series),
-                            gauge.row.box(bar, start.value, end.value),
-                        )
-                    )
+                    mark = gauge.mark(bar, start, end, place, label, series)
+                    found.append((mark, gauge.row.box(bar, start.value, end.value)))
             elif ends or label:
                 mark = gauge.mark(bar, nothing, ends[-1] if ends else unseen, place, label, index)
                 found.append((mark, gauge.row.box(bar)))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...masks import Floats
 from ...ocr.networks import Pixels
-from ...patches import LUMA, Floats, difference, meeting, overshoot
+from ...patches import LUMA, difference, meeting, overshoot
 from .blocks import Column
 from .runs import Run, find_runs
 from .view import BarView
@@ -166,9 +167,8 @@ def _run_on(view: BarView, rows: Pixels, left: int, right: int, end: int, colour
     columns = np.unique(np.linspace(left, right - 1, 16).astype(int))
     flanks = [max(left - 4, 0), min(right + 3, rows.shape[1] - 1)]
     while end < len(rows):
-        share = (difference(rows[end : end + view.surface.stroke + 1, columns], colour) <= tolerance).mean(
-            axis=1
-        )
+        ahead = rows[end : end + view.surface.stroke + 1, columns]
+        share = (difference(ahead, colour) <= tolerance).mean(axis=1)
         if share[0] >= 0.3:
             end += 1
             continue

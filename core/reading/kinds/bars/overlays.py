@@ -12,15 +12,12 @@ from .row import BarRow
 
 def without_overlays(row: BarRow, legend: Legend | None) -> BarRow:
     if _has_tracks(row, legend):
-        return replace(
-            row, bars=[replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
-        )
+        bars = [replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
+        return replace(row, bars=bars)
     if legend is None:
         return row
-    covered = [row.box(bar).touches(legend.box) for bar in row.bars]
-    if all(covered) or any(
-        len(bar.segments) > 1 for bar, under in zip(row.bars, covered, strict=True) if not under
-    ):
+    free = [bar for bar in row.bars if not row.box(bar).touches(legend.box)]
+    if not free or any(len(bar.segments) > 1 for bar in free):
         return row
     return replace(row, bars=[_in_one(bar) for bar in row.bars])
 

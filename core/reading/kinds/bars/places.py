@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
+from ....charts.chart import Arrangement
 from ...axes import Scale
+from ...masks import Floats
 from ...ocr.text import Text
-from ...patches import Floats, difference
+from ...patches import difference
 from .axes import Named, find_names, plot_of, without_margins
 from .layout import Groups, Lattice, find_groups, palette
 from .measure import Bar, probe
@@ -19,7 +20,7 @@ _MOST_PLACES = 400
 
 @dataclass(frozen=True)
 class Places:
-    arrangement: Literal["single", "grouped", "stacked"]
+    arrangement: Arrangement
     places: list[float]
     bars: list[list[Bar]]
     """Of each place: one, or one for each series of a group. A bar that is not there has no segments."""
@@ -62,14 +63,11 @@ def _filled(row: BarRow, groups: Groups, scale: Scale | None, ignore: Sequence[T
     colours = np.array([bar.colour for bar in row.bars])
 
     def bars_at(place: float) -> list[Bar]:
-        middles = [place + offset for offset in groups.offsets]
-        found = [
-            next((bar for bar in row.bars if abs(bar.place - middle) < reach), None) for middle in middles
-        ]
-        return [
-            bar or probe(row.view, row.base, middle - half, middle + half, colours)
-            for bar, middle in zip(found, middles, strict=True)
-        ]
+        def at(middle: float) -> Bar:
+            found = next((bar for bar in row.bars if abs(bar.place - middle) < reach), None)
+            return found or probe(row.view, row.base, middle - half, middle + half, colours)
+
+        return [at(place + offset) for offset in groups.offsets]
 
     def named(places: Sequence[float]) -> Named:
         low, high = row.view.places(plot)
@@ -121,6 +119,5 @@ def _arranged(
     colours, _ = palette(segments, 2 * row.view.surface.alike)
     # One bar in two colours is more likely overlaid by something than a stack.
     share = np.mean([len(bar.segments) > 1 for bar in row.bars])
-    return Places(
-        "stacked", places, bars, named, colours, bool(regular and share > 0.3 and len(colours) <= 14)
-    )
+    regular = bool(regular and share > 0.3 and len(colours) <= 14)
+    return Places("stacked", places, bars, named, colours, regular)

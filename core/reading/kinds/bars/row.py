@@ -39,14 +39,12 @@ class BarRow:
         return bool(np.ptp([bar.sign * bar.length for bar in self.bars]) < 2.5)
 
     def box(self, bar: Bar, start: float = 0, end: float | None = None) -> Rectangle:
-        reach = (start, bar.length if end is None else end)
-        return self.view.box(
-            (bar.left, bar.right), (self.base + bar.sign * reach[0], self.base + bar.sign * reach[1])
-        )
+        levels = self.base + bar.sign * start, self.base + bar.sign * (bar.length if end is None else end)
+        return self.view.box((bar.left, bar.right), levels)
 
     @property
     def plot(self) -> Rectangle:
-        return Rectangle.around(np.array([self.box(bar) for bar in self.bars]).reshape(-1, 2))
+        return Rectangle.enclosing(map(self.box, self.bars))
 
 
 def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[BarRow]:
@@ -69,9 +67,8 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[BarRow]:
 
 def _is_clear(view: BarView, column: Column) -> bool:
     """Whether it is more than one of the ripples that compression leaves beside an edge."""
-    return bool(
-        column.area > 60 and view.surface.contrast([block.colour for block in column.blocks]).max() > 15
-    )
+    colours = [block.colour for block in column.blocks]
+    return bool(column.area > 60 and view.surface.contrast(colours).max() > 15)
 
 
 def _salience(view: BarView, column: Column) -> float:
@@ -135,11 +132,8 @@ def _row_on(view: BarView, columns: Sequence[Column], base: int) -> BarRow | Non
         for bar, fit in zip(bars, fits[usual], strict=True)
         for part in ([bar] if fit else _parts(bar, bars, widths[usual]))
     ]
-    if (
-        (hollow := [bar.length for bar in kept if bar.hollow])
-        and np.ptp(hollow) < 2.5
-        and (len(hollow) > 1 or len(kept) == 1)
-    ):
+    hollow = [bar.length for bar in kept if bar.hollow]
+    if hollow and np.ptp(hollow) < 2.5 and (len(hollow) > 1 or len(kept) == 1):
         kept = [bar for bar in kept if not bar.hollow]  # The cells of a dark grid, or a frame.
     kept = _apart(kept)
     if not kept or max(bar.length for bar in kept) < 12:
@@ -148,16 +142,14 @@ def _row_on(view: BarView, columns: Sequence[Column], base: int) -> BarRow | Non
     row = BarRow(view, base, kept, 0)
     boxes = [row.box(bar).grown(-1) for bar in kept]
     page_width = view.surface.page.pixels.shape[1]
-    others = (
-        column.area
-        for column in columns
-        if min(column.right - column.left, column.high - column.low) > 1.5 * view.surface.stroke
-        and view.surface.contrast(column.blocks[0].colour) > FAINT
-        and view.box((column.left, column.right), (column.low, column.high)).width
-        < page_width - 2  # a banner
-        and not any(map(view.box((column.left, column.right), (column.low, column.high)).touches, boxes))
-    )
-    return replace(row, unexplained=sum(others) / max(sum(bar.width * bar.length for bar in kept), 1))
+    others = 0
+    for column in columns:
+        thick = min(column.right - column.left, column.high - column.low) > 1.5 * view.surface.stroke
+        if thick and view.surface.contrast(column.blocks[0].colour) > FAINT:
+            box = view.box((column.left, column.right), (column.low, column.high))
+            if box.width < page_width - 2 and not any(map(box.touches, boxes)):  # A banner does not count.
+                others += column.area
+    return replace(row, unexplained=others / max(sum(bar.width * bar.length for bar in kept), 1))
 
 
 def _parts(bar: Bar, bars: Sequence[Bar], width: float) -> list[Bar]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...patches import FAINT, Floats, Mask, difference, median_colour
+from ...masks import Floats, Mask
+from ...patches import FAINT, difference, median_colour
 from .view import BarView
 
 
@@ -43,9 +44,7 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
             continue  # A thick line, which goes on at both sides.
         elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
             runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
-        elif stop - start < surface.stroke or (
-            written[start:stop].all() and stop - start < 3 * surface.stroke
-        ):
+        elif stop - start < surface.stroke * (3 if written[start:stop].all() else 1):
             continue
         elif stop <= known + surface.stroke or _stands_out(view, middle, places, colour):
             ripple = surface.is_ground(colour) or (surface.noisy and surface.contrast(colour) < FAINT)

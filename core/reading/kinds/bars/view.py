@@ -7,8 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ....charts.geometry import Rectangle
+from ...masks import Mask
 from ...ocr.networks import Pixels
-from ...patches import Mask, Surface
+from ...patches import Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,8 @@ class BarView:
     @cached_property
     def texts(self) -> list[Rectangle]:
         """The boxes of those that fill them, being level or upright, and that are surely text."""
-        return [
-            text.box for text in self.surface.page.texts if text.angle % 90 == 0 and text.confidence > 0.3
-        ]
+        texts = self.surface.page.texts
+        return [text.box for text in texts if text.angle % 90 == 0 and text.confidence > 0.3]
 
     def pixel(self, level: float) -> float:
         """The page's coordinate for a level, or the other way round."""

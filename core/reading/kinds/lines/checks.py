@@ -6,18 +6,17 @@ import cv2
 import numpy as np
 
 from ....charts.geometry import Rectangle
+from ...masks import Floats, Mask, grown, numbered
 from .course import Course
 from .ink import Ink
-from .masks import Floats, Mask, grown
 from .strands import Strand, Strands, band
 
 
 def _drawn(course: Course, series: int, shape: tuple[int, ...], margin: float) -> Mask:
     """Where a series' ink should be."""
     picture = np.zeros(shape, np.uint8)
-    corners = np.rint(np.column_stack([course.places, course.points[series].y]).clip(-1e4, 1e4) - 0.5).astype(
-        np.int32
-    )
+    points = np.column_stack([course.places, course.points[series].y])
+    corners = np.rint(points.clip(-1e4, 1e4) - 0.5).astype(np.int32)
     reach = max(round(course.size / 2 + margin), 1)
     # Dots may be joined by a line too faint to have been followed.
     cv2.polylines(picture, [corners], False, (1,), 2 * (2 if course.style == "dots" else reach) + 1)
@@ -32,9 +31,8 @@ def _supported(course: Course, series: int, strand: Strand, covered: Mask) -> fl
     """
     if course.style == "dots":
         return 1
-    places, y = (
-        (strand.track.x, strand.track.y) if course.curved else (course.places, course.points[series].y)
-    )
+    track = strand.track
+    places, y = (track.x, track.y) if course.curved else (course.places, course.points[series].y)
     along = np.concatenate([[0], np.hypot(np.diff(places), np.diff(y)).cumsum()])
     steps = np.arange(0, along[-1])
     columns = np.interp(steps, along, places).astype(int).clip(0, covered.shape[1] - 1)
@@ -42,9 +40,8 @@ def _supported(course: Course, series: int, strand: Strand, covered: Mask) -> fl
     bare = ~covered[rows, columns]
     longest = np.diff(np.flatnonzero(np.pad(~bare, 1, constant_values=True))).max()
     dash = 8 + 3 * strand.track.width
-    return float(
-        np.interp(longest, (dash, 3 * dash), (1, 0.4)) * np.interp(bare.mean(), (0.45, 0.7), (1, 0.3))
-    )
+    by_gap = np.interp(longest, (dash, 3 * dash), (1, 0.4))
+    return float(by_gap * np.interp(bare.mean(), (0.45, 0.7), (1, 0.3)))
 
 
 def _stray_length(mask: Mask, explained: Mask, ink: Ink) -> float:
@@ -52,8 +49,7 @@ def _stray_length(mask: Mask, explained: Mask, ink: Ink) -> float:
     stray = mask & ~explained & ~grown(ink.hidden, 1)
     if not stray.any():
         return 0
-    _, _, measures, _ = cv2.connectedComponentsWithStats(stray.astype(np.uint8))
-    width, height, area = measures[1:, 2:].T
+    width, height, area = numbered(stray)[1][1:, 2:].T
     return float(np.maximum(np.hypot(width, height), area / 6)[area >= (8 if ink.noisy else 4)].sum())
 
 

@@ -7,12 +7,14 @@ from typing import Literal
 
 import numpy as np
 
+from ...masks import Floats, Mask
 from .markers import Dots, marked_share, shared_places, swellings
-from .masks import Floats, Mask
 from .places import bends, even_places, evened, labelled_places
 from .polyline import Points, fit, fit_curve, misfit
 from .strands import Strand
 from .tracks import Track
+
+CourseStyle = Literal["line", "marked", "dots"]
 
 _STRAIGHT = 0.9
 """The greatest misfit of a line that runs straight from point to point."""
@@ -20,7 +22,7 @@ _STRAIGHT = 0.9
 
 @dataclass(frozen=True)
 class Course:
-    style: Literal["line", "marked", "dots"]
+    style: CourseStyle
     places: Floats
     counted: Mask
     """The places that are known to be the data's own, and not only where a line turns."""
@@ -43,9 +45,8 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats, hidden: Mask) -> 
     if places is None:
         size = width
         start, end = start + 0.3 * width, end - 0.3 * width
-        start, end = (
-            _beneath_text(each, way, tracks, labels, hidden) for each, way in ((start, -1), (end, 1))
-        )
+        start = _beneath_text(start, -1, tracks, labels, hidden)
+        end = _beneath_text(end, 1, tracks, labels, hidden)
         places = even_places(tracks, labels, start, end)
     may_be_smoothed = not marked and (places is None or len(places) > len(labels))
     if may_be_smoothed and (smoothed := _smoothed(tracks, dots, labels, start, end)):
@@ -61,10 +62,8 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats, hidden: Mask) -> 
     elif not counted:
         points = [_at_tips(places, each, track) for each, track in zip(points, tracks, strict=True)]
     if counted and not marked:
-        shares = [
-            marked_share(s.mask, places, p.y, s.track.width) for s, p in zip(strands, points, strict=True)
-        ]
-        marked = bool(np.mean(shares) > 0.5)
+        pairs = zip(strands, points, strict=True)
+        marked = bool(np.mean([marked_share(s.mask, places, p.y, s.track.width) for s, p in pairs]) > 0.5)
     whole = []
     for number, (strand, track) in enumerate(zip(strands, tracks, strict=True)):
         points[number] = _doubted_where_unseen(places, points[number], strand.track, track, size)
@@ -88,16 +87,9 @@ def _smoothed(
     if len(points) < len(tracks):
         return None
     marked = sum(len(each.x) for each in dots) > 0.5 * len(places) * len(tracks)
+    style: CourseStyle = "marked" if marked else "line"
     width = max(track.width for track in tracks)
-    return Course(
-        "marked" if marked else "line",
-        places,
-        np.ones(len(places), bool),
-        points,
-        [1] * len(points),
-        width,
-        curved=True,
-    )
+    return Course(style, places, np.ones(len(places), bool), points, [1] * len(points), width, curved=True)
 
 
 def _has_corners(track: Track, places: Floats) -> bool:
@@ -147,12 +139,8 @@ def _continued(track: Track, others: Sequence[Track], places: Floats, size: floa
             continue
         seen = [each for each in (index - 1, index) if 0 <= each < len(track.x)]
         rivals = [other for other in others if other is not track]
-        apart = [
-            np.max(
-                np.abs(np.interp(track.x[seen], o.x, o.y) - track.y[seen]) / np.hypot(1, track.slope[seen])
-            )
-            for o in rivals
-        ]
+        x, y, stretch = track.x[seen], track.y[seen], np.hypot(1, track.slope[seen])
+        apart = [np.max(np.abs(np.interp(x, other.x, other.y) - y) / stretch) for other in rivals]
         if rivals and min(apart) < size / 2 + track.width / 2 + 2.5:
             cover = rivals[int(np.argmin(apart))]
             part = (cover.x > start) & (cover.x < end)
@@ -185,11 +173,8 @@ def _at_tips(places: Floats, points: Points, track: Track) -> Points:
         turning = (points.y[index] - points.y[index - 1]) * (points.y[index] - points.y[index + 1]) > 0
         if highest or lowest or (near.any() and turning):
             peak = highest or (not lowest and points.y[index] < points.y[index - 1])
-            tip = (
-                track.top[near].min() + track.width / 2
-                if peak
-                else track.bottom[near].max() - track.width / 2
-            )
+            half = track.width / 2
+            tip = track.top[near].min() + half if peak else track.bottom[near].max() - half
             y[index], error[index] = tip, min(np.hypot(0.6, (tip - y[index]) / 2), 1 + track.width)
     return Points(y, error)
 

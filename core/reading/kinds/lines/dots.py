@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...masks import Floats, Mask
 from .course import Course, ends_of
 from .markers import Dots, shared_places
-from .masks import Floats, Mask
 from .places import evened
 from .polyline import Points
 from .strands import Strand
@@ -59,9 +59,8 @@ def _dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
         rows = np.flatnonzero((counts > 0) & (np.abs(np.arange(len(counts)) - middle) <= dots.size))
         top, bottom = int(rows[0]), int(rows[-1]) + 1
         above, below = (inked[strip][max(start, 0) : start + 2].sum() for start in (top - 2, bottom))
-        y[index] = (
-            (top + bottom) / 2 if above == below else top + radius if above < below else bottom - radius
-        )
+        by_free_edge = top + radius if above < below else bottom - radius
+        y[index] = (top + bottom) / 2 if above == below else by_free_edge
         error[index] = 1.0 if counts[rows].sum() >= 10 and min(above, below) <= 2 else 0.6 * radius
         if len(whole) > 1 or counts.sum() > counts[rows].sum() + 0.4 * dots.size**2:  # There is another.
             error[index] = float(np.ptp(np.flatnonzero(counts))) / 2

@@ -96,11 +96,8 @@ def _row(texts: Sequence[Text], ticks: list[Text], width: int) -> list[Text]:
     beneath = sorted((t for t in texts if not ticks or t.box.top > ticks[-1].y - 2), key=lambda t: t.box.top)
     rows = []
     for first in beneath:
-        row = [
-            text
-            for text in beneath
-            if 0 <= text.box.top - first.box.top < 0.6 * first.height and abs(text.angle - first.angle) < 20
-        ]
+        level = [text for text in beneath if 0 <= text.box.top - first.box.top < 0.6 * first.height]
+        row = [text for text in level if abs(text.angle - first.angle) < 20]
         ends = [edge for text in row for edge in (text.box.left, text.box.right)]
         if _words(row) > 1 and np.ptp(ends) > 0.2 * width and (len(row) > 1 or ticks):
             rows.append(sorted(row, key=lambda text: text.x))

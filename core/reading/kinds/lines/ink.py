@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....charts.geometry import Rectangle
+from ...masks import Floats, Image, Mask, grown, length_of, numbered
 from ...ocr.text import Text
 from ...page import Page
-from .masks import Floats, Image, Mask, grown, length_of
 from .rules import bridged, extent, legend_frame, level_rules
 
 FAINT = 20
@@ -52,9 +52,8 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
     spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
 
     written = _boxes(page, texts)[window]
-    in_colour = _boxes(page, [text for text in texts if np.ptp(np.subtract(text.colour, text.ground)) > 30])[
-        window
-    ]
+    coloured = [text for text in texts if np.ptp(np.subtract(text.colour, text.ground)) > 30]
+    in_colour = _boxes(page, coloured)[window]
     crossing = _reaching_out((spread > 20 + 0.2 * strength) & ~in_colour, written)
     erased = written & page.text_mask[window] & ~crossing
     if legend:
@@ -98,22 +97,18 @@ def _reaching_out(coloured: Mask, written: Mask) -> Mask:
 
 def _clutter(inked: Mask, room: Rectangle | None, box: Rectangle, page_width: int) -> Mask:
     """Banners, and whatever stands to the side of the grid: buttons, logos, and a picture's own frame."""
-    _, numbers, measures, _ = cv2.connectedComponentsWithStats(inked.astype(np.uint8))
+    numbers, measures = numbered(inked)
     left, _, width, height, area = measures.T
-    clutter = (
-        (width > 0.85 * page_width)
-        & (area > 0.9 * width * height)
-        & (left + width > box.width - 0.02 * page_width)
-    )
+    clutter = (width > 0.85 * page_width) & (area > 0.9 * width * height)
+    clutter &= left + width > box.width - 0.02 * page_width
     if room:
         clutter |= (left + box.left > room.right) | (left + width + box.left < room.left)
     clutter[0] = False
-    return grown(np.take(clutter, numbers.astype(np.intp)), 1)
+    return grown(clutter[numbers], 1)
 
 
 def _window(part: Rectangle, box: Rectangle) -> tuple[slice, slice]:
-    left, top, right, bottom = (np.subtract(part, box[:2] * 2).round().clip(0)).astype(int).tolist()
-    return np.s_[top:bottom, left:right]
+    return Rectangle(*np.subtract(part, box[:2] * 2).tolist()).window
 
 
 def _ground(pixels: NDArray[np.uint8]) -> tuple[Image, Floats, Mask]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .masks import Floats, Mask
+from ...masks import Floats, Mask, numbered
 from .tracks import Track
 
 _LARGEST = 30
@@ -36,9 +36,8 @@ def swellings(mask: Mask, track: Track) -> Dots:
     for run in np.split(thick, np.flatnonzero(np.diff(columns[thick]) > 2) + 1):
         if len(run) <= 2 * thickest + 1:
             weights = (along[:, run] - 0.7 * profile[run].max()).clip(0)
-            found.append(
-                (weights.sum(axis=0) @ track.x[run], weights.sum(axis=1) @ (rows[:, 0] + 0.5)) / weights.sum()
-            )
+            moments = weights.sum(axis=0) @ track.x[run], weights.sum(axis=1) @ (rows[:, 0] + 0.5)
+            found.append(moments / weights.sum())
     x, y = np.array(found).reshape(-1, 2).T
     return Dots(x, y, 2 * float(thickest))
 
@@ -61,7 +60,7 @@ def marked_share(mask: Mask, places: Floats, y: Floats, width: float) -> float:
 
 def loose_dots(mask: Mask) -> Dots | None:
     """None unless most of the ink is in blots about as wide as they are high."""
-    _, _, measures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    _, measures = numbered(mask)
     left, top, width, height, area = measures[1:][measures[1:, 4] >= 8].T.astype(np.float64)
     squarish = (np.maximum(width, height) <= 1.45 * np.minimum(width, height)) & (width <= _LARGEST)
     if not squarish.any():
@@ -79,6 +78,5 @@ def shared_places(dots: Sequence[Dots]) -> tuple[Floats, Floats]:
     """The x at which markers stand above each other, and how many do."""
     x = np.sort(np.concatenate([each.x for each in dots]))
     groups = np.split(x, np.flatnonzero(np.diff(x) > 2.5) + 1) if len(x) else []
-    return np.array([np.median(group) for group in groups]), np.array(
-        [len(group) for group in groups], np.float64
-    )
+    counts = np.array([len(group) for group in groups], np.float64)
+    return np.array([np.median(group) for group in groups]), counts

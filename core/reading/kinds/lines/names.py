@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...legend.samples import angle_between
+from ...masks import Floats
 from ...numbers import number_in
 from ...ocr.text import Text, continues, joined
 from ...pairing import tied
 from ...table import Name
 from .ink import Ink
-from .masks import Floats
 from .strands import Strand
 
 _SAME_HUE = 0.2
@@ -36,9 +36,8 @@ def names_beside(
 
 
 def _may_be_a_name(text: Text) -> bool:
-    return not number_in(text) or (
-        len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
-    )
+    is_year = len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
+    return is_year or not number_in(text)
 
 
 def _angle(text: Text, colour: Floats) -> float:
@@ -54,22 +53,14 @@ def _distance(text: Text, strand: Strand, ink: Ink) -> float:
 def _in_its_colour(strand: Strand, strands: Sequence[Strand], words: Sequence[Text], ink: Ink) -> Text | None:
     if np.ptp(strand.colour) < 30:  # Any text may be grey.
         return None
-    own = [
-        text
-        for text in words
-        if _angle(text, strand.colour) < _SAME_HUE * (1 + ink.noisy)
-        and np.ptp(np.subtract(text.colour, text.ground)) > 20
-        and all(
-            _angle(text, other.colour) > _angle(text, strand.colour) + 0.06
-            for other in strands
-            if other is not strand
-        )
-    ]
-    near = [
-        text
-        for text in _unwrapped(own, tight=False)
-        if _distance(text, strand, ink) < 6 * text.lines[0].height
-    ]
+
+    def is_own(text: Text) -> bool:
+        angle, coloured = _angle(text, strand.colour), np.ptp(np.subtract(text.colour, text.ground)) > 20
+        nearest = all(_angle(text, other.colour) > angle + 0.06 for other in strands if other is not strand)
+        return bool(coloured and nearest and angle < _SAME_HUE * (1 + ink.noisy))
+
+    own = _unwrapped(list(filter(is_own, words)), tight=False)
+    near = [text for text in own if _distance(text, strand, ink) < 6 * text.lines[0].height]
     return near[0] if len(near) == 1 else None
 
 
@@ -112,5 +103,5 @@ def _at_the_ends(
             own = int(away.argmin())
             lead = np.delete(away, own).min(initial=np.inf) - away[own]
             sure = 0.95 if away[own] < 0.7 and lead > _CLEAR_LEAD and not found[own] else 0.5
-        found[own] = Name(text.text, text.confidence * sure), text
+        found[own] = tied(text.name, sure), text
     return found

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...legend.samples import softened
+from ...masks import Floats, Mask, length_of, opened
 from .ink import FAINT, Ink
-from .masks import Floats, Mask, length_of
 
 _SAMPLE = 160
 _MOST_COLOURS = 12
-_MARKER = np.ones((4, 4), np.uint8)
+_MARKER = 4
 
 
 class Palette:
@@ -33,7 +33,7 @@ class Palette:
         self._at = np.nonzero(self.inked)
         change = cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change
         hue = change[self._at].astype(np.float64)
-        self._thick = cv2.morphologyEx(self.inked.astype(np.uint8), cv2.MORPH_OPEN, _MARKER)[self._at] > 0
+        self._thick = opened(self.inked, _MARKER, _MARKER)[self._at]
         soft = cv2.dilate(softened(ink.strength), np.ones((3, 3), np.uint8))
         shade = np.where(self._thick, heart[self._at], soft[self._at])
         self._colours = (hue * (shade / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .masks import Floats
+from ...masks import Floats
 from .polyline import misfit
 from .tracks import Track
 
@@ -25,11 +25,8 @@ def evened(x: Floats, weights: Floats, start: float, end: float) -> Floats | Non
     for guess in dict.fromkeys([float(np.median(gaps)), float(np.percentile(gaps, 25)), float(gaps.max())]):
         if guess < _CLOSEST:
             continue
-        guess = (
-            float(gaps[np.abs(gaps - guess) < 0.25 * guess].mean())
-            if (np.abs(gaps - guess) < 0.25 * guess).any()
-            else guess
-        )
+        near = np.abs(gaps - guess) < 0.25 * guess
+        guess = float(gaps[near].mean()) if near.any() else guess
         phase = float(np.angle(weights @ np.exp(2j * np.pi * x / guess))) / (2 * np.pi) * guess
         for counts in (np.cumsum(np.rint(np.diff(x, prepend=x[0]) / guess)), np.rint((x - phase) / guess)):
             on = np.ones(len(x), bool)
@@ -51,9 +48,7 @@ def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: floa
     are.
     """
     most = int((end - start) / _CLOSEST) + 1
-    stepping = [count for count in range(2, most + 1) if _in_step(np.linspace(start, end, count), labels)][
-        :14
-    ]
+    stepping = [n for n in range(2, most + 1) if _in_step(np.linspace(start, end, n), labels)][:14]
     counts = sorted({*range(2, min(most, _MOST_UNLABELLED) + 1), *stepping})
     if not counts:
         return None
@@ -104,9 +99,8 @@ def _in_step(places: Floats, labels: Floats) -> bool:
         return False
     counts = (inner - places[0]) / step
     off = (counts - np.rint(counts)) * step
-    off = np.abs(
-        off - np.clip(np.median(off), -0.12 * step, 0.12 * step).clip(-3, 3)
-    )  # Slanted ones are all off.
+    # Slanted ones are all off.
+    off = np.abs(off - np.clip(np.median(off), -0.12 * step, 0.12 * step).clip(-3, 3))
     apart = np.diff(np.rint(counts)).min() >= 1
     return bool(apart and np.mean(off <= min(3.5, 0.22 * step)) >= 0.85)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .masks import Floats
+from ...masks import Floats
 from .tracks import Track
 
 _SCATTER = 0.45
@@ -104,10 +104,8 @@ def _equations(track: Track, places: Floats, weights: Floats, stiffness: float) 
     before = 1 - after
 
     def summed(first: Floats, second: Floats) -> Floats:
-        sums = np.bincount(segment, weights * first, count) + np.bincount(
-            segment + 1, weights * second, count
-        )
-        return sums.astype(np.float64)
+        sums = np.bincount(segment, weights * first, count).astype(np.float64)
+        return sums + np.bincount(segment + 1, weights * second, count)
 
     shared = np.bincount(segment, weights * before * after, count - 1) - stiffness
     own = summed(before**2, after**2) + 2 * stiffness + 1e-9

@@ -42,9 +42,8 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         return None
     plot = _plot(strands, ink, frame)
     labels = np.array([label.place - ink.box.left for label in axis_labels(page, "bottom", plot, used)])
-    course = course_of_dots(strands.found, strands.inked) or course_of_lines(
-        strands.found, labels, ink.hidden
-    )
+    course = course_of_dots(strands.found, strands.inked)
+    course = course or course_of_lines(strands.found, labels, ink.hidden)
 
     if legend and course.style == "dots" and _is_the_last_place(legend, course, ink):
         return read_lines(page, None)
@@ -56,9 +55,8 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     two_scales = bool(scale and second and _differ(scale, second, plot))
     used += [text for each in (scale, second) if each for text in each.texts]
     scale = None if two_scales else scale or second
-    categories = read_categories(
-        page, "bottom", plot, (course.places[course.counted] + ink.box.left).tolist(), used
-    )
+    places = course.places[course.counted] + ink.box.left
+    categories = read_categories(page, "bottom", plot, places.tolist(), used)
     used += categories.texts
     named = iter(categories.names)
     place_names = [next(named) if counted else None for counted in course.counted]
@@ -90,14 +88,13 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     if len(traces) == 1:
         traces = [replace(traces[0], whole=traces[0].whole * all_series)]
 
-    quantified = (
-        scale or second or sum(bool(mark.printed) for mark in marks) > 1
-    )  # Unlike a diagram's arrows.
+    # A diagram's arrows have no numbers.
+    quantified = scale or second or sum(bool(mark.printed) for mark in marks) > 1
+    likeness *= 0.45 if frame.has_panels else 1
+    likeness *= 1 if quantified or len(categories.texts) > 4 else 0.4
     return Reading(
         "line" if course.style == "line" else "dot_line",
-        likeness
-        * (0.45 if frame.has_panels else 1)
-        * (1 if quantified or len(categories.texts) > 4 else 0.4),
+        likeness,
         plot,
         marks,
         traces,

@@ -1,10 +1,9 @@
 """Finds grid lines, axes and tick marks, and the frame of a legend, so that none is taken for data."""
 
-import cv2
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from .masks import Image, Mask, grown
+from ...masks import Image, Mask, closed, grown, opened
 
 _TICK = 9
 """The longest tick mark, in pixels."""
@@ -15,11 +14,10 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
     height, width = grey.shape
     beside = np.pad(contrast, ((3, 3), (0, 0)))
     thin = grey & (np.maximum(beside[:-6], beside[6:]) < 0.6 * contrast)
-    joined = cv2.morphologyEx(thin.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 13), np.uint8))
+    joined = closed(thin, 1, 13)
     ruled, rules = np.zeros_like(grey), []
-    for row in np.flatnonzero(
-        (joined.sum(axis=1) > 0.36 * width) & (thin.sum(axis=1) > 0.1 * width)
-    ).tolist():
+    long = (joined.sum(axis=1) > 0.36 * width) & (thin.sum(axis=1) > 0.1 * width)
+    for row in np.flatnonzero(long).tolist():
         along = np.flatnonzero(thin[row])
         # A line of data that slopes ever so little passes through a row, and a rule keeps to it.
         thirds = [np.percentile(contrast[row, part], 75) for part in np.array_split(along, 3)]
@@ -29,8 +27,7 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         near = np.s_[max(row - 1, 0) : row + 2]
         ruled[row] |= grey[row] & (contrast[row] <= 1.15 * shade + 14)
         ruled[near] |= grey[near] & (contrast[near] <= 0.45 * shade + 8)
-        start, end = _longest_run(joined[row] > 0)
-        rules.append((row, start, end))
+        rules.append((row, *_longest_run(joined[row])))
         if shade > 70:
             ruled |= _ticks(grey, row, height)
     return ruled, rules
@@ -38,7 +35,7 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
 
 def bridged(data: Mask) -> Mask:
     """Where a line comes up to a level rule and goes on beyond it."""
-    return np.asarray(cv2.morphologyEx(data.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 1), np.uint8)) > 0)
+    return closed(data, 3, 1)
 
 
 def _longest_run(marked: Mask) -> tuple[int, int]:
@@ -57,16 +54,15 @@ def _ticks(grey: Mask, row: int, height: int) -> Mask:
         rows = rows[(rows >= 0) & (rows < height)]
         reach = np.logical_and.accumulate(grey[rows], axis=0)
         stub = (reach.sum(axis=0) > 2) & (reach.sum(axis=0) <= _TICK)
-        wide = cv2.morphologyEx(stub[None].astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 5), np.uint8))[0] > 0
-        ticks[rows] = reach & stub & ~wide
+        ticks[rows] = reach & stub & ~opened(stub[None], 1, 5)[0]
     return ticks
 
 
 def legend_frame(grey: Mask, around: tuple[slice, slice], legend: Rectangle) -> Mask:
-    frame, near = np.zeros_like(grey), grey[around].astype(np.uint8)
+    frame, near = np.zeros_like(grey), grey[around]
     if near.size:
         for shape in ((1, int(0.8 * legend.width) | 1), (max(int(0.8 * legend.height), 11) | 1, 1)):
-            frame[around] |= cv2.morphologyEx(near, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) > 0
+            frame[around] |= opened(near, *shape)
     return grown(frame, 2) & grey
 
 
@@ -78,7 +74,5 @@ def extent(
     places, starts, ends = np.array(rows).T
     left, right = float(np.median(starts)), float(np.median(ends))
     inner = [column for column in columns if left - _TICK <= column[0] <= right + _TICK]
-    top = min([places.min(), *(column[1] for column in inner)])
-    return Rectangle(
-        box.left + left, box.top + float(top), box.left + right, box.top + float(places.max()) + 1
-    )
+    top, bottom = float(min([places.min(), *(column[1] for column in inner)])), float(places.max())
+    return Rectangle(box.left + left, box.top + top, box.left + right, box.top + bottom + 1)

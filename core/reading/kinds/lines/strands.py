@@ -7,9 +7,9 @@ import numpy as np
 
 from ...legend import LegendEntry
 from ...legend.samples import angle_between
+from ...masks import Floats, Mask, grown, without_holes
 from .ink import Ink
 from .markers import Dots, loose_dots
-from .masks import Floats, Mask, grown, without_holes
 from .palette import Palette
 from .tracks import Track, follow, trimmed
 
@@ -44,9 +44,8 @@ class Strands:
 
 def find_strands(ink: Ink, entries: Sequence[LegendEntry]) -> Strands:
     palette = Palette(ink)
-    named = np.array([[e.colour if e.stroke is None else e.stroke, e.colour] for e in entries]).reshape(
-        -1, 2, 3
-    )
+    colours = [[entry.colour if entry.stroke is None else entry.stroke, entry.colour] for entry in entries]
+    named = np.array(colours).reshape(-1, 2, 3)
     named = palette.adjusted(named - ink.ground) if entries else named
     inks = np.concatenate([named, palette.others(named, least=40)])
     found: list[Strand] = []
@@ -57,12 +56,8 @@ def find_strands(ink: Ink, entries: Sequence[LegendEntry]) -> Strands:
         if entry and strand:
             distances = palette.distances_of(band(strand.track, mask.shape) & mask, named)
             twins = sum(np.abs(other.colour - entry.colour).max() < 12 for other in entries) > 1
-            found.append(
-                replace(
-                    strand,
-                    distinct=_distinct(distances, number, 0.3 if twins else 0.1 if ink.noisy else 0.05),
-                )
-            )
+            margin = 0.3 if twins else 0.1 if ink.noisy else 0.05
+            found.append(replace(strand, distinct=_distinct(distances, number, margin)))
         elif entry:
             absent.append(entry)
         elif strand and (host := _host(strand, found)) is not None:
@@ -105,9 +100,8 @@ def _host(strand: Strand, others: Sequence[Strand]) -> int | None:
     """
     for number, other in enumerate(others):
         part, whole = sorted((strand.track, other.track), key=lambda track: len(track.x))
-        off = np.abs(np.interp(part.x, whole.x, whole.y) - part.y) / np.hypot(
-            1, np.interp(part.x, whole.x, whole.slope)
-        )
+        stretch = np.hypot(1, np.interp(part.x, whole.x, whole.slope))
+        off = np.abs(np.interp(part.x, whole.x, whole.y) - part.y) / stretch
         if np.mean(off < 3 + part.width / 2) > 0.8 or _goes_on(other, strand):
             return number
     return None
@@ -145,9 +139,8 @@ def _is_a_series(strand: Strand, others: Sequence[Strand], ink: Ink) -> bool:
     own = mask & band(track, mask.shape)
     if strand.loose and others and own.sum() < 0.5 * np.median([other.mask.sum() for other in others]):
         return False  # Translucent dots mix a new colour where they overlap.
-    taken = np.logical_or.reduce(
-        [other.mask & band(other.track, mask.shape) for other in others] or [own & False]
-    )
+    theirs = [other.mask & band(other.track, mask.shape) for other in others]
+    taken = np.logical_or.reduce(theirs or [own & False])
     if (own & ~grown(taken, 2) & ~grown(ink.hidden, 1)).sum() < max(0.35 * own.sum(), 30):
         return False
     return bool(own.sum() > 0.3 * mask.sum() or not others)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .masks import Floats, Image, Mask
+from ...masks import Floats, Image, Mask
 
 Indices = NDArray[np.intp]
 
@@ -57,11 +57,8 @@ def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track |
     chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)), 0.03 if leaping else 1)
     column, top, bottom = column[chosen], top[chosen], bottom[chosen]
     firsts = np.flatnonzero(np.diff(column, prepend=-1))
-    column, top, bottom = (
-        column[firsts],
-        np.minimum.reduceat(top, firsts),
-        np.maximum.reduceat(bottom, firsts),
-    )
+    column = column[firsts]
+    top, bottom = np.minimum.reduceat(top, firsts), np.maximum.reduceat(bottom, firsts)
     if len(column) < 4:
         return None
 
@@ -71,14 +68,12 @@ def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track |
     clear = (at(covered, top - 1) + at(covered, bottom)) == 0
     # How much of the pixels on either side of an edge is inked places it to a fraction of a pixel.
     heart = np.maximum(at(strength, (top + bottom) // 2), at(strength, (top + bottom - 1) // 2)).clip(1)
-    upper = (
-        top + 1 - (at(strength, top) / heart).clip(0, 1) - clear * (at(strength, top - 1) / heart).clip(0, 1)
-    )
+    upper = top + 1 - (at(strength, top) / heart).clip(0, 1)
+    upper -= clear * (at(strength, top - 1) / heart).clip(0, 1)
     lower = bottom - 1 + (at(strength, bottom - 1) / heart).clip(0, 1)
     lower += clear * (at(strength, bottom) / heart).clip(0, 1)
-    return Track(
-        column.astype(np.float64) + 0.5, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear
-    )
+    x = column.astype(np.float64) + 0.5
+    return Track(x, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
 
 
 def trimmed(track: Track, covered: Mask) -> Track:
@@ -132,11 +127,8 @@ def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices, 
     # (later, earlier)
     step = column[first][:, None] - column[last]
     rise = np.maximum(top[first][:, None] - bottom[last], top[last] - bottom[first][:, None]).clip(0)
-    cost = (
-        price * (_PER_RISE * rise + _PER_STEP * step.clip(0))
-        + _PER_JUMP * ((step > 1) | (rise > 0))
-        + (1 - step).clip(0)
-    )
+    cost = price * (_PER_RISE * rise + _PER_STEP * step.clip(0)) + _PER_JUMP * ((step > 1) | (rise > 0))
+    cost += (1 - step).clip(0)
     cost[(step <= -_OVERLAP) | (column[last][:, None] <= column[last])] = np.inf
     total, source = gain.astype(np.float64), np.full(len(kept), -1)
     for piece in range(1, len(kept)):

@@ -1,13 +1,15 @@
 """Finds the circle of a pie or a doughnut, and unrolls it."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ....charts.geometry import Rectangle
-from ...patches import Floats, Mask, Surface, difference
+from ...masks import Floats, Mask
+from ...patches import Surface, difference
 
 _TRIALS = 150
 _SMALLEST = 0.1
@@ -60,12 +62,8 @@ class Disc:
 
 def ink_of(surface: Surface, tolerance: int) -> Mask:
     """Where the page differs from all its grounds."""
-    ground = np.zeros(surface.page.pixels.shape[:2], np.uint8)
-    for colour in surface.grounds:
-        ground |= np.asarray(
-            cv2.inRange(surface.page.pixels, colour - tolerance, colour + tolerance), np.uint8
-        )
-    return np.asarray(ground == 0)
+    masks = (cv2.inRange(surface.page.pixels, each - tolerance, each + tolerance) for each in surface.grounds)
+    return np.asarray(reduce(np.bitwise_or, masks) == 0)
 
 
 def find_disc(surface: Surface) -> Disc | None:
@@ -117,9 +115,7 @@ def _rim(disc: Disc, outline: Floats) -> float:
 def _circle(outline: Floats, largest: Floats) -> Disc | None:
     """The circle along which most of the outline runs, of those through three of its outermost points."""
     random = np.random.default_rng(0)
-    hulls = [
-        cv2.convexHull(points.astype(np.float32))[:, 0].astype(np.float64) for points in (outline, largest)
-    ]
+    hulls = [cv2.convexHull(each.astype(np.float32))[:, 0].astype(np.float64) for each in (outline, largest)]
     sample, span = outline[:: 1 + len(outline) // 600], float(np.ptp(outline, axis=0).max())
     trials = [
         disc
@@ -158,8 +154,7 @@ def _hole(surface: Surface, disc: Disc) -> float:
     filled = surface.contrast(rings[0]) > 12
     if not filled.any():
         return 0.0
-    kept = (
-        difference(rings, rings[0])[:, filled] < np.minimum(surface.contrast(rings[0])[filled] * 0.7, 60)
-    ).mean(axis=1)
+    leeway = np.minimum(surface.contrast(rings[0])[filled] * 0.7, 60)
+    kept = (difference(rings, rings[0])[:, filled] < leeway).mean(axis=1)
     lost = np.flatnonzero((kept[:-1] < 0.4) & (kept[1:] < 0.4))
     return float(reaches[lost[0] - 1]) if len(lost) else 0.0

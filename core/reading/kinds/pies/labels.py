@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...masks import Floats
 from ...ocr.text import Text, joined, paragraphs
 from ...pairing import pair_up
-from ...patches import Floats, difference
+from ...patches import difference
 from .disc import Disc
-from .leaders import Leader, distance_to
+from .leaders import Leader
 from .slices import Slice
 from .wording import is_figures, is_percentage, split
 
@@ -33,19 +34,14 @@ class Labeller:
     def blocks(self, lines: Sequence[Text]) -> list[Text]:
         """Joins wrapped lines, except where that would take a label from another slice."""
         lines = _in_lines(lines)
-        outside = [self.is_outside(line) for line in lines]
-        blocks = [
-            block
-            for side in (True, False)
-            for block in paragraphs([line for line, out in zip(lines, outside, strict=True) if out == side])
-        ]
+        outer = [line for line in lines if self.is_outside(line)]
+        blocks = paragraphs(outer) + paragraphs([line for line in lines if not self.is_outside(line)])
         settled: list[Text] = []
         while blocks:
             block = blocks.pop()
             others = settled + blocks
-            halves = [
-                [joined(block.lines[:at]), joined(block.lines[at:])] for at in range(1, len(block.lines))
-            ]
+            parts = block.lines
+            halves = [[joined(parts[:at]), joined(parts[at:])] for at in range(1, len(parts))]
             best = min(halves, key=lambda two: self._cost(others + two), default=None)
             if best and self._cost(others + best) < self._cost([*others, block]) - 2:
                 blocks += best
@@ -72,7 +68,7 @@ class Labeller:
         labels = [tie.text for tie in taken if tie]
         if not labels or text.confidence < 0.5 or not self.is_outside(text) or text in labels:
             return False
-        if any(distance_to(text.box, each.end) < text.size for each in self.leaders):
+        if any(text.box.distance_to(each.end) < text.size for each in self.leaders):
             return True
         alike = abs(np.log(text.size / np.median([label.size for label in labels]))) < 0.2
         return bool(alike and self._gap(text) < max(map(self._gap, labels)) + 0.04)
@@ -102,7 +98,7 @@ class Labeller:
         disc = self.disc
         middles, spans = np.array([(each.middle, each.span) for each in self.slices]).T
         height = max(line.height for line in text.lines)
-        reach = float(disc.reach((text.x, text.y)))
+        reach, bearing = float(disc.reach((text.x, text.y))), float(disc.angle((text.x, text.y)))
 
         def off(angle: float) -> Floats:
             return np.asarray(np.abs((middles - angle + 180) % 360 - 180))
@@ -112,35 +108,26 @@ class Labeller:
             beyond = np.maximum(off(angle) - spans / 2, 0)
             return np.asarray(_misfit(beyond / spread) + np.minimum(_misfit(off(angle) / spread), 2.5))
 
-        led = [each for each in self.leaders if distance_to(text.box, each.end) < 1.2 * height + 2]
+        led = [each for each in self.leaders if text.box.distance_to(each.end) < 1.2 * height + 2]
         if reach < max(disc.hole - 0.05, 0.15):
             costs = np.full(len(middles), np.inf)  # The middle of a doughnut is about the whole.
         elif reach < 1:
-            costs = placed(
-                float(disc.angle((text.x, text.y))), np.degrees(0.4 * height / (reach * disc.radius))
-            )
+            costs = placed(bearing, np.degrees(0.4 * height / (reach * disc.radius)))
         elif led:
-            leader = min(
-                led, key=lambda each: np.hypot(distance_to(text.box, each.end), (each.end[1] - text.y) / 2)
-            )
-            costs = placed(leader.angle, 0.8) - 1
+            ways = [np.hypot(text.box.distance_to(each.end), (each.end[1] - text.y) / 2) for each in led]
+            costs = placed(led[int(np.argmin(ways))].angle, 0.8) - 1
         else:
             reaches = np.linspace(1, 1.9, 46)
             points = disc.point(middles[:, None], reaches)
-            misses = distance_to(text.box.grown(-0.3 * height), points)
+            misses = text.box.grown(-0.3 * height).distance_to(points)
             far = np.maximum(reaches - (1.4 if self.exploded else 1.25), 0) / 0.12
             # It is set by its middle or by one end. A long title lies across many a slice's way.
             anchors = np.array([(x, text.y) for x in (text.box.left, text.x, text.box.right)])
             aside = np.linalg.norm(points[:, :, None] - anchors, axis=-1).min(axis=2) / (text.height + height)
-            costs = (_misfit(misses / (0.45 * height + 0.01 * disc.radius)) + _misfit(aside) + far**2).min(
-                axis=1
-            )
+            costs = _misfit(misses / (0.45 * height + 0.01 * disc.radius)) + _misfit(aside) + far**2
             # Some tools push a label along the rim, to where there is room.
-            gap = self._gap(text)
-            pushed = (
-                5.5 + placed(float(disc.angle((text.x, text.y))), 4) / 2.5 + (max(gap - 1.25, 0) / 0.12) ** 2
-            )
-            costs = np.minimum(costs, pushed)
+            pushed = 5.5 + placed(bearing, 4) / 2.5 + (max(self._gap(text) - 1.25, 0) / 0.12) ** 2
+            costs = np.minimum(costs.min(axis=1), pushed)
 
         number = split(text.text).number
         if number and is_percentage(number):

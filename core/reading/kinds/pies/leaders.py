@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ....charts.geometry import Rectangle
-from ...patches import Floats, Surface
+from ...masks import Floats, grown, opened
+from ...patches import Surface
 from .disc import Disc, ink_of
 
 
@@ -16,21 +16,14 @@ class Leader(NamedTuple):
     end: Floats
 
 
-def distance_to(box: Rectangle, points: Floats) -> Floats:
-    nearest = np.clip(points, (box.left, box.top), (box.right, box.bottom))
-    return np.asarray(np.linalg.norm(points - nearest, axis=-1))
-
-
 def find_leaders(surface: Surface, disc: Disc) -> list[Leader]:
-    ink = ink_of(surface, 30 if surface.noisy else 14).astype(np.uint8)
-    side = surface.stroke + 1
-    solid = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
-    ink[cv2.dilate(solid, np.ones((3, 3), np.uint8)) > 0] = 0
+    marked = ink_of(surface, 30 if surface.noisy else 14)
+    solid = opened(marked, surface.stroke + 1, surface.stroke + 1)
+    ink = (marked & ~grown(solid, 1)).astype(np.uint8)
     centre, radii = disc.centre.astype(int).tolist(), (disc.radii + 3).astype(int).tolist()
     cv2.ellipse(ink, centre, radii, 0, 0, 360, (0,), cv2.FILLED)
     for text in surface.page.texts:
-        left, top, right, bottom = (max(round(edge), 0) for edge in text.box.grown(1))
-        ink[top:bottom, left:right] = 0
+        ink[text.box.grown(1).window] = 0
 
     leaders = []
     for contour in cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:

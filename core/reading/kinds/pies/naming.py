@@ -7,7 +7,7 @@ from statistics import median
 from ...legend import Legend
 from ...numbers import decimal_point, parse_number
 from ...ocr.text import Text
-from ...pairing import pair_by_colour, tied
+from ...pairing import names_by_colour, tied
 from ...patches import Surface, difference
 from ...printed import agreeing
 from ...table import Estimate, Mark, Name, Number
@@ -79,9 +79,8 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     unsure = any(
         each.sliver or surface.is_ground(each.colour) or _has_twin(each, pie.slices) for each in unnamed
     )
-    return SliceNaming(
-        marks, used, 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
-    )
+    whole = 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
+    return SliceNaming(marks, used, whole)
 
 
 def _is_the_heading(text: Text, others: Sequence[Text], disc: Disc) -> bool:
@@ -125,15 +124,12 @@ def _numbers(ties: Sequence[SliceTie | None]) -> Numbers:
 def _from_legend(surface: Surface, slices: Sequence[Slice], legend: Legend | None) -> tuple[Names, int]:
     """The name of each slice, and how many entries have no slice."""
     entries = legend.entries if legend and len(legend.entries) > 1 else []
-    pairs = pair_by_colour([each.colour for each in slices], entries, surface.noisy)
-    if _count(pairs) * 2 < len(slices):
+    names = names_by_colour([each.colour for each in slices], entries, surface.noisy)
+    if _count(names) * 2 < len(slices):
         return [None] * len(slices), 0
-    unmatched = len(entries) - _count(pairs)
-    names = [
-        pair and tied(entries[pair.partner].name, pair.confidence * (0.8 if each.sliver and unmatched else 1))
-        for pair, each in zip(pairs, slices, strict=True)
-    ]
-    return names, unmatched
+    unmatched = len(entries) - _count(names)
+    doubts = [0.8 if each.sliver and unmatched else 1 for each in slices]
+    return [name and tied(name, doubt) for name, doubt in zip(names, doubts, strict=True)], unmatched
 
 
 def _parted(marks: Sequence[Mark], names: Names) -> tuple[Names, Numbers]:

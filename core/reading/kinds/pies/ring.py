@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...patches import Floats, Mask, Surface, difference, median_colour
+from ...masks import Floats, Mask
+from ...patches import Surface, difference, median_colour
 from .disc import Disc
 
 ANGLES = 2160
@@ -26,17 +27,12 @@ class Ring:
     @classmethod
     def of(cls, surface: Surface, disc: Disc, reaches: Floats) -> "Ring":
         band = disc.unrolled(surface, reaches, ANGLES)
-        written = lookup(
-            surface.page.text_mask, disc.point((np.arange(ANGLES) + 0.5) * STEP, reaches[:, None])
-        )
+        points = disc.point((np.arange(ANGLES) + 0.5) * STEP, reaches[:, None])
+        written = lookup(surface.page.text_mask, points)
         colours = median_colour(band, written)
         agreement = ((difference(band, colours) < 40) | written).mean(axis=0)
-        return cls(
-            colours,
-            agreement,
-            written.mean(axis=0) > 0.4,
-            ANGLES / (2 * np.pi * disc.radius * reaches.mean()),
-        )
+        pixel = ANGLES / (2 * np.pi * disc.radius * reaches.mean())
+        return cls(colours, agreement, written.mean(axis=0) > 0.4, pixel)
 
 
 class Fill(NamedTuple):
@@ -60,9 +56,7 @@ def find_fills(surface: Surface, unrolled: Ring) -> list[Fill]:
     ring, pixel = unrolled.colours, unrolled.pixel
     reach = max(round(0.8 * pixel), 1)
     before, after = np.roll(ring, reach, axis=0), np.roll(ring, -reach, axis=0)
-    steps = np.maximum(
-        np.maximum(difference(before, ring), difference(ring, after)), difference(before, after)
-    )
+    steps = np.max([difference(before, ring), difference(ring, after), difference(before, after)], axis=0)
     even = steps <= (7 if surface.noisy else 3)
     if even.all():
         return []

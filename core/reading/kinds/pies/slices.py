@@ -1,11 +1,13 @@
 """Cuts a disc into slices where its colour changes."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
 
-from ...patches import Floats, Surface, difference, meeting
+from ...masks import Floats
+from ...patches import Surface, difference, meeting
 from ...table import Estimate
 from .disc import Disc
 from .ring import ANGLES, STEP, Fill, Ring, find_fills, lookup, once_round, without_borders
@@ -42,11 +44,8 @@ def cut(surface: Surface, disc: Disc) -> Cut | None:
     reaches = np.linspace(min(inner, 0.92), 0.96 if disc.rim > 0.9 else max(0.88, inner), 21)
     ring = Ring.of(surface, disc, reaches)
     fills = find_fills(surface, ring)
-    gaps = [
-        fill.width / ring.pixel
-        for fill in fills
-        if surface.is_ground(fill.colour) and fill.width < ANGLES / 12
-    ]
+    blank = [fill for fill in fills if surface.is_ground(fill.colour)]
+    gaps = [fill.width / ring.pixel for fill in blank if fill.width < ANGLES / 12]
     # Borders are all of one width, as the gaps between slices that are drawn out are not.
     uneven = len(gaps) > 2 and np.median(gaps) > surface.stroke and np.ptp(gaps) > 2
     exploded = bool(disc.overhang > 0.03 or uneven or (gaps and disc.rim < 0.9 and max(gaps) > 2))
@@ -92,9 +91,8 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
         ):
             stop, start = fill.stop + usual / 2, after.start - usual / 2
             share = Estimate((start - stop) / ANGLES, 2 * error)
-            slivers.append(
-                Slice(stop * STEP % 360, share.value * 360, between[len(between) // 2], share, True)
-            )
+            colour = between[len(between) // 2]
+            slivers.append(Slice(stop * STEP % 360, share.value * 360, colour, share, sliver=True))
         elif usual > (9 if surface.noisy else 4) * ring.pixel:
             stop = start = fill.stop + gap / 2  # Beside a pale slice, a wide border would pass for a blend.
         else:
@@ -104,15 +102,11 @@ def _slices(surface: Surface, ring: Ring, fills: list[Fill], disc: Disc, explode
     starts = [starts[-1] - ANGLES, *starts[:-1]]
     excess = np.maximum(gaps - usual, 0) / ANGLES / 5
     blurs = np.maximum(excess, np.roll(excess, 1))
-    return slivers + [
-        Slice(
-            start * STEP % 360,
-            (stop - start) * STEP,
-            fill.colour,
-            Estimate((stop - start) / ANGLES, error + blur),
-        )
-        for fill, start, stop, blur in zip(fills, starts, stops, blurs.tolist(), strict=True)
-    ]
+    slices = []
+    for fill, start, stop, blur in zip(fills, starts, stops, blurs.tolist(), strict=True):
+        share = Estimate((stop - start) / ANGLES, error + blur)
+        slices.append(Slice(start * STEP % 360, (stop - start) * STEP, fill.colour, share))
+    return slivers + slices
 
 
 def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats) -> list[Slice]:
@@ -120,9 +114,8 @@ def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats)
     patches = surface.patches[surface.tolerances[1]][:150]
     areas = []
     for each in slices:
-        points = disc.point(each.middle + each.span * np.array([-0.3, 0, 0.3]), reaches[:, None]).reshape(
-            -1, 2
-        )
+        angles = each.middle + each.span * np.array([-0.3, 0, 0.3])
+        points = disc.point(angles, reaches[:, None]).reshape(-1, 2)
         area = 0.0
         for patch in patches:
             if (
@@ -140,10 +133,8 @@ def _by_area(surface: Surface, disc: Disc, slices: list[Slice], reaches: Floats)
     shares = np.array(areas) / max(sum(areas), 1)
     spans = np.array([each.span for each in slices]) / 360
     if np.abs(shares - spans).max() > 0.06 or min(areas) == 0:
-        return [
-            replace(each, share=Estimate(each.span / 360, 0.008 if disc.rim > 0.9 else 0.03))
-            for each in slices
-        ]
+        error = 0.008 if disc.rim > 0.9 else 0.03
+        return [replace(each, share=Estimate(each.span / 360, error)) for each in slices]
     return [
         replace(each, share=Estimate(share, 0.003 + 0.004 * surface.noisy))
         for each, share in zip(slices, shares.tolist(), strict=True)
@@ -156,9 +147,7 @@ def _is_foreign(between: Floats, first: Floats, second: Floats) -> bool:
     def hue(colours: Floats) -> Floats:
         return np.asarray(colours - colours.mean(axis=-1, keepdims=True))
 
-    shares = [
-        (one, other) for one in np.linspace(0, 1, 9) for other in np.linspace(0, 1, 9) if one + other <= 1
-    ]
+    shares = [pair for pair in product(np.linspace(0, 1, 9), repeat=2) if sum(pair) <= 1]
     blends = np.array(shares) @ hue(np.array([first, second]))
     return bool(difference(hue(between)[:, None], blends).min(axis=1).max() > 28)
 
