@@ -75,7 +75,7 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         family = load_family(str(values.get("model.family", DEFAULT_FAMILY)))
     except InputError as error:
         raise InputError(
-            f"The setting model.family{provenance('model.family')} is of no use: {error}"
+            f"The setting model.family{provenance('model.family')} cannot be used: {error}"
         ) from None
     for key, value in values.items():
         check_known(key, provenance(key))
