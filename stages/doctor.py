@@ -11,7 +11,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Literal
 
-from ..artifacts.checkpoints import CaptionerMetadata, Checkpoint
+from ..artifacts.checkpoints import SavedModel
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
 from .extract_features import extract_features
@@ -158,13 +158,13 @@ def _hardware(settings: Settings) -> Iterator[Diagnosis]:
         yield _check("GPUs", unused_gpu, required=False)
 
 
-def _models_of_images(workspace: Workspace) -> list[Checkpoint[CaptionerMetadata]]:
+def _models_of_images(workspace: Workspace) -> list[SavedModel]:
     """The given models, where this pipeline would extract features for them."""
     extracts = not (workspace.given("features") or workspace.settings.features.imports)
     return [model for model in reused_models(workspace) if extracts and not imported(model.card)]
 
 
-def _weights(workspace: Workspace, models: list[Checkpoint[CaptionerMetadata]]) -> str:
+def _weights(workspace: Workspace, models: list[SavedModel]) -> str:
     from ..core.hardware import choose_hardware
     from ..core.vision.hub import offline
     from ..core.vision.probe import probe
