@@ -11,10 +11,10 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Literal
 
-from ..artifacts.checkpoints import SavedModel
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
 from .extract_features import extract_features
+from .families.saved import SavedModel
 from .fetch import Download, needed, spice, stanza
 from .settings import Settings
 from .trained.compatibility import check_settings, check_weights
