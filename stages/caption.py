@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import islice, starmap, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +27,8 @@ from .extract_features import extract_features
 from .families.base import ImageInputs
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import graph_builder
+from .trained.compatibility import shared_detector
 from .trained.in_place import workspace_of
-from .trained.inheritance import detector_of
 from .trained.predictor import Predictor
 from .trained.raw_images import Decoded, ImageProcessor
 from .workspace import Workspace
@@ -85,21 +85,7 @@ class CaptionModel:
         hardware = choose_hardware(self.settings.device, self.settings.precision)
         self._predictor = Predictor.load(self.files, hardware)
         self._tokenizer = self._predictor.tokenizer
-        detectors = {
-            detector.record.digest: detector
-            for file in self.files
-            if (detector := detector_of(file, [workspace.path("mil")]))
-        }
-        if len(detectors) > 1:
-            raise InputError("These models read different detectors' graphs, so they cannot be an ensemble.")
-        self._detector = next(iter(detectors.values()), None)
-        controls = [file.path for file in self.files if file.card.graph_source.get("graphs.control")]
-        if controls or (self._detector and self.settings.graphs.control):
-            mend = f"{listing(controls)} was trained so: use another model" if controls else "Set it to false"
-            raise InputError(
-                "With graphs.control, an image gets the predicates of another in its dataset. That is for "
-                f"ablations, and only `capt decode` does it. {mend}."
-            )
+        self._detector = shared_detector(workspace, self.files)
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, hardware)
         self._processor = ImageProcessor.of(workspace, self.files, hardware)
         self._workspace = workspace
@@ -157,7 +143,7 @@ class CaptionModel:
     def _rows(self, names: list[str], images: list[Decoded], decoding: Decoding) -> Iterator[Row]:
         regions = self._processor(images)
         graphs = self._graphs(regions) if self._graphs else None
-        batch = self._predictor.collate(list(map(ImageInputs, regions, graphs or [None] * len(regions))))
+        batch = self._predictor.collate(list(starmap(ImageInputs, zip_longest(regions, graphs or ()))))
         found = self._search(batch, images, decoding)
         explained = self._predictor.explain(batch, [each[0].words for each in found])
         for place, (words, explanation) in enumerate(explained):

@@ -16,9 +16,8 @@ from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
-from .extract_features import extract_features
 from .families.saved import SavedModel
-from .trained.compatibility import NAMES, check_settings
+from .trained.compatibility import NAMES, checked_extractor
 from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .trained.learned import with_prints
 from .workspace import Workspace
@@ -61,11 +60,8 @@ def _probes(workspace: Workspace, model: SavedModel) -> Probes:
     # The model has been parted from its features, so the networks that are here now must speak for them.
     from ..core.hardware import choose_hardware
     from ..core.vision.probe import probe
-    from .extract_features.work import build_extractor
 
-    provenance, settings = extract_features.params(workspace), workspace.settings
-    check_settings(model, provenance.settings | provenance.inputs)
-    return probe(build_extractor(settings.features, choose_hardware(settings.device, "float32")))
+    return probe(checked_extractor(workspace, [model], choose_hardware(workspace.settings.device, "float32")))
 
 
 def _tell_needs(card: CaptionerMetadata, progress: Progress) -> None:

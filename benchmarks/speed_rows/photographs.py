@@ -107,7 +107,7 @@ def beam(graph: bool, setup: Setup, watch: Watch) -> None:
         with hardware.autocast():
             return [
                 best.words
-                for best in BeamSearch(BEAM, work.tokenizer)(model, to_device(images, hardware.device))
+                for (best,) in BeamSearch(BEAM, work.tokenizer)(model, to_device(images, hardware.device))
             ]
 
     # Only beams that can still win are needed, so they are counted where the others are dropped.

@@ -28,9 +28,12 @@ class Explanation(NamedTuple):
         return None if self.tag_probabilities is None else list(map(Tag, self.tag_probabilities.argmax(1)))
 
     def by_word(self, starts: list[int]) -> "Explanation":
-        """A word has the probability of all its tokens, and the tags and attention of its first."""
+        """A word has the probability of all its tokens, and the tags and attention of its first.
+
+        The end token, which must be the last, belongs to no word.
+        """
         return Explanation(
-            np.add.reduceat(self.log_probabilities, np.array(starts, int)),
+            np.add.reduceat(self.log_probabilities, [*starts, len(self.log_probabilities) - 1])[:-1],
             None if self.tag_probabilities is None else self.tag_probabilities[starts],
             {name: weights[starts] for name, weights in self.attention.items()},
         )

@@ -66,10 +66,7 @@ class BeamSearch:
     length_penalty: float = 0.0
     no_repeat: int = 0
 
-    def __call__(self, model: Decoder, images: Images) -> list[Hypothesis]:
-        return [found[0] for found in self.n_best(model, images, 1)]
-
-    def n_best(self, model: Decoder, images: Images, n: int) -> list[list[Hypothesis]]:
+    def __call__(self, model: Decoder, images: Images, n: int = 1) -> list[list[Hypothesis]]:
         """For each image, the best `n` of the captions that ended, or as many as did. The best is first."""
         captions, scores = self.best(model, images, n)
         return [

@@ -15,7 +15,7 @@ from ..trained.learned import learned_in_dataset
 from ..workspace import Workspace
 
 
-class _Captions(Artifact):
+class _CaptionsFile(Artifact):
     def record(self, workspace: Workspace) -> Record:
         return read_captions_record(workspace.path(self.name))
 
@@ -50,7 +50,7 @@ def _has_learned(workspace: Workspace) -> bool:
 class Decode(Stage):
     """Caption a split by beam search."""
 
-    output = _Captions("captions", CAPTIONS, "decoded captions", by_selection=True)
+    output = _CaptionsFile("captions", CAPTIONS, "decoded captions", by_selection=True)
     kind = "inference"
     memory_setting = "decode.batch_size"
     sharding = Sharding(_agreed, lambda workspace: workspace.settings.decode.batch_size)

@@ -1,6 +1,6 @@
 """The work of `decode`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ...artifacts.captions import write_captions
@@ -19,7 +19,7 @@ from ..trained.predictor import Predictor
 
 
 def run_shard(context: StageContext, share: Share) -> Batches:
-    workspace, settings = context.workspace, context.settings.decode
+    workspace = context.workspace
     entries = [e for e in share.of(with_features(workspace, workspace.selection)) if e.name not in share.done]
     if not entries:
         return
@@ -31,9 +31,15 @@ def run_shard(context: StageContext, share: Share) -> Batches:
     for warning in dict.fromkeys(chain.from_iterable(said)):
         context.progress.warn(warning)
     remaining = iter(ids)
-    for batch in feed.stream(context, batched(range(len(ids)), settings.batch_size)):
+    for captions in _captions_by_batch(context, predictor, feed):
+        yield {next(remaining): caption for caption in captions}
+
+
+def _captions_by_batch(context: StageContext, predictor: Predictor, feed: BatchLoader) -> Iterator[list[str]]:
+    settings = context.settings.decode
+    for batch in feed.stream(context, batched(range(len(feed.entries)), settings.batch_size)):
         found = predictor.search(batch, settings.beam, settings.length_penalty, settings.no_repeat)
-        yield {next(remaining): predictor.tokenizer.decode(own[0].words) for own in found}
+        yield [predictor.tokenizer.decode(own[0].words) for own in found]
 
 
 def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:

@@ -1,6 +1,6 @@
 """A captioner's checkpoint, as its family reads and writes it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -12,7 +12,10 @@ from . import load_family
 from .base import ModelSpec
 
 
+@dataclass(frozen=True)
 class SavedModel(Checkpoint[CaptionerMetadata]):
+    card: CaptionerMetadata
+
     @cached_property
     def spec(self) -> ModelSpec:
         """Or an InputError, if its family is not installed."""

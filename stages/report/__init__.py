@@ -15,6 +15,7 @@ from ...artifacts.scores import Report, read_scores
 from ...artifacts.storage.files import file_lock
 from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Provenance, digest_of
+from ...core.charts.chart import digest_text
 from ...core.errors import InputError, counted
 from ...core.progress import QUIET, Progress
 from ..decode import decode
@@ -115,7 +116,7 @@ def _provenance(workspace: Workspace, scores: Report | None, trainings: list[Tra
         | {
             "captions": digest_of([captions.digest, captions.inputs]),
             "scores": digest_of(scores and asdict(scores)),
-            "dataset": digest_of([(e.name, e.file, e.captions, repr(e.chart)) for e in entries]),
+            "dataset": digest_of([(e.name, e.file, e.captions, digest_text(e.chart)) for e in entries]),
             "pictures": digest_of(pictures) if pictures else None,
             "training": digest_of(curves) if models["model"] else None,
         },

@@ -13,7 +13,7 @@ from ...artifacts.report import DrawnEdge, Region, ReportWord
 from ...core.hardware import choose_hardware
 from ...core.models.explain import Explanation
 from ...core.prefetch import batched
-from ...core.text.tokenizer import CaptionWord, LabelTokenizer, Tokenizer
+from ...core.text.tokenizer import LabelTokenizer, Tokenizer, WordTokenizer
 from ...core.text.triples import Tag
 from ..engine.context import StageContext
 from ..families.saved import SavedModel
@@ -47,16 +47,20 @@ def replay(
     predictor = Predictor.load([file], choose_hardware(context.settings.device, context.settings.precision))
     feed, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
     for indices in batched(range(len(entries)), _BATCH):
-        explained = predictor.explain(feed(indices), [tokenizer.ids(captions[index]) for index in indices])
+        ids = [tokenizer.until_end(tokenizer.encode(captions[index])) for index in indices]
+        explained = predictor.explain(feed(indices), ids)
         for index, (words, explanation) in zip(indices, explained, strict=True):
-            replays.append(_replay(words, explanation, feed, entries[index].name, tokenizer))
+            texts = [word.text for word in words]
+            if isinstance(tokenizer, WordTokenizer):  # An unknown word is shown as the caption spells it.
+                texts = tokenizer.tokens(captions[index])[: len(words)]
+            replays.append(_replay(texts, explanation, feed, entries[index].name, tokenizer))
     return replays
 
 
 def _replay(
-    words: list[CaptionWord], explanation: Explanation, feed: BatchLoader, id: str, tokenizer: Tokenizer
+    words: list[str], explanation: Explanation, feed: BatchLoader, id: str, tokenizer: Tokenizer
 ) -> Replay:
-    result = Replay([_word(word.text, step, explanation) for step, word in enumerate(words)])
+    result = Replay([_word(word, step, explanation) for step, word in enumerate(words)])
     attention = explanation.attention
     regions = feed.features[id]
     names = list(regions.classes)

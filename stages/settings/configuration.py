@@ -86,10 +86,11 @@ def resolve(recipe: Recipe, overrides: Mapping[str, Any]) -> Settings:
         table[name] = value
     within: tuple[str, ...] = ()
     try:
+        # Other families' keys have no effect, but a value that is wrong is still refused.
         for name in nested.get("model", {}).keys() - family.Settings.model_fields.keys():
             within, info = ("model", name), setting_fields()[f"model.{name}"]
-            adapter: TypeAdapter[Any] = TypeAdapter(Annotated[info.annotation, info])
-            nested["model"][name] = adapter.validate_python(nested["model"][name])
+            kind: Any = Annotated[info.annotation, info]
+            nested["model"][name] = TypeAdapter(kind).validate_python(nested["model"][name])
         for name, own in {"model": family.Settings, **_stage_sections()}.items():
             within = (name,)
             nested[name] = own.model_validate(nested.get(name, {}))

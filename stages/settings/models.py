@@ -156,7 +156,9 @@ class ScstSettings(TrainingSettings):
         if self.baseline == "mean" and self.samples < 2:
             raise ValueError('baseline = "mean" needs at least 2 samples')
         if not self.weights:
-            raise ValueError("the reward needs a weight above 0 for one of cider, bleu, claims and labels")
+            raise ValueError(
+                "the reward needs a weight above 0 for cider, bleu, claims, labels or one in rewards"
+            )
         return self
 
     @property

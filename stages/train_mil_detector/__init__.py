@@ -32,12 +32,11 @@ class TrainMilDetector(TrainingStage):
         return Provenance(self.schedule(workspace), starting_digest(workspace, "mil"))
 
     def unused(self, workspace: Workspace) -> str | None:
-        settings = workspace.settings
-        if settings.files.model:
+        if workspace.settings.files.model:
             return GIVEN_MODEL
         if "graphs" not in workspace.needs:
             return "the model reads no graph"
-        return "the graphs are given" if settings.files.graphs else None
+        return "the graphs are given" if workspace.settings.files.graphs else None
 
     def check(self, workspace: Workspace) -> None:
         check_start(workspace, features=True)

@@ -71,7 +71,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     detector = CrossFittedDetector(shape, settings.folds).to(hardware.device)
 
     maker, examples = _survey(context, group, triples, splits, start.card.classes if start else [])
-    course = _Course(context, group, hardware, triples, maker, examples, splits[1], start)
+    trainer = _DetectorTrainer(context, group, hardware, triples, maker, examples, splits[1], start)
     folds = _folds(features, splits[0], settings.folds)
     if folds and start:
         context.progress.warn(
@@ -79,9 +79,9 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         )
     for number, fold in enumerate(map(set, folds)):
         others = [entry for entry in splits[0] if features.rows[entry.name].digest not in fold]
-        course.logits(detector.blind_to(number), others, _fold_name(number))
+        trainer.train(detector.blind_to(number), others, _fold_name(number))
     # The whole detector comes last, since its state is the one that tells whether the stage has finished.
-    history, summary = course.logits(detector, splits[0])
+    history, summary = trainer.train(detector, splits[0])
 
     card = DetectorMetadata(
         shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history, folds
@@ -106,8 +106,8 @@ def _folds(features: Features, training: list[Entry], count: int) -> list[list[s
 
 
 @dataclass(frozen=True)
-class _Course:
-    """What every detector of the stage is taught: names, and then predicates."""
+class _DetectorTrainer:
+    """What every detector of the stage learns: names, and then predicates."""
 
     context: StageContext
     group: ProcessGroup
@@ -118,7 +118,7 @@ class _Course:
     validation: list[Entry]
     start: Checkpoint[DetectorMetadata] | None
 
-    def logits(
+    def train(
         self, detector: RelationshipDetector, training: list[Entry], fold: str = ""
     ) -> tuple[list[Epoch], list[str]]:
         """→ the epochs of the predicates, and a summary"""

@@ -1,20 +1,26 @@
 """Whether a model fits the features, the graphs and the pretrained networks at hand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ...artifacts.storage.parts import begun
 from ...core.errors import InputError, listing
+from .. import pipeline
 from ..engine.context import StageContext
 from ..families.saved import SavedModel
 from ..settings.configuration import as_values
 from ..settings.recorded import setting_differences
 from ..workspace import Workspace
-from .inheritance import WEIGHTS_FILE, imported, probes_of
+from .inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
 from .starting_point import reused_models, starting_point
+
+if TYPE_CHECKING:
+    from ...core.hardware import Hardware
+    from ..extract_features.extractors import FeatureExtractor
 
 NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
@@ -59,6 +65,45 @@ def check_weights(model: SavedModel, expected: Probes, found: Probes) -> None:
             "give other features. Get those that it was trained with, and name their folder with "
             "--set features.encoder=transformers:DIR or --set features.detr_model=DIR."
         )
+
+
+def check_run_settings(workspace: Workspace, models: Iterable[SavedModel]) -> None:
+    provenance = pipeline.maker_of("features").params(workspace)
+    for model in models:
+        check_settings(model, provenance.settings | provenance.inputs)
+
+
+def checked_extractor(
+    workspace: Workspace, models: Sequence[SavedModel], hardware: "Hardware"
+) -> "FeatureExtractor":
+    """The run's extractor, if it has the settings and the weights that these models were trained with."""
+    from ...core.vision.probe import probe
+    from ..extract_features.work import build_extractor
+
+    check_run_settings(workspace, models)
+    extractor = build_extractor(workspace.settings.features, hardware)
+    recorded = [probes_of(model, workspace.path("features")) for model in models]
+    found = probe(extractor) if any(recorded) else {}
+    for model, expected in zip(models, recorded, strict=True):
+        check_weights(model, expected, found)
+    return extractor
+
+
+def shared_detector(
+    workspace: Workspace, models: Sequence[SavedModel]
+) -> Checkpoint[DetectorMetadata] | None:
+    """The one that builds these models' graphs from raw images."""
+    detectors = list(filter(None, (detector_of(model, [workspace.path("mil")]) for model in models)))
+    if len({detector.record.digest for detector in detectors}) > 1:
+        raise InputError("These models read different detectors' graphs, so they cannot be an ensemble.")
+    controls = [model.path for model in models if model.card.graph_source.get("graphs.control")]
+    if controls or (detectors and workspace.settings.graphs.control):
+        mend = f"{listing(controls)} was trained so: use another model" if controls else "Set it to false"
+        raise InputError(
+            "With graphs.control, an image gets the predicates of another in its dataset. That is for "
+            f"ablations, and only `capt decode` does it. {mend}."
+        )
+    return detectors[-1] if detectors else None
 
 
 def check_extraction(context: StageContext, found: Probes) -> None:

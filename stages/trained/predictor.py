@@ -25,7 +25,7 @@ class Predictor:
     models: Sequence[Captioner]
     hardware: Hardware
     files: Sequence[SavedModel] = ()
-    """None for a model that is being trained."""
+    """Empty for a model that is being trained."""
 
     @classmethod
     def load(cls, files: Sequence[SavedModel], hardware: Hardware) -> "Predictor":
@@ -59,7 +59,7 @@ class Predictor:
         """Each image's best captions, with their log-probabilities."""
         beam = BeamSearch(width, self.tokenizer, length_penalty, no_repeat)
         with self.hardware.autocast():
-            found = beam.n_best(self._decoder, to_device(batch, self.hardware.device), n_best)
+            found = beam(self._decoder, to_device(batch, self.hardware.device), n_best)
         return [
             [each._replace(score=beam.log_probability(each)) for each in own] for own in self._sound(found)
         ]
@@ -78,8 +78,9 @@ class Predictor:
         batch = to_device(
             batch.members[0] if isinstance(batch, EnsembleBatch) else batch, self.hardware.device
         )
+        ended = [[*ids, self.tokenizer.eos] for ids in captions]
         with self.hardware.autocast():
-            explained = explain(self.models[0], batch, captions, self.tokenizer.bos)
+            explained = explain(self.models[0], batch, ended, self.tokenizer.bos)
         return [
             (words, explanation.by_word([word.start for word in words]))
             for words, explanation in zip(map(self.tokenizer.words, captions), explained, strict=True)

@@ -7,16 +7,14 @@ from typing import NamedTuple
 from ...artifacts.dataset import Box
 from ...core.errors import InputError
 from ...core.hardware import Hardware
-from ...core.vision.extractor import Picture, RegionExtractor, grid_boxes
-from ...core.vision.probe import probe
-from ...core.vision.regions import Regions
+from ...core.vision.extractor import grid_boxes
+from ...core.vision.regions import Picture, Regions
 from ..caption_io.image_files import GivenBoxes
-from ..extract_features import extract_features
-from ..extract_features.work import build_extractor, label_reader
+from ..extract_features.extractors import FeatureExtractor
+from ..extract_features.work import label_reader
 from ..families.saved import SavedModel
 from ..workspace import Workspace
-from .compatibility import check_settings, check_takes_images, check_weights
-from .inheritance import probes_of
+from .compatibility import check_takes_images, checked_extractor
 
 
 class Decoded(NamedTuple):
@@ -28,26 +26,21 @@ class Decoded(NamedTuple):
 class ImageProcessor:
     """Extraction as the model's training had it."""
 
-    extractor: RegionExtractor
+    extractor: FeatureExtractor
     boxes_of: Callable[[bytes], Sequence[Box]]
     labels_of: Callable[[bytes], Sequence[str]]
 
     @classmethod
     def of(cls, workspace: Workspace, models: list[SavedModel], hardware: Hardware) -> "ImageProcessor":
-        provenance = extract_features.params(workspace)
         for model in models:
             check_takes_images(model)
-            check_settings(model, provenance.settings | provenance.inputs)
             if "charts" in model.spec.needs:
                 raise InputError(
                     f"{model.path} is a blind control, which needs a chart's type and sees no picture. "
                     "Use `capt decode`, or another model."
                 )
         boxes_of = _box_source(workspace, models[0])
-        extractor = build_extractor(workspace.settings.features, hardware)
-        found = probe(extractor)
-        for model in models:
-            check_weights(model, probes_of(model, workspace.path("features")), found)
+        extractor = checked_extractor(workspace, models, hardware)
         labelled = any("labels" in model.spec.needs for model in models)
         return cls(extractor, boxes_of, label_reader() if labelled else lambda data: ())
 

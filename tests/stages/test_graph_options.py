@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from capt.artifacts.checkpoints import open_captioner, open_detector
+from capt.artifacts.checkpoints import open_detector
 from capt.artifacts.features import Features
 from capt.artifacts.graphs import Graphs
 from capt.cli.main import main
 from capt.core.models.search import BeamSearch
 from capt.core.training.loop import Trainer
+from capt.stages.families.saved import open_model
 from capt.stages.trained.inheritance import binding_settings
 
 FOLDS = "--set mil.folds=2 --set mil.learning_rate=0.05"
@@ -131,7 +132,7 @@ def test_fine_tuning_a_control_uses_each_images_own_predicates(trained):
 
 
 def test_a_model_that_records_no_choice_of_edges_binds_the_default(trained):
-    model = open_captioner(trained.run / "xe.h5")
+    model = open_model(trained.run / "xe.h5")
     del model.card.graph_source["graphs.choice"]
     assert binding_settings(model, tuning=False)["graphs.choice"] == "pairs"
 

@@ -156,7 +156,7 @@ def test_self_critical_training_is_that_of_the_batched_plain_model(variant):
 def test_beam_search_is_that_of_the_batched_plain_model(variant):
     model = plain.a_captioner(*variant, seed=4, spread=0.9)
     model.word_layer.bias[END] -= 3
-    found = [best.words for best in BeamSearch(3, plain.tokenizer(5))(model, photos())]
+    found = [best.words for (best,) in BeamSearch(3, plain.tokenizer(5))(model, photos())]
     assert max(map(len, found)) > 2
     assert found == plain_batched.beam_search(plain_batched.photo_decoder(model, photos(), 3), 3, 5)
 

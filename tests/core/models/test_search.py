@@ -45,7 +45,7 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
             )
             found = BeamSearch(40, plain.tokenizer(3), penalty, no_repeat)(
                 model, PhotoBatch.of(images, graphs)
-            )[image]
+            )[image][0]
             assert (found.words, found.score) == (words, pytest.approx(score, abs=1e-4))
 
 
@@ -56,7 +56,7 @@ def test_the_n_best_of_a_wide_beam_are_those_of_exhaustive_search():
     for penalty, n in [(0, 5), (1, 5), (1, 50)]:
         beam = BeamSearch(40, plain.tokenizer(3), penalty)
         expected = sorted(scored, key=lambda each: -each[0] / (len(each[1]) + 1) ** penalty)[:n]
-        found = beam.n_best(model, PhotoBatch.of(images, graphs), n)[0]
+        found = beam(model, PhotoBatch.of(images, graphs), n)[0]
         assert [each.words for each in found] == [words for _, words in expected]
         assert list(map(beam.log_probability, found)) == pytest.approx([s for s, _ in expected], abs=1e-4)
 
@@ -68,14 +68,14 @@ def test_asking_for_more_captions_does_not_change_the_best(seed):
         PhotoBatch.of(*plain.some_photos(seed)),
         BeamSearch(3, plain.tokenizer(6), 0.7),
     )
-    assert [found[0].words for found in beam.n_best(model, batch, 3)] == [b.words for b in beam(model, batch)]
+    assert [found[0].words for found in beam(model, batch, 3)] == [b.words for (b,) in beam(model, batch)]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_a_narrow_beam_is_the_textbook_one(width):
     model, (images, graphs) = talkative(4, words=7), plain.some_photos(4)
     found = BeamSearch(width, plain.tokenizer(4), length_penalty=1)(model, PhotoBatch.of(images, graphs))
-    for photo, best in zip(zip(images, graphs, strict=True), found, strict=True):
+    for photo, (best,) in zip(zip(images, graphs, strict=True), found, strict=True):
         beams, ended = [(0.0, [])], []
         for length in range(5):
             allowed = [END] * (length > 0) + list(range(2, 7)) * (length < 4)
@@ -99,8 +99,8 @@ def test_batched_decoding_equals_one_image_at_a_time(seed):
     alone = [
         beam(model, PhotoBatch.of([image], [graph]))[0] for image, graph in zip(images, graphs, strict=True)
     ]
-    assert [best.words for best in together] == [best.words for best in alone]
-    assert [best.score for best in together] == pytest.approx([best.score for best in alone], abs=1e-4)
+    assert [best.words for (best,) in together] == [best.words for (best,) in alone]
+    assert [best.score for (best,) in together] == pytest.approx([best.score for (best,) in alone], abs=1e-4)
 
 
 def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monkeypatch):
@@ -111,7 +111,7 @@ def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monke
     )
 
     def both():
-        return [best.words for best in BeamSearch(3, plain.tokenizer(6), 1)(model, batch)], sample(
+        return [best.words for (best,) in BeamSearch(3, plain.tokenizer(6), 1)(model, batch)], sample(
             model, batch, uniforms, plain.tokenizer()
         ).tolist()
 
@@ -128,7 +128,7 @@ def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monke
 def test_there_is_always_a_caption_and_never_the_unknown_token(favourite, bias, length):
     model, batch = plain.a_captioner(), PhotoBatch.of(*plain.some_photos())
     model.head.f_word[-1].bias[favourite] = bias
-    captions = [best.words for best in BeamSearch(3, plain.tokenizer(5))(model, batch)]
+    captions = [best.words for (best,) in BeamSearch(3, plain.tokenizer(5))(model, batch)]
     drawn = (
         sample(model, batch, torch.tensor([0, 0.5, 1]).view(1, 3, 1).expand(4, 3, 6), plain.tokenizer())
         .flatten(0, 1)
@@ -186,7 +186,7 @@ def test_the_greedy_lot_gives_the_caption_of_a_beam_of_one():
     model, batch = talkative(2), PhotoBatch.of(*plain.some_photos())
     drawn = sample(model, batch, torch.full((4, 1, 7), GREEDY), plain.tokenizer())[:, 0].tolist()
     greedy = [[word for word in plain.tokenizer(6).as_caption(tokens) if word != END] for tokens in drawn]
-    assert greedy == [best.words for best in BeamSearch(1, plain.tokenizer(6))(model, batch)]
+    assert greedy == [best.words for (best,) in BeamSearch(1, plain.tokenizer(6))(model, batch)]
 
 
 def test_only_a_sample_that_ended_keeps_its_end_token():
@@ -198,7 +198,7 @@ def test_only_a_sample_that_ended_keeps_its_end_token():
 def test_an_ensemble_averages_probabilities():
     members, (images, graphs) = [talkative(0), talkative(1, graph=False, tags="none")], plain.some_photos()
     batch = EnsembleBatch((PhotoBatch.of(images, graphs), PhotoBatch.of(images, None)))
-    best = BeamSearch(2, plain.tokenizer(4), length_penalty=1)(Ensemble(members), batch)[0]
+    best = BeamSearch(2, plain.tokenizer(4), length_penalty=1)(Ensemble(members), batch)[0][0]
     caption = [*best.words, END]
     chances = sum(plain.logits(model, images[0], graphs[0], caption)[0].softmax(1) for model in members) / 2
     assert best.score == pytest.approx(chances[range(len(caption)), caption].log().mean().item(), abs=1e-4)

@@ -121,8 +121,8 @@ def test_a_reordered_cache_follows_its_captions():
 
 def test_padding_and_neighbours_in_a_batch_change_no_caption_and_no_score():
     model, search = a_transformer(), BeamSearch(3, TOKENIZER, length_penalty=1.0)
-    for image, together in zip(IMAGES, search(model, BATCH), strict=True):
-        (alone,) = search(model, RegionBatch.of([image]))
+    for image, (together,) in zip(IMAGES, search(model, BATCH), strict=True):
+        ((alone,),) = search(model, RegionBatch.of([image]))
         assert (together.words, together.score) == (alone.words, pytest.approx(alone.score, abs=1e-5))
         caption = [*alone.words, 0]
         expected = plain_logits(model, image, caption).log_softmax(1)[range(len(caption)), caption].mean()
@@ -151,9 +151,7 @@ def test_a_replay_of_samples_has_the_logits_and_gradients_of_teacher_forcing():
     model = a_transformer().eval()
     recorded = Recorded(model)
     drawn = sample(recorded, BATCH, torch.rand(4, 3, 5), TOKENIZER).tolist()
-    packed = PackedCaptions.of(
-        [[TOKENIZER.ended(TOKENIZER.until_end(ids)) for ids in own[:2]] for own in drawn], END
-    )
+    packed = PackedCaptions.of([[TOKENIZER.as_caption(ids) for ids in own[:2]] for own in drawn], END)
     assert packed.sizes[-1] < packed.sizes[0]
     found, expected = recorded.replay(packed).words, model(BATCH, packed).words
     assert_close(found, expected)
