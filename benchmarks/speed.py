@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--rows xe,scst] [--threads 2] [--device cuda] [--json]
 
-docs/speed.md gives the method. The first run trains two models for a minute or two, and keeps them in
+docs/results.md gives the method. The first run trains two models for a minute or two, and keeps them in
 runs/speed. The row `extract` needs ResNet-50's weights, which it downloads once.
 """
 

@@ -11,11 +11,12 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Literal
 
+from ..core.download import Download
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
 from .extract_features import extract_features
 from .families.saved import SavedModel
-from .fetch import Download, needed, spice, stanza
+from .fetch import needed, spice, stanza
 from .settings import Settings
 from .trained.compatibility import check_settings, check_weights
 from .trained.inheritance import imported, probes_of

@@ -5,30 +5,15 @@ Each function imports what it needs only when called.
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.download import Download
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
 from .engine.plan import used_stages
 from .engine.stage import Stage
 from .settings import ScoreSettings, TripleSettings
 from .workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Download:
-    name: str
-    find: Callable[[], Path]
-    """Its folder, or an InputError if it cannot be used as it is. This never goes online."""
-    get: Callable[[Progress], Path]
-
-    def fetch(self, progress: Progress = QUIET) -> Path:
-        """What is here already is left alone, so this too works offline."""
-        with suppress(InputError):
-            return self.find()
-        return self.get(progress)
 
 
 def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
@@ -59,13 +44,9 @@ def stanza(settings: TripleSettings) -> Download:
 
 
 def spice(settings: ScoreSettings) -> Download:
-    from ..core.metrics.corenlp import fetch_jars, find_jars
+    from ..core.metrics.corenlp import jars_download
 
-    return Download(
-        "CoreNLP, for SPICE",
-        lambda: find_jars(settings.corenlp_dir)[0].parent,
-        lambda progress: fetch_jars(settings.corenlp_dir, settings.time_limit, progress),
-    )
+    return jars_download(settings.corenlp_dir, settings.time_limit)
 
 
 def from_hub(name: str, load: Callable[[], object]) -> Download:

@@ -36,6 +36,7 @@ def write(
     keep_previous: bool = False,
     revision: int = REVISION,
 ) -> Record:
+    """`arrays` hold numbers or bytes. Text, such as ids, belongs in `about`, which is stored as JSON."""
     record = replace(Record.of(format, provenance, digest or digest_of(about, arrays)), revision=revision)
     # HDF5 writes through a Python file so that a full disk is an ordinary OSError, and needs no locks.
     with atomic(path, format, keep_previous) as temporary, temporary.open("w+b") as raw:

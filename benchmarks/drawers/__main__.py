@@ -3,7 +3,7 @@
     python -m benchmarks.drawers plotly --count 40 --out runs/charts/plotly
 
 Each library keeps its own look and themes. A design in which it overprints, cuts or drops text is refused,
-and the next is tried. `others` draws pictures that are none of the five types. docs/figcap.md says what to
+and the next is tried. `others` draws pictures that are none of the five types. docs/charts.md says what to
 install.
 """
 

@@ -25,7 +25,8 @@ from torchvision.ops import roi_align
 from capt.core.prefetch import batched
 from capt.core.progress import SILENT, Advance, Progress
 from capt.core.vision.extractor import grid_boxes
-from capt.stages.extract_features.work import build_extractor, extract_features
+from capt.stages.extract_features import extract_features
+from capt.stages.extract_features.work import build_extractor
 from capt.stages.prepare import prepare
 from capt.stages.settings import FeatureSettings
 from capt.stages.workspace import Workspace
@@ -90,7 +91,7 @@ def extract(setup: Setup, watch: Watch) -> None:
 def bare_network(setup: Setup, watch: Watch) -> None:
     """The same network, with all of capt's tuning, on pixels that lie ready on the device."""
     hardware, side = setup.hardware(), SETTINGS.encoder_size
-    encoder = build_extractor(SETTINGS, hardware).encoder
+    encoder = build_extractor(SETTINGS, hardware).networks.encoder
     pixels = torch.randn(SETTINGS.batch_size, side, side, 3, device=hardware.device).permute(0, 3, 1, 2)
     with FlopCounterMode(display=False) as counter:
         encoder(pixels[:1])
@@ -106,7 +107,8 @@ def bare_network(setup: Setup, watch: Watch) -> None:
 def plain_extract(setup: Setup, watch: Watch) -> None:
     """timm's network as it comes, torchvision's transforms and RoIAlign, and a file for each batch."""
     hardware, side = setup.hardware(), SETTINGS.encoder_size
-    config = build_extractor(SETTINGS, hardware).encoder.view  # It says so if the weights are not to be had.
+    # It says so if the weights are not to be had.
+    config = build_extractor(SETTINGS, hardware).networks.encoder.view
     network = timm.create_model(SETTINGS.encoder, num_classes=0).eval().to(hardware.device)
     resize = transforms.Resize((side, side), transforms.InterpolationMode.BICUBIC)
     view = transforms.Compose([resize, transforms.ToTensor(), transforms.Normalize(config.mean, config.std)])

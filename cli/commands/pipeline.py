@@ -10,7 +10,7 @@ import typer
 from ...artifacts.storage.files import keep_edited, write_text
 from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.record import Format
-from ...core.errors import InputError
+from ...core.errors import InputError, counted
 from ...stages import runner
 from ...stages.engine.freshness import StageStatus
 from ...stages.inspection import describe_artifact, sample_captions
@@ -79,7 +79,7 @@ def run(
     if dry_run:
         due = [status for status in runner.status(workspace, stage) if status.due]
         _show_verdicts(due)
-        tell(f"{len(due)} stages would run." if due else "Everything is up to date.")
+        tell(f"{counted(len(due), 'stage')} would run." if due else "Everything is up to date.")
         return
     if earlier := [
         assignment(key, workspace.overrides[key])

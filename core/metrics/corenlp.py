@@ -17,6 +17,7 @@ from urllib.request import urlopen
 
 import platformdirs
 
+from ..download import Download
 from ..errors import CaptError, InputError, first_line, listing
 from ..progress import QUIET, Progress
 from .java import TIME_LIMIT, java_version, run_program
@@ -93,6 +94,14 @@ def fetch_jars(
     read_only = not os.access(folder, os.W_OK)
     _fetch(RHINO, cache_folder() if read_only and _missing(RHINO, folder) else folder, time_limit, progress)
     return folder
+
+
+def jars_download(corenlp_dir: Path | None, time_limit: float) -> Download:
+    return Download(
+        "CoreNLP, for SPICE",
+        lambda: find_jars(corenlp_dir)[0].parent,
+        lambda progress: fetch_jars(corenlp_dir, time_limit, progress),
+    )
 
 
 def _fetch(jars: Sequence[Jar], folder: Path, time_limit: float, progress: Progress) -> None:

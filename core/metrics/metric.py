@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, get_args
 
+from ..download import Download
 from ..errors import InputError, listing
 from ..plugins import Registry
 from .corpus import Corpus
@@ -43,6 +44,10 @@ class Metric(ABC):
 
     def preflight(self) -> None:  # noqa: B027
         """Before any work: raises an InputError that says what to install."""
+
+    def downloads(self) -> list[Download]:
+        """What `capt fetch` gets for it, and `capt doctor` looks for."""
+        return []
 
     def signature(self, corpus: Corpus) -> Mapping[str, str]:
         """Its parts of the signature: whatever must be equal for two scores to be compared."""

@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .corenlp import find_jars
+from ..download import Download
+from .corenlp import find_jars, jars_download
 from .corpus import Corpus
 from .java import find_java, run_java, shipped
 from .language import ScoringTokenizer
@@ -29,6 +30,9 @@ class Spice(Metric):
     def preflight(self) -> None:
         find_java("SPICE")
         spice_class_path(self.options.corenlp_dir)
+
+    def downloads(self) -> list[Download]:
+        return [jars_download(self.options.corenlp_dir, self.options.time_limit)]
 
     def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
         texts, references, progress = corpus.tokens(captions), corpus.reference_tokens, corpus.progress

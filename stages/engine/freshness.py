@@ -38,6 +38,10 @@ class StageStatus:
     """Planning has done its work in memory, so later stages' states are exact."""
 
     @property
+    def name(self) -> str:
+        return self.stage.name
+
+    @property
     def due(self) -> bool:
         return self.state in ("missing", "stale")
 

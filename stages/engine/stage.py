@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from ...artifacts.identify import read_record
 from ...artifacts.storage import hdf5
 from ...artifacts.storage.record import Format, Provenance, Record
+from ...core.download import Download
 from ...core.errors import InputError
 from ...core.progress import QUIET, Progress
 from ...core.shard import Shard
@@ -21,9 +22,6 @@ from ..settings.flags import Flag
 from ..settings.recorded import setting_differences
 from ..workspace import Workspace
 from .context import Outcome
-
-if TYPE_CHECKING:
-    from ..fetch import Download
 
 
 class Input(NamedTuple):
@@ -73,7 +71,16 @@ class Artifact:
         return self.record(workspace).digest
 
     def check(self, workspace: Workspace, reader: "Stage") -> None:
-        """Refuses if it does not belong with the other things that the stage reads."""
+        """Refuses if it does not belong with what else the stage reads. By default, if it is stale."""
+        from .plan import plan
+
+        if not self.view_of:
+            maker = pipeline.maker_of(self.name)
+            for status in [each for each in plan(workspace, maker.name).due if each.stage is maker]:
+                raise InputError(
+                    f"{maker.path(workspace)} is out of date: {'; '.join(status.reasons)}. "
+                    f"Run `capt run {maker.name}` first."
+                )
 
     def outdated(self, workspace: Workspace) -> tuple[list[str], list[str]]:
         """With a row for each image: the ids that it lacks or has in an old form, and those that vanished."""
@@ -191,7 +198,7 @@ class Stage(ABC):
         """If its work is cheap enough to do while planning: the workspace as it will then be."""
         return None
 
-    def downloads(self, workspace: Workspace) -> list["Download"]:
+    def downloads(self, workspace: Workspace) -> list[Download]:
         return []
 
     def preflight(self, workspace: Workspace) -> None:  # noqa: B027

@@ -11,8 +11,8 @@ from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.results import Result, one_each, read_results
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.captions import read_learned
-from ...artifacts.image_folder import ImageFolder, is_file
-from ...artifacts.names import places_of
+from ...artifacts.image_folder import is_file
+from ...artifacts.names import ImageFolder, places_of
 from ...core.errors import InputError, listing
 from ...core.metrics.metric import needs_images
 from ...core.progress import Progress

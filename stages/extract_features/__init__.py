@@ -8,8 +8,8 @@ from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.feature_formats.imports import common_width, open_stores
 from ...artifacts.features import FEATURES
 from ...artifacts.storage.record import Provenance, Record, digest_of
+from ...core.download import Download
 from ...core.errors import InputError, listing
-from .. import fetch
 from ..engine.consistency import check_rows
 from ..engine.digests import file_digests, image_digests, list_of
 from ..engine.freshness import cause_of
@@ -132,7 +132,7 @@ class ExtractFeatures(Stage):
     def unrecorded(self, workspace: Workspace) -> list[object]:
         return [*workspace.settings.features.splits_by_ocr, *workspace.settings.features.imports]
 
-    def downloads(self, workspace: Workspace) -> list[fetch.Download]:
+    def downloads(self, workspace: Workspace) -> list[Download]:
         settings = workspace.settings.features
         imports = settings.imports or any(imported(model.card) for model in reused_models(workspace))
         return [] if imports else extractor_of(settings).downloads()

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...artifacts.feature_formats.imported import Damaged, Raw, as_regions
+from ...core.download import Download
 from ...core.errors import InputError, listing
 from ...core.plugins import Registry
 from ...core.vision.regions import PROBED_BOX, WHOLE_IMAGE, Box, Picture, Regions, rings
-from ..fetch import Download
 from ..settings import FeatureSettings
 
 if TYPE_CHECKING:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...artifacts.dataset import Dataset, Entry
+from ...artifacts.dataset import Entry
 from ...artifacts.feature_formats.imported import Item, Store
 from ...artifacts.feature_formats.imports import common_width, open_stores
-from ...artifacts.image_folder import Endings, folded, tidy, without_strays, without_suffix
+from ...artifacts.image_folder import folded, tidy, without_suffix
+from ...artifacts.names import places_by_path
 from ...artifacts.storage.parts import parts_folder
 from ...artifacts.storage.record import digest_of
 from ...core.errors import InputError
@@ -58,7 +59,9 @@ def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress
         # The image with the id 5 may have the file 7.jpg, so all of a file's rows are matched in one way.
         found = {way: [ids.get(spell(item.name)) for item in sound] for way, (spell, ids) in ways.items()}
         if any("/" in tidy(item.name) for item in sound):  # Without its folder, a path may be another's.
-            found = {"id": found["id"], "path": _by_path([item.name for item in sound], dataset)}
+            places = places_by_path([item.name for item in sound], dataset.entries, dataset.root)
+            by_path = [None if place is None else dataset.entries[place].name for place in places]
+            found = {"id": found["id"], "path": by_path}
         if (match := workspace.settings.features.match) != "auto":
             found = {way: ids for way, ids in found.items() if way.endswith("id") == (match == "id")}
         counts = {way: len(ids) - ids.count(None) for way, ids in found.items()}
@@ -77,16 +80,6 @@ def match_rows(workspace: Workspace, stores: Sequence[Store], progress: Progress
                 else:
                     matches.faults.append(f"{item.place}, gives image {id} other values than {first.place}")
     return matches
-
-
-def _by_path(names: Sequence[str], dataset: Dataset) -> list[str | None]:
-    entries, paths = dataset.entries, [without_suffix(tidy(name)) for name in names]
-    endings = Endings([entry.file for entry in entries])
-    fits = {path: entries[places[0]] for path in set(paths) if len(places := endings.closest(path)) == 1}
-    kept = without_strays(
-        {path: entry.file for path, entry in fits.items()}, endings.has_folder, dataset.root
-    )
-    return [fits[path].name if path in kept else None for path in paths]
 
 
 def _stem(name: str) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ...core.download import Download
 from ...core.progress import Progress
 from ...core.vision.regions import Box, Picture, Regions
-from ..fetch import Download, absent, from_hub
+from ..fetch import absent, from_hub
 from .extractors import FeatureExtractor
 
 _DETECTING = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]

@@ -6,6 +6,7 @@ from ...artifacts.dataset import Entry
 from ...artifacts.storage.files import read_users_text
 from ...artifacts.storage.record import Provenance, Record, digest_of
 from ...artifacts.triples import TRIPLES, read_triples_record
+from ...core.download import Download
 from ...core.errors import InputError
 from ...core.text.lexicon import Lexicon, builtin_lexicon, parse_lexicon
 from ...core.text.stanza_models import model_files
@@ -91,7 +92,7 @@ class ParseTriples(Stage):
             return "the model has no tags and reads no graph"
         return "the detector is given" if "tags" not in needs and files.mil else None
 
-    def downloads(self, workspace: Workspace) -> list[fetch.Download]:
+    def downloads(self, workspace: Workspace) -> list[Download]:
         triples = workspace.settings.triples
         return [fetch.stanza(triples)] if triples.parser == "stanza" else []
 

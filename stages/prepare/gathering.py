@@ -9,8 +9,7 @@ from pathlib import Path
 from ...artifacts.caption_formats.captioned import LIST, CaptionedImage, Source
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.dataset import SPLITS, Dataset
-from ...artifacts.image_folder import ImageFolder, is_relative, same_ending
-from ...artifacts.names import places_of
+from ...artifacts.names import ImageFolder, is_relative, places_of, same_ending
 from ...core.errors import InputError, listing
 from ...core.progress import SILENT, Progress
 from ..settings import DataSettings

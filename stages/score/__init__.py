@@ -9,10 +9,10 @@ from ...artifacts.image_folder import is_file
 from ...artifacts.scores import PER_IMAGE, SCORES, read_scores
 from ...artifacts.storage.files import check_sizes
 from ...artifacts.storage.record import Format, Provenance, Record, digest_of
+from ...core.download import Download
 from ...core.errors import InputError
 from ...core.metrics.language import ScoringTokenizer
 from ...core.metrics.metric import METRICS, Metric, MetricOptions, load_metrics, needs_images, preflight
-from .. import fetch
 from ..engine.digests import file_digests, image_digests
 from ..engine.stage import Artifact, Input, Revision, Stage
 from ..workspace import Workspace
@@ -93,9 +93,8 @@ class Score(Stage):
             return not any(entry.captions for entry in workspace.entries(workspace.selection))
         return False
 
-    def downloads(self, workspace: Workspace) -> list[fetch.Download]:
-        settings = workspace.settings.score
-        return [fetch.spice(settings)] if "spice" in settings.metrics else []
+    def downloads(self, workspace: Workspace) -> list[Download]:
+        return [download for metric in _asked(workspace) for download in metric.downloads()]
 
     def preflight(self, workspace: Workspace) -> None:
         preflight(_asked(workspace), workspace.settings.score.engine)

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 from feature_files import made_up, write_tsv
 
-from capt.artifacts import image_folder
 from capt.artifacts.dataset import read_dataset
 from capt.artifacts.features import Features
-from capt.artifacts.image_folder import walk
+from capt.artifacts.image_folder import folded, walk
 from capt.core.errors import InputError
 from capt.stages.prepare.gathering import found_elsewhere
 from capt.stages.workspace import Workspace
@@ -117,14 +116,14 @@ def test_imported_rows_keep_their_folders(user):
 
 
 def test_work_on_foreign_paths_to_files_of_one_name_is_linear(user, monkeypatch):
-    calls, fold = [], image_folder.folded
-    monkeypatch.setattr(image_folder, "folded", lambda name: calls.append(name) or fold(name))
+    calls = []
+    monkeypatch.setattr("capt.artifacts.names.folded", lambda name: calls.append(name) or folded(name))
     user.pictures(*(f"sku{n}/front.bmp" for n in range(200)))
     names = [rf"C:\photos\sku{n}\FRONT.bmp" for n in range(200)]
     user.write("mine.csv", table(*names))
     user.write("test.txt", "\n".join(names[100:]))
     assert present(user, "--captions mine.csv --test test.txt")[names[123]] == "sku123/front.bmp"
-    assert len(calls) < 30 * 200
+    assert 0 < len(calls) < 30 * 200
 
 
 def test_a_folder_that_may_not_be_read_is_named(tmp_path, monkeypatch):

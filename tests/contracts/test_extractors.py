@@ -21,7 +21,7 @@ import numpy as np
 
 from capt.core.errors import InputError
 from capt.stages.extract_features.extractors import FeatureExtractor, regions_of
-from capt.stages.fetch import Download
+from capt.core.download import Download
 
 
 class Tints(FeatureExtractor):

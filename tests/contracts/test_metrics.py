@@ -12,6 +12,7 @@ from PIL import Image
 from random_charts import bars
 
 from capt.cli.main import main
+from capt.core.download import Download
 from capt.core.errors import InputError
 from capt.core.metrics import Measure, Metric, Scorer, intervals
 from capt.core.metrics.metric import METRICS
@@ -168,6 +169,13 @@ def test_a_run_goes_on_once_a_metric_that_it_was_scored_with_is_uninstalled(trai
     trained.capt("score --metrics redness")
     install(monkeypatch, tmp_path, METRICS)
     assert "CIDEr" in trained.capt("score").out
+
+
+def test_a_plugins_download_is_fetched_only_when_the_metric_is_asked_for(new, monkeypatch):
+    weights = Download("weights", lambda: Path("weights"), lambda progress: pytest.fail("They are here."))
+    monkeypatch.setattr(Redness, "downloads", lambda self: [weights])
+    assert "weights" not in new.capt("fetch").out
+    assert "weights" in new.capt("fetch --set score.metrics=redness").out
 
 
 def test_a_sweep_shows_a_plugins_scores(trained):

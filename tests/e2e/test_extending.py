@@ -8,7 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import pytest
+
+from capt.core.errors import InputError
+from capt.stages.decode import decode
+from capt.stages.pipeline import artifacts
+from capt.stages.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 SESSION = """
@@ -96,8 +102,12 @@ def test_a_stage_is_one_package_and_one_line(trained, tmp_path):
         shutil.copytree(ROOT / layer, source / layer)
     write_examples(source, "stages")
     listing = source / "stages/pipeline.py"
-    listing.write_text(listing.read_text().replace('    "score",\n', '    "score",\n    "count-words",\n'))
-    helped, _, status, _, inspected, _, _ = outputs(
+    listing.write_text(
+        listing.read_text().replace(
+            '    "score",\n', '    "score",\n    "count-words",\n    "pool-regions",\n'
+        )
+    )
+    helped, _, status, _, inspected, *_ = outputs(
         source.parent,
         "--help",
         "run",
@@ -106,6 +116,7 @@ def test_a_stage_is_one_package_and_one_line(trained, tmp_path):
         "inspect runs/tiny/words.json --json",
         "init --out all.toml",
         "submit --dry-run --no-check --beam 2",
+        *(f"pool-regions --shard {index}/2 --out sharded.h5" for index in range(2)),
     )
     assert "Count the words" in helped and "[words]" in Path("all.toml").read_text()
     assert [stage["name"] for stage in json.loads(status)["stages"] if stage["state"] != "fresh"] == [
@@ -115,3 +126,12 @@ def test_a_stage_is_one_package_and_one_line(trained, tmp_path):
     assert list(read("runs/tiny/words.json")["words"].values()) == [max(map(words.count, words))]
     assert json.loads(inspected)["settings"] == {"words.top": 1}
     assert list(trained.run.rglob("*count-words*"))
+    with h5py.File(trained.run / "means.h5") as whole, h5py.File("sharded.h5") as sharded:
+        assert len(whole["means"]) == 24 and whole.attrs["digest"] == sharded.attrs["digest"]
+
+
+def test_an_artifact_with_no_check_of_its_own_is_refused_while_it_is_stale(trained):
+    scores = artifacts()["scores"]
+    scores.check(Workspace.open(), decode)
+    with pytest.raises(InputError, match="capt run score"):
+        scores.check(Workspace.open(overrides={"decode.beam": 2}), decode)

@@ -8,10 +8,10 @@ import torch
 from feature_files import HEIGHT, WIDTH, made_up, write_hdf5, write_tsv
 
 from capt.artifacts.checkpoints import open_detector
+from capt.core.download import Download
 from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, RelationshipDetector, region_shares
 from capt.core.vision.regions import Regions
-from capt.stages.fetch import Download
 
 STAGES = ["prepare", "extract-features", "parse-triples", "train-mil-detector", "build-graphs"]
 STAGES += ["train-xe", "train-scst", "decode", "score"]
