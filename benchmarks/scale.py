@@ -125,8 +125,9 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
 
     from capt.core.allocator import keep_freed_memory
     from capt.core.hardware import choose_hardware
+    from capt.core.models.photographs.graph_encoder import PhotoBatch
     from capt.core.progress import SILENT
-    from capt.core.text.tokenizer import Codec
+    from capt.core.text.tokenizer import WordTokenizer
     from capt.core.training.captioning import CrossEntropy
     from capt.core.training.loop import Schedule, Trainer
     from capt.stages.trained.captioning import BatchLoader
@@ -136,10 +137,13 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
             assert batch.images.features.shape == (batch.images.size * REGIONS, WIDTH)
             return {"loss": self.model.weight.sum()}
 
+    def collate(images: Any) -> PhotoBatch:
+        return PhotoBatch.of([image.regions for image in images], [image.graph for image in images])
+
     def epoch(feed: BatchLoader) -> dict[str, float]:
         captions = [[[5] * WORDS] * CAPTIONS] * len(feed.entries)
         objective = OnlyLoading(
-            torch.nn.Linear(1, 1), feed, lambda: {"none": 0}, captions, captions, *[0] * 4
+            torch.nn.Linear(1, 1), tokenizer, feed, lambda: {"none": 0}, captions, captions, *[0] * 4
         )
         keep_freed_memory()
         schedule, hardware = Schedule(1, BATCH, 1e-3, 0, 1, 1, 0, 5), choose_hardware("cpu", "float32")
@@ -154,11 +158,14 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
         }
 
     with tempfile.TemporaryDirectory(dir=parent) as name:
-        entries, codec = write_artifacts(folder := Path(name), gigabytes), Codec.learn(["a cat"], 1, WORDS)
+        entries, tokenizer = (
+            write_artifacts(folder := Path(name), gigabytes),
+            WordTokenizer.learn(["a cat"], 1, WORDS),
+        )
         found: dict[str, Any] = {"images": len(entries), "megabytes": _megabytes(folder / "features.h5")}
         for cache in ("cold", "warm"):
             feed = BatchLoader(
-                entries, Features(folder / "features.h5"), Graphs(folder / "graphs.h5"), codec, None
+                entries, Features(folder / "features.h5"), Graphs(folder / "graphs.h5"), collate
             )
             for which in ("first", "later"):  # A reader checks each image's digest when it first reads it.
                 if cache == "cold":

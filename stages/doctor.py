@@ -14,11 +14,10 @@ from typing import Literal
 from ..core.download import Download
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
-from .extract_features import extract_features
 from .families.saved import SavedModel
 from .fetch import needed, spice, stanza
 from .settings import Settings
-from .trained.compatibility import check_settings, check_weights
+from .trained.compatibility import check_run_settings, checked_extractor
 from .trained.inheritance import imported, probes_of
 from .trained.starting_point import reused_models
 from .workspace import Workspace
@@ -67,7 +66,7 @@ def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Diagnosis]:
         lacking |= found.state == "problem"
     if opened and not lacking and (models := _models_of_images(opened[0])):
         yield _check("weights", partial(_weights, opened[0], models))
-    if settings.features.splits_by_ocr or settings.model.family == "charts":
+    if settings.features.splits_by_ocr or (opened and "labels" in opened[0].needs):
         yield _check(
             "OCR",
             _ocr,
@@ -168,19 +167,12 @@ def _models_of_images(workspace: Workspace) -> list[SavedModel]:
 def _weights(workspace: Workspace, models: list[SavedModel]) -> str:
     from ..core.hardware import choose_hardware
     from ..core.vision.hub import offline
-    from ..core.vision.probe import probe
-    from .extract_features.work import build_extractor
 
-    provenance = extract_features.params(workspace)
-    for model in models:
-        check_settings(model, provenance.settings | provenance.inputs)
-    recorded = [probes_of(model, workspace.path("features")) for model in models]
-    if not any(recorded):
+    if not any(probes_of(model, workspace.path("features")) for model in models):
+        check_run_settings(workspace, models)
         return "not compared: the model has been parted from its features, which record them"
     with offline():
-        found = probe(build_extractor(workspace.settings.features, choose_hardware("cpu", "float32")))
-    for model, expected in zip(models, recorded, strict=True):
-        check_weights(model, expected, found)
+        checked_extractor(workspace, models, choose_hardware("cpu", "float32"))
     return "the networks here give the features that the model was trained on"
 
 

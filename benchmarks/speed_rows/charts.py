@@ -60,7 +60,7 @@ def _charts(setup: Setup) -> _Charts:
 def att_r(setup: Setup, watch: Watch) -> None:
     model, batch, captions, tokenizer = _charts(setup)
     tokens = sum(map(len, chain(*captions)))
-    operations = arithmetic.relation_attention(model.shape, CHARTS, setup.size.grid**2, tokens)
+    operations = arithmetic.relation_attention(model.config, CHARTS, setup.size.grid**2, tokens)
     objective = CrossEntropy(model, tokenizer, lambda _: batch, dict, captions, None, 0.0, 0.0, 0.0, 0.0)
     train(
         objective, RATE, setup.hardware(), lambda _: watch.lap(CHARTS * CAPTIONS, operations, tokens=tokens)

@@ -123,7 +123,6 @@ def test_settings_of_the_other_family_make_nothing_stale(charts):
 @pytest.mark.parametrize(
     ("setting", "phrase"),
     [
-        ("model.graph=true", "no graph"),
         ("model.blind=true", "blind"),
         ("model.attention=colours", "relations"),
     ],

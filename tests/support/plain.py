@@ -65,8 +65,8 @@ def a_captioner(
 def nodes(model, regions, graph):
     """Eq. 6-9 → the object nodes, the predicate nodes, and the top LSTM's first state."""
     visual = layer_norm(torch.from_numpy(regions.features).float(), [FEATURES])
-    zero = torch.zeros(model.shape.width)
-    if not model.shape.graph:
+    zero = torch.zeros(model.config.width)
+    if not model.config.graph:
         return [model.region_encoder(v) for v in visual], [], zero
     encoder, edges = model.graph_encoder, graph.edges.tolist()
     names = encoder.name_embedding.weight[graph.names.tolist()]
@@ -74,7 +74,7 @@ def nodes(model, regions, graph):
     g_o = [encoder.phi_object(torch.cat([t, v])) for t, v in zip(names, visual, strict=True)]
     g_r = [encoder.phi_predicate(t) for t in words]
     first = sum(words) / len(words) if words else zero
-    if not model.shape.convolution:
+    if not model.config.convolution:
         return g_o, g_r, first
     f = encoder.convolution
     x_r = [f.f_predicate(torch.cat([g_o[i], g_o[j], g])) for (i, _, j), g in zip(edges, g_r, strict=True)]
@@ -82,8 +82,8 @@ def nodes(model, regions, graph):
     for o, own in enumerate(g_o):
         terms = [f.f_out(torch.cat([own, g])) for (i, _, _), g in zip(edges, g_r, strict=True) if i == o]
         terms += [f.f_in(torch.cat([own, g])) for (_, _, j), g in zip(edges, g_r, strict=True) if j == o]
-        x_o.append(sum(terms) / len(terms) + model.shape.residual * own if terms else own)
-    x_r = [x + model.shape.residual * g for x, g in zip(x_r, g_r, strict=True)]
+        x_o.append(sum(terms) / len(terms) + model.config.residual * own if terms else own)
+    x_r = [x + model.config.residual * g for x, g in zip(x_r, g_r, strict=True)]
     return x_o, x_r, first
 
 
@@ -101,7 +101,7 @@ def torch_lstm(state, inputs, from_state, from_inputs, bias):
 
 def logits(model, regions, graph, caption):
     """Eq. 10-18 → the logits of each word of the caption, and of its tag."""
-    shape, head = model.shape, model.head
+    shape, head = model.config, model.head
     x_o, x_r, first = nodes(model, regions, graph)
     mean = sum(x_o + x_r) / len(x_o + x_r)
     own, from_top = model.bottom_from_states.weight.split([shape.bottom_width, shape.width], 1)

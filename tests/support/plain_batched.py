@@ -46,8 +46,8 @@ def _through(layers, values):
 def photo_decoder(model, images, copies):
     """Up-Down, or the graph model with MT-I or no tags."""
     features = layer_norm(images.features.float(), images.features.shape[1:])
-    top = features.new_zeros(images.size, model.shape.width)
-    if model.shape.graph:
+    top = features.new_zeros(images.size, model.config.width)
+    if model.config.graph:
         objects, predicates = model.graph_encoder(features, images.graphs)
         kinds, top = [(objects, images.regions)], model.graph_encoder.mean_predicate(images.graphs)
         kinds.append((predicates, images.graphs.edges))
@@ -56,7 +56,7 @@ def photo_decoder(model, images, copies):
     kinds = [(layout.pad(model.dropout(nodes)), layout.mask) for nodes, layout in kinds]
     mean = sum(nodes.sum(1) for nodes, _ in kinds) / sum(mask.sum(1, keepdim=True) for _, mask in kinds)
     attentions = [_attention(model.object_attention, *kinds[0], copies)]
-    if model.shape.graph:
+    if model.config.graph:
         nodes, mask = kinds[1]
         nodes = torch.cat([nodes, model.empty_node.expand(len(nodes), 1, -1)], 1)
         mask = torch.cat([mask, ~mask.any(1, keepdim=True)], 1)
@@ -70,10 +70,10 @@ def photo_decoder(model, images, copies):
         bottom, bottom_cell = _lstm(gates + model.bottom_from_mean(mean), bottom_cell)
         inputs = torch.cat([top, bottom, *(attend(bottom) for attend in attentions)], 1)
         top, top_cell = _lstm(linear(inputs, model.top.weight, model.top_bias), top_cell)
-        tags = _through(model.head.f_tag, top) if model.shape.tags == "I" else None
+        tags = _through(model.head.f_tag, top) if model.config.tags == "I" else None
         return _through(model.head.f_word, top), tags, (bottom, bottom_cell, top, top_cell)
 
-    bottom = top.new_zeros(len(top), model.shape.bottom_width)
+    bottom = top.new_zeros(len(top), model.config.bottom_width)
     return Decoder((bottom, bottom, top, torch.zeros_like(top)), step)
 
 

@@ -61,7 +61,7 @@ def relation_map(part, cells):
 
 def logits(model, image, caption):
     """Section 5.1 with eq. 1-5 → the logits of each word, for chart number `image`."""
-    shape, embedding, maps = model.shape, model.word_embedding.weight, []
+    shape, embedding, maps = model.config, model.word_embedding.weight, []
     if shape.blind:
         first = model.type_embedding.weight[CHART_TYPES.index(TYPES[image])]
         first = first + model.count_embedding.weight[len(LABELS[image]) or 1]

@@ -111,28 +111,30 @@ class ChartModel(Captioner):
 
     replayable = True
 
-    def __init__(self, shape: ChartConfig) -> None:
+    def __init__(self, config: ChartConfig) -> None:
         super().__init__()
-        self.shape, width = shape, shape.width
-        self.dropout = nn.Dropout(shape.dropout)
-        self.word_embedding = nn.Embedding(shape.words, shape.embedding_width, padding_idx=END)  # e₀ = 0
-        if shape.blind:
+        self.config, width = config, config.width
+        self.dropout = nn.Dropout(config.dropout)
+        self.word_embedding = nn.Embedding(config.words, config.embedding_width, padding_idx=END)  # e₀ = 0
+        if config.blind:
             self.type_embedding = nn.Embedding(len(CHART_TYPES), 2 * width)
             self.count_embedding = nn.Embedding(_MOST_COUNTED + 1, 2 * width)
         else:
-            self.feature_map = FeatureMap(shape.feature_width, shape.cell_width)
+            self.feature_map = FeatureMap(config.feature_width, config.cell_width)
             self.initial = nn.Linear(self.feature_map.width, 2 * width)
-        if "features" in shape.attention:
-            self.feature_attention = Attention(width, self.feature_map.width, shape.attention_width)
-        if "relations" in shape.attention:
-            self.relation_map = RelationMap(self.feature_map.width, shape.relation_width, shape.relation_grid)
-            self.relation_attention = Attention(width, shape.relation_width, shape.attention_width)
-        if "labels" in shape.attention:
-            self.label_attention = Attention(width, shape.embedding_width, shape.attention_width)
+        if "features" in config.attention:
+            self.feature_attention = Attention(width, self.feature_map.width, config.attention_width)
+        if "relations" in config.attention:
+            self.relation_map = RelationMap(
+                self.feature_map.width, config.relation_width, config.relation_grid
+            )
+            self.relation_attention = Attention(width, config.relation_width, config.attention_width)
+        if "labels" in config.attention:
+            self.label_attention = Attention(width, config.embedding_width, config.attention_width)
         context_width = sum(attention.key.in_features for attention in self._attentions)
-        self.gates_from_word = TokenLinear(shape.embedding_width, 5 * width)
+        self.gates_from_word = TokenLinear(config.embedding_width, 5 * width)
         self.gates_from_state_and_context = RecurrentLinear(width + context_width, 5 * width)
-        self.output = TokenLinear(width + context_width, shape.words)
+        self.output = TokenLinear(width + context_width, config.words)
 
     @property
     def _attentions(self) -> list[Attention]:
@@ -144,23 +146,23 @@ class ChartModel(Captioner):
 
     def start_from_data(self, tokens: Tensor, some_images: Callable[[], ChartBatch]) -> None:
         super().start_from_data(tokens, some_images)
-        if not self.shape.blind:
+        if not self.config.blind:
             self.feature_map.standardise_by(some_images().features)
 
     def encode(self, images: ChartBatch) -> ChartMemory:
         maps = []
-        if self.shape.blind:
+        if self.config.blind:
             # It has the labels, so it is owed their number, which attention's weighted means cannot tell.
             counts = images.label_mask.sum(1).clamp(max=_MOST_COUNTED)
             first_state = self.type_embedding(images.types) + self.count_embedding(counts)
         else:
             cells = self.feature_map(images.features)
             first_state = self.initial(cells.mean(1))
-        if "features" in self.shape.attention:
+        if "features" in self.config.attention:
             maps.append(_unmasked(cells))
-        if "relations" in self.shape.attention:
+        if "relations" in self.config.attention:
             maps.append(_unmasked(self.relation_map(cells)))
-        if "labels" in self.shape.attention:
+        if "labels" in self.config.attention:
             maps.append(Nodes(self.word_embedding(images.labels), images.label_mask))
         banks = [attention.bank(nodes) for attention, nodes in zip(self._attentions, maps, strict=True)]
         return ChartMemory(banks, first_state.sigmoid())

@@ -69,13 +69,13 @@ def _embedding(count: int, width: int) -> nn.Embedding:
 class GraphEncoder(nn.Module):
     """Eq. 6-7, then the convolution unless it is turned off."""
 
-    def __init__(self, shape: PhotoConfig) -> None:
+    def __init__(self, config: PhotoConfig) -> None:
         super().__init__()
-        self.name_embedding = _embedding(shape.names, shape.width)
-        self.predicate_embedding = _embedding(shape.predicates, shape.width)
-        self.phi_object = feed_forward(shape.width + shape.feature_width, shape.width)
-        self.phi_predicate = feed_forward(shape.width, shape.width)
-        self.convolution = GraphConvolution(shape.width, shape.residual) if shape.convolution else None
+        self.name_embedding = _embedding(config.names, config.width)
+        self.predicate_embedding = _embedding(config.predicates, config.width)
+        self.phi_object = feed_forward(config.width + config.feature_width, config.width)
+        self.phi_predicate = feed_forward(config.width, config.width)
+        self.convolution = GraphConvolution(config.width, config.residual) if config.convolution else None
 
     def forward(self, features: Tensor, graphs: GraphBatch) -> tuple[Tensor, Tensor]:
         """→ object nodes (regions, width) and predicate nodes (edges, width)"""

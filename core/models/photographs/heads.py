@@ -22,9 +22,9 @@ class Readout(NamedTuple):
 class WordHead(nn.Module):
     """Up-Down's: one linear layer, and no tags."""
 
-    def __init__(self, shape: PhotoConfig) -> None:
+    def __init__(self, config: PhotoConfig) -> None:
         super().__init__()
-        self.f_word = nn.Sequential(nn.Dropout(shape.dropout), TokenLinear(shape.width, shape.words))
+        self.f_word = nn.Sequential(nn.Dropout(config.dropout), TokenLinear(config.width, config.words))
 
     def forward(self, readout: Readout) -> Predictions:
         return Predictions(self.f_word(readout.top), None)
@@ -33,10 +33,10 @@ class WordHead(nn.Module):
 class IndependentHead(nn.Module):
     """MT-I, eq. 14-15."""
 
-    def __init__(self, shape: PhotoConfig) -> None:
+    def __init__(self, config: PhotoConfig) -> None:
         super().__init__()
-        self.f_tag = _classifier(shape, len(Tag))
-        self.f_word = _classifier(shape, shape.words)
+        self.f_tag = _classifier(config, len(Tag))
+        self.f_word = _classifier(config, config.words)
 
     def forward(self, readout: Readout) -> Predictions:
         return Predictions(self.f_word(readout.top), self.f_tag(readout.top))
@@ -56,10 +56,10 @@ class AdaptiveHead(IndependentHead):
         return Predictions(self.f_word(mixed), tags)
 
 
-def _classifier(shape: PhotoConfig, classes: int) -> nn.Sequential:
-    hidden = TokenLinear(shape.width, shape.width)
+def _classifier(config: PhotoConfig, classes: int) -> nn.Sequential:
+    hidden = TokenLinear(config.width, config.width)
     nn.init.kaiming_uniform_(hidden.weight, nonlinearity="relu")
-    return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(shape.dropout), TokenLinear(shape.width, classes))
+    return nn.Sequential(hidden, nn.ReLU(), nn.Dropout(config.dropout), TokenLinear(config.width, classes))
 
 
 HEADS: dict[str, type[WordHead | IndependentHead]] = {

@@ -27,25 +27,25 @@ class PhotoCaptioner(Captioner):
 
     replayable = True
 
-    def __init__(self, shape: PhotoConfig) -> None:
+    def __init__(self, config: PhotoConfig) -> None:
         super().__init__()
-        self.shape = shape
-        width, bottom = shape.width, shape.bottom_width
-        self.dropout = nn.Dropout(shape.dropout)
-        self.word_embedding = nn.Embedding(shape.words, shape.embedding_width)
-        self.bottom_from_word = TokenLinear(shape.embedding_width, 4 * bottom, bias=False)
+        self.config = config
+        width, bottom = config.width, config.bottom_width
+        self.dropout = nn.Dropout(config.dropout)
+        self.word_embedding = nn.Embedding(config.words, config.embedding_width)
+        self.bottom_from_word = TokenLinear(config.embedding_width, 4 * bottom, bias=False)
         self.bottom_from_mean = nn.Linear(width, 4 * bottom)
         self.bottom_from_states = RecurrentLinear(bottom + width, 4 * bottom)
-        self.object_attention = Attention(bottom, width, shape.attention_width)
-        if shape.graph:
-            self.graph_encoder = GraphEncoder(shape)
-            self.predicate_attention = Attention(bottom, width, shape.attention_width)
+        self.object_attention = Attention(bottom, width, config.attention_width)
+        if config.graph:
+            self.graph_encoder = GraphEncoder(config)
+            self.predicate_attention = Attention(bottom, width, config.attention_width)
         else:
-            self.region_encoder = feed_forward(shape.feature_width, width)
+            self.region_encoder = feed_forward(config.feature_width, width)
         self.empty_node = nn.Parameter(torch.zeros(width))
-        self.top = RecurrentLinear(width + bottom + width * (2 if shape.graph else 1), 4 * width)
+        self.top = RecurrentLinear(width + bottom + width * (2 if config.graph else 1), 4 * width)
         self.top_bias = nn.Parameter(torch.zeros(4 * width))
-        self.head = HEADS[shape.tags](shape)
+        self.head = HEADS[config.tags](config)
         # At torch's default scales, the last word would reach the output as a whisper among the nodes.
         for from_below in (self.bottom_from_word.weight, self.top.weight[:, width : width + bottom]):
             nn.init.kaiming_uniform_(from_below, nonlinearity="linear")
@@ -55,7 +55,7 @@ class PhotoCaptioner(Captioner):
         return cast(nn.Linear, self.head.f_word[-1])
 
     def vocabulary_layers(self) -> dict[str, nn.Module]:
-        if not self.shape.graph:
+        if not self.config.graph:
             return {}
         return {
             "name": self.graph_encoder.name_embedding,
@@ -64,9 +64,9 @@ class PhotoCaptioner(Captioner):
 
     def encode(self, images: PhotoBatch) -> PhotoMemory:
         features, regions, graphs = standardised(images.features), images.regions, images.graphs
-        if not self.shape.graph or graphs is None:
+        if not self.config.graph or graphs is None:
             objects = Nodes(regions.pad(self.dropout(self.region_encoder(features))), regions.mask)
-            first_top = features.new_zeros(images.size, self.shape.width)
+            first_top = features.new_zeros(images.size, self.config.width)
             return PhotoMemory(
                 self.object_attention.bank(objects), None, self._mean_gates(objects), first_top
             )
@@ -94,7 +94,7 @@ class PhotoCaptioner(Captioner):
 
     def start(self, memory: PhotoMemory, rows: Rows) -> State:
         top = memory.first_top.index_select(0, rows.images)
-        bottom = top.new_zeros(len(top), self.shape.bottom_width)
+        bottom = top.new_zeros(len(top), self.config.bottom_width)
         return bottom, bottom, top, torch.zeros_like(top)
 
     def _outer_gates(self, memory: PhotoMemory, images: Tensor, words: Tensor) -> Tensor:

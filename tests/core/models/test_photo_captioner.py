@@ -122,7 +122,7 @@ def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
 @every_variant
 def test_a_new_model_predicts_words_at_about_their_frequencies(variant):
     torch.manual_seed(0)
-    model = PhotoCaptioner(plain.a_captioner(*variant).shape)
+    model = PhotoCaptioner(plain.a_captioner(*variant).config)
     model.start_from_data(torch.tensor([3] * 9000 + [0] * 1000), None)
     chances = model(PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS, END)).words.softmax(1)
     assert chances.mean(0)[[3, 0]].tolist() == pytest.approx([0.9, 0.1], abs=0.04)
