@@ -64,9 +64,8 @@ def lay_out_graph(edges: Sequence[tuple[int, int]]) -> GraphLayout:
     """A subject's edges lie together, and each region lies as level with its edges as there is room for."""
     subjects = list(dict.fromkeys(subject for subject, _ in edges))
     order = sorted(range(len(edges)), key=lambda edge: (subjects.index(edges[edge][0]), edges[edge][1]))
-    return GraphLayout(
-        _column([edges[edge][0] for edge in order]), _column([edges[edge][1] for edge in order]), order
-    )
+    rows = [edges[edge] for edge in order]
+    return GraphLayout(_column([row[0] for row in rows]), _column([row[1] for row in rows]), order)
 
 
 def _column(regions: list[int]) -> dict[int, float]:

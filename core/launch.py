@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from .errors import InputError
 
+_OF_SLURM = ("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS")
+_OF_TORCHRUN = ("RANK", "LOCAL_RANK", "WORLD_SIZE")
 _PORTS = range(20_000, 30_000)
 """Below those that Linux hands out by itself."""
 
@@ -29,11 +31,7 @@ def launch(environment: Mapping[str, str] = os.environ) -> Launch | None:
     by_slurm = "RANK" not in environment and environment.get("WORLD_SIZE") != "1"
     if by_slurm and "SLURM_PTY_PORT" in environment:  # the one shell of `srun --pty`
         return None
-    rank, local_rank, size = (
-        ("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS")
-        if by_slurm
-        else ("RANK", "LOCAL_RANK", "WORLD_SIZE")
-    )
+    rank, local_rank, size = _OF_SLURM if by_slurm else _OF_TORCHRUN
 
     def text(name: str) -> str:
         if not environment.get(name):

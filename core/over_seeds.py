@@ -35,10 +35,8 @@ class Gap:
 
 def mean_and_spread(scores: Sequence[float]) -> tuple[float, float]:
     """The spread is the sample standard deviation. Each is NaN where there are too few scores."""
-    return (
-        float(np.mean(scores)) if scores else math.nan,
-        float(np.std(scores, ddof=1)) if scores[1:] else math.nan,
-    )
+    mean = float(np.mean(scores)) if scores else math.nan
+    return mean, float(np.std(scores, ddof=1)) if scores[1:] else math.nan
 
 
 def gap(system: BySeed, baseline: BySeed, confidence: float, seed: int) -> Gap:
@@ -50,9 +48,8 @@ def gap(system: BySeed, baseline: BySeed, confidence: float, seed: int) -> Gap:
         groups = [[sample.score for sample in row.values()] for row in (system, baseline)]
     delta, by_images = ours.score - theirs.score, ours.draws - theirs.draws
     by_seeds = sum(_error_of_mean(scores, len(by_images), generator) for scores in groups)
-    return Gap(
-        difference_of(delta, by_images + by_seeds, confidence), difference_of(delta, by_images, confidence)
-    )
+    overall = difference_of(delta, by_images + by_seeds, confidence)
+    return Gap(overall, difference_of(delta, by_images, confidence))
 
 
 def _mean(row: BySeed) -> Sample:

@@ -126,12 +126,11 @@ def _fetch(jars: Sequence[Jar], folder: Path, time_limit: float, progress: Progr
 
 def _from_maven(maven: str, jar: Jar, scratch: Path, time_limit: float, progress: Progress) -> None:
     progress.note(f"Fetching {jar.name} through Maven.")
+    command = [maven, "--batch-mode", "--quiet", _MAVEN_COPY]
     options = [f"-Dartifact={jar.coordinates}", f"-DoutputDirectory={scratch}"]
     # A repository of its own keeps a second copy of the models, 378 MB, out of the user's home.
     options.append(f"-Dmaven.repo.local={scratch / 'repository'}")
-    run_program(
-        f"Maven, fetching {jar.name},", [maven, "--batch-mode", "--quiet", _MAVEN_COPY, *options], time_limit
-    )
+    run_program(f"Maven, fetching {jar.name},", [*command, *options], time_limit)
     _check(jar, scratch / jar.name)
 
 

@@ -24,9 +24,8 @@ class _Mentions:
             for plural, singular in _PLURALS
             if noun.endswith(singular)
         }
-        self._classes = {
-            tuple(noun.split()): name for noun, name in (plurals | dict(lexicon.classes)).items()
-        }
+        classes = plurals | dict(lexicon.classes)
+        self._classes = {tuple(noun.split()): name for noun, name in classes.items()}
         self._longest = max(map(len, self._classes))
 
     def __call__(self, caption: str) -> Iterator[str]:

@@ -86,9 +86,8 @@ def _process_group() -> Iterator[int]:
 
     Its leader waits on a pipe from us, which closes in either case.
     """
-    with subprocess.Popen(
-        ["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0
-    ) as leader:
+    command = ["/bin/sh", "-c", "read _; kill -9 0"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as leader:
         yield leader.pid
 
 

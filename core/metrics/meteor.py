@@ -52,9 +52,8 @@ def _statistics(captions: Sequence[str], references: Sequence[Sequence[str]], ti
     arguments = ["-Xmx2G", "-jar", str(shipped(_JAR, "METEOR")), *options]
     answers = [line.split() for line in run_java("METEOR", arguments, time_limit, requests).splitlines()]
     # Java itself may print to the same stream, as it does when a container's limits puzzle it.
-    statistics = np.array(
-        [row for row in answers if len(row) == _COLUMNS and row[0][0].isdigit()], np.float64
-    )
+    rows = [row for row in answers if len(row) == _COLUMNS and row[0][0].isdigit()]
+    statistics = np.array(rows, np.float64)
     if len(statistics) != len(requests):
         raise CaptError(
             f"METEOR answered for {len(statistics):,} of {len(requests):,} captions. Check that Java works."

@@ -44,10 +44,8 @@ class Spice(Metric):
             progress.warn(f"A caption has {longest:,} words. SPICE can take minutes over each such one.")
         class_path = spice_class_path(self.options.corenlp_dir)
         answers = _ask(texts, references, class_path, self.options.time_limit, "-subset")
-        return [
-            Measure.mean(name, [answer["scores"][part]["f"] for answer in answers])
-            for name, part in _PARTS.items()
-        ]
+        scores = [answer["scores"] for answer in answers]
+        return [Measure.mean(name, [each[part]["f"] for each in scores]) for name, part in _PARTS.items()]
 
 
 def spice_class_path(corenlp_dir: Path | None) -> str:
@@ -63,11 +61,7 @@ def scene_tuples(captions: Sequence[str], class_path: str, time_limit: float) ->
 
 
 def _ask(
-    captions: Sequence[str],
-    references: Sequence[Sequence[str]],
-    class_path: str,
-    time_limit: float,
-    option: str,
+    captions: Sequence[str], references: list[list[str]], class_path: str, time_limit: float, option: str
 ) -> list[Any]:
     requests = [
         {"image_id": image, "test": caption, "refs": list(texts)}

@@ -109,9 +109,8 @@ def _claims_reward(verdict: "Verdict", labels: int) -> float:
     extremes = {claim.relation.replace("high_median", "low_median") for claim in true if claim.object is None}
     comparisons = min(sum(claim.object is not None for claim in true), _MOST_COMPARISONS)
     coverage = min((len(extremes) + comparisons) / min(_ENOUGH_CLAIMS, labels + 1), 1.0)
-    return (
-        coverage * min(len(true), _MOST_CLAIMS) / (len(verdict.claims) + verdict.unparsed + verdict.repeats)
-    )
+    said = len(verdict.claims) + verdict.unparsed + verdict.repeats
+    return coverage * min(len(true), _MOST_CLAIMS) / said
 
 
 def _paired(captions: Sequence[str], charts: Sequence[Chart | None]) -> tuple[list[str], list[Any]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from .inflection import word_set
-from .tree import Tree
+from .triples import Tree
 
 ARTICLES = word_set("a an the")
 DETERMINERS = ARTICLES | word_set(
@@ -44,12 +44,9 @@ QUANTIFIERS = word_set("""
 """`A group of men` names men."""
 FRAMES = word_set("picture photo photograph image view shot snapshot closeup close-up scene drawing")
 """`A picture of a dog` names a dog."""
-CONTAINERS = {
-    **dict.fromkeys(word_set("plate tray platter shelf rack"), "on"),
-    **dict.fromkeys(
-        word_set("bowl cup glass bottle box basket bag jar vase pot mug can container bucket"), "in"
-    ),
-}
+_SURFACES = word_set("plate tray platter shelf rack")
+_VESSELS = word_set("bowl cup glass bottle box basket bag jar vase pot mug can container bucket")
+CONTAINERS = dict.fromkeys(_SURFACES, "on") | dict.fromkeys(_VESSELS, "in")
 """Where the contents are, in `a plate of food`."""
 GARMENTS = word_set("""
     shirt t-shirt tshirt top jacket coat dress suit hat cap helmet jeans pants shorts sweater sweatshirt

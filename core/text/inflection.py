@@ -9,6 +9,10 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def _pairs(text: str) -> dict[str, str]:
+    return dict(pair.split(":") for pair in text.split())
+
+
 class VerbForm(NamedTuple):
     lemma: str
     tag: str
@@ -27,25 +31,19 @@ _VERBS = word_set("""
     swing tackle take talk throw tie top toss touch travel trot try use wade wait walk wash watch wave wear
     work wrap wrestle write
 """)
-_PARTICIPLES = dict(
-    pair.split(":")
-    for pair in word_set("""
-        bend:bent bite:bitten blow:blown build:built catch:caught cut:cut dig:dug draw:drawn drive:driven
-        eat:eaten fall:fallen feed:fed fly:flown give:given grow:grown hang:hung hide:hidden hold:held
-        lay:laid lead:led make:made ride:ridden sell:sold show:shown sit:sat stand:stood stick:stuck
-        swing:swung spin:spun shake:shaken take:taken throw:thrown wear:worn write:written
-    """)
-)
-_SINGULARS = dict(
-    pair.split(":")
-    for pair in word_set("""
-        children:child feet:foot teeth:tooth geese:goose mice:mouse oxen:ox knives:knife leaves:leaf
-        shelves:shelf calves:calf wolves:wolf scarves:scarf loaves:loaf halves:half hooves:hoof buses:bus
-        busses:bus lenses:lens tomatoes:tomato potatoes:potato mangoes:mango cookies:cookie movies:movie
-        brownies:brownie veggies:veggie collies:collie hoodies:hoodie skis:ski taxis:taxi bikinis:bikini
-        menus:menu chilies:chili
-    """)
-)
+_PARTICIPLES = _pairs("""
+    bend:bent bite:bitten blow:blown build:built catch:caught cut:cut dig:dug draw:drawn drive:driven
+    eat:eaten fall:fallen feed:fed fly:flown give:given grow:grown hang:hung hide:hidden hold:held
+    lay:laid lead:led make:made ride:ridden sell:sold show:shown sit:sat stand:stood stick:stuck
+    swing:swung spin:spun shake:shaken take:taken throw:thrown wear:worn write:written
+""")
+_SINGULARS = _pairs("""
+    children:child feet:foot teeth:tooth geese:goose mice:mouse oxen:ox knives:knife leaves:leaf
+    shelves:shelf calves:calf wolves:wolf scarves:scarf loaves:loaf halves:half hooves:hoof buses:bus
+    busses:bus lenses:lens tomatoes:tomato potatoes:potato mangoes:mango cookies:cookie movies:movie
+    brownies:brownie veggies:veggie collies:collie hoodies:hoodie skis:ski taxis:taxi bikinis:bikini
+    menus:menu chilies:chili
+""")
 _UNCHANGING = word_set(
     "jeans pants shorts clothes scissors shears sunglasses goggles lens canvas gas abdomen"
 )

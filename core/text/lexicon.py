@@ -1,6 +1,6 @@
 """Which detector class a caption's noun names (Shi et al., section 2.1.2)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import resources
 
@@ -20,7 +20,10 @@ class Lexicon:
 def parse_lexicon(text: str, source: str) -> Lexicon:
     """Reads lines of `class: noun, noun, ...`. `source` names the text in errors."""
     classes: dict[str, str] = {}
-    for place, line in _lines(text, source):
+    for number, whole in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):
+        if not (line := whole.partition("#")[0].strip()):
+            continue
+        place = f"{source}, line {number}"
         name, nouns = _entry(line, place)
         for noun in (name, *nouns):
             if classes.setdefault(noun, name) != name:
@@ -36,12 +39,6 @@ def builtin_lexicon() -> Lexicon:
     """Caption nouns for the 80 COCO classes."""
     text = resources.files(__package__).joinpath("lexicon.txt").read_text(encoding="utf-8")
     return parse_lexicon(text, "the built-in lexicon")
-
-
-def _lines(text: str, source: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):
-        if content := line.partition("#")[0].strip():
-            yield f"{source}, line {number}", content
 
 
 def _entry(line: str, place: str) -> tuple[str, list[str]]:

@@ -17,8 +17,7 @@ from .inflection import guess_verb, known_verb, singular
 from .lexicon import Lexicon
 from .reduced_clauses import tags_in_reduced_clauses
 from .relations import read_tree
-from .tree import Tree, Word
-from .triples import Parse
+from .triples import Parse, Tree, Word
 from .words import tokens
 
 _TAGS = {"there": "EX", "this": "DT", "these": "DT", "her": "DT", "'s": "POS", "next": "RB", "here": "EX"}

@@ -7,7 +7,7 @@ from .english import ARTICLES, BE, DETERMINERS, FRAMES, QUANTIFIERS, RELATIVES, 
 from .inflection import word_set
 from .lexicon import Lexicon
 from .reduced_clauses import reduced_clauses
-from .tree import Tree
+from .triples import Tree
 
 _MODIFIERS = ("DT", "PDT", "PRP$", "CD", "JJ", "NN")
 _LONGEST_NOUN = 3
@@ -63,7 +63,9 @@ def _phrase_at(tree: Tree, start: int, lexicon: Lexicon) -> tuple[Phrase | None,
         return Phrase(Kind.PREPOSITION, preposition.name, range(start, end), "IN"), end
     kind = _kind(word.text, word.tag)
     if kind is None and word.tag.startswith(_MODIFIERS):
-        end = _noun_phrase_end(tree, start)
+        end = start + 1
+        while end < len(tree) and _continues_noun_phrase(tree, end):
+            end += 1
         return _noun_phrase(tree, range(start, end), lexicon), end
     return kind and Phrase(kind, word.lemma, range(start, start + 1), word.tag), start + 1
 
@@ -80,13 +82,6 @@ def _kind(text: str, tag: str) -> Kind | None:
     if tag.startswith("VB"):
         return Kind.VERB
     return {"CC": Kind.AND, ",": Kind.COMMA, "PRP": Kind.PRONOUN}.get(tag)
-
-
-def _noun_phrase_end(tree: Tree, start: int) -> int:
-    end = start + 1
-    while end < len(tree) and _continues_noun_phrase(tree, end):
-        end += 1
-    return end
 
 
 def _continues_noun_phrase(tree: Tree, position: int) -> bool:
@@ -143,12 +138,8 @@ def _without_frame(found: list[Phrase]) -> list[Phrase]:
 def _without_quantifiers(found: list[Phrase]) -> list[Phrase]:
     kept: list[Phrase] = []
     for phrase in found:
-        if phrase.lemma == "of" and kept and _quantifies(kept[-1]):
+        if phrase.lemma == "of" and kept and (kept[-1].kind is Kind.PRONOUN or kept[-1].lemma in QUANTIFIERS):
             kept.pop()
         else:
             kept.append(phrase)
     return kept
-
-
-def _quantifies(phrase: Phrase) -> bool:
-    return phrase.kind is Kind.PRONOUN or phrase.lemma in QUANTIFIERS

@@ -149,11 +149,8 @@ def _from_hex(run: str) -> str:
 
 
 def _joined(texts: list[str], known: _References) -> tuple[list[str], str]:
-    marked = {
-        text: found
-        for text in texts
-        if any(mark in text for mark in "#@￭") and (found := _JOINS.search(text))
-    }
+    likely = (text for text in texts if any(mark in text for mark in "#@￭"))
+    marked = {text: found for text in likely if (found := _JOINS.search(text))}
     if not marked:
         return texts, ""
     mark = next(iter(marked.values()))[0].strip()
@@ -204,14 +201,10 @@ def _without_tokens(texts: list[str], known: _References) -> tuple[list[str], st
     if not marked:
         return texts, ""
     # What a decoder writes after the end token is no part of the caption.
-    parts = {
-        text: [
-            part
-            for piece in _END.split(text.rpartition("</think>")[2])
-            if (part := special.sub(" ", piece).strip())
-        ]
-        for text in marked
-    }
+    parts = {}
+    for text in marked:
+        pieces = _END.split(text.rpartition("</think>")[2])
+        parts[text] = [part for piece in pieces if (part := special.sub(" ", piece).strip())]
     first = {tuple(each[:1]) for each in parts.values()}
     if len(first) == 1 < len(parts) and all(each[1:] for each in parts.values()):
         raise Unclear(f"all begin with {first.pop()[0][:60]!r} and an end token, which may be a prompt")

@@ -11,8 +11,7 @@ from .english import ANIMATE_CLASSES, BODY_PARTS, CONTAINERS, GARMENTS, PARTICLE
 from .inflection import word_set
 from .lexicon import Lexicon
 from .phrases import Kind, Phrase, phrases
-from .tree import Tree
-from .triples import Parse, Tag, Triple
+from .triples import Parse, Tag, Tree, Triple
 from .words import is_word
 
 Group = list[Phrase]

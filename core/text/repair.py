@@ -22,7 +22,7 @@ from .english import (
 from .inflection import could_inflect, guess_verb, known_verb, singular
 from .lexicon import Lexicon
 from .reduced_clauses import reduced_clauses, tags_in_reduced_clauses
-from .tree import Tree, Word
+from .triples import Tree, Word
 
 _EDGE = Word(".", ".", ".")
 _POSTURES = ("sit", "hang", "lie", "lay", "rest", "pose")

@@ -96,14 +96,10 @@ def fetch_models(model_dir: Path | None, package: str) -> Path:
     """Downloads the tagger, lemmatiser and parser, and returns their folder."""
     import stanza
 
-    folder = model_folder(model_dir)
+    folder, processors = model_folder(model_dir), ",".join(PROCESSORS)
     try:
         stanza.download(
-            "en",
-            model_dir=str(folder),
-            package=package,
-            processors=",".join(PROCESSORS),
-            logging_level="ERROR",
+            "en", model_dir=str(folder), package=package, processors=processors, logging_level="ERROR"
         )
     except Exception as error:  # The hub's client has errors of its own.
         raise CaptError(
@@ -154,17 +150,15 @@ def _torch_reads_old_format() -> bool:
 class _WeightsUnpickler(pickle.Unpickler):
     """Builds tensors and plain containers and nothing else, so that a model file cannot name code to run."""
 
-    ALLOWED = frozenset(
-        {
-            "__builtin__.set",
-            "_codecs.encode",
-            "collections.Counter",
-            "collections.OrderedDict",
-            "torch.Size",
-            "torch.device",
-            "torch._utils._rebuild_parameter",
-            "torch._utils._rebuild_tensor_v2",
-        }
+    ALLOWED = (
+        "__builtin__.set",
+        "_codecs.encode",
+        "collections.Counter",
+        "collections.OrderedDict",
+        "torch.Size",
+        "torch.device",
+        "torch._utils._rebuild_parameter",
+        "torch._utils._rebuild_tensor_v2",
     )
 
     def find_class(self, module: str, name: str) -> Any:

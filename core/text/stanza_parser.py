@@ -10,8 +10,7 @@ from .lexicon import Lexicon
 from .relations import read_tree
 from .repair import repaired
 from .stanza_models import PROCESSORS, loadable_folder, model_files, model_folder, unusable
-from .tree import Tree, Word
-from .triples import Parse
+from .triples import Parse, Tree, Word
 from .words import tokens
 
 _BATCH = 2000

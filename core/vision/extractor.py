@@ -98,9 +98,8 @@ class RegionExtractor:
         return self._describe(found, maps)
 
     def _input(self, view: View, pictures: list[Picture]) -> Tensor:
-        return view.normalise(
-            torch.stack([picture.pixels[view] for picture in pictures]).to(self.hardware.device)
-        )
+        pixels = torch.stack([picture.pixels[view] for picture in pictures])
+        return view.normalise(pixels.to(self.hardware.device))
 
     def _detect(self, detector: Detector, pictures: list[Picture]) -> tuple[list[_Found], FeatureMaps]:
         candidates, maps = detector(self._input(detector.view, pictures))

@@ -104,10 +104,8 @@ def make_scene(seed: int, index: int) -> Scene:
     # Most captions start from the upper or left shape, as people's do.
     orders = [(first, second)] * 3 + [(second, first)] * 2
     random.shuffle(orders)
-    captions = [
-        _caption(template, subject, object)
-        for template, (subject, object) in zip(random.sample(_TEMPLATES, 5), orders, strict=True)
-    ]
+    templates = random.sample(_TEMPLATES, 5)
+    captions = [_caption(template, *pair) for template, pair in zip(templates, orders, strict=True)]
     return Scene(shapes, captions)
 
 

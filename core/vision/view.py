@@ -28,9 +28,8 @@ class View:
     def normalise(self, pixels: Tensor) -> Tensor:
         """(images, height, width, 3) bytes → (images, 3, height, width), still channels-last in memory."""
         # A whole row at a time: loops over three numbers are not vectorised.
-        mean, std = (
-            torch.tensor(each * pixels.shape[2], device=pixels.device) for each in (self.mean, self.std)
-        )
+        width, device = pixels.shape[2], pixels.device
+        mean, std = (torch.tensor(each * width, device=device) for each in (self.mean, self.std))
         return (pixels.flatten(2) / 255).sub_(mean).div_(std).view(pixels.shape).permute(0, 3, 1, 2)
 
     def _shape(self, image: Image.Image) -> tuple[int, int]:

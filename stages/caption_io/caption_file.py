@@ -148,7 +148,11 @@ def row_file(
         record = recorded[1] if recorded else Pictures()
         is_begun = path.exists() and path.stat().st_size > 0
         if is_begun and recorded and not force:
-            _check_continues(path, recorded[0], provenance)
+            if changed := differences(recorded[0], provenance):
+                raise InputError(
+                    f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or "
+                    f"start over with --force, which keeps it as {spare(path).name}."
+                )
             sheet = CaptionSheet(path, as_json, record.pictures or ())
             sheet.read()
             _check_has_rows(sheet, record)
@@ -190,12 +194,4 @@ def _check_has_rows(sheet: CaptionSheet, record: Pictures) -> None:
         raise InputError(
             f"{sheet.path} holds none of the rows that capt wrote there, which are {shape}. "
             "Mend it, move it, or write elsewhere."
-        )
-
-
-def _check_continues(path: Path, recorded: Provenance, provenance: Provenance) -> None:
-    if changed := differences(recorded, provenance):
-        raise InputError(
-            f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or start "
-            f"over with --force, which keeps it as {spare(path).name}."
         )

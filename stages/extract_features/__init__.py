@@ -34,10 +34,8 @@ def image_keys(
 
     def key(entry: Entry) -> str | None:
         content = contents[entry.file]
-        given = [
-            entry.boxes if boxes == "dataset" else [],
-            "ocr" if entry.split in splits_by_ocr else entry.labels,
-        ]
+        labels = "ocr" if entry.split in splits_by_ocr else entry.labels
+        given = [entry.boxes if boxes == "dataset" else [], labels]
         return digest_of([content, *given]) if content and any(given) else content
 
     return {entry.name: key(entry) for entry in entries}
@@ -78,10 +76,8 @@ def _agreed(workspace: Workspace) -> Provenance:
 def _has_deep_pictures(workspace: Workspace) -> bool:
     from ...core.vision.depth import is_deep
 
-    dataset = workspace.dataset()
-    return not workspace.settings.features.imports and any(
-        is_deep(dataset.root / e.file) for e in dataset.entries
-    )
+    dataset, imports = workspace.dataset(), workspace.settings.features.imports
+    return not imports and any(is_deep(dataset.root / e.file) for e in dataset.entries)
 
 
 class ExtractFeatures(Stage):

@@ -104,10 +104,8 @@ def _from_images(
             wanted.setdefault(key, []).append(entry)
     if not wanted:
         return
-    batches = (
-        [keys[entry.name] for entry in batch if keys.get(entry.name) in wanted]
-        for batch in batched(entries, settings.batch_size)
-    )
+    in_order = [keys.get(entry.name, "") for entry in entries]
+    batches = ([key for key in batch if key in wanted] for batch in batched(in_order, settings.batch_size))
     yield from _extract(context, share, wanted, writer.lacking(batches, str), writer, found)
     found.new = sum(len(alike) for key, alike in wanted.items() if key in writer)
 
@@ -160,9 +158,8 @@ def _extract(
     found: Extracted,
 ) -> Batches:
     settings, root = context.settings.features, context.workspace.dataset().root
-    extractor = build_extractor(
-        settings, choose_hardware(context.settings.device, context.settings.precision)
-    )
+    hardware = choose_hardware(context.settings.device, context.settings.precision)
+    extractor = build_extractor(settings, hardware)
     _check_networks(context, share, probe(extractor))
     labels_of = _label_source(context)
     cells = grid_boxes(settings.grid) if settings.boxes == "grid" else []

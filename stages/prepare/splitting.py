@@ -28,11 +28,7 @@ class Past(NamedTuple):
 
 
 def assign_splits(
-    images: Sequence[CaptionedImage],
-    twins: Iterable[Group],
-    data: DataSettings,
-    past: Past,
-    progress: Progress,
+    images: list[CaptionedImage], twins: list[Group], data: DataSettings, past: Past, progress: Progress
 ) -> None:
     """An image is left without one where it belongs in a split whose list does not have it."""
     if torn := [f"{image.file} ({image.split})" for image in images if image.torn]:

@@ -61,9 +61,8 @@ def _unnamed(data: DataSettings, dataset: Dataset) -> list[str]:
         return []
     named = {folded(entry.file) for entry in dataset.entries}
     with suppress(InputError):
-        return sorted(
-            file for file in walk(dataset.root) if is_image_name(file) and folded(file) not in named
-        )
+        images = filter(is_image_name, walk(dataset.root))
+        return sorted(file for file in images if folded(file) not in named)
     return []
 
 
@@ -71,9 +70,8 @@ def _about_captions(entries: list[Entry]) -> list[str]:
     counts = sorted(len(entry.captions) for entry in entries if entry.captions)
     if not counts:
         return ["with no captions, these images can be decoded, and not trained on or scored"]
-    each = (
-        f"{counts[0]} to {counts[-1]} captions" if counts[0] < counts[-1] else counted(counts[0], "caption")
-    )
+    fewest, most = counts[0], counts[-1]
+    each = f"{fewest} to {most} captions" if fewest < most else counted(most, "caption")
     example = next(entry for entry in entries if entry.captions)
     lines = [f"{each} an image, as in {example.file}: {example.captions[0][:100]}"]
     if bare := [entry.file for entry in entries if not entry.captions]:

@@ -45,12 +45,8 @@ def sbatch(script: Path, options: Sequence[str]) -> tuple[str, str | None]:
 
 def squeue(user: int, cluster: str | None) -> list[Listed]:
     """A job is known by its script, which holds even where an id was never heard, or has been used again."""
-    listing = _call(
-        "squeue",
-        *_of(cluster),
-        *("--noheader", "--all", "--array", "--states=all", f"--user={user}"),
-        "--format=<job>%F|%K|%T|%r<script>%o</job>",
-    )
+    options = ["--noheader", "--all", "--array", "--states=all", f"--user={user}"]
+    listing = _call("squeue", *_of(cluster), *options, "--format=<job>%F|%K|%T|%r<script>%o</job>")
     return [
         Listed(id, int(shard) if shard.isdecimal() else None, state, reason, Path(script), cluster)
         for id, shard, state, reason, script in _ROW.findall(listing)
@@ -66,14 +62,12 @@ def _of(cluster: str | None) -> list[str]:
 
 
 def _call(*command: str) -> str:
+    # These would filter squeue or scancel, or make a new job take after the one that submits it.
+    dropped = ("SQUEUE_", "SCANCEL_", *(["SLURM_", "SRUN_"] if "SLURM_JOB_ID" in os.environ else []))
+    env = {k: v for k, v in os.environ.items() if k in _NOT_OF_A_JOB or not k.startswith(dropped)}
     try:
         done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=_environment(),
-            timeout=_PATIENCE_SECONDS,
-            check=False,
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=_PATIENCE_SECONDS
         )
     except FileNotFoundError:
         raise InputError(
@@ -85,9 +79,3 @@ def _call(*command: str) -> str:
         said = " ".join(os.fsdecode(done.stderr).replace(f"{command[0]}: error: ", "").split())
         raise CaptError(f"{command[0]} failed: {said.rstrip('.') or f'exit code {done.returncode}'}.")
     return os.fsdecode(done.stdout)
-
-
-def _environment() -> dict[str, str]:
-    """Without what would filter squeue or scancel, or make a new job take after the one that submits it."""
-    dropped = ("SQUEUE_", "SCANCEL_", *(["SLURM_", "SRUN_"] if "SLURM_JOB_ID" in os.environ else []))
-    return {k: v for k, v in os.environ.items() if k in _NOT_OF_A_JOB or not k.startswith(dropped)}

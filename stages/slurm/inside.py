@@ -22,7 +22,7 @@ from ..engine.freshness import assess
 from ..engine.stage import Stage
 from ..settings.configuration import Recipe
 from ..sweep.plan import Sweep, SweepCell
-from ..sweep.resampling import resampled_scores
+from ..sweep.results import resampled_scores
 from ..sweep.running import Worker
 from ..workspace import Workspace
 from .consent import has_consent
@@ -101,9 +101,9 @@ class RunningJob:
 
     def _work_saved(self) -> list[str]:
         """It changes when work is saved, and not when the same is saved again."""
-        if self.task.stage not in pipeline.stages():
+        if not (stage := pipeline.stages().get(self.task.stage)):
             return []
-        out = pipeline.stages()[self.task.stage].path(self.workspace)
+        out = stage.path(self.workspace)
         heads = map(read_state_head, sorted(out.parent.glob(f"{out.stem}*.state.h5")))
         folders = [parts_folder(out), *([shards.folder] if (shards := ShardSet.read(out)) else [])]
         files = sorted(file.name for folder in folders for file in folder.glob("[!.]*"))

@@ -1,6 +1,6 @@
 """All that a submission would be, worked out on the login node before anything is written."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,7 @@ from ..sweep.plan import Sweep, SweepCell
 from ..sweep.running import check_nothing_is_lost, status_of
 from ..workspace import Workspace
 from .consent import consent
-from .plan import Planned, jobs_of_run
-from .resources import check_gpus
+from .plan import Planned, check_gpus, jobs_of_run
 from .sweep_plan import jobs_of_sweep
 
 
@@ -58,19 +57,14 @@ def propose_run(
                 _check_shards(workspace, stage, job.task.shards)
 
     def check() -> None:
-        check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
-        _check_downloads([(workspace, stages)])
+        _check_needs([(workspace, stages)])
         planned.preflight()
 
     return Proposal(workspace.run_dir.resolve(), frozen, jobs, guard, check)
 
 
 def propose_sweep(
-    sweep: Sweep,
-    design: SweepFile,
-    chosen: Sequence[SweepCell],
-    source_runs: Sequence[Path],
-    force: bool = False,
+    sweep: Sweep, design: SweepFile, chosen: Sequence[SweepCell], source_runs: Sequence[Path], force: bool
 ) -> Proposal:
     statuses = [status_of(sweep, cell) for cell in sweep.cells()]
     due = [status for status in statuses if status.cell in chosen and not status.finished]
@@ -99,9 +93,7 @@ def propose_sweep(
             check_nothing_is_lost(sweep, due)
 
     def check() -> None:
-        for workspace, stages in needs.values():
-            check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
-        _check_downloads(list(needs.values()))
+        _check_needs(needs.values())
         for status in {status.cell.row.name: status for status in due}.values():  # Seeds are alike.
             plan(sweep.workspace(status.cell)).preflight()
 
@@ -130,7 +122,9 @@ def _check_shards(workspace: Workspace, stage: Stage, count: int) -> None:
                 raise InputError(f"{error} They had slurm.{stage.name}.shards={begun.count}.") from None
 
 
-def _check_downloads(runs: Sequence[tuple[Workspace, Sequence[Stage]]]) -> None:
+def _check_needs(runs: Collection[tuple[Workspace, Sequence[Stage]]]) -> None:
+    for workspace, stages in runs:
+        check_gpus(stages, workspace.settings.slurm, workspace.settings.device)
     downloads = {each.name: each for workspace, stages in runs for each in fetch.needed(workspace, stages)}
     for download in downloads.values():
         download.find()

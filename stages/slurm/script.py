@@ -1,14 +1,15 @@
-"""A job as a file for sbatch, written to be read. No path or value can break out of its quotes."""
+"""A job as sbatch gets it: options, and a file written to be read. No value can break out of its quotes."""
 
+import getpass
 import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...artifacts.submission import Submission
 from ..settings.slurm import Resources
-from .options import sbatch_options
 from .plan import Planned
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\udc80-\udcff]")
@@ -49,6 +50,8 @@ if [[ -e $CAPT_EXIT_FILE && $(<"$CAPT_EXIT_FILE") = 75 ]]; then
 fi
 exit $status
 """
+
+_OTHER_GPU_OPTIONS = ("--gpus=", "--gpus-per-node=", "--gpus-per-socket=", "--gpus-per-task=")
 
 
 def script(job: Planned, submission: Submission) -> str:
@@ -93,16 +96,15 @@ def _launcher(asked: Resources) -> str:
         '--rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" \\\n'
         '    --rdzv-endpoint="$(hostname):$((20000 + SLURM_JOB_ID % 10000))"'
     )
-    return " \\\n    ".join(
-        [
-            # As a variable, since the torchrun of an older torch refuses the flag.
-            f"TORCH_ELASTIC_SHUTDOWN_TIMEOUT={asked.warning}",
-            f'{srun} "${{python[@]}}" -m torch.distributed.run',
-            f"--nnodes={asked.nodes} --nproc-per-node={asked.processes} "
-            + (meeting if asked.nodes > 1 else "--standalone"),
-            "--signals-to-handle=SIGTERM,SIGINT,SIGUSR1 --no-python",
-        ]
-    )
+    layout = f"--nnodes={asked.nodes} --nproc-per-node={asked.processes}"
+    lines = [
+        # As a variable, since the torchrun of an older torch refuses the flag.
+        f"TORCH_ELASTIC_SHUTDOWN_TIMEOUT={asked.warning}",
+        f'{srun} "${{python[@]}}" -m torch.distributed.run',
+        f"{layout} {meeting if asked.nodes > 1 else '--standalone'}",
+        "--signals-to-handle=SIGTERM,SIGINT,SIGUSR1 --no-python",
+    ]
+    return " \\\n    ".join(lines)
 
 
 def fits_directive(option: str) -> bool:
@@ -124,3 +126,83 @@ def quoted(value: object) -> str:
         return shlex.quote(text)
     escaped = re.sub(r"(['\\])", r"\\\1", text)
     return "$'" + _UNPRINTABLE.sub(lambda found: f"\\x{os.fsencode(found[0]).hex()}", escaped) + "'"
+
+
+def sbatch_options(job: Planned, submission: Submission) -> list[str]:
+    """All but the dependencies. The user's own come last, and so have the last word."""
+    asked = job.resources
+    values = {
+        "job-name": _job_name(job, submission),
+        "output": _log_pattern(job, submission),
+        "open-mode": "append",
+        "partition": asked.partition,
+        "account": asked.account,
+        "time": asked.time,
+        "array": f"0-{asked.shards - 1}" if asked.shards > 1 else None,
+        "nodes": asked.nodes,
+        "ntasks-per-node": asked.processes if asked.launcher == "srun" else 1,
+        "cpus-per-task": asked.cpus_per_task,
+        "mem": asked.memory,
+        "gres": _generic_resources(job),
+        "signal": f"USR1@{asked.warning}",
+        "kill-on-invalid-dep": "yes",
+    }
+    own = [option for option in asked.options if not option.startswith(("--dependency=", "--gres="))]
+    return [*(f"--{name}={value}" for name, value in values.items() if value), "--requeue", *own]
+
+
+def _generic_resources(job: Planned) -> str:
+    """One list: sbatch keeps only the last --gres, so one for scratch space would drop the GPUs.
+
+    GPUs that the user's options ask for, in any of sbatch's ways, take the place of capt's own request.
+    """
+    asked = job.resources
+    otherwise = any(option.startswith(_OTHER_GPU_OPTIONS) for option in asked.options)
+    by_name = {"gpu": [f"gpu:{asked.gpus}"]} if asked.gpus and not otherwise else {}
+    for option in asked.options:
+        if option == "--gres=none":
+            by_name = {}
+        elif option.startswith("--gres="):
+            entries = option.removeprefix("--gres=").split(",")
+            by_name |= {name: [e for e in entries if _name(e) == name] for name in map(_name, entries)}
+    return ",".join(entry for entries in by_name.values() for entry in entries)
+
+
+def _name(entry: str) -> str:
+    """Of an entry of --gres, which is name[[:type]:count]."""
+    return entry.partition(":")[0]
+
+
+def dependency(job: Planned, ids: Mapping[str, str]) -> list[str]:
+    """One option, or none: a second would replace the first."""
+    kinds = {"afterok": job.needs, "afterany": job.follows}
+    conditions = [":".join([kind, *(ids[name] for name in names)]) for kind, names in kinds.items() if names]
+    conditions += filter(None, [_own_value(job, "dependency")])
+    return [f"--dependency={','.join(conditions)}"] if conditions else []
+
+
+def log_of(job: Planned, submission: Submission, id: str, shard: int) -> Path:
+    """sbatch's pattern, filled in as far as it can be before the job starts."""
+    pattern = _own_value(job, "output") or _log_pattern(job, submission)
+    if "\\" in pattern:
+        return Path(re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL)).absolute()
+    known = {"%": "%", "A": id, "u": getpass.getuser()}
+    known |= {"a": str(shard)} if job.task.shards > 1 else {"j": id}
+    known["x"] = _own_value(job, "job-name") or _job_name(job, submission)
+    return Path(re.sub(r"%(.)", lambda found: known.get(found[1], found[0]), pattern)).absolute()
+
+
+def _log_pattern(job: Planned, submission: Submission) -> str:
+    path = str(submission.note(job.name, None, ""))
+    if "\\" in path:  # To sbatch this means "replace nothing", so an array's tasks have to share a log.
+        return path.replace("\\", "\\\\") + ".log"
+    return path.replace("%", "%%") + ".%a" * (job.task.shards > 1) + ".log"
+
+
+def _job_name(job: Planned, submission: Submission) -> str:
+    return re.sub(r"[^\w.,=+-]+", "-", f"{submission.directory.name}.{job.name}")
+
+
+def _own_value(job: Planned, name: str) -> str | None:
+    given = [option for option in job.resources.options if option.startswith(f"--{name}=")]
+    return given[-1].partition("=")[2] if given else None

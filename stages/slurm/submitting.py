@@ -9,10 +9,9 @@ from ...artifacts.submission import Jobs, Submission, Submitted
 from ...core.errors import CaptError, StoppedEarly, counted
 from ...core.signals import stop_requests
 from .client import sbatch, scancel, squeue
-from .options import dependency, log_of, sbatch_options
 from .plan import Planned
 from .proposal import Proposal
-from .script import fits_directive, script
+from .script import dependency, fits_directive, log_of, sbatch_options, script
 from .states import check_none_queued
 
 

@@ -151,9 +151,8 @@ def _rows(file: SweepFile, recipe: Recipe) -> Iterator[SweepRow]:
             try:
                 _check_may_vary(overrides)
                 values = as_values(resolve(recipe, file.set | overrides))
-                seeds = _checked_seeds(
-                    table.get("seeds", [values["seed"]] if file.seeds is None else file.seeds)
-                )
+                usual = [values["seed"]] if file.seeds is None else file.seeds
+                seeds = _checked_seeds(table.get("seeds", usual))
             except InputError as error:
                 raise InputError(f"In the row {group}: {error}" if group else str(error)) from None
             labels = [f"{key}={_label(overrides[key], values[key])}" for key in axes]

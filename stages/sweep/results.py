@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...artifacts.resampled import Resampled
-from ...artifacts.scores import all_defined, defined
-from ...artifacts.storage.record import Format
-from ...core.over_seeds import BySeed, Gap, gap, mean_and_spread
+from ...artifacts.resampled import Resampled, read_resampled, resampled_path, write_resampled
+from ...artifacts.scores import all_defined, defined, read_scores
+from ...artifacts.storage.record import Format, Provenance, digest_of
+from ...core.collector import collector_paused
+from ...core.errors import InputError
+from ...core.metrics.bootstrap import resample
+from ...core.over_seeds import BySeed, Gap, Sample, gap, mean_and_spread
+from ...core.progress import SILENT
+from ..evaluation import signature_of
+from ..score.work import scored_run
 from ..settings import ScoreSettings
 from ..settings.configuration import as_values
+from ..workspace import Workspace
 from .plan import Sweep, SweepCell, SweepRow
-from .resampling import resampled_scores
 
 SWEEP = Format("capt.sweep", 1, "sweep", (".json",))
 
@@ -149,3 +156,37 @@ def _portable(value: Any) -> Any:
     if isinstance(value, str) and (path := Path(value)).is_absolute():
         return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
     return value
+
+
+def resampled_scores(workspace: Workspace) -> Resampled:
+    """A finished cell's scores on every bootstrap resample, computed once."""
+    settings, scores = workspace.settings.score, workspace.path("scores")
+    record = read_scores(scores)[1]
+    wanted = Provenance(
+        record.settings | {f"score.{key}": getattr(settings, key) for key in ("resamples", "seed")},
+        record.inputs | {"scores": record.digest},
+    )
+    with suppress(InputError):
+        resampled, provenance = read_resampled(resampled_path(scores))
+        if provenance == wanted:
+            return resampled
+    resampled = _resample(workspace)
+    write_resampled(resampled_path(scores), resampled, wanted)
+    return resampled
+
+
+@collector_paused()
+def _resample(workspace: Workspace) -> Resampled:
+    settings = workspace.settings.score
+    system, references, scorer, scores = scored_run(workspace, SILENT)
+    images = [references.images[place] for place in system.results]
+    # In the order of their ids, so that a resample has the same images in every cell.
+    scores = scores.reordered(sorted(range(len(images)), key=lambda row: str(images[row].id)))
+    (draws,) = resample([scores], settings.resamples, settings.seed)
+    return Resampled(
+        metrics=dict(zip(scores.names, map(Sample, scores.metrics.values(), draws), strict=True)),
+        images=len(images),
+        references=digest_of({str(image.id): sorted(image.captions) for image in images}),
+        signature=signature_of(scorer, settings, resampled=False),
+        trained_on=system.trained_on(system.results),
+    )

@@ -19,7 +19,7 @@ from ..engine.stage import Stage
 from ..score import score
 from ..workspace import Workspace
 from .plan import Sweep, SweepCell
-from .resampling import resampled_scores
+from .results import resampled_scores
 from .sharing import reuse, runs_in
 
 _POLL_SECONDS = 1.0
@@ -76,12 +76,11 @@ def run_cells(
     worker = Worker(sweep, source_runs, lambda workspace, stage: force, progress)
     for number, status in enumerate(due, 1):
         cell = status.cell
-        progress.note(
-            f"[{number}/{len(due)}] {cell.row.name}, seed {cell.seed}: {sweep.directory / cell.name}"
-        )
+        run_dir = sweep.directory / cell.name
+        progress.note(f"[{number}/{len(due)}] {cell.row.name}, seed {cell.seed}: {run_dir}")
         try:
             with ExitStack() as stack:
-                if _claim(stack, sweep.directory / cell.name):
+                if _claim(stack, run_dir):
                     worker.run(cell)
                     status = CellStatus(cell)
                 else:

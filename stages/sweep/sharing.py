@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...artifacts.captions import record_path
 from ...artifacts.checkpoints import read_state_head, state_path
-from ...artifacts.dataset import Dataset, write_dataset
+from ...artifacts.dataset import write_dataset
 from ...artifacts.resampled import resampled_path
 from ...artifacts.storage.guard import check_output
 from ...artifacts.storage.links import copy, link, link_all, link_parts
@@ -138,7 +138,8 @@ def _reuse_dataset(workspace: Workspace, wanted: Provenance, others: Sequence[Pa
             made, files = dataset.record.settings, [entry.file for entry in dataset.entries]
             beside = dataset.root == other.resolve().parent / "images"
             fits = dataset.root.resolve() == named.resolve() and not beside if named else beside
-            if fits and dataset.record.provenance == wanted and _is_whole(dataset):
+            same = fits and dataset.record.provenance == wanted and not dataset.edited
+            if same and all((dataset.root / file).is_file() for file in files):
                 link_all([] if named else files, dataset.root, pictures)
                 keep_edits("dataset", path, QUIET)
                 link(other, path)
@@ -151,7 +152,3 @@ def _reuse_dataset(workspace: Workspace, wanted: Provenance, others: Sequence[Pa
             link_all(lacking, root, pictures)
             givers.append(other)
     return givers
-
-
-def _is_whole(dataset: Dataset) -> bool:
-    return not dataset.edited and all((dataset.root / entry.file).is_file() for entry in dataset.entries)

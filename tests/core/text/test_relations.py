@@ -9,7 +9,7 @@ from capt.core.text.lexicon import builtin_lexicon
 from capt.core.text.patterns import PatternParser
 from capt.core.text.relations import read_tree
 from capt.core.text.repair import repaired
-from capt.core.text.tree import Word
+from capt.core.text.triples import Word
 from capt.core.text.words import words
 
 LEXICON = builtin_lexicon()
