@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .storage.files import read_json, write_json
+from .storage.files import read_document, write_json
 from .storage.guard import check_output
-from .storage.record import Format, Provenance, Record, validated
+from .storage.record import Format, Provenance, Record
 
 RECORD = Format("capt.caption-rows", 2, "caption", (".json",))
 
@@ -43,8 +43,8 @@ def read_record(rows: Path) -> tuple[Provenance, Pictures] | None:
     check_output(path := record_path(rows), RECORD)
     if not path.exists() or not path.stat().st_size:
         return None
-    fields = read_json(path)
-    return Record.read(fields, RECORD, path).provenance, validated(Pictures, fields, path)
+    pictures, record = read_document(path, RECORD, Pictures)
+    return record.provenance, pictures
 
 
 def write_record(rows: Path, provenance: Provenance, pictures: Pictures) -> None:

@@ -19,13 +19,8 @@ from .storage.files import check_locks, read_bytes, write_text
 from .storage.record import Format, digest_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-SHEET = Format(
-    "capt.caption-sheet",
-    1,
-    "caption",
-    (".tsv", ".txt", *JSON_SUFFIXES),
-    lambda path, head: record_path(path).is_file(),
-)
+_SUFFIXES = (".tsv", ".txt", *JSON_SUFFIXES)
+SHEET = Format("capt.caption-sheet", 1, "caption", _SUFFIXES, lambda path, _: record_path(path).is_file())
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
 # Quoted as JSON by capt, quoted by a spreadsheet, or bare.

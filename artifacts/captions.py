@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -24,11 +24,6 @@ def _is_results_list(path: Path, head: bytes) -> bool:
 
 
 CAPTIONS = Format("capt.captions", 1, "decode", (".json",), _is_results_list)
-
-
-@dataclass(frozen=True)
-class _Learned:
-    learned: list[str] | None = None
 
 
 def write_captions(
@@ -65,5 +60,5 @@ def read_learned(path: Path) -> list[str] | None:
     """None for any results but those of `decode`, and where the model could not tell."""
     with suppress(InputError):
         if record_path(path).is_file() and read_captions_record(path):
-            return validated(_Learned, read_json(record_path(path)), record_path(path)).learned
+            return validated(list[str], read_json(record_path(path)).get("learned"), path)
     return None

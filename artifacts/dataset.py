@@ -82,9 +82,7 @@ def read_images_only(path: Path) -> Dataset:
     """What is said of each image is most of a dataset's memory, and is dropped as it is read."""
 
     def lean(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {
-            name: value for name, value in pairs if name not in ("captions", "relations", "chart", "facts")
-        }
+        return {key: value for key, value in pairs if key not in ("captions", "relations", "chart", "facts")}
 
     return parse_dataset(parse_json(_text(path), path, lean), path)
 

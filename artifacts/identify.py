@@ -21,8 +21,6 @@ def format_of(path: Path) -> str | None:
 
 def read_record(path: Path, format: Format) -> Record:
     """Of a JSON or HDF5 file that has it at its top."""
-    return (
-        hdf5.read_head(path, format)[0]
-        if path.suffix == ".h5"
-        else Record.read(read_json(path), format, path)
-    )
+    if path.suffix == ".h5":
+        return hdf5.read_head(path, format)[0]
+    return Record.read(read_json(path), format, path)

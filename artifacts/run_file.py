@@ -9,10 +9,9 @@ from typing import Any
 
 from ..core.errors import CaptError, InputError
 from .checkpoints import open_captioner
-from .storage.files import discard, read_json, write_json
+from .storage.files import discard, in_turn, read_json, write_json
 from .storage.record import Format, Record, validated
 from .storage.relocation import first_folder, place_of, relocated
-from .storage.turns import in_turn
 
 RUN = Format("capt.run", 2, "run", (".json",))
 

@@ -15,8 +15,8 @@ from ..core.metrics import Diagnostics, Interval
 from ..core.metrics.metric import METRICS
 from ..core.metrics.ngrams import Floats
 from .caption_formats.results import Result
-from .storage.files import read_json, write_document, write_text
-from .storage.record import Format, Provenance, Record, digest_of, validated
+from .storage.files import read_document, write_document, write_text
+from .storage.record import Format, Provenance, Record, digest_of
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
@@ -97,18 +97,16 @@ def write_scores(path: Path, report: Report, provenance: Provenance) -> None:
 
 
 def read_scores(path: Path) -> tuple[Report, Record]:
-    document = read_json(path)
-    record = Record.read(document, SCORES, path)
+    report, record = read_document(path, SCORES, Report)
     if record.revision == 1 and record.settings.get("score.characters") is False:
         record.settings["score.characters"] = "auto"  # Each is the default of its time.
-    return validated(Report, document, path), record
+    return report, record
 
 
 def check_per_image_name(path: Path) -> None:
     if path.suffix.lower() not in _PER_IMAGE_SUFFIXES:
-        raise InputError(
-            f"{path} must end in one of {', '.join(_PER_IMAGE_SUFFIXES)}, which picks its format."
-        )
+        suffixes = ", ".join(_PER_IMAGE_SUFFIXES)
+        raise InputError(f"{path} must end in one of {suffixes}, which picks its format.")
 
 
 def write_per_image(path: Path, results: Sequence[Result], scores: Mapping[str, Floats]) -> None:

@@ -2,13 +2,11 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from .storage.files import read_json, write_json
-from .storage.record import Format, Record, validated
+from .storage.files import read_document, write_json
+from .storage.record import Format
 from .sweep_file import SweepFile
-
-T = TypeVar("T")
 
 FROZEN = Format("capt.submission", 1, "submit", (".json",))
 JOBS = Format("capt.jobs", 1, "submit", (".json",))
@@ -88,13 +86,13 @@ class Submission:
         return self.folder / (name + ("" if shard is None else f".{shard}") + suffix)
 
     def frozen(self) -> Frozen:
-        return _read(self.folder / "settings.json", FROZEN, Frozen)
+        return read_document(self.folder / "settings.json", FROZEN, Frozen)[0]
 
     def freeze(self, frozen: Frozen) -> None:
         _write(self.folder / "settings.json", FROZEN, frozen)
 
     def jobs(self) -> Jobs:
-        return _read(self.folder / "jobs.json", JOBS, Jobs)
+        return read_document(self.folder / "jobs.json", JOBS, Jobs)[0]
 
     def record(self, jobs: Jobs) -> None:
         _write(self.folder / "jobs.json", JOBS, jobs)
@@ -102,12 +100,6 @@ class Submission:
 
 def _numbers(directory: Path) -> list[int]:
     return sorted(int(folder.name) for folder in directory.glob("slurm/*") if folder.name.isdecimal())
-
-
-def _read(path: Path, format: Format, schema: type[T]) -> T:
-    document = read_json(path)
-    Record.read(document, format, path)
-    return validated(schema, document, path)
 
 
 def _write(path: Path, format: Format, value: Frozen | Jobs) -> None:

@@ -32,10 +32,8 @@ def read_sweep_file(path: Path) -> SweepFile:
     for key in document:
         if key not in known:
             near = difflib.get_close_matches(key, known, n=1)
-            way_out = (
-                f"Did you mean {near[0]}?" if near else "Settings go under [set], and a recipe after -c."
-            )
-            raise InputError(f"{path} has {key}, and a sweep file has only {', '.join(known)}. {way_out}")
+            hint = f"Did you mean {near[0]}?" if near else "Settings go under [set], and a recipe after -c."
+            raise InputError(f"{path} has {key}, and a sweep file has only {', '.join(known)}. {hint}")
     if isinstance(rows := document.get("rows"), dict):
         document["rows"] = {name: _dotted(row) for name, row in rows.items()}
     tables = {key: _dotted(document[key]) for key in ("set", "grid") if key in document}

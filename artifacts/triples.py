@@ -1,13 +1,13 @@
 """`triples.json`: each caption's triples, nouns and word tags, and the vocabularies chosen from them."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.text.triples import Parse, Tag, Triple
 from .storage.files import read_json, write_text
-from .storage.guard import rows_have_keys
 from .storage.record import Format, Provenance, Record, digest_of, validated
 
 TRIPLES = Format("capt.triples", 1, "parse-triples", (".json",))
@@ -15,13 +15,15 @@ TRIPLES = Format("capt.triples", 1, "parse-triples", (".json",))
 _LETTERS = {Tag.NONE: "-", Tag.OBJECT: "o", Tag.PREDICATE: "p"}
 _TAGS = {letter: tag for tag, letter in _LETTERS.items()}
 
-TRIPLE_LINES = Format(
-    "capt.triple-lines",
-    1,
-    "parse-triples --text",
-    (".jsonl", ".ndjson"),
-    lambda path, _: rows_have_keys(path.read_bytes().splitlines(), {"caption", "triples"}),
-)
+
+def _is_triple_lines(path: Path, head: bytes) -> bool:
+    """JSON Lines have no record, so they are known by their keys."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        return all(json.loads(row).keys() == {"caption", "triples"} for row in path.read_bytes().splitlines())
+    return False
+
+
+TRIPLE_LINES = Format("capt.triple-lines", 1, "parse-triples --text", (".jsonl", ".ndjson"), _is_triple_lines)
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ _MODULES = {
     **dict.fromkeys(["run", "status", "init", "inspect"], "pipeline"),
     **dict.fromkeys(["synthesize", "parse-triples"], "data"),
     **dict.fromkeys(["score", "compare"], "scoring"),
+    **dict.fromkeys(["fetch", "doctor"], "machine"),
     "export": "models",
 }
 """Where in `commands/` a command is, if not under its own name. Any other stage's is generated."""
@@ -58,9 +59,8 @@ class _Command(TyperCommand):
         for option in single:
             option.multiple = False
             if len(values := dict.fromkeys(given.get(option.name or "") or ())) > 1:
-                raise InputError(
-                    f"{option.opts[0]} takes one value, and is given {listing(values)}. Keep one."
-                )
+                flag = option.opts[0]
+                raise InputError(f"{flag} takes one value, and is given {listing(values)}. Keep one.")
         return super().parse_args(ctx, args)
 
 
@@ -89,9 +89,8 @@ def _command(name: str) -> Any:
         from .stages import command_of
 
         return command_of(pipeline.stages()[name])
-    return getattr(
-        import_module(f".commands.{_MODULES.get(name, name)}", __package__), name.replace("-", "_")
-    )
+    module = import_module(f".commands.{_MODULES.get(name, name)}", __package__)
+    return getattr(module, name.replace("-", "_"))
 
 
 def _help(name: str) -> str | None:
@@ -101,11 +100,8 @@ def _help(name: str) -> str | None:
         source, word = Path(pipeline.__file__).with_name(word) / "__init__.py", word.replace("_", "")
     else:
         source = Path(__file__).with_name("commands") / f"{_MODULES.get(name, name)}.py"
-    defined = [
-        each
-        for each in ast.parse(source.read_bytes()).body
-        if isinstance(each, ast.FunctionDef | ast.ClassDef)
-    ]
+    body = ast.parse(source.read_bytes()).body
+    defined = [each for each in body if isinstance(each, ast.FunctionDef | ast.ClassDef)]
     return next((ast.get_docstring(each) for each in defined if each.name.lower() == word), None)
 
 
@@ -117,11 +113,10 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _capt(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version.")
+
+
+def _capt(version: Annotated[bool, _VERSION] = False) -> None:
     """Train, run and score captioning models that reason about relations."""
 
 
@@ -199,6 +194,5 @@ def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"error: {place}{error.strerror}. Mend that and rerun; finished work is kept."
-    return (
-        f"error: capt did not expect this {type(error).__name__}: {first_line(error)}. --debug shows where."
-    )
+    kind = type(error).__name__
+    return f"error: capt did not expect this {kind}: {first_line(error)}. --debug shows where."

@@ -10,24 +10,59 @@ import typer
 
 from ..core.errors import InputError
 from ..core.shard import Shard
+from ..core.signals import time_limit
 from ..stages.settings.configuration import parse_override, setting_fields
 from ..stages.settings.flags import MODEL_DIR, Flag
 from ..stages.workspace import Workspace
 from .advice import advise_on
 from .terminal import PROGRESS
 
-Out = Annotated[
-    Path | None, typer.Option("--out", metavar="FILE", help="Write here, not in the run directory.")
-]
-Force = Annotated[
-    bool, typer.Option("--force", help="Redo the stage, even if it is fresh or replaces a checkpoint.")
-]
+
+def option(metavar: str, help: str, *names: str) -> Any:
+    """A flag that takes a value. With no `names`, it is named after its parameter."""
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+def switch(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+Out = Annotated[Path | None, option("FILE", "Write here, not in the run directory.")]
+Force = Annotated[bool, switch("--force", "Redo the stage, even if it is fresh or replaces a checkpoint.")]
 ShardOption = Annotated[
     Shard | None,
     typer.Option(
         "--shard", metavar="I/N", parser=Shard.parse, help="Do only share I of N, counted from 0. Run all N."
     ),
 ]
+Rewrite = Annotated[bool, switch("--force", "Write it even if it is up to date.")]
+PlainJson = Annotated[bool, switch("--json", "Print JSON.")]
+
+_Config = Annotated[
+    str | None, option("FILE_OR_RECIPE", "A pipeline file, or a built-in recipe.", "--config", "-c")
+]
+_RunDir = Annotated[Path | None, option("DIR", "Where the artifacts are. Default: runs/<name>.")]
+_Sets = Annotated[list[str] | None, option("KEY=VALUE", "Override a setting. Repeatable.", "--set")]
+_Unset = Annotated[list[str] | None, option("KEY", "Forget an override that the run remembers.")]
+
+
+def _start_clock(context: typer.Context, minutes: float | None) -> float | None:
+    if minutes is not None and not minutes > 0:
+        raise InputError(f"--max-minutes is {minutes:g}. Give a number above 0, or leave it out.")
+    context.with_resource(time_limit(minutes))
+    return minutes
+
+
+MaxMinutes = Annotated[
+    float | None,
+    typer.Option(
+        "--max-minutes",
+        metavar="N",
+        callback=_start_clock,
+        help="After so many minutes, save and exit with 75. The same command goes on.",
+    ),
+]
+"""It is no setting: no run remembers it, and no artifact depends on it. A command only has to take it."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +81,9 @@ class Call:
         )
         told = {key: workspace.overrides[key] for key in workspace.newly_set}
         # A command with no flags works on the run of the recipe at hand, which is the demo's without one.
-        named = bool(
-            self.run_dir or self.config or "name" in told or not Path(workspace.recipe.source).is_absolute()
-        )
-        config = self.config or (
-            None if Path(workspace.recipe.source).is_absolute() else workspace.recipe.source
-        )
+        built_in = None if Path(workspace.recipe.source).is_absolute() else workspace.recipe.source
+        config = self.config or built_in
+        named = bool(self.run_dir or config or "name" in told)
         advise_on(workspace.run_dir, named, config, told, self.once)
         return workspace
 
@@ -63,24 +95,10 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         def wrapper(
             *,
-            config: Annotated[
-                str | None,
-                typer.Option(
-                    "--config", "-c", metavar="FILE_OR_RECIPE", help="A pipeline file, or a built-in recipe."
-                ),
-            ] = None,
-            run_dir: Annotated[
-                Path | None,
-                typer.Option(metavar="DIR", help="Where the artifacts are. Default: runs/<name>."),
-            ] = None,
-            sets: Annotated[
-                list[str] | None,
-                typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable."),
-            ] = None,
-            unset: Annotated[
-                list[str] | None,
-                typer.Option(metavar="KEY", help="Forget an override that the run remembers."),
-            ] = None,
+            config: _Config = None,
+            run_dir: _RunDir = None,
+            sets: _Sets = None,
+            unset: _Unset = None,
             **values: Any,
         ) -> None:
             said = [(*parse_override(text), True) for text in sets or []]
@@ -92,10 +110,8 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
                 if str(earlier := (call.overrides | call.once).get(key, value)).lower() != str(value).lower():
                     raise InputError(f"{key} is given both as {earlier} and as {value}. Keep one.")
                 (call.overrides if remembered else call.once)[key] = value
-            if (
-                call.overrides.get(MODEL_DIR.key)
-                and call.overrides.setdefault("triples.parser", "stanza") != "stanza"
-            ):
+            model_dir = call.overrides.get(MODEL_DIR.key)
+            if model_dir and call.overrides.setdefault("triples.parser", "stanza") != "stanza":
                 raise InputError("--model-dir names stanza's models, and another parser is chosen. Keep one.")
             command(call, **values)
 
@@ -113,16 +129,15 @@ def with_settings(*flags: Flag) -> Callable[[Callable[..., None]], Callable[...,
 def _parameter(name: str, flag: Flag) -> inspect.Parameter:
     """Values stay text here. The settings convert and check them, with one kind of message for all."""
     field = setting_fields()[flag.key]
-    switch = field.annotation is bool
+    is_switch = field.annotation is bool
     repeatable = get_origin(field.annotation) is list and flag.metavar in ("FILE", "PATH")
-    kind: Any = bool | None if switch else list[str] | None if repeatable else str | None
-    option = typer.Option(
-        f"{flag.name}/--no-{flag.name[2:]}" if switch else flag.name,
-        metavar=" " if switch else flag.metavar,
+    kind: Any = bool | None if is_switch else list[str] | None if repeatable else str | None
+    declared = typer.Option(
+        f"{flag.name}/--no-{flag.name[2:]}" if is_switch else flag.name,
+        metavar=" " if is_switch else flag.metavar,
         help=f"{field.description} ({flag.key})",
         show_default=False,
         rich_help_panel="Inputs made elsewhere" if flag.key.startswith("files.") else "Settings",
     )
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
-    )
+    annotation = Annotated[kind, declared]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

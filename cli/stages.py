@@ -1,15 +1,32 @@
 """Each stage's command, generated from its declaration."""
 
 import inspect
+import sys
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec
+
+import typer
 
 from ..core.shard import Shard
 from ..stages.engine.stage import Stage
-from .distributed import data_parallel
-from .options import Call, Force, Out, ShardOption, with_settings
+from ..stages.training.distributed import run_distributed
+from .options import Call, Force, MaxMinutes, Out, ShardOption, with_settings
 from .terminal import PROGRESS, tell_outcome
-from .time_limit import MaxMinutes
+
+P = ParamSpec("P")
+
+
+def data_parallel(command: Callable[P, None]) -> Callable[P, None]:
+    """Marks the commands whose processes, under `torchrun` or `srun`, train one model between them."""
+
+    @wraps(command)
+    def wrapper(*arguments: P.args, **flags: P.kwargs) -> None:
+        if exit_code := run_distributed(lambda: command(*arguments, **flags), sys.argv[1:]):
+            raise typer.Exit(exit_code)
+
+    return wrapper
 
 
 def command_of(stage: Stage) -> Callable[..., None]:

@@ -47,9 +47,8 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     cells = [[" ".join(printable(cell).splitlines()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        result(
-            indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        padded = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        result(indent + "  ".join(padded).rstrip())
 
 
 class TerminalProgress(Progress):

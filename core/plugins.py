@@ -1,9 +1,11 @@
 """Things that are chosen by name. capt's own and other packages' are found and loaded in the same way."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from .errors import InputError, first_line, listing
 
@@ -38,7 +40,7 @@ class Registry(Generic[T]):
     def _entries(self) -> dict[str, EntryPoint]:
         if self._found is None:
             found = {name: EntryPoint(name, value, self.group) for name, value in self.builtins.items()}
-            for entry in entry_points(group=self.group):
+            for entry in _installed(tuple(sys.path)).select(group=self.group):
                 if (first := found.setdefault(entry.name, entry)) is not entry:
                     raise InputError(
                         f"Both {_source(first)} and {_source(entry)} add {entry.name} to {self.group}. "
@@ -46,6 +48,12 @@ class Registry(Generic[T]):
                     )
             self._found = found
         return self._found
+
+
+@cache
+def _installed(search_path: tuple[str, ...]) -> Any:
+    """One scan serves all registries, until the path changes."""
+    return entry_points()
 
 
 def _source(entry: EntryPoint) -> str:

@@ -22,6 +22,11 @@ class Contender:
     metrics: dict[str, float]
     differences: dict[str, Difference]
 
+    def document(self) -> dict[str, Any]:
+        gaps = self.differences
+        metrics = {name: all_defined({"score": self.metrics[name]} | asdict(gaps[name])) for name in gaps}
+        return {"results": str(self.results), "metrics": metrics}
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -39,16 +44,7 @@ class Comparison:
         return {
             "baseline": str(self.baseline),
             "baseline_metrics": all_defined(self.baseline_metrics),
-            "systems": [
-                {
-                    "results": str(system.results),
-                    "metrics": {
-                        name: all_defined({"score": system.metrics[name]} | asdict(difference))
-                        for name, difference in system.differences.items()
-                    },
-                }
-                for system in self.systems
-            ],
+            "systems": [system.document() for system in self.systems],
             "images": self.images,
             "confidence": self.confidence,
             "signature": self.signature,

@@ -67,18 +67,10 @@ def examine(open_workspace: Callable[[], Workspace]) -> Iterator[Diagnosis]:
     if opened and not lacking and (models := _models_of_images(opened[0])):
         yield _check("weights", partial(_weights, opened[0], models))
     if settings.features.splits_by_ocr or (opened and "labels" in opened[0].needs):
-        yield _check(
-            "OCR",
-            _ocr,
-            bool(settings.features.splits_by_ocr),
-            fix="Run `pip install --force-reinstall rapidocr onnxruntime`.",
-        )
-    yield _check(
-        "tensorboard",
-        partial(_library, "tensorboard"),
-        required=False,
-        fix="Run `pip install tensorboard` to have training logged for it too.",
-    )
+        fix = "Run `pip install --force-reinstall rapidocr onnxruntime`."
+        yield _check("OCR", _ocr, required=bool(settings.features.splits_by_ocr), fix=fix)
+    fix = "Run `pip install tensorboard` to have training logged for it too."
+    yield _check("tensorboard", partial(_library, "tensorboard"), required=False, fix=fix)
     run_dir = opened[0].run_dir if opened else Path("runs")
     yield _check("disk", partial(_room, run_dir, "choose another --run-dir"))
     yield _check("temporary files", lambda: _room(Path(tempfile.gettempdir()), "set TMPDIR"), required=False)

@@ -159,11 +159,8 @@ def _as_list(text: str) -> list[object] | None:
     if "[" in text[:3] and len(text) < 10 * CAPTION_CHARACTERS and _LIST.fullmatch(text := text.strip()):
         with suppress(ValueError, RecursionError):
             return list(json.loads(text))
-        with (
-            suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore")
+        unreadable = (ValueError, SyntaxError, RecursionError, MemoryError, TypeError)
+        with suppress(*unreadable), warnings.catch_warnings(action="ignore"):
             # NumPy leaves out the commas, and Python would join such neighbours into one text.
             return list(ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ",", text)))
     return None

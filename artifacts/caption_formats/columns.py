@@ -172,9 +172,8 @@ def _width_without_header(table: TextTable, sample: Sequence[TableRow]) -> int:
 
 
 def _values(sample: Sequence[TableRow], place: int) -> list[object]:
-    return [
-        row.cells[place] for row in sample if place < len(row.cells) and row.cells[place] not in ("", None)
-    ]
+    cells = [row.cells[place] for row in sample if place < len(row.cells)]
+    return [cell for cell in cells if cell not in ("", None)]
 
 
 def _file_column(table: TextTable, names: list[str], sample: Sequence[TableRow]) -> int | None:

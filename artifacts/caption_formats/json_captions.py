@@ -65,9 +65,8 @@ def read_json_captions(file: SourceFile) -> Source | None:
     match document:
         case {"format": _, "version": _}:
             dataset = parse_dataset(document, path)
-            return Source(
-                list(map(CaptionedImage.of, dataset.entries)), "capt's own dataset", root=dataset.root
-            )
+            images = list(map(CaptionedImage.of, dataset.entries))
+            return Source(images, "capt's own dataset", root=dataset.root)
         case {"annotations": [{"bbox": _} as first, *_]} if "caption" not in first:
             raise InputError(
                 f"{path} is a COCO instances file, which holds no captions. Give the captions file."

@@ -57,11 +57,10 @@ def one_each(results: Iterable[tuple[str, Result]], path: Path) -> dict[str, Res
     repeated = []
     for id, result in results:
         first = kept.setdefault(id, result)
+        repeats_it = result.status and result.caption == first.caption
         if first.failed:
             kept[id] = result
-        elif first is not result and not (
-            result.failed or (result.status and result.caption == first.caption)
-        ):
+        elif first is not result and not (result.failed or repeats_it):
             repeated.append(id)
     if repeated:
         ids = listing(dict.fromkeys(repeated), 10)

@@ -32,11 +32,8 @@ def read_source(path: Path, options: ColumnOptions, lists: bool = False) -> Sour
             f"{path} does not say which image each line belongs to. Give a table with the columns image and "
             "caption, COCO or Karpathy JSON, JSON Lines or a Flickr token file."
         )
-    if (
-        options.group_by not in (None, BY_FOLDER)
-        and source.format != LIST
-        and "group_by" not in source.choices
-    ):
+    by_column = options.group_by not in (None, BY_FOLDER)
+    if by_column and source.format != LIST and "group_by" not in source.choices:
         raise InputError(f"{path} has no columns to group by. Give a table, or --group-by {BY_FOLDER}.")
     check_distinct([str(image.id) for image in source.images], path)
     for image in source.images:

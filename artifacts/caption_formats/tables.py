@@ -168,9 +168,7 @@ def _rows(lines: list[str], start: int, delimiter: str, is_row: Test, path: Path
             # Lines that one open quote has run over in vain are not run over again from each of them.
             quoted, read = _quoted(lines, number, len(lines) if number >= searched else number + 1, delimiter)
             swallowed = (lines[n] for n in range(number + 1, number + read))
-            if quoted is None or any(
-                delimiter in each and is_row(each.split(delimiter)) for each in swallowed
-            ):
+            if quoted is None or any(delimiter in row and is_row(row.split(delimiter)) for row in swallowed):
                 quoted, searched = None, max(searched, number + read - 1)
         if '"' not in line:
             cells = line.split(delimiter)

@@ -72,8 +72,7 @@ def _sheets(raw: bytes, path: Path) -> dict[str, list[TableRow]]:
     try:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()), path)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of styles and extensions, which hold no data
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which hold no data
             workbook = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
             sheets = {}
             for sheet in [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]:

@@ -52,9 +52,7 @@ class ArrayFolder:
         files = {item: self._files(item) for item in self.scan()}
         named = {str(file): file for pair in files.values() for file in pair}
         digests = hash_files(named, cache / f"import.{digest_of(str(self.path))[:12]}.json")
-        return [
-            item._replace(digest=digest_of([digests[str(f)] for f in pair])) for item, pair in files.items()
-        ]
+        return [item._replace(digest=digest_of([digests[str(f)] for f in files[item]])) for item in files]
 
     @contextmanager
     def reading(self) -> Iterator[Callable[[Item], Raw]]:

@@ -75,10 +75,8 @@ def check_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     if dtype.kind not in "fiu":
         kind = "Python objects, which only pickle could load" if dtype.hasobject else f"{dtype}, not numbers"
         raise Damaged(f"it holds {kind}")
-    if not 0 <= math.prod(shape) <= FEATURE_VALUES:
-        raise Damaged(
-            f"it has {math.prod(shape):,} values, and the limit for one image is {FEATURE_VALUES:,}"
-        )
+    if not 0 <= (size := math.prod(shape)) <= FEATURE_VALUES:
+        raise Damaged(f"it has {size:,} values, and the limit for one image is {FEATURE_VALUES:,}")
 
 
 def as_regions(raw: Raw) -> tuple[Regions, str]:

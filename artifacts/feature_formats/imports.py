@@ -53,9 +53,8 @@ def _in_folder(folder: Path) -> list[Store]:
     inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     folders = [path for path in inside if path.name.endswith("_att") and path.is_dir()]
     if len(folders) > 1:
-        raise InputError(
-            f"{folder} has the features {listing(path.name for path in folders)}. Give one of them."
-        )
+        names = listing(path.name for path in folders)
+        raise InputError(f"{folder} has the features {names}. Give one of them.")
     files = [path for path in inside if re.search(r"\.tsv(\.\d+)?$", path.name)]
     if not (folders or files):
         raise InputError(f"{folder} holds no features. {_KINDS}")

@@ -5,19 +5,22 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-from ...core.errors import CaptError, InputError, first_line
+from ...core.errors import Busy, CaptError, InputError, first_line
 from ..limits import FILE_BYTES
 from .encodings import decode_text, decode_users_text
 from .guard import check_output, previous, spare
-from .lease import Lease, partial_name, remove
-from .record import Format, Provenance, Record, digest_of
+from .lease import Lease, partial_name, pauses, remove
+from .record import Format, Provenance, Record, digest_of, validated
+
+T = TypeVar("T")
 
 _held: ContextVar[tuple[Lease, ...]] = ContextVar("leases", default=())
 
@@ -84,6 +87,12 @@ def split_lines(text: str) -> list[str]:
 
 def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
+
+
+def read_document(path: Path, format: Format, schema: type[T]) -> tuple[T, Record]:
+    """A JSON artifact: its payload, and its record."""
+    record = Record.read(document := read_json(path), format, path)
+    return validated(schema, document, path), record
 
 
 def parse_json(text: str, path: Path, hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
@@ -157,10 +166,9 @@ def discard(path: Path) -> None:
 @contextmanager
 def _temporary(path: Path) -> Iterator[Path]:
     """On the desk of the lock that was taken last, unless that is on another file system."""
-    desks = [
-        lease.desk for lease in _held.get()[-1:] if lease.desk.stat().st_dev == path.parent.stat().st_dev
-    ]
-    temporary = (desks[0] if desks else path.parent) / partial_name(path)
+    desks = [lease.desk for lease in _held.get()[-1:]]
+    on_desk = desks and desks[0].stat().st_dev == path.parent.stat().st_dev
+    temporary = (desks[0] if on_desk else path.parent) / partial_name(path)
     try:
         yield temporary
     finally:
@@ -215,9 +223,8 @@ def write_text(path: Path, text: str, format: Format | None = None, keep_previou
 
 def write_document(path: Path, format: Format, provenance: Provenance, payload: Mapping[str, object]) -> None:
     """A JSON artifact: its record, and then its payload."""
-    write_json(
-        path, {**asdict(Record.of(format, provenance, digest_of(payload))), **payload}, format, indent=2
-    )
+    record = Record.of(format, provenance, digest_of(payload))
+    write_json(path, {**asdict(record), **payload}, format, indent=2)
 
 
 def write_json(path: Path, value: object, format: Format | None = None, indent: int | None = None) -> None:
@@ -238,6 +245,18 @@ def file_lock(path: Path, who: str) -> Iterator[None]:
     finally:
         _held.set(tuple(other for other in _held.get() if other is not lease))  # They may end in any order.
         lease.release()
+
+
+@contextmanager
+def in_turn(path: Path, who: str = "capt") -> Iterator[None]:
+    """`file_lock`, but it waits: for files that many jobs change. Not even an append is atomic on NFS."""
+    with ExitStack() as stack:
+        for pause in pauses():
+            with suppress(Busy):
+                stack.enter_context(file_lock(path, who))
+                break
+            time.sleep(pause)
+        yield
 
 
 def check_locks() -> None:

@@ -5,7 +5,6 @@ A file is known by its first bytes, so that one of ours which was cut short can 
 
 import json
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -88,11 +87,3 @@ def spare(path: Path) -> Path:
     """A name that no file has, for keeping what a person edited: `a.previous.tsv`, `a.previous-2.tsv`, ..."""
     names = (path.with_suffix(f".previous{f'-{n}' * (n > 1)}{path.suffix}") for n in count(1))
     return next(name for name in names if not (name.exists() or name.is_symlink()))
-
-
-def rows_have_keys(lines: Iterable[bytes], keys: set[str]) -> bool:
-    """For recognising JSON Lines, which have no record."""
-    try:
-        return all(json.loads(line).keys() == keys for line in lines)
-    except (ValueError, AttributeError, RecursionError):
-        return False

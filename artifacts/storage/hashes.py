@@ -11,9 +11,8 @@ from pathlib import Path
 
 from ...core.errors import CaptError
 from ...core.prefetch import batched
-from .files import read_json, write_json
+from .files import in_turn, read_json, write_json
 from .record import DIGEST_LENGTH, validated
-from .turns import in_turn
 
 _Known = dict[str, tuple[str, str]]  # name → stamp, digest
 _AT_ONCE = 256  # A pool holds a kilobyte or two for each file that it has been handed.

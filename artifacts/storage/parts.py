@@ -180,14 +180,9 @@ class PartWriter:
         }
         digest = _digest_of_rows(zip(keys, rows, strict=True))
         oldest = min((self._revisions.get(name, REVISION) for name in parts), default=REVISION)
+        about = {**about, **layout}
         record = hdf5.write(
-            self._index,
-            self._format,
-            self._provenance,
-            {**about, **layout},
-            arrays,
-            digest=digest,
-            revision=oldest,
+            self._index, self._format, self._provenance, about, arrays, digest=digest, revision=oldest
         )
         usable = {row.part for row in self._rows.values()}
         for file in [*self._folder.glob(_ANY_PART), *self._folder.glob(".*.h5.*.partial")]:
@@ -215,9 +210,8 @@ class PartReader:
             self._folder = index.resolve().with_name(self.about["folder"])
             self.part_sizes: dict[str, int] = self.about["parts"]
             names = list(self.part_sizes)
-            table = zip(
-                self.about["ids"], *(arrays[n].tolist() for n in ("keys", "digests", "places")), strict=True
-            )
+            columns = [arrays[name].tolist() for name in ("keys", "digests", "places")]
+            table = zip(self.about["ids"], *columns, strict=True)
             self.rows: dict[str, PartRow] = {
                 id: PartRow(key.decode(), digest.decode(), names[part], position)
                 for id, key, digest, (part, position) in table
@@ -284,9 +278,7 @@ class PartReader:
         # The arrays are contiguous, so HDF5 is asked once where they lie. Plain reads are then many times
         # faster than h5py's, and do not take its global lock.
         with hdf5.opened(part, self._format) as file:
-            columns = {
-                name: (file[name]["values"], file[name]["offsets"]) for name in file if name != "about"
-            }
+            columns = {key: (file[key]["values"], file[key]["offsets"]) for key in file if key != "about"}
             return {
                 name: _Column(values.id.get_offset() or 0, values.dtype, values.shape[1:], offsets[()])
                 for name, (values, offsets) in columns.items()

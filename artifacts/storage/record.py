@@ -19,7 +19,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 DIGEST_LENGTH = 32
 REVISION = 2
-"""Of what the stages compute. `stages/engine/revisions.py` says what each has changed."""
+"""Of what the stages compute. A stage's `revisions` say what each has changed."""
 
 
 class Format(NamedTuple):

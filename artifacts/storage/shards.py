@@ -15,9 +15,8 @@ from typing import Any, TypeVar, cast
 
 from ...core.errors import CaptError, InputError, counted, listing
 from ...core.shard import Shard
-from .files import discard, read_json, read_lines, write_json, write_text
-from .record import Format, NewerFormat, Provenance, Record, digest_of, validated
-from .turns import in_turn
+from .files import discard, in_turn, read_document, read_json, read_lines, write_json, write_text
+from .record import Format, NewerFormat, Provenance, digest_of
 
 T = TypeVar("T")
 
@@ -55,9 +54,7 @@ class ShardSet:
         if path.name not in _names(path.parent):
             return None
         try:
-            document = read_json(path)
-            Record.read(document, SHARDS, path)
-            return cls(out, validated(Terms, document, path))
+            return cls(out, read_document(path, SHARDS, Terms)[0])
         except NewerFormat:
             raise
         except InputError:

@@ -1,5 +1,6 @@
 """`capt caption`: charts with no model, or any image with one."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,11 +17,12 @@ from ...stages.caption_io.caption_file import check_name, row_file
 from ...stages.caption_io.caption_shards import shard_path
 from ...stages.settings.configuration import NO_RECIPE, resolve
 from ...stages.settings.flags import DATASET_FILE, HARDWARE, MIL_FILE, MODEL, SEARCH, Flag
-from ..options import Call, ShardOption, with_settings
+from ..options import Call, MaxMinutes, ShardOption, option, switch, with_settings
 from ..terminal import PROGRESS, result, tell
-from ..time_limit import MaxMinutes
-from .listed_inputs import input_groups
 from .models import model_workspace, names_a_model
+
+_OWN_FLAGS = [Flag("--seed", "seed"), Flag("--batch-size", "features.batch_size")]
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff")
 
 
 class _Search(NamedTuple):
@@ -35,15 +37,7 @@ class _Captioner(NamedTuple):
     provenance: Provenance
 
 
-@with_settings(
-    MODEL,
-    *SEARCH,
-    Flag("--seed", "seed"),
-    Flag("--batch-size", "features.batch_size"),
-    *HARDWARE,
-    DATASET_FILE,
-    MIL_FILE,
-)
+@with_settings(MODEL, *SEARCH, *_OWN_FLAGS, *HARDWARE, DATASET_FILE, MIL_FILE)
 def caption(
     call: Call,
     images: Annotated[
@@ -51,26 +45,19 @@ def caption(
         typer.Argument(metavar="IMAGE_OR_DIR...", help="With none, or -, stdin lists them, one a line."),
     ] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="JSON Lines, with claims, tables, graphs and word tags.")
+        bool, switch("--json", "JSON Lines, with claims, tables, graphs and word tags.")
     ] = False,
     out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Write here. The same command again resumes, and keeps your edits."
-        ),
+        Path | None, option("FILE", "Write here. The same command again resumes, and keeps your edits.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Start --out over, and keep a copy.")] = False,
-    max_chars: Annotated[
-        int | None, typer.Option(metavar="N", help="With no model: drop lesser sentences to fit.")
-    ] = None,
+    force: Annotated[bool, switch("--force", "Start --out over, and keep a copy.")] = False,
+    max_chars: Annotated[int | None, option("N", "With no model: drop lesser sentences to fit.")] = None,
     shard: ShardOption = None,
     max_minutes: MaxMinutes = None,
-    n_best: Annotated[int, typer.Option(metavar="N", help="Give the beam's N best captions.")] = 1,
-    samples: Annotated[int, typer.Option(metavar="N", help="Draw N captions in place of searching.")] = 0,
-    temperature: Annotated[float, typer.Option(metavar="T", help="Above 1, samples are bolder.")] = 1.0,
-    top_p: Annotated[
-        float, typer.Option(metavar="P", help="Draw among the likeliest words that make up this share.")
-    ] = 1.0,
+    n_best: Annotated[int, option("N", "Give the beam's N best captions.")] = 1,
+    samples: Annotated[int, option("N", "Draw N captions in place of searching.")] = 0,
+    temperature: Annotated[float, option("T", "Above 1, samples are bolder.")] = 1.0,
+    top_p: Annotated[float, option("P", "Draw among the likeliest words that make up this share.")] = 1.0,
 ) -> None:
     """Describe charts truthfully, with no model. With --model, caption any image."""
     if not images and sys.stdin.isatty():
@@ -85,7 +72,7 @@ def caption(
     captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
     from ...stages.caption_io.image_files import image_names
 
-    groups = (list(image_names(each, PROGRESS)) for each in input_groups(images or ["-"], not out))
+    groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not out))
     if out:
         check_name(out, as_json, shard, names := next(groups))
         with row_file(out, captioner.provenance, as_json, force, shard) as file:
@@ -93,7 +80,8 @@ def caption(
         kept = f"{counted(file.skipped, 'row')} kept from before"
         tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
     else:
-        alone = not (by_model or as_json or shard) and images and images[1:] == [] and _is_one(images[0])
+        plain = not (by_model or as_json or shard)
+        alone = plain and images and len(images) == 1 and images[0] != "-" and not Path(images[0]).is_dir()
         shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
         rows = (row for names in shares for row in captioner.rows(names))
         statuses = _print_alone(rows) if alone else _print(rows, as_json)
@@ -101,6 +89,36 @@ def caption(
         tell("caption: for photographs, name a trained model with --model")
     if statuses["error"]:
         raise typer.Exit(1)
+
+
+def _input_groups(arguments: list[str], as_they_come: bool) -> Iterator[list[str]]:
+    """Names in groups that need no waiting, so that a program may write one and then read its row."""
+    ready: list[str] = []
+    for argument in arguments:
+        for names in _listed() if argument == "-" else [[argument]]:
+            ready += names
+            if as_they_come and argument == "-":
+                yield ready
+                ready = []
+    yield ready
+
+
+def _listed() -> Iterator[list[str]]:
+    """The names on stdin. Each ends with a line, or with a NUL as `find -print0` has it."""
+    rest, separator = b"", b"\n"
+    while True:
+        chunk = sys.stdin.buffer.read1(1 << 16)  # type: ignore[union-attr]
+        if not rest and chunk.startswith(_PICTURES):
+            raise InputError(
+                "stdin holds a picture, and should list names of files. Give the picture's name."
+            )
+        separator = b"\0" if b"\0" in chunk else separator
+        *lines, rest = (rest + (chunk or separator)).split(separator)
+        if separator == b"\n":
+            lines = [line.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\r") for line in lines]
+        yield [os.fsdecode(line) for line in lines if line.strip()]
+        if not chunk:
+            return
 
 
 def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:
@@ -123,10 +141,6 @@ def _print_alone(rows: Iterator[Row]) -> Counter[str]:
 
 def _counts(statuses: Counter[str]) -> str:
     return listing(f"{count:,} {status}" for status, count in statuses.most_common())
-
-
-def _is_one(argument: str) -> bool:
-    return argument != "-" and not Path(argument).is_dir()
 
 
 def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:

@@ -12,10 +12,9 @@ from ...artifacts.triples import TRIPLE_LINES
 from ...core.errors import InputError
 from ...stages.parse_triples import parse_triples as parsing
 from ...stages.synthesize import synthesize as drawing
-from ..options import Call, Force, Out, ShardOption, with_settings
+from ..options import Call, Force, MaxMinutes, Out, ShardOption, option, with_settings
 from ..stages import run_and_tell
 from ..terminal import PROGRESS, result
-from ..time_limit import MaxMinutes
 
 
 @with_settings(*drawing.flags)
@@ -24,9 +23,7 @@ def synthesize(
     kind: Annotated[
         str | None, typer.Argument(metavar="scenes|charts", help="What to draw. Default: the recipe's.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write here, not in the run directory.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "Write here, not in the run directory.")] = None,
     force: Force = False,
     shard: ShardOption = None,
     _: MaxMinutes = None,
@@ -39,9 +36,7 @@ def synthesize(
 @with_settings(*parsing.flags)
 def parse_triples(
     call: Call,
-    text: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Parse these captions, one a line, into JSON Lines.")
-    ] = None,
+    text: Annotated[Path | None, option("FILE", "Parse these captions, one a line, into JSON Lines.")] = None,
     out: Out = None,
     force: Force = False,
     shard: ShardOption = None,

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ...stages.slurm.inside import RunningJob
-from ..distributed import data_parallel
 from ..options import ShardOption
+from ..stages import data_parallel
 from ..terminal import PROGRESS, tell, tell_outcome
 from .report import report_after_run
 from .scoring import show_scores

@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from ...core.errors import InputError, listing
 from ...stages import export as exporting
 from ...stages.settings.flags import MIL_FILE, MODEL, SEARCH
 from ...stages.trained.in_place import workspace_of
 from ...stages.workspace import Workspace
-from ..options import Call, with_settings
+from ..options import Call, Rewrite, option, with_settings
 from ..terminal import PROGRESS, tell_outcome
 
 
@@ -28,25 +26,17 @@ def model_workspace(call: Call) -> Workspace:
 @with_settings(*SEARCH, MODEL, MIL_FILE)
 def export(
     call: Call,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, not to model.h5 in the run directory.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Write it even if it is up to date.")] = False,
+    out: Annotated[Path | None, option("FILE", "Write here, not to model.h5 in the run directory.")] = None,
+    force: Rewrite = False,
 ) -> None:
     """Write one file with all that it takes to caption or fine-tune elsewhere."""
     workspace = model_workspace(call)
     if not names_a_model(call) and not workspace.model_paths()[0].exists():
-        raise no_model()
+        runs = sorted(model.parent for model in Path("runs").glob("*/xe.h5"))
+        ending = f", such as {listing(runs, 3)}." if runs else ". `capt run` trains one."
+        raise InputError(f"Name a model with --model: a file from `capt export`, or a run directory{ending}")
     tell_outcome(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
 
 
 def names_a_model(call: Call) -> bool:
     return bool(MODEL.key in call.once | call.overrides or call.run_dir or call.config)
-
-
-def no_model() -> InputError:
-    runs = sorted(model.parent for model in Path("runs").glob("*/xe.h5"))
-    return InputError(
-        "Name a model with --model: a file from `capt export`, or a run directory"
-        + (f", such as {listing(runs, 3)}." if runs else ". `capt run` trains one.")
-    )

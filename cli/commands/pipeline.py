@@ -14,29 +14,16 @@ from ...core.errors import InputError, counted
 from ...stages import runner
 from ...stages.engine.freshness import StageStatus
 from ...stages.inspection import describe_artifact, sample_captions
+from ...stages.settings import flags
 from ...stages.settings.configuration import explained, find_recipe, recipe_names, resolve
-from ...stages.settings.flags import (
-    DATA,
-    ENCODING,
-    FILES,
-    HARDWARE,
-    IMPORTS,
-    INIT_FROM,
-    MODEL,
-    MODEL_DIR,
-    SELECTION,
-    TRAIN_ON,
-    Flag,
-)
 from ...stages.slurm.states import is_sweep, job_states
 from ...stages.workspace import Workspace
 from ..advice import assignment, runnable
-from ..distributed import data_parallel
-from ..options import Call, with_settings
+from ..options import Call, MaxMinutes, PlainJson, option, switch, with_settings
+from ..stages import data_parallel
 from ..tables.graphs import GRAPH_REPORT, show_graph_report
 from ..tables.jobs import show_jobs
 from ..terminal import PROGRESS, result, table, tell, tell_outcome
-from ..time_limit import MaxMinutes
 from .report import report_after_run
 from .scoring import AsJson, show_scores
 
@@ -45,23 +32,21 @@ _RECIPE_FILE = Format(
 )
 
 Until = Annotated[str | None, typer.Argument(metavar="STAGE", help="Stop after this stage.")]
-AllowReplacing = Annotated[
-    bool, typer.Option("--force", help="Allow checkpoints and features to be replaced.")
-]
+AllowReplacing = Annotated[bool, switch("--force", "Allow checkpoints and features to be replaced.")]
 
 PIPELINE_FLAGS = [
-    *DATA,
-    *IMPORTS,
-    MODEL_DIR,
-    Flag("--seed", "seed"),
-    Flag("--beam", "decode.beam", "K"),
-    *SELECTION,
-    ENCODING,
-    *HARDWARE,
-    *FILES,
-    MODEL._replace(remembered=True),
-    INIT_FROM,
-    TRAIN_ON,
+    *flags.DATA,
+    *flags.IMPORTS,
+    flags.MODEL_DIR,
+    flags.Flag("--seed", "seed"),
+    flags.Flag("--beam", "decode.beam", "K"),
+    *flags.SELECTION,
+    flags.ENCODING,
+    *flags.HARDWARE,
+    *flags.FILES,
+    flags.MODEL._replace(remembered=True),
+    flags.INIT_FROM,
+    flags.TRAIN_ON,
 ]
 
 
@@ -70,7 +55,7 @@ PIPELINE_FLAGS = [
 def run(
     call: Call,
     stage: Until = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Say what would run, and why.")] = False,
     force: AllowReplacing = False,
     _: MaxMinutes = None,
 ) -> None:
@@ -81,11 +66,8 @@ def run(
         _show_verdicts(due)
         tell(f"{counted(len(due), 'stage')} would run." if due else "Everything is up to date.")
         return
-    if earlier := [
-        assignment(key, workspace.overrides[key])
-        for key in workspace.overrides
-        if key not in workspace.newly_set
-    ]:
+    overrides = workspace.overrides
+    if earlier := [assignment(key, overrides[key]) for key in overrides if key not in workspace.newly_set]:
         tell(f"{workspace.run_dir} remembers {', '.join(earlier)}")
     outcomes = []
     for outcome in runner.running(workspace, stage, force=force, progress=PROGRESS):
@@ -103,10 +85,8 @@ def _show_results(workspace: Workspace, scored: bool) -> None:
     for file, caption, reference in sample_captions(workspace, 4):
         table([("image", file), ("capt", caption), ("reference", reference)])
         result()
-    files = [
-        *(("model", model) for model in workspace.model_paths()),
-        ("captions", workspace.path("captions")),
-    ]
+    files = [("model", model) for model in workspace.model_paths()]
+    files.append(("captions", workspace.path("captions")))
     if scored:
         show_scores(workspace.path("scores"))
         result()
@@ -128,20 +108,17 @@ def status(call: Call, as_json: AsJson = False) -> None:
         return
     workspace = call.workspace()
     statuses, jobs = runner.status(workspace), job_states(workspace.run_dir, PROGRESS)
+    recipe, overrides = workspace.recipe.source, workspace.overrides
     if as_json:
-        run = {
-            "run": str(workspace.run_dir),
-            "recipe": workspace.recipe.source,
-            "overrides": workspace.overrides,
-        }
+        run = {"run": str(workspace.run_dir), "recipe": recipe, "overrides": overrides}
         stages = [
             {"name": v.stage.name, "state": v.state, "reasons": v.reasons, "needs_force": v.destroys}
             for v in statuses
         ]
         result(json.dumps(run | {"stages": stages, "jobs": list(map(asdict, jobs))}, indent=2))
         return
-    overrides = [("override", assignment(key, workspace.overrides[key])) for key in workspace.overrides]
-    table([("run", workspace.run_dir), ("recipe", workspace.recipe.source), *overrides])
+    remembered = [("override", assignment(key, value)) for key, value in overrides.items()]
+    table([("run", workspace.run_dir), ("recipe", recipe), *remembered])
     result()
     _show_verdicts(statuses)
     if jobs:
@@ -151,21 +128,15 @@ def status(call: Call, as_json: AsJson = False) -> None:
 
 def _show_verdicts(statuses: list[StageStatus]) -> None:
     table(
-        (
-            status.stage.name,
-            status.state,
-            runnable("; ".join(status.reasons)) + " (needs --force)" * status.destroys,
-        )
-        for status in statuses
+        (each.name, each.state, runnable("; ".join(each.reasons)) + " (needs --force)" * each.destroys)
+        for each in statuses
     )
 
 
 def init(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE", help=f"{', '.join(recipe_names())}.")] = "demo",
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.toml"),
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace a file that init wrote, and keep a copy.")
-    ] = False,
+    out: Annotated[Path, option("FILE", "The file to write.")] = Path("pipeline.toml"),
+    force: Annotated[bool, switch("--force", "Replace a file that init wrote, and keep a copy.")] = False,
 ) -> None:
     """Write a pipeline.toml to edit, with every setting explained."""
     found = find_recipe(recipe)
@@ -182,7 +153,7 @@ def init(
 
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Any of capt's artifacts.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: PlainJson = False,
 ) -> None:
     """Show what an artifact holds, and what it was made from."""
     facts = describe_artifact(file, PROGRESS)

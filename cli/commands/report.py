@@ -1,15 +1,12 @@
 """`capt report`, and the report with which `capt run` ends."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from ...core.errors import first_line
 from ...stages import report as reporting
 from ...stages.settings.flags import FILES, HARDWARE, MODEL, SELECTION, Flag
 from ...stages.workspace import Workspace
-from ..options import Call, Out, with_settings
+from ..options import Call, Out, Rewrite, with_settings
 from ..terminal import PROGRESS, result, tell_outcome
 
 
@@ -17,7 +14,7 @@ from ..terminal import PROGRESS, result, tell_outcome
 def report(
     call: Call,
     out: Out = None,
-    force: Annotated[bool, typer.Option("--force", help="Write it even if it is up to date.")] = False,
+    force: Rewrite = False,
 ) -> None:
     """Write one HTML page with the scores, the training curves, and why the model said what it said."""
     workspace = call.workspace()

@@ -22,23 +22,19 @@ from ...stages.score import score as scoring
 from ...stages.settings import ScoreSettings
 from ...stages.settings.configuration import NO_RECIPE, resolve
 from ...stages.settings.flags import COLUMNS, DATASET_FILE, ENCODING, FILES, SELECTION, Flag
-from ..options import Call, Force, with_settings
+from ..options import Call, Force, option, switch, with_settings
 from ..tables.scores import TableStyle, comparison_sheets, report_column, report_row, show
 from ..terminal import PROGRESS, result, tell, tell_outcome
 
 References = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="Whatever `prepare` reads, or a dataset.json. Default: the run's dataset."
-    ),
+    Path | None, option("FILE", "Whatever `prepare` reads, or a dataset.json. Default: the run's dataset.")
 ]
 Images = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The pictures, if a metric needs them. Default: the references'."),
+    Path | None, option("DIR", "The pictures, if a metric needs them. Default: the references'.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
+AsJson = Annotated[bool, switch("--json", "Print JSON, on the raw scale: CIDEr 1.2, not 120.")]
 Format = Annotated[TableStyle, typer.Option("--format", help="How to print the table.")]
-Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the JSON here.")]
+Out = Annotated[Path | None, option("FILE", "Write the JSON here.")]
 
 CORENLP_DIR = Flag("--corenlp-dir", "score.corenlp_dir", "DIR")
 TIME_LIMIT = Flag("--time-limit", "score.time_limit", "SECONDS")
@@ -176,19 +172,19 @@ def compare(
 def _settings_and_references(
     call: Call, references: Path | None
 ) -> tuple[ScoreSettings, Path, ColumnOptions]:
-    given, defaults = call.overrides | call.once, NO_RECIPE
-    options = resolve(defaults, {key: given[key] for key in given if key.startswith("data.")}).data.options
+    given = call.overrides | call.once
+    options = resolve(NO_RECIPE, {key: given[key] for key in given if key.startswith("data.")}).data.options
     if references and not (call.config or call.run_dir):
         # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
-        return resolve(defaults, given).score, references, options
+        return resolve(NO_RECIPE, given).score, references, options
     workspace = call.workspace()
-    if not references and not workspace.path("dataset").exists():
-        raise InputError(f"There is no {workspace.path('dataset')} to score against. Give --references FILE.")
     if not references:
+        if not (references := workspace.path("dataset")).exists():
+            raise InputError(f"There is no {references} to score against. Give --references FILE.")
         check_prepared(workspace, lambda each: [(e.name, e.captions) for e in each.dataset().entries])
     # The run's own columns are those of its captions, which need not be these references.
     options = options._replace(encoding=workspace.settings.data.encoding)
-    return workspace.settings.score, references or workspace.path("dataset"), options
+    return workspace.settings.score, references, options
 
 
 def _check_columns(call: Call, references: Path | None) -> None:

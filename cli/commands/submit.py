@@ -13,7 +13,7 @@ from ...stages.slurm.plan import Planned
 from ...stages.slurm.proposal import Proposal, propose_run
 from ...stages.slurm.script import quoted
 from ...stages.slurm.states import check_none_queued
-from ..options import Call, with_settings
+from ..options import Call, switch, with_settings
 from ..tables.jobs import near
 from ..terminal import PROGRESS, table, tell
 from .pipeline import PIPELINE_FLAGS, AllowReplacing, Until
@@ -28,9 +28,7 @@ Check = Annotated[
 def submit(
     call: Call,
     stage: Until = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Write the sbatch files, and submit none.")
-    ] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Write the sbatch files, and submit none.")] = False,
     force: AllowReplacing = False,
     check: Check = True,
 ) -> None:

@@ -19,11 +19,10 @@ from ...stages.slurm.proposal import propose_sweep
 from ...stages.sweep.plan import Sweep, parse_axis
 from ...stages.sweep.results import SWEEP, results_of
 from ...stages.sweep.running import CellStatus, check_source_runs, finished_cells, run_cells, status_of
-from ..options import Call, with_settings
+from ..options import Call, MaxMinutes, option, switch, with_settings
 from ..tables.scores import TableStyle, show
 from ..tables.sweep import choose_columns, sweep_sheets
 from ..terminal import PROGRESS, result, table, tell
-from ..time_limit import MaxMinutes
 from .pipeline import AllowReplacing
 from .scoring import AsJson, Format, check_one_format
 from .submit import Check, hand_in
@@ -36,35 +35,27 @@ def sweep(
         Path | None, typer.Argument(metavar="FILE", help="A sweep file, with named rows.")
     ] = None,
     grid: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=A,B", help="Cross the rows with these values. Repeatable."),
+        list[str] | None, option("KEY=A,B", "Cross the rows with these values. Repeatable.")
     ] = None,
-    seeds: Annotated[str | None, typer.Option(metavar="0,1,2", help="Run every row with each seed.")] = None,
-    baseline: Annotated[
-        str | None, typer.Option(metavar="ROW", help="Compare the others with it. Default: the first.")
-    ] = None,
+    seeds: Annotated[str | None, option("0,1,2", "Run every row with each seed.")] = None,
+    baseline: Annotated[str | None, option("ROW", "Compare the others with it. Default: the first.")] = None,
     only: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATTERN", help="Run only these rows or cells, as in '*/seed-0'. Repeatable."),
+        list[str] | None, option("PATTERN", "Run only these rows or cells, as in '*/seed-0'. Repeatable.")
     ] = None,
     reuse: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Share with this run or sweep too. Repeatable.")
+        list[Path] | None, option("DIR", "Share with this run or sweep too. Repeatable.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what each cell still needs.")] = False,
-    table_only: Annotated[bool, typer.Option("--table", help="Show what is finished; run nothing.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Say what each cell still needs.")] = False,
+    table_only: Annotated[bool, switch("--table", "Show what is finished; run nothing.")] = False,
     submit: Annotated[
-        bool, typer.Option("--submit", help="Run the cells as Slurm jobs, as `capt submit` does.")
+        bool, switch("--submit", "Run the cells as Slurm jobs, as `capt submit` does.")
     ] = False,
     check: Check = True,
     force: AllowReplacing = False,
-    columns: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="The metrics to show, as in 'Bleu_*,CIDEr'.")
-    ] = None,
+    columns: Annotated[str | None, option("A,B,...", "The metrics to show, as in 'Bleu_*,CIDEr'.")] = None,
     style: Format = TableStyle.table,
     as_json: AsJson = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the JSON here, not to the sweep's table.json.")
-    ] = None,
+    out: Annotated[Path | None, option("FILE", "Write the JSON here, not to the sweep's table.json.")] = None,
     _: MaxMinutes = None,
 ) -> None:
     """Run a grid of settings and seeds, sharing what they have in common, and compare the rows."""
@@ -87,9 +78,8 @@ def sweep(
         choose_columns(score_names(scoring.metrics, bool(scoring.instances)), asked)
 
     if submit:
-        hand_in(
-            propose_sweep(plan, replace(design, columns=asked), chosen, reuse or [], force), dry_run, check
-        )
+        proposal = propose_sweep(plan, replace(design, columns=asked), chosen, reuse or [], force)
+        hand_in(proposal, dry_run, check)
         return
     statuses = {cell.name: status_of(plan, cell) for cell in chosen}
     if dry_run:
@@ -109,7 +99,7 @@ def show_table(
     out: Path | None = None,
 ) -> None:
     """Of the cells that are finished. It is saved too."""
-    failed = [status for status in statuses.values() if status.error]
+    failed = {status.cell.name: status.error for status in statuses.values() if status.error}
     results = results_of(plan, finished_cells(plan, statuses))
 
     if results.lines:
@@ -120,7 +110,10 @@ def show_table(
         show(sweep_sheets(results, choose_columns(results.metrics, columns)), style)
     elif not failed:
         tell(f"No cell of {plan.directory} is finished yet.")
-    _raise_failures(failed)
+    if errors := list(failed.values()):
+        kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
+        cells = counted(len(errors), "cell")
+        raise kind(f"{cells} failed ({listing(failed)}). {_cause(errors[0])}") from errors[0]
 
 
 def _with_flags(
@@ -186,10 +179,3 @@ def _show_standings(statuses: Sequence[CellStatus]) -> None:
 
 def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, CaptError) else f"{type(error).__name__}: {first_line(error)}."
-
-
-def _raise_failures(failed: Sequence[CellStatus]) -> None:
-    if errors := [status.error for status in failed if status.error]:
-        kind = InputError if all(isinstance(error, InputError) for error in errors) else CaptError
-        names = listing(status.cell.name for status in failed)
-        raise kind(f"{counted(len(errors), 'cell')} failed ({names}). {_cause(errors[0])}") from errors[0]

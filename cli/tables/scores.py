@@ -125,10 +125,8 @@ def report_column(report: Report) -> ScoreTable:
 
 def comparison_sheets(comparison: Comparison) -> list[ScoreTable]:
     header = ["Metric", "Baseline", "System", "Difference", f"{100 * comparison.confidence:g}% interval", "p"]
-    closing = [f"Scores × 100, on {comparison.images:,} images.", f"Signature: {comparison.signature}"]
-    closing[1:1] = [
-        f"The model of {file} was trained on {n:,} of them." for file, n in comparison.trained_on.items()
-    ]
+    seen = [f"The model of {file} was trained on {n:,} of them." for file, n in comparison.trained_on.items()]
+    closing = [f"Scores × 100, on {comparison.images:,} images.", *seen, f"Signature: {comparison.signature}"]
     baseline, sheets = comparison.baseline_metrics, []
     for system in comparison.systems:
         rows = [[heading_of(name), *_compared(name, baseline, system)] for name in _main(system.metrics)]
@@ -183,7 +181,6 @@ def _markdown(sheet: ScoreTable) -> str:
 
 def _latex(sheet: ScoreTable) -> str:
     """Rows for a `tabular` of the user's own, with the notes as comments."""
-    rows = [
-        " & ".join(_one_line(cell).translate(_LATEX) for cell in row) for row in (sheet.header, *sheet.rows)
-    ]
+    lines = [sheet.header, *sheet.rows]
+    rows = [" & ".join(_one_line(cell).translate(_LATEX) for cell in line) for line in lines]
     return "\n".join([*(f"% {_one_line(note)}" for note in sheet.notes), *(f"{row} \\\\" for row in rows)])

@@ -22,9 +22,8 @@ def choose_columns(metrics: Sequence[str], asked: Sequence[str]) -> list[str]:
         return [metric for metric in metrics if metric not in minor] or list(metrics)
     chosen = []
     for pattern in asked:
-        found = [
-            m for m in metrics if any(fnmatchcase(n.lower(), pattern.lower()) for n in (m, heading_of(m)))
-        ]
+        wanted = pattern.lower()
+        found = [m for m in metrics if any(fnmatchcase(n.lower(), wanted) for n in (m, heading_of(m)))]
         if not found:
             names = dict.fromkeys(_BY_RELATION.sub("*", metric) for metric in metrics)
             raise InputError(
@@ -46,15 +45,10 @@ def _scores(results: Results, columns: Sequence[str]) -> ScoreTable:
         by_images[line.scores.first.references].append(line)
     sets = {references: f"#{number}" for number, references in enumerate(by_images, 1)}
     several = len(sets) > 1
-    rows = [
-        [
-            line.scores.row.name,
-            *[sets[line.scores.first.references]] * several,
-            _seeds(line),
-            *(_mean(line, metric) for metric in columns),
-        ]
-        for line in results.lines
-    ]
+    rows = []
+    for line in results.lines:
+        images, means = sets[line.scores.first.references], [_mean(line, metric) for metric in columns]
+        rows.append([line.scores.row.name, *[images] * several, _seeds(line), *means])
     spread = any(len(line.scores.by_seed) > 1 for line in results.lines)
     notes = ["Scores × 100" + (": the mean over seeds ± their standard deviation." if spread else ".")]
     for references, lines in by_images.items():

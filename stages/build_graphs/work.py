@@ -12,8 +12,7 @@ from ...core.models.detector.graph import Graph
 from ...core.prefetch import batched, prefetched
 from ...core.vision.regions import Regions
 from ..engine.context import StageContext
-from ..engine.part_shares import part_writer
-from ..engine.sharding import Batches, Share
+from ..engine.sharding import Batches, Share, part_writer
 from ..trained.captioning import graph_builder
 from . import GRAPHS_AT_ONCE
 

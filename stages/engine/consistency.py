@@ -27,9 +27,8 @@ def _check_joined(workspace: Workspace, artifact: str) -> None:
     if shards and shards.count > 1:
         # An earlier artifact is whole, but is not the one that this run has since been asked to make.
         maker = pipeline.stages().get(shards.terms.stage)
-        if (
-            maker and not workspace.given(artifact) and not maker.skipped(workspace)
-        ) or not shards.out.exists():
+        asked = maker and not workspace.given(artifact) and not maker.skipped(workspace)
+        if asked or not shards.out.exists():
             raise incomplete(shards)
 
 
@@ -59,11 +58,8 @@ def mismatch(workspace: Workspace, artifact: str, made_from: str, how: str) -> I
 
 def check_rows(workspace: Workspace, reader: Stage, artifact: str, outdated: list[str] | None = None) -> None:
     """Refuses if the stage reads a row of a per-image artifact that is missing or out of date."""
-    if not (
-        splits := [
-            each.split for each in reader.inputs(workspace) if each.artifact == artifact and each.split
-        ]
-    ):
+    splits = [each.split for each in reader.inputs(workspace) if each.artifact == artifact and each.split]
+    if not splits:
         return
     maker = pipeline.maker_of(artifact)
     if outdated is None:

@@ -41,10 +41,7 @@ def names_output(workspace: Workspace, stage: Stage) -> bool:
 
 def _inputs(workspace: Workspace, stage: Stage) -> list[Path]:
     """Every file that the settings name, and the run's other artifacts."""
-    own = (
-        workspace.path(stage.output.name).resolve()
-        == (workspace.run_dir / f"{stage.output.name}.h5").resolve()
-    )
+    own = stage.path(workspace).resolve() == (workspace.run_dir / f"{stage.output.name}.h5").resolve()
     # A run copies its start to init.h5 before it replaces its own models.
     unread = {f"files.{stage.output.name}", "score.per_image", *["files.init_from"] * own}
     named = [path for key, paths in workspace.settings.paths().items() if key not in unread for path in paths]

@@ -1,14 +1,17 @@
 """People may edit the JSON that a stage wrote. Their version is kept when the stage runs again."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ...artifacts.captions import read_captions_record
-from ...artifacts.dataset import read_dataset
+from ...artifacts.dataset import SPLITS, Entry, read_dataset, write_entries
 from ...artifacts.storage.files import keep_edited, read_json
 from ...artifacts.triples import read_triples_record
 from ...core.errors import InputError
 from ...core.progress import Progress
+from .context import StageContext
 
 
 def keep_edits(artifact: str, path: Path, progress: Progress) -> None:
@@ -27,3 +30,18 @@ def _is_as_written(artifact: str, path: Path) -> bool:
     if artifact == "triples":
         return bool(read_triples_record(path).digest == read_json(path).get("digest"))
     return bool(read_captions_record(path))  # which refuses captions that it does not describe
+
+
+def save_entries(context: StageContext, root: Path, entries: Iterable[Entry]) -> list[str]:
+    """Writes `dataset.json` as a stream."""
+    keep_edits("dataset", context.out, context.progress)
+    counts: Counter[str] = Counter()
+
+    def counted() -> Iterator[Entry]:
+        for entry in entries:
+            counts.update({entry.split: 1, "images": 1, "captions": len(entry.captions)})
+            yield entry
+
+    write_entries(context.out, root, counted(), context.provenance)
+    splits = ", ".join(f"{counts[split]:,} {split}" for split in SPLITS)
+    return [f"{counts['images']:,} images ({splits}) with {counts['captions']:,} captions"]

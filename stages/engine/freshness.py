@@ -166,11 +166,7 @@ def without_epochs(provenance: Provenance) -> Provenance:
 def continues(state: Path, wanted: Provenance, epochs: int) -> bool:
     """Whether training towards `wanted`, for so many epochs, can go on from this state file."""
     head = read_state_head(state)
-    return (
-        head is not None
-        and not differences(head[0], without_epochs(wanted))
-        and head[1].epochs_begun <= epochs
-    )
+    return bool(head and not differences(head[0], without_epochs(wanted)) and head[1].epochs_begun <= epochs)
 
 
 def _splits_of(workspace: Workspace, ids: Iterable[str]) -> Iterable[str]:

@@ -46,33 +46,28 @@ def run_stage(
     def nothing_to_do(status: StageStatus) -> Outcome:
         with remembering:
             why = why_stale(workspace, stage)
-            return Outcome(
-                stage.name,
-                path,
-                False,
-                [why] if why else status.reasons,
-                state="stale" if why else status.state,
-            )
+            reasons, state = ([why], "stale") if why else (status.reasons, status.state)
+            return Outcome(stage.name, path, ran=False, summary=reasons, state=state)
 
     if not force and not (status := assess(workspace, stage)).due:
         return nothing_to_do(status)
     check_destination(workspace, stage)
     with ExitStack() as held:
-        entered = (
-            _enter_shard(held, workspace, stage, shard, force)
-            if shard
-            else _enter(held, workspace, stage, force)
-        )
+        entered: StageStatus | ShardSet | bool
+        if shard:
+            entered = _enter_shard(held, workspace, stage, shard, force)
+        else:
+            entered = _enter(held, workspace, stage, force)
         if isinstance(entered, StageStatus):
             return nothing_to_do(entered)
         afresh = entered.terms.afresh if isinstance(entered, ShardSet) else entered
         context = StageContext(workspace, path, stage.provenance(workspace), progress, afresh)
         with remembering, measured(stage.name, workspace.run_dir, shard), _explaining_memory(stage):
             if shard and isinstance(entered, ShardSet):
-                summary, whole = sharding.Shards(stage).run_one(context, entered, shard)
+                summary, whole = sharding.run_one(stage, context, entered, shard)
                 return Outcome(stage.name, path, ran=True, summary=summary, whole=whole)
-            work = sharding.Shards(stage).run_all if stage.sharding else stage.work().run
-            return Outcome(stage.name, path, ran=True, summary=work(context))
+            summary = sharding.run_all(stage, context) if stage.sharding else stage.work().run(context)
+            return Outcome(stage.name, path, ran=True, summary=summary)
 
 
 def _enter(held: ExitStack, workspace: Workspace, stage: Stage, force: bool) -> StageStatus | bool:

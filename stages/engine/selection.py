@@ -19,9 +19,8 @@ def captioned(workspace: Workspace, selection: str) -> list[Entry]:
 
 def with_features(workspace: Workspace, selection: str) -> list[Entry]:
     entries, features = listed(workspace, selection), workspace.features()
-    return _some(
-        workspace, selection, [entry for entry in entries if entry.name in features], "readable images"
-    )
+    readable = [entry for entry in entries if entry.name in features]
+    return _some(workspace, selection, readable, "readable images")
 
 
 def trainable(workspace: Workspace, selection: str) -> list[Entry]:

@@ -9,16 +9,18 @@ one taken knows that it is not by a shard.
 """
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ...artifacts.storage.files import file_lock
+from ...artifacts.features import LeftOut
+from ...artifacts.storage.files import file_lock, in_turn
+from ...artifacts.storage.parts import PartReader, PartWriter
+from ...artifacts.storage.record import Format
 from ...artifacts.storage.shards import Rows, RowStream, ShardSet, Terms
-from ...artifacts.storage.turns import in_turn
 from ...core.errors import Busy, CaptError, InputError, StoppedEarly, counted, listing
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, STOPPED, stop_requests
@@ -54,84 +56,104 @@ class Share:
         return self.shard.take(items, self.shards.terms.block)
 
 
-@dataclass(frozen=True)
-class Shards:
-    """Runs a stage that takes `--shard`, whose work is a `run_shard` for each and then one `join`."""
+@dataclass
+class Extracted:
+    """The one row of a shard of `extract-features`. Its features are in the parts."""
 
-    stage: Stage
+    keys: dict[str, str]
+    """By id. It begins with those of the images that were extracted before."""
+    left_out: dict[str, LeftOut] = field(default_factory=dict)
+    new: int = 0
+    parts: list[str] = field(default_factory=list)
+    row_names: str = ""
+    """What the rows of imported files are called, for the message if none is any image's."""
 
-    def run_all(self, context: StageContext) -> list[str]:
-        """Without `--shard`, and under the output's lock: all that is left to do."""
-        shards = self._to_finish(context)
-        context = replace(context, afresh=shards.terms.afresh)
-        with _on_failure(lambda: _leave(shards)):
-            for shard in shards.unfinished():
-                self._work(context, shards, shard)
-        return self._join(context, shards)
 
-    def run_one(self, context: StageContext, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
-        """Under the shard's own lock. Returns lines of summary, and whether it has joined the set."""
-        if shard in shards.unfinished():
-            with _on_failure(lambda: _leave_as_shard(shards, shard)):
-                self._work(context, shards, shard)
-        # Each shard looks after it has finished, and one at a time, so exactly one finds the set complete.
-        with _door(context.out):
-            finished = f"shard {shard} has finished"
-            if ShardSet.read(context.out) != shards:
-                return [f"{finished}, and another has written {context.out}"], False
-            if shards.unfinished():
-                return [f"{finished}; {shards}"], False
-            with in_turn(context.out, f"capt {self.stage.name}"):
-                return [f"{finished}, as the last", *self._join(context, shards)], True
+def part_writer(context: StageContext, format: Format, redone: Iterable[str] = ()) -> PartWriter:
+    """For a stage whose shards add parts, and the last one the index.
 
-    def _to_finish(self, context: StageContext) -> ShardSet:
-        shards, terms = ShardSet.read(context.out), terms_of(context.workspace, self.stage, count=1)
-        if shards and not (unlike := differences(shards.terms.provenance, terms.provenance)):
-            if shards.count > 1 or shards.terms.afresh == context.afresh:
-                return shards
-        elif shards and shards.count > 1:
-            context.progress.note(f"The shards in {shards.folder} are dropped: {listing(unlike)}.")
-        return ShardSet.begin(context.out, replace(terms, afresh=context.afresh))
+    A job that starts afresh uses no part of the present index. A part is named after its content, so the
+    parts that are `redone` may have the names of old ones.
+    """
+    redo: Container[str] = ()
+    if context.afresh:
+        with suppress(InputError):
+            redo = PartReader(context.out, format).part_sizes.keys() - set(redone)
+    return PartWriter(context.out, format, context.provenance, redo)
 
-    def _work(self, context: StageContext, shards: ShardSet, shard: Shard) -> None:
-        with closing(self.stage.work().run_shard(context, Share(shards, shard))) as batches:
-            # While networks load there is nothing to save, so a signal acts at once until the first batch.
-            rows, saved_at = dict(next(batches, {})), time.monotonic()
-            with stop_requests() as stop:
-                while not stop():
-                    if len(rows) >= _SAVE_ROWS or (rows and time.monotonic() - saved_at > _SAVE_SECONDS):
-                        shards.save(shard, rows)
-                        rows, saved_at = {}, time.monotonic()
-                    try:
-                        rows |= next(batches)
-                    except StopIteration:
-                        shards.save(shard, rows, last=True)
-                        return
-                    except CaptError:
-                        if not stop.signalled:  # A signal to the whole job also ends its worker processes.
-                            raise
-                if rows:
+
+def run_all(stage: Stage, context: StageContext) -> list[str]:
+    """Without `--shard`, and under the output's lock: all that is left to do."""
+    shards = _to_finish(stage, context)
+    context = replace(context, afresh=shards.terms.afresh)
+    with _on_failure(lambda: _leave(shards)):
+        for shard in shards.unfinished():
+            _work(stage, context, shards, shard)
+    return _join(stage, context, shards)
+
+
+def run_one(stage: Stage, context: StageContext, shards: ShardSet, shard: Shard) -> tuple[list[str], bool]:
+    """Under the shard's own lock. Returns lines of summary, and whether it has joined the set."""
+    if shard in shards.unfinished():
+        with _on_failure(lambda: _leave_as_shard(shards, shard)):
+            _work(stage, context, shards, shard)
+    # Each shard looks after it has finished, and one at a time, so exactly one finds the set complete.
+    with _door(context.out):
+        finished = f"shard {shard} has finished"
+        if ShardSet.read(context.out) != shards:
+            return [f"{finished}, and another has written {context.out}"], False
+        if shards.unfinished():
+            return [f"{finished}; {shards}"], False
+        with in_turn(context.out, f"capt {stage.name}"):
+            return [f"{finished}, as the last", *_join(stage, context, shards)], True
+
+
+def _to_finish(stage: Stage, context: StageContext) -> ShardSet:
+    shards, terms = ShardSet.read(context.out), terms_of(context.workspace, stage, count=1)
+    if shards and not (unlike := differences(shards.terms.provenance, terms.provenance)):
+        if shards.count > 1 or shards.terms.afresh == context.afresh:
+            return shards
+    elif shards and shards.count > 1:
+        context.progress.note(f"The shards in {shards.folder} are dropped: {listing(unlike)}.")
+    return ShardSet.begin(context.out, replace(terms, afresh=context.afresh))
+
+
+def _work(stage: Stage, context: StageContext, shards: ShardSet, shard: Shard) -> None:
+    with closing(stage.work().run_shard(context, Share(shards, shard))) as batches:
+        # While networks load there is nothing to save, so a signal acts at once until the first batch.
+        rows, saved_at = dict(next(batches, {})), time.monotonic()
+        with stop_requests() as stop:
+            while not stop():
+                if len(rows) >= _SAVE_ROWS or (rows and time.monotonic() - saved_at > _SAVE_SECONDS):
                     shards.save(shard, rows)
-                batches.close()  # This closes its part, which a second signal must not cut short.
-                raise StoppedEarly(STOPPED if stop.signalled else OUT_OF_TIME)
+                    rows, saved_at = {}, time.monotonic()
+                try:
+                    rows |= next(batches)
+                except StopIteration:
+                    shards.save(shard, rows, last=True)
+                    return
+                except CaptError:
+                    if not stop.signalled:  # A signal to the whole job also ends its worker processes.
+                        raise
+            if rows:
+                shards.save(shard, rows)
+            batches.close()  # This closes its part, which a second signal must not cut short.
+            raise StoppedEarly(STOPPED if stop.signalled else OUT_OF_TIME)
 
-    def _join(self, context: StageContext, shards: ShardSet) -> list[str]:
-        try:
-            summary: list[str] = self.stage.work().join(
-                context, [shards.rows(shard) for shard in shards.shards]
-            )
-        except InputError:
-            shards.remove()  # The rows themselves are at fault, and would be refused again after any mending.
-            raise
-        shards.remove()
-        return summary
+
+def _join(stage: Stage, context: StageContext, shards: ShardSet) -> list[str]:
+    try:
+        summary: list[str] = stage.work().join(context, [shards.rows(shard) for shard in shards.shards])
+    except InputError:
+        shards.remove()  # The rows themselves are at fault, and would be refused again after any mending.
+        raise
+    shards.remove()
+    return summary
 
 
 def terms_of(workspace: Workspace, stage: Stage, count: int) -> Terms:
-    provenance, block = (
-        stage.shared_provenance(workspace),
-        stage.sharding.block(workspace) if stage.sharding else 1,
-    )
+    provenance = stage.shared_provenance(workspace)
+    block = stage.sharding.block(workspace) if stage.sharding else 1
     return Terms(stage.name, count, block, provenance.settings, provenance.inputs)
 
 

@@ -241,12 +241,7 @@ class Stage(ABC):
 def describe(key: str) -> str:
     """An input of a record, in words."""
     name, _, split = key.partition(".")
-    if (artifact := pipeline.artifacts().get(name)) is None or split not in (
-        "",
-        "train",
-        "val",
-        "test",
-        "ids",
-    ):
+    artifact = pipeline.artifacts().get(name)
+    if artifact is None or split not in ("", "train", "val", "test", "ids"):
         return key
     return " ".join(filter(None, ["the", split.replace("ids", "chosen"), artifact.title or name]))

@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...artifacts.storage.files import write_text
+from ...artifacts.storage.files import in_turn, write_text
 from ...artifacts.storage.record import Format
-from ...artifacts.storage.turns import in_turn
 from ...core.errors import CaptError
 from ...core.shard import Shard
 

@@ -8,12 +8,11 @@ from ...artifacts.dataset import Entry
 from ...artifacts.feature_formats.imported import Damaged, Item, Store, as_regions
 from ...artifacts.feature_formats.imports import common_width, open_stores
 from ...artifacts.features import LeftOut, regions_as_arrays
+from ...artifacts.storage.files import in_turn
 from ...artifacts.storage.parts import PartWriter, parts_folder
-from ...artifacts.storage.turns import in_turn
 from ...core.errors import InputError, counted, listing
 from ..engine.context import StageContext
-from ..engine.part_shares import Extracted
-from ..engine.sharding import Batches
+from ..engine.sharding import Batches, Extracted
 from .import_matching import RowMatches, match_rows, present_imports
 
 

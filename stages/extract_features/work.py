@@ -8,10 +8,10 @@ from ...artifacts.dataset import Entry
 from ...artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
 from ...artifacts.limits import FILE_BYTES
 from ...artifacts.networks import Probes, same_networks
+from ...artifacts.storage.files import in_turn
 from ...artifacts.storage.parts import PartWriter, parts_folder
 from ...artifacts.storage.record import validated
 from ...artifacts.storage.shards import RowStream
-from ...artifacts.storage.turns import in_turn
 from ...core.errors import InputError, counted, listing
 from ...core.hardware import Hardware, choose_hardware
 from ...core.prefetch import ahead, batched, in_between
@@ -20,8 +20,7 @@ from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe
 from ...core.vision.regions import Picture
 from ..engine.context import StageContext
-from ..engine.part_shares import Extracted, part_writer
-from ..engine.sharding import Batches, Share
+from ..engine.sharding import Batches, Extracted, Share, part_writer
 from ..settings import FeatureSettings
 from ..trained.compatibility import check_extraction
 from . import image_keys

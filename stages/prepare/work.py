@@ -7,7 +7,7 @@ from ...artifacts.dataset import Dataset, Entry
 from ...artifacts.image_folder import folded, is_file, is_image_name, walk
 from ...core.errors import InputError, counted, listing
 from ..engine.context import StageContext
-from ..engine.dataset_output import save_entries
+from ..engine.edits import save_entries
 from ..settings import DataSettings
 from ..trained.learned import keep_prints
 from .building import build_dataset

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ...artifacts.checkpoints import read_state_head
 from ...artifacts.run_file import read_run_file
-from ...artifacts.storage.files import read_lines, write_text
+from ...artifacts.storage.files import in_turn, read_lines, write_text
 from ...artifacts.storage.parts import parts_folder
 from ...artifacts.storage.record import digest_of
 from ...artifacts.storage.shards import ShardSet
-from ...artifacts.storage.turns import in_turn
 from ...artifacts.submission import Frozen, Submission, Task
 from ...core.errors import CaptError, InputError, listing
 from ...core.progress import Progress

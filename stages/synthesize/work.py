@@ -19,7 +19,7 @@ from ...core.prefetch import prefetched
 from ...core.processes import in_processes, usable_cores
 from ...core.vision.scenes import make_scene
 from ..engine.context import StageContext
-from ..engine.dataset_output import save_entries
+from ..engine.edits import save_entries
 from ..engine.sharding import Batches, Share
 from ..settings import SynthesizeSettings
 

@@ -14,10 +14,9 @@ from pathlib import Path
 import pytest
 
 from capt.artifacts.storage import lease
-from capt.artifacts.storage.files import atomic, discard, file_lock, write_text
+from capt.artifacts.storage.files import atomic, discard, file_lock, in_turn, write_text
 from capt.artifacts.storage.guard import previous
 from capt.artifacts.storage.lease import LockLost
-from capt.artifacts.storage.turns import in_turn
 from capt.core.errors import Busy, CaptError
 
 FORKS = multiprocessing.get_context("fork")
