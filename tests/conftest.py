@@ -1,9 +1,17 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["project", "user"]
+pytest_plugins = ["command_runner", "project", "user"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_collections():
+    """Or every search for cycles, such as a sweep's after each cell, goes through torch and pytest."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

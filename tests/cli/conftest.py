@@ -1,9 +1,6 @@
 import json
-from typing import NamedTuple
 
 import pytest
-
-from capt.cli.main import main
 
 REFERENCES = {
     42: ["A dog runs on the grass.", "A brown dog is running."],
@@ -13,19 +10,8 @@ REFERENCES = {
 }
 
 
-class Said(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        assert self.code == 0, self.err
-        return json.loads(self.out)
-
-
 @pytest.fixture
-def capt(tmp_path, monkeypatch, capsys):
+def capt(tmp_path, monkeypatch, run_capt):
     """Runs a command in a folder of its own, which holds references.json."""
     monkeypatch.chdir(tmp_path)
     coco = {
@@ -36,10 +22,7 @@ def capt(tmp_path, monkeypatch, capsys):
     }
     (tmp_path / "references.json").write_text(json.dumps(coco))
 
-    def run(*arguments):
-        return Said(main(list(map(str, arguments))), *capsys.readouterr())
-
-    return run
+    return lambda *arguments: run_capt(arguments, code=None)
 
 
 @pytest.fixture

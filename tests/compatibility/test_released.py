@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import h5py
@@ -10,7 +11,7 @@ import pytest
 from PIL import Image
 
 from capt.artifacts.storage.record import REVISION
-from capt.cli.main import main
+from capt.core.training.loop import Trainer
 from capt.stages.engine.stage import Revision
 from capt.stages.pipeline import stages
 from capt.stages.workspace import Workspace
@@ -20,15 +21,13 @@ RUNS = {"photographs": "run", "charts": "run", "table": "runs/grid"}
 
 
 @pytest.fixture
-def capt(tmp_path, monkeypatch, capsys):
+def capt(tmp_path, monkeypatch, run_capt):
     """In a copy of one released project, which was made in a folder that no longer exists."""
 
     def call(project, command, code=0):
         if not (tmp_path / project).exists():
             monkeypatch.chdir(shutil.copytree(RELEASED / project, tmp_path / project))
-        capsys.readouterr()
-        assert main(command.split()) == code, capsys.readouterr().err
-        return capsys.readouterr()
+        return run_capt(command, code)
 
     return call
 
@@ -38,7 +37,7 @@ def read(path):
 
 
 def states(capt, project, flags=""):
-    stages = json.loads(capt(project, f"status --json --run-dir {RUNS[project]} {flags}").out)["stages"]
+    stages = capt(project, f"status --json --run-dir {RUNS[project]} {flags}").json["stages"]
     return {stage["name"]: stage["state"] for stage in stages}
 
 
@@ -48,14 +47,14 @@ def test_a_released_run_is_fresh_and_each_artifact_opens(capt, project):
     files = [path for path in Path(RUNS[project]).iterdir() if path.suffix in (".h5", ".json")]
     for file in [file for file in files if file.name != "run.json" and ".record." not in file.name]:
         if not file.name.startswith("."):
-            assert json.loads(capt(project, f"inspect {file} --json").out)["format"].startswith("capt.")
+            assert capt(project, f"inspect {file} --json").json["format"].startswith("capt.")
 
 
 @pytest.mark.parametrize("project", RUNS)
 def test_a_released_run_decodes_and_scores_as_it_did(capt, project):
     run, then = RUNS[project], RELEASED / project / RUNS[project]
     capt(project, f"decode --force --run-dir {run}")
-    scores = json.loads(capt(project, f"score --force --json --run-dir {run}").out)
+    scores = capt(project, f"score --force --json --run-dir {run}").json
     assert read(f"{run}/captions.json") == read(then / "captions.json")
     assert scores["metrics"] == pytest.approx(read(then / "scores.json")["metrics"])
     assert (scores["signature"], scores["trained_on"]) == (read(then / "scores.json")["signature"], 0)
@@ -64,31 +63,29 @@ def test_a_released_run_decodes_and_scores_as_it_did(capt, project):
 
 @pytest.mark.parametrize("project", RUNS)
 def test_a_released_run_trains_on(capt, project):
-    said = capt(project, f"train-xe --epochs 13 --run-dir {RUNS[project]}").err
-    assert "after epoch 12" in said and "of 13" in said
+    result = capt(project, f"train-xe --epochs 13 --run-dir {RUNS[project]}")
+    assert result.resumed_after == (12, None) and result.epochs("xe") == [13]
 
 
 def test_released_self_critical_training_and_shards_go_on(capt):
-    assert (
-        "shard 1/2 has finished, as the last"
-        in capt("photographs", "decode --run-dir run --split val --shard 1/2").err
-    )
-    assert "after epoch 1" in capt("photographs", "train-scst --epochs 2 --run-dir run").err
+    assert capt("photographs", "decode --run-dir run --split val --shard 1/2").ran == ["decode"]
+    assert capt("photographs", "train-scst --epochs 2 --run-dir run").resumed_after == (1, None)
 
 
 def test_the_command_that_made_a_released_run_finds_nothing_to_do(capt):
-    said = capt("table", "run -c grid --captions captions.csv --images pictures").err
-    assert "Everything is up to date" in said
+    assert capt("table", "run -c grid --captions captions.csv --images pictures").up_to_date
 
 
-def test_a_released_sweep_is_finished_and_a_new_seed_gets_its_split(capt):
+def test_a_released_sweep_is_finished_and_a_new_seed_gets_its_split(capt, before_each):
     capt("table", "status --run-dir sweep/grid/seed-0")
     overrides = read("sweep/grid/seed-0/run.json")["overrides"]
     overrides |= {"data.captions": "captions.csv", "data.images": "pictures"}
     flags = " ".join(f"--set {key}={value}" for key, value in overrides.items() if key != "seed")
-    table = json.loads(capt("table", f"sweep -c grid --run-dir sweep --seeds 0 --table --json {flags}").out)
+    table = capt("table", f"sweep -c grid --run-dir sweep --seeds 0 --table --json {flags}").json
     assert table["rows"][0]["metrics"] == read(RELEASED / "table/sweep/table.json")["rows"][0]["metrics"]
-    capt("table", f"sweep -c grid --run-dir sweep --seeds 0,1 {flags}")
+    # It stops in the new seed's training, by when that has its dataset.
+    before_each(Trainer, "train", lambda _: signal.raise_signal(signal.SIGTERM))
+    capt("table", f"sweep -c grid --run-dir sweep --seeds 0,1 {flags}", code=75)
     assert (
         read("sweep/grid/seed-1/dataset.json")["images"] == read("sweep/grid/seed-0/dataset.json")["images"]
     )
@@ -131,7 +128,7 @@ def test_a_script_writes_its_released_outputs_again(capt):
     capt("photographs", "score --run-dir run --out scores.json --per-image per-image.csv")
     capt("photographs", "export --run-dir run --out model.h5")
     assert Path("per-image.csv").read_bytes() == (RELEASED / "photographs/per-image.csv").read_bytes()
-    assert json.loads(capt("photographs", "inspect model.h5 --json").out)["format"] == "capt.model"
+    assert capt("photographs", "inspect model.h5 --json").json["format"] == "capt.model"
 
 
 def test_a_released_project_that_is_copied_reads_its_own_files(capt, tmp_path):
@@ -143,7 +140,7 @@ def test_a_released_project_that_is_copied_reads_its_own_files(capt, tmp_path):
     shutil.copy(copy / "pictures/scene-000000.png", copy / "pictures/scene-000001.png")
     (copy / "captions.csv").write_text(Path("captions.csv").read_text().replace("circle", "disc"))
     assert set(states(capt, "table").values()) == {"fresh"}
-    stages = json.loads(capt("table", f"status --json --run-dir {copy}/runs/grid").out)["stages"]
+    stages = capt("table", f"status --json --run-dir {copy}/runs/grid").json["stages"]
     assert [stage["state"] for stage in stages[:2]] == ["stale", "stale"]
 
 
@@ -154,7 +151,7 @@ def test_the_worse_of_a_released_runs_two_models_is_not_used(capt):
         about["history"][0]["validation"]["CIDEr"] = 0.006
         del file["about"]
         file["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
-    assert "by run/xe.h5" in capt("photographs", "decode --force --run-dir run").err
+    assert capt("photographs", "decode --force --run-dir run").decoded_with[0] == "run/xe.h5"
     assert "run/xe.h5" in capt("photographs", "export --run-dir run --out best.h5").err
 
 
@@ -167,9 +164,8 @@ def test_a_fix_is_named_and_retrains_nothing_unasked(capt, monkeypatch):
         "fresh",
         "stale",
     ]
-    assert "revision 2 of parse-triples: it is mended" in capt("photographs", "status --run-dir run").out
-    said = capt("photographs", "run --run-dir run").err
-    assert [line.partition(":")[0] for line in said.splitlines() if ": wrote" in line] == ["score"]
+    assert "it is mended" in capt("photographs", "status --run-dir run").out
+    assert capt("photographs", "run --run-dir run").ran == ["score"]
     capt("photographs", "parse-triples --force --run-dir run")
     assert set(states(capt, "photographs").values()) == {"fresh"}
 
@@ -207,5 +203,5 @@ def test_a_released_run_still_knows_its_pictures_after_its_table_is_replaced(cap
     Path("captions.csv").write_text("file,caption\nscene-000000.png,a shape")
     capt("table", "prepare --run-dir runs/grid")
     Path("all.csv").write_text(Path("all.csv").read_text().replace("circle", "disc"))
-    capt("table", "run --model runs/grid --captions all.csv --run-dir b --split all")
+    capt("table", "run score --model runs/grid --captions all.csv --run-dir b --split all")
     assert read("b/scores-all.json")["trained_on"] == len(learned)

@@ -13,6 +13,8 @@ from capt.core.vision.encoders import load_encoder
 from capt.stages.train_xe import train_xe
 from capt.stages.workspace import Workspace
 
+pytestmark = pytest.mark.small_project
+
 ALLOCATES = """
 import ctypes
 

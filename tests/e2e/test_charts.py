@@ -11,6 +11,8 @@ from PIL import Image
 from capt.artifacts.checkpoints import read_state
 from capt.cli.main import main
 
+pytestmark = pytest.mark.small_project
+
 RECIPE = """
 name = "tiny"
 [synthesize]
@@ -80,9 +82,9 @@ def test_charts_skip_the_graph_stages_and_get_fact_scores(charts):
 def test_ocr_of_the_test_charts_trains_nothing_and_is_named_with_the_scores(charts):
     result = charts.capt("run --set features.labels=ocr --set features.ocr_splits=test")
     assert result.ran == ["extract-features", "decode", "score"]
-    assert "3 images extracted" in result.err and "labels from ocr" in result.err
+    assert result.features == (3, 17, 0) and "ocr" in result.out + result.err.partition("decode")[2]
     assert json.loads((charts.run / "scores.json").read_text())["settings"]["features.labels"] == "ocr"
-    assert "0 images extracted" in charts.capt("run --unset features.labels").err
+    assert charts.capt("run extract-features --unset features.labels").features == (0, 20, 0)
 
 
 def test_a_chart_with_no_readable_label_is_captioned_with_a_warning(charts):
@@ -90,20 +92,20 @@ def test_a_chart_with_no_readable_label_is_captioned_with_a_warning(charts):
         charts, "test", lambda e: Image.new("RGB", (99, 99)).save(charts.run / "images" / e["file"])
     )
     result = charts.capt('run --set features.labels=ocr --set features.ocr_splits=["test"]')
-    assert "No label is known or could be read for 3 charts" in result.err
+    assert result.warned("label", "3 charts")
     assert all(row["caption"] for row in json.loads((charts.run / "captions.json").read_text()))
 
 
 def test_a_label_that_training_never_saw_is_named_and_its_chart_is_captioned(charts):
     change_charts(charts, "test", lambda entry: entry["labels"].append("Apples"))
     result = charts.capt("run")
-    assert "training never saw" in result.err and "Apples" in result.err
+    assert result.warned("Apples")
     assert len(json.loads((charts.run / "captions.json").read_text())) == 3
 
 
 def test_a_fact_reward_and_a_blind_model_say_that_they_need_source_data(charts):
     change_charts(charts, "train", lambda entry: entry.pop("chart"))
-    charts.fails("train-scst --force", "reward for claims or labels", "source data")
+    charts.fails("train-scst --force", "claims", "source data")
     charts.fails(
         "train-xe --force --set model.blind=true --set model.attention=labels", "blind", "source data"
     )
@@ -111,8 +113,10 @@ def test_a_fact_reward_and_a_blind_model_say_that_they_need_source_data(charts):
 
 def test_a_chart_model_brings_the_chart_recipe_to_new_data(charts):
     Path("pipeline.toml").unlink()
-    said = charts.capt(f"run --model {charts.run}/xe.h5 --images {charts.run}/images --run-dir other")
-    assert "labels from ocr" in said.err
+    Path("pictures").mkdir()
+    shutil.copy(min((charts.run / "images").iterdir()), "pictures")
+    charts.capt(f"run --model {charts.run}/xe.h5 --images pictures --run-dir other")
+    assert json.loads(Path("other/captions.record.json").read_text())["settings"]["features.labels"] == "ocr"
     assert "figcap-d" in charts.capt("status --run-dir other").out
 
 
@@ -120,19 +124,23 @@ def test_settings_of_the_other_family_make_nothing_stale(charts):
     assert set(charts.states("--set model.bottom_width=3").values()) == {"fresh"}
 
 
+def test_asking_for_a_graph_is_not_ignored_in_silence(charts):
+    assert "model.graph" in charts.capt("run --set model.graph=true").err
+
+
 @pytest.mark.parametrize(
-    ("setting", "phrase"),
+    ("setting", "named"),
     [
         ("model.blind=true", "blind"),
-        ("model.attention=colours", "relations"),
+        ("model.attention=colours", "model.attention"),
     ],
 )
-def test_settings_that_do_not_fit_charts_are_refused(charts, setting, phrase):
-    charts.fails(f"run --set {setting}", phrase)
+def test_settings_that_do_not_fit_charts_are_refused(charts, setting, named):
+    charts.fails(f"run --set {setting}", named)
 
 
 def test_the_chart_model_refuses_regions_that_are_no_grid(trained):
-    trained.fails("train-xe --force --set model.family=charts", "reads a grid")
+    trained.fails("train-xe --force --set model.family=charts", "grid")
 
 
 def test_photographs_can_train_by_the_hybrid_objective(trained):

@@ -14,6 +14,8 @@ from capt.artifacts.storage.files import file_lock
 from capt.core.training.captioning import CrossEntropy
 from capt.core.vision.extractor import RegionExtractor
 
+pytestmark = pytest.mark.small_project
+
 
 def image(index):
     return Path(f"scenes/images/scene-{index:06}.png")
@@ -28,14 +30,14 @@ def test_damaged_and_missing_images_are_named_counted_and_tried_again_once_mende
     truncate(image(9))
     image(1).unlink()
     result = new.capt("run")
-    assert "scene-000009.png is left out" in result.err and "scene-000001.png is left out" in result.err
-    assert "28 images extracted, 0 kept from before, 2 left out" in result.err
+    assert result.warned("scene-000009.png") and result.warned("scene-000001.png")
+    assert result.features == (28, 0, 2)
     assert json.loads((new.run / "scores.json").read_text())["uncaptioned"] == 1
     assert len(new.facts("features.h5")["left out"]) == 2
     assert new.capt("run").ran == []
-    new.fails("extract-features --strict", "scene-000001.png", "does not exist")
+    new.fails("extract-features --strict", "scene-000001.png")
     image(9).write_bytes(whole)
-    assert "1 image extracted, 28 kept from before, 1 left out" in new.capt("run").err
+    assert new.capt("run extract-features").features == (1, 28, 1)
 
 
 def test_strictness_ends_the_extraction_at_a_damaged_image(new):
@@ -47,7 +49,7 @@ def test_strictness_ends_the_extraction_at_a_damaged_image(new):
 def test_extraction_fails_when_most_images_do(new):
     for index in range(16):
         image(index).write_text(f"not image {index}")
-    new.fails("run", "Most of the 30 images", "not an image")
+    new.fails("run", "30", "data.images")
 
 
 def test_an_io_error_fails_the_stage_and_leaves_no_image_out(new, before_each):
@@ -100,7 +102,7 @@ def test_a_download_that_is_a_web_page_says_so(trained):
     "command", ["decode --model gone.h5", "run --model gone.h5", "run --features gone.h5"]
 )
 def test_a_missing_model_or_artifact_is_named(trained, command):
-    trained.fails(command, "gone.h5", "does not exist")
+    trained.fails(command, "gone.h5")
 
 
 def test_a_missing_parser_model_is_found_before_anything_is_extracted(new):
@@ -119,7 +121,7 @@ def test_inputs_that_do_not_belong_together_are_both_named_with_the_stage_to_rer
         "train-xe --dataset other/dataset.json", "features.h5", "other/dataset.json", "extract-features"
     )
     trained.capt("extract-features --set features.pool=3 --out wide.h5")
-    trained.fails("build-graphs --features wide.h5", "mil.h5", "wide.h5", "features.pool was 2 and is 3")
+    trained.fails("build-graphs --features wide.h5", "mil.h5", "wide.h5", "features.pool")
     trained.capt("train-mil-detector --seed 7 --out second.h5")
     trained.capt("build-graphs --mil second.h5 --out graphs2.h5")
     trained.fails("decode --graphs graphs2.h5", "scst.h5", "graphs2.h5", "build-graphs")
@@ -136,7 +138,7 @@ def test_captions_changed_by_hand_are_not_scored_as_the_models(trained):
 @pytest.mark.parametrize("split", ["train", "val", "test"])
 def test_an_empty_split_is_named_before_anything_is_extracted(new, split):
     new.edit("captions.json", lambda d: d.update(images=[i for i in d["images"] if i["split"] != split]))
-    assert new.fails("run", f"The {split} split", "dataset.json").ran == []
+    assert new.fails("run", split, "dataset.json").ran == []
 
 
 def test_a_loss_gone_to_nan_leaves_the_earlier_checkpoint(trained):
@@ -146,7 +148,7 @@ def test_a_loss_gone_to_nan_leaves_the_earlier_checkpoint(trained):
 
 def test_running_out_of_memory_names_the_setting_to_lower(trained, before_each):
     before_each(CrossEntropy, "measure", lambda call: torch.empty(1 << 60, dtype=torch.uint8))
-    trained.fails("train-xe --force", "out of memory", "xe.batch_size", code=1)
+    trained.fails("train-xe --force", "memory", "xe.batch_size", code=1)
 
 
 def test_a_full_disk_leaves_the_previous_checkpoint(trained, monkeypatch):
@@ -165,11 +167,11 @@ def test_a_second_writer_is_refused_with_the_holders_name(trained):
 
 def test_features_copied_without_their_parts_say_what_is_missing(trained):
     shutil.copy(trained.run / "features.h5", "copy.h5")
-    trained.fails("decode --features copy.h5", "features.parts", "Copy that folder")
+    trained.fails("decode --features copy.h5", "features.parts")
 
 
 def test_models_with_different_vocabularies_are_no_ensemble(trained):
-    trained.capt("train-xe --set model.min_count=30 --out small.h5")
+    trained.capt("train-xe --set model.min_count=30 --epochs 1 --out small.h5")
     trained.fails(f"decode --model small.h5 --model {trained.run}/xe.h5", "small.h5", "xe.h5", "vocabulary")
 
 

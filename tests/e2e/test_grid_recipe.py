@@ -36,4 +36,4 @@ def test_one_chinese_caption_an_image_is_learned_written_and_scored(user, monkey
     assert written == [caption.removesuffix("。") for caption in CAPTIONS.values()]
     scores = json.loads(Path(".run/scores.json").read_text())
     assert scores["metrics"]["Bleu_4"] == pytest.approx(1) and "+characters" in scores["signature"]
-    assert "CIDEr 10" in user.said.partition("decode")[0]
+    assert open_model(Path(".run/xe.h5")).card.history[-1].validation["CIDEr"] == pytest.approx(10)

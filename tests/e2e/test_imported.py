@@ -13,8 +13,11 @@ from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, RelationshipDetector, region_shares
 from capt.core.vision.regions import Regions
 
+pytestmark = pytest.mark.small_project
+
 STAGES = ["prepare", "extract-features", "parse-triples", "train-mil-detector", "build-graphs"]
 STAGES += ["train-xe", "train-scst", "decode", "score"]
+BRIEF = "--set xe.epochs=1 --set xe.batch_size=24"
 
 
 def features_of_scenes():
@@ -33,7 +36,7 @@ def features_of_scenes():
 def test_the_graph_model_trains_through_every_stage_with_no_image_file(new):
     images = features_of_scenes()
     shutil.rmtree("scenes/images")
-    assert new.capt(f"run --set features.imports={write_tsv(images)}").ran == STAGES
+    assert new.capt(f"run --set features.imports={write_tsv(images)} --set report.examples=1").ran == STAGES
     assert set(new.states().values()) == {"fresh"}
     detector = open_detector(new.run / "mil.h5").card
     assert detector.classes == [] and "cross" in detector.nouns
@@ -83,14 +86,14 @@ def test_an_imported_model_needs_no_network_and_is_exported_tuned_and_reported(n
     monkeypatch.setattr(Download, "fetch", lambda self, progress: pytest.fail(f"{self.name} was fetched"))
     imports = f"--import {write_tsv(features_of_scenes())}"
     assert "no download" in new.capt(f"fetch -c grid {imports}").err
-    new.capt(f"run train-xe {imports}")
+    new.capt(f"run train-xe {imports} {BRIEF}")
     new.capt("export --out model.h5")
-    assert "model.h5 can run offline with no download" in new.capt("fetch -c photos --model model.h5").err
+    assert "no download" in new.capt("fetch -c photos --model model.h5").err
     assert "no download" in new.capt("fetch -c photos --init-from model.h5 --set triples.parser=patterns").err
 
     tuned = new.capt(
-        f"run decode --run-dir b --init-from {new.run} {imports} --split val --set scst.epochs=0"
+        f"run decode --run-dir b --init-from {new.run} {imports} --split val --set scst.epochs=0 {BRIEF}"
     )
-    assert f"{new.run}/xe.h5 is copied to b/init.h5" in tuned.err
+    assert f"{new.run}/xe.h5" in tuned.err and Path("b/init.h5").exists()
     new.fails("report --run-dir b", "--split val")
-    assert new.capt("report --run-dir b --split val").out.strip() == "b/report-val.html"
+    assert new.capt("report --run-dir b --split val --examples 1").out.strip() == "b/report-val.html"

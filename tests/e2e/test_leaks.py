@@ -2,14 +2,18 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.small_project
+
 NAMES = [f"scene-{number:06}.png" for number in range(30)]
 LEARNED = {name for name in NAMES if name[-5] not in "89"}
 """By the `trained` project."""
+LEAK = re.compile(r"\b24\b.*trained|trained.*\b24\b")
 
 
 def write_table(names, ids=False):
@@ -78,13 +82,13 @@ def test_scores_say_how_many_of_their_pictures_were_learned(trained):
     assert json.loads((trained.run / "scores.json").read_text())["trained_on"] == 0
     table = trained.capt("run --split all").out
     assert json.loads((trained.run / "scores-all.json").read_text())["trained_on"] == 24
-    assert "30 scored, 24 of which the model was trained on" in table
-    assert "24 of which the model was trained on" in (trained.run / "report-all.html").read_text()
+    assert LEAK.search(table)
+    assert LEAK.search((trained.run / "report-all.html").read_text())
     said = trained.capt(f"score {trained.run}/captions-all.json --references captions.json --json")
-    assert json.loads(said.out)["trained_on"] == 24
+    assert said.json["trained_on"] == 24
     both = f"{trained.run}/captions-all.json " * 2
-    assert "was trained on 24 of them" in trained.capt(f"compare {both} --resamples 9").out
-    assert "trained on 24 of its" in trained.capt(f"sweep --seeds 0 --split all --reuse {trained.run}").out
+    assert LEAK.search(trained.capt(f"compare {both} --resamples 9").out)
+    assert LEAK.search(trained.capt(f"sweep --seeds 0 --split all --reuse {trained.run}").out)
 
 
 def test_a_tuned_model_remembers_what_its_start_learned_and_a_given_split_stays(trained):

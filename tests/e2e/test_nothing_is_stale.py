@@ -12,8 +12,9 @@ import pytest
 
 from capt.artifacts.storage.hashes import hash_files
 from capt.artifacts.storage.relocation import relocated
-from capt.cli.main import main
 from capt.stages.settings.recorded import setting_differences
+
+pytestmark = pytest.mark.small_project
 
 OWN = "--captions captions.json --images scenes/images"
 
@@ -51,77 +52,76 @@ def test_edited_references_are_not_scored_as_they_were(trained):
     old = trained.capt("score --json").out
     trained.correct_caption(9)
     for command in ("score", "report", "score runs/tiny/captions.json"):
-        trained.fails(command, "data.captions changed", "capt prepare")
-    assert "up to date" in trained.capt("train-xe").err  # which reads no test caption
+        trained.fails(command, "data.captions", "capt prepare")
+    assert trained.capt("train-xe").up_to_date  # which reads no test caption
     trained.capt("prepare")
-    assert json.loads(trained.capt("score --json").out)["signature"] != json.loads(old)["signature"]
+    assert trained.capt("score --json").json["signature"] != json.loads(old)["signature"]
 
 
 def test_a_stage_is_not_up_to_date_while_status_says_stale(trained):
     Path("pipeline.toml").write_text(Path("pipeline.toml").read_text() + "[decode]\nbeam = 2")
     for command in ("score", "report"):
-        said = trained.capt(command).err
-        assert "is stale" in said and "decode.beam was 3 and is 2" in said and "up to date" not in said
+        result = trained.capt(command)
+        assert "stale" in result.err and "decode.beam" in result.err and not result.up_to_date
 
 
 def test_a_setting_that_a_record_lacks_is_its_default():
     assert setting_differences({"seed": 1}, {"seed": 1, "model.dropout": 0.5}) == []
-    assert setting_differences({}, {"model.dropout": 0.1}) == ["model.dropout was 0.5 and is 0.1"]
+    (difference,) = setting_differences({}, {"model.dropout": 0.1})
+    assert re.search(r"model\.dropout.*0\.5.*0\.1", difference)
 
 
 def test_a_setting_that_the_model_does_not_use_makes_nothing_stale(trained):
-    trained.capt("train-xe --no-graph --tags none --force")
+    trained.capt("train-xe --no-graph --tags none --epochs 1 --force")
     flags = (
         "--set model.residual=true --set model.convolution=false --set xe.gamma=0.9 --set model.blind=true"
     )
     assert trained.states(flags)["train-xe"] == "fresh"
-    assert "xe.gamma has no effect, since the model has no tags" in trained.capt(f"train-xe {flags}").err
+    assert re.search(r"xe\.gamma.*tags", trained.capt(f"train-xe {flags}").err)
     assert trained.states("--set model.dropout=0.1")["train-xe"] == "stale"
 
 
 def test_file_times_do_not_choose_the_model(trained):
-    trained.capt("train-xe --seed 4 --force")
+    trained.capt("train-xe --seed 4 --epochs 1 --force")
     os.utime(trained.run / "xe.h5", (1, 1))
-    assert "by runs/tiny/xe.h5" in trained.capt("decode").err
+    assert trained.capt("decode").decoded_with[0] == "runs/tiny/xe.h5"
 
 
 def test_a_run_that_is_given_as_the_model_brings_its_search(trained):
     trained.capt("decode --beam 5")
-    assert "with beam 5" in trained.capt("run --model runs/tiny --run-dir b").err
-    assert "with beam 2" in trained.capt("run --run-dir b --beam 2").err
+    assert trained.capt("run decode --model runs/tiny --run-dir b").decoded_with[1] == 5
+    assert trained.capt("run decode --run-dir b --beam 2").decoded_with[1] == 2
 
 
 def test_the_shell_loop_passes_over_the_stages_that_a_recipe_does_not_use(new):
     new.capt("prepare --set model.graph=false --set model.tags=none --set scst.epochs=0")
     for stage in ("synthesize", "parse-triples", "train-mil-detector", "build-graphs", "train-scst"):
-        assert f"{stage}: nothing to do, since" in new.capt(stage).err
+        assert new.capt(stage).unused
     assert {path.name for path in new.run.glob("[a-z]*")} == {"dataset.json", "run.json", "usage.jsonl"}
 
 
-def test_suggested_commands_run_as_printed(new, capsys):
+def test_suggested_commands_run_as_printed(new):
     Path("pipeline.toml").rename("my recipe.toml")
     command = ["train-xe", "-c", "my recipe.toml", "--run-dir", "my run", "--no-graph", "--tags", "none"]
     for stage in ("prepare", "extract-features"):
-        assert main(command) == 2
-        suggested = shlex.split(re.search("`capt (.*?)`", capsys.readouterr().err)[1])
-        assert suggested[0] == stage and main(suggested) == 0
-        capsys.readouterr()
-    assert main(command) == 0 and not Path("runs").exists()
+        suggested = shlex.split(re.search("`capt (.*?)`", new.capt(command, code=2).err)[1])
+        assert new.capt(suggested).ran == [stage]
+    assert new.capt(command).ran == ["train-xe"] and not Path("runs").exists()
 
 
 @pytest.mark.parametrize(
-    ("command", "phrase"),
+    ("command", "named"),
     [
-        ("score r.json --references a.json --references b.json", "--references takes one value"),
-        ("decode --beam 2 --set decode.beam=3", "decode.beam is given both"),
-        ("parse-triples --parser patterns --model-dir models", "another parser"),
+        ("score r.json --references a.json --references b.json", "--references"),
+        ("decode --beam 2 --set decode.beam=3", "decode.beam"),
+        ("parse-triples --parser patterns --model-dir models", "--model-dir"),
         ("parse-triples --text pipeline.toml --model-dir nowhere", "nowhere"),
-        ("score r.json --references a.json --features f.h5", "files.features would have no effect"),
+        ("score r.json --references a.json --features f.h5", "files.features"),
         ("score --name mine", "--name"),
     ],
 )
-def test_no_flag_is_ignored(new, command, phrase):
-    new.fails(command, phrase)
+def test_no_flag_is_ignored(new, command, named):
+    new.fails(command, named)
 
 
 def test_a_run_that_was_moved_within_its_project_goes_along_with_a_copy(trained, tmp_path):
@@ -149,10 +149,10 @@ def test_a_project_whose_runs_lie_behind_a_link_can_be_moved(new, tmp_path):
 def test_captions_of_a_picture_that_was_replaced_are_not_scored(trained):
     shutil.copy("scenes/images/scene-000000.png", "scenes/images/scene-000009.png")
     for _ in range(2):
-        trained.fails("score", "have changed since")
+        trained.fails("score", "captions.json", "capt run")
         trained.capt("extract-features")
 
 
 def test_a_setting_of_a_stage_whose_result_is_given_gets_a_note(trained):
     said = trained.capt("status --run-dir b --model runs/tiny --set xe.epochs=4").err
-    assert "xe.epochs has no effect, since a trained model is given" in said
+    assert re.search(r"xe\.epochs.*model", said)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from capt.cli.main import main
 from capt.core.models.search import BeamSearch
 from capt.core.training.loop import Trainer
 from capt.core.training.process_group import ProcessLost
 from capt.stages.train_mil_detector import work as train_mil_detector
 from capt.stages.training import fit as training
+
+pytestmark = pytest.mark.small_project
 
 
 def terminate_at(number):
@@ -37,7 +38,7 @@ def start_over(project, model):
 def test_the_shortest_time_limit_still_comes_to_the_same_end(trained, command, model):
     unbroken, ends = start_over(trained, model), []
     while 0 not in ends and len(ends) < 12:
-        ends.append(main([command, "--max-minutes", "1e-9"]))
+        ends.append(trained.capt(f"{command} --max-minutes 1e-9", code=None).code)
     assert ends[-1] == 0 and set(ends[:-1]) == {75}
     assert digests(trained, model) == unbroken
     assert "minutes" not in Path(trained.run, "run.json").read_text()
@@ -46,9 +47,9 @@ def test_the_shortest_time_limit_still_comes_to_the_same_end(trained, command, m
 def test_a_signal_cuts_validation_short_and_loses_no_step(trained, before_each):
     unbroken, searches = start_over(trained, "xe"), []
     before_each(BeamSearch, "__call__", lambda call: searches.append(call) or terminate_at(1)(call))
-    assert "in the validation of epoch 1" in trained.capt("train-xe --set decode.batch_size=1", code=75).err
+    assert trained.capt("train-xe --set decode.batch_size=1", code=75).stopped_at == (1, None)
     assert searches == [1]
-    assert "after step 3 of epoch 1" in trained.capt("train-xe").err
+    assert trained.capt("train-xe").resumed_after == (1, 3)
     assert digests(trained, "xe") == unbroken
 
 
@@ -56,14 +57,14 @@ def test_a_signal_between_the_detectors_phases_keeps_the_first(trained, before_e
     unbroken = start_over(trained, "mil")
     before_each(train_mil_detector, "_with_bags", terminate_at(1))
     trained.capt("train-mil-detector", code=75)
-    assert "names 1/1" not in trained.capt("train-mil-detector").err
+    assert trained.capt("train-mil-detector").epochs("names") == []
     assert digests(trained, "mil") == unbroken
 
 
 def test_a_forced_detector_that_was_stopped_does_not_learn_its_names_a_third_time(trained, before_each):
     before_each(Trainer, "_step", terminate_at(3))
-    assert "names 1/1" in trained.capt("train-mil-detector --force", code=75).err
-    assert "names 1/1" not in trained.capt("train-mil-detector --force").err
+    assert trained.capt("train-mil-detector --force", code=75).epochs("names") == [1]
+    assert trained.capt("train-mil-detector --force").epochs("names") == []
 
 
 def test_a_signal_during_a_save_lets_it_end_and_needs_no_other(trained, monkeypatch):
@@ -75,7 +76,7 @@ def test_a_signal_during_a_save_lets_it_end_and_needs_no_other(trained, monkeypa
         write(*arguments, **options)
 
     monkeypatch.setattr(training, "write_state", write_state)
-    assert "at step 3 of epoch 1" in trained.capt("train-xe --set xe.save_minutes=0", code=75).err
+    assert trained.capt("train-xe --set xe.save_minutes=0", code=75).stopped_at == (1, 3)
     assert len(saves) == 2
     trained.capt("train-xe")
     assert digests(trained, "xe") == unbroken
@@ -89,7 +90,7 @@ def test_training_that_fails_after_a_save_is_not_taken_for_finished(trained, bef
     before_each(Trainer, "_step", lose_a_process)
     trained.capt("train-xe --epochs 3", code=1)
     assert trained.states()["train-xe"] == "stale"
-    assert "after step 1 of epoch 3" in trained.capt("train-xe").err
+    assert trained.capt("train-xe").resumed_after == (3, 1)
 
 
 def test_work_and_its_exit_code_outlast_the_reader_of_the_log(new):

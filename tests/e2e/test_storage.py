@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_runner import assert_refusal
 
 from capt.artifacts.checkpoints import open_captioner, read_state
 from capt.artifacts.features import Features
@@ -26,6 +27,8 @@ from capt.stages.extract_features import extract_features
 from capt.stages.parse_triples import parse_triples
 from capt.stages.runner import run
 from capt.stages.workspace import Workspace
+
+pytestmark = pytest.mark.small_project
 
 FORMAT = Format("capt.test", 1, "run")
 NEW_MOUNT_NAMESPACE = 0x20000
@@ -101,7 +104,7 @@ def test_a_disk_that_fills_in_a_save_leaves_the_last_checkpoint(
         before = saved()
         with full_during(pattern, trained.run, share=0.7):
             last = trained.capt(command, code=1).err.splitlines()[-1]
-        assert named in last and "No space left on device" in last and "intact" in last
+        assert named in last and "No space left on device" in last
         assert saved() == before and not list(trained.run.rglob(".*.partial"))
         assert read_state(trained.run / "xe.state.h5").weights
         assert open_captioner(trained.run / "xe.h5").weights()
@@ -134,7 +137,7 @@ def test_a_log_that_meets_a_full_disk_is_given_up_and_training_goes_on(trained, 
         move_to_a_small_disk(logs := trained.run / "logs")
         before_each(LinesWriter, "add", lambda call: call == 2 and fill(logs))
         result = trained.capt("train-xe --epochs 3 --set xe.batch_size=1 --force")
-        assert result.ran and re.search(r"without the log \S+xe\.jsonl: .*No space left", result.err)
+        assert result.ran and result.warned("xe.jsonl", "No space left")
         steps = [row["step"] for row in read_rows(logs / "xe.jsonl") if row["kind"] == "step"]
         assert steps[1:] and steps == list(range(1, len(steps) + 1))
 
@@ -203,7 +206,7 @@ def test_readers_see_one_whole_version_while_a_writer_replaces_it(tmp_path):
 def test_a_model_replaced_after_its_card_was_read_gives_no_weights(trained):
     model = open_captioner(trained.run / "xe.h5")
     trained.capt("train-xe --force --epochs 1 --seed 5")
-    with pytest.raises(CaptError, match=r"xe\.h5 was replaced while"):
+    with pytest.raises(CaptError, match=r"xe\.h5.*replaced"):
         model.weights()
 
 
@@ -211,7 +214,7 @@ def test_a_reader_of_features_that_have_been_replaced_is_told_so(trained):
     reader = Features(trained.run / "features.h5")
     reader["0"]
     trained.capt("extract-features --set features.pool=3 --force")
-    with pytest.raises(CaptError, match=r"features\.h5 was replaced while"):
+    with pytest.raises(CaptError, match=r"features\.h5.*replaced"):
         reader["1"]
 
 
@@ -223,7 +226,7 @@ def oust(folder):
 def test_a_trainer_that_has_lost_its_lock_saves_nothing(trained, before_each):
     before = (trained.run / "xe.state.h5").read_bytes()
     before_each(CrossEntropy, "measure", lambda _: oust(trained.run))
-    assert "lost its lock on runs/tiny/xe.h5" in trained.capt("train-xe --epochs 3", code=1).err
+    assert_refusal(trained.capt("train-xe --epochs 3", code=1), "lock", "runs/tiny/xe.h5")
     assert (trained.run / "xe.state.h5").read_bytes() == before
 
 

@@ -4,15 +4,17 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from command_runner import assert_refusal
 
 from capt.artifacts.caption_formats.results import read_results
 from capt.artifacts.caption_rows import ChartRow
-from capt.cli.main import main
 from capt.stages import read_charts
 
 RELEASED = Path(__file__).parents[1] / "compatibility/7a2f90c/table"
@@ -41,7 +43,7 @@ def copies():
 
 
 @pytest.fixture
-def capt(capsys, tmp_path, monkeypatch):
+def capt(run_capt, tmp_path, monkeypatch):
     (tmp_path / "project/figs").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setattr(read_charts, "_row", read)
@@ -50,10 +52,9 @@ def capt(capsys, tmp_path, monkeypatch):
         os.utime(f"figs/{letter}.png", (9, 9))  # as an archive leaves them
 
     def run(arguments="figs --out alt.tsv", code=0):
-        capsys.readouterr()
-        ended, err = main(["caption", *arguments.split(), "--workers", "1"]), capsys.readouterr().err
-        assert ended == code and "did not expect" not in err, err
-        return err
+        result = run_capt(f"caption {arguments} --workers 1", code)
+        assert "--debug" not in result.err, result.err
+        return result
 
     return run
 
@@ -93,11 +94,11 @@ def test_edits_stay_to_the_byte_though_the_pictures_are_touched(capt, alt, how):
     alt.write_bytes(saved := SAVED[how](alt.read_text()))
     for picture in Path("figs").iterdir():
         os.utime(picture, (LATER, LATER))
-    assert "nothing new, 3 rows kept" in capt() and alt.read_bytes() == saved
+    assert capt().rows == Counter(kept=3) and alt.read_bytes() == saved
     Path("figs/d.png").write_text("ddd")
-    assert "1 ok, 3 rows kept" in capt() and alt.read_bytes().startswith(saved)
+    assert capt().rows == Counter(ok=1, kept=3) and alt.read_bytes().startswith(saved)
     assert alt.read_text().splitlines()[-1].split() == row("d").split()
-    assert "4 rows kept" in capt() and not copies()
+    assert capt().rows["kept"] == 4 and not copies()
 
 
 def test_a_spreadsheets_row_goes_whole_and_the_new_one_is_under_its_columns(capt, alt):
@@ -113,14 +114,14 @@ def test_a_spreadsheets_row_goes_whole_and_the_new_one_is_under_its_columns(capt
 def test_utf_16_is_read_and_another_encoding_is_refused_unharmed(capt, alt):
     text = alt.read_text()
     alt.write_bytes(saved := text.encode("cp1252"))
-    assert "line 1" in capt(code=2) and alt.read_bytes() == saved
+    assert "line 1" in capt(code=2).err and alt.read_bytes() == saved
     alt.write_bytes(text.encode("utf-16"))
-    assert "3 rows kept" in capt() and alt.read_text("utf-8-sig") == text
+    assert capt().rows["kept"] == 3 and alt.read_text("utf-8-sig") == text
 
 
 def test_an_edit_that_must_go_is_kept_in_a_copy_that_nothing_replaces(capt, alt):
     Path("figs/a.png").write_text("new")
-    assert "1 ok" in capt() and not copies()  # Nobody had touched its row.
+    assert capt().rows["ok"] == 1 and not copies()  # Nobody had touched its row.
     kept = []
     for shown, flags in [("one", ""), ("two", ""), ("six", "--force"), ("ten", "--force")]:
         edit(alt, "It is open", f"Before {shown}")
@@ -139,9 +140,9 @@ def test_an_edit_that_must_go_is_kept_in_a_copy_that_nothing_replaces(capt, alt)
 def test_rows_follow_pictures_that_are_renumbered(capt, alt):
     for old, new in ("cd", "bc", "ab"):
         Path(f"figs/{old}.png").rename(f"figs/{new}.png")
-    assert "nothing new" in capt()
+    assert set(capt().rows) == {"kept"}
     assert alt.read_text() == row("b", "aaa") + row("c", "my words") + row("d", "ccc")
-    assert "nothing new" in capt() and not copies()
+    assert set(capt().rows) == {"kept"} and not copies()
 
 
 def test_an_error_is_tried_again_unless_a_person_has_written_its_row(capt):
@@ -149,7 +150,7 @@ def test_an_error_is_tried_again_unless_a_person_has_written_its_row(capt):
         Path(f"figs/{letter}.png").write_text("damaged")
     capt(code=1)
     edit("alt.tsv", "it is not an image", "My words.")
-    assert "2 error" in capt(code=1) and "a.png\terror\tMy words." in Path("alt.tsv").read_text()
+    assert capt(code=1).rows["error"] == 2 and "a.png\terror\tMy words." in Path("alt.tsv").read_text()
     edit("alt.tsv", "a.png\terror", "a.png\tok")
     Path("figs/b.png").write_text("bbb")
     capt()
@@ -160,9 +161,9 @@ def test_a_folder_has_one_row_a_picture_by_whatever_path(capt, alt, monkeypatch)
     before, here = alt.read_text(), Path.cwd()
     Path("link").symlink_to("figs")
     for name in ("./figs/", here / "figs", "link", "figs link figs/a.png"):
-        assert "nothing new, 3 rows kept" in capt(f"{name} --out alt.tsv")
+        assert capt(f"{name} --out alt.tsv").rows == Counter(kept=3)
     monkeypatch.chdir("figs")
-    assert "nothing new" in capt(". --out ../alt.tsv") and (here / alt).read_text() == before
+    assert set(capt(". --out ../alt.tsv").rows) == {"kept"} and (here / alt).read_text() == before
 
 
 def test_one_name_from_two_working_directories_is_two_pictures(capt, alt, monkeypatch):
@@ -170,8 +171,8 @@ def test_one_name_from_two_working_directories_is_two_pictures(capt, alt, monkey
     Path("other/figs").mkdir(parents=True)
     Path("other/figs/b.png").write_text("new")
     monkeypatch.chdir("other")
-    for told in ("1 ok", "nothing new"):
-        assert told in capt("figs --out ../alt.tsv")
+    for made in (1, 0):
+        assert capt("figs --out ../alt.tsv").rows["ok"] == made
     assert (here / alt).read_text() == f"{before}{here}/other/{row('b', 'new')}"
 
 
@@ -194,7 +195,7 @@ def test_a_project_goes_on_where_it_is_copied_or_moved(capt, tmp_path, monkeypat
     monkeypatch.chdir(carry(Path.cwd(), tmp_path / "far/away"))
     Path("figs/a.png").write_text("new")
     start = f"{Path.cwd()}/" * absolute
-    assert "1 ok, 2 rows kept" in capt(f"{start}figs --out alt.tsv")
+    assert capt(f"{start}figs --out alt.tsv").rows == Counter(ok=1, kept=2)
     assert Path("alt.tsv").read_text() == start.join(["", row("b", "my words"), row("c"), row("a", "new")])
 
 
@@ -253,7 +254,7 @@ def test_a_json_file_is_one_list_at_every_stop_and_keeps_edits(capt):
     ]
     edit("alt.json", '"Mine."', '"Mine.')
     broken = Path("alt.json").read_text()
-    assert "not valid JSON from line 2" in capt("figs --out alt.json", code=2)
+    assert re.search(r"alt\.json.*line 2", capt("figs --out alt.json", code=2).err)
     assert Path("alt.json").read_text() == broken
 
 
@@ -261,7 +262,7 @@ def test_a_json_file_is_one_list_at_every_stop_and_keeps_edits(capt):
     "name", ["x.csv", "x.xlsx", "x.html", "x.xml", "x.parquet", "x.jsonl.gz", "x.webp", "x.tsv --json"]
 )
 def test_a_false_name_is_refused(capt, name):
-    assert "Give a name that ends in" in capt(f"figs --out {name}", code=2)
+    assert_refusal(capt(f"figs --out {name}", code=2), name.split()[0])
     assert os.listdir() == ["figs"]  # noqa: PTH208
 
 
@@ -272,13 +273,13 @@ def test_somebody_elses_file_is_left_alone_even_beside_an_old_record(capt, mine,
     if out != "notes.txt":
         capt(f"figs --out {out}")
     Path(mine).write_text('{"my": "notes"}\n')
-    assert mine in capt(f"figs --out {out} {force}", code=2)
+    assert_refusal(capt(f"figs --out {out} {force}", code=2), mine)
     assert Path(mine).read_text() == '{"my": "notes"}\n' and not copies()
 
 
 def test_an_input_is_not_written_over(capt, alt):
     for name in ("alt.tsv", "alt.tsv.record.json"):
-        assert "this command needs it" in capt(f"figs {name} --out alt.tsv --force", code=2)
+        assert_refusal(capt(f"figs {name} --out alt.tsv --force", code=2), name)
     assert "my words" in alt.read_text()
 
 
@@ -286,14 +287,14 @@ def test_names_that_are_quoted_are_known_again(capt):
     for name in ("=1.png", '"a".png', "tab\t.png", os.fsdecode(b"\xff.png")):
         Path("figs", name).write_text("odd")
     os.chdir("figs")
-    assert "7 ok" in capt(". --out ../alt.tsv") and "nothing new" in capt(". --out ../alt.tsv")
+    assert capt(". --out ../alt.tsv").rows["ok"] == 7 and set(capt(". --out ../alt.tsv").rows) == {"kept"}
 
 
 def test_files_that_may_be_pictures_and_are_not_read_are_named(capt):
     for name in ("plot.pdf", "plot.svg", "scan.dcm", "a.txt"):
         Path("figs", name).write_text("x")
     for arguments in ("figs", "figs --out alt.tsv"):
-        assert "3 files (1 .pdf, 1 .svg, 1 .dcm): plot.pdf, plot.svg, scan.dcm." in capt(arguments)
+        assert "plot.pdf, plot.svg, scan.dcm." in capt(arguments).err
 
 
 @pytest.fixture
@@ -310,11 +311,11 @@ def test_a_released_file_goes_on_in_a_copy_with_its_edits(capt, released, monkey
     for picture in Path("pictures").iterdir():
         os.utime(picture, (LATER, LATER))
     monkeypatch.chdir("pictures")
-    assert "nothing new, 20 rows kept" in capt(". --out ../alt.tsv --model ../model.h5")
+    assert capt(". --out ../alt.tsv --model ../model.h5").rows == Counter(kept=20)
     monkeypatch.chdir("..")
     assert Path("alt.tsv").read_text() == mine and not copies()
     shutil.copy("pictures/scene-000003.png", "pictures/scene-000000.png")
-    assert "1 ok, 19 rows kept" in capt(f"pictures --out alt.tsv {released}")
+    assert capt(f"pictures --out alt.tsv {released}").rows == Counter(ok=1, kept=19)
     assert Path("alt.tsv").read_text().endswith("I think\npictures/scene-000000.png\tok\ta green circle\n")
 
 
@@ -322,7 +323,7 @@ def test_a_released_file_loses_only_a_torn_row_and_that_of_a_picture_changed_sin
     first, *others = Path("alt.tsv").read_text().splitlines(True)
     Path("alt.tsv").write_text(before := "".join([first, *others])[:-4])
     os.utime("pictures/scene-000000.png", (LATER, LATER))
-    assert "2 ok, 18 rows kept" in capt(f"pictures --out alt.tsv {released}")
+    assert capt(f"pictures --out alt.tsv {released}").rows == Counter(ok=2, kept=18)
     assert Path("alt.tsv").read_text() == "".join([*others, first])
     assert copies() == {"alt.previous.tsv": before}
 
@@ -330,5 +331,5 @@ def test_a_released_file_loses_only_a_torn_row_and_that_of_a_picture_changed_sin
 def test_released_json_lines_under_the_name_of_json_become_a_list(capt, released):
     edit("alt.json", "a green circle", "Mine.")
     rows = [json.loads(line) for line in Path("alt.json").read_text().splitlines()]
-    assert "nothing new, 20 rows kept" in capt(f"pictures --out alt.json {released}")
+    assert capt(f"pictures --out alt.json {released}").rows == Counter(kept=20)
     assert json.loads(Path("alt.json").read_text()) == rows

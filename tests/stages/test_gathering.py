@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -46,12 +47,12 @@ def test_names_are_found_in_nested_folders_with_any_case_or_no_suffix(user):
 def test_a_name_is_never_matched_with_another_folders_file(user):
     user.pictures("cats/1.jpg", "dogs/1.jpg", "2.jpg")
     user.write("mine.csv", table(["1.jpg"]))
-    user.refused("prepare --captions mine.csv", "mine.csv", "1.jpg may be any of", "cats/1.jpg")
+    user.refused("prepare --captions mine.csv", "mine.csv", "cats/1.jpg", "dogs/1.jpg")
     user.write("mine.csv", table(["hens/2.jpg", "owls/2.jpg"]))
-    user.refused("prepare --captions mine.csv", "both hens/2.jpg and owls/2.jpg")
+    user.refused("prepare --captions mine.csv", "hens/2.jpg", "owls/2.jpg")
     user.write("mine.csv", table(["cats/1.jpg", "birds/1.jpg"]))
     assert [image["file"] for image in user.prepare("--captions mine.csv")] == ["cats/1.jpg", "birds/1.jpg"]
-    assert "lacks 1 of the images: birds/1.jpg" in user.said
+    assert user.result.warned("birds/1.jpg")
 
 
 def test_a_link_that_leads_back_is_followed_once_and_too_deep_a_tree_is_refused(user):
@@ -60,7 +61,7 @@ def test_a_link_that_leads_back_is_followed_once_and_too_deep_a_tree_is_refused(
     Path("mine/more").symlink_to("../elsewhere")
     assert [image["file"] for image in user.prepare("--images mine")] == ["a/1.jpg", "more/2.jpg"]
     user.pictures("mine/" + "x/" * 40 + "3.jpg")
-    user.refused("prepare --images mine", "more than 32 deep")
+    user.refused("prepare --images mine", "mine", "32")
 
 
 def test_a_text_file_beside_each_image_and_a_change_to_one_is_noticed(user):
@@ -69,13 +70,13 @@ def test_a_text_file_beside_each_image_and_a_change_to_one_is_noticed(user):
     user.write("mine/sub/b.png.txt", "A cat", "utf-16")
     captions = {image["id"]: image["captions"] for image in user.prepare("--images mine")}
     assert captions == {"a.JPG": ["A dog", "A café"], "c.jpg": [], "sub/b.png": ["A cat"]}
-    assert "1 image without a caption: c.jpg" in user.said
+    assert user.result.warned("c.jpg")
     user.capt("prepare")
-    assert "up to date" in user.said
+    assert user.result.up_to_date
     for file in ("mine/c.txt", "mine/a.txt", "mine/d.jpg"):
         user.write(file, "A bird")
         user.capt("prepare")
-        assert "wrote" in user.said
+        assert user.result.ran == ["prepare"]
 
 
 def test_an_image_that_turns_up_in_another_folder_is_noticed(user):
@@ -124,7 +125,7 @@ def test_files_that_each_count_from_zero_keep_their_images_apart(user):
         user.write(f"{split}/coco.json", coco(["1.jpg"]))
     images = user.prepare("--train train/coco.json --test test/coco.json")
     assert splits(images) == {"train/1.jpg": "train", "test/1.jpg": "test"}
-    assert "the same ids (0)" in user.said
+    assert "ids (0)" in user.said
 
 
 def test_a_bare_folder_is_a_test_split_wherever_it_is(user):
@@ -147,7 +148,7 @@ def test_the_split_is_seeded_and_does_not_depend_on_order_or_on_the_suffix(user)
 def test_a_handful_of_images_still_fills_every_split(user):
     user.write("mine.csv", table(NAMES[:3]))
     assert sorted(splits(user.prepare("--captions mine.csv")).values()) == ["test", "train", "val"]
-    assert "No image fell to" in user.said
+    assert re.search("val|test", " ".join(user.result.warnings))
 
 
 @pytest.mark.parametrize("flag", ["Product", "folder"])
@@ -164,7 +165,7 @@ def test_a_group_follows_its_listed_member_and_one_that_is_parted_is_named(user)
     user.write("val.txt", '"4.JPG",\n')
     found = splits(user.prepare("--captions mine.csv --group-by product --test test.txt --val val.txt"))
     assert [found[name] for name in NAMES[:7]] == ["test"] * 4 + ["val", "test", "train"]
-    assert "part 1 group: p1" in user.said
+    assert user.result.warned("p1")
 
 
 def test_an_image_in_two_splits_is_named_and_held_out(user):
@@ -172,8 +173,8 @@ def test_an_image_in_two_splits_is_named_and_held_out(user):
     user.write("copy.jpg", "b.jpg")
     user.write("mine.csv", "image,text,split\na.jpg,x,test\na.jpg,y,train\nb.jpg,x,train\ncopy.jpg,x,val")
     assert splits(user.prepare("--captions mine.csv"))["a.jpg"] == "test"
-    assert "1 image in two splits" in user.said and "a.jpg (test)" in user.said
-    assert "b.jpg (train) and copy.jpg (val)" in user.said
+    assert user.result.warned("a.jpg (test)")
+    assert user.result.warned("b.jpg (train)", "copy.jpg (val)")
 
 
 def test_an_image_in_the_files_of_two_splits_keeps_its_captions_once(user):
@@ -187,20 +188,20 @@ def test_an_image_in_the_files_of_two_splits_keeps_its_captions_once(user):
 def test_the_summary_says_how_the_file_was_read(user):
     user.write("mine.csv", table(NAMES, "Bild;Text;labels", "{name};[red]a dog;A|B"))
     assert user.prepare("--captions mine.csv")[0]["labels"] == ["A", "B"]
-    assert "CSV with semicolons (images in `Bild`; captions in `Text`; labels in `labels`)" in user.said
-    assert "with 60 captions" in user.said and "1 caption an image, as in 0.jpg: [red]a dog" in user.said
+    assert re.search("semicolons.*Bild.*Text.*labels", user.said)
+    assert "60 captions" in user.said and re.search(r"0\.jpg.*\[red]a dog", user.said)
 
 
 def test_accents_and_spaces_get_one_form_and_markup_is_kept_with_a_warning(user):
     user.write("mine.json", {"a.jpg": "A\u00a0cafe\u0301\0", "b.jpg": "<b>A</b> dog"})
     assert [i["captions"] for i in user.prepare("--captions mine.json")] == [["A café"], ["<b>A</b> dog"]]
-    assert "1 image hold HTML" in user.said
+    assert user.result.warned("HTML", "b.jpg")
 
 
 def test_a_spreadsheet_serves_as_references(user):
     user.write("mine.csv", "Photo;Caption\na.jpg;a dog runs on grass\nb.jpg;a cat sits on a mat")
     user.write("results.json", json.dumps({"a.jpg": "a dog runs on grass", "b.jpg": "a cat sits on a mat"}))
-    with pytest.warns(UserWarning, match="only 2 images"):
+    with pytest.warns(UserWarning, match="2 images"):
         assert evaluate(Path("results.json"), Path("mine.csv")).metrics["Bleu_4"] == pytest.approx(1)
 
 
@@ -217,7 +218,7 @@ def test_tags_beside_a_caption_file_are_no_caption(user):
 def test_a_column_or_a_sheet_that_no_source_has_is_not_ignored(user):
     user.write("coco.json", coco(["a.jpg"]))
     user.write("mine.csv", "image,de\nb.jpg,x")
-    user.refused("prepare --captions coco.json --caption-column de", "--caption-column picks", "coco.json")
-    user.refused("score mine.csv --references mine.csv --sheet one", "--sheet picks")
+    user.refused("prepare --captions coco.json --caption-column de", "--caption-column", "coco.json")
+    user.refused("score mine.csv --references mine.csv --sheet one", "--sheet")
     assert len(user.prepare("--train mine.csv --test coco.json --caption-column de")) == 2
     assert len(user.prepare("--captions coco.json --caption-column caption")) == 1

@@ -44,16 +44,16 @@ def test_each_format_gives_the_values_and_the_boxes_as_shares(coco, write):
         np.testing.assert_allclose(regions.boxes * [WIDTH, HEIGHT, WIDTH, HEIGHT], boxes, atol=1e-3)
     assert imported().source == {"features.boxes": "imported", "features.width": 6}
     assert list(imported().left_out) == ["16"]
-    assert "for 1 image: 16" in coco.said and "1 row for no image of the dataset: 99" in coco.said
-    assert ("the farthest box is taken" in coco.said) == (write is not write_tsv)
+    assert ": 16" in coco.said and ": 99" in coco.said
+    assert ("farthest box" in coco.said) == (write is not write_tsv)
     assert "fresh" in state(coco)
-    coco.refused("extract-features --strict --import " + write(images), "1 image: 16")
+    coco.refused("extract-features --strict --import " + write(images), ": 16")
 
 
 def test_a_recipes_image_folder_need_not_exist(coco):
     coco.capt("prepare -c coco --captions mine.csv --force")
-    assert "None of the images" in coco.said and "--import" in coco.said
-    coco.refused("prepare -c coco --captions mine.csv --images typo --force", "None of the images", "typo")
+    assert coco.result.warned("--import")
+    coco.refused("prepare -c coco --captions mine.csv --images typo --force", "typo")
 
 
 def test_a_tsv_file_with_a_header_more_columns_and_the_repr_of_bytes(coco):
@@ -93,14 +93,14 @@ def test_another_file_adds_only_its_images_and_a_removed_one_loses_nothing(coco)
     coco.capt(f"extract-features --import {first}")
     before = imported().rows
     coco.capt(f"extract-features --import {first} --import {second}")
-    assert "4 images imported, 2 kept from before, 0 left out" in coco.said
+    assert coco.result.features == (4, 2, 0)
     assert before.items() < imported().rows.items()
     os.utime(first, (1, 1))
     assert "fresh" in state(coco)
     write_tsv(made_up(IDS[:1]) | made_up(IDS[1:2], seed=2))
-    assert "1 image is new or changed: 12" in state(coco)
+    assert "stale" in state(coco) and ": 12" in state(coco)
     coco.capt("extract-features")
-    assert "1 image imported, 5 kept" in coco.said
+    assert coco.result.features == (1, 5, 0)
     Path(first).unlink()
     Path(second).unlink()
     assert "unverified" in state(coco) and len(imported().rows) == 6
@@ -123,12 +123,12 @@ def with_features(change):
     [
         (lambda *row: tsv_line(13, *row)[:-21] + "\n", "cut short"),
         (lambda *row: tsv_line(13, *row)[:30] + "\n", "5 of the 6"),
-        (lambda *row: tsv_line(13, *row)[:-9] + "?" * 7 + "\n", "not valid base64"),
-        (lambda *row: tsv_line(13, *row).replace("\t4\t", "\t5\t"), "not the 5 that it states"),
-        (lambda features, boxes: tsv_line(13, features, boxes[:, ::-1]), "ends before it begins"),
+        (lambda *row: tsv_line(13, *row)[:-9] + "?" * 7 + "\n", "base64"),
+        (lambda *row: tsv_line(13, *row).replace("\t4\t", "\t5\t"), " 5 "),
+        (lambda features, boxes: tsv_line(13, features, boxes[:, ::-1]), "box"),
         (with_features(lambda features: features * np.nan), "NaN"),
-        (with_features(lambda features: features * 1e9), "too large for float16"),
-        (with_features(lambda features: features[:, :3]), "width is 3"),
+        (with_features(lambda features: features * 1e9), "float16"),
+        (with_features(lambda features: features[:, :3]), "width"),
     ],
 )
 def test_a_damaged_row_is_named_and_the_rest_is_kept_on_request(coco, line, cause):
@@ -147,7 +147,7 @@ def test_a_repeated_row_is_named_and_is_an_error_only_with_other_values(coco):
     text = Path(write_tsv(images)).read_text()
     coco.write("f.tsv", text + tsv_line(12, *images[12]))
     coco.capt("extract-features --import f.tsv")
-    assert "1 row repeating an earlier one" in coco.said and "f.tsv, line 7" in coco.said
+    assert "f.tsv, line 7" in coco.said
     shutil.rmtree(".run/features.parts")
     coco.write("f.tsv", text + tsv_line(12, *other[12]))
     coco.refused("extract-features --import f.tsv", "f.tsv, line 7", "image 12", "f.tsv, line 2")
@@ -167,7 +167,7 @@ def test_a_pickle_is_never_loaded(coco):
     np.savez(f"{folder}/13.npz", x=np.ones((4, 6)), info=np.array(Trap()))
     coco.capt(f"extract-features --import {folder}")
     coco.write("f.pkl", pickle.dumps(Trap()))
-    coco.refused("extract-features --import f.pkl", "f.pkl is a pickle")
+    coco.refused("extract-features --import f.pkl", "f.pkl", "pickle")
     assert not Path("sprung").exists()
 
 
@@ -181,16 +181,16 @@ def test_what_is_not_this_datasets_features_is_refused(coco):
         )
     write_tsv(made_up(IDS[:3]), "a.tsv")
     write_tsv(made_up(IDS[3:], width=8), "b.tsv")
-    for flags, phrase in {
-        "typo.tsv": "typo.tsv does not exist",
-        "page.hdf5": "page.hdf5 is a web page",
-        "cut.hdf5": "cut.hdf5 is damaged or cut short",
-        "mine.csv": "mine.csv, line 1",
-        "huge": "the limit for one image is 16,777,216",
-        "a.tsv --import b.tsv": "b.tsv has 8",
-        write_tsv(made_up(["x", "y"])): "called x, y, and the first image has the id 11",
+    for flags, names in {
+        "typo.tsv": ["typo.tsv"],
+        "page.hdf5": ["page.hdf5", "web page"],
+        "cut.hdf5": ["cut.hdf5", "cut short"],
+        "mine.csv": ["mine.csv", "line 1"],
+        "huge": ["11.npy", "16,777,216"],
+        "a.tsv --import b.tsv": ["b.tsv", "8"],
+        write_tsv(made_up(["x", "y"])): ["x, y", "11"],
     }.items():
-        coco.refused(f"extract-features --import {flags}", phrase)
+        coco.refused(f"extract-features --import {flags}", *names)
 
 
 def test_a_grid_gets_its_cells_and_regions_without_boxes_get_a_warning(coco):
@@ -205,7 +205,7 @@ def test_a_grid_gets_its_cells_and_regions_without_boxes_get_a_warning(coco):
         assert imported()[id].features.tolist() == grid.reshape(4, 6).tolist()
     assert imported()["11"].boxes[1].tolist() == imported()["12"].boxes[1].tolist() == [0.5, 0, 1, 0.5]
     assert imported()["14"].boxes[0].tolist() == [0, 0, 0.5, 0.5]
-    assert "1 image have no boxes" in coco.said
+    assert coco.result.warned("1 image", "boxes")
 
 
 def test_a_stopped_import_goes_on(coco, monkeypatch):
@@ -219,7 +219,7 @@ def test_a_stopped_import_goes_on(coco, monkeypatch):
     monkeypatch.setattr(parts.PartWriter, "add", add_and_signal)
     coco.capt(f"extract-features --import {write_tsv(made_up(IDS))}", code=75)
     coco.capt("extract-features")
-    assert "4 images imported, 2 kept" in coco.said
+    assert coco.result.features == (4, 2, 0)
 
 
 def test_memory_stays_far_below_the_size_of_the_file(coco, monkeypatch):

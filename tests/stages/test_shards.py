@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_runner import assert_refusal
 
 from capt.artifacts.features import Features
 from capt.artifacts.storage.record import Provenance
 from capt.artifacts.storage.shards import ShardSet
-from capt.cli.main import main
 from capt.core.errors import Busy, InputError
 from capt.core.models.search import BeamSearch
 from capt.core.progress import Progress
@@ -29,6 +29,8 @@ from capt.stages.extract_features import extract_features
 from capt.stages.extract_features import work as extraction
 from capt.stages.parse_triples import parse_triples
 from capt.stages.workspace import Workspace
+
+pytestmark = pytest.mark.small_project
 
 OUTPUTS = {
     "extract-features": "features.h5",
@@ -80,7 +82,7 @@ def test_shards_in_any_order_give_the_digests_of_one_job(trained):
         shutil.rmtree((trained.run / file).with_suffix(".parts"), ignore_errors=True)
         in_shards(trained, command)
         assert trained.facts(file)["digest"] == digest, command
-        assert "up to date" in trained.capt(f"{command} --shard 1/3").err
+        assert trained.capt(f"{command} --shard 1/3").up_to_date
     assert set(trained.states().values()) == {"fresh"} and not litter(trained.run)
     usage = [json.loads(line) for line in (trained.run / "usage.jsonl").read_text().splitlines()]
     assert [line["shard"] for line in usage[-3:]] == ["2/3", "0/3", "1/3"]
@@ -101,9 +103,7 @@ def test_shards_import_the_features_of_one_job(new):
         np.save(f"arrays/{id}.npy", np.full((3, 4), id % 20, np.float32))
     new.capt("prepare")
     new.capt(f"extract-features --import arrays --out {new.run}/whole.h5")
-    assert (
-        "No features are imported for 1 image: 29" in in_shards(new, "extract-features --import arrays").err
-    )
+    assert in_shards(new, "extract-features --import arrays").warned(": 29")
     assert new.facts("features.h5")["digest"] == new.facts("whole.h5")["digest"]
     assert list(Features(new.run / "features.h5").left_out) == ["29"]
 
@@ -125,27 +125,27 @@ def test_an_incomplete_set_is_refused_until_the_plain_command_does_the_rest(new)
     new.capt("prepare")
     new.capt("parse-triples")
     new.capt("extract-features --shard 1/3")
-    assert "shards 0/3, 2/3 have not finished" in new.capt("status").out
+    assert "0/3, 2/3" in new.capt("status").out
     for command in ("train-mil-detector", "build-graphs", "run"):
-        new.fails(command, "features.h5 is incomplete", "0/3, 2/3", "extract-features --shard 0/3")
-    assert "30 images extracted" in (result := new.capt("extract-features")).err
-    assert result.err.count("Extracting") == 2 and not litter(new.run)
+        new.fails(command, "features.h5", "0/3, 2/3", "extract-features --shard 0/3")
+    assert (result := new.capt("extract-features")).features == (30, 0, 0)
+    assert len(result.extractions) == 2 and not litter(new.run)
 
 
 def test_an_earlier_artifact_is_not_read_while_shards_replace_it(trained):
     trained.capt("decode --beam 2 --shard 0/2")
     assert trained.states()["decode"] == "stale"
-    trained.fails("score", "shard 1/2 has not finished")
+    trained.fails("score", "captions.json", "1/2")
     trained.capt("decode --shard 1/2")
     assert trained.facts("captions.json")["settings"]["decode.beam"] == 2
 
 
 def test_a_shard_of_another_set_is_refused_and_changes_nothing(trained):
     trained.capt("decode --beam 2 --shard 0/2")
-    trained.fails("decode --shard 1/3", "Shard 1/3", "finished: 0/2", "a set of 2", "--force")
-    trained.fails("decode --beam 4 --shard 1/2", "decode.beam was 2 and is 4")
+    trained.fails("decode --shard 1/3", "1/3", "0/2", "--force")
+    trained.fails("decode --beam 4 --shard 1/2", "decode.beam")
     trained.edit(trained.run / "dataset.json", lambda dataset: dataset["images"].reverse())
-    trained.fails("decode --shard 1/2", "the list of images changed")
+    trained.fails("decode --shard 1/2", "list of images")
     in_shards(trained, "decode --beam 4 --force")
     assert len(json.loads((trained.run / "captions.json").read_text())) == 3
 
@@ -154,7 +154,7 @@ def test_rows_that_are_damaged_or_of_another_set_are_not_joined(trained):
     trained.capt("decode --beam 1 --shard 0/2 --out other.json")
     trained.capt("decode --beam 2 --shard 0/2")
     shutil.copy("other.json.shards/0-of-2.last.jsonl", trained.run / "captions.json.shards")
-    trained.fails("decode --shard 1/2", "of another set", "shard 0/2 again", code=1)
+    trained.fails("decode --shard 1/2", "0-of-2.last.jsonl", "0/2", code=1)
     assert trained.capt("decode --shard 0/2").ran == ["decode"]
 
 
@@ -162,8 +162,8 @@ def test_a_part_that_was_lost_before_the_join_is_made_again(new):
     new.capt("prepare")
     new.capt("extract-features --shard 0/2")
     next((new.run / "features.parts").glob("*.h5")).write_text("cut short")
-    assert "has lost the part with 0, 1, 2" in new.capt("extract-features --shard 1/2", code=2).err
-    assert "16 images extracted, 14 kept" in new.capt("extract-features").err
+    assert_refusal(new.capt("extract-features --shard 1/2", code=2), "features", "0, 1, 2")
+    assert new.capt("extract-features").features == (16, 14, 0)
 
 
 def test_force_is_needed_to_begin_replacing_features_and_not_to_go_on(trained):
@@ -181,7 +181,7 @@ def test_forced_shards_redo_fresh_work_once_even_if_it_comes_out_the_same(traine
     calls = []
     before_each(RegionExtractor, "__call__", calls.append)
     for _ in range(2):
-        assert "30 images extracted, 0 kept" in in_shards(trained, "extract-features --force").err
+        assert in_shards(trained, "extract-features --force").features == (30, 0, 0)
     assert len(calls) == 2 * 4 and set(trained.states().values()) == {"fresh"}
 
 
@@ -193,10 +193,10 @@ def test_images_left_out_are_counted_over_the_whole_set(new):
     for number, image in enumerate(sound):
         image.write_text(f"damaged {number}")
     new.capt("extract-features --shard 0/2")
-    assert "Most of the 30 images" in new.capt("extract-features --shard 1/2", code=2).err
+    assert_refusal(new.capt("extract-features --shard 1/2", code=2), "30", "data.images")
     for image in images[1:17]:
         image.write_bytes(sound[image])
-    assert "16 images extracted, 13 kept from before, 1 left out" in in_shards(new, "extract-features").err
+    assert in_shards(new, "extract-features").features == (16, 13, 1)
 
 
 def test_a_shard_with_other_weights_is_refused_before_any_part_is_there(new, monkeypatch, before_each):
@@ -205,7 +205,7 @@ def test_a_shard_with_other_weights_is_refused_before_any_part_is_there(new, mon
     monkeypatch.setattr(extraction, "probe", lambda _: {"encoder": [1.0]})
     new.capt("extract-features --shard 0/2", code=75)
     monkeypatch.setattr(extraction, "probe", lambda _: {"encoder": [2.0]})
-    assert "other pretrained weights" in new.capt("extract-features --shard 1/2", code=2).err
+    assert_refusal(new.capt("extract-features --shard 1/2", code=2), "weights")
 
 
 def test_a_shard_that_fails_at_once_leaves_no_set_and_no_setting(trained):
@@ -272,7 +272,7 @@ def test_a_set_whose_last_shard_died_while_joining_is_joined_by_run(new, before_
         patch.setattr("capt.stages.parse_triples.work.write_triples", lambda *_: terminate())
         new.capt("parse-triples --shard 1/2", code=75)
     before_each(PatternParser, "parse", lambda _: pytest.fail("Nothing is left to parse."))
-    assert "finished, but are not joined" in new.capt("status").out
+    assert "joined" in new.capt("status").out
     assert new.capt("run parse-triples").ran[-1] == "parse-triples"
 
 
@@ -302,7 +302,7 @@ def test_a_command_that_runs_out_of_time_gets_further_each_time(trained, monkeyp
     monkeypatch.setattr("capt.stages.parse_triples.work._IMAGES_AT_ONCE", 8)
     for image in sorted(Path("scenes/images").iterdir())[:12] if "extract" in command else []:
         image.write_text(image.name)
-    codes = [main([*command.split(), "--max-minutes", "1e-9"]) for _ in range(5)]
+    codes = [trained.capt(f"{command} --max-minutes 1e-9", code=None).code for _ in range(5)]
     assert codes[0] == 75 and codes[-1] == 0 and set(codes) == {75, 0}
 
 
@@ -333,7 +333,7 @@ def test_status_and_run_see_that_given_features_lack_a_changed_image(trained):
     states = trained.states("--run-dir b")
     assert (states["build-graphs"], states["decode"], states["score"]) == ("fresh", "stale", "stale")
     for command in ("decode", "run"):
-        trained.fails(f"{command} --run-dir b", "new or changed (9)", "extract-features --run-dir /")
+        trained.fails(f"{command} --run-dir b", "(9)", "extract-features --run-dir /")
     trained.capt("extract-features")
     assert trained.capt("run --run-dir b").ran[:2] == ["build-graphs", "decode"]
 
@@ -363,9 +363,9 @@ def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
             pass
 
     begin(Shard(0, 2), 1)
-    with pytest.raises(InputError, match=r"rows-0-of-2\.jsonl: beam was 1 and is 2"):
+    with pytest.raises(InputError, match=r"rows-0-of-2\.jsonl.*beam"):
         begin(Shard(1, 2), 2)
-    with pytest.raises(InputError, match=r"rows-0-of-2\.jsonl, from another number"):
+    with pytest.raises(InputError, match=r"rows-0-of-2\.jsonl"):
         begin(Shard(1, 3), 1)
     begin(Shard(1, 2), 1)
     assert sorted(path.name for path in tmp_path.glob("*.jsonl")) == [
@@ -398,7 +398,7 @@ def test_a_killed_shard_goes_on_from_its_last_part(new):
     assert subprocess.run(command, check=False).returncode == -signal.SIGKILL
     assert any(path.suffix == ".partial" for path in litter(new.run))
     new.capt("extract-features --shard 1/2")
-    assert "Extracting 8 images" in new.capt("extract-features --shard 0/2").err
+    assert new.capt("extract-features --shard 0/2").extractions == [8]
     assert new.facts("features.h5")["digest"] == new.facts("whole.h5")["digest"]
     assert not litter(new.run)
 

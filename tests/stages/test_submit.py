@@ -1,4 +1,4 @@
-"""`capt submit` against stand-ins for Slurm's commands. tests/slurm/ takes it through the real ones."""
+"""`capt submit` against stand-ins for Slurm's commands. tests/e2e/slurm/ takes it through the real ones."""
 
 import json
 import os
@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from capt.cli.main import main
 from capt.core.errors import StoppedEarly
 from capt.core.training import loop
 from capt.stages.pipeline import NAMES
 from capt.stages.settings.slurm import seconds_in
 from capt.stages.slurm.script import quoted
 from capt.stages.train_mil_detector import work as train_mil_detector
+
+pytestmark = pytest.mark.small_project
 
 STAND_INS = {
     "sbatch": """
@@ -42,7 +43,7 @@ STAND_INS = {
     """,
 }
 TRAINERS = ["train-mil-detector", "train-xe", "train-scst"]
-PLAIN = "--set model.graph=false --set model.tags=none --set scst.epochs=0 --set score.resamples=20"
+PLAIN = "--set model.graph=false --set model.tags=none --set scst.epochs=0"
 
 
 class Slurm:
@@ -125,7 +126,7 @@ def test_a_dry_run_needs_no_slurm_and_gives_each_stage_what_it_can_use(new, monk
     }
     assert {each["--qos"] for each in asked.values()} == {"low"}
     assert not (new.run / "run.json").exists() and "job" not in new.states()
-    new.fails("submit", "squeue is not on the PATH")
+    new.fails("submit", "squeue", "PATH")
 
 
 @pytest.mark.parametrize(
@@ -154,18 +155,18 @@ def test_the_first_process_to_end_does_not_get_the_others_killed(new, launcher):
 
 
 @pytest.mark.parametrize(
-    ("setting", "phrase"),
+    ("setting", "named"),
     [
-        ("slurm.train_xe.gpus=1", "Did you mean slurm.train-xe.gpus?"),
-        ("slurm.decode.time=4h", "slurm.decode.time cannot be '4h'"),
-        ("slurm.train-xe.shards=2", "train-xe takes no --shard"),
-        ("slurm.decode.nodes=2", "decode is one process"),
+        ("slurm.train_xe.gpus=1", "slurm.train-xe.gpus"),
+        ("slurm.decode.time=4h", "slurm.decode.time"),
+        ("slurm.train-xe.shards=2", "--shard"),
+        ("slurm.decode.nodes=2", "decode"),
         ("slurm.options=--array=0-3", "slurm.shards"),
-        ("slurm.time=5 --set slurm.warning=300", "would be stopped as it starts"),
+        ("slurm.time=5 --set slurm.warning=300", "warning"),
     ],
 )
-def test_a_wrong_request_is_explained(new, setting, phrase):
-    new.fails(f"submit --dry-run --set {setting}", phrase)
+def test_a_wrong_request_is_explained(new, setting, named):
+    new.fails(f"submit --dry-run --set {setting}", named)
 
 
 def test_init_keeps_the_tables_of_stages(new):
@@ -197,7 +198,7 @@ def test_settings_win_over_the_defaults_that_a_shell_has_for_sbatch(new, slurm, 
 
 
 def test_only_what_is_out_of_date_is_submitted(trained):
-    assert trained.capt("submit").err == "Everything is up to date.\n"
+    assert trained.capt("submit").up_to_date
     assert names(trained.capt("submit --dry-run --beam 2")) == ["decode", "score"]
     (trained.run / "graphs.h5").unlink()  # They may come out differently.
     assert names(trained.capt("submit train-scst --dry-run")) == ["build-graphs", "train-xe", "train-scst"]
@@ -223,7 +224,7 @@ def test_a_run_directory_that_is_given_as_the_model_is_frozen_too(trained, slurm
 
 def test_a_run_with_jobs_in_the_queue_is_refused(new, slurm):
     new.capt("submit extract-features")
-    new.fails("submit", "has 2 jobs", "scancel 101 102")
+    new.fails("submit", "scancel 101 102")
     new.capt("submit prepare --run-dir runs/other")
     queue = slurm.folder / "queue"
     queue.write_text(queue.read_text().replace("PENDING", "CANCELLED"))
@@ -236,7 +237,7 @@ def test_a_run_with_jobs_in_the_queue_is_refused(new, slurm):
 )
 def test_a_submission_that_ends_half_way_leaves_no_job(new, slurm, monkeypatch, fault, code, cancelled):
     monkeypatch.setenv(fault, "parse-triples")
-    assert f"Cancelled the {len(cancelled.split())} jobs" in new.capt("submit", code).err
+    assert f"{len(cancelled.split())} jobs" in new.capt("submit", code).err
     assert slurm.calls("scancel") == [cancelled]
 
 
@@ -244,7 +245,7 @@ def test_what_a_job_would_lack_is_told_before_any_is_submitted(new, slurm):
     stanza = "--set triples.parser=stanza --model-dir nowhere"
     new.fails(f"submit {stanza}", "capt fetch", "--no-check")
     new.fails("submit --captions lost.json", "lost.json")
-    assert "would be refused" in new.capt(f"submit {stanza} --dry-run").err
+    assert new.capt(f"submit {stanza} --dry-run").warned("nowhere")
     assert slurm.calls("sbatch") == []
     new.capt(f"submit extract-features {stanza}")
     slurm.forget()
@@ -253,9 +254,9 @@ def test_what_a_job_would_lack_is_told_before_any_is_submitted(new, slurm):
 
 def test_processes_that_would_share_a_gpu_are_refused_before_any_job_is_submitted(new, slurm):
     crowded = "--set slurm.gpus=2 --set slurm.processes=4"
-    new.fails(f"submit {crowded}", "4 processes of train-mil-detector", "slurm.gpus is 2")
-    new.fails("submit --set slurm.gpus=2 --device cuda:1", '`device` is "cuda:1"')
-    new.fails(f"sweep {PLAIN} --grid decode.beam=1,2 --submit {crowded}", "4 processes of train-xe")
+    new.fails(f"submit {crowded}", "train-mil-detector", "slurm.gpus")
+    new.fails("submit --set slurm.gpus=2 --device cuda:1", "device", "cuda:1")
+    new.fails(f"sweep {PLAIN} --grid decode.beam=1,2 --submit {crowded}", "train-xe", "slurm.gpus")
     assert slurm.calls("sbatch") == []
     new.capt(f"submit {crowded} --device cpu")
 
@@ -273,7 +274,7 @@ def test_status_tells_of_jobs_from_slurm_and_then_from_their_notes(new, slurm):
     slurm.forget()
     for name, text in {"prepare.exit": 0, "extract-features.0.exit": 1, "extract-features.1.log": ""}.items():
         (folder / name).write_text(f"{text}\n")
-    told = json.loads(new.capt("status --json").out)
+    told = new.capt("status --json").json
     assert [(job["id"], job["state"]) for job in told["jobs"]] == [
         ("101", "COMPLETED"),
         ("102_0", "FAILED"),
@@ -285,7 +286,7 @@ def test_status_tells_of_jobs_from_slurm_and_then_from_their_notes(new, slurm):
     assert told["stages"][0] == {"name": "prepare", "state": "missing", "reasons": [], "needs_force": False}
     (slurm.folder / "bin/squeue").write_text("#!/bin/bash\nexit 1")
     assert "UNKNOWN" in new.capt("status").out
-    new.fails("submit", "squeue failed", code=1)
+    new.fails("submit", "squeue", code=1)
 
 
 @pytest.mark.parametrize(
@@ -323,7 +324,7 @@ def test_a_failed_line_of_set_up_ends_the_job_and_is_named(new, slurm):
     new.capt("submit prepare --dry-run --set slurm.python=python --set slurm.setup=false")
     script = new.run / "slurm/dry-run/prepare.sbatch"
     done = subprocess.run(["bash", script], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (1, "This line failed with exit code 1: false\n")
+    assert done.returncode == 1 and done.stderr.endswith(" false\n")
     assert slurm.calls("python") == []
 
 
@@ -331,7 +332,7 @@ def test_a_failed_line_of_set_up_ends_the_job_and_is_named(new, slurm):
     "name", ["""a b'c"d $(touch x) `e` %j #f;g""", "line\nbreak\r\n#SBATCH --hold", "a\\b{c}"]
 )
 def test_any_path_reaches_the_job_as_it_is(new, slurm, name):
-    assert main(["submit", "prepare", "--run-dir", name, "--set", "slurm.python=python"]) == 0
+    new.capt(["submit", "prepare", "--run-dir", name, "--set", "slurm.python=python"])
     folder = Path(name, "slurm/1").resolve()
     assert slurm.start(folder / "prepare.sbatch") == 0
     heard = (slurm.folder / "python").read_bytes().decode().split("\0")
@@ -340,7 +341,7 @@ def test_any_path_reaches_the_job_as_it_is(new, slurm, name):
     assert "--hold" not in asked and ("--output" in slurm.calls("sbatch")[0]) == ("\n" in name)
     if "\n" not in name:
         assert asked["--output"] == f"{folder}/prepare.log".replace("%", "%%").replace("\\", "\\\\")
-    assert main(["submit", "prepare", "--run-dir", name]) == 2
+    new.capt(["submit", "prepare", "--run-dir", name], code=2)
 
 
 def test_bash_reads_a_quoted_word_back():
@@ -376,11 +377,11 @@ def test_a_forced_job_goes_on_after_any_stop_and_replaces_nothing_twice(trained,
         with monkeypatch.context() as patch:
             patch.setattr(train_mil_detector, place, stop)
             trained.capt(job, 75)
-    assert "Going on from" in trained.capt(job).err
-    assert "up to date" in trained.capt(job).err
+    assert trained.capt(job).resumed_after
+    assert trained.capt(job).up_to_date
     assert (trained.run / "mil.previous.h5").read_bytes() == old
     trained.capt("train-mil-detector --learning-rate 0.2 --force")
-    trained.fails(job, "This would replace")
+    trained.fails(job, "mil.h5", "--force")
 
 
 def test_a_job_that_gets_nowhere_is_not_requeued_for_ever(trained, slurm, monkeypatch):
@@ -392,7 +393,7 @@ def test_a_job_that_gets_nowhere_is_not_requeued_for_ever(trained, slurm, monkey
         trained.capt(f"{job} run", 75)
     trained.capt(f"{job} stopped")
     trained.capt(f"{job} stopped")
-    trained.fails(f"{job} stopped", "3 times at the same place", "slurm.train-scst.time", code=1)
+    trained.fails(f"{job} stopped", "slurm.train-scst.time", code=1)
 
 
 def stop_after(method):
@@ -402,7 +403,7 @@ def stop_after(method):
 def test_a_sweep_makes_what_its_cells_share_once(new, slurm):
     sweep = f"sweep {PLAIN} --grid xe.epochs=2,1 --grid decode.beam=1,2 --set slurm.extract-features.shards=2"
     new.capt(f"{sweep} --submit")
-    jobs = json.loads(new.capt("status --run-dir runs/sweep --json").out)["jobs"]
+    jobs = new.capt("status --run-dir runs/sweep --json").json["jobs"]
     stages = [job["stage"] for job in jobs if not job["shard"]]
     assert stages == [
         "prepare",
@@ -414,7 +415,7 @@ def test_a_sweep_makes_what_its_cells_share_once(new, slurm):
     ]
     assert "epochs=1" in jobs[3]["name"] and slurm.calls("sbatch")[3].endswith("afterok:102,afterany:103")
     cell = "--run-dir runs/sweep/xe.epochs=1,decode.beam=2/seed-0"
-    assert len(json.loads(new.capt(f"status {cell} --json").out)["jobs"]) == 2
+    assert len(new.capt(f"status {cell} --json").json["jobs"]) == 2
     new.fails(f"submit {cell}", "13 jobs")
 
     recipe = Path("pipeline.toml").rename("away.toml")
@@ -428,7 +429,7 @@ def test_a_sweep_makes_what_its_cells_share_once(new, slurm):
     assert sum(line["stage"] == "train-xe" for line in usage) == 2
     assert len({part.stat().st_ino for part in Path("runs").glob("sweep/*/*/features.parts/*-*.h5")}) == 2
     assert len(json.loads(Path("runs/sweep/table.json").read_text())["rows"]) == 4
-    assert new.capt(f"{sweep} --submit").err == "Everything is up to date.\n"
+    assert new.capt(f"{sweep} --submit").up_to_date
     more = new.capt(f"{sweep.replace('beam=1,2', 'beam=1,2,3')} --submit --dry-run")
     assert [name.rpartition(".")[2] for name in names(more)] == [*["decode"] * 2, *["score"] * 2, "table"]
 

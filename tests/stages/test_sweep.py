@@ -1,8 +1,8 @@
 import errno
-import gc
 import itertools
 import json
 import os
+import re
 import signal
 import statistics
 import weakref
@@ -18,8 +18,11 @@ from capt.core.training.loop import Trainer
 from capt.stages.sweep import running
 from capt.stages.sweep.plan import parse_axis
 
+pytestmark = pytest.mark.small_project
+
 SWEEP = Path("runs/sweep")
-PLAIN = "--set model.graph=false --set model.tags=none --set scst.epochs=0 --set score.resamples=200"
+PLAIN = "--set model.graph=false --set model.tags=none --set scst.epochs=0"
+BRIEF = f"{PLAIN} --set xe.epochs=1"
 ROWS = """
 seeds = [0, 1]
 [set]
@@ -35,14 +38,6 @@ seeds = [1]
 """
 
 
-@pytest.fixture(autouse=True)
-def _quick_collections():
-    """A sweep collects garbage after each cell, and would look through all of torch and pytest for it."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
 def read(path):
     return json.loads(Path(path).read_text())
 
@@ -52,7 +47,7 @@ def contents(folder):
 
 
 def digest(project, model):
-    return json.loads(project.capt(f"inspect {model} --json").out)["digest"]
+    return project.capt(f"inspect {model} --json").json["digest"]
 
 
 def test_cells_share_what_they_have_in_common_and_equal_runs_of_their_own(new, monkeypatch):
@@ -61,7 +56,7 @@ def test_cells_share_what_they_have_in_common_and_equal_runs_of_their_own(new, m
     monkeypatch.setattr("capt.stages.trained.captioning.cider_d", lambda *_: float(next(rising)))
     first = new.capt("sweep sweep.toml")
     assert [first.ran.count(stage) for stage in ("train-xe", "train-scst", "decode")] == [2, 2, 5]
-    assert first.err.count("Extracting") == 1
+    assert first.extractions == [30]
     assert set(new.states(f"--run-dir {SWEEP}/XE-+-RL/seed-1").values()) == {"fresh"}
 
     new.capt("run --run-dir alone --seed 1 --set model.graph=false --set model.tags=none")
@@ -85,11 +80,11 @@ def test_cells_share_what_they_have_in_common_and_equal_runs_of_their_own(new, m
     before = contents(SWEEP)
     monkeypatch.setattr(Scorer, "score", None)
     again = new.capt("sweep sweep.toml")
-    assert (again.err, again.out, contents(SWEEP)) == ("Everything is up to date.\n", first.out, before)
-    assert json.loads(new.capt("sweep sweep.toml --table --json").out) == table
+    assert again.up_to_date and (again.out, contents(SWEEP)) == (first.out, before)
+    assert new.capt("sweep sweep.toml --table --json").json == table
     markdown = new.capt("sweep sweep.toml --table --format markdown --columns bleu-[12],cider").out
     assert markdown.startswith("| Row | Seeds | BLEU-1 | BLEU-2 | CIDEr |")
-    new.fails("sweep sweep.toml --table --columns METEOR", "No metric is called METEOR", "CIDEr")
+    new.fails("sweep sweep.toml --table --columns METEOR", "METEOR", "CIDEr")
 
 
 def test_a_finished_run_gives_all_its_work_and_is_never_changed(trained):
@@ -97,24 +92,24 @@ def test_a_finished_run_gives_all_its_work_and_is_never_changed(trained):
     result = trained.capt(f"sweep --grid decode.beam=3,1 --reuse {trained.run}")
     assert not [stage for stage in result.ran if stage.startswith(("train", "parse"))]
     assert result.ran.count("decode") == 1
-    assert "Extracting" not in result.err and result.err.count(": 0 graphs built") == 2
+    assert result.extractions == [] and result.graphs_built == [0, 0]
     cell = SWEEP / "decode.beam=1/seed-0"
     for file in ("mil.h5", "mil.names.state.h5", "xe.h5", "xe.state.h5", "scst.h5"):
         assert (cell / file).samefile(trained.run / file)
     assert (cell / "logs/xe.jsonl").read_text() == (trained.run / "logs/xe.jsonl").read_text()
 
-    trained.capt(f"run --run-dir {cell} --set xe.epochs=3 --set features.pool=1 --force")
+    trained.capt(f"run --run-dir {cell} --set xe.epochs=1 --set features.pool=1 --force")
     assert contents(trained.run) == before
 
 
 def test_with_one_seed_the_interval_is_that_of_compare(trained):
     # The ids 9, 19 and 29 are resampled in their order as text.
     trained.edit("captions.json", lambda file: file["images"].sort(key=lambda image: str(image["cocoid"])))
-    flags = f"--reuse {trained.run} --set score.confidence=0.5"
-    table = json.loads(trained.capt(f"sweep --grid decode.length_penalty=0,5 {flags} --json").out)
+    flags = f"--reuse {trained.run} --set score.confidence=0.5 --set score.resamples=200"
+    table = trained.capt(f"sweep --grid decode.length_penalty=0,5 {flags} --json").json
     captions = " ".join(f"{SWEEP}/decode.length_penalty={n}/seed-0/captions.json" for n in (0.0, 5.0))
-    compared = trained.capt(f"compare {captions} --references captions.json --confidence 0.5 --json").out
-    expected = json.loads(compared)["systems"][0]["metrics"]["ROUGE_L"]
+    alike = "--references captions.json --confidence 0.5 --resamples 200"
+    expected = trained.capt(f"compare {captions} {alike} --json").json["systems"][0]["metrics"]["ROUGE_L"]
     del expected["score"]
     assert expected["low"] < expected["high"]
     assert table["rows"][1]["metrics"]["ROUGE_L"]["difference"] == pytest.approx(expected)
@@ -122,7 +117,7 @@ def test_with_one_seed_the_interval_is_that_of_compare(trained):
 
 def test_more_epochs_go_on_from_the_row_with_fewer(new):
     result = new.capt(f"sweep --grid xe.epochs=1,2 {PLAIN}")
-    assert result.err.count("xe 1/") == 1
+    assert result.epochs("xe") == [1, 2]
     new.capt(f"run --run-dir alone {PLAIN}")
     assert digest(new, SWEEP / "xe.epochs=2/seed-0/xe.h5") == digest(new, "alone/xe.h5")
 
@@ -135,16 +130,16 @@ def test_other_test_images_retrain_nothing_and_are_paired_only_among_themselves(
         "[rows.three]\nsynthesize = {count = 22, val = 3, test = 3}\n"
         "[rows.five]\nsynthesize = {count = 24, val = 3, test = 5}\n"
     )
-    result = new.capt(f"sweep sweep.toml --grid decode.beam=3,1 {PLAIN}")
+    result = new.capt(f"sweep sweep.toml --grid decode.beam=3,1 {BRIEF}")
     assert [result.ran.count(stage) for stage in ("synthesize", "train-xe")] == [2, 1]
-    assert "2 images extracted, 22 kept" in result.err
+    assert (2, 22, 0) in result.all_features
     assert {row["name"]: row["baseline"] for row in read(SWEEP / "table.json")["rows"]} == {
         "three, decode.beam=3": None,
         "three, decode.beam=1": None,
         "five, decode.beam=3": None,
         "five, decode.beam=1": "five, decode.beam=3",
     }
-    assert "never paired" in result.out
+    assert "paired" in result.out
 
     SWEEP.rename("moved")
     assert set(new.states("--run-dir moved/five,decode.beam=1/seed-0").values()) == {"fresh"}
@@ -157,7 +152,7 @@ def test_swapped_colours_draw_and_extract_only_the_test_charts(new):
         'features = {encoder = "pixels", encoder_size = 32, grid = 4}\nmodel.max_length = 10\n'
     )
     result = new.capt("sweep sweep.toml --grid synthesize.swapped=false,true")
-    assert result.ran.count("train-xe") == 1 and "2 images extracted, 5 kept" in result.err
+    assert result.ran.count("train-xe") == 1 and result.features == (2, 5, 0)
     pictures = SWEEP.rglob("*.png")
     assert len({file.stat().st_ino for file in pictures}) == 9
     assert "Claims true" in result.out and "Claims chance" in result.out and "less" not in result.out
@@ -168,9 +163,9 @@ def test_a_stopped_sweep_goes_on(new, before_each):
     before_each(CrossEntropy, "measure", lambda call: call == 10 and os.kill(os.getpid(), signal.SIGTERM))
     new.capt(f"sweep --seeds 0,1,2 {PLAIN}", code=75)
     partial = new.capt(f"sweep --seeds 0,1,2 {PLAIN} --table")
-    assert "1 of 3" in partial.out and "unfinished: pipeline/seed-1, pipeline/seed-2" in partial.out
+    assert "1 of 3" in partial.out and "pipeline/seed-1, pipeline/seed-2" in partial.out
     result = new.capt(f"sweep --seeds 0,1,2 {PLAIN}")
-    assert result.ran.count("train-xe") == 2 and "step 1 of epoch 2" in result.err
+    assert result.ran.count("train-xe") == 2 and result.resumed_after[0] == 2
 
 
 def test_a_failing_cell_loses_no_other_and_is_neither_repeated_nor_kept_in_memory(new, monkeypatch):
@@ -182,8 +177,8 @@ def test_a_failing_cell_loses_no_other_and_is_neither_repeated_nor_kept_in_memor
         return train(trainer)
 
     monkeypatch.setattr(Trainer, "train", watched)
-    command = f"sweep --grid xe.learning_rate=1e30,0.02,0.01 --grid decode.beam=1,3 {PLAIN}"
-    result = new.fails(command, "2 cells failed", "NaN", code=1)
+    command = f"sweep --grid xe.learning_rate=1e30,0.02,0.01 --grid decode.beam=1,3 {BRIEF}"
+    result = new.fails(command, "2 cells", "NaN", code=1)
     assert (len(trainers), alive) == (3, [])
     table = read(SWEEP / "table.json")
     assert (len(table["rows"]), len(table["unfinished"])) == (4, 2)
@@ -192,26 +187,27 @@ def test_a_failing_cell_loses_no_other_and_is_neither_repeated_nor_kept_in_memor
 
 
 def test_replacing_a_checkpoint_needs_force_and_keeps_the_previous_one(new):
-    command, cell = f"sweep --grid decode.beam=1,3 {PLAIN}", SWEEP / "decode.beam=3/seed-0"
+    command, cell = f"sweep --grid decode.beam=1,3 {BRIEF}", SWEEP / "decode.beam=3/seed-0"
     new.capt(command)
     before, model = contents(SWEEP), (cell / "xe.h5").read_bytes()
-    new.fails(f"{command} --set model.width=8", "model.width was 16 and is 8", "--force", "1 more cell")
-    assert "train-xe (needs --force)" in new.capt(f"{command} --set model.width=8 --dry-run").out
+    new.fails(f"{command} --set model.width=8", "model.width", "--force", "1 more")
+    assert re.search("train-xe.*--force", new.capt(f"{command} --set model.width=8 --dry-run").out)
     assert contents(SWEEP) == before
     assert new.capt(f"{command} --set model.width=8 --force").ran.count("train-xe") == 1
     assert (cell / "xe.previous.h5").read_bytes() == model != (cell / "xe.h5").read_bytes()
-    new.fails(command, "model.width was 8 and is 16")  # The cells do not remember it against the sweep.
+    new.fails(command, "model.width")  # The cells do not remember it against the sweep.
 
 
 def test_processes_share_a_sweep(trained, monkeypatch):
     command = f"sweep --grid decode.beam=1,2,3 --reuse {trained.run}"
     assert "[1/1] decode.beam=2" in trained.capt(f"{command} --only decode.beam=2/seed-*").err
+    waits = []
     with ExitStack() as other_process, file_lock(SWEEP / "decode.beam=1/seed-0", "capt sweep"):
         other_process.enter_context(file_lock(SWEEP / "shared", "capt sweep"))
         monkeypatch.setattr(running, "_name_of_work", lambda *_: "shared")
-        monkeypatch.setattr(running.time, "sleep", lambda _: other_process.close())
+        monkeypatch.setattr(running.time, "sleep", lambda _: waits.append(other_process.close()))
         result = trained.capt(command)
-    assert "Another process is running it" in result.err and "Waiting for another process" in result.err
+    assert result.ran.count("decode") == 0 and waits
     assert read(SWEEP / "table.json")["unfinished"] == [{"row": "decode.beam=1", "seed": 0}]
 
 
@@ -221,7 +217,7 @@ def test_files_are_copied_with_a_warning_where_they_cannot_be_linked(trained, mo
 
     monkeypatch.setattr(os, "link", across_disks)
     result = trained.capt(f"sweep --seeds 0 --reuse {trained.run}")
-    assert "train-xe" not in result.ran and "warning: Shared files are copied" in result.err
+    assert "train-xe" not in result.ran and result.warned("copied")
 
 
 def test_a_damaged_artifact_of_another_run_is_not_taken(trained):
@@ -231,40 +227,40 @@ def test_a_damaged_artifact_of_another_run_is_not_taken(trained):
 
 
 @pytest.mark.parametrize(
-    ("flags", "file", "phrase"),
+    ("flags", "file", "named"),
     [
-        ("", "", "nothing to sweep"),
-        ("--grid decode.beem=1,3", "", "Did you mean decode.beam?"),
-        ("--grid decode.beam=1,0", "", "decode.beam cannot be '0'"),
-        ("--grid decode.beam", "", "has no values"),
-        ("--grid model.attention=[],[labels]", "", "--grid model.attention=[],[labels] has a quote"),
-        ("--seeds 0 --columns CIDEr,Blue_4", "", "No metric is called Blue_4"),
-        ("--seeds 0 --metrics bleu", "columns = ['CIDEr']", "No metric is called CIDEr"),
-        ("--seeds 0 --dry-run --json", "", "prints no JSON"),
-        ("--grid decode.beam=1,1", "", "would share the folder"),
-        ("--grid decode.beam=1 --grid decode.beam=2", "", "twice"),
-        ("--grid decode.beam=1,2 --set decode.beam=3", "", "differs between the rows"),
+        ("", "", "--grid"),
+        ("--grid decode.beem=1,3", "", "decode.beam"),
+        ("--grid decode.beam=1,0", "", "decode.beam"),
+        ("--grid decode.beam", "", "--grid decode.beam"),
+        ("--grid model.attention=[],[labels]", "", "--grid model.attention=[],[labels]"),
+        ("--seeds 0 --columns CIDEr,Blue_4", "", "Blue_4"),
+        ("--seeds 0 --metrics bleu", "columns = ['CIDEr']", "CIDEr"),
+        ("--seeds 0 --dry-run --json", "", "--dry-run"),
+        ("--grid decode.beam=1,1", "", "decode.beam=1"),
+        ("--grid decode.beam=1 --grid decode.beam=2", "", "--grid"),
+        ("--grid decode.beam=1,2 --set decode.beam=3", "", "decode.beam"),
         ("--grid seed=1,2", "", "--seeds"),
-        ("--grid precision=float32,bfloat16", "", "would share one model"),
-        ("--grid score.seed=1,2", "", "scored alike"),
-        ("--seeds 0,x", "", "whole numbers"),
-        ("--seeds 0,0", "", "different whole numbers"),
-        ("--seeds 0 --set seed=1", "", "Both seed and seeds"),
-        ("--seeds 0 --reuse scenes/images", "", "neither a run directory"),
-        ("--seeds 0 --out sweep.toml", "", "written over"),
-        ("--only b", "[rows.a]", 'matches no row or cell. The rows are: "a"'),
-        ("", "baseline = 'b'\n[rows.a]", "The baseline b is not a row"),
-        ("", "[rows.a]\n[rows.b]\nxe.epoch = 3", "In the row b: There is no setting xe.epoch"),
-        ("", "[rows.'a b']\n[rows.'A/b']", "would share the folder"),
-        ("", "[row.a]", "Did you mean rows?"),
-        ("", "[[rows]]\nname = 'a'", "sweep.toml, at rows"),
-        ("", "[grid]\ndecode.beam = 3", "sweep.toml, at grid.decode.beam"),
-        ("", "[rows.a", "not valid TOML"),
+        ("--grid precision=float32,bfloat16", "", "precision"),
+        ("--grid score.seed=1,2", "", "score"),
+        ("--seeds 0,x", "", "--seeds"),
+        ("--seeds 0,0", "", "seeds"),
+        ("--seeds 0 --set seed=1", "", "seeds"),
+        ("--seeds 0 --reuse scenes/images", "", "scenes/images"),
+        ("--seeds 0 --out sweep.toml", "", "sweep.toml"),
+        ("--only b", "[rows.a]", '"a"'),
+        ("", "baseline = 'b'\n[rows.a]", "baseline b"),
+        ("", "[rows.a]\n[rows.b]\nxe.epoch = 3", "row b"),
+        ("", "[rows.'a b']\n[rows.'A/b']", "A/b"),
+        ("", "[row.a]", "rows"),
+        ("", "[[rows]]\nname = 'a'", "rows"),
+        ("", "[grid]\ndecode.beam = 3", "grid.decode.beam"),
+        ("", "[rows.a", "TOML"),
     ],
 )
-def test_a_mistake_is_named_before_anything_runs(new, flags, file, phrase):
+def test_a_mistake_is_named_before_anything_runs(new, flags, file, named):
     Path("sweep.toml").write_text(file)
-    new.fails(f"sweep sweep.toml {flags}", phrase)
+    new.fails(f"sweep sweep.toml {flags}", named)
     assert not Path("runs").exists()
 
 

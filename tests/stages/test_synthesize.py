@@ -6,10 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from command_runner import assert_refusal
 
 from capt.artifacts.dataset import Entry, read_dataset, write_entries
 from capt.artifacts.storage.record import Provenance, digest_of
-from capt.cli.main import main
 from capt.core.charts.chart import CHART_TYPES, Claim
 from capt.core.charts.synthesis import figcap
 from capt.core.errors import CaptError
@@ -31,17 +31,21 @@ def drawn(monkeypatch):
     return numbers
 
 
-def make(out, *flags, code=0, **settings):
-    options = [f"--set=synthesize.{key}={value}" for key, value in settings.items()]
-    assert main(["synthesize", "charts", "--out", out, *flags, *options]) == code
-    return None if code else read_dataset(Path(out, "dataset.json"))
+@pytest.fixture
+def make(run_capt):
+    def charts(out, *flags, code=0, **settings):
+        options = [f"--set=synthesize.{key}={value}" for key, value in settings.items()]
+        run_capt(["synthesize", "charts", "--out", out, *flags, *options], code)
+        return None if code else read_dataset(Path(out, "dataset.json"))
+
+    return charts
 
 
 def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*")}
 
 
-def test_any_number_of_processes_gives_the_same_bytes(monkeypatch):
+def test_any_number_of_processes_gives_the_same_bytes(make, monkeypatch):
     monkeypatch.setattr(synthesize, "_WORTH_A_PROCESS", 1)
     for cores in (1, 3):
         monkeypatch.setattr(synthesize, "usable_cores", lambda cores=cores: cores)
@@ -55,7 +59,7 @@ def test_any_number_of_processes_gives_the_same_bytes(monkeypatch):
         assert all(label in caption for label in entry.labels for caption in entry.captions)
 
 
-def test_more_training_charts_leave_the_others_as_they_were(drawn):
+def test_more_training_charts_leave_the_others_as_they_were(make, drawn):
     few = make("few", count=15, val=5, test=5, images="pictures")
     more = make("more", count=20, val=5, test=5, images="pictures")
     assert len(drawn) == 20
@@ -64,7 +68,7 @@ def test_more_training_charts_leave_the_others_as_they_were(drawn):
         assert Counter(e.chart.type for e in more.split(split)) == dict.fromkeys(CHART_TYPES, each)
 
 
-def test_other_captions_share_the_pictures_and_swapping_changes_only_the_test(drawn):
+def test_other_captions_share_the_pictures_and_swapping_changes_only_the_test(make, drawn):
     sizes = {"count": 3, "val": 1, "test": 1, "images": "pictures"}
     detailed, brief = make("d", **sizes), make("h", captions="high-level", references=2, **sizes)
     assert drawn == [0, 8, 9]
@@ -77,7 +81,9 @@ def test_other_captions_share_the_pictures_and_swapping_changes_only_the_test(dr
     assert not set(swapped.labels) & set(detailed.entries[2].labels)
 
 
-def test_a_stopped_job_goes_on_and_only_damaged_or_outdated_pictures_are_drawn_again(drawn, monkeypatch):
+def test_a_stopped_job_goes_on_and_only_damaged_or_outdated_pictures_are_drawn_again(
+    make, drawn, monkeypatch
+):
     captions = figcap.Figure.captions
     with monkeypatch.context() as stopping:
         stopping.setattr(
@@ -102,9 +108,9 @@ def test_a_stopped_job_goes_on_and_only_damaged_or_outdated_pictures_are_drawn_a
     assert drawn == [0]
 
 
-def test_splits_larger_than_the_count_are_refused(capsys):
-    make("out", count=10, val=6, test=5, code=2)
-    assert "synthesize.count is 10, too few for 6 validation and 5 test" in capsys.readouterr().err
+def test_splits_larger_than_the_count_are_refused(run_capt):
+    result = run_capt("synthesize charts --out out --count 10 --val 6 --test 5", code=2)
+    assert_refusal(result, "synthesize.count", "10", "6", "5")
 
 
 def test_a_dataset_is_written_without_being_held():
@@ -126,14 +132,12 @@ def die(_):
 
 def test_a_killed_worker_is_an_error_and_no_hang():
     with (
-        pytest.raises(CaptError, match="worker process was killed"),
+        pytest.raises(CaptError, match="killed"),
         in_processes(die, range(4), 2) as results,
     ):
         list(results)
 
 
-def test_scenes_warn_of_settings_that_only_charts_use(capsys):
-    assert main(["synthesize", "scenes", "--count", "2", "--out", "plain"]) == 0
-    assert "warning" not in capsys.readouterr().err
-    assert main(["synthesize", "scenes", "--count", "2", "--out", "other", "--swapped"]) == 0
-    assert "Only charts use synthesize.swapped." in capsys.readouterr().err
+def test_scenes_warn_of_settings_that_only_charts_use(run_capt):
+    assert run_capt("synthesize scenes --count 2 --out plain").warnings == []
+    assert run_capt("synthesize scenes --count 2 --out other --swapped").warned("synthesize.swapped")

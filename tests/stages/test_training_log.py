@@ -8,6 +8,8 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 from capt.core.training.loop import Trainer
 
+pytestmark = pytest.mark.small_project
+
 LOG = Path("runs/tiny/logs/xe.jsonl")
 # 24 training images in batches of 8, for two epochs.
 PLACES = [
@@ -68,7 +70,7 @@ def test_a_resumed_run_has_the_log_of_an_unbroken_one(trained, before_each, how)
     with LOG.open("a") as log:
         log.write('{"kind": "step", "epoch": 2, "st')
 
-    assert "warning" not in trained.capt("train-xe").err
+    assert trained.capt("train-xe").warnings == []
     assert rows() == unbroken
     assert [step for step, _ in scalars("training/loss")] == [1, 2, 3, 4, 5, 6]
     assert [step for step, _ in scalars("validation/CIDEr")] == [3, 6]
@@ -76,7 +78,7 @@ def test_a_resumed_run_has_the_log_of_an_unbroken_one(trained, before_each, how)
 
 def test_a_lost_log_gets_its_epochs_back_and_says_what_it_lacks(trained):
     LOG.unlink()
-    assert "lacks the rows of 6 earlier steps" in trained.capt("train-xe --epochs 3").err
+    assert trained.capt("train-xe --epochs 3").warned("xe.jsonl", " 6 ")
     assert [step for _, _, step in places()] == [3, 6, 7, 8, 9, 9]
 
 
@@ -100,4 +102,4 @@ def test_a_log_that_cannot_be_written_does_not_end_training(new):
     new.run.mkdir(parents=True)
     LOG.parent.write_text("a file in the folder's place")
     said = new.capt("run train-xe --set model.graph=false --set model.tags=none")
-    assert said.err.count("goes on without the log") == 1 and "train-xe" in said.ran
+    assert sum("logs" in warning for warning in said.warnings) == 1 and "train-xe" in said.ran

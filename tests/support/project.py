@@ -1,11 +1,12 @@
 import json
 import shutil
 from contextlib import chdir
+from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
+from command_runner import assert_refusal
 
 from capt.artifacts.run_file import read_run_file
 from capt.cli.main import main
@@ -45,16 +46,17 @@ scheduled_sampling = 0.2
 epochs = 1
 samples = 2
 """
+LESS_WORK = """[score]
+resamples = 200
+[report]
+examples = 0
+"""
 
 
-class Result(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def ran(self):
-        return [line.partition(":")[0] for line in self.err.splitlines() if ": wrote " in line]
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "small_project: `new` and `trained` have two short captions an image and a bare report"
+    )
 
 
 class Project:
@@ -62,22 +64,14 @@ class Project:
 
     run = Path("runs/tiny")
 
-    def __init__(self, capsys):
-        self._capsys = capsys
+    def __init__(self, run_capt):
+        self.capt = run_capt
 
-    def capt(self, command, code=0):
-        self._capsys.readouterr()
-        result = Result(main(command.split()), *self._capsys.readouterr())
-        assert result.code == code, result.err
-        return result
-
-    def fails(self, command, *phrases, code=2):
-        """The command ends with one line that has these phrases, and harms no artifact."""
+    def fails(self, command, *names, code=2):
+        """The command ends with one line that has these names, and harms no artifact."""
         before = self.artifacts()
         result = self.capt(command, code)
-        last = result.err.splitlines()[-1]
-        assert last.startswith("error: ") and all(phrase in last for phrase in phrases), last
-        assert "Traceback" not in result.err
+        assert_refusal(result, *names)
         assert before.items() <= self.artifacts().items()
         return result
 
@@ -90,11 +84,10 @@ class Project:
         }
 
     def states(self, flags=""):
-        rows = self.capt(f"status {flags}").out.partition("\n\n")[2].splitlines()
-        return {row.split()[0]: row.split()[1] for row in rows}
+        return {each["name"]: each["state"] for each in self.capt(f"status --json {flags}").json["stages"]}
 
     def facts(self, file):
-        return json.loads(self.capt(f"inspect {self.run / file} --json").out)
+        return self.capt(f"inspect {self.run / file} --json").json
 
     def edit(self, file, change):
         document = json.loads(Path(file).read_text())
@@ -108,56 +101,82 @@ class Project:
         )
 
 
-@pytest.fixture(scope="session")
-def _folders(tmp_path_factory):
-    new, trained = tmp_path_factory.mktemp("new"), tmp_path_factory.mktemp("trained") / "project"
-    with chdir(new):
-        assert main(["synthesize", "scenes", "--count", "30", "--seed", "1", "--out", "scenes"]) == 0
-        scenes = json.loads(Path("scenes/dataset.json").read_text())["images"]
-        images = [
-            {
-                "cocoid": s["id"],
-                "filename": s["file"],
-                "split": s["split"],
-                "sentences": [{"raw": c} for c in s["captions"]],
-            }
-            for s in scenes
-        ]
-        kinds = sorted({box[4] for scene in scenes for box in scene["boxes"]})
-        instances = {
-            "images": [{"id": scene["id"], "width": 1, "height": 1} for scene in scenes],
-            "categories": [{"id": id, "name": name} for id, name in enumerate(kinds)],
-            "annotations": [
-                {
-                    "image_id": scene["id"],
-                    "category_id": kinds.index(kind),
-                    "bbox": [x, y, right - x, bottom - y],
-                }
-                for scene in scenes
-                for x, y, right, bottom, kind in scene["boxes"]
-            ],
+def _short_captions(scene):
+    kinds = [box[4] for box in scene["boxes"]]
+    return [f"a {kinds[one]} {relation} a {kinds[other]}" for one, relation, other in scene["relations"][:2]]
+
+
+def _write_project(small):
+    assert main(["synthesize", "scenes", "--count", "30", "--seed", "1", "--out", "scenes"]) == 0
+    scenes = json.loads(Path("scenes/dataset.json").read_text())["images"]
+    images = [
+        {
+            "cocoid": s["id"],
+            "filename": s["file"],
+            "split": s["split"],
+            "sentences": [{"raw": c} for c in (_short_captions(s) if small else s["captions"])],
         }
-        Path("captions.json").write_text(json.dumps({"images": images}))
-        Path("instances.json").write_text(json.dumps(instances))
-        Path("pipeline.toml").write_text(RECIPE)
-    shutil.copytree(new, trained)
-    with chdir(trained):
-        assert main(["run"]) == 0
-    return new, trained
+        for s in scenes
+    ]
+    kinds = sorted({box[4] for scene in scenes for box in scene["boxes"]})
+    instances = {
+        "images": [{"id": scene["id"], "width": 1, "height": 1} for scene in scenes],
+        "categories": [{"id": id, "name": name} for id, name in enumerate(kinds)],
+        "annotations": [
+            {
+                "image_id": scene["id"],
+                "category_id": kinds.index(kind),
+                "bbox": [x, y, right - x, bottom - y],
+            }
+            for scene in scenes
+            for x, y, right, bottom, kind in scene["boxes"]
+        ],
+    }
+    Path("captions.json").write_text(json.dumps({"images": images}))
+    Path("instances.json").write_text(json.dumps(instances))
+    Path("pipeline.toml").write_text(RECIPE + LESS_WORK * small)
+
+
+@pytest.fixture(scope="session")
+def _originals(tmp_path_factory):
+    """Each kind of project is made once, when a test first needs it."""
+
+    @cache
+    def original(small, trained):
+        folder = tmp_path_factory.mktemp("original")
+        with chdir(folder):
+            if trained:
+                shutil.copytree(original(small, False), folder, dirs_exist_ok=True)
+                assert main(["run"]) == 0
+            else:
+                _write_project(small)
+        return folder
+
+    return original
 
 
 @pytest.fixture
-def new(_folders, tmp_path, monkeypatch, capsys):
+def _enter_project(_originals, request, tmp_path, monkeypatch, run_capt):
+    def enter(trained):
+        small = request.node.get_closest_marker("small_project") is not None
+        monkeypatch.chdir(shutil.copytree(_originals(small, trained), tmp_path / "project"))
+        return Project(run_capt)
+
+    return enter
+
+
+@pytest.fixture
+def new(_enter_project):
     """The project before anything has run."""
-    monkeypatch.chdir(shutil.copytree(_folders[0], tmp_path / "project"))
-    return Project(capsys)
+    return _enter_project(trained=False)
 
 
 @pytest.fixture
-def trained(_folders, tmp_path, monkeypatch, capsys):
+def trained(_enter_project, capsys):
     """The project after `capt run`, moved as a whole to another folder."""
-    monkeypatch.chdir(shutil.copytree(_folders[1], tmp_path / "project"))
-    return Project(capsys)
+    project = _enter_project(trained=True)
+    capsys.readouterr()
+    return project
 
 
 @pytest.fixture

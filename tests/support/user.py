@@ -2,15 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
-
-from capt.cli.main import main
+from command_runner import assert_refusal
 
 
 class User:
     """Someone in an empty folder. `prepare` looks at no pixels, so an image holds only its own name."""
 
-    def __init__(self, capsys):
-        self._capsys = capsys
+    def __init__(self, run_capt):
+        self._run, self.result = run_capt, None
         self.said = ""
 
     def write(self, name, content, encoding="utf-8"):
@@ -23,11 +22,9 @@ class User:
             self.write(name, name)
 
     def capt(self, command, code=0):
-        self._capsys.readouterr()
-        found = main([*command.split(), "--run-dir", ".run", *([] if "-c " in command else ["-c", "photos"])])
-        out, self.said = self._capsys.readouterr()
-        assert found == code, self.said
-        return out
+        self.result = self._run(f"{command} --run-dir .run {'' if '-c ' in command else '-c photos'}", code)
+        self.said = self.result.err
+        return self.result.out
 
     def prepare(self, flags):
         """The dataset's images, in a run that remembers nothing."""
@@ -35,14 +32,13 @@ class User:
         self.capt(f"prepare --force {flags}")
         return json.loads(Path(".run/dataset.json").read_text())["images"]
 
-    def refused(self, command, *phrases):
+    def refused(self, command, *names):
         Path(".run/run.json").unlink(missing_ok=True)
         self.capt(command, 2)
-        last = self.said.splitlines()[-1]
-        assert last.startswith("error: ") and all(phrase in last for phrase in phrases), last
+        assert_refusal(self.result, *names)
 
 
 @pytest.fixture
-def user(tmp_path, monkeypatch, capsys):
+def user(tmp_path, monkeypatch, run_capt):
     monkeypatch.chdir(tmp_path)
-    return User(capsys)
+    return User(run_capt)
