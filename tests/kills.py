@@ -307,9 +307,7 @@ def _check_equal(found, expected):
 
 def import_all():
     names = ["torch._dynamo", *(f"{stage.__module__}.work" for stage in declared().values())]
-    names += [f"capt.cli.{kind}_commands" for kind in ("data", "stage", "training")] + [
-        "capt.cli.commands.scoring"
-    ]
+    names += ["capt.cli.stages", *(f"capt.cli.commands.{name}" for name in ("data", "pipeline", "scoring"))]
     if find_spec("tensorboard"):
         names += ["tensorboard.compat.proto.event_pb2", "tensorboard.summary.writer.record_writer"]
     for name in names:

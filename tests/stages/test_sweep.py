@@ -152,7 +152,7 @@ def test_swapped_colours_draw_and_extract_only_the_test_charts(new):
         'features = {encoder = "pixels", encoder_size = 32, grid = 4}\nmodel.max_length = 10\n'
     )
     result = new.capt("sweep sweep.toml --grid synthesize.swapped=false,true")
-    assert result.ran.count("train-xe") == 1 and result.features == (2, 5, 0)
+    assert result.ran.count("train-xe") == 1 and (2, 5, 0) in result.all_features
     pictures = SWEEP.rglob("*.png")
     assert len({file.stat().st_ino for file in pictures}) == 9
     assert "Claims true" in result.out and "Claims chance" in result.out and "less" not in result.out

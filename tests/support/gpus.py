@@ -8,7 +8,7 @@ from unittest.mock import patch
 import torch
 
 from capt.core.errors import CaptError
-from capt.stages.training import distributed as together
+from capt.stages.training import distributed
 
 WORKS = None
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020)."
@@ -43,12 +43,12 @@ def fail_in_nccl(rank, failing):
     """A task for `srun`, in which NCCL fails to start in these ranks."""
 
     def command():
-        group, task = together._group.get(), partial(_take_a_gpu, failing)
+        group, task = distributed._group.get(), partial(_take_a_gpu, failing)
         with group.jointly(task):
             task(group)
 
     try:
-        return together.together(command)
+        return distributed.run_distributed(command)
     except CaptError as error:
         print(error)
         return error.exit_code
