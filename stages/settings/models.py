@@ -94,7 +94,7 @@ class ModelSettings(Section):
 
     family: str = setting(
         "photographs",
-        'Such as "photographs" for the model of Shi et al., or "charts" for that of Chen et al.',
+        '"photographs" (Shi et al.), "charts" (Chen et al.), "transformer", or one that a package adds.',
     )
     train_on: Annotated[list[Split], Field(min_length=1)] = setting(
         ["train"], "The splits that the captioner and its detector learn from."
