@@ -71,7 +71,7 @@ OUTPUTS = {
     "score": "scores.json",
 }
 ZONES = ("work", "save", "work", "save", "lock")
-SOURCE = str(Path(hdf5.__file__).parents[1])
+SOURCE = str(Path(hdf5.__file__).parents[2])
 SAVING = {"atomic", "discard", "_temporary", "_sync", "_keep", "_put", "write", "write_entries", "write_text"}
 
 
@@ -108,7 +108,7 @@ class Tracer:
     def __call__(self, frame, *_):
         file, function = frame.f_code.co_filename.removeprefix(SOURCE), frame.f_code.co_name
         self.working |= function == "measured"
-        if file == "/artifacts/lease.py" and function not in ("beat", "partial_name", "remove"):
+        if file == "/artifacts/storage/lease.py" and function not in ("beat", "partial_name", "remove"):
             zone = "lock"
         elif file.startswith("/artifacts/") and function in SAVING:
             zone = "save"
