@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 
 from ..errors import InputError
@@ -35,6 +36,7 @@ def parse_lexicon(text: str, source: str) -> Lexicon:
     return Lexicon(classes)
 
 
+@cache
 def builtin_lexicon() -> Lexicon:
     """Caption nouns for the 80 COCO classes."""
     text = resources.files(__package__).joinpath("lexicon.txt").read_text(encoding="utf-8")

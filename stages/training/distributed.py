@@ -16,7 +16,7 @@ from ..engine.context import StageContext
 if TYPE_CHECKING:
     from ...core.training.process_group import ProcessGroup
 
-_group: ContextVar["ProcessGroup | None"] = ContextVar("crew", default=None)
+_group: ContextVar["ProcessGroup | None"] = ContextVar("process group", default=None)
 
 
 def run_distributed(command: Callable[[], object], arguments: Sequence[str] = ()) -> int:
