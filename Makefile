@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -8,7 +9,7 @@ run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
 
 test: $(READY)  ## the tests that need no Java, no browser and no download
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 test-full: test-slow test-java test-slurm  ## all the rest
 

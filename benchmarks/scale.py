@@ -140,10 +140,10 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
     def collate(images: Any) -> PhotoBatch:
         return PhotoBatch.of([image.regions for image in images], [image.graph for image in images])
 
-    def epoch(feed: BatchLoader) -> dict[str, float]:
-        captions = [[[5] * WORDS] * CAPTIONS] * len(feed.entries)
+    def epoch(loader: BatchLoader) -> dict[str, float]:
+        captions = [[[5] * WORDS] * CAPTIONS] * len(loader.entries)
         objective = OnlyLoading(
-            torch.nn.Linear(1, 1), tokenizer, feed, lambda: {"none": 0}, captions, captions, *[0] * 4
+            torch.nn.Linear(1, 1), tokenizer, loader, lambda: {"none": 0}, captions, captions, *[0] * 4
         )
         keep_freed_memory()
         schedule, hardware = Schedule(1, BATCH, 1e-3, 0, 1, 1, 0, 5), choose_hardware("cpu", "float32")
@@ -164,13 +164,13 @@ def reading(gigabytes: float, parent: Path | None) -> dict[str, Any]:
         )
         found: dict[str, Any] = {"images": len(entries), "megabytes": _megabytes(folder / "features.h5")}
         for cache in ("cold", "warm"):
-            feed = BatchLoader(
+            loader = BatchLoader(
                 entries, Features(folder / "features.h5"), Graphs(folder / "graphs.h5"), collate
             )
             for which in ("first", "later"):  # A reader checks each image's digest when it first reads it.
                 if cache == "cold":
                     drop_from_cache(folder)
-                found[f"{which} epoch, {cache}"] = epoch(feed)
+                found[f"{which} epoch, {cache}"] = epoch(loader)
         return found
 
 

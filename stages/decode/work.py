@@ -25,19 +25,23 @@ def run_shard(context: StageContext, share: Share) -> Batches:
         return
     hardware = choose_hardware(context.settings.device, context.settings.precision)
     predictor = Predictor.load(workspace.captioners(), hardware)
-    feed, ids = BatchLoader.of(context, entries, predictor), [entry.name for entry in entries]
+    loader, ids = BatchLoader.of(context, entries, predictor), [entry.name for entry in entries]
     warn_of_graphs(context, predictor.files)
-    said = (spec.family.warnings(spec.config, spec.tokenizer, feed.features, ids) for spec in predictor.specs)
+    said = (
+        spec.family.warnings(spec.config, spec.tokenizer, loader.features, ids) for spec in predictor.specs
+    )
     for warning in dict.fromkeys(chain.from_iterable(said)):
         context.progress.warn(warning)
     remaining = iter(ids)
-    for captions in _captions_by_batch(context, predictor, feed):
+    for captions in _captions_by_batch(context, predictor, loader):
         yield {next(remaining): caption for caption in captions}
 
 
-def _captions_by_batch(context: StageContext, predictor: Predictor, feed: BatchLoader) -> Iterator[list[str]]:
+def _captions_by_batch(
+    context: StageContext, predictor: Predictor, loader: BatchLoader
+) -> Iterator[list[str]]:
     settings = context.settings.decode
-    for batch in feed.stream(context, batched(range(len(feed.entries)), settings.batch_size)):
+    for batch in loader.stream(context, batched(range(len(loader.entries)), settings.batch_size)):
         found = predictor.search(batch, settings.beam, settings.length_penalty, settings.no_repeat)
         yield [predictor.tokenizer.decode(own[0].words) for own in found]
 

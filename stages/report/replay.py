@@ -45,35 +45,35 @@ def replay(
 ) -> list[Replay]:
     warn_of_graphs(context, [file])
     predictor = Predictor.load([file], choose_hardware(context.settings.device, context.settings.precision))
-    feed, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
+    loader, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
     for indices in batched(range(len(entries)), _BATCH):
         ids = [tokenizer.until_end(tokenizer.encode(captions[index])) for index in indices]
-        explained = predictor.explain(feed(indices), ids)
+        explained = predictor.explain(loader(indices), ids)
         for index, (words, explanation) in zip(indices, explained, strict=True):
             texts = [word.text for word in words]
             if isinstance(tokenizer, WordTokenizer):  # An unknown word is shown as the caption spells it.
                 texts = tokenizer.tokens(captions[index])[: len(words)]
-            replays.append(_replay(texts, explanation, feed, entries[index].name, tokenizer))
+            replays.append(_replay(texts, explanation, loader, entries[index].name, tokenizer))
     return replays
 
 
 def _replay(
-    words: list[str], explanation: Explanation, feed: BatchLoader, id: str, tokenizer: Tokenizer
+    words: list[str], explanation: Explanation, loader: BatchLoader, id: str, tokenizer: Tokenizer
 ) -> Replay:
     result = Replay([_word(word, step, explanation) for step, word in enumerate(words)])
     attention = explanation.attention
-    regions = feed.features[id]
+    regions = loader.features[id]
     names = list(regions.classes)
-    if feed.graphs is not None:
-        graph = feed.graphs[id]
-        names = [feed.graphs.names[name] or own for name, own in zip(graph.names, names, strict=True)]
+    if loader.graphs is not None:
+        graph = loader.graphs[id]
+        names = [loader.graphs.names[name] or own for name, own in zip(graph.names, names, strict=True)]
     weights = attention.get("object_attention", attention.get("feature_attention"))
     edges: list[DrawnEdge] = []
-    if feed.graphs is not None and weights is not None and "predicate_attention" in attention:
+    if loader.graphs is not None and weights is not None and "predicate_attention" in attention:
         for index, (subject, predicate, object) in enumerate(graph.edges.tolist()):
             probability = float(graph.probabilities[index])
             edges.append(
-                DrawnEdge(f"e{index}", subject, feed.graphs.predicates[predicate], object, probability)
+                DrawnEdge(f"e{index}", subject, loader.graphs.predicates[predicate], object, probability)
             )
         _choose_edges(result, edges, attention["predicate_attention"])
     if weights is not None:

@@ -42,15 +42,15 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     torch.manual_seed(settings.seed)
     model = spec.build().to(hardware.device)
     predictor = Predictor([spec], [model], hardware)
-    feed = BatchLoader.of(context, entries, predictor)
+    loader = BatchLoader.of(context, entries, predictor)
     captions = [[tokenizer.encode(caption) for caption in entry.captions] for entry in entries]
     tokens = torch.tensor([token for image in captions for caption in image for token in caption])
-    model.start_from_data(tokens, lambda: feed(range(min(len(entries), _SAMPLE))))
-    whole = start is not None and continue_captioner(context, model, tokenizer, feed.graphs, start)
+    model.start_from_data(tokens, lambda: loader(range(min(len(entries), _SAMPLE))))
+    whole = start is not None and continue_captioner(context, model, tokenizer, loader.graphs, start)
     objective = CrossEntropy(
         model=model,
         tokenizer=tokenizer,
-        load_images=feed,
+        load_images=loader,
         validate=validator(context, group, predictor),
         captions=captions,
         tags=_tags(context, entries, captions) if "tags" in spec.needs else None,
@@ -67,7 +67,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     )
     history = fit(context, group, "xe", objective, hardware, start=contest(context, group, whole))
     card = CaptionerMetadata(
-        *stored(spec), feed.features.source, feed.graphs.source if feed.graphs else {}, history
+        *stored(spec), loader.features.source, loader.graphs.source if loader.graphs else {}, history
     )
     save_model(context, group, card, model)
     return [summary_of(history)]

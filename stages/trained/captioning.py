@@ -77,7 +77,7 @@ def validator(
     context: StageContext, group: ProcessGroup, predictor: Predictor, reward: Reward | None = None
 ) -> Callable[[], dict[str, float]]:
     """By the `reward` or the CIDEr-D of greedy captions: a loss under teacher forcing flatters a model."""
-    feed, tokenizer = (
+    loader, tokenizer = (
         BatchLoader.of(context, trainable(context.workspace, "val"), predictor),
         predictor.tokenizer,
     )
@@ -86,10 +86,10 @@ def validator(
             "The val split is trained on, so its CIDEr flatters the model and favours the last epoch. "
             "Choose the number of epochs in a run without it."
         )
-    references = [entry.captions for entry in feed.entries]
+    references = [entry.captions for entry in loader.entries]
 
     def greedy(batches: Sequence[Sequence[int]]) -> Generator[list[list[int]], None, None]:
-        for batch in feed.stream(context, batches):
+        for batch in loader.stream(context, batches):
             yield [found[0].words for found in predictor.search(batch, width=1)]
 
     def validate() -> dict[str, float]:
@@ -105,7 +105,7 @@ def validator(
                 range(len(captions)), Samples(list(map(tokenizer.encode, captions)), tokenizer)
             )
             measures = {"reward": float(rewards.mean())} | measures
-        if any(charts := [entry.chart for entry in feed.entries]):
+        if any(charts := [entry.chart for entry in loader.entries]):
             facts = Scores(fact_scores(captions, charts)).metrics
             measures |= {name: facts[name] for name in _FOLLOWED if math.isfinite(facts[name])}
         return measures

@@ -40,9 +40,9 @@ def pipe(monkeypatch, data):
 
 
 @pytest.fixture(scope="session")
-def _grid_model(_folders, tmp_path_factory):
+def _grid_model(_originals, tmp_path_factory):
     """A graph model that needs no boxes, exported from a run that is then removed."""
-    folder = shutil.copytree(_folders[0], tmp_path_factory.mktemp("grid") / "project")
+    folder = shutil.copytree(_originals(False, False), tmp_path_factory.mktemp("grid") / "project")
     settings = """features.boxes=grid features.grid=2 model.train_on=train,val model.width=32
         precision=float32 xe.epochs=1 scst.epochs=0 decode.beam=2 decode.no_repeat=2"""
     with chdir(folder), seeded_weights():
