@@ -1,5 +1,4 @@
 PYTHON ?= python3
-WORKERS ?= 2
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -9,7 +8,7 @@ run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
 
 test: $(READY)  ## the tests that need no Java, no browser and no download
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-full: test-slow test-java test-slurm  ## all the rest
 

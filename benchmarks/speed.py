@@ -4,6 +4,10 @@
 
 docs/results.md gives the method. The first run trains two models for a minute or two, and keeps them in
 runs/speed. The row `extract` needs ResNet-50's weights, which it downloads once.
+
+For the comparison with ImageCaptioning.pytorch, that peer got standardised features, the identity as its
+mean-feature layer, and embeddings shifted above its ReLU, with the shift taken off in the LSTM's bias. It
+still samples with dropout, clips by value, and always searches to the limit.
 """
 
 import argparse

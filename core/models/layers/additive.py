@@ -7,6 +7,8 @@ computed again on the way back. The keys' gradient is added up in one place.
 tanh(x) = 2 sigmoid(2x) - 1, and on a CPU the sigmoid is the faster by far. Where one image's keys fill
 a portion, as Att_R's do, even that is most of the time. There sigmoid(k + q) = 1 / (1 + exp(-k) exp(-q)), and
 the keys' exponentials are computed once.
+
+`torch.compile` saves a fifth of the time, but takes 27 s and needs a C++ compiler, so it is not used.
 """
 
 from collections.abc import Iterator
