@@ -13,7 +13,7 @@ from ..core.charts.chart import Chart, Claim
 from ..core.errors import InputError, listing
 from .run_file import remembered_paths
 from .storage.files import atomic, parse_json, read_text
-from .storage.record import DIGEST_LENGTH, Format, Provenance, Record, digest_of_items, validated
+from .storage.record import DIGEST_LENGTH, Format, Provenance, Record, digest_of, digest_of_items, validated
 from .storage.relocation import first_folder, relocated
 
 DATASET = Format("capt.dataset", 1, "prepare", (".json",))
@@ -174,6 +174,11 @@ def as_fields(entry: Entry) -> dict[str, object]:
 def _chart_fields(chart: Chart) -> dict[str, object]:
     fields = {name: value for name, value in vars(chart).items() if value or name == "x"}
     return fields | {"series": [vars(each) for each in chart.series]}
+
+
+def captions_digest(entries: Iterable[Entry]) -> str:
+    """What a stage records of the captions that it has read."""
+    return digest_of({entry.name: entry.captions for entry in entries})
 
 
 def _digest(entries: list[Entry]) -> str:

@@ -11,6 +11,7 @@ import traceback
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -100,9 +101,14 @@ def _help(name: str) -> str | None:
         source, word = Path(pipeline.__file__).with_name(word) / "__init__.py", word.replace("_", "")
     else:
         source = Path(__file__).with_name("commands") / f"{_MODULES.get(name, name)}.py"
+    return _docstrings(source).get(word)
+
+
+@cache
+def _docstrings(source: Path) -> dict[str, str | None]:
     body = ast.parse(source.read_bytes()).body
     defined = [each for each in body if isinstance(each, ast.FunctionDef | ast.ClassDef)]
-    return next((ast.get_docstring(each) for each in defined if each.name.lower() == word), None)
+    return {each.name.lower(): ast.get_docstring(each) for each in defined}
 
 
 def _print_version(asked: bool) -> None:

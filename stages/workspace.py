@@ -97,8 +97,10 @@ class Workspace:
             forgotten,
         )
         workspace = replace(workspace, settings=inherited_settings(workspace, chosen))
-        for key in {**overrides, **(once or {})}:
-            if why := workspace._idle().get(key):
+        told = {**overrides, **(once or {})}
+        idle = workspace._idle() if told else {}
+        for key in told:
+            if why := idle.get(key):
                 progress.note(f"{key} has no effect, since {why}.")
         return workspace
 

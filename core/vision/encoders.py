@@ -1,5 +1,6 @@
 """Networks that turn images into feature maps, from which any box can be described."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature
@@ -76,7 +77,7 @@ class ColourEncoder(Encoder):
 WEIGHTLESS: dict[str, Callable[[int], Encoder]] = {"pixels": PixelEncoder, "colours": ColourEncoder}
 
 
-class _PretrainedEncoder(Encoder):
+class _PretrainedEncoder(Encoder, ABC):
     """Its network gives a map, or a square of patches after any class and register tokens."""
 
     def __init__(self, network: Any, view: View) -> None:
@@ -84,8 +85,9 @@ class _PretrainedEncoder(Encoder):
         self.network, self.view = network.eval(), view
         self._side = grid_side(network, self._output, view.size)
 
+    @abstractmethod
     def _output(self, pixels: Tensor) -> Tensor:
-        raise NotImplementedError
+        """The network's map, or its tokens."""
 
     def forward(self, pixels: Tensor) -> FeatureMaps:
         output, side = self._output(pixels), self._side

@@ -64,7 +64,7 @@ def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
         context.progress.note(
             f"This is the test split. `--split all` captions the other {others:,} images too."
         )
-    keep_edits("captions", context.out, context.progress)
+    keep_edits(context.workspace, "captions", context.progress)
     results = [(entry.id, captions[entry.name]) for entry in entries]
     write_captions(context.out, results, context.provenance, None if learned is None else sorted(learned))
 

@@ -11,30 +11,32 @@ from ...artifacts.storage.files import keep_edited, read_json
 from ...artifacts.triples import read_triples_record
 from ...core.errors import InputError
 from ...core.progress import Progress
+from ..workspace import Workspace
 from .context import StageContext
 
 
-def keep_edits(artifact: str, path: Path, progress: Progress) -> None:
+def keep_edits(workspace: Workspace, artifact: str, progress: Progress) -> None:
     """Call it just before the artifact is replaced. One that cannot be read may be a slip in an edit."""
+    path = workspace.path(artifact)
     if not (path.is_file() and path.stat().st_size):
         return
     with suppress(InputError):
-        if _is_as_written(artifact, path):
+        if _is_as_written(workspace, artifact, path):
             return
     progress.warn(f"{path} is not as capt wrote it, so it is kept as {keep_edited(path)}.")
 
 
-def _is_as_written(artifact: str, path: Path) -> bool:
+def _is_as_written(workspace: Workspace, artifact: str, path: Path) -> bool:
     if artifact == "dataset":
-        return not read_dataset(path).edited
+        return not workspace.load(path, read_dataset).edited
     if artifact == "triples":
-        return bool(read_triples_record(path).digest == read_json(path).get("digest"))
+        return bool(workspace.load(path, read_triples_record).digest == read_json(path).get("digest"))
     return bool(read_captions_record(path))  # which refuses captions that it does not describe
 
 
 def save_entries(context: StageContext, root: Path, entries: Iterable[Entry]) -> list[str]:
     """Writes `dataset.json` as a stream."""
-    keep_edits("dataset", context.out, context.progress)
+    keep_edits(context.workspace, "dataset", context.progress)
     counts: Counter[str] = Counter()
 
     def counted() -> Iterator[Entry]:

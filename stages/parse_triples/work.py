@@ -57,7 +57,7 @@ def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
         if settings.lexicon_only
         else most_frequent(n for parse in seen for n in parse.nouns)[: settings.nouns]
     )
-    keep_edits("triples", context.out, context.progress)
+    keep_edits(context.workspace, "triples", context.progress)
     write_triples(context.out, Triples(predicates, nouns, dict(lexicon.classes), images), context.provenance)
     return [
         f"{len(triples):,} triples in {len(seen):,} training captions; "

@@ -19,7 +19,7 @@ class _Dataset(Artifact):
         return workspace.dataset().record
 
     def digest(self, workspace: Workspace, split: str | None) -> str:
-        return digest_of({entry.name: entry.captions for entry in workspace.entries(split or "all")})
+        return dataset.captions_digest(workspace.entries(split or "all"))
 
     def check(self, workspace: Workspace, reader: Stage) -> None:
         def read_in(each: Workspace) -> object:

@@ -141,7 +141,7 @@ def _reuse_dataset(workspace: Workspace, wanted: Provenance, others: Sequence[Pa
             same = fits and dataset.record.provenance == wanted and not dataset.edited
             if same and all((dataset.root / file).is_file() for file in files):
                 link_all([] if named else files, dataset.root, pictures)
-                keep_edits("dataset", path, QUIET)
+                keep_edits(workspace, "dataset", QUIET)
                 link(other, path)
                 return [other]
             if (made.get("synthesize.kind"), made.get("synthesize.seed")) == (settings.kind, settings.seed):

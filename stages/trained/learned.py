@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...artifacts.checkpoints import CaptionerMetadata
-from ...artifacts.dataset import Entry, read_dataset
+from ...artifacts.dataset import Entry, captions_digest, read_dataset
 from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.image_folder import folded, without_suffix
 from ...artifacts.storage.files import read_json, write_json
@@ -51,12 +51,12 @@ def learned_in_dataset(
 
 
 def learned_before_extraction(
-    workspace: Workspace, models: Iterable[SavedModel], root: Path, entries: Sequence[Entry]
+    workspace: Workspace, models: Sequence[SavedModel], root: Path, entries: Sequence[Entry]
 ) -> set[str]:
     """The same for a dataset that has no features yet."""
     found: set[str] = set()
+    contents = image_digests(workspace, root, entries) if models else {}
     for model in models:
-        contents = image_digests(workspace, root, entries)
         digests = {
             e.name: [contents[e.file] or (_of_name(e) if imported(model.card) else "")] for e in entries
         }
@@ -120,7 +120,7 @@ def _trained_on(model: SavedModel, entries: Sequence[Entry]) -> list[Entry]:
         s for s in ("train", "test") if f"dataset.{s}" in inputs
     ]:
         own = [entry for entry in entries if entry.split == split]
-        if digest_of({entry.name: entry.captions for entry in own}) != inputs.get(f"dataset.{split}"):
+        if captions_digest(own) != inputs.get(f"dataset.{split}"):
             return []
         trained += own
     return trained
