@@ -25,6 +25,7 @@ from ..core.vision.images import UnreadableImage
 from .caption_io.image_files import image_names, read_image
 from .extract_features import extract_features
 from .families.base import ImageInputs
+from .fetch import base_downloads
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import graph_builder
 from .trained.compatibility import shared_detector
@@ -74,7 +75,10 @@ class CaptionModel:
     def open(
         cls, *models: Name, overrides: Mapping[str, Any] | None = None, progress: Progress = QUIET
     ) -> "CaptionModel":
-        """From an exported file, a run directory or a checkpoint in one. Several are an ensemble."""
+        """From an exported file, a run directory, a checkpoint, or a pretrained model's name or folder.
+
+        Several are an ensemble.
+        """
         model = cls(workspace_of(models, overrides), progress)
         model.check_heeds(overrides or ())
         return model
@@ -82,8 +86,11 @@ class CaptionModel:
     def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
         self.settings, self._progress = workspace.settings, progress
         self.files = workspace.captioners()
+        self.name = " + ".join(str(file.path) for file in self.files)
         hardware = choose_hardware(self.settings.device, self.settings.precision)
-        self._predictor = Predictor.load(self.files, hardware)
+        for download in base_downloads(workspace):
+            download.fetch(progress)
+        self._predictor = Predictor.load(self.files, hardware, self.settings)
         self._tokenizer = self._predictor.tokenizer
         self._detector = shared_detector(workspace, self.files)
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, hardware)
@@ -93,6 +100,7 @@ class CaptionModel:
     def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
         """Refuses settings that were given and would change nothing, with this decoding or else with any."""
         heeded = {"device", "precision", "workers", "features.batch_size", "files.model", "decode.no_repeat"}
+        heeded |= {"decode.max_length", "decode.prompt"}
         features = extract_features.params(self._workspace)
         heeded |= {*features.settings, *features.inputs}
         heeded |= {"files.dataset"} if self.settings.features.boxes == "dataset" else set()
@@ -183,9 +191,11 @@ class CaptionModel:
         graph: SceneGraph | None,
     ) -> Row:
         best, *others = (Candidate(self._tokenizer.decode(ids), round(score, 4)) for ids, score in found)
+        cut, limit = self._tokenizer.is_cut(found[0].words), self._tokenizer.max_length
         return Row(
             image=name,
-            status="ok",
+            status="partial" if cut else "ok",
+            reason=f"the caption was cut at {limit} tokens, which --max-length raises" if cut else None,
             caption=best.caption,
             log_probability=best.log_probability,
             words=[word.text for word in words],

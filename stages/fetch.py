@@ -5,10 +5,13 @@ Each function imports what it needs only when called.
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..core.download import Download
 from ..core.errors import InputError
+from ..core.pretrained.files import folder_of, is_here
+from ..core.pretrained.names import base_of
 from ..core.progress import QUIET, Progress
 from .engine.plan import used_stages
 from .engine.stage import Stage
@@ -26,7 +29,17 @@ def fetch(workspace: Workspace, *, progress: Progress = QUIET) -> list[Path]:
 def needed(workspace: Workspace, only: Iterable[Stage] | None = None) -> list[Download]:
     """For `only` these stages, or all that the settings have a use for, whether or not they have run."""
     stages = used_stages(workspace) if only is None else only
-    return [each for stage in stages if not stage.given(workspace) for each in stage.downloads(workspace)]
+    found = (each for stage in stages if not stage.given(workspace) for each in stage.downloads(workspace))
+    return list({download.name: download for download in found}.values())
+
+
+def base_downloads(workspace: Workspace) -> list[Download]:
+    """The pretrained model that reads the features, which is needed even where they are there already."""
+    encoder = workspace.settings.features.encoder
+    if workspace.given("features") and not workspace.settings.files.model:
+        with suppress(InputError):
+            encoder = workspace.features().source.get("features.encoder", "")
+    return [pretrained(base)] if (base := base_of(encoder)) else []
 
 
 def stanza(settings: TripleSettings) -> Download:
@@ -71,6 +84,23 @@ def from_hub(name: str, load: Callable[[], object]) -> Download:
         progress.note(f"Fetching {name}.")
         load()
         return folder()
+
+    return Download(name, find, get)
+
+
+def pretrained(name: str) -> Download:
+    """An image-text-to-text model. Its files are found without loading it."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    def find() -> Path:
+        if not (is_here(name) or Path(name).is_absolute()):
+            raise absent(name, Path(HF_HUB_CACHE))
+        return folder_of(name)
+
+    def get(progress: Progress) -> Path:
+        if not Path(name).is_absolute():
+            progress.note(f"Downloading {name} to {HF_HUB_CACHE}, once.")
+        return folder_of(name)
 
     return Download(name, find, get)
 

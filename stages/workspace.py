@@ -22,7 +22,7 @@ from ..core.progress import QUIET, SILENT, Progress
 from . import pipeline
 from .families import load_family
 from .families.base import Family, Need
-from .families.saved import SavedModel, open_model
+from .families.saved import SavedModel, is_run, open_model
 from .settings import Settings
 from .settings.configuration import NO_RECIPE, Recipe, as_values, check_known, find_recipe, resolve
 from .settings.recorded import idle_settings
@@ -220,7 +220,7 @@ class Workspace:
 
     def models_at(self, path: Path) -> list[Path]:
         """A run directory stands for the models that `decode` uses there."""
-        if not path.is_dir():
+        if not is_run(path):
             return [path]
         return self._best_trained() if path.resolve() == self.run_dir.resolve() else models_of_run(path)
 
@@ -268,7 +268,7 @@ def _reused_model(overrides: Mapping[str, Any]) -> SavedModel | None:
     files = resolve(NO_RECIPE, {key: overrides[key] for key in overrides if key.startswith("files.")}).files
     with suppress(InputError):
         if path := files.model[0] if files.model else files.init_from:
-            return open_model(models_of_run(path)[0] if path.is_dir() else path)
+            return open_model(models_of_run(path)[0] if is_run(path) else path)
     return None
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["command_runner", "project", "user"]
+pytest_plugins = ["command_runner", "project", "tiny_models", "user"]
 
 
 @pytest.fixture(scope="module", autouse=True)

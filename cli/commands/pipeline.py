@@ -40,6 +40,7 @@ PIPELINE_FLAGS = [
     flags.MODEL_DIR,
     flags.Flag("--seed", "seed"),
     flags.Flag("--beam", "decode.beam", "K"),
+    flags.PROMPT,
     *flags.SELECTION,
     flags.ENCODING,
     *flags.HARDWARE,

@@ -3,11 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor, nn
 
+from ..hardware import Hardware
 from .layers.attention import attention_weights
 from .layers.layout import PackedCaptions, Rows
 
@@ -69,6 +70,13 @@ class Captioner(nn.Module, Decoder):
     def trainable_state(self) -> dict[str, Tensor]:
         """The part of `state_dict` that is optimised, averaged and saved. Building must restore the rest."""
         return self.state_dict()
+
+    def to_hardware(self, hardware: Hardware) -> Self:
+        return self.to(hardware.device)
+
+    def images_at_once(self, tokens: int) -> int | None:
+        """How many a pass of training should take, if memory limits that. Each has so many caption tokens."""
+        return None
 
     def with_attention(self, images: Any, captions: PackedCaptions) -> tuple[Predictions, dict[str, Tensor]]:
         """`forward`, and attention maps (tokens, nodes) by name. By default, those of `Attention` layers.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -19,11 +20,17 @@ class Hypothesis(NamedTuple):
     """The log-probability of the words and the end token, over any length penalty."""
 
 
+@lru_cache
+def _runs(ids: tuple[int, ...]) -> list[slice]:
+    starts, stops = {*ids} - {id + 1 for id in ids}, {id + 1 for id in ids} - {*ids}
+    return list(map(slice, sorted(starts), sorted(stops)))
+
+
 def without_forbidden(logits: Tensor, tokenizer: Tokenizer, first_step: bool | Tensor) -> Tensor:
     """A float32 copy, with the banned tokens ruled out, and the end token too as a first word."""
     logits = logits.to(torch.float32, copy=True)
     unseen = logits.detach()  # by autograd: a softmax gives these words no gradient anyway
-    for banned in tokenizer.banned:  # One by one, since a list would have to be copied to the device.
+    for banned in _runs(tuple(tokenizer.banned)):  # A list would have to be copied to the device.
         unseen[:, banned] = -torch.inf
     if first_step is not False:
         end = unseen[:, tokenizer.eos]

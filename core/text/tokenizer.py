@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from .labelled import Labels, joined
 from .words import sentence, words
@@ -15,6 +15,8 @@ END = 0
 """Among whole words, this ends a caption, and is the input before its first word."""
 UNKNOWN = 1
 _SPECIAL = ["<end>", "<unk>"]
+CUT = "…"
+"""It ends a caption that was cut short."""
 
 
 def most_frequent(items: Iterable[str], least: int = 1) -> list[str]:
@@ -43,6 +45,10 @@ class Tokenizer(ABC):
     eos: int
     banned: Sequence[int] = ()
     """The ids that a model may never write, such as padding, and `bos` unless it is also `eos`."""
+    unit: ClassVar[str] = "token"
+    """What messages call one."""
+    headroom: ClassVar[int] = 0
+    """By default, `max_length` is this much more than the longest training caption."""
 
     @property
     @abstractmethod
@@ -69,7 +75,12 @@ class Tokenizer(ABC):
         return list(ids[: ids.index(self.eos)] if self.eos in ids else ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self.text(self.until_end(ids))
+        ids = self.until_end(ids)
+        return self.text(ids) + CUT * self.is_cut(ids)
+
+    def is_cut(self, ids: Sequence[int]) -> bool:
+        """Whether the length limit is known to have ended the caption in mid-sentence."""
+        return False
 
     def words(self, ids: Sequence[int]) -> list[CaptionWord]:
         """The words of `text(ids)`. Each starts at the token that makes the text one word longer."""
@@ -95,6 +106,7 @@ class WordTokenizer(Tokenizer):
 
     bos = eos = END
     banned = (UNKNOWN,)
+    unit = "word"
 
     @classmethod
     def learn(cls, captions: Iterable[str], min_count: int, max_length: int) -> Self:

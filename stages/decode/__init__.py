@@ -5,11 +5,13 @@ from pathlib import Path
 
 from ...artifacts.captions import CAPTIONS, read_captions_record, record_path
 from ...artifacts.storage.record import Format, Provenance, Record
+from ...core.download import Download
 from ...core.errors import InputError
 from .. import pipeline
 from ..engine.digests import list_of
 from ..engine.selection import listed
 from ..engine.stage import Artifact, Input, Revision, Sharding, Stage
+from ..fetch import base_downloads
 from ..settings.flags import FILES, HARDWARE, MODEL, SEARCH, SELECTION
 from ..trained.learned import learned_in_dataset
 from ..workspace import Workspace
@@ -76,6 +78,9 @@ class Decode(Stage):
 
     def unrecorded(self, workspace: Workspace) -> list[object]:
         return [*workspace.settings.files.model, workspace.settings.decode.ids]
+
+    def downloads(self, workspace: Workspace) -> list[Download]:
+        return base_downloads(workspace)
 
     def check_dataset(self, workspace: Workspace) -> None:
         listed(workspace, workspace.selection)

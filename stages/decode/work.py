@@ -8,6 +8,7 @@ from ...artifacts.storage.shards import RowStream
 from ...core.errors import counted, listing
 from ...core.hardware import choose_hardware
 from ...core.prefetch import batched
+from ...core.text.tokenizer import CUT
 from ..engine.context import StageContext
 from ..engine.edits import keep_edits
 from ..engine.selection import with_features
@@ -24,7 +25,7 @@ def run_shard(context: StageContext, share: Share) -> Batches:
     if not entries:
         return
     hardware = choose_hardware(context.settings.device, context.settings.precision)
-    predictor = Predictor.load(workspace.captioners(), hardware)
+    predictor = Predictor.load(workspace.captioners(), hardware, context.settings)
     loader, ids = BatchLoader.of(context, entries, predictor), [entry.name for entry in entries]
     warn_of_graphs(context, predictor.files)
     said = (
@@ -58,6 +59,14 @@ def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:
     elif learned:
         context.progress.warn(
             f"The model was trained on {len(learned):,} of these {counted(len(entries), 'image')}."
+        )
+    specs = [model.spec for model in workspace.captioners()]
+    for note in dict.fromkeys(note for spec in specs for note in spec.family.notes(spec.config)):
+        context.progress.note(note)
+    if cut := [entry.name for entry in entries if captions[entry.name].endswith(CUT)]:
+        context.progress.warn(
+            f"The length limit cut {counted(len(cut), 'caption')} short, as {CUT} shows: {listing(cut)}. "
+            "Raise it with --max-length."
         )
     others = len(workspace.dataset().entries) - len(workspace.entries("test"))
     if context.settings.files.model and workspace.selection == "test" and others:

@@ -96,7 +96,8 @@ _NETWORKS = "capt.stages.extract_features.networks:NetworkExtractor"
 EXTRACTORS = Registry[type[FeatureExtractor]](
     "capt.extractors",
     # All but the first are prefixes of timm's own.
-    dict.fromkeys(("transformers", "timm", "hf-hub", "hf_hub", "local-dir"), _NETWORKS),
+    dict.fromkeys(("transformers", "timm", "hf-hub", "hf_hub", "local-dir"), _NETWORKS)
+    | {"pretrained": "capt.stages.extract_features.image_tokens:ImageTokens"},
 )
 
 

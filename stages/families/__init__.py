@@ -13,6 +13,7 @@ FAMILIES: Registry[type[Family]] = Registry(
         "photographs": "capt.stages.families.photographs:Photographs",
         "charts": "capt.stages.families.charts:Charts",
         "transformer": "capt.stages.families.transformer:Transformer",
+        "pretrained": "capt.stages.families.pretrained:Pretrained",
     },
 )
 DEFAULT_FAMILY = "photographs"

@@ -2,18 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from dataclasses import asdict, dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, cast
 
 from ...artifacts.dataset import Entry
 from ...artifacts.features import Features
 from ...artifacts.graphs import Graphs
 from ...core.charts.chart import Chart
+from ...core.errors import InputError
 from ...core.models.detector.graph import Graph
 from ...core.text import tokenizer as tokenizers
 from ...core.training.sizing import LIMIT, min_count_for
 from ...core.vision.regions import Regions
 from ..settings import ModelSettings
+from ..settings import Settings as RunSettings
 
 if TYPE_CHECKING:
     from ...core.models.captioner import Captioner, Images
@@ -75,6 +77,9 @@ class Family(ABC):
         """Those of its keys that the others leave without effect, each with the reason."""
         return {}
 
+    def check(self, settings: RunSettings) -> None:  # noqa: B027
+        """Before a run's first stage: refuses settings that it could not be trained with."""
+
     def learn_tokenizer(self, data: TrainingData) -> tokenizers.Tokenizer:
         """An instance of its `Tokenizer`. Training then sets the `max_length`."""
         return tokenizers.WordTokenizer.learn(data.captions, data.min_count, LIMIT)
@@ -92,6 +97,12 @@ class Family(ABC):
             **{each.name: known[each.name] for each in fields(self.Config) if each.name in known}
         )
 
+    def adapt(self, spec: "ModelSpec", settings: RunSettings) -> "ModelSpec":
+        """A trained model, as these settings would have it used."""
+        if settings.decode.prompt:
+            raise InputError(f"A model of the family {self.name} takes no prompt. Leave out --prompt.")
+        return spec
+
     def collate(self, config: Any, tokenizer: Any, images: Sequence[ImageInputs]) -> "Images":
         """The batch that the network's `encode` takes."""
         from ...core.models.photographs.graph_encoder import PhotoBatch
@@ -101,6 +112,10 @@ class Family(ABC):
 
     def warnings(self, config: Any, tokenizer: Any, features: Features, ids: Sequence[str]) -> list[str]:
         """What `decode` should say before it captions these images."""
+        return []
+
+    def notes(self, config: Any) -> list[str]:
+        """What `decode` and the report should tell a reader of its scores."""
         return []
 
     def recipe(self, config: Any, source: Mapping[str, Any]) -> str:
@@ -124,6 +139,14 @@ class ModelSpec:
 
     def build(self) -> "Captioner":
         return self.family.build(self.config)
+
+    def adapted(self, settings: RunSettings) -> "ModelSpec":
+        spec, longest = self.family.adapt(self, settings), settings.decode.max_length
+        return (
+            replace(spec, tokenizer=replace(cast(Any, spec.tokenizer), max_length=longest))
+            if longest
+            else spec
+        )
 
     def collate(self, images: Sequence[ImageInputs]) -> "Images":
         return self.family.collate(self.config, self.tokenizer, images)

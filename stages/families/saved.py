@@ -5,11 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
-from ...artifacts.checkpoints import CaptionerMetadata, Checkpoint, open_captioner
-from ...artifacts.storage.record import validated
+from ...artifacts.checkpoints import CAPTIONER, CaptionerMetadata, Checkpoint, ExportMetadata, open_captioner
+from ...artifacts.storage.record import Provenance, Record, digest_of, validated
 from ...core.errors import InputError
+from ...core.pretrained.config import PretrainedConfig
+from ...core.pretrained.files import token_source
+from ...core.pretrained.names import is_pretrained, model_location
+from ...core.pretrained.tokenizer import PretrainedTokenizer
+from ...core.training.state import Weights
 from . import load_family
 from .base import ModelSpec
+from .pretrained import DEFAULT_PROMPT, UNTUNED_SEARCH
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,31 @@ class SavedModel(Checkpoint[CaptionerMetadata]):
         return ModelSpec(family, config, validated(family.Tokenizer, self.card.codec, self.path))
 
 
+class UntunedModel(SavedModel):
+    """A pretrained model as it is. It stands for a checkpoint in which nothing was trained."""
+
+    def weights(self) -> Weights:
+        return {}
+
+
 def open_model(path: Path) -> SavedModel:
-    return SavedModel(**vars(open_captioner(path)))
+    """A checkpoint, an exported model, or a pretrained model's name or folder. Nothing is downloaded."""
+    return _open_base(path) if is_pretrained(path) else SavedModel(**vars(open_captioner(path)))
+
+
+def is_run(path: Path) -> bool:
+    """Whether what names a model is a run directory, which stands for its best one."""
+    return path.is_dir() and not is_pretrained(path)
+
+
+def _open_base(path: Path) -> UntunedModel:
+    base = model_location(path).as_posix()
+    spec = ModelSpec(
+        load_family("pretrained"), PretrainedConfig(base, DEFAULT_PROMPT), PretrainedTokenizer(base, 100)
+    )
+    card = CaptionerMetadata(*stored(spec), token_source(base), {}, [], learned="")
+    record = Record.of(CAPTIONER, Provenance(), digest_of(asdict(card)))
+    return UntunedModel(path, CAPTIONER, record, card, ExportMetadata(UNTUNED_SEARCH, {}))
 
 
 def stored(spec: ModelSpec) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -73,8 +73,9 @@ def _notes_on_scores(candidates: list[ExampleCandidate], scores: Report | None) 
 
 
 def _notes_on_models(workspace: Workspace, models: list[SavedModel], charts: bool) -> list[str]:
-    notes, first = [], models[0]
-    if workspace.settings.files.model:
+    first = models[0]
+    notes = first.spec.family.notes(first.spec.config)
+    if workspace.settings.files.model and first.card.history:
         names = listing(model.path.name for model in models)
         notes.append(f"The model was given as {names}. Its curves come from the data that it was trained on.")
     if models[1:]:

@@ -44,7 +44,8 @@ def replay(
     context: StageContext, file: SavedModel, entries: list[Entry], captions: Sequence[str]
 ) -> list[Replay]:
     warn_of_graphs(context, [file])
-    predictor = Predictor.load([file], choose_hardware(context.settings.device, context.settings.precision))
+    settings = context.settings
+    predictor = Predictor.load([file], choose_hardware(settings.device, settings.precision), settings)
     loader, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
     for indices in batched(range(len(entries)), _BATCH):
         ids = [tokenizer.until_end(tokenizer.encode(captions[index])) for index in indices]

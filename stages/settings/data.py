@@ -11,6 +11,7 @@ from pydantic import PositiveInt as Count
 from ...artifacts.caption_formats.columns import ColumnOptions
 from ...artifacts.dataset import Split
 from ...artifacts.storage.record import digest_of
+from ...core.pretrained.names import ENCODER_PREFIX, base_of, model_location
 from .section import TYPED_NAMES, Location, Locations, Pixels, Section, Share, setting
 
 
@@ -20,6 +21,12 @@ def _text_encoding(name: str) -> str:
     except (LookupError, ValueError):
         raise ValueError("there is no such encoding. Give a name like cp1252, cp1254 or shift-jis") from None
     return codecs.lookup(name).name
+
+
+def _with_whole_path(encoder: str) -> str:
+    if (base := base_of(encoder)) == "":
+        raise ValueError("a model's name on the Hub, or its folder, must follow the colon")
+    return ENCODER_PREFIX + model_location(Path(base)).as_posix() if base else encoder
 
 
 class DataSettings(Section):
@@ -77,12 +84,13 @@ class FeatureSettings(Section):
 
     boxes: Literal["detr", "faster-rcnn", "dataset", "grid", "encoder"] = setting(
         "detr",
-        'Where boxes come from: "detr", "faster-rcnn", "dataset", "grid", or a plug-in\'s "encoder" itself.',
+        'Where boxes come from: "detr", "faster-rcnn", "dataset", "grid", or the "encoder" itself.',
     )
-    encoder: str = setting(
+    encoder: Annotated[str, AfterValidator(_with_whole_path)] = setting(
         "detector",
         'What describes them: "detector" (its own backbone), a timm model such as "resnet50.a1_in1k", '
         'a vision model of transformers such as "transformers:facebook/dinov2-small", '
+        'a captioner\'s image tokens as "pretrained:NAME", '
         'with no weights "pixels" or a histogram of "colours", or a plug-in, as "name:argument".',
     )
     detr_model: str = setting("facebook/detr-resnet-50", "DETR's name on the Hugging Face hub, or a folder.")

@@ -45,8 +45,11 @@ IMPORTS = [Flag("--import", "features.imports", "PATH"), Flag("--skip-damaged", 
 MODEL_DIR = Flag("--model-dir", "triples.model_dir", "DIR")
 INIT_FROM = Flag("--init-from", "files.init_from", "FILE")
 TRAIN_ON = Flag("--train-on", "model.train_on", "SPLITS")
+PROMPT = Flag("--prompt", "decode.prompt", "TEXT")
 SEARCH = [
     Flag("--beam", "decode.beam", "K"),
     Flag("--no-repeat", "decode.no_repeat"),
     Flag("--length-penalty", "decode.length_penalty", "POWER"),
+    Flag("--max-length", "decode.max_length"),
+    PROMPT,
 ]

@@ -10,7 +10,7 @@ from pydantic import PositiveInt as Count
 
 from ...artifacts.dataset import Split
 from ...core.models.detector.graph import EdgeChoice
-from .section import Chance, Location, Locations, Section, Share, setting
+from .section import ONE_OR_MORE, Chance, Location, ModelLocation, Prompt, Section, Share, setting
 
 
 class TripleSettings(Section):
@@ -94,7 +94,8 @@ class ModelSettings(Section):
 
     family: str = setting(
         "photographs",
-        '"photographs" (Shi et al.), "charts" (Chen et al.), "transformer", or one that a package adds.',
+        '"photographs" (Shi et al.), "charts" (Chen et al.), "transformer", "pretrained", '
+        "or one that a package adds.",
     )
     train_on: Annotated[list[Split], Field(min_length=1)] = setting(
         ["train"], "The splits that the captioner and its detector learn from."
@@ -103,7 +104,7 @@ class ModelSettings(Section):
         5, 'A word is learned if training captions use it this often. "auto" is 5, or less in a small set.'
     )
     max_length: Count | None = setting(
-        None, "The most words in a caption. Unset: as in the longest training caption, up to a limit."
+        None, "The most tokens in a caption. Unset: as in the longest training caption, up to a limit."
     )
 
     @field_validator("train_on", mode="before")
@@ -176,6 +177,10 @@ class DecodeSettings(Section):
     beam: Annotated[int, Field(gt=0, le=1000)] = setting(3, "The beam's width. 1 is greedy decoding.")
     length_penalty: Amount = setting(0.0, "Captions are ranked by log-probability over length to this power.")
     no_repeat: Natural = setting(0, "Forbid any run of this many words to come twice. 0 forbids nothing.")
+    max_length: Annotated[int, Field(gt=0, le=2000)] | None = setting(
+        None, "The most tokens in a caption. Unset: the model's own limit."
+    )
+    prompt: Prompt | None = setting(None, "What a pretrained model is asked of each picture. Unset: its own.")
     batch_size: Count = setting(50, "Images in one search.")
 
 
@@ -187,7 +192,11 @@ class FileSettings(Section):
     triples: Location | None = setting(None, "A triples.json.")
     mil: Location | None = setting(None, "A relationship detector.")
     graphs: Location | None = setting(None, "A graphs.h5.")
-    model: Locations = setting(
-        [], "An exported model, a checkpoint or a run directory, or several as an ensemble. Skips training."
+    model: Annotated[list[ModelLocation], ONE_OR_MORE] = setting(
+        [],
+        "An exported model, a checkpoint, a run directory, or a pretrained model's folder or name on the "
+        "Hub. Several are an ensemble. Skips training.",
     )
-    init_from: Location | None = setting(None, "One of those to fine-tune, in place of random first weights.")
+    init_from: ModelLocation | None = setting(
+        None, "One of those to fine-tune, in place of random first weights."
+    )

@@ -5,10 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ...core.pretrained.names import model_location
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Chance = Annotated[float, Field(ge=0, lt=1)]
 Pixels = Annotated[int, Field(ge=32, le=4096)]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+ModelLocation = Annotated[Path, AfterValidator(model_location)]
+Prompt = Annotated[str, Field(min_length=1, max_length=2000)]
 
 
 def _as_list(value: object) -> object:

@@ -4,8 +4,10 @@ from contextlib import suppress
 
 from ...artifacts.checkpoints import CAPTIONER
 from ...artifacts.storage.record import Provenance
+from ...core.download import Download
 from ...core.errors import InputError
 from ..engine.stage import Input
+from ..fetch import base_downloads
 from ..rewards import REWARDS
 from ..settings.flags import MODEL, Flag
 from ..train_xe import CaptionerFile
@@ -40,6 +42,9 @@ class TrainScst(TrainingStage):
     def preflight(self, workspace: Workspace) -> None:
         for name in workspace.settings.scst.weights.keys() - REWARDS.builtins.keys():
             REWARDS.load(name)
+
+    def downloads(self, workspace: Workspace) -> list[Download]:
+        return base_downloads(workspace)
 
     def unused(self, workspace: Workspace) -> str | None:
         return None if workspace.settings.scst.epochs else "scst.epochs is 0"

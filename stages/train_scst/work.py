@@ -13,6 +13,7 @@ from ...core.training.rewards import Mix, Reward
 from ..engine.context import StageContext
 from ..engine.selection import charts_of, trainable
 from ..rewards import REWARDS, RewardData
+from ..settings import DecodeSettings
 from ..trained.captioning import BatchLoader, validator
 from ..trained.compatibility import warn_of_graphs
 from ..trained.predictor import Predictor
@@ -28,11 +29,13 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     settings, start = context.settings.scst, context.workspace.captioner("xe")
     if not settings.epochs:
         raise InputError("scst.epochs is 0, which turns this stage off. Give --epochs.")
-    entries, tokenizer = trainable(context.workspace, "train"), start.spec.tokenizer
+    entries = trainable(context.workspace, "train")
     hardware = group.hardware(context.settings.device, context.settings.precision)
     warn_of_graphs(context, [start])
-    (model,) = Predictor.load([start], hardware).models
-    predictor = Predictor([start.spec], [model], hardware)  # Its weights will no longer be the file's.
+    # It keeps the prompt and the length that it was trained with, and its weights leave the file's behind.
+    as_trained = context.settings.model_copy(update={"decode": DecodeSettings()})
+    predictor = replace(Predictor.load([start], hardware, as_trained), files=())
+    (model,), tokenizer = predictor.models, predictor.tokenizer
     self_critical = SelfCritical(
         model=model,
         tokenizer=tokenizer,
@@ -47,8 +50,9 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     if settings.xe_fade or settings.xe_floor:
         captions = [[tokenizer.encode(caption) for caption in entry.captions] for entry in entries]
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
+    at_once = model.images_at_once(settings.samples * tokenizer.max_length // 2)
     # Its one aim is the measure of validation, so a tie shows nothing gained.
-    history = fit(context, group, "scst", objective, hardware, start="wins ties")
+    history = fit(context, group, "scst", objective, hardware, start="wins ties", at_once=at_once)
     save_model(context, group, replace(start.card, history=history), model)
     return [summary_of(history)]
 

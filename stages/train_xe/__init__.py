@@ -2,8 +2,10 @@
 
 from ...artifacts.checkpoints import CAPTIONER
 from ...artifacts.storage.record import Provenance, Record
+from ...core.download import Download
 from ..engine.consistency import mismatch
 from ..engine.stage import Artifact, Input, Stage
+from ..fetch import base_downloads
 from ..settings.flags import INIT_FROM, Flag
 from ..trained.compatibility import check_captioner, check_start
 from ..trained.starting_point import starting_digest
@@ -53,10 +55,17 @@ class TrainXe(TrainingStage):
         shaping = workspace.settings.flat("model", "train_on", *workspace.settings.model.model_extra or ())
         return Provenance(self.schedule(workspace) | shaping, starting_digest(workspace, "xe"))
 
+    def downloads(self, workspace: Workspace) -> list[Download]:
+        return base_downloads(workspace)
+
     def unused(self, workspace: Workspace) -> str | None:
         return GIVEN_MODEL if workspace.settings.files.model else None
 
+    def preflight(self, workspace: Workspace) -> None:
+        workspace.family.check(workspace.settings)
+
     def check(self, workspace: Workspace) -> None:
+        self.preflight(workspace)
         check_start(workspace, features=True)
         own = "graphs" in workspace.needs and not workspace.given("graphs") and workspace.path("mil").exists()
         if own and workspace.graphs().source["mil"] != workspace.detector().record.digest:

@@ -9,6 +9,7 @@ from ...artifacts.checkpoints import CaptionerMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.triples import read_triples
 from ...core.errors import InputError, counted
+from ...core.models.weights import trainable_parameters
 from ...core.text.tokenizer import Tokenizer
 from ...core.text.triples import Tag
 from ...core.training.captioning import CrossEntropy, PerImage
@@ -40,7 +41,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     spec = _specify(context, entries, start)
     tokenizer, hardware = spec.tokenizer, group.hardware(settings.device, settings.precision)
     torch.manual_seed(settings.seed)
-    model = spec.build().to(hardware.device)
+    model = spec.build().to_hardware(hardware)
     predictor = Predictor([spec], [model], hardware)
     loader = BatchLoader.of(context, entries, predictor)
     captions = [[tokenizer.encode(caption) for caption in entry.captions] for entry in entries]
@@ -60,12 +61,15 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         scheduled_sampling_limit=settings.xe.scheduled_sampling_limit,
         references=settings.xe.references,
     )
-    size = sum(parameter.numel() for parameter in model.parameters())
+    size = sum(parameter.numel() for parameter in trainable_parameters(model).values())
     context.progress.note(
-        f"{sum(map(len, captions)):,} captions, {tokenizer.size:,} words, "
-        f"{size:,} weights ({described(hardware, group)})."
+        f"{sum(map(len, captions)):,} captions, {tokenizer.size:,} {tokenizer.unit}s, "
+        f"{size:,} weights to train ({described(hardware, group)})."
     )
-    history = fit(context, group, "xe", objective, hardware, start=contest(context, group, whole))
+    at_once = model.images_at_once(max(sum(map(len, image)) for image in captions))
+    history = fit(
+        context, group, "xe", objective, hardware, start=contest(context, group, whole), at_once=at_once
+    )
     card = CaptionerMetadata(
         *stored(spec), loader.features.source, loader.graphs.source if loader.graphs else {}, history
     )
@@ -95,14 +99,14 @@ def _max_length(
     """Unless it is set, a fine-tuned model can still write all that its start could."""
     lengths = [(len(tokenizer.ids(caption)), entry.name) for entry in entries for caption in entry.captions]
     most = context.settings.model.max_length or max(
-        max_length_for([length for length, _ in lengths]),
+        max_length_for([length for length, _ in lengths]) + tokenizer.headroom,
         start.captioner.spec.tokenizer.max_length if start else 1,
     )
     if cut := [length for length, _ in lengths if length > most]:
         longest, image = max(lengths)
         context.progress.warn(
-            f"Training cuts {counted(len(cut), 'caption')} to {most} words. The longest, of image {image}, "
-            f"has {longest}. To learn them whole, set model.max_length to that."
+            f"Training cuts {counted(len(cut), 'caption')} to {most} {tokenizer.unit}s. The longest, of "
+            f"image {image}, has {longest}. To learn them whole, set model.max_length to that."
         )
     return most
 

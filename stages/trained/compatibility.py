@@ -9,6 +9,7 @@ from ...artifacts.feature_formats.imported import IMPORTED
 from ...artifacts.networks import Probes, read_probes, same_networks, write_probes
 from ...artifacts.storage.parts import begun
 from ...core.errors import InputError, listing
+from ...core.pretrained.files import WEIGHTS_KEY
 from .. import pipeline
 from ..engine.context import StageContext
 from ..families.saved import SavedModel
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 NAMES = ("features.encoder", "features.detr_model")
 """These may name a folder, which has another path on another machine."""
+_LOCAL = (*NAMES, WEIGHTS_KEY)
 
 
 def check_takes_images(model: SavedModel) -> None:
@@ -49,7 +51,8 @@ def check_settings(model: SavedModel, source: Mapping[str, Any]) -> None:
             f"{model.path} needs the file of Faster R-CNN weights that it was trained with, whose SHA-256 "
             f"begins {model.card.source[WEIGHTS_FILE]}. Give it with --set {WEIGHTS_FILE}=FILE."
         )
-    renamed = {key: source[key] for key in NAMES if key in source} if probes_of(model) else {}
+    local = {*_LOCAL} & {*source, *model.card.source}
+    renamed = {key: source.get(key) for key in local} if probes_of(model) else {}
     unknown = {key: None for key, value in source.items() if value is None}  # The stage names a missing file.
     if changed := setting_differences(model.card.source | renamed | unknown, source):
         raise InputError(
@@ -60,10 +63,11 @@ def check_settings(model: SavedModel, source: Mapping[str, Any]) -> None:
 
 def check_weights(model: SavedModel, expected: Probes, found: Probes) -> None:
     if expected and found and not same_networks(expected, found):
+        kind = "pretrained" if model.spec.family.name == "pretrained" else "transformers"
         raise InputError(
             f"{model.path} was trained on the features of {_names(model.card.source)}, and the weights here "
             "give other features. Get those that it was trained with, and name their folder with "
-            "--set features.encoder=transformers:DIR or --set features.detr_model=DIR."
+            f"--set features.encoder={kind}:DIR or --set features.detr_model=DIR."
         )
 
 
@@ -161,7 +165,7 @@ def _only_renamed(workspace: Workspace, source: dict[str, Any]) -> bool:
     """Whether the features come from the networks in `source`, under other names."""
     held = workspace.features().source
     found = read_probes(workspace.path("features"), held)
-    return held == source | {key: held[key] for key in NAMES if key in held} and any(
+    return all(held.get(key) == source.get(key) for key in {*held, *source} - {*_LOCAL}) and any(
         found and model.card.source == source and same_networks(probes_of(model), found)
         for model in reused_models(workspace)
     )

@@ -6,13 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...artifacts.checkpoints import open_captioner
 from ...artifacts.run_file import read_run_file
 from ...core.errors import InputError
+from ...core.pretrained.names import is_hub_name
 from ...core.progress import SILENT
+from ..families.saved import is_run, open_model
 from ..settings.configuration import NO_RECIPE, resolve
 from ..workspace import Workspace, models_of_run
 from .inheritance import inherited_settings
+
+_MODELS = "a file from `capt export`, a run directory, or a pretrained model as `owner/name`"
 
 
 def workspace_of(
@@ -21,13 +24,13 @@ def workspace_of(
     """For using models where they lie: with their own run's settings, whatever pipeline.toml says."""
     paths = [Path(model) for model in models]
     if not paths:
-        raise InputError("Name a model: a file from `capt export`, or a run directory.")
-    if lost := [path for path in paths if not path.exists()]:
-        raise InputError(f"{lost[0]} does not exist. Name a file from `capt export`, or a run directory.")
-    files = [file for path in paths for file in (models_of_run(path) if path.is_dir() else [path])]
+        raise InputError(f"Name a model: {_MODELS}.")
+    if lost := [path for path in paths if not (path.exists() or is_hub_name(path))]:
+        raise InputError(f"{lost[0]} does not exist. Name {_MODELS}.")
+    files = [file for path in paths for file in (models_of_run(path) if is_run(path) else [path])]
     first, chosen = paths[0], {**(overrides or {}), "files.model": files}
-    folder = first if first.is_dir() else first.parent
-    if (first.is_dir() or not open_captioner(first).exported) and read_run_file(folder):
+    folder = first if is_run(first) else first.parent
+    if (is_run(first) or not open_model(first).exported) and read_run_file(folder):
         return Workspace.open(run_dir=folder, once=chosen, progress=SILENT)
     bare = Workspace(folder, NO_RECIPE, resolve(NO_RECIPE, chosen), {}, frozenset(), frozenset())
     return replace(bare, settings=inherited_settings(bare, chosen))

@@ -21,7 +21,7 @@ from ...artifacts.storage import hdf5
 from ...artifacts.storage.guard import previous
 from ...core.errors import InputError
 from ...core.training.state import best_epoch
-from ..families.saved import SavedModel, open_model
+from ..families.saved import SavedModel, UntunedModel, open_model
 from ..settings import Settings
 from ..settings.configuration import Recipe, find_recipe, resolve, setting_fields
 
@@ -99,6 +99,8 @@ def binding_settings(model: SavedModel, tuning: bool) -> Values:
     """These take the place of the recipe's."""
     card = model.card
     values = model.spec.settings()
+    if tuning and isinstance(model, UntunedModel):
+        values = {"model.family": model.spec.family.name}
     if "graphs" in model.spec.needs:
         graphs = {key: field.default for key, field in setting_fields().items() if key.startswith("graphs.")}
         values |= graphs | _settings(card.graph_source)

@@ -15,6 +15,7 @@ from ...core.models.weights import load_weights
 from ...core.text.tokenizer import CaptionWord, Tokenizer
 from ..families.base import ImageInputs, ModelSpec, Need
 from ..families.saved import SavedModel
+from ..settings import Settings
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,19 @@ class Predictor:
     """Empty for a model that is being trained."""
 
     @classmethod
-    def load(cls, files: Sequence[SavedModel], hardware: Hardware) -> "Predictor":
-        for other in files[1:]:
-            if other.spec.tokenizer != files[0].spec.tokenizer:
+    def load(cls, files: Sequence[SavedModel], hardware: Hardware, settings: Settings) -> "Predictor":
+        specs = [file.spec.adapted(settings) for file in files]
+        for other, spec in zip(files, specs, strict=True):
+            if spec.tokenizer != specs[0].tokenizer:
                 raise InputError(
                     f"{files[0].path} and {other.path} differ in vocabulary or length, so they cannot be an "
                     "ensemble. Train both on one dataset, with the same model.min_count and model.max_length."
                 )
-        models = [file.spec.build().eval() for file in files]
+        models = [spec.build().eval() for spec in specs]
         for file, model in zip(files, models, strict=True):
             load_weights(model, file.weights())
-            model.to(hardware.device)
-        return cls([file.spec for file in files], models, hardware, files)
+            model.to_hardware(hardware)
+        return cls(specs, models, hardware, files)
 
     @property
     def tokenizer(self) -> Tokenizer:

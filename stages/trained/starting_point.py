@@ -15,6 +15,7 @@ from ...artifacts.checkpoints import (
     write_export,
 )
 from ...core.errors import InputError
+from ...core.pretrained.names import is_pretrained
 from ..engine.context import StageContext
 from ..engine.stage import Input
 from ..families.saved import SavedModel, open_model
@@ -31,8 +32,8 @@ class Start(NamedTuple):
 
 
 def starting_point(workspace: Workspace) -> Start | None:
-    """None for a run that trains from scratch."""
-    if (named := workspace.settings.files.init_from) is None:
+    """None for a run that trains from scratch, or from a pretrained model, which its features name."""
+    if (named := workspace.settings.files.init_from) is None or is_pretrained(named):
         return None
     kept = None
     with suppress(InputError):

@@ -59,7 +59,7 @@ def continue_captioner(
     context: StageContext, model: Captioner, tokenizer: Tokenizer, graphs: Graphs | None, start: Start
 ) -> bool:
     """Gives the model the weights of the start. → whether that lacks nothing"""
-    new_ids = range(start.captioner.spec.tokenizer.size, tokenizer.size)
+    new_ids = range(start.captioner.spec.adapted(context.settings).tokenizer.size, tokenizer.size)
     vocabularies: dict[str, Renumbering] = {"word": ([], [tokenizer.text([id]) for id in new_ids])}
     if graphs and start.detector:
         old = start.detector.card

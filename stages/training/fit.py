@@ -46,8 +46,12 @@ def fit(
     phase: str = "",
     earlier: Mapping[str, int] | None = None,
     start: Contest = "stays out",
+    at_once: int | None = None,
 ) -> list[Epoch]:
-    """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file."""
+    """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file.
+
+    `at_once` is the micro-batch size, unless the settings give one.
+    """
     settings: TrainingSettings = getattr(context.settings, section)
     epochs = {**(earlier or {}), "": settings.epochs}
     values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
@@ -61,7 +65,7 @@ def fit(
         save=lambda train_state: None,
         progress=context.progress,
         group=group,
-        micro_batch_size=settings.micro_batch_size,
+        micro_batch_size=settings.micro_batch_size or at_once,
         save_minutes=settings.save_minutes,
         start=start,
     )

@@ -85,7 +85,8 @@ def stored(run):
 
 @pytest.mark.parametrize("name", EXTRACTORS.builtins)
 def test_a_built_in_prefix_gives_an_extractor_that_records_the_whole_name(name):
-    extractor = extractor_of(FeatureSettings(encoder=f"{name}:some/model"))
+    boxes = "encoder" if name == "pretrained" else "detr"
+    extractor = extractor_of(FeatureSettings(encoder=f"{name}:some/model", boxes=boxes))
     assert isinstance(extractor, FeatureExtractor)
     assert extractor.provenance()["features.encoder"] == f"{name}:some/model"
 

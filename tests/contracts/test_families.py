@@ -30,6 +30,7 @@ from capt.stages.families import FAMILIES, installed_families, load_family
 from capt.stages.families.base import ImageInputs, ModelSpec, TrainingData
 from capt.stages.families.saved import open_model, stored
 from capt.stages.rewards import REWARDS, RewardData
+from capt.stages.settings import Settings
 from capt.stages.settings.configuration import NO_RECIPE, find_recipe, resolve, setting_fields
 from capt.stages.trained.predictor import Predictor
 
@@ -72,7 +73,7 @@ class Vocabularies:
     names, predicates = range(5), range(4)
 
 
-def specified(name):
+def specified(name, base=None):
     """A small model of the family, with no weight at zero, and three images for it."""
     family = LetterFamily(name) if name == "letters" else load_family(name)
     small = {key: 8 for key in family.Settings.model_fields if key.endswith("width")}
@@ -81,6 +82,12 @@ def specified(name):
     features = Grids(
         {e.name: own._replace(labels=e.chart.labels) for e, own in zip(ENTRIES, regions, strict=True)}
     )
+    if base:
+        tokens = np.random.default_rng(0).normal(size=(3, 4, 16)).astype(np.float16)
+        features = Grids(
+            {e.name: own._replace(features=t) for e, own, t in zip(ENTRIES, regions, tokens, strict=True)}
+        )
+        features.source = {"features.encoder": f"pretrained:{base}"}
     data = TrainingData(settings, ENTRIES, features, Vocabularies)
     tokenizer = replace(family.learn_tokenizer(data), max_length=6)
     spec = ModelSpec(family, family.configure(data, tokenizer), tokenizer)
@@ -92,8 +99,8 @@ def specified(name):
 
 
 @pytest.fixture(params=[*FAMILIES.names(), "letters"])
-def specimen(request):
-    return specified(request.param)
+def specimen(request, tiny_model):
+    return specified(request.param, tiny_model() if request.param == "pretrained" else None)
 
 
 def forced(spec, model, image, caption):
@@ -158,7 +165,7 @@ def test_a_checkpoint_gives_the_model_back(specimen, plugins, tmp_path):
     saved = open_model(tmp_path / "xe.h5")
     assert (saved.spec.family.name, saved.spec.config) == (spec.family.name, spec.config)
     assert saved.spec.tokenizer == spec.tokenizer and saved.weights().keys() == model.trainable_state().keys()
-    again, caption = Predictor.load([saved], CPU).models[0], spec.tokenizer.encode(TRUE)
+    again, caption = Predictor.load([saved], CPU, Settings()).models[0], spec.tokenizer.encode(TRUE)
     assert_close(forced(saved.spec, again, images[0], caption), forced(spec, model, images[0], caption))
 
 

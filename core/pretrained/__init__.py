@@ -1,0 +1,1 @@
+"""The image-text-to-text models of transformers, as captioners."""

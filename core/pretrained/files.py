@@ -1,0 +1,127 @@
+"""Where a pretrained model's files are, and whether they are the same as before. Nothing here needs torch.
+
+A model is always loaded from a folder, so transformers never goes online, and never to another revision.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from ..errors import InputError, first_line
+from ..vision.hub import NotLoaded
+from .names import ENCODER_PREFIX
+
+WEIGHTS_KEY = "features.weights"
+_SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
+_WEIGHTS = "model*.safetensors"
+_SAMPLED_BYTES = 1024
+
+
+class Unfit(InputError):
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(f"capt cannot use the model {name}: {reason}. Choose another model.")
+
+
+def is_here(name: str) -> bool:
+    return _local_folder(name) is not None
+
+
+def folder_of(name: str) -> Path:
+    """The model's own folder, or its place in the Hub's cache, to which it is downloaded if need be."""
+    if folder := _local_folder(name):
+        return folder
+    if Path(name).is_absolute():
+        raise NotLoaded(
+            f"{name} is no folder with a whole model: its config, its tokenizer and weights in safetensors. "
+            "If it has moved, name its new place with --set features.encoder=pretrained:DIR."
+        )
+    check_architecture(name, _download(name, _SMALL_FILES))  # before the wait for its weights
+    _download(name, [_WEIGHTS])
+    if folder := _local_folder(name):
+        return folder
+    raise Unfit(name, "it lacks a tokenizer, or weights in safetensors")
+
+
+def _local_folder(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    folder = Path(name)
+    if not folder.is_absolute():
+        if not isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+            return None
+        folder = Path(config).parent
+    needed = [folder / "config.json", folder / "tokenizer_config.json", *_weight_files(name, folder)]
+    return folder if all(file.is_file() for file in needed) else None
+
+
+def _weight_files(name: str, folder: Path) -> list[Path]:
+    index = folder / "model.safetensors.index.json"
+    shards = _json(name, index)["weight_map"].values() if index.is_file() else ["model.safetensors"]
+    return [folder / shard for shard in sorted(set(shards))]
+
+
+def _download(name: str, patterns: list[str]) -> Path:
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
+    except HfHubHTTPError as error:
+        raise NotLoaded(
+            f"{name} is no file or folder here, and the Hugging Face Hub gives no model of that name "
+            f"({first_line(error)}). Check the name. A gated model needs `hf auth login`."
+        ) from error
+    except Exception as error:  # The client has many ways to say that there is no network.
+        raise NotLoaded(
+            f"The model {name} is not in {constants.HF_HUB_CACHE}, and could not be downloaded "
+            f"({first_line(error)}). With a network, run `capt fetch --model {name}`."
+        ) from error
+
+
+def check_architecture(name: str, folder: Path) -> None:
+    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+    from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+
+    config = _json(name, folder / "config.json")
+    kind = str(config.get("model_type"))
+    if kind not in CONFIG_MAPPING_NAMES and "auto_map" in config:
+        raise Unfit(name, "it needs code of its own, which capt never runs")
+    if kind not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
+        raise Unfit(name, f"its type, {kind}, is no image-text-to-text model of this version of transformers")
+    if "quantization_config" in config:
+        raise Unfit(name, "its weights are quantised")
+
+
+def weights_digest(name: str) -> str:
+    """From the first bytes of every tensor, so that it takes no time, whatever the names and the shards."""
+    samples = []
+    for path in _weight_files(name, folder_of(name)):
+        try:
+            with path.open("rb") as file:
+                header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 1 << 27)))
+                header.pop("__metadata__", None)
+                start = file.tell()
+                for begin, end in (tensor["data_offsets"] for tensor in header.values()):
+                    file.seek(start + begin)
+                    samples.append(file.read(min(end - begin, _SAMPLED_BYTES)))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            raise NotLoaded(f"{path} is damaged, or no safetensors file. Get it again.") from None
+    return hashlib.sha256(b"".join(sorted(samples))).hexdigest()[:16]
+
+
+def token_source(name: str) -> dict[str, str]:
+    """What its image tokens depend on. A folder, unlike the cache, may come to hold other weights."""
+    weights = {WEIGHTS_KEY: weights_digest(name)} if Path(name).is_absolute() and is_here(name) else {}
+    return {"features.boxes": "encoder", "features.encoder": ENCODER_PREFIX + name} | weights
+
+
+def revision_of(name: str) -> str | None:
+    """The commit on the Hub, by which the same files can be had when the name has come to mean others."""
+    return None if Path(name).is_absolute() else folder_of(name).name
+
+
+def _json(name: str, path: Path) -> dict[str, dict[str, str]]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise NotLoaded(f"{path.name} of the model {name} cannot be read ({first_line(error)}).") from None

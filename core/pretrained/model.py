@@ -1,0 +1,210 @@
+"""A pretrained language model that reads cached image tokens, with LoRA (Hu et al. 2021) on its layers.
+
+An image has one sequence: its prompt, and then the tokens of all its captions, samples or beams. A mask
+lets each token see the prompt and its own caption. So the prompt is computed once, and its keys and values
+are never copied for a beam.
+"""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import DynamicCache
+
+from ..errors import InputError
+from ..hardware import Hardware
+from ..models.captioner import Captioner, Predictions
+from ..models.layers.layout import PackedCaptions, Rows
+from ..vision.regions import Regions
+from .chat import Prompt, chat_of
+from .config import PretrainedConfig
+from .files import weights_digest
+from .loading import load_language_model
+
+_TOKENS_AT_ONCE = 1500
+"""In training. With SmolVLM-256M, the activations and logits of so many take about 3 GB in float32."""
+
+
+class TokenBatch(NamedTuple):
+    tokens: Tensor  # (images, image tokens, width)
+
+    @classmethod
+    def of(cls, images: Sequence[Regions]) -> "TokenBatch":
+        return cls(torch.from_numpy(np.stack([image.features for image in images])))
+
+    @property
+    def size(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def device(self) -> torch.device:
+        return self.tokens.device
+
+
+class SharedCache(NamedTuple):
+    keys_and_values: DynamicCache
+    """With a sequence for each image that still has a caption going."""
+    images: Tensor  # (sequences,)
+    visible: Tensor  # (rows, sequence length): the prompt, and the row's own tokens
+    steps: int
+
+
+class Projection(nn.Module):
+    """A linear map of the image tokens that starts as the identity. Export folds it into the model's own."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.change = nn.Parameter(torch.zeros(width, width))
+
+    def matrix(self) -> Tensor:
+        width = len(self.change)  # Scaled, it bears the learning rate of LoRA.
+        return torch.eye(width, device=self.change.device) + self.change * width**-0.5
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        with torch.autocast(tokens.device.type, enabled=False):  # bfloat16 would round the diagonal to 1
+            return tokens.float() @ self.matrix().T
+
+
+class PretrainedCaptioner(Captioner):
+    prompt_ids: Tensor
+    image_places: Tensor
+    prompt_visible: Tensor
+
+    def __init__(self, model: Any, prompt: Prompt) -> None:
+        super().__init__()
+        self.decoder, self.head = model.get_decoder(), model.get_output_embeddings()
+        self.projection: nn.Module = nn.Identity()
+        arguments = inspect.signature(self.decoder.forward).parameters
+        self._cache_argument = "cache" if "cache" in arguments else "past_key_values"  # It was renamed.
+        both_ways = prompt.both_ways & ("token_type_ids" in inspect.signature(model.forward).parameters)
+        causal = torch.ones(len(prompt.ids), len(prompt.ids), dtype=torch.bool).tril()
+        self.register_buffer("prompt_visible", causal | both_ways[:, None] & both_ways, persistent=False)
+        self.register_buffer("prompt_ids", prompt.ids.masked_fill(prompt.is_image, 0), persistent=False)
+        self.register_buffer("image_places", prompt.is_image.nonzero()[:, 0], persistent=False)
+
+    @classmethod
+    def load(cls, config: PretrainedConfig) -> Self:
+        if config.base_digest not in (None, weights_digest(config.base)):
+            revision = f" (revision {config.base_revision})" if config.base_revision else ""
+            raise InputError(
+                f"This model was tuned from other weights{revision} than {config.base} has here. Get those, "
+                "and name their folder with --set features.encoder=pretrained:DIR."
+            )
+        model = cls(load_language_model(config.base), chat_of(config.base).prompt(config.prompt))
+        if config.lora_rank:
+            from peft import inject_adapter_in_model  # It takes seconds to import.
+
+            inject_adapter_in_model(lora_config(config, linear_layers(model.decoder)), model.decoder)
+            for weight in model.trainable_weights().values():
+                weight.data = weight.data.float()
+        if config.tune_projection:
+            model.projection = Projection(model.head.in_features)
+        return model
+
+    def trainable_weights(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def trainable_state(self) -> dict[str, Tensor]:
+        return {name: weight.detach() for name, weight in self.trainable_weights().items()}
+
+    def to_hardware(self, hardware: Hardware) -> Self:
+        """Autocast would convert the frozen weights anew for every token."""
+        for weight in [weight for weight in self.parameters() if not weight.requires_grad]:
+            weight.data = weight.data.to(hardware.device, hardware.dtype)
+        return self.to(hardware.device)
+
+    def images_at_once(self, tokens: int) -> int:
+        return max(_TOKENS_AT_ONCE // (len(self.prompt_ids) + tokens), 1)
+
+    def encode(self, images: TokenBatch) -> Tensor:
+        """→ the prompt's embeddings (images, prompt length, width)"""
+        words = self._embed(self.prompt_ids).expand(images.size, -1, -1)
+        return words.index_copy(1, self.image_places, self.projection(images.tokens).to(words.dtype))
+
+    def logits(self, memory: Tensor, captions: PackedCaptions) -> Predictions:
+        (count, prompt, _), firsts = memory.shape, captions.sizes[0]
+        slots = torch.cat([captions.rows.slots[:size] for size in captions.sizes])  # each token's caption
+        images = slots // captions.rows.per_image
+        # The prompt's last token predicts each caption's first, so `bos` takes no place.
+        places = _places_among(images[firsts:], count)
+        cells, length = (images[firsts:], places), int(places.max()) + 1 if len(places) else 0
+
+        def grid(values: Tensor, padding: int) -> Tensor:
+            return values.new_full((count, length), padding).index_put(cells, values[firsts:])
+
+        ids, owners, steps = grid(captions.inputs, 0), grid(slots, -1), grid(captions.steps, 1)
+        visible = self.prompt_visible.new_zeros(count, prompt + length, prompt + length)
+        visible[:, :prompt, :prompt], visible[:, prompt:, :prompt] = self.prompt_visible, True
+        visible[:, prompt:, prompt:] = (owners[:, :, None] == owners[:, None]).tril()
+        positions = torch.cat([self._prompt_positions(count), prompt - 1 + steps], 1)
+        hidden = self._decode(torch.cat([memory, self._embed(ids)], 1), positions, visible, None)
+        columns = torch.cat([places.new_full((firsts,), prompt - 1), prompt + places])
+        return Predictions(self.head(hidden[images, columns]))
+
+    def start(self, memory: Tensor, rows: Rows) -> SharedCache:
+        count, prompt, _ = memory.shape
+        visible = self.prompt_visible.new_ones(len(rows.slots), prompt)
+        return SharedCache(DynamicCache(), torch.arange(count, device=memory.device), visible, 0)
+
+    def step(self, memory: Tensor, rows: Rows, cache: SharedCache, tokens: Tensor) -> tuple[Tensor, Any]:
+        (count, prompt, _), past = memory.shape, cache.keys_and_values
+        if not cache.steps:
+            visible = self.prompt_visible.expand(count, -1, -1)
+            hidden = self._decode(memory, self._prompt_positions(count), visible, past)
+            return self.head(hidden[:, -1])[rows.images], cache._replace(steps=1)
+        images = rows.images.unique()
+        if len(images) < len(cache.images):
+            past.batch_select_indices(torch.searchsorted(cache.images, images))
+        sequences = torch.searchsorted(images, rows.images)
+        places = _places_among(sequences, len(images))
+        cells, width = (sequences, places), int(places.max()) + 1
+        itself = torch.eye(width, dtype=torch.bool, device=tokens.device)
+        earlier = cache.visible.new_zeros(len(images), width, cache.visible.shape[1])
+        visible = torch.cat([earlier.index_put(cells, cache.visible), itself.expand(len(images), -1, -1)], 2)
+        ids = tokens.new_zeros(len(images), width).index_put(cells, tokens)
+        hidden = self._decode(self._embed(ids), torch.full_like(ids, prompt - 1 + cache.steps), visible, past)
+        return self.head(hidden[cells]), SharedCache(past, images, visible[cells], cache.steps + 1)
+
+    def reorder(self, cache: SharedCache, parents: Tensor) -> SharedCache:
+        return cache._replace(visible=cache.visible[parents])
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        embeddings: Tensor = self.decoder.get_input_embeddings()(ids)
+        return embeddings
+
+    def _prompt_positions(self, count: int) -> Tensor:
+        return torch.arange(len(self.prompt_ids), device=self.prompt_ids.device).expand(count, -1)
+
+    def _decode(
+        self, tokens: Tensor, positions: Tensor, visible: Tensor, past: DynamicCache | None
+    ) -> Tensor:
+        """(images, tokens, width) → the same. `visible` is (images, tokens, tokens so far)."""
+        mask = torch.where(visible, 0.0, torch.finfo(tokens.dtype).min).to(tokens.dtype)[:, None]
+        hidden: Tensor = self.decoder(
+            inputs_embeds=tokens,
+            position_ids=positions,
+            attention_mask=mask,
+            use_cache=past is not None,
+            **{self._cache_argument: past},
+        ).last_hidden_state
+        return hidden
+
+
+def _places_among(groups: Tensor, count: int) -> Tensor:
+    """For each item, how many earlier ones are in its group."""
+    members = groups[:, None] == torch.arange(count, device=groups.device)
+    return members.cumsum(0)[members] - 1
+
+
+def linear_layers(decoder: nn.Module) -> list[str]:
+    return [name for name, layer in decoder.named_modules() if isinstance(layer, nn.Linear)]
+
+
+def lora_config(config: PretrainedConfig, layers: list[str] | str, **more: Any) -> Any:
+    from peft import LoraConfig
+
+    rank, alpha = config.lora_rank, config.lora_alpha
+    return LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=config.dropout, target_modules=layers, **more)

@@ -1,0 +1,30 @@
+"""A pretrained model goes by its name on the Hub, or by the absolute path of its folder."""
+
+import re
+from pathlib import Path
+
+ENCODER_PREFIX = "pretrained:"
+
+
+def is_hub_name(path: Path) -> bool:
+    """`owner/name`, unless it looks like a slip in the path of a run or a checkpoint."""
+    return (
+        re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix(), re.ASCII) is not None
+        and path.suffix != ".h5"
+        and path.parts[0] != "runs"
+        and not path.parent.is_dir()
+    )
+
+
+def is_pretrained(path: Path) -> bool:
+    return is_hub_name(path) or ((path / "config.json").is_file() and not (path / "run.json").exists())
+
+
+def model_location(path: Path) -> Path:
+    """One that holds in any working directory."""
+    return path if is_hub_name(path) else path.expanduser().absolute()
+
+
+def base_of(encoder: str) -> str | None:
+    """The model whose image tokens `features.encoder` names, if it names any."""
+    return encoder.removeprefix(ENCODER_PREFIX) if encoder.startswith(ENCODER_PREFIX) else None

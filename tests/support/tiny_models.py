@@ -1,0 +1,127 @@
+"""Image-text-to-text models with tiny random weights, saved as transformers saves the real ones."""
+
+import pytest
+
+TEXT = [
+    "User: Describe this image in one short sentence. Assistant: A dog runs.",
+    "a red circle above a blue square left of a green triangle below a yellow cross, right of it.",
+]
+SIZES = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
+TOWER = SIZES | {"num_hidden_layers": 1, "image_size": 32, "patch_size": 8}
+TEMPLATE = (
+    "<s>{% for turn in messages %}{{ turn.role | capitalize }}: {% for part in turn.content %}"
+    "{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}<end_of_utterance>\n{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:{% endif %}"
+)
+SPECIAL = [
+    "<pad>",
+    "<s>",
+    "</s>",
+    "<image>",
+    "<end_of_utterance>",
+    "<fake_token_around_image>",
+    "<global-img>",
+]
+
+
+def _tokenizer():
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+    from transformers import PreTrainedTokenizerFast
+
+    pieces = Tokenizer(models.BPE())
+    pieces.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    pieces.decoder = decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    pieces.train_from_iterator(
+        TEXT, trainers.BpeTrainer(special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False)
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=pieces, pad_token="<pad>", bos_token="<s>", eos_token="</s>"
+    )
+
+
+def _text(kind, tokenizer, **more):
+    """The vocabulary has three ids that stand for nothing, as padded ones do."""
+    ids = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "vocab_size": len(tokenizer) + 3}
+    shape = SIZES | {"num_hidden_layers": 2, "num_key_value_heads": 1, "head_dim": 8}
+    return {"model_type": kind, "initializer_range": 0.3} | ids | shape | more
+
+
+def _smolvlm(t, tokenizer):
+    pictures = t.Idefics3ImageProcessor(size={"longest_edge": 64}, max_image_size={"longest_edge": 32})
+    processor = t.Idefics3Processor(pictures, tokenizer, image_seq_len=4, chat_template=TEMPLATE)
+    text = _text("llama", tokenizer)
+    return processor, t.Idefics3Config(
+        vision_config=TOWER, text_config=text, scale_factor=2, image_token_id=3, pad_token_id=0
+    )
+
+
+def _llava(t, tokenizer, kind="Llava", text=None, **more):
+    sides = {"size": {"shortest_edge": 32}, "crop_size": {"height": 32, "width": 32}}
+    pictures = (t.LlavaNextImageProcessor if more else t.CLIPImageProcessor)(**sides, **more)
+    processor = getattr(t, f"{kind}Processor")(
+        pictures,
+        tokenizer,
+        patch_size=8,
+        vision_feature_select_strategy="default",
+        num_additional_image_tokens=1,
+        chat_template=TEMPLATE,
+    )
+    tower, text = TOWER | {"model_type": "clip_vision_model"}, text or _text("llama", tokenizer)
+    return processor, getattr(t, f"{kind}Config")(
+        vision_config=tower, text_config=text, image_token_index=3, vision_feature_layer=-1, **more
+    )
+
+
+def _paligemma(t, tokenizer):
+    """It has no chat template, and its prompt attends both ways."""
+    pictures = t.SiglipImageProcessor(size={"height": 32, "width": 32})
+    pictures.image_seq_length = 16
+    processor = t.PaliGemmaProcessor(pictures, tokenizer)
+    tower = TOWER | {"model_type": "siglip_vision_model", "vision_use_head": False}
+    text = _text("gemma", processor.tokenizer)
+    return processor, t.PaliGemmaConfig(
+        vision_config=tower, text_config=text, image_token_index=3, projection_dim=16, hidden_size=16
+    )
+
+
+KINDS = {
+    "smolvlm": _smolvlm,
+    "llava": _llava,
+    "paligemma": _paligemma,
+    # These do not fit.
+    "tiled": lambda t, words: _llava(t, words, "LlavaNext", image_grid_pinpoints=[[32, 96], [64, 64]]),
+    "recurrent": lambda t, words: _llava(
+        t, words, text=_text("lfm2", words, layer_types=["conv", "full_attention"], block_multiple_of=8)
+    ),
+}
+
+
+def save_tiny_model(folder, kind="smolvlm", seed=0):
+    import torch
+    import transformers
+
+    from capt.core.vision.hub import quiet_transformers
+
+    with quiet_transformers(), torch.random.fork_rng([]):
+        processor, config = KINDS[kind](transformers, _tokenizer())
+        torch.manual_seed(seed)
+        model = transformers.AutoModelForImageTextToText.from_config(config)
+        for weight in [weight for weight in model.parameters() if not weight.any() or weight.ndim > 1]:
+            torch.nn.init.normal_(weight, std=0.3)
+        model.save_pretrained(folder)
+        processor.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """`tiny_model(kind)` is the folder of one. Copy it before you change it."""
+    made = {}
+
+    def folder(kind="smolvlm"):
+        if kind not in made:
+            made[kind] = save_tiny_model(tmp_path_factory.mktemp(kind), kind)
+        return made[kind]
+
+    return folder
