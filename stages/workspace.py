@@ -18,6 +18,7 @@ from ..artifacts.graphs import Graphs
 from ..artifacts.names import places_of
 from ..artifacts.run_file import RunFile, change_run_file, read_run_file
 from ..core.errors import CaptError, InputError, StoppedEarly, listing
+from ..core.pretrained.names import OWN_FILE
 from ..core.progress import QUIET, SILENT, Progress
 from . import pipeline
 from .families import load_family
@@ -250,6 +251,12 @@ class Workspace:
 
 
 def models_of_run(run_dir: Path) -> list[Path]:
+    if (run_dir / OWN_FILE).is_file():  # an exported adapter
+        return [run_dir / OWN_FILE]
+    if (run_dir / "adapter_config.json").is_file():
+        raise InputError(
+            f"{run_dir} is an adapter that capt did not export. Merge it into its base with peft."
+        )
     # Without its own start, which it has no need of here, two runs tuned from each other make no circle.
     config, once = None if read_run_file(run_dir) else NO_RECIPE, {"files.init_from": None}
     return Workspace.open(config, run_dir, once=once, progress=SILENT).model_paths()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from ...core.errors import InputError, listing
 from ...stages import export as exporting
+from ...stages.export_folder import FolderFormat
 from ...stages.settings.flags import MIL_FILE, MODEL, SEARCH
 from ...stages.trained.in_place import workspace_of
 from ...stages.workspace import Workspace
@@ -26,16 +27,22 @@ def model_workspace(call: Call) -> Workspace:
 @with_settings(*SEARCH, MODEL, MIL_FILE)
 def export(
     call: Call,
-    out: Annotated[Path | None, option("FILE", "Write here, not to model.h5 in the run directory.")] = None,
+    out: Annotated[Path | None, option("PATH", "Write here, not in the run directory.")] = None,
+    format: Annotated[
+        FolderFormat | None,
+        option(
+            "KIND", 'A tuned pretrained model\'s folder: an "adapter", which is the default, or "merged".'
+        ),
+    ] = None,
     force: Rewrite = False,
 ) -> None:
-    """Write one file with all that it takes to caption or fine-tune elsewhere."""
+    """Write a model to use or fine-tune elsewhere: one file, or a folder for transformers."""
     workspace = model_workspace(call)
     if not names_a_model(call) and not workspace.model_paths()[0].exists():
         runs = sorted(model.parent for model in Path("runs").glob("*/xe.h5"))
         ending = f", such as {listing(runs, 3)}." if runs else ". `capt run` trains one."
         raise InputError(f"Name a model with --model: a file from `capt export`, or a run directory{ending}")
-    tell_outcome(exporting.export(workspace, out=out, force=force, progress=PROGRESS))
+    tell_outcome(exporting.export(workspace, out=out, force=force, progress=PROGRESS, format=format))
 
 
 def names_a_model(call: Call) -> bool:

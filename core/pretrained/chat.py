@@ -40,11 +40,13 @@ class Chat:
 
     def inputs(self, prompt: str, image: Image.Image) -> dict[str, Tensor]:
         """What the model's own `forward` takes, for a batch of one."""
-        text = self._text(prompt)
-        has_bos = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
-        no_second_bos = {"add_special_tokens": False} if has_bos else {}
+        text = self.text(prompt)
+        no_second_bos = {"add_special_tokens": False} if self.has_bos(text) else {}
         inputs = self.processor(text=[text], images=[[image]], return_tensors="pt", **no_second_bos)
         return {key: value for key, value in inputs.items() if key != "labels"}
+
+    def has_bos(self, text: str) -> bool:
+        return bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
 
     def prompt(self, text: str) -> Prompt:
         if marks := [mark for mark in self._special.values() if mark in text]:
@@ -71,7 +73,7 @@ class Chat:
         if not self.processor.chat_template:
             return Answer("", self.tokenizer.eos_token_id)
         asked, answered = (
-            self.tokenizer.encode(self._text("Describe it.", reply), add_special_tokens=False)
+            self.tokenizer.encode(self.text("Describe it.", reply), add_special_tokens=False)
             for reply in (None, _EXAMPLE)
         )
         for lead in ("", " "):
@@ -96,7 +98,7 @@ class Chat:
         added = self.tokenizer.added_tokens_decoder.items()
         return {id: token.content for id, token in added if token.special or id == self.config.image_token_id}
 
-    def _text(self, prompt: str, reply: str | None = None) -> str:
+    def text(self, prompt: str, reply: str | None = None) -> str:
         if not self.processor.chat_template:
             return f"{self.processor.image_token}{prompt}"
         turns: list[Any] = [

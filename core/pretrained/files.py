@@ -18,8 +18,8 @@ _SAMPLED_BYTES = 1024
 
 
 class Unfit(InputError):
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(f"capt cannot use the model {name}: {reason}. Choose another model.")
+    def __init__(self, name: str, reason: str, way_out: str = "Choose another model") -> None:
+        super().__init__(f"capt cannot use the model {name}: {reason}. {way_out}.")
 
 
 def is_here(name: str) -> bool:

@@ -87,12 +87,7 @@ class PretrainedCaptioner(Captioner):
 
     @classmethod
     def load(cls, config: PretrainedConfig) -> Self:
-        if config.base_digest not in (None, weights_digest(config.base)):
-            revision = f" (revision {config.base_revision})" if config.base_revision else ""
-            raise InputError(
-                f"This model was tuned from other weights{revision} than {config.base} has here. Get those, "
-                "and name their folder with --set features.encoder=pretrained:DIR."
-            )
+        check_base(config)
         model = cls(load_language_model(config.base), chat_of(config.base).prompt(config.prompt))
         if config.lora_rank:
             from peft import inject_adapter_in_model  # It takes seconds to import.
@@ -193,6 +188,15 @@ class PretrainedCaptioner(Captioner):
         return hidden
 
 
+def check_base(config: PretrainedConfig) -> None:
+    if config.base_digest not in (None, weights_digest(config.base)):
+        revision = f" (revision {config.base_revision})" if config.base_revision else ""
+        raise InputError(
+            f"This model was tuned from other weights{revision} than {config.base} has here. Get those, "
+            "and name their folder with --set features.encoder=pretrained:DIR."
+        )
+
+
 def _places_among(groups: Tensor, count: int) -> Tensor:
     """For each item, how many earlier ones are in its group."""
     members = groups[:, None] == torch.arange(count, device=groups.device)
@@ -203,7 +207,7 @@ def linear_layers(decoder: nn.Module) -> list[str]:
     return [name for name, layer in decoder.named_modules() if isinstance(layer, nn.Linear)]
 
 
-def lora_config(config: PretrainedConfig, layers: list[str] | str, **more: Any) -> Any:
+def lora_config(config: PretrainedConfig, layers: list[str], **more: Any) -> Any:
     from peft import LoraConfig
 
     rank, alpha = config.lora_rank, config.lora_alpha

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 ENCODER_PREFIX = "pretrained:"
+OWN_FILE = "capt.h5"
+"""In an exported folder: the model as capt has it, with its prompt, its search and its past."""
 
 
 def is_hub_name(path: Path) -> bool:

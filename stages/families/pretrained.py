@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 DEFAULT_PROMPT = "Describe this image in one short sentence."
-UNTUNED_SEARCH = {"decode.beam": 3, "decode.length_penalty": 0.0, "decode.no_repeat": 0}
+UNTUNED_LENGTH = 100
+UNTUNED_SEARCH: dict[str, Any] = {"decode.beam": 3, "decode.length_penalty": 0.0, "decode.no_repeat": 0}
 
 
 class PretrainedSettings(ModelSettings):

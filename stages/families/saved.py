@@ -1,6 +1,6 @@
 """A captioner's checkpoint, as its family reads and writes it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -10,12 +10,12 @@ from ...artifacts.storage.record import Provenance, Record, digest_of, validated
 from ...core.errors import InputError
 from ...core.pretrained.config import PretrainedConfig
 from ...core.pretrained.files import token_source
-from ...core.pretrained.names import is_pretrained, model_location
+from ...core.pretrained.names import OWN_FILE, is_pretrained, model_location
 from ...core.pretrained.tokenizer import PretrainedTokenizer
 from ...core.training.state import Weights
 from . import load_family
 from .base import ModelSpec
-from .pretrained import DEFAULT_PROMPT, UNTUNED_SEARCH
+from .pretrained import DEFAULT_PROMPT, UNTUNED_LENGTH, UNTUNED_SEARCH
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,20 @@ def is_run(path: Path) -> bool:
 
 
 def _open_base(path: Path) -> UntunedModel:
-    base = model_location(path).as_posix()
-    spec = ModelSpec(
-        load_family("pretrained"), PretrainedConfig(base, DEFAULT_PROMPT), PretrainedTokenizer(base, 100)
+    """One that capt merged keeps its prompt, its search and the prints of the pictures that it learned."""
+    base, prompt, longest = model_location(path).as_posix(), DEFAULT_PROMPT, UNTUNED_LENGTH
+    search, past = UNTUNED_SEARCH, CaptionerMetadata({}, {}, {}, {}, [], learned="")
+    if (path / OWN_FILE).is_file() and (tuned := open_model(path / OWN_FILE)).exported:
+        prompt, longest = tuned.spec.config.prompt, tuned.spec.tokenizer.max_length
+        search, past = tuned.exported.settings, tuned.card
+    shape, codec = stored(
+        ModelSpec(
+            load_family("pretrained"), PretrainedConfig(base, prompt), PretrainedTokenizer(base, longest)
+        )
     )
-    card = CaptionerMetadata(*stored(spec), token_source(base), {}, [], learned="")
-    record = Record.of(CAPTIONER, Provenance(), digest_of(asdict(card)))
-    return UntunedModel(path, CAPTIONER, record, card, ExportMetadata(UNTUNED_SEARCH, {}))
+    card = replace(past, shape=shape, codec=codec, source=token_source(base))
+    record = Record.of(CAPTIONER, Provenance(), digest_of([shape, codec, card.source]))
+    return UntunedModel(path, CAPTIONER, record, card, ExportMetadata(search, {}))
 
 
 def stored(spec: ModelSpec) -> tuple[dict[str, Any], dict[str, Any]]:

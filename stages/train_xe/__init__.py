@@ -41,6 +41,7 @@ class TrainXe(TrainingStage):
     flags = (
         Flag("--tags", "model.tags", "BLOCK"),
         Flag("--graph", "model.graph"),
+        Flag("--prompt", "model.prompt", "TEXT"),
         *training_flags("xe"),
         INIT_FROM,
     )

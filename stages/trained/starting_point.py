@@ -116,4 +116,6 @@ def reused_models(workspace: Workspace) -> list[SavedModel]:
             return workspace.captioners()
         if start := starting_point(workspace):
             return [start.captioner]
+        if named := workspace.settings.files.init_from:
+            return [open_model(named)]
     return []

@@ -32,7 +32,7 @@ from ..engine.selection import trainable
 from ..families.saved import SavedModel
 from ..settings import TrainingSettings
 from ..trained.learned import with_learned
-from ..trained.starting_point import starting_point
+from ..trained.starting_point import reused_models
 from .log import TrainingLog
 
 
@@ -154,7 +154,7 @@ def _with_past(context: StageContext, card: CaptionerMetadata) -> CaptionerMetad
                 open_captioner(workspace.run_dir / "xe.h5").record.digest if workspace.given("xe") else None
             )
     else:
-        earlier = start.captioner if (start := starting_point(workspace)) else None
+        earlier = next(iter(reused_models(workspace)), None)
     return with_learned(replace(card, succeeds=succeeds), workspace, trainable(workspace, "train"), earlier)
 
 
