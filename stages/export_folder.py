@@ -38,7 +38,7 @@ def is_exported(folder: Path, format: FolderFormat, model: SavedModel, wrapping:
 
 def check_folder(folder: Path, format: FolderFormat, spec: ModelSpec) -> None:
     if spec.family.name != "pretrained":
-        raise InputError(f"Only a tuned pretrained model makes a folder. Leave out --format.")
+        raise InputError("Only a tuned pretrained model makes a folder. Leave out --format.")
     if format == "adapter" and not spec.config.lora_rank:
         raise InputError("This model has no LoRA weights, so it makes no adapter. Give --format merged.")
     if any(path.resolve().is_relative_to(folder.resolve()) for path in (Path(), Path(spec.config.base))):
@@ -93,19 +93,23 @@ def _generation(spec: ModelSpec, settings: Settings) -> dict[str, Any]:
 
 
 def _card(model: SavedModel, spec: ModelSpec, merged: bool) -> str:
-    from jinja2 import Template
+    from jinja2 import Environment
 
     from ..core.pretrained.chat import chat_of
 
     config, chat = spec.config, chat_of(spec.config.base)
     text = chat.text(config.prompt)
     template = (resources.files("capt.artifacts") / "templates/model_card.md").read_text(encoding="utf-8")
-    return Template(template, keep_trailing_newline=True).render(
-        config=config,
-        base=config.base if config.base_revision else Path(config.base).name,
-        merged=merged,
-        text=repr(text),
-        adds_bos=not chat.has_bos(text),
-        self_critical="xe" in model.record.inputs,
-        best=best_epoch(model.card.history),
+    return (
+        Environment(keep_trailing_newline=True)
+        .from_string(template)
+        .render(
+            config=config,
+            base=config.base if config.base_revision else Path(config.base).name,
+            merged=merged,
+            text=repr(text),
+            adds_bos=not chat.has_bos(text),
+            self_critical="xe" in model.record.inputs,
+            best=best_epoch(model.card.history),
+        )
     )

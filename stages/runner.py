@@ -10,6 +10,8 @@ from .engine.consistency import incomplete
 from .engine.context import Outcome
 from .engine.freshness import StageStatus, assess, open_shards
 from .engine.plan import plan
+from .engine.stage import Stage
+from .fetch import base_downloads
 from .workspace import Workspace
 
 
@@ -36,12 +38,28 @@ def running(workspace: Workspace, until: str | None, *, force: bool, progress: P
             raise incomplete(shards)
     planned.check_forced(force)
     planned.preflight()
+    unannounced = [each.stage for each in planned.due if each.stage.kind != "cpu"]
     for stage in [each.stage for each in planned.statuses if each.state != "given"]:
         # An artifact that was made again may have come out the same, so each stage is judged anew.
         if (now := assess(workspace, stage)).due:
+            if stage in unannounced:
+                _announce(workspace, unannounced[unannounced.index(stage) :], progress)
+                unannounced = []
             progress.note(f"{stage.name}: {'; '.join([now.state, *now.reasons])}")
             yield stage(workspace, force=force, progress=progress)
         else:
             yield Outcome(stage.name, stage.path(workspace), False, now.reasons, state=now.state)
     with suppress(OSError), workspace.remembering():
         pass
+
+
+def _announce(workspace: Workspace, stages: list[Stage], progress: Progress) -> None:
+    """A pretrained model is slow enough to be worth a trial of some seconds. Decoding alone is not."""
+    if workspace.settings.model.family != "pretrained" or stages[0].kind == "inference":
+        return
+    from .forecast import forecast, in_words
+
+    for download in base_downloads(workspace):
+        download.fetch(progress)
+        if seconds := forecast(workspace, download.name, [stage.name for stage in stages]):
+            progress.note(in_words(seconds))

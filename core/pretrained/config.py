@@ -12,6 +12,6 @@ class PretrainedConfig:
     """Of the weights that it was tuned from. A model that is used as it is takes any."""
     base_revision: str | None = None
     lora_rank: int = 0
-    lora_alpha: float = 1.0
+    lora_alpha: int = 1
     dropout: float = 0.0
     tune_projection: bool = False

@@ -67,4 +67,4 @@ def _fold_projection(model: Any, chat: Chat, change: Tensor) -> str:
 
 
 def _name_of(module: nn.Module, model: nn.Module) -> str:
-    return next(name for name, each in model.named_modules() if each is module)
+    return next(str(name) for name, each in model.named_modules() if each is module)

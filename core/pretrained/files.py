@@ -79,12 +79,12 @@ def _download(name: str, patterns: list[str]) -> Path:
 
 
 def check_architecture(name: str, folder: Path) -> None:
-    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+    from transformers import CONFIG_MAPPING
     from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
     config = _json(name, folder / "config.json")
     kind = str(config.get("model_type"))
-    if kind not in CONFIG_MAPPING_NAMES and "auto_map" in config:
+    if kind not in CONFIG_MAPPING and "auto_map" in config:
         raise Unfit(name, "it needs code of its own, which capt never runs")
     if kind not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
         raise Unfit(name, f"its type, {kind}, is no image-text-to-text model of this version of transformers")

@@ -6,12 +6,15 @@ are never copied for a beam.
 """
 
 import inspect
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from transformers import DynamicCache
 
 from ..errors import InputError
@@ -24,8 +27,10 @@ from .config import PretrainedConfig
 from .files import weights_digest
 from .loading import load_language_model
 
-_TOKENS_AT_ONCE = 1500
-"""In training. With SmolVLM-256M, the activations and logits of so many take about 3 GB in float32."""
+_TOKENS_AT_ONCE = 1000
+"""In a pass of training. With SmolVLM-256M, each keeps about 2 MB for the backward pass."""
+_LONGEST_UNFUSED = 300
+"""Plain attention keeps a weight for every pair of tokens."""
 
 
 class TokenBatch(NamedTuple):
@@ -61,7 +66,7 @@ class Projection(nn.Module):
 
     def matrix(self) -> Tensor:
         width = len(self.change)  # Scaled, it bears the learning rate of LoRA.
-        return torch.eye(width, device=self.change.device) + self.change * width**-0.5
+        return torch.eye(width, device=self.change.device) + self.change / math.sqrt(width)
 
     def forward(self, tokens: Tensor) -> Tensor:
         with torch.autocast(tokens.device.type, enabled=False):  # bfloat16 would round the diagonal to 1
@@ -109,6 +114,8 @@ class PretrainedCaptioner(Captioner):
         """Autocast would convert the frozen weights anew for every token."""
         for weight in [weight for weight in self.parameters() if not weight.requires_grad]:
             weight.data = weight.data.to(hardware.device, hardware.dtype)
+        for layer in [layer for layer in self.modules() if hasattr(layer, "cast_input_dtype_enabled")]:
+            vars(layer)["cast_input_dtype_enabled"] = False  # peft casts to float32 what autocast casts back
         return self.to(hardware.device)
 
     def images_at_once(self, tokens: int) -> int:
@@ -125,7 +132,8 @@ class PretrainedCaptioner(Captioner):
         images = slots // captions.rows.per_image
         # The prompt's last token predicts each caption's first, so `bos` takes no place.
         places = _places_among(images[firsts:], count)
-        cells, length = (images[firsts:], places), int(places.max()) + 1 if len(places) else 0
+        cells, longest = (images[firsts:], places), int(places.max()) + 1 if len(places) else 0
+        length = _rounded_up(prompt + longest, 16) - prompt
 
         def grid(values: Tensor, padding: int) -> Tensor:
             return values.new_full((count, length), padding).index_put(cells, values[firsts:])
@@ -135,9 +143,11 @@ class PretrainedCaptioner(Captioner):
         visible[:, :prompt, :prompt], visible[:, prompt:, :prompt] = self.prompt_visible, True
         visible[:, prompt:, prompt:] = (owners[:, :, None] == owners[:, None]).tril()
         positions = torch.cat([self._prompt_positions(count), prompt - 1 + steps], 1)
-        hidden = self._decode(torch.cat([memory, self._embed(ids)], 1), positions, visible, None)
+        tokens = torch.cat([memory, self._embed(ids)], 1)
+        with self._attention_for(tokens):
+            hidden = self._decode(tokens, positions, visible, None)
         columns = torch.cat([places.new_full((firsts,), prompt - 1), prompt + places])
-        return Predictions(self.head(hidden[images, columns]))
+        return Predictions(self._words(hidden[images, columns], 64))
 
     def start(self, memory: Tensor, rows: Rows) -> SharedCache:
         count, prompt, _ = memory.shape
@@ -149,7 +159,7 @@ class PretrainedCaptioner(Captioner):
         if not cache.steps:
             visible = self.prompt_visible.expand(count, -1, -1)
             hidden = self._decode(memory, self._prompt_positions(count), visible, past)
-            return self.head(hidden[:, -1])[rows.images], cache._replace(steps=1)
+            return self._words(hidden[:, -1], 8)[rows.images], cache._replace(steps=1)
         images = rows.images.unique()
         if len(images) < len(cache.images):
             past.batch_select_indices(torch.searchsorted(cache.images, images))
@@ -161,10 +171,23 @@ class PretrainedCaptioner(Captioner):
         visible = torch.cat([earlier.index_put(cells, cache.visible), itself.expand(len(images), -1, -1)], 2)
         ids = tokens.new_zeros(len(images), width).index_put(cells, tokens)
         hidden = self._decode(self._embed(ids), torch.full_like(ids, prompt - 1 + cache.steps), visible, past)
-        return self.head(hidden[cells]), SharedCache(past, images, visible[cells], cache.steps + 1)
+        return self._words(hidden[cells], 8), SharedCache(past, images, visible[cells], cache.steps + 1)
 
     def reorder(self, cache: SharedCache, parents: Tensor) -> SharedCache:
         return cache._replace(visible=cache.visible[parents])
+
+    @contextmanager
+    def _attention_for(self, tokens: Tensor) -> Iterator[None]:
+        """On a CPU in bfloat16, the fused kernel's backward pass is far slower than plain products."""
+        with ExitStack() as undo:
+            if tokens.is_cpu and tokens.dtype == torch.bfloat16 and tokens.shape[1] <= _LONGEST_UNFUSED:
+                undo.callback(self.decoder.set_attn_implementation, self.decoder.config._attn_implementation)
+                self.decoder.set_attn_implementation("eager")
+            yield
+
+    def _words(self, hidden: Tensor, multiple: int) -> Tensor:
+        logits: Tensor = self.head(pad(hidden, (0, 0, 0, _rounded_up(len(hidden), multiple) - len(hidden))))
+        return logits[: len(hidden)]
 
     def _embed(self, ids: Tensor) -> Tensor:
         embeddings: Tensor = self.decoder.get_input_embeddings()(ids)
@@ -195,6 +218,11 @@ def check_base(config: PretrainedConfig) -> None:
             f"This model was tuned from other weights{revision} than {config.base} has here. Get those, "
             "and name their folder with --set features.encoder=pretrained:DIR."
         )
+
+
+def _rounded_up(size: int, multiple: int) -> int:
+    """oneDNN builds and keeps a kernel for each shape that it meets, which costs time and memory."""
+    return -(-size // multiple) * multiple
 
 
 def _places_among(groups: Tensor, count: int) -> Tensor:

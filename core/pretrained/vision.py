@@ -76,7 +76,7 @@ def image_tokens(model: Any, inputs: Inputs) -> Tensor:
     with model.get_decoder().register_forward_pre_hook(stop, with_kwargs=True), suppress(_Entered):
         model(**inputs, use_cache=False)
     tokens: Tensor = heard[0][inputs["input_ids"] == model.config.image_token_id]
-    return tokens.unflatten(0, (len(heard[0]), -1))
+    return tokens.view(len(heard[0]), -1, tokens.shape[1])
 
 
 def _for_model(model: Any, inputs: Inputs) -> Inputs:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...artifacts.dataset import Entry
+from ...artifacts.storage.record import digest_of
 from ...core.charts.chart import Chart
 from ...core.errors import InputError, listing
 from ..workspace import Workspace
@@ -27,6 +28,13 @@ def trainable(workspace: Workspace, selection: str) -> list[Entry]:
     """In the order of their ids, so that the order of a file does not shape a model."""
     entries = _captioned(workspace, selection, lambda split: with_features(workspace, split))
     return sorted(entries, key=lambda entry: entry.name)
+
+
+def validated_on(workspace: Workspace, most: int | None) -> list[Entry]:
+    """Drawn by their ids, so that new images displace few of them."""
+    entries = trainable(workspace, "val")
+    drawn = set(sorted((entry.name for entry in entries), key=digest_of)[:most])
+    return [entry for entry in entries if entry.name in drawn]
 
 
 def _captioned(workspace: Workspace, selection: str, images: Callable[[str], list[Entry]]) -> list[Entry]:

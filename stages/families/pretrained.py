@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt as Natural
-from pydantic import PositiveFloat as Positive
+from pydantic import PositiveInt as Count
 
 from ...core.errors import InputError
 from ...core.pretrained.config import PretrainedConfig
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ...core.models.captioner import Captioner, Images
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-DEFAULT_PROMPT = "Describe this image in one short sentence."
+DEFAULT_PROMPT = "Write a short caption for this photo in one sentence."
 UNTUNED_LENGTH = 100
 UNTUNED_SEARCH: dict[str, Any] = {"decode.beam": 3, "decode.length_penalty": 0.0, "decode.no_repeat": 0}
 
@@ -30,7 +30,7 @@ UNTUNED_SEARCH: dict[str, Any] = {"decode.beam": 3, "decode.length_penalty": 0.0
 class PretrainedSettings(ModelSettings):
     prompt: Prompt = setting(DEFAULT_PROMPT, "Pretrained: what the model is asked of each picture.")
     lora_rank: Natural = setting(16, "Pretrained: the rank of LoRA on the language model's layers, or 0.")
-    lora_alpha: Positive = setting(32.0, "Pretrained: LoRA's update is scaled by this over the rank.")
+    lora_alpha: Count = setting(32, "Pretrained: LoRA's update is scaled by this over the rank.")
     dropout: Chance = setting(0.0, "The share of LoRA's inputs dropped in training.")
     tune_projection: bool = setting(True, "Pretrained: also learn a linear map of the image tokens.")
 

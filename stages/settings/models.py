@@ -124,7 +124,13 @@ class LstmSettings(ModelSettings):
     dropout: Chance = setting(0.5, "The share of embeddings, nodes and outputs dropped in training.")
 
 
-class XeSettings(TrainingSettings):
+class CaptionerTrainingSettings(TrainingSettings):
+    """What the captioner's two trainers share."""
+
+    val_images: Count | None = setting(None, "Validate on at most this many images, the same ones each time.")
+
+
+class XeSettings(CaptionerTrainingSettings):
     """`capt train-xe`: cross-entropy on words and tags (eq. 19)."""
 
     references: Natural = setting(0, "How many of an image's captions a pass takes, in turn. 0 takes all.")
@@ -134,7 +140,7 @@ class XeSettings(TrainingSettings):
     scheduled_sampling_limit: Share = setting(0.25, "up to this chance.")
 
 
-class ScstSettings(TrainingSettings):
+class ScstSettings(CaptionerTrainingSettings):
     """`capt train-scst`: self-critical training, alone or in the hybrid objective of Chen et al."""
 
     epochs: Natural = setting(30, "Passes over the training images. With 0, `capt run` skips the stage.")

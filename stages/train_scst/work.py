@@ -11,7 +11,7 @@ from ...core.training.loop import Objective
 from ...core.training.process_group import ProcessGroup
 from ...core.training.rewards import Mix, Reward
 from ..engine.context import StageContext
-from ..engine.selection import charts_of, trainable
+from ..engine.selection import charts_of, trainable, validated_on
 from ..rewards import REWARDS, RewardData
 from ..settings import DecodeSettings
 from ..trained.captioning import BatchLoader, validator
@@ -30,6 +30,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     if not settings.epochs:
         raise InputError("scst.epochs is 0, which turns this stage off. Give --epochs.")
     entries = trainable(context.workspace, "train")
+    validation = validated_on(context.workspace, settings.val_images)
     hardware = group.hardware(context.settings.device, context.settings.precision)
     warn_of_graphs(context, [start])
     # It keeps the prompt and the length that it was trained with, and its weights leave the file's behind.
@@ -40,7 +41,9 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         model=model,
         tokenizer=tokenizer,
         load_images=BatchLoader.of(context, entries, predictor),
-        validate=validator(context, group, predictor, _validation_reward(context, tokenizer)),
+        validate=validator(
+            context, group, predictor, validation, _validation_reward(context, validation, tokenizer)
+        ),
         reward=_reward(context, entries, tokenizer),
         images=len(entries),
         samples=settings.samples,
@@ -57,10 +60,10 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     return [summary_of(history)]
 
 
-def _validation_reward(context: StageContext, tokenizer: Tokenizer) -> Reward | None:
+def _validation_reward(context: StageContext, entries: list[Entry], tokenizer: Tokenizer) -> Reward | None:
     """The best epoch is the best at what was asked for. Validation measures CIDEr in any case."""
     only_cider = context.settings.scst.weights.keys() == {"cider"}
-    return None if only_cider else _reward(context, trainable(context.workspace, "val"), tokenizer)
+    return None if only_cider else _reward(context, entries, tokenizer)
 
 
 def _reward(context: StageContext, entries: list[Entry], tokenizer: Tokenizer) -> Reward:

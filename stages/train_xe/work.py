@@ -16,7 +16,7 @@ from ...core.training.captioning import CrossEntropy, PerImage
 from ...core.training.process_group import ProcessGroup
 from ...core.training.sizing import max_length_for
 from ..engine.context import StageContext
-from ..engine.selection import trainable
+from ..engine.selection import trainable, validated_on
 from ..families.base import ModelSpec, TrainingData
 from ..families.saved import stored
 from ..trained.captioning import BatchLoader, validator
@@ -52,7 +52,9 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         model=model,
         tokenizer=tokenizer,
         load_images=loader,
-        validate=validator(context, group, predictor),
+        validate=validator(
+            context, group, predictor, validated_on(context.workspace, settings.xe.val_images)
+        ),
         captions=captions,
         tags=_tags(context, entries, captions) if "tags" in spec.needs else None,
         gamma=settings.xe.gamma,

@@ -18,7 +18,7 @@ from ...core.prefetch import batched, prefetched
 from ...core.training.process_group import ProcessGroup
 from ...core.training.rewards import Reward, Samples
 from ..engine.context import StageContext
-from ..engine.selection import charts_of, trainable
+from ..engine.selection import charts_of
 from ..families.base import ImageInputs
 from ..settings import GraphSettings
 from .predictor import Predictor
@@ -74,13 +74,14 @@ class BatchLoader:
 
 
 def validator(
-    context: StageContext, group: ProcessGroup, predictor: Predictor, reward: Reward | None = None
+    context: StageContext,
+    group: ProcessGroup,
+    predictor: Predictor,
+    entries: list[Entry],
+    reward: Reward | None = None,
 ) -> Callable[[], dict[str, float]]:
     """By the `reward` or the CIDEr-D of greedy captions: a loss under teacher forcing flatters a model."""
-    loader, tokenizer = (
-        BatchLoader.of(context, trainable(context.workspace, "val"), predictor),
-        predictor.tokenizer,
-    )
+    loader, tokenizer = BatchLoader.of(context, entries, predictor), predictor.tokenizer
     if "val" in context.settings.model.train_on:
         context.progress.warn(
             "The val split is trained on, so its CIDEr flatters the model and favours the last epoch. "

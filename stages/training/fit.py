@@ -1,5 +1,6 @@
 """Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import fields, replace
@@ -50,22 +51,21 @@ def fit(
 ) -> list[Epoch]:
     """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file.
 
-    `at_once` is the micro-batch size, unless the settings give one.
+    Unless the settings give a micro-batch size, a pass takes at most `at_once` images.
     """
     settings: TrainingSettings = getattr(context.settings, section)
     epochs = {**(earlier or {}), "": settings.epochs}
-    values = {field.name: getattr(settings, field.name) for field in fields(Schedule)}
     trainer = Trainer(
         title=phase or section,
         objective=objective,
-        schedule=Schedule(**values | {"epochs": epochs[phase]}),
+        schedule=replace(schedule_of(settings), epochs=epochs[phase]),
         seed=context.settings.seed,
         hardware=hardware,
         workers=context.settings.workers,
         save=lambda train_state: None,
         progress=context.progress,
         group=group,
-        micro_batch_size=settings.micro_batch_size or at_once,
+        micro_batch_size=settings.micro_batch_size or (at_once and _evenly(settings.batch_size, at_once)),
         save_minutes=settings.save_minutes,
         start=start,
     )
@@ -86,6 +86,14 @@ def fit(
             f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
             f"saved before is intact. Lower {section}.learning_rate."
         ) from None
+
+
+def schedule_of(settings: TrainingSettings) -> Schedule:
+    return Schedule(**{field.name: getattr(settings, field.name) for field in fields(Schedule)})
+
+
+def _evenly(batch_size: int, most: int) -> int:
+    return math.ceil(batch_size / math.ceil(batch_size / most))
 
 
 def _finished(model: Path, epochs: int) -> bool:
