@@ -4,6 +4,8 @@ import numpy as np
 from PIL import Image
 
 from ..vision.images import decode_image
+from .figures import is_figure
+from .glance import is_drawing, is_plainly_photograph
 from .kinds import KINDS
 from .kinds.unknown import read_unknown
 from .legend import find_legend
@@ -27,8 +29,25 @@ class ChartReader:
 
     def __call__(self, image: Image.Image) -> list[Reading]:
         """A reading for each panel that holds a chart. The whole picture is taken for one panel."""
-        panels = [self._read_page(image)] if looks_drawn(image) else []
-        return [reading for reading in map(_read_panel, panels) if reading and reading.confidence >= LIKELY]
+        return _likely([self._read_page(image)] if looks_drawn(image) else [])
+
+    def if_figure(self, image: Image.Image) -> list[Reading] | None:
+        """The same, but None for a photograph or a plain drawing, which a model may describe."""
+        if is_plainly_photograph(image):
+            return None
+        page = self._read_page(image)
+        readings = _likely([page] if looks_drawn(image) else [])
+        return readings if is_figure(page) or any(_is_convincing(each, image) for each in readings) else None
+
+
+def _is_convincing(reading: Reading, image: Image.Image) -> bool:
+    """With next to no print, a plate or a ball passes for a pie, and a fence for bars."""
+    named = sum(mark.label is not None for mark in reading.marks)
+    return named > 1 or (len(reading.marks) > 2 and is_drawing(image))
+
+
+def _likely(panels: list[Page]) -> list[Reading]:
+    return [reading for reading in map(_read_panel, panels) if reading and reading.confidence >= LIKELY]
 
 
 def _read_panel(page: Page) -> Reading | None:
