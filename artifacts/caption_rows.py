@@ -102,6 +102,8 @@ class Row:
     graph: SceneGraph | None = None
     alternatives: list[Candidate] = field(default_factory=list)
     """The rest of the n best, or of the samples."""
+    model: str | None = field(default=None, kw_only=True)
+    """What made the row: "reader", or a model's name. None for an error."""
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,14 @@ class CaptionSheet:
         cells = [placed.get(place, "") for place in range(max(placed) + 1)]
         return self.parse("\t".join([*cells, *fresh[len(placed) :]]), self._end)
 
+    def says_only(self, line: Line, row: Row) -> bool:
+        """Whether nobody has added to this row or changed it. An earlier capt wrote fewer keys."""
+        fresh = self.line_of(row)
+        if not self.is_json:
+            return line.digest == fresh.digest
+        said, whole = json.loads(line.text), json.loads(fresh.text)
+        return all(key == "image" or (key in whole and whole[key] == said[key]) for key in said)
+
     def renamed(self, line: Line, name: str) -> Line:
         if self.is_json:
             text = json.dumps(json.loads(line.text) | {"image": name})

@@ -202,4 +202,5 @@ class CaptionModel:
             tags=[tag.name.lower() for tag in explained.tags] if explained.tags else None,
             graph=graph,
             alternatives=others,
+            model=self.name,
         )

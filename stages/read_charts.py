@@ -1,8 +1,9 @@
 """`caption` with no model: reads each chart, and says what is certain of it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from typing import TypeVar
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.storage.record import Provenance
@@ -11,10 +12,11 @@ from ..core.processes import in_processes, usable_cores
 from ..core.reading.ocr.networks import Networks
 from ..core.reading.reader import ChartReader, decode_chart
 from ..core.vision.images import UnreadableImage
-from .caption_io.chart_rows import chart_row
+from .caption_io.chart_rows import BLANK, UNMEASURED, chart_row, no_chart
 from .caption_io.image_files import image_names, read_image
 
 Name = str | os.PathLike[str]
+T = TypeVar("T")
 
 _READER = "reader-0.1.0"
 """It changes with what the reader says, and not with capt's version: another's rows are not added to."""
@@ -34,10 +36,17 @@ class ChartCaptioner:
 
     def caption(self, images: Name | Iterable[Name]) -> Iterator[ChartRow]:
         """A row for each file, and for each image in each folder, in order and as they are done."""
+        return self._each(_row, images)
+
+    def figures(self, images: Name | Iterable[Name]) -> Iterator[ChartRow | str]:
+        """The same, but a picture that is no figure gives only its name."""
+        return self._each(_row_of_figure, images)
+
+    def _each(self, read: Callable[..., T], images: Name | Iterable[Name]) -> Iterator[T]:
         given = [images] if isinstance(images, str | os.PathLike) else images
         names = list(image_names(os.fspath(name) for name in given))
         processes = max(min(self._workers, len(names) // _WORTH_A_PROCESS), 1)
-        work = partial(_row, max_chars=self._max_chars, threads=max(self._workers // processes, 1))
+        work = partial(read, max_chars=self._max_chars, threads=max(self._workers // processes, 1))
         with in_processes(work, names, processes) as rows:
             yield from rows
 
@@ -52,6 +61,18 @@ def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
     except UnreadableImage as reason:
         return ChartRow(name, "error", reason=str(reason))
     return chart_row(name, _reader(threads, os.getpid())(image), max_chars)
+
+
+def _row_of_figure(name: str, max_chars: int | None, threads: int) -> ChartRow | str:
+    try:
+        image = decode_chart(read_image(name))
+    except UnreadableImage as reason:
+        return ChartRow(name, "error", reason=str(reason))
+    if image.getcolors(1):  # Whatever a model saw in it would be invented.
+        return no_chart(name, BLANK)
+    if (readings := _reader(threads, os.getpid()).if_figure(image)) is None:
+        return name
+    return chart_row(name, readings, max_chars) if readings else no_chart(name, UNMEASURED)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""`capt caption`: charts with no model, or any image with one."""
+"""`capt caption`: charts by the reader and photographs by the default model, or any image by a named one."""
 
 import os
 import sys
@@ -11,9 +11,9 @@ import typer
 
 from ...artifacts import caption_rows
 from ...artifacts.caption_rows import Row
-from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, counted, listing
 from ...stages.caption_io.caption_file import check_name, row_file
+from ...stages.caption_io.caption_job import CaptionJob
 from ...stages.caption_io.caption_shards import shard_path
 from ...stages.settings.configuration import NO_RECIPE, resolve
 from ...stages.settings.flags import DATASET_FILE, HARDWARE, MIL_FILE, MODEL, SEARCH, Flag
@@ -34,7 +34,7 @@ class _Search(NamedTuple):
 
 class _Captioner(NamedTuple):
     rows: Callable[[list[str]], Iterator[Row]]
-    provenance: Provenance
+    job: CaptionJob
 
 
 @with_settings(MODEL, *SEARCH, *_OWN_FLAGS, *HARDWARE, DATASET_FILE, MIL_FILE)
@@ -51,7 +51,10 @@ def caption(
         Path | None, option("FILE", "Write here. The same command again resumes, and keeps your edits.")
     ] = None,
     force: Annotated[bool, switch("--force", "Start --out over, and keep a copy.")] = False,
-    max_chars: Annotated[int | None, option("N", "With no model: drop lesser sentences to fit.")] = None,
+    charts_only: Annotated[
+        bool, switch("--charts-only", "Use no model at all: what is no chart gets no_chart.")
+    ] = False,
+    max_chars: Annotated[int | None, option("N", "Without --model: drop lesser sentences to fit.")] = None,
     shard: ShardOption = None,
     max_minutes: MaxMinutes = None,
     n_best: Annotated[int, option("N", "Give the beam's N best captions.")] = 1,
@@ -59,7 +62,7 @@ def caption(
     temperature: Annotated[float, option("T", "Above 1, samples are bolder.")] = 1.0,
     top_p: Annotated[float, option("P", "Draw among the likeliest words that make up this share.")] = 1.0,
 ) -> None:
-    """Describe charts truthfully, with no model. With --model, caption any image."""
+    """Describe charts by measuring them, and photographs with a pretrained model. Or use your --model."""
     if not images and sys.stdin.isatty():
         raise InputError("Name some images or folders, or pipe in a list of them.")
     if out:
@@ -69,24 +72,26 @@ def caption(
     elif force:
         raise InputError("--force needs --out, which is what it starts over.")
     search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
-    captioner = _model(call, search, max_chars) if by_model else _reader(call, search, max_chars)
+    if by_model and charts_only:
+        raise InputError("--charts-only uses no model, and one is named. Leave out one of the two.")
+    captioner = (_model if by_model else _reader if charts_only else _either)(call, search, max_chars)
     from ...stages.caption_io.image_files import image_names
 
     groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not out))
     if out:
         check_name(out, as_json, shard, names := next(groups))
-        with row_file(out, captioner.provenance, as_json, force, shard) as file:
+        with row_file(out, captioner.job, as_json, force, shard) as file:
             statuses = file.complete(names, captioner.rows, PROGRESS)
         kept = f"{counted(file.skipped, 'row')} kept from before"
         tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
     else:
-        plain = not (by_model or as_json or shard)
+        plain = not (by_model or as_json or shard or samples or n_best > 1)
         alone = plain and images and len(images) == 1 and images[0] != "-" and not Path(images[0]).is_dir()
         shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
         rows = (row for names in shares for row in captioner.rows(names))
         statuses = _print_alone(rows) if alone else _print(rows, as_json)
-    if statuses.keys() == {"no_chart"}:
-        tell("caption: for photographs, name a trained model with --model")
+    if charts_only and statuses.keys() == {"no_chart"}:
+        tell("caption: for photographs, leave out --charts-only, or name a model with --model")
     if statuses["error"]:
         raise typer.Exit(1)
 
@@ -154,7 +159,22 @@ def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     # In a run, these two say which run and which of its models.
     choosing = {"name", "scst.epochs"} if call.run_dir or call.config else set()
     model.check_heeds((call.overrides | call.once).keys() - choosing, decoding)
-    return _Captioner(lambda names: model.caption(names, decoding), model.provenance(decoding))
+    return _Captioner(lambda names: model.caption(names, decoding), CaptionJob(model.provenance(decoding)))
+
+
+def _either(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+    if call.forget:
+        raise InputError(f"--unset {listing(call.forget)} would have no effect without a run. Leave it out.")
+    from ...stages.route_pictures import PictureCaptioner
+
+    decoding = None
+    if search != _Search():
+        from ...stages.caption import Decoding
+
+        decoding = Decoding(*search)
+    chosen = call.overrides | call.once
+    captioner = PictureCaptioner(max_chars, overrides=chosen, decoding=decoding, progress=PROGRESS)
+    return _Captioner(captioner.caption, captioner.job())
 
 
 def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
@@ -165,8 +185,8 @@ def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
     workers = resolve(NO_RECIPE, given).workers if given else None
     flags = [name for name, value in search._asdict().items() if value != _Search._field_defaults[name]]
     if idle := [*chosen, *call.forget, *(f"--{name.replace('_', '-')}" for name in flags)]:
-        raise InputError(f"{listing(idle)} would have no effect without a model. Name one with --model.")
+        raise InputError(f"{listing(idle)} would have no effect without a model. Leave out --charts-only.")
     from ...stages.read_charts import ChartCaptioner
 
     reader = ChartCaptioner(max_chars, workers)
-    return _Captioner(reader.caption, reader.provenance())
+    return _Captioner(reader.caption, CaptionJob(reader.provenance()))

@@ -19,7 +19,7 @@ from ...core.errors import CaptError, InputError, StoppedEarly, listing
 from ...core.progress import Progress
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, Stop
-from ..engine.freshness import differences
+from .caption_job import CaptionJob
 from .caption_places import PicturePlaces
 from .caption_review import Captioning, Review, review
 from .caption_shards import check_siblings, shard_path, share_of
@@ -30,7 +30,7 @@ class RowFile:
     _out: Path
     _shard: Shard | None
     _sheet: CaptionSheet
-    _provenance: Provenance
+    _job: CaptionJob
     _record: Pictures
     skipped: int = 0
 
@@ -39,7 +39,7 @@ class RowFile:
         sheet, places = self._sheet, PicturePlaces(self._sheet.path, names)
         if self._shard:
             places.named = share_of(self._out, self._shard, places)
-        found = review(sheet, self._record, places, captioning)
+        found = review(sheet, self._record, places, captioning, self._job.open_row)
         known = self._record.pictures or {}
         owed = [*found.changed, *(places.find(name, known.get(name)) for name in self._record.owed)]
         wanted = places.named | {each: places.name_of(each) for each in owed if each not in places.named}
@@ -115,7 +115,7 @@ class RowFile:
 
     def _remember(self, record: Pictures) -> None:
         if record != self._record:
-            write_record(self._sheet.path, self._provenance, record)
+            write_record(self._sheet.path, self._job.provenance, record)
         self._record = record
 
 
@@ -135,20 +135,20 @@ def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Ite
 
 @contextmanager
 def row_file(
-    out: Path, provenance: Provenance, as_json: bool, force: bool, shard: Shard | None = None
+    out: Path, job: CaptionJob, as_json: bool, force: bool, shard: Shard | None = None
 ) -> Iterator[RowFile]:
-    """`provenance` is what shapes the rows. Those of another are never added to."""
+    """The rows of another job are never added to."""
     check_name(out, as_json, shard)
     path, as_json = shard_path(out, shard), as_json or out.suffix.lower() in JSON_SUFFIXES
-    provenance = Provenance(provenance.settings | {"--json": as_json}, provenance.inputs)
+    job = job.written(as_json)
     if shard and not force:
-        check_siblings(out, shard, provenance)
+        check_siblings(out, shard, job)
     with file_lock(path, "capt caption"):
         recorded = read_record(path)
         record = recorded[1] if recorded else Pictures()
         is_begun = path.exists() and path.stat().st_size > 0
         if is_begun and recorded and not force:
-            if changed := differences(recorded[0], provenance):
+            if changed := job.unlike(recorded[0]):
                 raise InputError(
                     f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or "
                     f"start over with --force, which keeps it as {spare(path).name}."
@@ -162,9 +162,9 @@ def row_file(
             # The pictures stay in the record, since they tell which are this shard's.
             known = record.pictures or {}
             record = Pictures({name: seen._replace(row=None) for name, seen in known.items()})
-            write_record(path, provenance, record)
+            write_record(path, job.provenance, record)
             (sheet := CaptionSheet(path, as_json)).save()
-        yield RowFile(out, shard, sheet, provenance, record)
+        yield RowFile(out, shard, sheet, job, record)
 
 
 def _set_aside(path: Path, recorded: tuple[Provenance, Pictures] | None) -> None:

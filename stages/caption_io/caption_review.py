@@ -80,7 +80,10 @@ class Review:
         self.displaced.append(last.name)
 
 
-def review(sheet: CaptionSheet, record: Pictures, places: PicturePlaces, captioning: Captioning) -> Review:
+def review(
+    sheet: CaptionSheet, record: Pictures, places: PicturePlaces, captioning: Captioning, open_row: Row | None
+) -> Review:
+    """`open_row` is what another job said of the pictures that it left for this one."""
     known = record.pictures or {}
     rows = [
         _FoundRow(number, line, name, places.find(name, known.get(name)), known.get(name))
@@ -99,6 +102,7 @@ def review(sheet: CaptionSheet, record: Pictures, places: PicturePlaces, caption
         changed, doubtful = _judged_by_times(rows, sheet.path)
         result.doubtful = [row.name for row in doubtful]
     going = changed | _errors_to_retry([row for row in rows if row not in changed], sheet, places, captioning)
+    going |= _left_open(rows, sheet, places, open_row) if open_row else set()
     lost = [row.picture for row in rows if row in changed]
     _follow_content(rows, going, places)
 
@@ -157,11 +161,24 @@ def _errors_to_retry(
     errors = [row for row in rows if row.line.status == "error" and row.picture in places.named]
     retried, unknown = {row for row in errors if row.is_ours}, [row for row in errors if row.is_unknown]
     for row, fresh in zip(unknown, captioning([row.picture for row in unknown]), strict=True):
-        if (digest := sheet.line_of(replace(fresh, image=row.name)).digest) == row.line.digest:
-            row.seen = places.seen(row.picture, digest)
+        if sheet.says_only(row.line, fresh):
+            row.seen = places.seen(row.picture, row.line.digest)
         if row.is_ours or fresh.status != "error":
             retried.add(row)
     return retried
+
+
+def _left_open(
+    rows: list[_FoundRow], sheet: CaptionSheet, places: PicturePlaces, open_row: Row
+) -> set[_FoundRow]:
+    """They are known by their words, so that a later command still finds those that this one leaves."""
+    contents = places.contents([])
+    at_hand = [row for row in rows if row.picture in places.named and contents[row.picture]]
+    found = {row for row in at_hand if row.line.status == open_row.status}
+    found = {row for row in found if sheet.says_only(row.line, open_row)}
+    for row in found:
+        row.seen = places.seen(row.picture, row.line.digest)
+    return found
 
 
 def _follow_content(rows: list[_FoundRow], going: set[_FoundRow], places: PicturePlaces) -> None:

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from ...artifacts.caption_record import read_record
 from ...artifacts.caption_sheet import CaptionSheet
-from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
 from ...core.shard import Shard
-from ..engine.freshness import differences
+from .caption_job import CaptionJob
 from .caption_places import PicturePlaces
 
 
@@ -35,12 +34,12 @@ def _of_shard(path: Path, shard: Shard) -> Path:
     return path.with_name(f"{path.stem}-{shard.name}{path.suffix}")
 
 
-def check_siblings(out: Path, shard: Shard, provenance: Provenance) -> None:
+def check_siblings(out: Path, shard: Shard, job: CaptionJob) -> None:
     for index in set(range(shard.count)) - {shard.index}:
         path, changed = _of_shard(out, Shard(index, shard.count)), []
         with suppress(InputError):
             if path.exists() and (recorded := read_record(path)):
-                changed = differences(recorded[0], provenance)
+                changed = job.unlike(recorded[0])
         if changed:
             raise InputError(
                 f"Shard {shard} does not belong with {path}: {listing(changed)}. Give another --out, or "

@@ -6,12 +6,17 @@ from ...core.reading.describe.claims import Finding
 from ...core.reading.reader import LIKELY
 from ...core.reading.table import Mark, Name, Reading
 
+READER = "reader"
 NO_CHART = "there is no chart in it"
+UNMEASURED = (
+    "it is a figure that could not be measured; --model would describe it anyway, but may invent its numbers"
+)
+BLANK = "it is blank"
 
 
 def chart_row(image: str, panels: list[Reading], max_chars: int | None = None) -> ChartRow:
     if not panels:
-        return ChartRow(image, "no_chart", reason=NO_CHART)
+        return no_chart(image)
     (reading,) = panels
     told = alt_text(reading, max_chars)
     several = len(reading.series) > 1
@@ -27,7 +32,12 @@ def chart_row(image: str, panels: list[Reading], max_chars: int | None = None) -
         labels=list(dict.fromkeys(n.text for n in names if n and n.printed and n.confidence >= LIKELY)),
         claims=list(map(_assertion, told.findings)),
         table=_table(reading),
+        model=READER,
     )
+
+
+def no_chart(image: str, reason: str = NO_CHART) -> ChartRow:
+    return ChartRow(image, "no_chart", reason=reason, model=READER)
 
 
 def _assertion(finding: Finding) -> Assertion:

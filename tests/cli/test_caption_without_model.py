@@ -1,4 +1,4 @@
-"""`capt caption` with no model, from real files."""
+"""`capt caption --charts-only`, from real files."""
 
 import io
 import json
@@ -28,8 +28,10 @@ def capt(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command, code=0):
+        arguments = command.split()
+        arguments += ["--charts-only"] * (arguments[0] == "caption" and "--model" not in arguments)
         capsys.readouterr()
-        ended, (out, err) = main(command.split()), capsys.readouterr()
+        ended, (out, err) = main(arguments), capsys.readouterr()
         assert ended == code, err
         return out, err
 

@@ -38,6 +38,8 @@ PARAMETERS = {
     "stages.caption:Decoding": "n_best= samples= temperature= top_p=",
     "stages.read_charts:ChartCaptioner": "max_chars= workers=",
     "stages.read_charts:ChartCaptioner.caption": "self images",
+    "stages.route_pictures:PictureCaptioner": "max_chars= * overrides= decoding= progress=",
+    "stages.route_pictures:PictureCaptioner.caption": "self images",
     "core.progress:Progress.note": "self message",
     "core.progress:Progress.warn": "self message",
     "core.progress:Progress.task": "self title total unit done=",
@@ -111,7 +113,7 @@ def test_every_setting_is_accepted_with_its_old_default_and_each_of_its_choices(
 
 
 RECORD = "format version settings inputs digest"
-CAPTION_ROW = "image status caption reason log_probability words tags graph alternatives"
+CAPTION_ROW = "image status caption reason log_probability words tags graph alternatives model"
 
 
 def test_the_json_of_a_run_keeps_its_keys(trained):

@@ -52,7 +52,9 @@ def capt(run_capt, tmp_path, monkeypatch):
         os.utime(f"figs/{letter}.png", (9, 9))  # as an archive leaves them
 
     def run(arguments="figs --out alt.tsv", code=0):
-        result = run_capt(f"caption {arguments} --workers 1", code)
+        result = run_capt(
+            f"caption {arguments} --workers 1{' --charts-only' * ('--model' not in arguments)}", code
+        )
         assert "--debug" not in result.err, result.err
         return result
 

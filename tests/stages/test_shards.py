@@ -25,6 +25,7 @@ from capt.core.shard import Shard
 from capt.core.text.patterns import PatternParser
 from capt.core.vision.extractor import RegionExtractor
 from capt.stages.caption_io.caption_file import row_file
+from capt.stages.caption_io.caption_job import CaptionJob
 from capt.stages.extract_features import extract_features
 from capt.stages.extract_features import work as extraction
 from capt.stages.parse_triples import parse_triples
@@ -359,7 +360,7 @@ def test_extraction_holds_no_captions(new):
 
 def test_shards_of_caption_have_their_own_files_and_refuse_strangers(tmp_path):
     def begin(shard, beam):
-        with row_file(tmp_path / "rows.jsonl", Provenance({"beam": beam}), False, False, shard):
+        with row_file(tmp_path / "rows.jsonl", CaptionJob(Provenance({"beam": beam})), False, False, shard):
             pass
 
     begin(Shard(0, 2), 1)

@@ -1,0 +1,29 @@
+"""What makes the rows of `caption --out`, and so which files it may go on with."""
+
+from dataclasses import dataclass, replace
+
+from ...artifacts.caption_rows import Row
+from ...artifacts.storage.record import Provenance
+from ..engine.freshness import differences
+
+
+@dataclass(frozen=True)
+class CaptionJob:
+    provenance: Provenance
+    """All that shapes a row, apart from its image."""
+    narrower: Provenance | None = None
+    """That of a job which makes the same rows of some pictures, and passes over the rest."""
+    open_row: Row | None = None
+    """What that job says of a picture that it passes over."""
+
+    def written(self, as_json: bool) -> "CaptionJob":
+        def in_format(made: Provenance) -> Provenance:
+            return Provenance(made.settings | {"--json": as_json}, made.inputs)
+
+        narrower = self.narrower and in_format(self.narrower)
+        return replace(self, provenance=in_format(self.provenance), narrower=narrower)
+
+    def unlike(self, recorded: Provenance) -> list[str]:
+        """Why it cannot go on with a file that has this record. Empty if it can."""
+        is_narrower = self.narrower is not None and recorded.inputs == self.narrower.inputs
+        return differences(recorded, self.narrower if self.narrower and is_narrower else self.provenance)
