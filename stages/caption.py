@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
 from itertools import islice, starmap, zip_longest
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ import torch
 from ..artifacts.caption_rows import Candidate, ChartRow, Row, SceneGraph
 from ..artifacts.checkpoints import open_detector
 from ..artifacts.storage.record import Provenance
-from ..core.errors import InputError, listing
+from ..core.errors import InputError
 from ..core.hardware import choose_hardware
 from ..core.models.captioner import Images
 from ..core.models.explain import Explanation
@@ -22,6 +21,8 @@ from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
 from ..core.text.tokenizer import CaptionWord, LabelTokenizer
 from ..core.vision.images import UnreadableImage
+from .caption_io.decoding import Decoding as Decoding
+from .caption_io.decoding import check_heeded
 from .caption_io.image_files import image_names, read_image
 from .extract_features import extract_features
 from .families.base import ImageInputs
@@ -35,32 +36,6 @@ from .trained.raw_images import Decoded, ImageProcessor
 from .workspace import Workspace
 
 Name = str | os.PathLike[str]
-
-_MOST_CAPTIONS = 1000
-
-
-@dataclass(frozen=True)
-class Decoding:
-    """How many captions an image gets, and how. The beam and repeat blocking are the settings `decode.*`."""
-
-    n_best: int = 1
-    samples: int = 0
-    temperature: float = 1.0
-    top_p: float = 1.0
-
-    def __post_init__(self) -> None:
-        rules = {
-            f"--n-best must be from 1 to {_MOST_CAPTIONS:,}": 1 <= self.n_best <= _MOST_CAPTIONS,
-            f"--samples must be from 0 to {_MOST_CAPTIONS:,}": 0 <= self.samples <= _MOST_CAPTIONS,
-            "--temperature must be from 0.001 to 1,000": 1e-3 <= self.temperature <= 1e3,
-            "--top-p must be above 0, and at most 1": 1e-30 < self.top_p <= 1,
-            "--n-best searches and --samples draws: give one of them": not self.samples or self.n_best == 1,
-            "--temperature and --top-p shape sampling: give --samples too": self.samples
-            or self.temperature == self.top_p == 1,
-        }
-        for rule, kept in rules.items():
-            if not kept:
-                raise InputError(f"{rule}.")
 
 
 class _Input(NamedTuple):
@@ -99,19 +74,11 @@ class CaptionModel:
 
     def check_heeds(self, keys: Collection[str], decoding: Decoding | None = None) -> None:
         """Refuses settings that were given and would change nothing, with this decoding or else with any."""
-        heeded = {"device", "precision", "workers", "features.batch_size", "files.model", "decode.no_repeat"}
-        heeded |= {"decode.max_length", "decode.prompt"}
         features = extract_features.params(self._workspace)
-        heeded |= {*features.settings, *features.inputs}
+        heeded = {"files.model", *features.settings, *features.inputs}
         heeded |= {"files.dataset"} if self.settings.features.boxes == "dataset" else set()
         heeded |= {"files.mil", *self.settings.flat("graphs")} if self._detector else set()
-        searching, sampling = {"decode.beam", "decode.length_penalty"}, {"seed"}
-        if idle := sorted(set(keys) - heeded - searching - sampling):
-            raise InputError(f"{listing(idle)} would have no effect on this model's captions. Leave it out.")
-        if decoding and decoding.samples and (idle := sorted(searching.intersection(keys))):
-            raise InputError(f"{listing(idle)} would have no effect, since --samples does not search.")
-        if decoding and not decoding.samples and "seed" in keys:
-            raise InputError("--seed would have no effect, since search draws nothing. Give --samples too.")
+        check_heeded(keys, heeded, decoding)
         if decoding and "decode.beam" in keys and self.settings.decode.beam < decoding.n_best:
             self._progress.note(f"The beam is widened to {decoding.n_best}, for --n-best.")
         mil = self._workspace.path("mil")
@@ -138,7 +105,7 @@ class CaptionModel:
     def provenance(self, decoding: Decoding) -> Provenance:
         """All that shapes a row, apart from its image."""
         settings = self.settings.flat("decode", "split", "ids", "batch_size") | self.settings.flat("graphs")
-        settings |= {f"--{name.replace('_', '-')}": value for name, value in asdict(decoding).items()}
+        settings |= decoding.flags
         settings |= {"seed": self.settings.seed} if decoding.samples else {}
         return Provenance(settings, {"model": "+".join(file.record.digest for file in self.files)})
 

@@ -15,6 +15,7 @@ from ..core.pretrained.names import base_of
 from ..core.progress import QUIET, Progress
 from .engine.plan import used_stages
 from .engine.stage import Stage
+from .families.pretrained import DEFAULT_MODEL
 from .settings import ScoreSettings, TripleSettings
 from .workspace import Workspace
 
@@ -90,7 +91,7 @@ def from_hub(name: str, load: Callable[[], object]) -> Download:
 
 def pretrained(name: str) -> Download:
     """An image-text-to-text model. Its files are found without loading it."""
-    from huggingface_hub.constants import HF_HUB_CACHE
+    from huggingface_hub.constants import HF_HUB_CACHE, HF_HUB_OFFLINE
 
     def find() -> Path:
         if not (is_here(name) or Path(name).is_absolute()):
@@ -98,8 +99,9 @@ def pretrained(name: str) -> Download:
         return folder_of(name)
 
     def get(progress: Progress) -> Path:
-        if not Path(name).is_absolute():
-            progress.note(f"Downloading {name} to {HF_HUB_CACHE}, once.")
+        if not (Path(name).is_absolute() or HF_HUB_OFFLINE):
+            size = " (about 0.5 GB)" if name == DEFAULT_MODEL else ""
+            progress.note(f"Downloading {name}{size} to {HF_HUB_CACHE}, once.")
         return folder_of(name)
 
     return Download(name, find, get)

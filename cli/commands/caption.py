@@ -15,6 +15,7 @@ from ...core.errors import InputError, counted, listing
 from ...stages.caption_io.caption_file import check_name, row_file
 from ...stages.caption_io.caption_job import CaptionJob
 from ...stages.caption_io.caption_shards import shard_path
+from ...stages.caption_io.decoding import Decoding
 from ...stages.settings.configuration import NO_RECIPE, resolve
 from ...stages.settings.flags import DATASET_FILE, HARDWARE, MIL_FILE, MODEL, SEARCH, Flag
 from ..options import Call, MaxMinutes, ShardOption, option, switch, with_settings
@@ -23,13 +24,6 @@ from .models import model_workspace, names_a_model
 
 _OWN_FLAGS = [Flag("--seed", "seed"), Flag("--batch-size", "features.batch_size")]
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff")
-
-
-class _Search(NamedTuple):
-    n_best: int = 1
-    samples: int = 0
-    temperature: float = 1.0
-    top_p: float = 1.0
 
 
 class _Captioner(NamedTuple):
@@ -71,10 +65,10 @@ def caption(
         raise InputError("--max-minutes needs --out, from which the same command can go on.")
     elif force:
         raise InputError("--force needs --out, which is what it starts over.")
-    search, by_model = _Search(n_best, samples, temperature, top_p), names_a_model(call)
+    decoding, by_model = Decoding(n_best, samples, temperature, top_p), names_a_model(call)
     if by_model and charts_only:
         raise InputError("--charts-only uses no model, and one is named. Leave out one of the two.")
-    captioner = (_model if by_model else _reader if charts_only else _either)(call, search, max_chars)
+    captioner = (_model if by_model else _reader if charts_only else _either)(call, decoding, max_chars)
     from ...stages.caption_io.image_files import image_names
 
     groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not out))
@@ -148,43 +142,37 @@ def _counts(statuses: Counter[str]) -> str:
     return listing(f"{count:,} {status}" for status, count in statuses.most_common())
 
 
-def _model(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+def _model(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner:
     if max_chars is not None:
-        raise InputError("--max-chars is for captions of charts with no model. Leave out one of the two.")
+        raise InputError("--max-chars is for captions with no model named. Leave out one of the two.")
     workspace = model_workspace(call)
     workspace.captioners()  # A wrong file is refused before the wait for torch.
-    from ...stages.caption import CaptionModel, Decoding
+    from ...stages.caption import CaptionModel
 
-    decoding, model = Decoding(*search), CaptionModel(workspace, PROGRESS)
+    model = CaptionModel(workspace, PROGRESS)
     # In a run, these two say which run and which of its models.
     choosing = {"name", "scst.epochs"} if call.run_dir or call.config else set()
     model.check_heeds((call.overrides | call.once).keys() - choosing, decoding)
     return _Captioner(lambda names: model.caption(names, decoding), CaptionJob(model.provenance(decoding)))
 
 
-def _either(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+def _either(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner:
     if call.forget:
         raise InputError(f"--unset {listing(call.forget)} would have no effect without a run. Leave it out.")
     from ...stages.route_pictures import PictureCaptioner
 
-    decoding = None
-    if search != _Search():
-        from ...stages.caption import Decoding
-
-        decoding = Decoding(*search)
     chosen = call.overrides | call.once
     captioner = PictureCaptioner(max_chars, overrides=chosen, decoding=decoding, progress=PROGRESS)
     return _Captioner(captioner.caption, captioner.job())
 
 
-def _reader(call: Call, search: _Search, max_chars: int | None) -> _Captioner:
+def _reader(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner:
     chosen = call.overrides | call.once
     if chosen.get("device") in ("cpu", "auto"):
         del chosen["device"]
     given = {"workers": chosen.pop("workers")} if "workers" in chosen else {}
     workers = resolve(NO_RECIPE, given).workers if given else None
-    flags = [name for name, value in search._asdict().items() if value != _Search._field_defaults[name]]
-    if idle := [*chosen, *call.forget, *(f"--{name.replace('_', '-')}" for name in flags)]:
+    if idle := [*chosen, *call.forget, *decoding.given_flags]:
         raise InputError(f"{listing(idle)} would have no effect without a model. Leave out --charts-only.")
     from ...stages.read_charts import ChartCaptioner
 

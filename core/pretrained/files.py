@@ -61,12 +61,14 @@ def _weight_files(name: str, folder: Path) -> list[Path]:
 
 
 def _download(name: str, patterns: list[str]) -> Path:
-    from huggingface_hub import constants, snapshot_download
-    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub import constants, model_info, snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
 
     try:
+        # A download's own first request has no time limit, and a firewall may drop it without a word.
+        model_info(name, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
-    except HfHubHTTPError as error:
+    except RepositoryNotFoundError as error:
         raise NotLoaded(
             f"{name} is no file or folder here, and the Hugging Face Hub gives no model of that name "
             f"({first_line(error)}). Check the name. A gated model needs `hf auth login`."
@@ -74,7 +76,7 @@ def _download(name: str, patterns: list[str]) -> Path:
     except Exception as error:  # The client has many ways to say that there is no network.
         raise NotLoaded(
             f"The model {name} is not in {constants.HF_HUB_CACHE}, and could not be downloaded "
-            f"({first_line(error)}). With a network, run `capt fetch --model {name}`."
+            f"({first_line(error)}). Check the name, and with a network run `capt fetch --model {name}`."
         ) from error
 
 
