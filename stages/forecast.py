@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from statistics import mean, median
+from typing import NamedTuple
 
 import torch
 
 from ..artifacts.checkpoints import read_state_head, state_path
 from ..artifacts.dataset import Entry
-from ..core.errors import InputError, counted
+from ..core.errors import InputError
 from ..core.hardware import Hardware, choose_hardware, own_random_state
 from ..core.launch import launch
 from ..core.models.captioner import Images
@@ -40,8 +41,14 @@ _STRAGGLING = 1.3
 """A batch is searched until its longest caption ends, with ever fewer rows."""
 
 
-def forecast(workspace: Workspace, base: str, due: Collection[str]) -> dict[str, float]:
-    """The seconds that each of these stages will take, if it runs a network."""
+class Seconds(NamedTuple):
+    least: float
+    most: float
+    """More, for training that may end when it stops gaining."""
+
+
+def forecast(workspace: Workspace, base: str, due: Collection[str]) -> dict[str, Seconds]:
+    """For each of these stages that runs a network."""
     settings, seconds = workspace.settings, {}
     hardware = choose_hardware(settings.device, settings.precision)
     entries = workspace.dataset().entries
@@ -50,7 +57,7 @@ def forecast(workspace: Workspace, base: str, due: Collection[str]) -> dict[str,
         each, regions = _extraction(workspace, sample, hardware)
         if regions is None:  # The stage says what is wrong with them.
             return {}
-        seconds["extract-features"] = each * _lacking_features(workspace)
+        seconds["extract-features"] = Seconds(total := each * _lacking_features(workspace), total)
     else:
         regions = workspace.features()[next(iter(workspace.features().rows))]
     with own_random_state():
@@ -58,19 +65,21 @@ def forecast(workspace: Workspace, base: str, due: Collection[str]) -> dict[str,
         for section in [section for section in ("xe", "scst") if f"train-{section}" in due]:
             seconds[f"train-{section}"] = _training(workspace, section, trial)
         if "decode" in due:
-            seconds["decode"] = trial.search(settings.decode.beam) * len(
-                workspace.entries(workspace.selection)
-            )
+            total = trial.search(settings.decode.beam) * len(workspace.entries(workspace.selection))
+            seconds["decode"] = Seconds(total, total)
     return seconds
 
 
-def in_words(seconds: dict[str, float]) -> str:
-    def rounded(seconds: float) -> str:
-        minutes = round(seconds / 60)
-        return f"{minutes / 60:.1f} hours" if minutes >= 100 else counted(max(minutes, 1), "minute")
+def in_words(stages: dict[str, Seconds]) -> str:
+    total = Seconds(*map(sum, zip(*stages.values(), strict=True)))
+    parts = ", ".join(f"{stage} {_span(own)}" for stage, own in stages.items())
+    return f"This will take about {_span(total)} here ({parts})."
 
-    parts = ", ".join(f"{stage} {rounded(own)}" for stage, own in seconds.items())
-    return f"This will take about {rounded(sum(seconds.values()))} here ({parts})."
+
+def _span(seconds: Seconds) -> str:
+    unit, size, digits = ("hour", 3600, 1) if seconds.least > 5400 else ("minute", 60, 0)
+    least, most = (f"{max(each / size, 1):.{digits}f}" for each in seconds)
+    return f"{' to '.join(dict.fromkeys([least, most]))} {unit}{'s' * (most != '1')}"
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -109,21 +118,26 @@ def _lacking_features(workspace: Workspace) -> int:
     return len(workspace.dataset().entries)
 
 
-def _training(workspace: Workspace, section: str, trial: "_Trial") -> float:
+def _training(workspace: Workspace, section: str, trial: "_Trial") -> Seconds:
     settings, stage = getattr(workspace.settings, section), pipeline.maker_of(section)
     images, validated = (len(captioned(workspace, split)) for split in ("train", "val"))
     schedule, state = schedule_of(settings), state_path(stage.path(workspace))
     head = read_state_head(state) if continues(state, stage.provenance(workspace), schedule.epochs) else None
     steps = schedule.steps_per_epoch(images)
-    epochs = schedule.epochs - (head[1].epochs_done + head[1].step / steps if head else 0)
+    done = head[1].epochs_done + head[1].step / steps if head else 0
+    fewest = (
+        min(max(schedule.patience, int(done)) + 1, schedule.epochs) if schedule.patience else schedule.epochs
+    )
     if section == "xe":
         each = trial.cross_entropy(settings.batch_size, settings.references or trial.references)
     else:
         drawn = settings.samples
         each = trial.cross_entropy(settings.batch_size, drawn) + trial.search(drawn, settings.batch_size)
-    validation = min(validated, settings.val_images or validated) * trial.search(1)
+    with_loss = section == "xe" and schedule.patience > 0  # A forward pass is about a third of a step.
+    validation = min(validated, settings.val_images or validated) * (trial.search(1) + with_loss * each / 3)
     processes = launched.size if (launched := launch()) else 1
-    return float(epochs * (schedule.laps(images) * images * each + validation) / processes)
+    epoch = (schedule.laps(images) * images * each + validation) / processes
+    return Seconds((fewest - done) * epoch, (schedule.epochs - done) * epoch)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import CaptError, StoppedEarly
+from ..errors import CaptError, StoppedEarly, counted
 from ..hardware import Hardware
 from ..models.layers.layout import to_device
 from ..models.weights import load_weights, trainable_parameters, weights_of
@@ -21,7 +21,7 @@ from ..progress import Progress
 from ..signals import Stop, stop_requests
 from .averaging import MovingAverage
 from .process_group import SINGLE_PROCESS, ProcessGroup, ProcessLost
-from .state import Epoch, Position, Step, TrainState, Weights, best_epoch
+from .state import Epoch, Position, Step, TrainState, Weights, best_epoch, epochs_in, epochs_without_gain
 
 Contest = Literal["stays out", "loses ties", "wins ties"]
 """Whether the weights that a model comes with are validated as epoch 0, and compete to be the best."""
@@ -89,6 +89,10 @@ class Schedule:
     averaging: float = 0.0
     """The epochs that the weights' moving average spans."""
     min_epoch_steps: int = 1
+    patience: int = 0
+
+    def is_over(self, history: list[Epoch]) -> bool:
+        return epochs_in(history) >= self.epochs or 0 < self.patience <= epochs_without_gain(history)
 
     def laps(self, examples: int) -> int:
         """An epoch's passes over the examples. A small set gets several, so that all that is counted in
@@ -162,7 +166,7 @@ class Trainer:
             self._start_as_the_leader()
             try:
                 self._validate_start()
-                while self._position.epochs_done < self.schedule.epochs:
+                while not self.schedule.is_over(self._position.history):
                     self._train_epoch(stop)
                     self._end_epoch()
             # Another process's stop or death shows before the weights change, so they are those of a step.
@@ -174,6 +178,9 @@ class Trainer:
                 raise StoppedEarly(
                     f"Training was stopped {self._place()} and saved. The same command goes on."
                 ) from None
+        if self._position.epochs_done < self.schedule.epochs:
+            idle = counted(self.schedule.patience, "epoch")
+            self.progress.note(f"{self.title}: validation has gained nothing in {idle}, so training ends.")
         load_weights(self._model, self._best)
         self._model.eval()
         return self._position.history

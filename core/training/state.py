@@ -46,6 +46,15 @@ def best_epoch(history: list[Epoch]) -> Epoch:
     return max(history, key=lambda epoch: (epoch.merit, epoch.wins_ties, epoch.number))
 
 
+def epochs_without_gain(history: list[Epoch]) -> int:
+    """Since the merit or the loss was last at a new best. On few images, only the loss is steady."""
+    if not history:
+        return 0
+    highest = max(history, key=lambda epoch: epoch.merit)
+    lowest = min(history, key=lambda epoch: epoch.validation.get("loss", 0))
+    return epochs_in(history) - max(highest.number, lowest.number)
+
+
 def epochs_in(history: list[Epoch]) -> int:
     """How many were trained."""
     return history[-1].number if history else 0

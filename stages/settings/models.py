@@ -35,6 +35,10 @@ class TrainingSettings(Section):
     """What the three trainers share. No schedule depends on `epochs`, so raising it continues a run."""
 
     epochs: Count = setting(30, "Passes over the training images. Raise it to continue a finished run.")
+    patience: Natural = setting(
+        0,
+        "End sooner, after this many epochs with no new best in validation's measure or loss. 0 never does.",
+    )
     min_epoch_steps: Count = setting(
         1, "An epoch goes through a small set as often as it takes to have this many steps."
     )

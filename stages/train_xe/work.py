@@ -12,14 +12,14 @@ from ...core.errors import InputError, counted
 from ...core.models.weights import trainable_parameters
 from ...core.text.tokenizer import Tokenizer
 from ...core.text.triples import Tag
-from ...core.training.captioning import CrossEntropy, PerImage
+from ...core.training.captioning import CrossEntropy, PerImage, Validate
 from ...core.training.process_group import ProcessGroup
 from ...core.training.sizing import max_length_for
 from ..engine.context import StageContext
 from ..engine.selection import trainable, validated_on
 from ..families.base import ModelSpec, TrainingData
 from ..families.saved import stored
-from ..trained.captioning import BatchLoader, validator
+from ..trained.captioning import BatchLoader, validation_loss, validator
 from ..trained.predictor import Predictor
 from ..trained.starting_point import Start, keep_starting_point, starting_point
 from ..training.distributed import on_all_ranks
@@ -48,13 +48,12 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     tokens = torch.tensor([token for image in captions for caption in image for token in caption])
     model.start_from_data(tokens, lambda: loader(range(min(len(entries), _SAMPLE))))
     whole = start is not None and continue_captioner(context, model, tokenizer, loader.graphs, start)
+    at_once = model.images_at_once(max(sum(map(len, image)) for image in captions))
     objective = CrossEntropy(
         model=model,
         tokenizer=tokenizer,
         load_images=loader,
-        validate=validator(
-            context, group, predictor, validated_on(context.workspace, settings.xe.val_images)
-        ),
+        validate=_validator(context, group, predictor, at_once),
         captions=captions,
         tags=_tags(context, entries, captions) if "tags" in spec.needs else None,
         gamma=settings.xe.gamma,
@@ -68,7 +67,6 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         f"{sum(map(len, captions)):,} captions, {tokenizer.size:,} {tokenizer.unit}s, "
         f"{size:,} weights to train ({described(hardware, group)})."
     )
-    at_once = model.images_at_once(max(sum(map(len, image)) for image in captions))
     history = fit(
         context, group, "xe", objective, hardware, start=contest(context, group, whole), at_once=at_once
     )
@@ -77,6 +75,18 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     )
     save_model(context, group, card, model)
     return [summary_of(history)]
+
+
+def _validator(
+    context: StageContext, group: ProcessGroup, predictor: Predictor, at_once: int | None
+) -> Validate:
+    settings = context.settings.xe
+    entries = validated_on(context.workspace, settings.val_images)
+    by_captions = validator(context, group, predictor, entries)
+    if not settings.patience:
+        return by_captions
+    size = settings.micro_batch_size or at_once or settings.batch_size
+    return lambda: by_captions() | {"loss": validation_loss(context, group, predictor, entries, size)}
 
 
 def _specify(context: StageContext, entries: list[Entry], start: Start | None) -> ModelSpec:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
+from torch.nn.functional import cross_entropy
+
 from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.features import Features
@@ -13,6 +15,7 @@ from ...core.metrics import Scores, cider_d, fact_scores
 from ...core.models.captioner import Images
 from ...core.models.detector.graph_builder import GraphBuilder
 from ...core.models.detector.model import CrossFittedDetector
+from ...core.models.layers.layout import PackedCaptions, to_device
 from ...core.models.weights import load_weights
 from ...core.prefetch import batched, prefetched
 from ...core.training.process_group import ProcessGroup
@@ -112,3 +115,26 @@ def validator(
         return measures
 
     return validate
+
+
+def validation_loss(
+    context: StageContext, group: ProcessGroup, predictor: Predictor, entries: list[Entry], batch_size: int
+) -> float:
+    """The cross-entropy of a token of the references."""
+    loader, tokenizer, (model,) = (
+        BatchLoader.of(context, entries, predictor),
+        predictor.tokenizer,
+        predictor.models,
+    )
+
+    def sums(batches: Sequence[Sequence[int]]) -> Generator[tuple[float, int], None, None]:
+        for batch in batches:
+            ids = [list(map(tokenizer.encode, entries[index].captions)) for index in batch]
+            images, captions = to_device(
+                (loader(batch), PackedCaptions.of(ids, tokenizer.bos)), predictor.hardware.device
+            )
+            logits = model(images, captions).words.float()
+            yield cross_entropy(logits, captions.targets, reduction="sum").item(), len(logits)
+
+    losses, tokens = zip(*group.shared_out(sums, batched(range(len(entries)), batch_size)), strict=True)
+    return float(sum(losses) / sum(tokens))

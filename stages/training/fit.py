@@ -77,7 +77,9 @@ def fit(
     models = {name: context.out.with_suffix(f".{name}.h5") if name else context.out for name in epochs}
     # A forced run that was stopped in this phase, or in a later one, goes on like any other.
     from_here = dropwhile(lambda name: name != phase, epochs)
-    redoing = context.afresh and all(_finished(models[name], epochs[name]) for name in from_here)
+    redoing = context.afresh and all(
+        _finished(models[name], replace(trainer.schedule, epochs=epochs[name])) for name in from_here
+    )
     try:
         with _on_disk(context, trainer, models[phase], redoing) if group.is_main else nullcontext():
             return trainer.train()
@@ -96,9 +98,9 @@ def _evenly(batch_size: int, most: int) -> int:
     return math.ceil(batch_size / math.ceil(batch_size / most))
 
 
-def _finished(model: Path, epochs: int) -> bool:
+def _finished(model: Path, schedule: Schedule) -> bool:
     head = read_state_head(state_path(model))
-    return head is not None and head[1].epochs_done == epochs
+    return head is not None and head[1].epochs_done <= schedule.epochs and schedule.is_over(head[1].history)
 
 
 @contextmanager
