@@ -6,7 +6,8 @@ only its memory.
 """
 
 from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -30,7 +31,8 @@ class Recorded(Decoder):
 
     @torch.enable_grad()
     def encode(self, images: Any) -> Any:
-        self._memory, self._images = self._model.encode(images), images.size
+        with _differentiable(self._model):
+            self._memory, self._images = self._model.encode(images), images.size
         return self._memory
 
     def start(self, memory: Any, rows: Rows) -> Any:
@@ -56,7 +58,8 @@ class Recorded(Decoder):
         try:
             for layer in self._layers:
                 layer.recall = _recall(torch.cat(self._outputs.pop(layer)), places)
-            return self._model.logits(self._memory, captions)
+            with _differentiable(self._model):
+                return self._model.logits(self._memory, captions)
         finally:
             for layer in self._layers:
                 layer.recall = None
@@ -70,6 +73,18 @@ class Recorded(Decoder):
         slots = rows.images * drawn + rows.slots % rows.per_image
         token_slots = torch.cat([slots[:size] for size in captions.sizes])
         return places.view(len(self._steps), -1)[captions.steps, token_slots]
+
+
+@contextmanager
+def _differentiable(model: nn.Module) -> Iterator[None]:
+    """cuDNN gives the gradient of torch's recurrent layers only in training mode. Their dropout stays off."""
+    with ExitStack() as undo:
+        for layer in model.modules():
+            if isinstance(layer, nn.RNNBase):
+                undo.callback(layer.train, layer.training)
+                undo.callback(setattr, layer, "dropout", layer.dropout)
+                layer.train().dropout = 0.0
+        yield
 
 
 def _recall(outputs: Tensor, places: Tensor) -> Recall:

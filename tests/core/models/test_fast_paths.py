@@ -8,6 +8,7 @@ import plain_batched
 import plain_charts
 import pytest
 import torch
+from plain_family import LetterConfig, LetterModel
 from torch._subclasses import FakeTensorMode
 from torch.nn.functional import cross_entropy, linear
 from torch.testing import assert_close
@@ -109,6 +110,16 @@ def test_a_replay_is_a_second_pass(monkeypatch, make, as_on_a_gpu):
     found, expected = recorded.replay(packed).words, model(images, packed).words
     assert_close(found, expected)
     assert_same_loss(model, *(cross_entropy(logits, packed.targets) for logits in (found, expected)))
+
+
+def test_a_replay_runs_torchs_recurrent_layers_in_training_mode_as_cudnn_needs_but_with_no_dropout():
+    _, images = REPLAYED["MT-II"]()
+    model = LetterModel(LetterConfig(images.features.shape[1], 11, 6, 1.0))
+    recorded, packed = recorded_samples(model, images)
+    model.gru.dropout, modes = 0.5, []
+    model.gru.register_forward_hook(lambda gru, *_: modes.append((gru.training, gru.dropout)))
+    recorded.replay(packed)
+    assert modes == [(True, 0.0)] and (model.gru.training, model.gru.dropout) == (False, 0.5)
 
 
 def test_a_replay_multiplies_by_no_weight_again():
