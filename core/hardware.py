@@ -23,6 +23,18 @@ class Hardware:
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
+    @contextmanager
+    def repeatable(self) -> Iterator[None]:
+        """Left to itself, CUDA adds up gradients in any order. A program that has chosen a mode keeps it."""
+        with ExitStack() as undo:
+            if self.device.type == "cuda" and not torch.get_deterministic_debug_mode():
+                memory: Any = torch.utils.deterministic
+                undo.callback(setattr, memory, "fill_uninitialized_memory", memory.fill_uninitialized_memory)
+                undo.callback(torch.set_deterministic_debug_mode, "default")
+                memory.fill_uninitialized_memory = False
+                torch.set_deterministic_debug_mode("error")  # With "warn", fused attention stays as it is.
+            yield
+
     def __str__(self) -> str:
         return f"{self.device}, {'bfloat16' if self.bfloat16 else 'float32'}"
 
@@ -88,6 +100,12 @@ def true_float32(device: torch.device) -> Iterator[None]:
         yield
 
 
-def own_random_state() -> AbstractContextManager[object]:
+@contextmanager
+def own_random_state() -> Iterator[None]:
     """Training seeds torch's generators, which belong to the program that has called it."""
-    return torch.random.fork_rng(range(torch.cuda.device_count()) if torch.cuda.is_initialized() else [])
+    with ExitStack() as undo:
+        if not (started := torch.cuda.is_initialized()):
+            # A GPU has drawn nothing yet, so its seed is all its state. To ask for that would start CUDA.
+            undo.callback(torch.cuda.manual_seed_all, torch.initial_seed())
+        undo.enter_context(torch.random.fork_rng(range(torch.cuda.device_count() if started else 0)))
+        yield

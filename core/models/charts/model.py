@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import adaptive_avg_pool2d
 
 from ...charts.chart import CHART_TYPES, ChartType
 from ...text.tokenizer import END, UNKNOWN
@@ -93,11 +92,18 @@ class RelationMap(nn.Module):
     def forward(self, cells: Tensor) -> Tensor:
         """(charts, m, cell width) → (charts, m², width), after pooling to at most `grid` cells a side."""
         if (side := math.isqrt(cells.shape[1])) > self.grid:
-            square = cells.unflatten(1, (side, side)).permute(0, 3, 1, 2)
-            cells = adaptive_avg_pool2d(square, self.grid).flatten(2).transpose(1, 2)
+            square = cells.float().unflatten(1, (side, side))
+            cells = _pooled(_pooled(square, 1, self.grid), 2, self.grid).flatten(1, 2)
         pairs = self.first(cells)[:, :, None] + self.second(cells)[:, None]
         relations: Tensor = self.output(pairs.relu_().flatten(1, 2)).relu()
         return relations
+
+
+def _pooled(cells: Tensor, dim: int, size: int) -> Tensor:
+    """Adaptive average pooling along one side. The gradient of torch's own does not repeat on a GPU."""
+    side = cells.shape[dim]
+    spans = [(k * side // size, math.ceil((k + 1) * side / size)) for k in range(size)]
+    return torch.stack([cells.narrow(dim, start, end - start).mean(dim) for start, end in spans], dim)
 
 
 class ChartMemory(NamedTuple):

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from ..layers.layout import sums_by
+
 
 class Bags(NamedTuple):
     positive: Tensor
@@ -18,13 +20,9 @@ class Bags(NamedTuple):
     """(images, labels): stated by a caption, but with no positive bag."""
 
 
-def _by_image(values: Tensor, image_of: Tensor, images: int) -> Tensor:
-    return values.new_zeros(images, values.shape[1]).index_add(0, image_of, values)
-
-
 def evidence(logits: Tensor, image_of: Tensor, images: int) -> Tensor:
     """(images, labels), for the bag of all an image's instances."""
-    return _by_image(softplus(logits.float()), image_of, images)
+    return sums_by(image_of, softplus(logits.float()), images)
 
 
 def log_probability(evidence: Tensor) -> Tensor:
@@ -36,9 +34,9 @@ def bag_loss(logits: Tensor, image_of: Tensor, bags: Bags) -> Tensor:
     """Eq. 5, for each image."""
     images = len(bags.ignored)
     each = softplus(logits.float())
-    inside = _by_image(each * bags.positive, image_of, images)
-    outside = _by_image(each * ~bags.positive, image_of, images)
-    stated = _by_image(bags.positive.float(), image_of, images) > 0
+    inside = sums_by(image_of, each * bags.positive, images)
+    outside = sums_by(image_of, each * ~bags.positive, images)
+    stated = sums_by(image_of, bags.positive.float(), images) > 0
     loss = outside - torch.where(stated, log_probability(inside), 0.0)
     return loss.masked_fill(bags.ignored, 0.0).sum(1)
 

@@ -22,6 +22,12 @@ def to_device(batch: T, device: torch.device) -> T:
     return batch
 
 
+def sums_by(owners: Tensor, rows: Tensor, count: int) -> Tensor:
+    """(count, width): the sum of each owner's rows. Each kind of device has its own way to fix the order."""
+    zeros = rows.new_zeros(count, rows.shape[1])
+    return zeros.index_put((owners,), rows, True) if rows.is_cuda else zeros.index_add(0, owners, rows)
+
+
 class Ragged(NamedTuple):
     """Where a flat list of items, image after image, lies in a padded (images, most) grid."""
 

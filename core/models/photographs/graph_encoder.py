@@ -11,7 +11,7 @@ from torch.nn.functional import layer_norm
 from ...vision.regions import Regions
 from ..configs import PhotoConfig
 from ..detector.graph import Graph
-from ..layers.layout import Ragged
+from ..layers.layout import Ragged, sums_by
 
 
 class GraphBatch(NamedTuple):
@@ -111,8 +111,8 @@ class GraphConvolution(nn.Module):
         outgoing = self.f_out(torch.cat([subjects, predicate_nodes], 1))
         incoming = self.f_in(torch.cat([objects, predicate_nodes], 1))
         messages, receivers = torch.cat([outgoing, incoming]), torch.cat([graphs.subjects, graphs.objects])
-        total = torch.zeros_like(object_nodes).index_add(0, receivers, messages)
-        degree = torch.zeros_like(total[:, :1]).index_add(0, receivers, torch.ones_like(messages[:, :1]))
+        total = sums_by(receivers, messages, len(object_nodes))
+        degree = sums_by(receivers, torch.ones_like(messages[:, :1]), len(object_nodes))
         mean = total / degree.clamp(min=1)
         if self.residual:
             return object_nodes + mean, predicate_nodes + in_context

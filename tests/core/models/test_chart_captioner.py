@@ -6,7 +6,7 @@ import plain_charts
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import adaptive_avg_pool2d, cross_entropy
 from torch.testing import assert_close
 
 from capt.core.models.charts.model import ChartBatch, ChartModel, FeatureMap, RelationMap
@@ -76,6 +76,13 @@ def test_relations_of_the_papers_grid_are_those_of_the_concatenating_mlp():
     assert_close(found, expected)
     gradients = [plain.gradients(relations, maps.square().mean()) for maps in (found, expected)]
     assert_close(*gradients)
+
+
+@pytest.mark.parametrize(("side", "grid"), [(7, 4), (5, 3), (14, 7)])
+def test_a_grid_is_pooled_as_torch_pools_it(side, grid):
+    relations, square = RelationMap(3, 5, grid), torch.randn(2, 3, side, side)
+    pooled = adaptive_avg_pool2d(square, grid)
+    assert_close(relations(square.flatten(2).mT), relations(pooled.flatten(2).mT))
 
 
 def test_a_pooled_grid_pairs_the_means_of_its_blocks():
