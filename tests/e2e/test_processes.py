@@ -19,6 +19,13 @@ pytestmark = pytest.mark.slow
 TRAIN = "train-xe --force --set model.dropout=0 --out {}.h5"
 
 
+@pytest.fixture(autouse=True)
+def _on_the_cpu(monkeypatch):
+    """Each process would need a GPU of its own, and the runs of one process are compared with theirs."""
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+
+
 def logged(model):
     rows = [json.loads(line) for line in Path(f"logs/{model}.jsonl").read_text().splitlines()]
     return [value for row in rows for value in (row["training"] | row.get("validation", {})).values()]

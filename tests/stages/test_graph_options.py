@@ -45,7 +45,7 @@ def test_a_training_images_captions_never_reach_its_own_cross_fitted_graph(new):
         for sentence in document["images"][0]["sentences"]:
             sentence["raw"] = " ".join(other.get(word, word) for word in sentence["raw"].split())
 
-    new.capt(f"run build-graphs {FOLDS}")
+    new.capt(f"run build-graphs {FOLDS} --set precision=float32")  # bfloat16 can round a change away
     before = graphs_of(new)
     new.edit("captions.json", turn_round)
     new.capt("run build-graphs --force")

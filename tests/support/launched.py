@@ -33,6 +33,7 @@ def srun(tasks, function, *arguments):
         "SLURM_STEP_NODELIST": "127.0.0.1",
         "MASTER_PORT": free_port(),
         "GLOO_SOCKET_IFNAME": socket.if_indextoname(1),
+        "CUDA_VISIBLE_DEVICES": "",  # Each task would need a GPU of its own.
     }
     processes = [
         _FORKS.Process(target=_task, args=(rank, step, Path.cwd(), function, arguments))
