@@ -162,7 +162,7 @@ class Trainer:
 
     def train(self) -> list[Epoch]:
         """Trains to the last epoch, and leaves the model with the weights that validated best."""
-        with stop_requests() as stop:
+        with stop_requests() as stop, self.hardware.repeatable():
             self._start_as_the_leader()
             try:
                 self._validate_start()

@@ -266,7 +266,8 @@ def test_new_images_are_not_extracted_with_other_weights_than_the_old(trained, m
 
 
 def test_run_takes_its_settings_from_the_model_and_outlives_it(handed):
-    result = handed.capt("run --model model.h5 --captions captions.json --images scenes/images --run-dir b")
+    data = "--captions captions.json --images scenes/images"
+    result = handed.capt(f"run --model model.h5 {data} --run-dir b --set precision=float32")
     assert result.ran == ["prepare", "extract-features", "build-graphs", "decode", "score"]
     assert handed.capt("run --run-dir b --split all").ran == ["decode", "score"]
     everything = decoded("b/captions-all.json")
