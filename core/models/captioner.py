@@ -36,6 +36,9 @@ class Images(Protocol):
 class Decoder(ABC):
     """All that search needs. Search never looks inside the memory or the cache."""
 
+    costly_steps = False
+    """Whether a step costs so much that search should wait for an accelerator to say which captions ended."""
+
     @abstractmethod
     def encode(self, images: Any) -> Any:
         """The memory: all that depends on the images alone."""
@@ -125,7 +128,7 @@ class Ensemble(Decoder):
     """Its probabilities are the mean of its members'. They share one tokenizer, and may differ in family."""
 
     def __init__(self, members: Sequence[Decoder]) -> None:
-        self._members = members
+        self._members, self.costly_steps = members, any(member.costly_steps for member in members)
 
     def encode(self, images: EnsembleBatch) -> list[Any]:
         return [member.encode(own) for member, own in zip(self._members, images.members, strict=True)]

@@ -51,10 +51,11 @@ def _allowed(logits: Tensor, so_far: Tensor, tokenizer: Tokenizer, no_repeat: in
     return log_probabilities
 
 
-def _rows_to_run(going: Tensor) -> Rows:
+def _rows_to_run(going: Tensor, model: Decoder) -> Rows:
     """From an (images, per image) mask. Only on a CPU is it free to ask which captions have ended."""
     flat = going.flatten()
-    slots = flat.nonzero()[:, 0] if flat.is_cpu else torch.arange(len(flat), device=flat.device)
+    ask = flat.is_cpu or model.costly_steps
+    slots = flat.nonzero()[:, 0] if ask else torch.arange(len(flat), device=flat.device)
     return Rows.of(slots, going.shape[1])
 
 
@@ -102,7 +103,7 @@ class BeamSearch:
         best_history = torch.full((count, n, longest + 2), end, device=device)
         first_slots = torch.arange(count, device=device)[:, None] * self.width
 
-        memory, rows = model.encode(images), _rows_to_run(scores > -torch.inf)
+        memory, rows = model.encode(images), _rows_to_run(scores > -torch.inf, model)
         cache = model.start(memory, rows)
         for step in range(longest + 1):
             so_far = history[rows.slots, : step + 1]
@@ -123,7 +124,7 @@ class BeamSearch:
             hopeful = scores / self._penalty(longest + 1) > best_scores[:, -1:]
             going = hopeful & (words != end)
             scores = scores.masked_fill(~going, -torch.inf)
-            parent_rows, rows = _positions(rows, count)[parents], _rows_to_run(going)
+            parent_rows, rows = _positions(rows, count)[parents], _rows_to_run(going, model)
             if len(rows.slots) == 0:
                 break
             cache = model.reorder(cache, parent_rows[rows.slots])
@@ -178,7 +179,7 @@ def _sample(
     history[:, 0] = tokenizer.bos
     totals = torch.zeros(count * samples, device=images.device)
     going = torch.ones(count * samples, dtype=torch.bool, device=images.device)
-    memory, rows = model.encode(images), _rows_to_run(going.view(count, samples))
+    memory, rows = model.encode(images), _rows_to_run(going.view(count, samples), model)
     cache = model.start(memory, rows)
     for step in range(steps):
         so_far = history[rows.slots, : step + 1]
@@ -189,7 +190,7 @@ def _sample(
         history[rows.slots, step + 1] = words
         history[:, step + 1].masked_fill_(~going, tokenizer.eos)
         going = history[:, step + 1] != tokenizer.eos
-        row_of, rows = _positions(rows, count), _rows_to_run(going.view(count, samples))
+        row_of, rows = _positions(rows, count), _rows_to_run(going.view(count, samples), model)
         if len(rows.slots) == 0:
             break
         cache = model.reorder(cache, row_of[rows.slots])

@@ -74,6 +74,7 @@ class Projection(nn.Module):
 
 
 class PretrainedCaptioner(Captioner):
+    costly_steps = True
     prompt_ids: Tensor
     image_places: Tensor
     prompt_visible: Tensor

@@ -23,6 +23,7 @@ CELLS = "--set features.encoder=colours --set features.encoder_size=224"
 RUNS = {
     "photographs": f"-c demo {SCENES} --set mil.epochs=2 --set graphs.edges=6",
     "transformer": f"-c transformer {SCENES} {CELLS} --set features.grid=14",
+    "pretrained": f"-c finetune {SCENES} --init-from base --set model.dropout=0.1 --set scst.samples=2",
     "charts": f"-c figcap-d {CELLS} --set synthesize.count=50 --set synthesize.val=4 --set synthesize.test=4",
 }
 
@@ -30,13 +31,14 @@ RUNS = {
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("family", RUNS)
 def test_a_run_that_is_stopped_again_and_again_equals_an_unbroken_one(
-    run_capt, tmp_path, monkeypatch, before_each, family, precision
+    run_capt, tmp_path, monkeypatch, before_each, tiny_model, family, precision
 ):
     def results(run):
         files = [*sorted(Path(run).glob("*.h5")), Path(run, "captions.json")]
         return {file.name: run_capt(f"inspect {file} --json").json["digest"] for file in files}
 
     monkeypatch.chdir(tmp_path)
+    Path("base").symlink_to(tiny_model())
     command, codes = f"run decode {RUNS[family]} {SHORT} --set precision={precision} --run-dir", []
     run_capt(f"{command} unbroken")
     before_each(Trainer, "_step", lambda call: call % 3 == 0 and os.kill(os.getpid(), signal.SIGTERM))

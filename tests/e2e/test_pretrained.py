@@ -1,8 +1,10 @@
 """Every command, with a tiny pretrained model."""
 
 import json
+import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,8 @@ from tiny_models import save_tiny_model
 
 from capt.artifacts.checkpoints import open_captioner
 from capt.core.pretrained import vision
+from capt.core.training.loop import Trainer
+from capt.stages import forecast
 
 pytestmark = pytest.mark.small_project
 
@@ -129,11 +133,6 @@ def test_export_writes_over_nothing_and_a_merged_model_remembers_what_it_learned
 
 
 def test_stopped_training_resumes_exactly(project, before_each):
-    import os
-    import signal
-
-    from capt.core.training.loop import Trainer
-
     project.capt("run train-xe --set model.dropout=0.2")
     before_each(Trainer, "_step", lambda call: call == 4 and os.kill(os.getpid(), signal.SIGUSR1))
     project.capt("train-xe --out broken.h5", code=75)
@@ -205,3 +204,36 @@ def test_a_sweep_extracts_once_and_submit_plans_the_jobs(project):
     for flags, trains in [("", True), ("--model base", False)]:
         planned = project.capt(f"submit --dry-run {flags}").out
         assert "extract-features" in planned and ("train-xe" in planned) == trains
+
+
+def test_the_recipe_tunes_the_model_that_is_named_and_ends_when_validation_stops_gaining(project):
+    Path("pipeline.toml").unlink()
+    frozen = "--set xe.learning_rate=1e-30 --set xe.min_epoch_steps=1 --set scst.epochs=0"
+    result = project.capt(f"run train-xe {DATA} --init-from base {frozen}")
+    assert result.epochs("xe") == [1, 2, 3]
+    assert open_captioner(Path("runs/finetune/xe.h5")).card.shape["base"] == str(Path("base").absolute())
+    assert project.capt("train-xe --run-dir runs/finetune --force").epochs("xe") == [1, 2, 3]
+
+
+def test_validation_on_a_part_has_the_loss_that_training_has_on_it(project):
+    def alike(document):
+        for image in [image for image in document["images"] if image["split"] != "test"]:
+            shutil.copy(pictures()[0], Path("scenes/images", image["filename"]))
+            image["sentences"] = [{"raw": "a red circle"}, {"raw": "A dog runs."}]
+
+    project.edit("captions.json", alike)
+    flags = "--set xe.learning_rate=1e-30 --set xe.epochs=1 --set xe.patience=1 --set xe.val_images=1"
+    project.capt(f"run train-xe {flags}")
+    (epoch,) = open_captioner(project.run / "xe.h5").card.history
+    assert epoch.validation == pytest.approx({"CIDEr": 0, "loss": epoch.training["loss"]}, rel=1e-4)
+
+
+def test_a_run_says_how_long_what_is_left_will_take_before_it_starts(project, monkeypatch):
+    """Each trial is made to take two minutes, for 2 pictures in extraction and 8 in training."""
+    monkeypatch.setattr(forecast, "_seconds", lambda work: (work(), 120)[1])
+    monkeypatch.setattr(forecast._Trial, "search", lambda *_: 20)
+    said = project.capt("run decode --device cpu").err.partition("Extracting")[0]
+    # 30 pictures at a minute; two epochs of 24 at 15 seconds, each with 3 validated; 3 decoded
+    assert "45 minutes here (extract-features 30 minutes, train-xe 14 minutes, decode 1 minute)" in said
+    assert "(train-xe 7 minutes)" in project.capt("run train-xe --device cpu --set xe.epochs=3").err
+    assert "will take" not in project.capt("run").err

@@ -117,7 +117,7 @@ def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monke
 
     dropping = both()
     monkeypatch.setattr(
-        search, "_rows_to_run", lambda going: Rows.of(torch.arange(going.numel()), going.shape[1])
+        search, "_rows_to_run", lambda going, model: Rows.of(torch.arange(going.numel()), going.shape[1])
     )
     assert both() == dropping
 

@@ -1,6 +1,7 @@
 import os
 import signal
 from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -185,3 +186,21 @@ def test_a_loss_of_nan_never_reaches_the_weights_or_a_checkpoint():
         trainer(objective, saved=saved).train()
     assert objective.model[1].weight.isfinite().all()
     assert [len(train_state.position.history) for train_state in saved] == [1]
+
+
+@pytest.mark.parametrize(
+    ("merits", "losses", "trained"),
+    [
+        ([3, 2, 3, 9, 9, 9], [1, 1, 2, 0, 0, 0], 3),  # A tie is no gain.
+        ([3, 2, 1, 0, 0, 9], [3, 2, 1, 2, 2, 0], 5),  # The loss alone keeps it going,
+        ([1, 0, 2, 3, 0, 4], [1, 2, 3, 4, 5, 6], 6),  # and so does the merit.
+    ],
+)
+def test_patience_ends_training_once_nothing_gains_and_resuming_does_not_go_on(merits, losses, trained):
+    objective, saved, validations = Regression(), [], zip(merits, losses, strict=True)
+    objective.validate = lambda: dict(zip(["merit", "loss"], next(validations), strict=True))
+    first, again = trainer(objective, epochs=6, saved=saved), trainer(objective, epochs=6)
+    first.schedule = again.schedule = replace(first.schedule, patience=2)
+    assert len(first.train()) == trained
+    again.resume(saved[-1])
+    assert len(again.train()) == trained and objective.steps == 3 * trained
