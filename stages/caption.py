@@ -26,7 +26,7 @@ from .caption_io.decoding import check_heeded
 from .caption_io.image_files import image_names, read_image
 from .extract_features import extract_features
 from .families.base import ImageInputs
-from .fetch import base_downloads
+from .fetch import fetch_base
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import graph_builder
 from .trained.compatibility import shared_detector
@@ -60,11 +60,10 @@ class CaptionModel:
 
     def __init__(self, workspace: Workspace, progress: Progress = QUIET) -> None:
         self.settings, self._progress = workspace.settings, progress
+        fetch_base(workspace, progress)
         self.files = workspace.captioners()
         self.name = " + ".join(str(file.path) for file in self.files)
         hardware = choose_hardware(self.settings.device, self.settings.precision)
-        for download in base_downloads(workspace):
-            download.fetch(progress)
         self._predictor = Predictor.load(self.files, hardware, self.settings)
         self._tokenizer = self._predictor.tokenizer
         self._detector = shared_detector(workspace, self.files)

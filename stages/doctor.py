@@ -14,7 +14,7 @@ from typing import Literal
 from ..core.download import Download
 from ..core.errors import CaptError, InputError, first_line, listing
 from ..core.metrics.java import find_java, run_program
-from .families.saved import SavedModel
+from .families.saved import SavedModel, UntunedModel
 from .fetch import needed, spice, stanza
 from .settings import Settings
 from .trained.compatibility import check_run_settings, checked_extractor
@@ -153,7 +153,11 @@ def _hardware(settings: Settings) -> Iterator[Diagnosis]:
 def _models_of_images(workspace: Workspace) -> list[SavedModel]:
     """The given models, where this pipeline would extract features for them."""
     extracts = not (workspace.given("features") or workspace.settings.features.imports)
-    return [model for model in reused_models(workspace) if extracts and not imported(model.card)]
+    return [
+        model
+        for model in reused_models(workspace)
+        if extracts and not (imported(model.card) or isinstance(model, UntunedModel))
+    ]
 
 
 def _weights(workspace: Workspace, models: list[SavedModel]) -> str:

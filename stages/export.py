@@ -79,9 +79,9 @@ def _to_folder(
     progress: Progress,
 ) -> Outcome:
     folder = out or workspace.run_dir / format
-    check_folder(folder, format, model.spec.adapted(workspace.settings))
+    check_folder(folder, format, spec := model.spec.adapted(workspace.settings))
     wrapping = _wrapping(workspace, model)
-    if not force and is_exported(folder, format, model, wrapping):
+    if not force and is_exported(folder, format, model, wrapping, spec.config.base):
         return Outcome("export", folder, ran=False)
 
     def write_own(path: Path) -> None:

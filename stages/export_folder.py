@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..artifacts.checkpoints import ExportMetadata, open_captioner
-from ..artifacts.storage.files import file_lock
+from ..artifacts.storage.files import file_lock, read_json
 from ..core.errors import InputError
 from ..core.pretrained.names import OWN_FILE
 from ..core.progress import Progress
@@ -21,10 +21,13 @@ from .settings import Settings
 
 FolderFormat = Literal["adapter", "merged"]
 
+_OF_FILES = {".bin", ".ckpt", ".gguf", ".json", ".onnx", ".pt", ".pth", ".safetensors", ".tar", ".gz", ".zip"}
 _MARKS = {"adapter": "adapter_config.json", "merged": "config.json"}
 
 
-def is_exported(folder: Path, format: FolderFormat, model: SavedModel, wrapping: ExportMetadata) -> bool:
+def is_exported(
+    folder: Path, format: FolderFormat, model: SavedModel, wrapping: ExportMetadata, base: str
+) -> bool:
     with suppress(InputError):
         there = open_captioner(folder / OWN_FILE)
         same = (there.record.digest, there.card, there.exported) == (
@@ -32,7 +35,10 @@ def is_exported(folder: Path, format: FolderFormat, model: SavedModel, wrapping:
             model.card,
             wrapping,
         )
-        return same and (folder / _MARKS[format]).is_file() and any(folder.glob("*.safetensors"))
+        config = read_json(folder / _MARKS[format])
+        return (
+            same and config.get("base_model_name_or_path", base) == base and any(folder.glob("*.safetensors"))
+        )
     return False
 
 
@@ -41,6 +47,10 @@ def check_folder(folder: Path, format: FolderFormat, spec: ModelSpec) -> None:
         raise InputError("Only a tuned pretrained model makes a folder. Leave out --format.")
     if format == "adapter" and not spec.config.lora_rank:
         raise InputError("This model has no LoRA weights, so it makes no adapter. Give --format merged.")
+    if folder.suffix.lower() in _OF_FILES:
+        raise InputError(
+            f"{folder} looks like a file, and this writes a folder. Give --out no suffix, or .h5."
+        )
     if any(path.resolve().is_relative_to(folder.resolve()) for path in (Path(), Path(spec.config.base))):
         raise InputError(f"{folder} holds the working directory or the base model. Give another --out.")
     if folder.exists() and not (folder / OWN_FILE).is_file() and (folder.is_file() or any(folder.iterdir())):
@@ -108,7 +118,7 @@ def _card(model: SavedModel, spec: ModelSpec, merged: bool) -> str:
             base=config.base if config.base_revision else Path(config.base).name,
             merged=merged,
             text=repr(text),
-            adds_bos=not chat.has_bos(text),
+            options=", ".join(f"{key}={value!r}" for key, value in chat.options(text).items()),
             self_critical="xe" in model.record.inputs,
             best=best_epoch(model.card.history),
         )

@@ -11,11 +11,10 @@ from pathlib import Path
 from ..core.download import Download
 from ..core.errors import InputError
 from ..core.pretrained.files import folder_of, is_here
-from ..core.pretrained.names import base_of
+from ..core.pretrained.names import DEFAULT_MODEL, base_of
 from ..core.progress import QUIET, Progress
 from .engine.plan import used_stages
 from .engine.stage import Stage
-from .families.pretrained import DEFAULT_MODEL
 from .settings import ScoreSettings, TripleSettings
 from .workspace import Workspace
 
@@ -41,6 +40,11 @@ def base_downloads(workspace: Workspace) -> list[Download]:
         with suppress(InputError):
             encoder = workspace.features().source.get("features.encoder", "")
     return [pretrained(base)] if (base := base_of(encoder)) else []
+
+
+def fetch_base(workspace: Workspace, progress: Progress) -> bool:
+    """→ whether the run has one"""
+    return any(download.fetch(progress) for download in base_downloads(workspace))
 
 
 def stanza(settings: TripleSettings) -> Download:

@@ -73,10 +73,12 @@ def forecast(workspace: Workspace, base: str, due: Collection[str]) -> dict[str,
 def in_words(stages: dict[str, Seconds]) -> str:
     total = Seconds(*map(sum, zip(*stages.values(), strict=True)))
     parts = ", ".join(f"{stage} {_span(own)}" for stage, own in stages.items())
-    return f"This will take about {_span(total)} here ({parts})."
+    return f"This will take {'about ' * (total.most >= 60)}{_span(total)} here ({parts})."
 
 
 def _span(seconds: Seconds) -> str:
+    if seconds.most < 60:
+        return "under a minute"
     unit, size, digits = ("hour", 3600, 1) if seconds.least > 5400 else ("minute", 60, 0)
     least, most = (f"{max(each / size, 1):.{digits}f}" for each in seconds)
     return f"{' to '.join(dict.fromkeys([least, most]))} {unit}{'s' * (most != '1')}"

@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..artifacts.caption_rows import ChartRow, Row
-from ..artifacts.storage.record import Provenance
+from ..artifacts.storage.record import Provenance, digest_of
 from ..core.errors import first_line
-from ..core.pretrained.files import is_here
+from ..core.pretrained.files import WEIGHTS_KEY, is_here
+from ..core.pretrained.names import DEFAULT_MODEL
 from ..core.progress import QUIET, Progress
 from ..core.vision.hub import NotLoaded
 from .caption_io.caption_job import CaptionJob
 from .caption_io.chart_rows import no_chart
 from .caption_io.decoding import SAMPLING, SEARCHING, WRITING, Decoding, check_heeded
 from .caption_io.fitting import fitted
-from .families.pretrained import DEFAULT_MODEL
 from .fetch import pretrained
 from .read_charts import ChartCaptioner, Name
 from .trained.in_place import workspace_of
@@ -64,7 +64,10 @@ class PictureCaptioner:
         settings: dict[str, Any] = {"the model for photographs": DEFAULT_MODEL}
         settings |= {key: values[key] for key in sorted(self._shaping)}
         settings |= self._decoding.given_flags
-        both: dict[str, str | None] = {"model": f"{reader.inputs['model']}+{model.record.digest}"}
+        both = {
+            "model": f"{reader.inputs['model']}+{digest_of([model.card.shape, model.card.codec])}",
+            "the weights for photographs": model.card.source[WEIGHTS_KEY],
+        }
         return CaptionJob(Provenance(reader.settings | settings, both), reader, no_chart(""))
 
     def _described(self, names: list[str]) -> Iterator[Row]:

@@ -13,6 +13,8 @@ from .files import Unfit
 from .loading import load_config, load_processor
 
 _EXAMPLE = "A dog"
+_ONE_TILE = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_and_scan": False}
+"""How the processors of SmolVLM, InternVL and Gemma 3 are told not to cut a picture up."""
 
 
 class Prompt(NamedTuple):
@@ -34,19 +36,22 @@ class Answer(NamedTuple):
 class Chat:
     def __init__(self, name: str) -> None:
         self.name, self.config, self.processor = name, load_config(name), load_processor(name)
-        self.tokenizer = self.processor.tokenizer
+        self.tokenizer, pictures = self.processor.tokenizer, self.processor.image_processor
+        self._one_tile = {key: value for key, value in _ONE_TILE.items() if hasattr(pictures, key)}
+        vars(pictures).update(self._one_tile)  # for whoever loads an exported processor
         if self.config.is_encoder_decoder or getattr(self.config, "image_token_id", None) is None:
             raise Unfit(name, "it does not take a picture as tokens of its prompt")
 
     def inputs(self, prompt: str, image: Image.Image) -> dict[str, Tensor]:
         """What the model's own `forward` takes, for a batch of one."""
         text = self.text(prompt)
-        no_second_bos = {"add_special_tokens": False} if self.has_bos(text) else {}
-        inputs = self.processor(text=[text], images=[[image]], return_tensors="pt", **no_second_bos)
+        inputs = self.processor(text=[text], images=[[image]], **self.options(text))
         return {key: value for key, value in inputs.items() if key != "labels"}
 
-    def has_bos(self, text: str) -> bool:
-        return bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+    def options(self, text: str) -> dict[str, Any]:
+        """The processor's other arguments. A template that has a start token must not get a second."""
+        has_bos = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+        return {"return_tensors": "pt"} | self._one_tile | ({"add_special_tokens": False} if has_bos else {})
 
     def prompt(self, text: str) -> Prompt:
         if marks := [mark for mark in self._special.values() if mark in text]:

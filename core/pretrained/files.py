@@ -7,12 +7,13 @@ import hashlib
 import json
 from pathlib import Path
 
-from ..errors import InputError, first_line
+from ..errors import InputError, first_line, listing
 from ..vision.hub import NotLoaded
 from .names import ENCODER_PREFIX
 
 WEIGHTS_KEY = "features.weights"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
+_SETTINGS_FILES = ["config.json", "*processor_config.json", "tokenizer_config.json", "chat_template.*"]
 _WEIGHTS = "model*.safetensors"
 _SAMPLED_BYTES = 1024
 
@@ -30,10 +31,12 @@ def folder_of(name: str) -> Path:
     """The model's own folder, or its place in the Hub's cache, to which it is downloaded if need be."""
     if folder := _local_folder(name):
         return folder
+    if Path(name).is_absolute() and Path(name).is_dir():
+        lacking = listing(file.name for file in _needed(name, Path(name)) if not file.is_file())
+        raise NotLoaded(f"The model {name} lacks {lacking}. Save it whole, with weights in safetensors.")
     if Path(name).is_absolute():
         raise NotLoaded(
-            f"{name} is no folder with a whole model: its config, its tokenizer and weights in safetensors. "
-            "If it has moved, name its new place with --set features.encoder=pretrained:DIR."
+            f"The model {name} is gone. If it has moved, give --set features.encoder=pretrained:DIR."
         )
     check_architecture(name, _download(name, _SMALL_FILES))  # before the wait for its weights
     _download(name, [_WEIGHTS])
@@ -50,14 +53,17 @@ def _local_folder(name: str) -> Path | None:
         if not isinstance(config := try_to_load_from_cache(name, "config.json"), str):
             return None
         folder = Path(config).parent
-    needed = [folder / "config.json", folder / "tokenizer_config.json", *_weight_files(name, folder)]
-    return folder if all(file.is_file() for file in needed) else None
+    return folder if all(file.is_file() for file in _needed(name, folder)) else None
+
+
+def _needed(name: str, folder: Path) -> list[Path]:
+    return [folder / "config.json", folder / "tokenizer_config.json", *_weight_files(name, folder)]
 
 
 def _weight_files(name: str, folder: Path) -> list[Path]:
     index = folder / "model.safetensors.index.json"
-    shards = _json(name, index)["weight_map"].values() if index.is_file() else ["model.safetensors"]
-    return [folder / shard for shard in sorted(set(shards))]
+    shards = _json(name, index).get("weight_map", {}).values() if index.is_file() else ()
+    return [folder / shard for shard in sorted(set(shards)) or ["model.safetensors"]]
 
 
 def _download(name: str, patterns: list[str]) -> Path:
@@ -111,10 +117,17 @@ def weights_digest(name: str) -> str:
     return hashlib.sha256(b"".join(sorted(samples))).hexdigest()[:16]
 
 
-def token_source(name: str) -> dict[str, str]:
-    """What its image tokens depend on. A folder, unlike the cache, may come to hold other weights."""
-    weights = {WEIGHTS_KEY: weights_digest(name)} if Path(name).is_absolute() and is_here(name) else {}
-    return {"features.boxes": "encoder", "features.encoder": ENCODER_PREFIX + name} | weights
+def token_source(name: str) -> dict[str, str | None]:
+    """What its image tokens depend on. The digest is None for as long as the model is not here.
+
+    A name is not enough: a folder may be saved over, and another program may fetch a newer revision.
+    """
+    digest = None
+    if folder := _local_folder(name):
+        files = [file for pattern in _SETTINGS_FILES for file in sorted(folder.glob(pattern))]
+        parts = [weights_digest(name).encode(), *(file.read_bytes() for file in files)]
+        digest = hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+    return {"features.boxes": "encoder", "features.encoder": ENCODER_PREFIX + name, WEIGHTS_KEY: digest}
 
 
 def revision_of(name: str) -> str | None:

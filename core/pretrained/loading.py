@@ -11,9 +11,6 @@ from ..errors import CaptError, first_line, listing
 from ..vision.hub import NotLoaded, quiet_transformers
 from .files import Unfit, check_architecture, folder_of
 
-_ONE_TILE = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_and_scan": False}
-"""How the processors of SmolVLM, InternVL and Gemma 3 are told not to cut a picture up."""
-
 
 @contextmanager
 def _reading(name: str) -> Iterator[str]:
@@ -39,8 +36,6 @@ def load_processor(name: str) -> Any:
         processor = transformers.AutoProcessor.from_pretrained(folder, trust_remote_code=False)
     if not hasattr(processor, "image_processor") or not hasattr(processor, "tokenizer"):
         raise Unfit(name, "it has no processor for both pictures and text")
-    for key in [key for key in _ONE_TILE if hasattr(processor.image_processor, key)]:
-        setattr(processor.image_processor, key, _ONE_TILE[key])
     return processor
 
 

@@ -85,6 +85,10 @@ class PretrainedCaptioner(Captioner):
         self.projection: nn.Module = nn.Identity()
         arguments = inspect.signature(self.decoder.forward).parameters
         self._cache_argument = "cache" if "cache" in arguments else "past_key_values"  # It was renamed.
+        limits = (
+            getattr(self.decoder.config, key, None) for key in ("sliding_window", "max_position_embeddings")
+        )
+        self._reach = min(filter(None, limits), default=math.inf)
         both_ways = prompt.both_ways & ("token_type_ids" in inspect.signature(model.forward).parameters)
         causal = torch.ones(len(prompt.ids), len(prompt.ids), dtype=torch.bool).tril()
         self.register_buffer("prompt_visible", causal | both_ways[:, None] & both_ways, persistent=False)
@@ -129,6 +133,7 @@ class PretrainedCaptioner(Captioner):
 
     def logits(self, memory: Tensor, captions: PackedCaptions) -> Predictions:
         (count, prompt, _), firsts = memory.shape, captions.sizes[0]
+        self._check_reach(prompt + len(captions.sizes) - 1)
         slots = torch.cat([captions.rows.slots[:size] for size in captions.sizes])  # each token's caption
         images = slots // captions.rows.per_image
         # The prompt's last token predicts each caption's first, so `bos` takes no place.
@@ -157,6 +162,7 @@ class PretrainedCaptioner(Captioner):
 
     def step(self, memory: Tensor, rows: Rows, cache: SharedCache, tokens: Tensor) -> tuple[Tensor, Any]:
         (count, prompt, _), past = memory.shape, cache.keys_and_values
+        self._check_reach(prompt + cache.steps)
         if not cache.steps:
             visible = self.prompt_visible.expand(count, -1, -1)
             hidden = self._decode(memory, self._prompt_positions(count), visible, past)
@@ -176,6 +182,14 @@ class PretrainedCaptioner(Captioner):
 
     def reorder(self, cache: SharedCache, parents: Tensor) -> SharedCache:
         return cache._replace(visible=cache.visible[parents])
+
+    def _check_reach(self, tokens: int) -> None:
+        """Every layer gets the same mask, which is wrong for one whose window has begun to slide."""
+        if tokens > self._reach:
+            raise InputError(
+                f"This model attends to {self._reach:,} tokens, of which the picture and the prompt take "
+                f"{len(self.prompt_ids):,}. Shorten the prompt, or lower --max-length or model.max_length."
+            )
 
     @contextmanager
     def _attention_for(self, tokens: Tensor) -> Iterator[None]:

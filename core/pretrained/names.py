@@ -1,8 +1,10 @@
 """A pretrained model goes by its name on the Hub, or by the absolute path of its folder."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 ENCODER_PREFIX = "pretrained:"
 OWN_FILE = "capt.h5"
 """In an exported folder: the model as capt has it, with its prompt, its search and its past."""
@@ -14,8 +16,17 @@ def is_hub_name(path: Path) -> bool:
         re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix(), re.ASCII) is not None
         and path.suffix != ".h5"
         and path.parts[0] != "runs"
-        and not path.parent.is_dir()
+        and not path.exists()
+        and (not path.parent.is_dir() or _is_known(path.as_posix()))
     )
+
+
+def _is_known(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # It is no name that the Hub allows.
+        return name == DEFAULT_MODEL or isinstance(try_to_load_from_cache(name, "config.json"), str)
+    return False
 
 
 def is_pretrained(path: Path) -> bool:

@@ -26,4 +26,7 @@ class CaptionJob:
     def unlike(self, recorded: Provenance) -> list[str]:
         """Why it cannot go on with a file that has this record. Empty if it can."""
         is_narrower = self.narrower is not None and recorded.inputs == self.narrower.inputs
-        return differences(recorded, self.narrower if self.narrower and is_narrower else self.provenance)
+        wanted = self.narrower if self.narrower and is_narrower else self.provenance
+        # A model that had yet to be downloaded is not known to have changed.
+        unknown = {name: None for name, digest in recorded.inputs.items() if digest is None}
+        return differences(recorded, Provenance(wanted.settings, wanted.inputs | unknown))

@@ -7,11 +7,12 @@ from ...artifacts.captions import CAPTIONS, read_captions_record, record_path
 from ...artifacts.storage.record import Format, Provenance, Record
 from ...core.download import Download
 from ...core.errors import InputError
+from ...core.progress import Progress
 from .. import pipeline
 from ..engine.digests import list_of
 from ..engine.selection import listed
 from ..engine.stage import Artifact, Input, Revision, Sharding, Stage
-from ..fetch import base_downloads
+from ..fetch import base_downloads, fetch_base
 from ..settings.flags import FILES, HARDWARE, MODEL, SEARCH, SELECTION
 from ..trained.learned import learned_in_dataset
 from ..workspace import Workspace
@@ -81,6 +82,9 @@ class Decode(Stage):
 
     def downloads(self, workspace: Workspace) -> list[Download]:
         return base_downloads(workspace)
+
+    def ready(self, workspace: Workspace, progress: Progress) -> bool:
+        return fetch_base(workspace, progress)
 
     def check_dataset(self, workspace: Workspace) -> None:
         listed(workspace, workspace.selection)

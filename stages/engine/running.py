@@ -52,6 +52,8 @@ def run_stage(
     if not force and not (status := assess(workspace, stage)).due:
         return nothing_to_do(status)
     check_destination(workspace, stage)
+    if stage.ready(workspace, progress):
+        check_inputs(workspace, stage)
     with ExitStack() as held:
         entered: StageStatus | ShardSet | bool
         if shard:

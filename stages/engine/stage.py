@@ -210,6 +210,10 @@ class Stage(ABC):
     def check(self, workspace: Workspace) -> None:  # noqa: B027
         """Just before it runs: refuses what its inputs' own checks cannot see."""
 
+    def ready(self, workspace: Workspace, progress: Progress) -> bool:
+        """Once it is due: fetches what it must see to know its provenance. → whether there is such a thing"""
+        return False
+
     def path(self, workspace: Workspace) -> Path:
         return workspace.path(self.output.name)
 

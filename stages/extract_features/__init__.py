@@ -10,10 +10,13 @@ from ...artifacts.features import FEATURES
 from ...artifacts.storage.record import Provenance, Record, digest_of
 from ...core.download import Download
 from ...core.errors import InputError, listing
+from ...core.pretrained.files import WEIGHTS_KEY
+from ...core.progress import Progress
 from ..engine.consistency import check_rows
 from ..engine.digests import file_digests, image_digests, list_of
 from ..engine.freshness import cause_of
 from ..engine.stage import Artifact, Change, Input, Revision, Sharding, Stage
+from ..fetch import fetch_base
 from ..settings.flags import FILES, HARDWARE, IMPORTS, Flag
 from ..trained.compatibility import check_settings, check_start
 from ..trained.inheritance import detector_of, imported
@@ -108,7 +111,11 @@ class ExtractFeatures(Stage):
             return Provenance({"features.boxes": IMPORTED, "features.width": imported_width(workspace)})
         values = extractor_of(features).provenance()
         files = {key: values.pop(key) for key in list(values) if isinstance(values[key], Path)}
-        return Provenance(values, file_digests(workspace, files))
+        base = {WEIGHTS_KEY: values.pop(WEIGHTS_KEY)} if WEIGHTS_KEY in values else {}
+        return Provenance(values, file_digests(workspace, files) | base)
+
+    def ready(self, workspace: Workspace, progress: Progress) -> bool:
+        return fetch_base(workspace, progress)
 
     def changes(self, workspace: Workspace) -> Iterator[Change]:
         settings, features = workspace.settings.features, workspace.features()

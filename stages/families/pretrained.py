@@ -9,7 +9,7 @@ from pydantic import PositiveInt as Count
 
 from ...core.errors import InputError
 from ...core.pretrained.config import PretrainedConfig
-from ...core.pretrained.files import is_here, revision_of, weights_digest
+from ...core.pretrained.files import WEIGHTS_KEY, is_here, revision_of, token_source, weights_digest
 from ...core.pretrained.names import ENCODER_PREFIX, base_of
 from ...core.pretrained.tokenizer import PretrainedTokenizer
 from ...core.training.sizing import LIMIT
@@ -21,10 +21,9 @@ from .base import Family, ImageInputs, ModelSpec, TrainingData
 if TYPE_CHECKING:
     from ...core.models.captioner import Captioner, Images
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 DEFAULT_PROMPT = "Write a short caption for this photo in one sentence."
 UNTUNED_LENGTH = 100
-UNTUNED_SEARCH: dict[str, Any] = {"decode.beam": 3, "decode.length_penalty": 0.0, "decode.no_repeat": 0}
+UNTUNED_SEARCH: dict[str, Any] = {"decode.beam": 3, "decode.length_penalty": 0.5}
 
 
 class PretrainedSettings(ModelSettings):
@@ -63,6 +62,10 @@ class Pretrained(Family):
 
     def configure(self, data: TrainingData, tokenizer: Any) -> PretrainedConfig:
         base, own = _base(data.features.source), data.settings
+        if token_source(base)[WEIGHTS_KEY] != data.features.source.get(WEIGHTS_KEY):
+            raise InputError(
+                f"{base} has changed since it made {data.features.path}. Run `capt extract-features --force`."
+            )
         identity = weights_digest(base), revision_of(base)
         return PretrainedConfig(
             base, own.prompt, *identity, own.lora_rank, own.lora_alpha, own.dropout, own.tune_projection

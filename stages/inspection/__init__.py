@@ -25,6 +25,7 @@ from ...artifacts.storage import hdf5
 from ...artifacts.storage.record import Record
 from ...artifacts.triples import TRIPLES, read_triples, read_triples_record
 from ...core.errors import InputError, listing
+from ...core.pretrained.names import OWN_FILE
 from ...core.progress import QUIET, Progress
 from ...core.training.state import Epoch, Weights, best_epoch
 from .. import pipeline
@@ -40,6 +41,7 @@ _SAMPLE = 1000
 
 
 def describe_artifact(path: Path, progress: Progress = QUIET) -> Facts:
+    path = path / OWN_FILE if (path / OWN_FILE).is_file() else path
     name = format_of(path)
     declared = [each.format for each in pipeline.artifacts().values() if each.format.name == name]
     if name not in _DESCRIBERS and not declared:

@@ -64,7 +64,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     )
     size = sum(parameter.numel() for parameter in trainable_parameters(model).values())
     context.progress.note(
-        f"{sum(map(len, captions)):,} captions, {tokenizer.size:,} {tokenizer.unit}s, "
+        f"{counted(sum(map(len, captions)), 'caption')}, a vocabulary of {tokenizer.size:,}, "
         f"{size:,} weights to train ({described(hardware, group)})."
     )
     history = fit(

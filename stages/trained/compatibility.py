@@ -136,7 +136,11 @@ def _names(source: Mapping[str, Any]) -> str:
 
 def check_start(workspace: Workspace, features: bool = False) -> None:
     """Whether the model that is to be fine-tuned fits the settings, and perhaps the features."""
-    if workspace.settings.files.model or not (start := starting_point(workspace)):
+    if workspace.settings.files.model:
+        return
+    for model in reused_models(workspace) if features else []:
+        check_source(workspace, model.path, model.card.source)
+    if not (start := starting_point(workspace)):
         return
     needed = start.captioner.spec.settings()
     needed |= {"mil.width": start.detector.card.shape.width} if start.detector else {}
@@ -146,12 +150,12 @@ def check_start(workspace: Workspace, features: bool = False) -> None:
             f"Fine-tuning keeps the shape of {start.captioner.path}, but {listing(changed, 3)}. "
             "Leave that setting to the model; --unset forgets one that the run remembers."
         )
-    if features:
-        check_source(workspace, start.captioner.path, start.captioner.card.source)
 
 
 def check_source(workspace: Workspace, model: Path, source: dict[str, Any]) -> None:
     held = workspace.features().source
+    if source.get(WEIGHTS_KEY, "") is None:  # It is yet to be downloaded, and is then checked again.
+        source = source | {WEIGHTS_KEY: held.get(WEIGHTS_KEY)}
     if source != held and _only_renamed(workspace, source):
         return
     if changed := setting_differences(source, held):

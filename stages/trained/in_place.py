@@ -13,9 +13,7 @@ from ...core.progress import SILENT
 from ..families.saved import is_run, open_model
 from ..settings.configuration import NO_RECIPE, resolve
 from ..workspace import Workspace, models_of_run
-from .inheritance import inherited_settings
-
-_MODELS = "a file from `capt export`, a run directory, or a pretrained model as `owner/name`"
+from .inheritance import MODELS, inherited_settings
 
 
 def workspace_of(
@@ -24,9 +22,9 @@ def workspace_of(
     """For using models where they lie: with their own run's settings, whatever pipeline.toml says."""
     paths = [Path(model) for model in models]
     if not paths:
-        raise InputError(f"Name a model: {_MODELS}.")
+        raise InputError(f"Name a model: {MODELS}.")
     if lost := [path for path in paths if not (path.exists() or is_hub_name(path))]:
-        raise InputError(f"{lost[0]} does not exist. Name {_MODELS}.")
+        raise InputError(f"{lost[0]} does not exist. Name {MODELS}.")
     files = [file for path in paths for file in (models_of_run(path) if is_run(path) else [path])]
     first, chosen = paths[0], {**(overrides or {}), "files.model": files}
     folder = first if is_run(first) else first.parent

@@ -20,6 +20,7 @@ from ...artifacts.run_file import read_run_file
 from ...artifacts.storage import hdf5
 from ...artifacts.storage.guard import previous
 from ...core.errors import InputError
+from ...core.pretrained.names import is_hub_name
 from ...core.training.state import best_epoch
 from ..families.saved import SavedModel, UntunedModel, open_model
 from ..settings import Settings
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 Values = dict[str, Any]
 
+MODELS = "a file from `capt export`, a run directory, or a pretrained model's folder or `owner/name`"
 WEIGHTS_FILE = "features.faster_rcnn_weights"
 """In a source this is the file's digest, and not its path."""
 
@@ -63,6 +65,8 @@ def inherited_settings(workspace: "Workspace", chosen: Values) -> Settings:
             )
         if named.resolve() == previous(workspace.path("init")).resolve():
             raise InputError(f"{named} is where the run will put its present start. Copy it elsewhere first.")
+        if not (named.exists() or is_hub_name(named)):
+            raise InputError(f"{named} does not exist. Name {MODELS}.")
         # A slip must not pass for a vanished file.
         workspace.load(workspace.models_at(named)[0], open_model)
     if not (sources := files.model[:1] or ([named, workspace.path("init")] if named else [])):

@@ -22,6 +22,7 @@ from capt.core.errors import CaptError, InputError
 from capt.core.hardware import Hardware
 from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.weights import trainable_parameters, weights_of
+from capt.core.pretrained.files import token_source
 from capt.core.text.tokenizer import LabelTokenizer, WordTokenizer
 from capt.core.training.captioning import CrossEntropy, SelfCritical
 from capt.core.training.loop import RngKey
@@ -87,7 +88,7 @@ def specified(name, base=None):
         features = Grids(
             {e.name: own._replace(features=t) for e, own, t in zip(ENTRIES, regions, tokens, strict=True)}
         )
-        features.source = {"features.encoder": f"pretrained:{base}"}
+        features.source = token_source(str(base))
     data = TrainingData(settings, ENTRIES, features, Vocabularies)
     tokenizer = replace(family.learn_tokenizer(data), max_length=6)
     spec = ModelSpec(family, family.configure(data, tokenizer), tokenizer)

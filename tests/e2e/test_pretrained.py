@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from launched import capt, srun
+from PIL import Image
 from tiny_models import save_tiny_model
 
 from capt.artifacts.checkpoints import open_captioner
@@ -119,7 +120,7 @@ def test_plain_transformers_gives_capts_captions_from_an_adapter_and_from_a_merg
 
 def test_export_writes_over_nothing_and_a_merged_model_remembers_what_it_learned(project):
     project.capt("run train-xe")
-    for taken in ("scenes", "captions.json", "base", "."):
+    for taken in ("model.safetensors", "scenes", "captions.json", "base", "."):
         project.fails(f"export --out {taken}", "--out")
     project.fails("export --model base", "as it is")
     project.capt("export --out mine")
@@ -181,6 +182,13 @@ def test_a_tuned_model_follows_its_base_to_another_folder_and_is_tuned_further(p
     project.fails("caption scenes/images --model model.h5", "features.encoder=pretrained:DIR")
     moved = "--set features.encoder=pretrained:moved"
     assert captioned(project, f"--model model.h5 {moved}") == decoded(project.run)
+    for place in ("moved", "again"):
+        Path("moved").rename(place)
+        assert project.capt(
+            f"export --model model.h5 --out mine --set features.encoder=pretrained:{place}"
+        ).ran
+    Path("again").rename("moved")
+    assert project.states()["extract-features"] == "unverified"
     project.capt(f"run train-xe --run-dir more --init-from model.h5 {moved} --set xe.learning_rate=1e-9")
     before, after = (open_captioner(Path(file)).weights() for file in ("model.h5", "more/xe.h5"))
     assert all(after[name] == pytest.approx(before[name], abs=1e-6) for name in before)
@@ -237,3 +245,49 @@ def test_a_run_says_how_long_what_is_left_will_take_before_it_starts(project, mo
     assert "45 minutes here (extract-features 30 minutes, train-xe 14 minutes, decode 1 minute)" in said
     assert "(train-xe 7 minutes)" in project.capt("run train-xe --device cpu --set xe.epochs=3").err
     assert "will take" not in project.capt("run").err
+
+
+@pytest.fixture
+def cache(project, monkeypatch):
+    """`cache(seed)` makes another revision the one that `me/tiny` means, as a newer download does."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("cache").absolute()))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def point_at(seed):
+        repository, commit = Path("cache/models--me--tiny"), str(seed) * 40
+        save_tiny_model(repository / "snapshots" / commit, seed=seed)
+        (repository / "refs").mkdir(exist_ok=True)
+        (repository / "refs/main").write_text(commit)
+
+    return point_at
+
+
+def test_a_newer_revision_in_the_cache_is_never_mixed_with_the_one_before(project, cache):
+    cache(0)
+    Path("me").mkdir()  # A folder of the owner's name does not hide the model.
+    project.capt("run extract-features --init-from me/tiny")
+    project.capt("run decode --model me/tiny --run-dir untuned --set decode.max_length=3")
+    caption = f"caption {pictures()[0]} --model me/tiny --max-length 3 --out rows.jsonl"
+    project.capt(caption)
+    cache(1)
+    project.fails("train-xe", "features")
+    project.fails("run", "features.h5", "--force")
+    project.fails("decode --run-dir untuned --split val", "features")
+    project.fails(caption, "--force")
+
+
+def test_an_adapters_card_loads_the_revision_that_it_was_tuned_from(project, cache):
+    cache(0)
+    project.capt("run decode --init-from me/tiny")
+    project.capt("export --out adapter")
+    cache(1)
+    sideways, turned = Image.open(pictures()[0]).rotate(90), Image.Exif()
+    turned[0x0112] = 6
+    sideways.save("turned.png", exif=turned)
+    assert by_the_model_card("adapter", "turned.png") == decoded(project.run)[0].rstrip("…").strip()
+
+
+def test_the_features_of_another_model_than_the_start_are_refused(project):
+    project.capt("run extract-features")
+    save_tiny_model("other", seed=1)
+    project.fails(f"run --run-dir mixed --init-from other --features {project.run}/features.h5", "features")

@@ -24,7 +24,7 @@ SPECIAL = [
 ]
 
 
-def _tokenizer():
+def _tokenizer(**named):
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
     from transformers import PreTrainedTokenizerFast
 
@@ -36,7 +36,11 @@ def _tokenizer():
         TEXT, trainers.BpeTrainer(special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False)
     )
     return PreTrainedTokenizerFast(
-        tokenizer_object=pieces, pad_token="<pad>", bos_token="<s>", eos_token="</s>"
+        tokenizer_object=pieces,
+        pad_token="<pad>",
+        bos_token="<s>",
+        eos_token="</s>",
+        extra_special_tokens=named,
     )
 
 
@@ -85,7 +89,35 @@ def _paligemma(t, tokenizer):
     )
 
 
+def _gemma(t, _):
+    """Its image tokens attend both ways, and its first layer has a window of 64 tokens."""
+    words = _tokenizer(image_token="<image>", boi_token="<boi>", eoi_token="<eoi>")
+    pictures, template = (
+        t.Gemma3ImageProcessor(size={"height": 32, "width": 32}),
+        TEMPLATE.replace("<image>", "<boi>"),
+    )
+    text = _text("gemma3_text", words, sliding_window=64, layer_types=["sliding_attention", "full_attention"])
+    config = t.Gemma3Config(text_config=text, vision_config=TOWER, mm_tokens_per_image=4, image_token_index=3)
+    return t.Gemma3Processor(pictures, words, chat_template=template, image_seq_length=4), config
+
+
+def _internvl(t, _):
+    """Its processor tiles a picture unless each call says otherwise."""
+    marks = {"start_image_token": "<img>", "end_image_token": "</img>", "video_token": "<video>"}
+    words, pictures = (
+        _tokenizer(context_image_token="<image>", **marks),
+        t.GotOcr2ImageProcessor(size={"height": 32, "width": 32}),
+    )
+    processor = t.InternVLProcessor(pictures, words, t.InternVLVideoProcessor(), 4, chat_template=TEMPLATE)
+    tower = TOWER | {"image_size": [32, 32], "patch_size": [8, 8]}
+    return processor, t.InternVLConfig(
+        vision_config=tower, text_config=_text("qwen2", words), image_token_id=3
+    )
+
+
 KINDS = {
+    "gemma": _gemma,
+    "internvl": _internvl,
     "smolvlm": _smolvlm,
     "llava": _llava,
     "paligemma": _paligemma,

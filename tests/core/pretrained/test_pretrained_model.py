@@ -28,11 +28,12 @@ from capt.core.pretrained.vision import ImageEncoder
 CPU = Hardware(torch.device("cpu"), False)
 PROMPT = "What is it?"
 CAPTIONS = [["A dog runs.", "Two Cats, asleep!", "x"], ["a red circle above a blue square"]]
+TILING = {"smolvlm": "do_image_splitting", "internvl": "crop_to_patches"}
 SIZES = [(40, 56, 3), (90, 30, 3)]
 PICTURES = [Image.fromarray(np.random.default_rng(0).integers(256, size=s, dtype=np.uint8)) for s in SIZES]
 
 
-@pytest.fixture(scope="module", params=["smolvlm", "llava", "paligemma"])
+@pytest.fixture(scope="module", params=["smolvlm", "llava", "paligemma", "gemma", "internvl"])
 def base(request, tiny_model):
     return str(tiny_model(request.param))
 
@@ -50,7 +51,8 @@ def own_inputs(base, picture, caption=None):
         return processor(text=f"<image>{PROMPT}", images=picture, suffix=caption, return_tensors="pt")
     text = f"<s>User: <image>{PROMPT}<end_of_utterance>\nAssistant:"
     text += f" {caption}<end_of_utterance>" if caption else ""
-    one_tile = {"do_image_splitting": False} if "smolvlm" in base else {}
+    one_tile = {key: False for kind, key in TILING.items() if kind in base}
+    text = text.replace("<image>", "<boi>") if "gemma" in base else text
     return processor(text=text, images=picture, return_tensors="pt", **one_tile)
 
 
@@ -180,3 +182,10 @@ def test_a_caption_that_is_cut_in_mid_sentence_shows_it(tiny_model, text, room, 
 def test_a_prompt_may_not_hold_a_special_token(tiny_model):
     with pytest.raises(InputError, match="<image>"):
         chat_of(str(tiny_model())).prompt("Describe <image>")
+
+
+def test_a_caption_past_a_sliding_window_is_refused(tiny_model):
+    base = str(tiny_model("gemma"))
+    model, tokens = PretrainedCaptioner.load(PretrainedConfig(base, PROMPT)), cached(base)
+    with pytest.raises(InputError, match="64 tokens"):
+        model(tokens, packed(base, [["zq" * 24]] * 2))
