@@ -25,6 +25,8 @@ from capt.stages.workspace import Workspace
 
 SENTENCE = regex.compile(r"\p{Lu}\S*( \S+){2,}[.!?][\"')]?")
 """A capital, three words or more, and a full stop."""
+OPENING = regex.compile(r"(An?|The|There|This|Two|Three|Four|Five|Six|Several|Some|People|Children)\b")
+"""Headlines, such as "Dog in water.", mostly begin otherwise."""
 
 
 def main() -> None:
@@ -51,6 +53,7 @@ def main() -> None:
         row["CIDEr"] = round(cider_d(captions, [entry.captions for entry in entries]), 4)
         row["words"] = round(mean(len(caption.split()) for caption in captions), 1)
         row["sentences"] = round(mean(bool(SENTENCE.fullmatch(caption)) for caption in captions), 3)
+        row["no_headline"] = round(mean(bool(OPENING.match(caption)) for caption in captions), 3)
         print(json.dumps(row | {"examples": captions[:3]}), flush=True)
 
 
