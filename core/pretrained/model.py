@@ -27,8 +27,8 @@ from .config import PretrainedConfig
 from .files import weights_digest
 from .loading import load_language_model
 
-_TOKENS_AT_ONCE = 1000
-"""In a pass of training. With SmolVLM-256M, each keeps about 2 MB for the backward pass."""
+_TOKENS_AT_ONCE = {torch.bfloat16: 1000, torch.float32: 600}
+"""In a pass of training. With SmolVLM-256M, so many keep about 2 GB for the backward pass."""
 _LONGEST_UNFUSED = 300
 """Plain attention keeps a weight for every pair of tokens."""
 
@@ -124,7 +124,7 @@ class PretrainedCaptioner(Captioner):
         return self.to(hardware.device)
 
     def images_at_once(self, tokens: int) -> int:
-        return max(_TOKENS_AT_ONCE // (len(self.prompt_ids) + tokens), 1)
+        return max(_TOKENS_AT_ONCE[self.head.weight.dtype] // (len(self.prompt_ids) + tokens), 1)
 
     def encode(self, images: TokenBatch) -> Tensor:
         """→ the prompt's embeddings (images, prompt length, width)"""

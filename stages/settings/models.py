@@ -138,6 +138,9 @@ class XeSettings(CaptionerTrainingSettings):
     """`capt train-xe`: cross-entropy on words and tags (eq. 19)."""
 
     references: Natural = setting(0, "How many of an image's captions a pass takes, in turn. 0 takes all.")
+    min_val_captions: Natural = setting(
+        0, "With fewer validation captions, the loss chooses the best epoch, since CIDEr is then mostly luck."
+    )
     gamma: Amount = setting(0.15, "The weight of the tags' loss.")
     label_smoothing: Chance = setting(0.0, "The share of each target that is spread over all words.")
     scheduled_sampling: Share = setting(0.0, "How much likelier, each epoch, the model is fed its own word,")

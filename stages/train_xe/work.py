@@ -1,5 +1,6 @@
 """The work of `train-xe`."""
 
+import math
 from dataclasses import replace
 from typing import Any, cast
 
@@ -83,10 +84,14 @@ def _validator(
     settings = context.settings.xe
     entries = validated_on(context.workspace, settings.val_images)
     by_captions = validator(context, group, predictor, entries)
-    if not settings.patience:
-        return by_captions
+    few = sum(len(entry.captions) for entry in entries) < settings.min_val_captions
     size = settings.micro_batch_size or at_once or settings.batch_size
-    return lambda: by_captions() | {"loss": validation_loss(context, group, predictor, entries, size)}
+
+    def with_loss() -> dict[str, float]:
+        loss = validation_loss(context, group, predictor, entries, size)
+        return ({"likelihood": math.exp(-loss)} if few else {}) | by_captions() | {"loss": loss}
+
+    return with_loss if few or settings.patience else by_captions
 
 
 def _specify(context: StageContext, entries: list[Entry], start: Start | None) -> ModelSpec:

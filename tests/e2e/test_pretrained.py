@@ -291,3 +291,11 @@ def test_the_features_of_another_model_than_the_start_are_refused(project):
     project.capt("run extract-features")
     save_tiny_model("other", seed=1)
     project.fails(f"run --run-dir mixed --init-from other --features {project.run}/features.h5", "features")
+
+
+@pytest.mark.parametrize(("least", "kept"), [(6, 1), (7, 2)])
+def test_on_few_validation_captions_the_loss_chooses_the_epoch(project, monkeypatch, least, kept):
+    """There are six. CIDEr falls, and so does the loss."""
+    ciders = iter([0.9, 0.1])
+    monkeypatch.setattr("capt.stages.trained.captioning.cider_d", lambda *_: next(ciders))
+    assert f"best at epoch {kept} of 2" in project.capt(f"run train-xe --set xe.min_val_captions={least}").err
