@@ -14,6 +14,16 @@ def _quick_collections():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def _no_downloads(request, monkeypatch, tmp_path_factory):
+    """A quick test must not pass only because this machine has a model in its cache, or a network."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(
+            "huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path_factory.getbasetemp() / "hub")
+        )
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and the small stanza model. CI must have it."""

@@ -224,7 +224,7 @@ def test_n_best_sampling_and_repeat_blocking(handed):
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
-        ("--samples 2", "--model"),
+        ("--charts-only --samples 2", "--charts-only"),
         ("--model gone.h5", "does not exist"),
         ("--model few/a.png", "not an HDF5 file"),
         ("--model model.h5 --n-best 0", "--n-best"),

@@ -170,7 +170,9 @@ def test_init_writes_a_file_that_means_what_the_recipe_means(new, name):
 def test_the_root_pipeline_file_is_the_demo_with_every_setting_explained():
     text = (ROOT / "pipeline.toml").read_text()
     assert text == explained(find_recipe("demo")), "run `capt init --force`"
-    assert len(re.findall(r"^(?:# )?\w+ = \S+(?:, \S+)*$", text, re.MULTILINE)) == len(setting_fields())
+    assert len(re.findall(r"^(?:# )?\w+ = (?:\S+(?:, \S+)*|\".*\")$", text, re.MULTILINE)) == len(
+        setting_fields()
+    )
 
 
 def test_the_coco_recipe_has_the_papers_settings():

@@ -101,7 +101,7 @@ def recorded_samples(model, images):
 def test_a_replay_is_a_second_pass(monkeypatch, make, as_on_a_gpu):
     if as_on_a_gpu:
         monkeypatch.setattr(
-            search, "_rows_to_run", lambda going: Rows.of(torch.arange(going.numel()), going.shape[1])
+            search, "_rows_to_run", lambda going, model: Rows.of(torch.arange(going.numel()), going.shape[1])
         )
     model, images = make()
     model.word_layer.bias.data[END] += 1.5
