@@ -18,6 +18,7 @@ from ..core.errors import InputError, counted, listing
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
 from .export_folder import FolderFormat, check_folder, export_folder, is_exported
+from .families.base import ModelSpec
 from .families.saved import SavedModel, UntunedModel
 from .trained.compatibility import NAMES, checked_extractor
 from .trained.inheritance import WEIGHTS_FILE, detector_of, imported, probes_of
@@ -45,8 +46,9 @@ def export(
     model, one_file = with_prints(model), out is not None and out.suffix == ".h5"
     if format and one_file:
         raise InputError(f"--format {format} writes a folder, and {out} names a file. Leave out one of them.")
+    spec = model.spec.adapted(workspace.settings)
     if format or (model.spec.family.name == "pretrained" and not one_file):
-        return _to_folder(workspace, model, out, format or "adapter", force, progress)
+        return _to_folder(workspace, model, spec, out, format or "adapter", force, progress)
     detector = detector_of(model, [workspace.path("mil")])
     path = out or workspace.run_dir / "model.h5"
     for written in (path, previous(path)):
@@ -62,8 +64,7 @@ def export(
                 return Outcome("export", path, ran=False)
         write_export(path, model, detector, wrapping, keep_previous=not same)
     _tell_needs(model.card, progress)
-    tokenizer = model.spec.adapted(workspace.settings).tokenizer
-    held = [counted(tokenizer.size, tokenizer.unit)]
+    held = [counted(spec.tokenizer.size, spec.tokenizer.unit)]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []
     return Outcome(
         "export", path, True, [f"{model.path}: {listing(held)}, {path.stat().st_size / 1e6:.1f} MB"]
@@ -73,21 +74,18 @@ def export(
 def _to_folder(
     workspace: Workspace,
     model: SavedModel,
+    spec: ModelSpec,
     out: Path | None,
     format: FolderFormat,
     force: bool,
     progress: Progress,
 ) -> Outcome:
     folder = out or workspace.run_dir / format
-    check_folder(folder, format, spec := model.spec.adapted(workspace.settings))
+    check_folder(folder, format, spec)
     wrapping = _wrapping(workspace, model)
     if not force and is_exported(folder, format, model, wrapping, spec.config.base):
         return Outcome("export", folder, ran=False)
-
-    def write_own(path: Path) -> None:
-        write_export(path, model, None, wrapping, keep_previous=False)
-
-    export_folder(folder, format, model, workspace.settings, write_own, progress)
+    export_folder(folder, format, model, spec, workspace.settings, wrapping, progress)
     if format == "adapter":
         _tell_needs(model.card, progress)
     size = sum(file.stat().st_size for file in folder.iterdir())
@@ -95,7 +93,6 @@ def _to_folder(
 
 
 def _wrapping(workspace: Workspace, model: SavedModel) -> ExportMetadata:
-    model.spec.adapted(workspace.settings)  # It refuses a search that the model could not take.
     decoding = workspace.settings.flat("decode", "split", "ids", "batch_size")
     chosen = {key: value for key, value in decoding.items() if value is not None}
     return ExportMetadata(chosen, {} if imported(model.card) else _probes(workspace, model))

@@ -2,14 +2,13 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import resources
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from ..artifacts.checkpoints import ExportMetadata, open_captioner
+from ..artifacts.checkpoints import ExportMetadata, open_captioner, write_export
 from ..artifacts.storage.files import file_lock, read_json
 from ..core.errors import InputError
 from ..core.pretrained.names import OWN_FILE
@@ -61,14 +60,15 @@ def export_folder(
     folder: Path,
     format: FolderFormat,
     model: SavedModel,
+    spec: ModelSpec,
     settings: Settings,
-    write_own: Callable[[Path], None],
+    wrapping: ExportMetadata,
     progress: Progress,
 ) -> None:
     """The folder appears whole. An earlier one is set aside, since its owner may have added to it."""
     from ..core.pretrained.export import save_pretrained
 
-    spec, folder = model.spec.adapted(settings), folder.resolve()
+    folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with (
         file_lock(folder, "capt export"),
@@ -77,7 +77,7 @@ def export_folder(
         (new := Path(temporary, "model")).mkdir()
         save_pretrained(new, spec.config, model.weights(), _generation(spec, settings), format == "merged")
         (new / "README.md").write_text(_card(model, spec, format == "merged"), encoding="utf-8")
-        write_own(new / OWN_FILE)
+        write_export(new / OWN_FILE, model, None, wrapping, keep_previous=False)
         for file in new.iterdir():  # safetensors would let only their owner read them
             shutil.copymode(new / "README.md", file)
         if (folder / OWN_FILE).exists():

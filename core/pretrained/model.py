@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..hardware import Hardware
 from ..models.captioner import Captioner, Predictions
 from ..models.layers.layout import PackedCaptions, Rows
+from ..models.weights import trainable_parameters
 from ..vision.regions import Regions
 from .chat import Prompt, chat_of
 from .config import PretrainedConfig
@@ -103,17 +104,14 @@ class PretrainedCaptioner(Captioner):
             from peft import inject_adapter_in_model  # It takes seconds to import.
 
             inject_adapter_in_model(lora_config(config, linear_layers(model.decoder)), model.decoder)
-            for weight in model.trainable_weights().values():
+            for weight in trainable_parameters(model).values():
                 weight.data = weight.data.float()
         if config.tune_projection:
             model.projection = Projection(model.head.in_features)
         return model
 
-    def trainable_weights(self) -> dict[str, nn.Parameter]:
-        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
-
     def trainable_state(self) -> dict[str, Tensor]:
-        return {name: weight.detach() for name, weight in self.trainable_weights().items()}
+        return {name: weight.detach() for name, weight in self.named_parameters() if weight.requires_grad}
 
     def to_hardware(self, hardware: Hardware) -> Self:
         """Autocast would convert the frozen weights anew for every token."""
@@ -134,7 +132,7 @@ class PretrainedCaptioner(Captioner):
     def logits(self, memory: Tensor, captions: PackedCaptions) -> Predictions:
         (count, prompt, _), firsts = memory.shape, captions.sizes[0]
         self._check_reach(prompt + len(captions.sizes) - 1)
-        slots = torch.cat([captions.rows.slots[:size] for size in captions.sizes])  # each token's caption
+        slots = captions.slots
         images = slots // captions.rows.per_image
         # The prompt's last token predicts each caption's first, so `bos` takes no place.
         places = _places_among(images[firsts:], count)

@@ -89,6 +89,11 @@ class PackedCaptions(NamedTuple):
             rows, going.sum(1).tolist(), tokens[owners, steps], tokens[owners, steps + 1], owners, steps
         )
 
+    @property
+    def slots(self) -> Tensor:
+        """For each token, the slot of its caption."""
+        return torch.cat([self.rows.slots[:size] for size in self.sizes])
+
     def alongside(self, values: Sequence[Sequence[int]]) -> Tensor:
         """A value for each token of each caption, such as its tag, in the order of `targets`."""
         return padded(values)[self.owners, self.steps]

@@ -113,10 +113,11 @@ class TransformerCaptioner(Captioner):
 
     def logits(self, memory: TransformerMemory, captions: PackedCaptions) -> Predictions:
         rows, length = captions.rows, len(captions.sizes)
-        slots = torch.cat([rows.slots[:size] for size in captions.sizes])  # (tokens,): each one's caption
         layout = TokenLayout(
             by_caption=Padding(captions.owners * length + captions.steps, len(rows.slots), length),
-            by_image=Padding(slots * length + captions.steps, len(memory.mask), rows.per_image * length),
+            by_image=Padding(
+                captions.slots * length + captions.steps, len(memory.mask), rows.per_image * length
+            ),
         )
         logits, _ = self._decode(memory, layout, self.start(memory, rows), captions.inputs, captions.steps)
         return Predictions(logits)

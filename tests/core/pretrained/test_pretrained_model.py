@@ -18,6 +18,7 @@ from capt.core.errors import InputError
 from capt.core.hardware import Hardware
 from capt.core.models.layers.layout import PackedCaptions
 from capt.core.models.search import BeamSearch
+from capt.core.models.weights import trainable_parameters
 from capt.core.pretrained.chat import chat_of
 from capt.core.pretrained.config import PretrainedConfig
 from capt.core.pretrained.files import weights_digest
@@ -76,7 +77,7 @@ def test_logits_from_cached_tokens_equal_the_models_own_from_pixels(base):
 def test_the_shared_pass_equals_one_caption_at_a_time_in_loss_and_gradients(base):
     config = PretrainedConfig(base, PROMPT, lora_rank=2, lora_alpha=4, tune_projection=True)
     model, tokens = PretrainedCaptioner.load(config), cached(base).tokens
-    weights = list(model.trainable_weights().values())
+    weights = list(trainable_parameters(model).values())
     torch.manual_seed(0)
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.1)
