@@ -74,6 +74,22 @@ class Cell:
     size: float
     """From -1 to 1, relative to the largest. It needs no axis."""
     size_error: float
+    x: float | None = None
+    """Of a scatter plot's point, or of a bin's middle."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One chart of a figure."""
+
+    chart_type: ChartType | None
+    box: list[float]
+    """Of its plot: left, top, right and bottom, as shares of the upright image."""
+    caption: str | None
+    description: str
+    labels: list[str]
+    claims: list[Assertion]
+    table: "Table"
 
 
 @dataclass(frozen=True)
@@ -116,6 +132,9 @@ class ChartRow(Row):
     """Those that OCR found for a model."""
     table: Table | None = None
     """What was read, with no model."""
+    description: str | None = None
+    """The long form of the reader's caption."""
+    panels: list[Panel] = field(default_factory=list)
 
 
 def as_json(row: Row) -> str:

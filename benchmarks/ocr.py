@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import FIGCAP_TYPES
 from capt.core.reading.ocr.labels import LabelReader
 from capt.stages.synthesize import synthesize
 from capt.stages.workspace import Workspace
@@ -41,7 +41,7 @@ def main() -> None:
     settings = {"kind": "charts", "seed": args.seed, "count": args.count, "val": 0, "test": 0}
     settings[args.split] = args.count
     read, seconds = LabelReader(), 0.0
-    counts: dict[str, Counter[str]] = {type: Counter() for type in CHART_TYPES}
+    counts: dict[str, Counter[str]] = {type: Counter() for type in FIGCAP_TYPES}
     with TemporaryDirectory() as folder:
         workspace = Workspace.open("demo", folder, {f"synthesize.{k}": v for k, v in settings.items()})
         synthesize(workspace)

@@ -19,7 +19,7 @@ from published import published
 
 from capt.artifacts.caption_rows import ChartRow
 from capt.artifacts.dataset import Entry, read_dataset
-from capt.core.charts.chart import CHART_TYPES, Claim
+from capt.core.charts.chart import FIGCAP_TYPES, Claim
 from capt.core.charts.facts import compares_points, is_grouped
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
@@ -146,12 +146,12 @@ def measure(folder: Path, options: argparse.Namespace) -> dict[str, dict[str, fl
         for (path, entry), (row, seconds) in zip(chosen, rows, strict=True):
             tally, faults = judge(row, entry)
             kind = kind_of(entry, is_published)
-            for name in [kind, *["all"] * (kind in CHART_TYPES)]:
+            for name in [kind, *["all"] * (kind in FIGCAP_TYPES)]:
                 tallies[name].update(tally, seconds=seconds)
             if options.only or (options.failures and faults):
                 print(path, kind, row.caption, *faults, sep="\n    ")
     return {
-        name: figures(tallies[name]) for name in (*CHART_TYPES, "all", "multi", "other") if name in tallies
+        name: figures(tallies[name]) for name in (*FIGCAP_TYPES, "all", "multi", "other") if name in tallies
     }
 
 
@@ -160,7 +160,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--type", action="append", choices=[*CHART_TYPES, "multi", "other"])
+    parser.add_argument("--type", action="append", choices=[*FIGCAP_TYPES, "multi", "other"])
     parser.add_argument("--only", action="append", help="Show only the images with this in their names.")
     parser.add_argument("--limit", type=int, help="The most images of a folder.")
     parser.add_argument("--failures", action="store_true", help="Show each image that has a fault.")

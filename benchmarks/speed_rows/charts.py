@@ -7,7 +7,7 @@ import numpy as np
 import plain_batched
 import torch
 
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import FIGCAP_TYPES
 from capt.core.charts.synthesis.figcap import Figure
 from capt.core.models.charts.model import ChartBatch, ChartModel
 from capt.core.models.configs import ChartConfig
@@ -32,7 +32,7 @@ class _Charts(NamedTuple):
 
 def _charts(setup: Setup) -> _Charts:
     size, random = setup.size, np.random.default_rng(0)
-    figures = [Figure(0, index, kind) for index, kind in enumerate(CHART_TYPES[:CHARTS])]
+    figures = [Figure(0, index, kind) for index, kind in enumerate(FIGCAP_TYPES[:CHARTS])]
     texts = [figure.captions("detailed", CAPTIONS) for figure in figures]
     labels = [figure.chart.labels for figure in figures]
     tokenizer = LabelTokenizer.learn_with_labels(chain(*texts), chain(*labels), 1, MAX_LENGTH)

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
-ChartType = Literal["vertical_bar", "horizontal_bar", "pie", "line", "dot_line"]
+ChartType = Literal[
+    "vertical_bar", "horizontal_bar", "pie", "line", "dot_line",
+    "area", "scatter", "histogram", "box", "heat_map",
+]  # fmt: skip
 CHART_TYPES: tuple[ChartType, ...] = get_args(ChartType)
-Arrangement = Literal["single", "grouped", "stacked"]
+FIGCAP_TYPES = CHART_TYPES[:5]
+"""Those that the generator draws, and that the chart model knows."""
+Arrangement = Literal["single", "grouped", "stacked", "diverging"]
 
 Relation = Literal[
     "minimum", "maximum", "low_median", "high_median", "less", "greater",

@@ -29,6 +29,8 @@ class Page:
     """Every line, wrapped ones not joined."""
     networks: Networks | None = None
     """Without them, nothing can be read again."""
+    plot: Rectangle | None = None
+    """Of a panel: the room within its axes, or round its marks, to within a twentieth of its size."""
 
     @cached_property
     def background(self) -> Colour:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from ..charts.chart import Arrangement, ChartType
 from ..charts.geometry import Rectangle
 
+BOX_LEVELS = ("lower whisker", "lower quartile", "median", "upper quartile", "upper whisker")
+"""The names of a box plot's series."""
+
 
 class Estimate(NamedTuple):
     value: float
@@ -36,25 +39,27 @@ class Number:
 
 @dataclass(frozen=True)
 class Mark:
-    """A bar, a slice, or a point of a line."""
+    """A bar, a slice, a point, a bin, a cell of a heat map, or one of the five levels of a box."""
 
     place: float
     """Where it stands among the others: pixels along the axis of categories, or degrees round a pie."""
     size: Estimate
     """Grows with the value, and needs no scale: signed pixels from the baseline, or a share of the pie."""
     label: Name | None = None
-    """Its category, or its place on a line's x axis."""
+    """Its category, its place on a line's x axis, a bin's range, or a heat map's column."""
     series: int = 0
     """An index into the reading's series."""
     value: Estimate | None = None
     """Measured against the axis, in the units of its ticks. For a slice, in percent."""
     printed: Number | None = None
     """The number beside it, kept only if it agrees with what was measured."""
+    x: Estimate | None = None
+    """Of a scatter plot's point, or of a bin's middle, in the units of the other axis."""
 
 
 @dataclass(frozen=True)
 class Trace:
-    """A series: one line, or the bars of one colour where there are several in a category."""
+    """A series: a line, a layer, bars or points of one colour, a heat map's row, or a level of boxes."""
 
     name: Name | None = None
     whole: float = 1.0
@@ -69,13 +74,17 @@ class Reading:
     """That the picture is one chart, of this type and arrangement."""
     plot: Rectangle
     marks: list[Mark] = field(default_factory=list)
-    """By series, and then in reading order. Several lines have a mark at each of the same places."""
+    """By series, and then in reading order. Series have the same `place` for a category, and may lack some.
+
+    A stack's marks are its parts, and not their running totals.
+    """
     series: list[Trace] = field(default_factory=lambda: [Trace()])
     all_series: float = 1.0
     """The confidence that no series was missed."""
     arrangement: Arrangement = "single"
-    """Of bars."""
+    """Of bars and areas. Diverging bars go both ways from a baseline, and keep the sign that is printed."""
     title: Name | None = None
+    subtitle: Name | None = None
     value_name: Name | None = None
     category_name: Name | None = None
     unit: str = "{}"

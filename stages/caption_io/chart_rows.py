@@ -73,6 +73,7 @@ def _cell(mark: Mark, series: Name | None, largest: float) -> Cell:
         series=series.text if series else None,
         value=float(f"{value.value:.5g}") if value else None,
         error=float(f"{value.error:.2g}") if value else None,
+        x=float(f"{mark.x.value:.5g}") if mark.x else None,
         printed=mark.printed.value if mark.printed else None,
         size=round(float(mark.size.value / largest), 4),
         size_error=round(float(mark.size.error / largest), 4),

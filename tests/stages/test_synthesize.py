@@ -10,7 +10,7 @@ from command_runner import assert_refusal
 
 from capt.artifacts.dataset import Entry, read_dataset, write_entries
 from capt.artifacts.storage.record import Provenance, digest_of
-from capt.core.charts.chart import CHART_TYPES, Claim
+from capt.core.charts.chart import FIGCAP_TYPES, Claim
 from capt.core.charts.synthesis import figcap
 from capt.core.errors import CaptError
 from capt.core.processes import in_processes
@@ -65,7 +65,7 @@ def test_more_training_charts_leave_the_others_as_they_were(make, drawn):
     assert len(drawn) == 20
     assert more.split("val") == few.split("val") and more.split("test") == few.split("test")
     for split, each in (("train", 2), ("val", 1), ("test", 1)):
-        assert Counter(e.chart.type for e in more.split(split)) == dict.fromkeys(CHART_TYPES, each)
+        assert Counter(e.chart.type for e in more.split(split)) == dict.fromkeys(FIGCAP_TYPES, each)
 
 
 def test_other_captions_share_the_pictures_and_swapping_changes_only_the_test(make, drawn):

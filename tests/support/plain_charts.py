@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from plain import FEATURES, attend, some_regions
 
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import FIGCAP_TYPES
 from capt.core.models.charts.model import ChartBatch, ChartModel
 from capt.core.models.configs import ChartConfig
 from capt.core.text.tokenizer import UNKNOWN
@@ -63,7 +63,7 @@ def logits(model, image, caption):
     """Section 5.1 with eq. 1-5 → the logits of each word, for chart number `image`."""
     shape, embedding, maps = model.config, model.word_embedding.weight, []
     if shape.blind:
-        first = model.type_embedding.weight[CHART_TYPES.index(TYPES[image])]
+        first = model.type_embedding.weight[FIGCAP_TYPES.index(TYPES[image])]
         first = first + model.count_embedding.weight[len(LABELS[image]) or 1]
     else:
         cells = feature_map(model, some_charts()[image])

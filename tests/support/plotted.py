@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
+from capt.core.charts.geometry import Rectangle
 from capt.core.reading.ocr.text import Text
 from capt.core.reading.page import Page
 
@@ -37,7 +38,8 @@ def page_of(axes, quality=None):
     if quality:
         Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=quality)
         pixels = np.asarray(Image.open(file))
-    return Page(pixels, texts)
+    left, bottom, right, top = axes.bbox.extents
+    return Page(pixels, texts, plot=Rectangle(left, len(pixels) - top, right, len(pixels) - bottom))
 
 
 def _text(pixels, x, y, width, height, words, colour):

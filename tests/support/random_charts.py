@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from capt.core.charts.chart import CHART_TYPES, Chart, Series
+from capt.core.charts.chart import FIGCAP_TYPES, Chart, Series
 
 COLOURS = [
     "Blue", "Sky Blue", "Deep Sky Blue", "Light Sky Blue", "Red", "Dark Red", "Tan", "Gold", "Sea Green",
@@ -18,7 +18,7 @@ AWKWARD = [
 def random_charts(count, labels=COLOURS, seed=0):
     rng = np.random.default_rng(seed)
     for index in range(count):
-        kind = CHART_TYPES[index % 5]
+        kind = FIGCAP_TYPES[index % 5]
         size = rng.integers(2, 11 if "bar" in kind else 8)
         points = rng.integers(5, 21) if "line" in kind else 1
         wiggle = rng.normal(size=(size, points)).cumsum(axis=1) * rng.uniform(0, 3, (size, 1))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..chart import CHART_TYPES, Chart, ChartType
+from ..chart import FIGCAP_TYPES, Chart, ChartType
 from ..grammar import Detail, references
 from .data import make_chart
 from .drawing import DrawnChart, draw
@@ -47,5 +47,5 @@ def figure_of(
     """A style's types take turns. Only FigCAP has colours to swap."""
     if style == "grouped":
         return VariedFigure(seed, index, "horizontal_bar" if turn % 2 else "vertical_bar", grouped=True)
-    type = CHART_TYPES[turn % len(CHART_TYPES)]
+    type = FIGCAP_TYPES[turn % len(FIGCAP_TYPES)]
     return Figure(seed, index, type, swapped) if style == "figcap" else VariedFigure(seed, index, type)

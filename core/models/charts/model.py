@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...charts.chart import CHART_TYPES, ChartType
+from ...charts.chart import FIGCAP_TYPES, ChartType
 from ...text.tokenizer import END, UNKNOWN
 from ...vision.regions import Regions
 from ..captioner import Captioner, Predictions, State
@@ -37,7 +37,7 @@ class ChartBatch(NamedTuple):
             torch.from_numpy(np.stack([chart.features for chart in charts])),
             padded(sets),
             Ragged.of([len(ids) for ids in sets]).mask,
-            None if types is None else torch.tensor([CHART_TYPES.index(type) for type in types]),
+            None if types is None else torch.tensor([FIGCAP_TYPES.index(type) for type in types]),
         )
 
     @property
@@ -123,7 +123,7 @@ class ChartModel(Captioner):
         self.dropout = nn.Dropout(config.dropout)
         self.word_embedding = nn.Embedding(config.words, config.embedding_width, padding_idx=END)  # e₀ = 0
         if config.blind:
-            self.type_embedding = nn.Embedding(len(CHART_TYPES), 2 * width)
+            self.type_embedding = nn.Embedding(len(FIGCAP_TYPES), 2 * width)
             self.count_embedding = nn.Embedding(_MOST_COUNTED + 1, 2 * width)
         else:
             self.feature_map = FeatureMap(config.feature_width, config.cell_width)

@@ -7,13 +7,13 @@ import pytest
 from matplotlib.colors import CSS4_COLORS
 from PIL import ImageColor
 
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import FIGCAP_TYPES
 from capt.core.charts.synthesis.colours import HALVES
 from capt.core.charts.synthesis.figcap import Figure
 from capt.core.charts.synthesis.marks import FigcapLegend
 
 
-def figures(count, types=CHART_TYPES, swapped=False):
+def figures(count, types=FIGCAP_TYPES, swapped=False):
     return [Figure(3, index, types[index % len(types)], swapped) for index in range(count)]
 
 
@@ -38,17 +38,17 @@ def test_there_are_100_different_colours_and_none_is_near_white():
 
 
 def test_data_have_figureqas_sizes():
-    sizes, points = {type: set() for type in CHART_TYPES}, set()
+    sizes, points = {type: set() for type in FIGCAP_TYPES}, set()
     for chart in (figure.chart for figure in figures(600)):
         sizes[chart.type].add(len(chart.series))
         points |= {len(chart.x)} - {0}
         assert len(set(chart.labels)) == len(chart.labels)
         assert all(len(s.values) == (len(chart.x) or 1) and min(s.values) > 0 for s in chart.series)
-    assert sizes == {type: set(range(2, 11 if "bar" in type else 8)) for type in CHART_TYPES}
+    assert sizes == {type: set(range(2, 11 if "bar" in type else 8)) for type in FIGCAP_TYPES}
     assert points == set(range(5, 21))
 
 
-@pytest.mark.parametrize("type", CHART_TYPES)
+@pytest.mark.parametrize("type", FIGCAP_TYPES)
 def test_swapping_keeps_the_data_and_gives_a_type_the_colours_that_it_never_had(type):
     usual, swapped = ([figure.chart for figure in figures(120, [type], swap)] for swap in (False, True))
     assert [[s.values for s in c.series] for c in usual] == [[s.values for s in c.series] for c in swapped]

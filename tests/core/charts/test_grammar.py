@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from random_charts import AWKWARD, COLOURS, bars, random_charts
 
-from capt.core.charts.chart import CHART_TYPES, RELATIONS, Claim
+from capt.core.charts.chart import FIGCAP_TYPES, RELATIONS, Claim
 from capt.core.charts.facts import clear_facts
 from capt.core.charts.grammar import CLAIMS, references
 from capt.core.charts.parser import Said, parse
@@ -36,7 +36,7 @@ def test_every_reference_parses_back_to_its_chart_and_to_clear_facts(labels, det
         assert verdict.nothing_false and not verdict.repeats
 
 
-@pytest.mark.parametrize("kind", CHART_TYPES)
+@pytest.mark.parametrize("kind", FIGCAP_TYPES)
 def test_each_type_has_the_papers_228_wordings_and_all_parse(kind):
     wordings = set(references(bars(kind, A=1, B=2), "high-level", np.random.default_rng(0), 3000))
     assert len(wordings) >= 228

@@ -7,7 +7,7 @@ import pytest
 from PIL import ImageColor
 
 from capt.artifacts.dataset import read_dataset
-from capt.core.charts.chart import CHART_TYPES, Chart, Series
+from capt.core.charts.chart import FIGCAP_TYPES, Chart, Series
 from capt.core.charts.dice import Dice
 from capt.core.charts.facts import defect
 from capt.core.charts.synthesis.canvas import CanvasText, Font
@@ -110,7 +110,7 @@ def test_the_data_are_sound_and_of_every_kind():
     assert all(content.rows.min() > 0 for content in contents if content.chart.type == "pie")
 
 
-@pytest.mark.parametrize(("style", "types"), [("varied", CHART_TYPES), ("grouped", CHART_TYPES[:2])])
+@pytest.mark.parametrize(("style", "types"), [("varied", FIGCAP_TYPES), ("grouped", FIGCAP_TYPES[:2])])
 def test_a_dataset_holds_each_type_with_its_printed_labels(tmp_path, style, types):
     sizes = {"kind": "charts", "style": style, "count": len(types), "val": 0, "test": 0}
     settings = {f"synthesize.{key}": value for key, value in sizes.items()}

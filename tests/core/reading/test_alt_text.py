@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from capt.core.charts.amounts import Amount
-from capt.core.charts.chart import CHART_TYPES, Chart, Claim, Series
+from capt.core.charts.chart import FIGCAP_TYPES, Chart, Claim, Series
 from capt.core.charts.geometry import Rectangle
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
@@ -173,7 +173,7 @@ def test_max_chars_drops_whole_sentences_from_the_end_with_their_claims():
 def random_chart(rng):
     awkward = ["U.S.", "R and D", "2019", "is", "18-24", "A, B", "at 5", "{x}", "Q1 '20", "the smallest", "x"]
     labels = rng.permutation(awkward)[: rng.integers(2, 11)].tolist()
-    kind = CHART_TYPES[rng.integers(5)]
+    kind = FIGCAP_TYPES[rng.integers(5)]
     points = 1 if kind == "pie" or rng.random() < 0.6 else int(rng.integers(3, 8))
     series = [Series(label, rng.uniform(1, 90, points).round(1).tolist()) for label in labels]
     if points == 1:
@@ -260,4 +260,4 @@ def test_only_printed_labels_are_called_labels():
 
 
 def test_each_type_of_chart_belongs_to_one_kind():
-    assert sorted(type for kind in KINDS for type in kind.types) == sorted(CHART_TYPES)
+    assert sorted(type for kind in KINDS for type in kind.types) == sorted(FIGCAP_TYPES)

@@ -5,8 +5,8 @@ import pytest
 from drawn_marks import BLUE, GREEN, NAMES, ORANGE, RED, Sheet
 
 from capt.core.reading.describe.claims import SURE
-from capt.core.reading.kinds.bars import read_bars
-from capt.core.reading.kinds.pies import read_pie
+from capt.core.reading.kinds.bars.reading import read_bars
+from capt.core.reading.kinds.pies.reading import read_pie
 from capt.core.reading.page import Page
 
 VALUES = [41.3, 23.0, 35.55, 12.1, 29.85]

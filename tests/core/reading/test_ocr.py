@@ -4,7 +4,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Plot
 from PIL import Image
 
-from capt.core.charts.chart import CHART_TYPES
+from capt.core.charts.chart import FIGCAP_TYPES
 from capt.core.charts.synthesis.figcap import Figure
 from capt.core.reading.ocr.labels import LabelReader
 
@@ -52,9 +52,9 @@ def test_the_frame_of_a_small_legend_is_not_taken_for_a_letter(read):
     assert [label.text for label in read(image)] == ["Oslo", "Rome", "Bern"]
 
 
-@pytest.mark.parametrize("type", CHART_TYPES)
+@pytest.mark.parametrize("type", FIGCAP_TYPES)
 def test_a_generated_charts_labels_are_found_where_they_were_drawn(read, type):
-    figure = Figure(1, CHART_TYPES.index(type), type)
+    figure = Figure(1, FIGCAP_TYPES.index(type), type)
     picture = figure.draw()
     labels = read(picture.image)
     assert sorted(label.text for label in labels) == sorted(figure.chart.labels)
