@@ -55,6 +55,8 @@ class Assertion:
     """Or a slice's measured share of the pie, from 0 to 1."""
     exact: bool | None = None
     """Whether that number was printed on the chart. One that was measured is called "about"."""
+    panel: int = 0
+    """An index into the row's panels."""
 
 
 @dataclass(frozen=True)

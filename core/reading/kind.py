@@ -14,7 +14,9 @@ _NAMES = {meaning: name for name, meaning in grammar.KINDS.items()}
 
 
 def usual_name(reading: Reading) -> str:
-    return _NAMES[reading.type, reading.arrangement] if reading.type else grammar.UNKNOWN_KIND
+    if reading.type is None:
+        return grammar.UNKNOWN_KIND
+    return _NAMES.get((reading.type, reading.arrangement)) or _NAMES[reading.type, "single"]
 
 
 class ChartKind(NamedTuple):

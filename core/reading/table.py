@@ -8,6 +8,7 @@ from ..charts.geometry import Rectangle
 
 BOX_LEVELS = ("lower whisker", "lower quartile", "median", "upper quartile", "upper whisker")
 """The names of a box plot's series."""
+_WHOLE_IMAGE = Rectangle(0, 0, 1, 1)
 
 
 class Estimate(NamedTuple):
@@ -84,8 +85,13 @@ class Reading:
     arrangement: Arrangement = "single"
     """Of bars and areas. Diverging bars go both ways from a baseline, and keep the sign that is printed."""
     title: Name | None = None
+    """Of one of several panels, its own."""
     subtitle: Name | None = None
+    figure_title: Name | None = None
+    """The title over several panels."""
     value_name: Name | None = None
     category_name: Name | None = None
     unit: str = "{}"
     """How the axis of values prints a number: "{}%", "${}"."""
+    box: Rectangle = _WHOLE_IMAGE
+    """The plot again, as shares of the upright image."""

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from statistics import median
@@ -12,7 +13,7 @@ from .axes.rows import Side, distances, is_level, outside, place_of, rows_of, sp
 from .numbers import parse_number
 from .ocr.text import Text, joined, paragraphs
 from .page import Page
-from .table import Name
+from .table import Name, Reading
 
 _CLUTTER = re.compile(
     r"^(sources?|notes?|data|details|quelle|fuente|fonte|chart|graphic|credit)( ?:|$)"
@@ -21,6 +22,12 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 """Credits, a page's hints on its use, and a figure's bare number."""
+
+
+def with_titles(page: Page, reading: Reading) -> Reading:
+    """With the title and the names of the axes that its kind did not find."""
+    used = [text for text in page.texts if parse_number(text.text)]
+    return replace(reading, title=reading.title or read_title(page, reading.plot, used))
 
 
 def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None:

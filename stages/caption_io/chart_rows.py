@@ -1,7 +1,7 @@
 """From the reading of a chart to the row that `caption` gives for it."""
 
-from ...artifacts.caption_rows import Assertion, Cell, ChartRow, Table
-from ...core.reading.describe.alt_text import alt_text
+from ...artifacts.caption_rows import Assertion, Cell, ChartRow, Panel, Table
+from ...core.reading.describe.alt_text import AltText, alt_text
 from ...core.reading.describe.claims import Finding
 from ...core.reading.reader import LIKELY
 from ...core.reading.table import Mark, Name, Reading
@@ -14,25 +14,42 @@ UNMEASURED = (
 BLANK = "it is blank"
 
 
-def chart_row(image: str, panels: list[Reading], max_chars: int | None = None) -> ChartRow:
-    if not panels:
+def chart_row(image: str, readings: list[Reading], max_chars: int | None = None) -> ChartRow:
+    if not readings:
         return no_chart(image)
-    (reading,) = panels
-    told = alt_text(reading, max_chars)
+    texts = [alt_text(reading, max_chars) for reading in readings]
+    panels = [_panel(reading, text, n) for n, (reading, text) in enumerate(zip(readings, texts, strict=True))]
+    types = {panel.chart_type for panel in panels}
+    claims = [claim for panel in panels for claim in panel.claims]
+    shortfall = None if any(not text.shortfall for text in texts) else texts[0].shortfall
+    return ChartRow(
+        image,
+        "partial" if shortfall else "ok",
+        caption=" ".join(text.text for text in texts).strip() or None,
+        reason=shortfall,
+        chart_type=types.pop() if len(types) == 1 else None,
+        labels=list(dict.fromkeys(label for panel in panels for label in panel.labels)),
+        claims=claims,
+        table=panels[0].table if len(panels) == 1 else None,
+        description=" ".join(panel.description for panel in panels),
+        panels=panels,
+        model=READER,
+    )
+
+
+def _panel(reading: Reading, told: AltText, number: int) -> Panel:
     several = len(reading.series) > 1
     names = [trace.name for trace in reading.series] if several else []
     if not several or reading.type not in ("line", "dot_line"):
         names += [mark.label for mark in reading.marks]
-    return ChartRow(
-        image,
-        "partial" if told.shortfall else "ok",
-        caption=told.text or None,
-        reason=told.shortfall,
+    return Panel(
         chart_type=reading.type,
+        box=[round(float(edge), 4) for edge in reading.box],
+        caption=told.text or None,
+        description=alt_text(reading).text,
         labels=list(dict.fromkeys(n.text for n in names if n and n.printed and n.confidence >= LIKELY)),
-        claims=list(map(_assertion, told.findings)),
+        claims=[_assertion(finding, number) for finding in told.findings],
         table=_table(reading),
-        model=READER,
     )
 
 
@@ -40,7 +57,7 @@ def no_chart(image: str, reason: str = NO_CHART) -> ChartRow:
     return ChartRow(image, "no_chart", reason=reason, model=READER)
 
 
-def _assertion(finding: Finding) -> Assertion:
+def _assertion(finding: Finding, panel: int) -> Assertion:
     claim, confidence, amount = finding
     return Assertion(
         *claim,
@@ -48,6 +65,7 @@ def _assertion(finding: Finding) -> Assertion:
         value=amount.value if amount and not amount.is_share else None,
         share=amount.value / 100 if amount and amount.is_share else None,
         exact=not amount.is_rough if amount else None,
+        panel=panel,
     )
 
 

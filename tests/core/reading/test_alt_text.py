@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from capt.core.charts.amounts import Amount
-from capt.core.charts.chart import FIGCAP_TYPES, Chart, Claim, Series
+from capt.core.charts.chart import CHART_TYPES, FIGCAP_TYPES, Chart, Claim, Series
 from capt.core.charts.geometry import Rectangle
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
@@ -260,4 +260,4 @@ def test_only_printed_labels_are_called_labels():
 
 
 def test_each_type_of_chart_belongs_to_one_kind():
-    assert sorted(type for kind in KINDS for type in kind.types) == sorted(FIGCAP_TYPES)
+    assert sorted(type for kind in KINDS for type in kind.types) == sorted(CHART_TYPES)
