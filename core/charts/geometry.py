@@ -48,6 +48,9 @@ class Rectangle(NamedTuple):
     def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Rectangle":
         return Rectangle(self.left + left, self.top + top, self.right - right, self.bottom - bottom)
 
+    def moved(self, across: float, down: float) -> "Rectangle":
+        return self.inset(across, down, -across, -down)
+
     def grown(self, by: float) -> "Rectangle":
         return self.inset(-by, -by, -by, -by)
 
