@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
+from .tiles import Corners, assembled, tiles, window
+
 _DEEP_FORMATS = ("PNG", "TIFF", "PPM", "JPEG2000")
 _WHITES = (255, 1023, 4095, 16383, 65535)
 _WIDENED = 257
@@ -63,38 +65,71 @@ def _precision(file: IO[bytes]) -> tuple[int, int]:
     return signed, bits + 1
 
 
-def eight_bits(image: Image.Image, depth: Depth, data: bytes) -> Image.Image:
+def eight_bits(image: Image.Image, depth: Depth, file: IO[bytes]) -> Image.Image:
     """Pillow would clip deep grey values, and it keeps only the upper byte of deep colours."""
-    return _grey(image, depth) if image.mode.startswith(("I", "F")) else _coloured(image, data)
+    if image.mode.startswith(("I", "F")):
+        return _grey(image, depth)
+    return _coloured(image, file) if is_dim(image) else image
+
+
+def is_dim(image: Image.Image) -> bool:
+    """Whether a deep picture is in colour, and so dark that it may use only its lower bits."""
+    brightest = (np.asarray(image.crop(tile).convert("RGB")).max() for tile in tiles(image.size))
+    return not image.mode.startswith(("I", "F")) and all(
+        each <= round(_WHITES[-2] / _WIDENED) for each in brightest
+    )
 
 
 def _grey(image: Image.Image, depth: Depth) -> Image.Image:
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0) - depth.zero
-    clear = values == image.info.get("transparency", np.nan)
-    values[clear] = 0
-    if image.mode != "F" and values.min() < 0:  # as CT scans are, which have no black and no white
-        values -= values.min(where=values != _NO_DATA, initial=values.max())
-        white = max(values.max(), 1)
+    def samples(tile: Corners) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        values = np.nan_to_num(np.asarray(image.crop(tile), np.float32), posinf=0, neginf=0) - depth.zero
+        clear = values == image.info.get("transparency", np.nan)
+        values[clear] = 0
+        return values, clear
+
+    telling = np.concatenate([_telling(samples(tile)[0]) for tile in tiles(image.size)])
+    black, most = 0, telling.max()
+    if image.mode != "F" and telling.min() < 0:  # as CT scans are, which have no black and no white
+        black = telling.min(where=telling != _NO_DATA, initial=most)
+        white = max(most - black, 1)
     else:
-        white = 1 if image.mode == "F" and values.max() <= 1 else depth.white or _white(values)
-    grey = _scaled(values, white)
-    grey[clear] = 255
-    return Image.fromarray(grey)
+        white = 1 if image.mode == "F" and most <= 1 else depth.white or _white(telling)
+
+    def piece(tile: Corners) -> Image.Image:
+        values, clear = samples(tile)
+        grey = _scaled(values - black, white)
+        grey[clear] = 255
+        return Image.fromarray(grey)
+
+    return assembled(image.size, piece)
 
 
-def _coloured(image: Image.Image, data: bytes) -> Image.Image:
-    if np.asarray(image.convert("RGB")).max() > round(_WHITES[-2] / _WIDENED):
-        return image
+def _coloured(image: Image.Image, file: IO[bytes]) -> Image.Image:
     import cv2
 
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    file.seek(0)
+    samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None or samples.shape[2:] not in ((3,), (4,)):
         return image
-    colours, alpha = samples[..., 2::-1], samples[..., 3:]
-    if (white := _white(colours)) == _WHITES[-1]:
+    colours, alpha, size = samples[..., 2::-1], samples[..., 3:], (samples.shape[1], samples.shape[0])
+    white = _white(np.concatenate([_telling(colours[window(tile)]) for tile in tiles(size)]))
+    if white == _WHITES[-1]:
         return image
-    bands = [_scaled(colours, white), _scaled(alpha, max(white, alpha.max(initial=0)))]
-    return Image.fromarray(np.dstack(bands if image.has_transparency_data else bands[:1]))
+    opaque = max(white, alpha.max(initial=0))
+
+    def piece(tile: Corners) -> Image.Image:
+        bands = [_scaled(colours[window(tile)], white), _scaled(alpha[window(tile)], opaque)]
+        return Image.fromarray(np.dstack(bands if image.has_transparency_data else bands[:1]))
+
+    return assembled(size, piece)
+
+
+def _telling(values: NDArray[Any]) -> NDArray[Any]:
+    """The few that decide black and white: the extremes, and one that was not widened, if that matters."""
+    most = values.max()
+    extremes = [values.min(), values.min(where=values != np.float32(_NO_DATA), initial=most), most]
+    unwidened = values.flat[np.argmax(values % _WIDENED)] if most <= _WHITES[-2] else most
+    return np.array([*extremes, unwidened], values.dtype)
 
 
 def _white(values: NDArray[Any]) -> float:

@@ -1,18 +1,23 @@
 """From an image file's bytes to a picture. Nothing here needs torch."""
 
 import io
+import math
 import struct
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from typing import IO
 
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ..errors import first_line
 from .depth import depth_of, eight_bits
+from .large import load_reduced
+from .tiles import Size
 
 Paper = Callable[[Image.Image], str]
+_Loading = Callable[[Image.Image, IO[bytes], Size], Image.Image]
 
 PIXEL_LIMIT = 250_000_000
 """The largest phone cameras make 200 million."""
@@ -45,27 +50,41 @@ def decode_image(data: bytes, least_side: int, paper_for: Paper = lambda _: "whi
     A large JPEG is decoded at a reduced scale, but never below `least_side`. `paper_for` chooses what shows
     through a transparent one.
     """
+    return _decoded(io.BytesIO(data), least_side, paper_for, _load_whole)
+
+
+def decode_reduced(file: IO[bytes], least_side: int, paper_for: Paper) -> Image.Image:
+    """The same, but a very large picture of any format is reduced, or refused if memory would not hold it."""
+    return _decoded(file, least_side, paper_for, load_reduced)
+
+
+def _decoded(file: IO[bytes], least_side: int, paper_for: Paper, load: _Loading) -> Image.Image:
     too_large = f"it has more than {PIXEL_LIMIT // 10**6} million pixels, so scale it down"
+    head = file.read(256)
     try:
-        file = Image.open(io.BytesIO(data), formats=_known_formats())
-        if file.width * file.height > PIXEL_LIMIT:
+        opened = Image.open(file, formats=_known_formats())
+        if math.prod(stated := opened.size) > PIXEL_LIMIT:
             raise UnreadableImage(too_large)
-        file.draft("RGB", (least_side, least_side))
-        depth = depth_of(file, io.BytesIO(data))
-        file.load()
-        turn = _turn(file)
-        image = eight_bits(file, depth, data) if depth else file
+        opened.draft("RGB", (least_side, least_side))
+        image = load(opened, file, stated)
+        turn = _turn(opened)
         return _as_rgb(image if turn is None else image.transpose(turn), paper_for)
     except Image.DecompressionBombError:
         raise UnreadableImage(too_large) from None
     except UnidentifiedImageError:
-        if kind := next((kind for mark, kind in _NOT_READ.items() if mark in data[:256]), None):
+        if kind := next((kind for mark, kind in _NOT_READ.items() if mark in head), None):
             raise UnreadableImage(f"it is {kind}, so save it as JPEG or PNG") from None
-        raise UnreadableImage("it is not an image" if data else "it is empty") from None
+        raise UnreadableImage("it is not an image" if head else "it is empty") from None
     except (UnreadableImage, MemoryError):
         raise
     except Exception as error:  # Pillow's decoders meet damage with a dozen kinds of error.
         raise UnreadableImage(first_line(error)) from error
+
+
+def _load_whole(image: Image.Image, file: IO[bytes], _: Size) -> Image.Image:
+    depth = depth_of(image, file)
+    image.load()
+    return eight_bits(image, depth, file) if depth else image
 
 
 @cache

@@ -5,14 +5,18 @@ import re
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
+
+from PIL import Image
 
 from ...artifacts.dataset import Box, Dataset, Entry
 from ...artifacts.image_folder import is_image_name, walk
 from ...artifacts.limits import FILE_BYTES
 from ...core.errors import counted, listing
 from ...core.progress import QUIET, Progress
+from ...core.reading.decoding import decode_chart
 from ...core.vision.images import UnreadableImage
 
 _NO_PICTURES = re.compile(
@@ -44,6 +48,18 @@ def _passed_over(files: Iterable[str]) -> str:
 
 
 def read_image(name: str) -> bytes:
+    with _opened(name) as file:
+        return file.read()
+
+
+def chart_image(name: str) -> Image.Image:
+    """As the reader looks at it. The file is not held in memory, since it may be as large as its pixels."""
+    with _opened(name) as file:
+        return decode_chart(file)
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
     try:
         status = Path(name).stat()
         mode, size = status.st_mode, status.st_size
@@ -55,7 +71,8 @@ def read_image(name: str) -> bytes:
             raise UnreadableImage("it is not an ordinary file")
         if size > FILE_BYTES:
             raise UnreadableImage(f"it holds {size / 2**30:,.1f} GiB, which is too much for an image")
-        return Path(name).read_bytes()
+        with Path(name).open("rb") as file:
+            yield file
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise UnreadableImage("it does not exist") from None
     except OSError as error:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from capt.core.reading.reader import decode_chart
+from capt.core.reading.decoding import decode_chart
 from capt.core.vision.depth import is_deep
 from capt.core.vision.images import UnreadableImage, decode_image
 from capt.core.vision.view import View
