@@ -58,6 +58,12 @@ def beneath(labels, y=292, **how):
         ("0 0,5 1 1,5 2", 0.75, "{}"),
         ("1 10 100 1,000 10,000", 10**1.5, "{}"),
         ("100 101 102 103 104", 101.5, "{}"),
+        ("0_t 20_million_t 40_million_t 60_million_t", 30e6, "{} t"),
+        ("0_births 2_births 4_births 6_births", 3, "{} births"),
+        ("0.000e+0 2.000e+9 4.000e+9 6.000e+9", 3e9, "{}"),
+        ("0 5×10⁵ 10⁶ 1.5×10⁶", 7.5e5, "{}"),
+        ("10⁻² 10-1 100 101", 10**-0.5, "{}"),
+        ("40 30 20 10 0", 25, "{}"),
     ],
 )
 def test_a_scale_is_fitted_through_the_ticks_that_agree(labels, at_205, unit):
@@ -78,10 +84,20 @@ def test_a_note_at_the_end_of_an_axis_counts(note, value):
     assert read_scale(page, "left", PLOT)(180.5).value == pytest.approx(value)
 
 
-@pytest.mark.parametrize("labels", ["7 41 12 90 33", "A B C D E", "5", "3 3 3 3", ""])
+@pytest.mark.parametrize(
+    "labels",
+    ["7 41 12 90 33", "A B C D E", "5", "3 3 3 3", "", "0 10 20 30 200", "-10¹ -100 0 100 10¹", "-10⁰ 0 10⁰"],
+)
 def test_other_labels_make_no_scale_to_trust(labels):
     scale = read_scale(page_of(ticks(labels)), "left", PLOT)
     assert scale is None or scale.confidence < 0.5
+
+
+def test_labels_that_were_pushed_inwards_do_not_count_against_a_scale():
+    texts = [written("1000", 100, 292, 0), written("2000", 200, 292), written("3000", 300, 292)]
+    texts += [written("4000", 400, 292), written("5000", 500, 292, 1)]
+    scale = read_scale(page_of(texts), "bottom", PLOT)
+    assert (scale(500).value, scale.confidence > 0.95) == (pytest.approx(5000), True)
 
 
 def names_of(texts, places=PLACES, side="bottom"):

@@ -1,7 +1,7 @@
 import pytest
 
 from capt.core.reading.axes.sequences import completed
-from capt.core.reading.numbers import decimal_point, parse_number, unit_of
+from capt.core.reading.numbers import decimal_point, parse_number, parse_quantity, unit_of
 from capt.core.reading.table import Name
 
 
@@ -28,6 +28,19 @@ from capt.core.reading.table import Name
         ("2e+05", 200_000, 100_000),
         (".5", 0.5, 0.1),
         ("41*", 41, 1),
+        ("146 million tonnes", 146e6, 1e6),
+        ("40 million ha", 40e6, 1e6),
+        ("2.5 Billion internet users", 2.5e9, 1e8),
+        ("72.4 years", 72.4, 0.1),
+        ("3,000 kcal", 3000, 1),
+        ("12 m³", 12, 1),
+        ("5 m", 5, 1),
+        ("£5m", 5e6, 1e6),
+        ("1.5 M", 1.5e6, 1e5),
+        ("2.000e+9", 2e9, 1e6),
+        ("1.5×10⁶", 1.5e6, 1e5),
+        ("10⁻³", 0.001, 0.001),
+        ("<0.1%", 0.05, 0.1),
     ],
 )
 def test_a_number_has_its_value_and_the_worth_of_its_last_digit(text, value, step):
@@ -36,10 +49,19 @@ def test_a_number_has_its_value_and_the_worth_of_its_last_digit(text, value, ste
 
 
 @pytest.mark.parametrize(
-    "text", ["", "-", "Q1", "1st", "10-14", "2011/12", "2008 2009", "1.2.3", "5 Mar", "(3"]
+    "text", ["", "-", "Q1", "1st", "10-14", "2011/12", "2008 2009", "1.2.3", "5 Mar", "(3", "2 rooms", "<18"]
 )
 def test_other_texts_are_not_numbers(text):
     assert parse_number(text) is None
+
+
+def test_a_quantity_may_have_any_words_after_it():
+    assert parse_quantity("2.5 children per woman").value == 2.5
+    assert unit_of("2.5 children per woman") == "{} children per woman"
+
+
+def test_a_bound_is_not_sure_enough_to_quote():
+    assert parse_number("<1%").confidence < 0.85
 
 
 def test_the_other_numbers_of_a_chart_tell_thousands_from_decimals():
