@@ -54,6 +54,9 @@ class Rectangle(NamedTuple):
     def grown(self, by: float) -> "Rectangle":
         return self.inset(-by, -by, -by, -by)
 
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
     def touches(self, other: "Rectangle") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom

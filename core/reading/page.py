@@ -32,6 +32,10 @@ class Page:
     plot: Rectangle | None = None
     """Of a panel: the room within its axes, or round its marks, to within a twentieth of its size."""
 
+    @property
+    def box(self) -> Rectangle:
+        return Rectangle(0, 0, self.pixels.shape[1], self.pixels.shape[0])
+
     @cached_property
     def background(self) -> Colour:
         """The colour of the paper: of the rim, unless most text is written on another, inside a border."""

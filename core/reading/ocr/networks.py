@@ -77,13 +77,17 @@ class Networks:
         return np.array(["", *characters.rstrip("\n").split("\n"), " "])
 
     def _load(self, kind: str) -> Any:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # type: ignore[import-untyped]
-
         package = find_spec("rapidocr")
         file = Path(package.origin or "" if package else "").parent / "models" / f"PP-OCRv6_{kind}_small.onnx"
         if not file.is_file():
             raise CaptError(f"The network {file} is missing. `pip install 'rapidocr==3.10.*'` brings it.")
+        return self.session(file)
+
+    def session(self, file: Path) -> Any:
+        """Any ONNX network, on as many threads as these."""
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime  # type: ignore[import-untyped]
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self._threads, 4
         options.enable_mem_pattern = False  # No two inputs have one shape.
