@@ -11,8 +11,9 @@ from ..numbers import number_in
 from ..ocr.text import Text, joined
 from ..page import Page
 from ..table import Name
+from .completion import completed
 from .groups import grouped, merit
-from .pairs import LegendPair, box_of, by_outlines, lines_of, pairs_among, parted, unread
+from .pairs import LegendPair, box_of, by_outlines, lines_of, pairs_among, parted
 from .samples import Hand, SampleKind
 
 _MOST_TEXTS = 250
@@ -43,28 +44,41 @@ class Legend:
 
 
 def find_legend(page: Page) -> Legend | None:
+    """The likeliest. It is doubted if there is another, which may name some of the same marks."""
+    best, *others = find_legends(page) or [None]
+    if best and any(other and len(other.entries) > len(best.entries) / 2 for other in others):
+        return replace(best, confidence=0.7 * best.confidence)
+    return best
+
+
+def find_legends(page: Page) -> list[Legend]:
+    """All that a figure has, the likeliest first."""
     texts = [text for text in page.texts if not text.angle and any(map(str.isalnum, text.text))]
     if not texts or len(texts) > _MOST_TEXTS:
-        return None
+        return []
 
     hands: tuple[Hand, ...] = "left", "right"
     groups = [group for hand in hands for group in grouped(pairs_among(page, texts, hand))]
-    best = max(groups, key=merit, default=None)
-    if best is None or merit(best) < 1.5:
+    groups = [completed(page, group, texts) if _is_promising(group) else group for group in groups]
+    kept: list[list[LegendPair]] = []
+    for group in sorted(groups, key=merit, reverse=True):
+        if merit(group) >= 1.5 and not any(box_of(group).touches(box_of(other)) for other in kept):
+            kept.append(group)
+    if not kept:
         if coloured := _coloured_names(texts):
-            return coloured
-        if best is None or not merit(best):
-            return None
-    best = [part for pair in best for part in parted(page, pair)]
-    rival = any(
-        merit(group) > max(1.5, merit(best) / 2) and not box_of(group).touches(box_of(best))
-        for group in groups
-    )
-    return _legend(page, by_outlines([*best, *unread(page, best)]), texts, 0.7 if rival else 1.0)
+            return [coloured]
+        kept = sorted(filter(merit, groups), key=merit)[-1:]
+    whole = ([part for pair in group for part in parted(page, pair)] for group in kept)
+    return [_legend(page, by_outlines(group), texts) for group in whole]
 
 
-def _legend(page: Page, group: list[LegendPair], texts: list[Text], confidence: float) -> Legend:
-    letter = float(np.median([pair.letter for pair in group]))
+def _is_promising(group: list[LegendPair]) -> bool:
+    """A lone name after a sample that is not plain may still be one of several."""
+    return merit(group) > 1 or (group[0].hand == "left" and not all(number_in(pair.text) for pair in group))
+
+
+def _legend(page: Page, group: list[LegendPair], texts: list[Text]) -> Legend:
+    letter, confidence = float(np.median([pair.letter for pair in group])), 0.995
     group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if p.text.whole else p for p in group]
 
     def spare() -> list[Text]:
@@ -89,7 +103,7 @@ def _legend(page: Page, group: list[LegendPair], texts: list[Text], confidence: 
     entries = [
         LegendEntry(p.text.name, p.sample.colour, p.sample.kind, p.sample.box, p.sample.stroke) for p in group
     ]
-    return Legend(entries, box, 0.995 * confidence, [*names, *misread])
+    return Legend(entries, box, confidence, [*names, *misread])
 
 
 def _with_further_words(pair: LegendPair, group: list[LegendPair], spare: list[Text]) -> LegendPair:
@@ -111,7 +125,7 @@ def _with_wrapped_lines(pair: LegendPair, group: list[LegendPair], spare: list[T
     pitch = min((each for each in beneath if each), default=np.inf)
 
     def follows(upper: Text, lower: Text) -> bool:
-        flush = abs(upper.box[side] - lower.box[side]) < 0.4 * pair.letter
+        flush = min(abs(upper.box[side] - lower.box[side]), abs(upper.x - lower.x)) < 0.4 * pair.letter
         return flush and 0.7 * pair.letter < lower.y - upper.y < min(1.75 * pair.letter, 0.93 * pitch)
 
     def claimed_beneath(text: Text) -> bool:

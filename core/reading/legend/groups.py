@@ -23,14 +23,20 @@ def grouped(pairs: list[LegendPair]) -> list[list[LegendPair]]:
 
 def _in_line(one: LegendPair, other: LegendPair) -> bool:
     letter = max(one.letter, other.letter)
-    if not one.sample.resembles(other.sample, letter) or min(one.letter, other.letter) < 0.6 * letter:
+    if min(one.letter, other.letter) < 0.6 * letter:
+        return False
+    # Dots, lines and patches may share a legend, whose names are then as far from the middle of each.
+    mixed = one.sample.kind != other.sample.kind or one.sample.kind == "dot"
+    indented_alike = abs(one.indent - other.indent) < 0.3 * letter
+    plain = one.sample.plain and other.sample.plain
+    if not (one.sample.resembles(other.sample, letter) or (mixed and plain and indented_alike)):
         return False
     across, down = np.abs(np.subtract(one.sample.box.centre, other.sample.box.centre))
     both = box_of([one, other])
     if across < 0.5 * letter:
         flush = min(abs(one.text.box[side] - other.text.box[side]) for side in (0, 2)) < 0.5 * letter
         return bool(flush and down < 7 * letter)
-    spaced_alike = abs(one.gap - other.gap) < 0.6 * letter
+    spaced_alike = indented_alike or abs(one.gap - other.gap) < 0.6 * letter
     between = both.width - one.box.width - other.box.width
     if down < 0.35 * letter:
         return spaced_alike and between < 16 * letter
@@ -40,7 +46,7 @@ def _in_line(one: LegendPair, other: LegendPair) -> bool:
 def merit(group: list[LegendPair]) -> float:
     """About the number of entries, and 0 for what is no legend."""
     samples = [pair.sample for pair in group]
-    numeric = all(number_in(pair.text) for pair in group)
+    numeric = sum(bool(number_in(pair.text)) for pair in group) > 0.75 * len(group)
     if len(group) == 1:
         (pair,), (sample,) = group, samples
         large = sample.box.width >= (1.2 if sample.kind == "line" else 0.5) * pair.letter
@@ -73,6 +79,8 @@ def merit(group: list[LegendPair]) -> float:
 
 def _regular(group: list[LegendPair]) -> bool:
     """Whether all stand in one row or in columns, as the values printed beside a chart's marks seldom do."""
-    centres = np.array([pair.sample.box.centre for pair in group])
+    centres = np.array([(pair.text.box.left, *pair.sample.box.centre) for pair in group])
+    if np.diff(np.sort(centres[:, 2])).min() > 4 * group[0].letter:
+        return False  # The ticks of an axis.
     aligned = np.abs(centres[:, None] - centres) < 0.2 * group[0].letter
     return bool((aligned.any(axis=2).sum(axis=1) > 1).all())

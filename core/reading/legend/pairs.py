@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -28,6 +27,11 @@ class LegendPair:
     def gap(self) -> float:
         return self.box.width - self.text.length - self.sample.box.width
 
+    @property
+    def indent(self) -> float:
+        """From the middle of the sample to the name. It is the same for a dot as for a line."""
+        return self.gap + self.sample.box.width / 2
+
 
 def box_of(group: Sequence[LegendPair]) -> Rectangle:
     return Rectangle.enclosing([pair.box for pair in group])
@@ -42,15 +46,17 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
     """Each sample with the text, of one line or several, that is best centred on it."""
     # A ring reads as "O".
     boxes = np.array([text.box for text in texts if len(text.text) > 1]).reshape(-1, 4)
+    sure = [text for text in page.texts if text.confidence > 0.9 and _is_no_marker(text)]
 
     def paired(text: Text) -> LegendPair | None:
         box, letter = text.box, max(0.85 * text.lines[0].size, 7)
         level = boxes[(boxes[:, 1] < text.y + 0.4 * letter) & (boxes[:, 3] > text.y - 0.4 * letter)]
         gaps = box.left - level[:, 2] if hand == "left" else level[:, 0] - box.right
         sample = sample_beside(page, box, hand, letter, room=gaps[gaps > -1].min(initial=np.inf) - 2)
-        return LegendPair(text, sample, hand, letter) if sample else None
+        lettered = sample and any(other.holds(*sample.box.centre) for other in sure if other != text.whole)
+        return LegendPair(text, sample, hand, letter) if sample and not lettered else None
 
-    found = [pair for text in _blocks(texts) if (pair := paired(text))]
+    found = [pair for text in blocks_of(texts) if (pair := paired(text))]
     if hand == "left":
         found += [pair for text in texts if (name := after_sample(page, text)) and (pair := paired(name))]
 
@@ -67,9 +73,14 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
     return by_outlines(kept)
 
 
+def _is_no_marker(text: Text) -> bool:
+    return text.text in set("2345679") or (bool(text.angle) and sum(map(str.isalpha, text.text)) > 3)
+
+
 def by_outlines(pairs: list[LegendPair]) -> list[LegendPair]:
-    """One empty patch stands for white bars. Several are told apart by their outlines."""
+    """One empty patch stands for white bars. Several, or one among markers, go by their outlines."""
     several = sum(pair.sample.outline is not None for pair in pairs) > 1
+    several |= any(pair.sample.kind != "patch" for pair in pairs)
     return list(map(_by_outline, pairs)) if several else pairs
 
 
@@ -79,7 +90,7 @@ def _by_outline(pair: LegendPair) -> LegendPair:
     return replace(pair, sample=replace(pair.sample, colour=outline, stroke=outline))
 
 
-def _blocks(texts: list[Text]) -> Iterator[Text]:
+def blocks_of(texts: list[Text]) -> Iterator[Text]:
     """Every line, and every two that could be one wrapped name: its sample may stand between them."""
     yield from texts
     for upper in texts:
@@ -106,37 +117,3 @@ def parted(page: Page, pair: LegendPair) -> list[LegendPair]:
                 before = replace(pair, text=replace(first, whole=text))
                 return [before, replace(pair, text=replace(Text.level(name), whole=text), sample=sample)]
     return [pair]
-
-
-def unread(page: Page, group: list[LegendPair]) -> list[LegendPair]:
-    """Entries whose names were not detected, as lone letters often are not."""
-    model, found = group[0], list[LegendPair]()
-    letter, width = model.letter, model.sample.box.width
-    longest = max(pair.text.length for pair in group) + letter
-    taken = [text.box for text in page.texts if any(map(str.isalnum, text.text))]
-    for x, y in _next_places(group) if len(group) > 1 else ():
-        reach = width / 2 + model.gap
-        start = x + reach if model.hand == "left" else x - reach - longest
-        name = Rectangle(start, y - letter / 2, start + longest, y + letter / 2)
-        if name.left < 0 or name.top < 0 or name.bottom > len(page.pixels):
-            continue
-        sample = sample_beside(page, name, model.hand, letter, reach + width)
-        in_place = sample and abs(sample.box.centre[0] - x) <= letter / 2
-        if not (sample and in_place and sample.resembles(model.sample, letter)):
-            continue
-        if any(sample.box.touches(box) for box in (*taken, *(pair.box for pair in (*group, *found)))):
-            continue
-        text = page.read(name.grown(0.3 * letter))
-        if text and any(map(str.isalnum, text.text)):
-            found.append(LegendPair(text, sample, model.hand, letter))
-
-    return found
-
-
-def _next_places(group: list[LegendPair]) -> list[tuple[float, float]]:
-    """Where a sample would be that kept step with two others: before, between or after them."""
-    centres = np.array(sorted((p.sample.box.centre for p in group), key=lambda c: (round(c[0] / 8), c[1])))
-    steps = [(one, other) for one, other in pairwise(centres) if np.abs(one - other).min() < 3]
-    places = [one + share * (other - one) for one, other in steps for share in (-1, 0.5, 2)]
-    free = [place for place in places if np.abs(centres - place).max(axis=1).min() > group[0].letter]
-    return [(float(x), float(y)) for x, y in free]

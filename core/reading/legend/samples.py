@@ -8,17 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
-from ..masks import Floats, Mask, closed, numbered, opened
+from ..masks import Floats, Mask
 from ..ocr.text import Text
 from ..page import Page
+from .shapes import FAINT, FARTHEST, LONGEST, TALLEST, angle_between, filled, nearest_shape, upright_rules
 
 SampleKind = Literal["patch", "dot", "line", "marked_line", "text"]
 Hand = Literal["left", "right"]
-
-_FAINT = 11
-"""Out of 255. The palest colour that anybody gives a series differs from the paper by more."""
-_FARTHEST, _LONGEST, _TALLEST = 3.0, 7.0, 3.2
-"""The gap before a sample, its length and its height, in heights of a letter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +24,7 @@ class LegendSample:
     stroke: Floats
     kind: SampleKind
     plain: bool
-    """A simple shape, evenly filled, unlike an icon or a letter."""
+    """A simple shape, evenly filled, or else brightly coloured, unlike a letter."""
     outline: Floats | None = None
     """Of a patch that is filled with the ground."""
 
@@ -43,15 +39,9 @@ class LegendSample:
         return tall_alike and min(widths) >= 0.55 * max(widths) - 1
 
 
-def angle_between(one: Floats, other: Floats) -> float:
-    """In radians, between two differences from the ground. Blending with the ground does not change it."""
-    cosine = one @ other / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1)
-    return float(np.arccos(np.clip(cosine, -1, 1)))
-
-
 def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: float) -> LegendSample | None:
     """The first thing within `room` pixels of a name, if it stands free and has a sample's size."""
-    reach, half = min(room, (_FARTHEST + _LONGEST) * letter), _TALLEST * letter / 2 + 2
+    reach, half = min(room, (FARTHEST + LONGEST) * letter), TALLEST * letter / 2 + 2
     pixels, middle = page.pixels, name.centre[1]
     top, bottom = max(round(middle - half), 0), round(middle + half)
     if hand == "left":
@@ -67,24 +57,60 @@ def sample_beside(page: Page, name: Rectangle, hand: Hand, letter: float, room: 
     ground = np.median(behind, axis=1)[:, None]
     change = window - ground
 
-    shape = _nearest_shape(change, middle - top, letter)
+    shape = nearest_shape(change, middle - top, letter)
     if shape is None:
         return None
+    if hand == "left":
+        return _sample(change[:, ::-1], ground, shape[:, ::-1], (edge - shape.shape[1], top), letter)
+    return _sample(change, ground, shape, (edge, top), letter)
+
+
+def sample_within(page: Page, box: Rectangle, letter: float) -> LegendSample | None:
+    """What lies amid a box where the other entries say that a sample must be, whatever else touches it."""
+    margin = max(2, round(letter / 5))
+    rows, columns = box.inset(left=-margin, right=-margin).window
+    pixels = page.pixels[rows, columns].astype(np.float64)
+    if pixels.shape[0] < 5 or pixels.shape[1] < 2 * margin + 2:
+        return None
+    flanks = pixels[:, [0, -1]]
+    paper = np.median(flanks, axis=(0, 1))
+    # A line that goes in at one side and out at the other is ground.
+    ground = flanks[np.arange(len(flanks)), np.abs(flanks - paper).max(axis=2).argmin(axis=1)][:, None]
+    change = pixels - ground
+    contrast = np.abs(change).max(axis=2)
+    contrast[upright_rules(contrast > FAINT, letter) & (np.ptp(contrast, axis=0) < 40)] = 0
+    contrast[:, : margin - 1] = contrast[:, 1 - margin :] = 0
+    third = len(contrast) // 3
+    strength = contrast[third : len(contrast) - third].max()
+    shape = contrast > max(FAINT, 0.35 * strength)
+    if strength < 3 * FAINT or shape.any(axis=0).sum() < max(3, 0.3 * letter):
+        return None
+    rows_at, columns_at = np.nonzero(shape)
+    across, down = (columns_at.min() + columns_at.max() + 1) / 2, rows_at.mean() + 0.5
+    slack = 0.3 if shape[0].any() == shape[-1].any() else 0.15
+    if abs(across - shape.shape[1] / 2) > 0.4 * letter or abs(down - len(shape) / 2) > slack * letter:
+        return None
+    return _sample(change, ground, shape, (columns.start, rows.start), letter)
+
+
+def _sample(change: Floats, ground: Floats, shape: Mask, corner: tuple[int, int], letter: float) -> LegendSample:
     near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
-    left = edge - near - width if hand == "left" else edge + near
+    left, top = corner[0] + near, corner[1]
     within = np.s_[upper : upper + height, near : near + width]
     kind = _kind(shape[within], letter)
     stroke = _stroke(change, _arms(shape, kind))
     filling, even = _filling(change, shape) if kind != "line" else (None, True)
-    hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= _FAINT)
+    # Little of the ground shows within a small hollow marker.
+    palest = max(FAINT, (0.15 if even else 0.6) * np.abs(stroke).max())
+    hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= palest)
     colour = stroke if filling is None or hollow else filling
-    outline = stroke if kind == "patch" and np.abs(colour).max() <= _FAINT else None
+    outline = stroke if kind == "patch" and np.abs(colour).max() <= FAINT else None
     if "line" in kind:
         stroke = stroke * _softening(change, _arms(shape, kind))
     # An outline of the same hue shows the line, and a black one does not.
     elif angle_between(stroke, colour) > 0.5:
         stroke = colour
-    plain = "line" in kind or (even and _is_symmetric(shape[within]))
+    plain = "line" in kind or (even and _is_symmetric(shape[within])) or bool(np.ptp(colour) > 50)
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
     outline = None if outline is None else (paper + outline).clip(0, 255)
@@ -115,107 +141,27 @@ def after_sample(page: Page, text: Text) -> Text | None:
     return rest
 
 
-def _nearest_shape(change: Floats, middle: float, letter: float) -> Mask | None:
-    """Columns run away from the name."""
-    contrast = np.abs(change).max(axis=2)
-    # The sides of empty boxes, one above another, look like dashed rules.
-    shape = _first_shape(change, contrast, middle, letter)
-    if shape is not None and _is_an_empty_box(shape):
-        return shape
-    rules = _upright_rules(contrast > 2 * _FAINT)
-    return _first_shape(change, np.where(rules, 0, contrast), middle, letter) if rules.any() else shape
-
-
-def _is_an_empty_box(shape: Mask) -> bool:
-    _, _, width, height = cv2.boundingRect(shape.astype(np.uint8))
-    area = _filled(shape).sum()
-    return bool(abs(width - height) <= 2 and area > 0.88 * width * height and shape.sum() < 0.85 * area)
-
-
-def _first_shape(change: Floats, contrast: Floats, middle: float, letter: float) -> Mask | None:
-    band = np.s_[max(round(middle - 0.45 * letter), 0) : round(middle + 0.45 * letter) + 1]
-    profile = contrast[band].max(axis=0)
-    # Set by the strongest ink nearby, the threshold passes over a grey key and the ripples of JPEG.
-    inked = np.flatnonzero(profile > max(_FAINT, 0.27 * profile[: round(2 * letter)].max()))
-    if not len(inked) or inked[0] > _FARTHEST * letter:
-        return None
-    strength = profile[inked[0] : inked[0] + round(1.2 * letter)].max()
-    ink = contrast > np.clip(0.27 * strength, _FAINT, 4 * _FAINT)
-    ink &= ~_neighbouring_patches(change, int(inked[0]), round(middle))
-    numbers, measures = numbered(ink)
-    shape, reached, before = np.zeros_like(ink), 0, 0
-    met = numbers[band].T.ravel()
-    for number in dict.fromkeys(met[met > 0].tolist()):
-        near, upper, width, height = measures[number, :4].tolist()
-        if upper == 0 or upper + height == len(ink):
-            if width <= 2:  # A frame, or a grid line.
-                continue
-            break
-        piece = numbers == number
-        if contrast[piece].max() < 0.5 * strength and width * height < 0.2 * letter**2 and not reached:
-            continue
-        # The gap between dashes goes with their thickness, and they are of one colour.
-        slim = min(height, before) if min(height, before) <= max(0.5 * letter, 5) else 0
-        if reached and near - reached > 1:
-            if near - reached > min(3 + 2.5 * slim, 0.9 * letter) * bool(slim) or height > 1.4 * letter:
-                break
-            if angle_between(change[piece].sum(axis=0), change[shape].sum(axis=0)) > 0.4:
-                break
-        if near + width == ink.shape[1] and width > 3 * letter:  # A bar, or a line that ends at its name.
-            break
-        shape |= piece
-        reached, before = max(reached, near + width), height
-    near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
-    centred = abs(upper + height / 2 - middle) <= 0.55 * letter
-    sized = max(3, 0.3 * letter) <= width <= _LONGEST * letter and height <= 2.5 * width
-    return shape if centred and sized and near <= _FARTHEST * letter else None
-
-
-def _upright_rules(ink: Mask) -> Mask:
-    """Grid lines, which come in from above or below and may touch a sample."""
-    thin = ink & ~opened(ink, 1, 3)
-    long = closed(thin, 5, 1)
-    through = long[: len(ink) // 4].any(axis=0) & long[-len(ink) // 4 :].any(axis=0)
-    return np.asarray(thin & through & (long.sum(axis=0) > len(ink) / 4))
-
-
-def _neighbouring_patches(change: Floats, near: int, middle: int) -> Mask:
-    """The rows beyond a patch that all but touches those above and below it, where its colour changes."""
-    beyond = np.zeros(change.shape[:2], bool)
-    column = change[:, min(near + 4, change.shape[1] - 1)]
-    inked = np.abs(column).max(axis=1) > _FAINT
-    if 0 < middle < len(column) and (inked[:middle].all() or inked[middle:].all()):
-        other = np.flatnonzero(np.abs(column - column[middle]).max(axis=1) > 2 * _FAINT)
-        beyond[: other[other < middle].max(initial=-1) + 1] = True
-        beyond[other[other > middle].min(initial=len(column)) :] = True
-    return beyond
-
-
-def _filled(shape: Mask) -> Mask:
-    outlines, _ = cv2.findContours(shape.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return np.asarray(cv2.drawContours(shape.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0)
-
-
 def _is_symmetric(shape: Mask) -> bool:
-    filled = _filled(shape)
-    mirrored = cv2.dilate(filled[:, ::-1].astype(np.uint8), np.ones((1, 3), np.uint8)) > 0
-    return bool(mirrored[filled].mean() > 0.96)
+    solid = filled(shape)
+    mirrored = cv2.dilate(solid[:, ::-1].astype(np.uint8), np.ones((1, 3), np.uint8)) > 0
+    flipped = cv2.dilate(solid[::-1].astype(np.uint8), np.ones((2, 1), np.uint8)) > 0
+    return bool(max(mirrored[solid].mean(), flipped[solid].mean()) > 0.96)
 
 
 def _kind(shape: Mask, letter: float) -> SampleKind:
     height, width = shape.shape
-    filled = _filled(shape)
-    thickness = filled.sum(axis=0)
+    solid = filled(shape)
+    thickness = solid.sum(axis=0)
     if width >= 1.4 * height and np.percentile(thickness[thickness > 0], 25) <= 0.55 * height and height > 4:
         return "marked_line"
     if width >= 2.2 * height and height <= max(6, 0.45 * letter):
         return "line"
-    return "patch" if filled.mean() > 0.88 else "dot"
+    return "patch" if solid.mean() > 0.88 else "dot"
 
 
 def _filling(change: Floats, shape: Mask) -> tuple[Floats | None, bool]:
     """How the inside of a patch or a marker differs from the ground, and whether it does so evenly."""
-    depth = cv2.distanceTransform(_filled(shape).astype(np.uint8), cv2.DIST_C, 3)
+    depth = cv2.distanceTransform(filled(shape).astype(np.uint8), cv2.DIST_C, 3)
     if depth.max() < 2:
         return None, True
     heart = change[depth > min(depth.max() - 1, max(2, 0.5 * depth.max()))]
@@ -227,7 +173,7 @@ def _arms(shape: Mask, kind: SampleKind) -> Mask:
     """A line without its marker."""
     if kind != "marked_line":
         return shape
-    thickness = _filled(shape).sum(axis=0)
+    thickness = filled(shape).sum(axis=0)
     return np.asarray(shape & (thickness <= np.percentile(thickness[thickness > 0], 25) + 1))
 
 

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from plotted import new_axes, page_of
 
-from capt.core.reading.legend import find_legend
+from capt.core.reading.legend import find_legend, find_legends
 from capt.core.reading.ocr.text import Text
 from capt.core.reading.page import Page
 
@@ -96,3 +96,29 @@ def test_empty_boxes_are_told_apart_by_their_outlines(options):
     assert names_in(legend) == NAMES
     expected = 255 * np.array([to_rgb(colour) for colour in colours])
     assert np.abs([entry.colour for entry in legend.entries] - expected).max() < 50
+
+
+@pytest.mark.parametrize("style", ["", "--"])
+@pytest.mark.parametrize("filling", [None, "none"])
+def test_markers_of_any_shape_may_stand_on_a_grid(style, filling):
+    axes, names = new_axes(), ["1973", "2011", "1971", "1986"]
+    axes.grid(ls=":", color="#8888ff")
+    lines = [Line2D([], [], color=f"C{n}", marker=each, ls=style, mfc=filling) for n, each in enumerate(">xv*")]
+    axes.legend(lines, names, frameon=False, loc="center")
+    legend = find_legend(page_of(axes))
+    assert names_in(legend) == names
+    drawn = 255 * np.array([to_rgb(f"C{n}") for n in range(4)])
+    assert [np.abs(drawn - entry.colour).sum(axis=1).argmin() for entry in legend.entries] == [0, 1, 2, 3]
+
+
+def test_dots_lines_and_patches_may_share_a_legend():
+    axes = new_axes()
+    axes.legend([SAMPLES[kind](f"C{n}") for n, kind in enumerate(["dot", "patch", "line"])], NAMES)
+    assert [entry.kind for entry in find_legend(page_of(axes)).entries] == ["dot", "patch", "line"]
+
+
+def test_a_figure_may_have_two_legends():
+    axes = new_axes()
+    axes.add_artist(axes.legend([Patch(color="C4"), Patch(color="C5")], ["Day", "Night"], loc="lower left"))
+    axes.legend([SAMPLES["line"](colour) for colour in COLOURS], NAMES, loc="upper right")
+    assert list(map(names_in, find_legends(page_of(axes)))) == [NAMES, ["Day", "Night"]]
