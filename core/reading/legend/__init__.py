@@ -77,9 +77,14 @@ def _is_promising(group: list[LegendPair]) -> bool:
     return merit(group) > 1 or (group[0].hand == "left" and not all(number_in(pair.text) for pair in group))
 
 
+def _is_unread(pair: LegendPair) -> bool:
+    """Whether its name was cut from a longer text, and has not been read alone."""
+    return pair.text.whole is not None and pair.text.text in ("", pair.text.whole.text)
+
+
 def _legend(page: Page, group: list[LegendPair], texts: list[Text]) -> Legend:
     letter, confidence = float(np.median([pair.letter for pair in group])), 0.995
-    group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if p.text.whole else p for p in group]
+    group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if _is_unread(p) else p for p in group]
 
     def spare() -> list[Text]:
         used, samples = lines_of(group), [pair.sample.box for pair in group]

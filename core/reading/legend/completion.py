@@ -9,6 +9,7 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..ocr.text import Text
 from ..page import Page
+from ..rereading import read_again
 from .pairs import LegendPair, blocks_of, lines_of
 from .samples import LegendSample, sample_within
 
@@ -23,7 +24,9 @@ def completed(page: Page, group: list[LegendPair], texts: list[Text]) -> list[Le
         model, searched = group[searched], searched + 1
         for text in _names_in_line(model, texts):
             free = lines_of(group).isdisjoint(text.lines)
-            if free and (sample := _sample_at(page, group, model, model.sample.box.centre[0], text.middle[1])):
+            if free and (
+                sample := _sample_at(page, group, model, model.sample.box.centre[0], text.middle[1])
+            ):
                 group.append(replace(model, text=text, sample=sample))
         for x, y in [*_steps(group, model), *_blots(page, model)]:
             sample = _sample_at(page, group, model, x, y)
@@ -46,7 +49,9 @@ def _names_in_line(model: LegendPair, texts: list[Text]) -> Iterator[Text]:
     )
 
 
-def _sample_at(page: Page, group: list[LegendPair], model: LegendPair, x: float, y: float) -> LegendSample | None:
+def _sample_at(
+    page: Page, group: list[LegendPair], model: LegendPair, x: float, y: float
+) -> LegendSample | None:
     half, tall = max(pair.sample.box.width for pair in group) / 2, max(0.6 * model.letter, 4)
     if model.sample.kind == "patch":
         tall = max(tall, model.sample.box.height / 2 + 1)
@@ -95,9 +100,11 @@ def _read_name(page: Page, model: LegendPair, sample: LegendSample) -> Text | No
     box = Rectangle(start, y - letter / 2, end, y + letter / 2).grown(0.3 * letter)
     if model.hand == "left":
         box = box._replace(left=max(box.left, sample.box.right + 1))
-    if min(box.left, box.top, len(page.pixels) - box.bottom) < 0 or (known and known[0].box.left < x - model.indent):
+    if min(box.left, box.top, len(page.pixels) - box.bottom) < 0 or (
+        known and known[0].box.left < x - model.indent
+    ):
         return None
-    text = page.read(box)
+    text = read_again(page, box)
     if text is None or not any(map(str.isalnum, text.text)):
         return None
     return replace(text, whole=known[0]) if known else text

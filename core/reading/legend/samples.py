@@ -93,7 +93,9 @@ def sample_within(page: Page, box: Rectangle, letter: float) -> LegendSample | N
     return _sample(change, ground, shape, (columns.start, rows.start), letter)
 
 
-def _sample(change: Floats, ground: Floats, shape: Mask, corner: tuple[int, int], letter: float) -> LegendSample:
+def _sample(
+    change: Floats, ground: Floats, shape: Mask, corner: tuple[int, int], letter: float
+) -> LegendSample:
     near, upper, width, height = cv2.boundingRect(shape.astype(np.uint8))
     left, top = corner[0] + near, corner[1]
     within = np.s_[upper : upper + height, near : near + width]

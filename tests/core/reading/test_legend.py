@@ -103,7 +103,9 @@ def test_empty_boxes_are_told_apart_by_their_outlines(options):
 def test_markers_of_any_shape_may_stand_on_a_grid(style, filling):
     axes, names = new_axes(), ["1973", "2011", "1971", "1986"]
     axes.grid(ls=":", color="#8888ff")
-    lines = [Line2D([], [], color=f"C{n}", marker=each, ls=style, mfc=filling) for n, each in enumerate(">xv*")]
+    lines = [
+        Line2D([], [], color=f"C{n}", marker=each, ls=style, mfc=filling) for n, each in enumerate(">xv*")
+    ]
     axes.legend(lines, names, frameon=False, loc="center")
     legend = find_legend(page_of(axes))
     assert names_in(legend) == names
