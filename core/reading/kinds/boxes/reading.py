@@ -1,9 +1,88 @@
-"""From a page to its reading."""
+"""Puts a box plot's reading together."""
 
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...axes import Scale, Side
+from ...axes.rows import is_level
 from ...legend import Legend
+from ...masks import Floats
 from ...page import Page
-from ...table import Reading
+from ...plots import PlotInk, find_frame, plot_ink
+from ...plots.frame import measured
+from ...table import BOX_LEVELS, Estimate, Name, Reading, Trace
+from .levels import levels_of
+from .naming import name_boxes
+from .outlines import Box, Drawing, find_boxes
+
+_DARKEST_GRID = 110
+"""A darker line across the plot may be the edge of a wide box, or an axis that a box stands on."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Row:
+    """The boxes that are found along one scale, in the pixels of the page."""
+
+    scale: Scale
+    places: list[float]
+    levels: list[list[Estimate | None]]
+    """Of each box, from the lowest value."""
+    colours: Floats
+    parts: int
+    """The medians and whiskers that show, which a box has none of if it is taken the wrong way round."""
 
 
 def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
-    return None
+    frame = find_frame(page, legend)
+    scales = [frame.scale("left", "right"), frame.scale("bottom", "top")] if frame else []
+    if frame is None or not any(scales):
+        return None
+    ink = plot_ink(frame, _DARKEST_GRID)
+    row = max((_row_along(ink, scale) for scale in scales if scale), key=lambda row: row.parts)
+    if row.parts < max(1, len(row.places)):
+        return None
+    side: Side = "left" if is_level(row.scale.side) else "bottom"
+    categories = name_boxes(frame, side, row.places, row.colours, row.scale.texts)
+    marks, series = [], []
+    for index, name in enumerate(BOX_LEVELS):
+        own = [
+            replace(measured(row.scale, place, *level), label=label, series=index)
+            for place, levels, label in zip(row.places, row.levels, categories.names, strict=True)
+            if (level := levels[index])
+        ]
+        is_whole = len(own) == len(row.places) and not categories.strays
+        marks += own
+        series.append(
+            Trace(Name(name, 1, printed=False), (0.99 if all(categories.names) else 0.8) if is_whole else 0.4)
+        )
+    sure = 0.99 if row.parts >= 2 * len(row.places) else 0.9
+    reading = Reading("box", sure, frame.box, marks, series, unit=row.scale.unit)
+    return frame.titled(reading, row.scale.side, side, [*row.scale.texts, *categories.texts])
+
+
+def _row_along(ink: PlotInk, scale: Scale) -> _Row:
+    pixels, strength, left, top = ink.pixels, ink.strength, ink.left, ink.top
+    if is_level(scale.side):
+        pixels, strength, left, top = (
+            np.ascontiguousarray(pixels.swapaxes(0, 1)),
+            strength.T.copy(),
+            top,
+            left,
+        )
+    drawing = Drawing(pixels, strength, ink.stroke)
+    boxes = find_boxes(drawing)
+    found = [levels_of(drawing, box) for box in boxes]
+    whiskers = [(own[end], own[quartile]) for own in found for end, quartile in ((0, 1), (4, 3))]
+    parts = sum(len(box.lines) == 3 for box in boxes)
+    parts += sum(end.value != quartile.value for end, quartile in whiskers if end and quartile)
+    levels = [[each and each._replace(value=each.value + top) for each in own] for own in found]
+    colours = np.array([(_filling(drawing, box), box.lines[0].colour) for box in boxes])
+    rising = [own if scale.slope > 0 else own[::-1] for own in levels]
+    return _Row(scale, [left + box.middle for box in boxes], rising, colours, parts)
+
+
+def _filling(drawing: Drawing, box: Box) -> Floats:
+    top, bottom = box.lines[0], box.lines[-1]
+    rows = drawing.pixels[int(top.row) : int(bottom.row) + 1, box.columns(0.7)]
+    return np.asarray(np.median(rows, axis=(0, 1)))

@@ -1,9 +1,126 @@
-"""From a page to its reading."""
+"""Puts a heat map's reading together."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...axes import Categories, Side, read_categories, read_scale
 from ...legend import Legend
+from ...masks import Floats, Mask
+from ...ocr.text import Text
 from ...page import Page
-from ...table import Reading
+from ...patches import difference
+from ...plots.frame import SLACK, measured
+from ...printed import agreeing
+from ...table import Estimate, Mark, Name, Reading, Trace
+from ...titles import read_axis_name, read_title
+from .annotations import Numbers, checked_by_colour, numbers_in
+from .cells import Cells, find_cells
+from .colour_bar import ColourBar, find_colour_bar
+
+_OFF_THE_BAR = 22
+Marks = dict[tuple[int, int], Mark]
 
 
 def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
-    return None
+    """A legend is of no use to it: what passes for one is the colour bar, or cells beside their labels."""
+    if (rough := page.plot) is None or min(rough.width, rough.height) < 20:
+        return None
+    bar = find_colour_bar(page, rough.inset(*[2 * SLACK * rough.width, 2 * SLACK * rough.height] * 2))
+    cells = find_cells(page, rough, bar.box if bar else None)
+    if cells is None:
+        return None
+    shown = ~_masked(page, cells, bar)
+    numbers = {} if cells.is_sampled else numbers_in(page, cells, shown)
+    for at in numbers:
+        shown[at] = True
+    found = _by_colour(cells, shown, bar, numbers) if bar else _by_print(cells, numbers)
+    if len(found) < max(2, 0.6 * shown.sum()):
+        return None
+    used = list(bar.scale.texts) if bar else []
+    _, rows = _labels(page, cells, ("left", "right"), cells.rows, used)
+    side, columns = _labels(page, cells, ("bottom", "top"), cells.columns, [*used, *rows.texts])
+    used += [*rows.texts, *columns.texts]
+    present = sorted({row for row, _ in found})
+    marks = [
+        replace(mark, label=columns.names[column], series=present.index(row))
+        for (row, column), mark in sorted(found.items())
+    ]
+    # A masked triangle may leave a label at either end with no cell.
+    strays = max(len(rows.strays), len(columns.strays)) > (not shown.all())
+    is_sure = not cells.is_sampled and not strays
+    lacking = {row for row, column in np.argwhere(shown).tolist() if (row, column) not in found}
+    traces = [Trace(rows.names[row], 0.99 if is_sure and row not in lacking else 0.3) for row in present]
+    return Reading(
+        "heat_map",
+        0.99 if is_sure else 0.9,
+        cells.box,
+        marks,
+        traces,
+        0.99 if is_sure and lacking <= set(present) else 0.3,
+        title=read_title(page, cells.box, used),
+        value_name=read_axis_name(page, bar.scale.side, bar.box, bar.scale.texts) if bar else None,
+        category_name=read_axis_name(page, side, cells.box, used),
+        unit=bar.scale.unit if bar else "{}",
+    )
+
+
+def _masked(page: Page, cells: Cells, bar: ColourBar | None) -> Mask:
+    """Cells in the colour of the paper, unless the bar has that too and they do not make up a triangle."""
+    blank = difference(cells.colours, page.background) <= 2
+    if bar is None or difference(bar.colours, page.background).min() > 4:
+        return np.asarray(blank)
+    upper = np.triu(np.ones_like(blank), 1)
+    triangles = [upper, upper[::-1], upper[:, ::-1], upper[::-1, ::-1]] if min(blank.shape) > 2 else []
+    is_triangle = abs(len(cells.rows) - len(cells.columns)) <= 1 and any(
+        blank[each].all() for each in triangles
+    )
+    return np.asarray(blank & is_triangle)
+
+
+def _by_colour(cells: Cells, shown: Mask, bar: ColourBar, numbers: Numbers) -> Marks:
+    if not shown.any():
+        return {}
+    looked_up = np.column_stack(bar.look_up(cells.colours[shown])).tolist()
+    marks = {
+        (row, column): measured(bar.scale, float(cells.columns[column]), pixel, error)
+        for (row, column), (pixel, error, off) in zip(np.argwhere(shown).tolist(), looked_up, strict=True)
+        if off < _OFF_THE_BAR
+    }
+    kept = agreeing(list(marks.values()), [numbers.get(at) for at in marks])
+    return {at: replace(mark, printed=number) for (at, mark), number in zip(marks.items(), kept, strict=True)}
+
+
+def _by_print(cells: Cells, numbers: Numbers) -> Marks:
+    return {
+        at: Mark(
+            float(cells.columns[at[1]]), Estimate(number.value, number.step / math.sqrt(12)), printed=number
+        )
+        for at, number in checked_by_colour(numbers, cells).items()
+        if number.confidence > 0.5
+    }
+
+
+def _labels(
+    page: Page, cells: Cells, sides: Sequence[Side], places: Floats, used: Sequence[Text]
+) -> tuple[Side, Categories]:
+    """From the side that names most. Samples, and cells between the ticks of a scale, are named by the scale."""
+    found = {side: read_categories(page, side, cells.box, places.tolist(), used) for side in sides}
+    side = max(sides, key=lambda side: sum(name is not None for name in found[side].names))
+    if all(found[side].names) and not cells.is_sampled:
+        return side, found[side]
+    for each in sides:
+        if (scale := read_scale(page, each, cells.box, used)) and scale.confidence > 0.9:
+            values = np.array([scale(place).value for place in places])
+            steps = np.abs(np.gradient(values)) if len(values) > 1 else np.ones(1)
+            decimals = np.ceil(-np.log10(steps / 2)).clip(0, 12).astype(int)
+            texts = [
+                f"{round(value, n) + 0.0:.{n}f}"
+                for value, n in zip(values.tolist(), decimals.tolist(), strict=True)
+            ]
+            return each, Categories(
+                [Name(text, 0.9 * scale.confidence, printed=False) for text in texts], [], scale.texts
+            )
+    return side, Categories([None] * len(places), [], found[side].texts) if cells.is_sampled else found[side]

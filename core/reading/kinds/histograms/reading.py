@@ -1,9 +1,107 @@
-"""From a page to its reading."""
+"""Puts a histogram's reading together."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from ...axes import Scale, read_categories
 from ...legend import Legend
+from ...masks import opened
+from ...ocr.text import Text
 from ...page import Page
-from ...table import Reading
+from ...pairing import names_by_colour
+from ...plots import Frame, PlotInk, find_frame, plot_ink
+from ...plots.frame import measured
+from ...plots.ink import FAINT
+from ...table import Estimate, Mark, Name, Reading, Trace
+from .bins import Bins, find_bins, ranges
+from .skylines import Skyline, find_skylines
+
+_LEVEL = 1.5
+"""In pixels: the top of a bin varies by less."""
 
 
 def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
-    return None
+    frame = find_frame(page, legend)
+    scale = frame and frame.scale("left", "right")
+    if not frame or not scale or not scale.rising:
+        return None
+    ink = plot_ink(frame)
+    baseline = _baseline(frame, scale, ink)
+    entries = legend.entries if legend else []
+    skylines = find_skylines(ink, baseline - ink.top, entries) if baseline - ink.top > 10 else []
+    binned = [(line, bins) for line in skylines if (bins := find_bins(line.heights, ink.stroke))]
+    binned = [(line, bins) for line, bins in binned if (bins.errors < _LEVEL).mean() > 0.75]
+    if not binned or _unexplained(ink, baseline, skylines) > 0.25:
+        return None
+    across = frame.scale("bottom", "top")
+    names = names_by_colour([line.colour for line, _ in binned], entries, noisy=True)
+    order = np.argsort(
+        [next((at for at, e in enumerate(entries) if n and e.name.text == n.text), 99) for n in names]
+    )
+    marks, series, used = [], [], [*scale.texts, *(across.texts if across else ())]
+    for index, found in enumerate(order.tolist()):
+        line, bins = binned[found]
+        own, texts = _marks(frame, scale, across, replace(bins, edges=bins.edges + ink.left), baseline)
+        own = [replace(m, series=index) for m in own if not line.uncertain[int(m.place - ink.left)]]
+        is_whole = (
+            len(own) == len(bins.heights)
+            and bins.errors.max() < 2 * _LEVEL
+            and not _is_cut(frame, ink, bins, baseline)
+        )
+        marks, used = marks + own, used + texts
+        series.append(Trace(names[found], 0.98 if is_whole else 0.5))
+    patches = sum(entry.kind == "patch" for entry in entries)
+    all_series = 0.98 if len(binned) == len(skylines) and len(binned) >= patches else 0.4
+    if len(series) == 1:
+        series = [replace(series[0], whole=min(series[0].whole, all_series))]
+    reading = Reading("histogram", 0.98, frame.box, marks, series, all_series, unit=scale.unit)
+    return frame.titled(reading, scale.side, across.side if across else "bottom", used)
+
+
+def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
+    """Nought on the scale, or else the foot of the plot."""
+    nought, foot = -scale.intercept / scale.slope, min(frame.outer.bottom, ink.top + len(ink.pixels))
+    if not scale.logarithmic and nought < foot + 2 * ink.stroke:
+        return min(nought, ink.top + len(ink.pixels))
+    inked = np.flatnonzero((ink.strength[: int(foot) - ink.top] > FAINT).mean(axis=1) > 0.05)
+    return float(ink.top + inked[-1] + 1) if len(inked) else foot
+
+
+def _unexplained(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> float:
+    """The share of filled ink that is beneath no skyline, as in bars that lie down or hang."""
+    solid = opened(ink.strength > FAINT, ink.stroke + 2, ink.stroke + 2)
+    tops = baseline - ink.top - np.max([line.heights for line in skylines], axis=0)
+    rows = np.arange(len(solid))[:, None]
+    outside = solid & ((rows < tops - 2) | (rows > baseline - ink.top + 2))
+    return float(outside.sum() / max(solid.sum(), 0.01 * solid.size))
+
+
+def _is_cut(frame: Frame, ink: PlotInk, bins: Bins, baseline: float) -> bool:
+    """Whether a bar runs off the top of the plot, or in behind the legend."""
+    tops = np.column_stack([ink.left + (bins.edges[1:] + bins.edges[:-1]) / 2, baseline - bins.heights])
+    behind = frame.legend is not None and (frame.legend.box.distance_to(tops) < 4 * ink.stroke).any()
+    return bool(behind or (tops[:, 1] < frame.outer.top + 1.5).sum() > 1)
+
+
+def _marks(
+    frame: Frame, scale: Scale, across: Scale | None, bins: Bins, baseline: float
+) -> tuple[list[Mark], list[Text]]:
+    """With the texts that name the bins, where those are not on a scale."""
+    places = ((bins.edges[1:] + bins.edges[:-1]) / 2).tolist()
+    marks = []
+    for place, height, error in zip(places, bins.heights.tolist(), bins.errors.tolist(), strict=True):
+        mark = replace(measured(scale, place, baseline - height, error), size=Estimate(height, error))
+        if not height and mark.value and (scale.logarithmic or abs(mark.value.value) < 4 * mark.value.error):
+            mark = replace(mark, value=mark.value._replace(value=0.0))
+        marks.append(mark)
+    if across is None:
+        found = read_categories(
+            frame.page, "bottom", frame.inner, places, [*scale.texts, *frame.legend_texts]
+        )
+        return [replace(mark, label=name) for mark, name in zip(marks, found.names, strict=True)], found.texts
+    for index, (low, high, decimals) in enumerate(ranges(across, bins.edges)):
+        ends = (f"{round(end, decimals) + 0.0:.{max(decimals, 0)}f}" for end in (low, high))
+        label = Name(" to ".join(map(across.unit.format, ends)), across.confidence, printed=False)
+        marks[index] = replace(marks[index], label=label, x=across(places[index]))
+    return marks, []

@@ -1,9 +1,56 @@
-"""From a page to its reading."""
+"""Puts a scatter plot's reading together."""
 
+from dataclasses import replace
+
+from ...axes import Side
+from ...axes.rows import is_level
 from ...legend import Legend
 from ...page import Page
-from ...table import Reading
+from ...plots import find_frame, plot_ink
+from ...plots.frame import measured, value_at
+from ...table import Reading, Trace
+from .naming import categories_of, names_beside
+from .points import find_points
+from .series import sort_points
 
 
 def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
-    return None
+    frame = find_frame(page, legend)
+    if frame is None:
+        return None
+    scale, across = frame.scale("left", "right"), frame.scale("bottom", "top")
+    if scale is None:  # Dots in rows, each of which is a category.
+        scale, across = across, None
+    if scale is None:
+        return None
+    ink = plot_ink(frame)
+    entries = [entry for entry in legend.entries if entry.kind != "line"] if legend else []
+    points, whole = find_points(ink, frame.outer, [entry.colour for entry in entries])
+    if not points:
+        return None
+    in_rows = is_level(scale.side)
+    side: Side = across.side if across else "left" if in_rows else "bottom"
+    places = [point.y if in_rows else point.x for point in points]
+    used = [*frame.legend_texts, *scale.texts, *(across.texts if across else ())]
+    labels = names_beside(frame, points, used) if across else categories_of(frame, side, places, used)
+    if in_rows and not any(labels.names):
+        return None
+    sorting = sort_points(page, points, entries, ink.ground)
+    marks = [
+        replace(
+            measured(scale, place, point.x if in_rows else point.y, point.error),
+            label=label,
+            series=series,
+            x=value_at(across, point.x, point.error) if across else None,
+        )
+        for point, place, label, series in zip(
+            points, places, labels.names, sorting.series.tolist(), strict=True
+        )
+    ]
+    marks.sort(key=lambda mark: (mark.series, mark.place))
+    whole *= sorting.sure * (0.5 if labels.strays else 1)
+    traces = [Trace(name, whole) for name in sorting.names]
+    reading = Reading(
+        "scatter", 0.98 if len(points) > 2 else 0.7, frame.box, marks, traces, sorting.sure, unit=scale.unit
+    )
+    return frame.titled(reading, scale.side, side, [*used, *labels.texts])

@@ -1,0 +1,82 @@
+"""The five levels of a box, as rows of pixels: its median, and the ends of its whiskers."""
+
+import numpy as np
+
+from ...masks import Mask, closed, opened
+from ...patches import difference
+from ...plots.ink import FAINT
+from ...table import Estimate
+from .outlines import Box, Drawing, Line
+
+_ON_A_LINE = 0.4
+"""The error of a line's middle, in pixels."""
+
+
+def levels_of(drawing: Drawing, box: Box) -> list[Estimate | None]:
+    """From the top. None where it cannot be told."""
+    top, bottom, median = box.lines[0], box.lines[-1], _median(box)
+    # A line that stands for several levels may hide how they differ.
+    errors = [_ON_A_LINE + (line is median) * line.thickness / 4 for line in (top, bottom)]
+    return [
+        _whisker(drawing, box, top, -1),
+        Estimate(top.row, errors[0]),
+        median and Estimate(median.row, errors[0] if median is top else errors[1]),
+        Estimate(bottom.row, errors[1]),
+        _whisker(drawing, box, bottom, 1),
+    ]
+
+
+def _median(box: Box) -> Line | None:
+    """Where there is none within the box, it shows by making a quartile bolder, or giving it a colour."""
+    if len(box.lines) != 2:
+        return box.lines[len(box.lines) // 2] if len(box.lines) <= 3 else None
+    light, bold = sorted(box.lines, key=lambda line: line.thickness * line.contrast)
+    dull, vivid = sorted(box.lines, key=lambda line: float(np.ptp(line.colour)))
+    if np.ptp(vivid.colour) > 60 + np.ptp(dull.colour) and difference(vivid.colour, dull.colour) > 60:
+        return vivid
+    return bold if bold.thickness * bold.contrast > 1.5 * light.thickness * light.contrast + 60 else None
+
+
+def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
+    """It ends at its cap, or else where its stem does. With no stem it ends at the quartile."""
+    start = int(quartile.row + way * (quartile.thickness / 2 + 1))
+    if not 0 <= start < len(drawing.strength):
+        return Estimate(quartile.row, _ON_A_LINE)
+    columns = slice(max(box.left - 4, 0), box.right + 4)
+    strength, middle = drawing.strength[start::way, columns], round(box.middle) - columns.start
+    near = strength[:, middle - 2 : middle + 2].max(axis=1)
+    least = max(FAINT, 0.3 * np.percentile(near[: 3 * drawing.stroke], 80))
+    inked, stem = strength > least, near > least
+    dashes = _reach(stem, 3 * drawing.stroke + 2)
+    for line in drawing.lines_across(box.columns(0.2 if box.width > 30 else 6 / box.width))[::way]:
+        at = int((line.row - start) * way)
+        if 0 <= at <= dashes + drawing.stroke and line.thickness and _is_cap(inked, at, middle, line, box):
+            return Estimate(line.row, _ON_A_LINE)
+    end = _reach(stem, 1)
+    thin = np.flatnonzero(
+        ~opened(inked[: max(end, 1)], 1, drawing.stroke + 2)[:, middle - 1 : middle + 1].any(axis=1)
+    )
+    if end < 2 or not len(thin):
+        return Estimate(quartile.row, _ON_A_LINE + end / 2)
+    # A point lies on the end of the stem, or an outlier touches it.
+    hidden = end - 1 - int(thin[-1])
+    return Estimate(start + (way < 0) + way * (end - hidden / 2), 0.7 + hidden / 3)
+
+
+def _reach(stem: Mask, gap: int) -> int:
+    """How far it goes with no longer gap."""
+    rows = np.r_[-1, np.flatnonzero(stem)]
+    breaks = np.flatnonzero(np.diff(rows) > gap + 1)
+    return int(rows[breaks[0] if len(breaks) else -1]) + 1
+
+
+def _is_cap(inked: Mask, at: int, middle: int, line: Line, box: Box) -> bool:
+    """A thin line that is centred on the stem, unlike a bracket, and is no part of a marker."""
+    row = closed(inked[max(at - 1, 0) : at + 2].any(axis=0, keepdims=True), 1, 3)[0]
+    left, right = _reach(row[:middle][::-1], 0), _reach(row[middle:], 0)
+    arm = min(left, right)
+    if arm < max(3, 0.09 * box.width, 1.2 * line.thickness) or arm > box.width / 2 + 2:
+        return False
+    beyond = inked[at + round(line.thickness / 2) + 2 :][:2, middle - arm : middle + arm]
+    is_bare = not beyond.any(axis=0).mean() > 0.3
+    return bool((is_bare and abs(left - right) <= 3 + 0.3 * arm) or arm > max(0.2 * box.width, 7))

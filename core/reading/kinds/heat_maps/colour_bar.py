@@ -1,0 +1,93 @@
+"""Finds a colour bar, and looks colours up on it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ....charts.geometry import Rectangle
+from ...axes import Scale, Side, read_scale
+from ...axes.rows import distances, is_level, span
+from ...masks import Floats, numbered, opened
+from ...page import Page
+from ...patches import difference
+from ...plots.ink import contrast
+
+_PALEST = 9
+_THINNEST = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ColourBar:
+    box: Rectangle
+    scale: Scale
+    pixels: Floats
+    colours: Floats
+    """At each of these pixels along it."""
+
+    def look_up(self, colours: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each colour its pixel, the error of that, and how far it is from the bar's colour there."""
+        squares = (
+            (colours**2).sum(axis=1)[:, None] - 2 * colours @ self.colours.T + (self.colours**2).sum(axis=1)
+        )
+        least = squares.min(axis=1, keepdims=True).clip(0)
+        noise = 1.5 + np.median(least) / 2 + least / 2
+        weights = np.exp((least - squares) / (2 * noise))
+        weights /= weights.sum(axis=1, keepdims=True)
+        pixels = weights @ self.pixels
+        spread = np.sqrt((weights * (self.pixels - pixels[:, None]) ** 2).sum(axis=1))
+        return pixels, np.hypot(spread, 0.4 + len(self.pixels) / 600), np.sqrt(least[:, 0])
+
+
+def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:
+    """The nearest strip outside the field that changes along its length only, and has a scale beside it."""
+    coloured = opened(contrast(page.without_text, page.background) > _PALEST, _THINNEST, _THINNEST)
+    pieces = [
+        box
+        for left, top, width, height, area in numbered(coloured)[1][1:].tolist()
+        if area > max(0.75 * width * height, 100)
+        and not (box := Rectangle(left, top, left + width, top + height)).touches(field)
+    ]
+    strips = [box for box in pieces if max(box.width, box.height) > 1.8 * min(box.width, box.height)]
+    for strip in sorted(strips, key=lambda box: float(field.distance_to(box.centre)))[:8]:
+        sides: tuple[Side, Side] = ("right", "left") if strip.height > strip.width else ("bottom", "top")
+        if np.ptp(_colours(page, strip, sides[0]), axis=0).max() < 40:
+            continue
+        scales = [
+            scale for side in sides if (scale := read_scale(page, side, strip)) and scale.confidence > 0.85
+        ]
+        gaps = [min(distances(t.text.box, s.side, strip)[0] / t.text.size for t in s.ticks) for s in scales]
+        if scales and min(gaps) < 2.2:
+            return _whole_bar(page, strip, pieces, scales[int(np.argmin(gaps))])
+    return None
+
+
+def _whole_bar(page: Page, strip: Rectangle, pieces: list[Rectangle], scale: Scale) -> ColourBar:
+    """Where it passes through the colour of the paper, it is in pieces or seems to end early."""
+    side = scale.side
+    other: Side = "left" if is_level(side) else "top"
+    low, high = span(strip, side)
+    low, high = min(low, scale.ticks[0].place), max(high, scale.ticks[-1].place)
+    for piece in pieces:
+        start, end = span(piece, side)
+        in_line = np.abs(np.subtract(span(piece, other), span(strip, other))).max() <= 3
+        if in_line and start < high + 0.15 * (high - low) and end > low - 0.15 * (high - low):
+            low, high = min(low, start), max(high, end)
+    low, high = max(round(low), 0), round(high)
+    box = strip._replace(left=low, right=high) if is_level(side) else strip._replace(top=low, bottom=high)
+    colours = _colours(page, box, side)
+    # Its outline is a sudden change close to an end.
+    sudden = np.flatnonzero(difference(colours[1:], colours[:-1]) > 8 + 900 / len(colours)) + 1
+    rim = 3 + len(colours) // 200
+    first, last = (
+        sudden[sudden <= rim].max(initial=0),
+        sudden[sudden >= len(colours) - rim].min(initial=len(colours)),
+    )
+    inner = cv2.medianBlur(colours[None, first:last].astype(np.uint8), 5)[0].astype(
+        np.float64
+    )  # Without ticks.
+    return ColourBar(box, scale, low + 0.5 + np.arange(first, last), inner)
+
+
+def _colours(page: Page, box: Rectangle, side: Side) -> Floats:
+    return np.asarray(np.median(page.pixels[box.window], axis=0 if is_level(side) else 1))

@@ -1,0 +1,135 @@
+"""The height of each series of a histogram in each column of pixels, whether it is filled or outlined."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...legend import LegendEntry
+from ...masks import Floats, Mask, closed, grown, numbered, opened
+from ...patches import difference
+from ...plots import PlotInk
+from ...plots.colours import common_colours
+from ...plots.ink import FAINT, contrast
+
+_ALIKE = 16
+_MOST_FILLINGS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Skyline:
+    colour: Floats
+    heights: Floats
+    """In pixels above the baseline."""
+    uncertain: Mask
+    """Where it stands on another series, or behind it: a stack and an opaque overlay look the same."""
+
+
+def find_skylines(ink: PlotInk, baseline: float, entries: list[LegendEntry]) -> list[Skyline]:
+    """`baseline` is a row of the ink."""
+    rows = int(baseline)
+    pixels, strength = np.ascontiguousarray(ink.pixels[:rows][::-1]), ink.strength[:rows][::-1]
+    solid = opened(strength > FAINT, ink.stroke + 2, 3) & opened(strength > FAINT, 3, ink.stroke + 2)
+    is_filled = solid.sum() > 0.4 * (strength > FAINT).sum()
+    found = _filled(ink, pixels, strength, entries) if is_filled else _outlined(ink, pixels, strength)
+    return [
+        Skyline(s.colour, np.where(s.heights > 0, s.heights + baseline - rows, 0), s.uncertain) for s in found
+    ]
+
+
+def _filled(
+    ink: PlotInk, pixels: NDArray[np.uint8], strength: NDArray[np.uint8], entries: list[LegendEntry]
+) -> list[Skyline]:
+    """Rows run upwards. Where translucent series overlap, their blend lies beneath whichever is higher."""
+    inked = strength > FAINT
+    even = opened(inked, 2 * ink.stroke, 1) & (contrast(pixels, np.roll(pixels, 2, axis=0)) < 10)
+    even &= contrast(pixels, np.roll(pixels, 1, axis=1)) < 10
+    colours = common_colours(pixels[even], _ALIKE, 0.012, _MOST_FILLINGS)
+    if not len(colours):
+        return []
+    apart = np.stack([contrast(pixels, colour) for colour in colours])
+    owners = np.where(
+        inked & (apart.min(axis=0) < np.minimum(2 * _ALIKE, strength)), apart.argmin(axis=0), -1
+    )
+    beneath = _beneath(owners, len(colours), ink.stroke)
+    listed = np.array(
+        [any(difference(colour, entry.colour) < 1.5 * _ALIKE for entry in entries) for colour in colours]
+    )
+    if not beneath.any() and listed.sum() < 2:  # Colours that only shade the bins, or pick some out.
+        heights = (
+            _tops(opened(inked, 3, 1), strength, ink.stroke)
+            if len(colours) > 2
+            else _tops(owners >= 0, strength, ink.stroke)
+        )
+        return [Skyline(colours[0], heights, np.zeros(len(heights), np.bool_))]
+    apart_tops = ~(beneath | beneath.T | np.eye(len(colours), dtype=np.bool_))
+    blends = ((beneath @ apart_tops) & beneath).any(axis=1) & ~listed
+    skylines = []
+    for own in np.flatnonzero(~blends):
+        under = np.flatnonzero(beneath[:, own])
+        mixed = [each for each in under if blends[each] or (listed[own] and not listed[each])]
+        opaque = np.isin(owners, np.setdiff1d(under, mixed))
+        heights = _tops(np.isin(owners, [own, *mixed]), strength, ink.stroke, passed=opaque)
+        skylines.append(Skyline(colours[own], heights, opaque.sum(axis=0) > ink.stroke))
+    return skylines
+
+
+def _beneath(owners: NDArray[np.intp], count: int, stroke: int) -> Mask:
+    """Whether one colour lies beneath another, directly or by way of a third."""
+    bodies = np.stack([opened(owners == each, stroke + 1, 2) for each in range(count)])
+    sizes = bodies.sum(axis=1)
+    middles = (bodies * np.arange(len(owners))[:, None]).sum(axis=1) / np.maximum(sizes, 1)
+    lower = ((sizes[:, None] > 0) & (sizes > 0) & (middles[:, None] < middles)).sum(axis=2)
+    beneath = lower > 3 + 3 * lower.T
+    for _ in range(2):
+        beneath |= beneath @ beneath
+    return np.asarray(beneath)
+
+
+def _tops(own: Mask, strength: NDArray[np.uint8], stroke: int, passed: Mask | None = None) -> Floats:
+    """The height that has most of a series beneath it and least ground, whatever curves and grids cross it."""
+    votes = np.where(own, 1, np.where(strength > FAINT, -0.15, -1))
+    if passed is not None:
+        votes[passed] = 0
+    totals = np.cumsum(np.pad(votes, ((1, 0), (0, 0))), axis=0)
+    tops = totals.argmax(axis=0)
+    # An outline is centred on the edge, and a soft edge is about half filled.
+    above = np.take_along_axis(
+        strength, (tops + np.arange(stroke + 1)[:, None]).clip(max=len(own) - 1), axis=0
+    )
+    rim = np.logical_and.accumulate(above > FAINT, axis=0).sum(axis=0)
+    return np.asarray(np.where(tops > 0, tops + np.where(rim > stroke, 0, rim / 2), 0))
+
+
+def _outlined(ink: PlotInk, pixels: NDArray[np.uint8], strength: NDArray[np.uint8]) -> list[Skyline]:
+    """Rows run upwards. The top of a bin is a level stroke between upright ones, which a curve lacks."""
+    heart = cv2.dilate(strength, np.ones((3, 3), np.uint8))
+    inked = (strength > 2 * FAINT) & (strength > 0.45 * heart)
+    level, upright = opened(inked, 1, ink.stroke + 2), grown(opened(inked, ink.stroke + 2, 1), 1)
+    numbers, measures = numbered(level)
+    for number, (left, top, width, height, _) in enumerate(measures[1:].tolist(), 1):
+        ends = upright[top : top + height, [left, left + width - 1]].any(axis=0)
+        if not ends.all():
+            numbers[top : top + height, left : left + width][
+                numbers[top : top + height, left : left + width] == number
+            ] = 0
+    level = (numbers > 0) & ~opened(inked, ink.stroke + 2, 1)
+    # A thin stroke is a blend of its colour with the ground, which changes only its length.
+    changes = (pixels[level] - ink.ground) / np.maximum(strength[level], 1)[:, None] * 200
+    hues = common_colours(changes, 45, 0.1, 4)
+    owners = np.full(level.shape, -1)
+    if len(hues):
+        owners[level] = difference(changes[:, None], hues).argmin(axis=1)
+    skylines = []
+    for index in range(len(hues)):
+        own = owners == index
+        rows = np.arange(len(own))[:, None] + 0.5
+        stroke = own & (rows > np.where(own, rows, 0).max(axis=0) - ink.stroke)
+        weights = np.where(stroke, strength, 0)
+        heights = (weights * rows).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
+        colour = np.median(pixels[own & (strength >= np.percentile(strength[own], 70))], axis=0)
+        others = closed(((owners >= 0) & ~own).any(axis=0, keepdims=True), 1, 2 * ink.stroke + 1)[0]
+        within = np.maximum.accumulate(heights > 0) & np.maximum.accumulate(heights[::-1] > 0)[::-1]
+        skylines.append(Skyline(colour, heights, others & within & (heights == 0)))
+    return skylines

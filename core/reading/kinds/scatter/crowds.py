@@ -1,0 +1,90 @@
+"""Markers that touch each other or a line: copies of the clear ones are laid on the ink until it is covered."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ...masks import Floats, Mask, closed, grown
+from .blots import Blot
+from .looks import shape_of, unlikeness
+
+_MOST_PATTERNS = 6
+_MOST_TRIED = 12_000
+_FITS = 0.9
+_NEW = 0.85, 0.55, 0.28
+"""The share of a copy that no other may have covered, in each round."""
+
+
+def patterns_of(blots: list[Blot]) -> list[Blot]:
+    """A typical one of each shape and size, the commonest first."""
+    blots = blots[:: len(blots) // 150 + 1]
+    shapes, sizes = np.array([shape_of(blot) for blot in blots]), np.array([blot.size for blot in blots])
+    apart = unlikeness(shapes, shapes) + 0.25 * np.abs(np.log(sizes[:, None] / sizes))
+    likeness = (1 - apart / (0.04 + 0.25 / sizes)).clip(0)
+    patterns, free = list[Blot](), np.ones(len(blots), np.bool_)
+    while free.any() and len(patterns) < _MOST_PATTERNS:
+        typical = int(np.where(free, likeness @ free, -1).argmax())
+        patterns.append(blots[typical])
+        free &= likeness[typical] == 0
+    return patterns
+
+
+def disc(width: int) -> Blot:
+    body = np.hypot(*(np.indices((width, width)) - (width - 1) / 2)) <= width / 2
+    return Blot(0, 0, body, body)
+
+
+def cover(ink: Mask, support: Mask, patterns: list[Blot]) -> list[tuple[Blot, Blot]]:
+    """Each copy and its pattern. `support` is the ink with its soft edges.
+
+    Copies whose outline shows go first. Deep in a cloud they lie at random, and are a sample of its area.
+    """
+    left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
+    if not width:
+        return []
+    margin = max(max(pattern.ink.shape) for pattern in patterns) + 2
+    ink, support = (np.pad(mask[top : top + height, left : left + width], margin) for mask in (ink, support))
+    places = np.concatenate([_places(ink, support, pattern, index) for index, pattern in enumerate(patterns)])
+    places = places[np.argsort(-places[:, 0], kind="stable")][:: len(places) // _MOST_TRIED + 1]
+    waiting, bare, copies = places[:, 1:].astype(int).tolist(), ink.copy(), []
+    areas = [np.count_nonzero(pattern.ink) for pattern in patterns]
+    spared = [~(pattern.ink if _is_solid(pattern) else grown(pattern.ink, 1)) for pattern in patterns]
+    for least in _NEW:
+        later = []
+        for x, y, index in waiting:
+            pattern = patterns[index]
+            window = bare[y : y + len(pattern.ink), x : x + pattern.ink.shape[1]]
+            share = np.count_nonzero(window & pattern.ink) / areas[index]
+            if share >= least:
+                own = window & pattern.ink
+                copies.append(
+                    (replace(pattern, left=x + left - margin, top=y + top - margin, ink=own), pattern)
+                )
+                window &= spared[index]
+            elif share >= _NEW[-1]:
+                later.append([x, y, index])
+        waiting = later
+    return copies
+
+
+def _is_solid(pattern: Blot) -> bool:
+    return bool(pattern.ink.sum() > 0.85 * pattern.body.sum() and pattern.ink.mean() > 0.45)
+
+
+def _places(ink: Mask, support: Mask, pattern: Blot, index: int) -> Floats:
+    """Where it fits better than a pixel away: its merit, its left and top, and the index."""
+    own = np.pad(pattern.ink, 2)
+    around = grown(np.pad(pattern.body, 2), 2) & ~own
+
+    def total(mask: Mask, kernel: Floats) -> Floats:
+        return np.asarray(cv2.filter2D(mask.astype(np.float32), -1, kernel.astype(np.float32), anchor=(2, 2)))
+
+    # A white outline parts solid markers that overlap.
+    fits = total(closed(support, 3, 3) if _is_solid(pattern) else support, own / own.sum()) >= _FITS
+    merits = total(ink, own - 0.35 * around * own.sum() / around.sum())
+    merits = merits + np.random.default_rng(0).random(merits.shape, np.float32) * 0.1
+    merits = np.where(fits, merits, -1).astype(np.float32)
+    rows, columns = np.nonzero(fits & (merits >= cv2.dilate(merits, np.ones((3, 3), np.uint8))))
+    inside = (rows + len(own) < len(ink)) & (columns + own.shape[1] < ink.shape[1])
+    return np.column_stack([merits[rows, columns], columns, rows, np.full(len(rows), index)])[inside]

@@ -1,0 +1,124 @@
+"""Finds a scatter plot's points."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ....charts.geometry import Rectangle
+from ...masks import Floats, Mask, grown, opened
+from ...patches import difference
+from ...plots import PlotInk
+from .blots import Blot, blots_of, cores_of, filled, inked, single_markers
+from .crowds import cover, disc, patterns_of
+from .looks import colour_of, tints
+
+MOST_POINTS = 600
+_OTHER_COLOUR = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    x: float
+    y: float
+    error: float
+    """In the pixels of the page."""
+    colour: Floats
+    marker: Blot
+    """Its own, or a clear one that fits its ink."""
+    is_clear: bool
+
+
+class Points(NamedTuple):
+    found: list[Point]
+    """From the left."""
+    whole: float
+    """The confidence that they are all the points, and no more."""
+
+
+def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
+    """`listed` are the colours of the legend's markers."""
+    ink = inked(plot.strength, 0.45)
+    bodies = filled(ink)
+    clear = _within(single_markers(blots_of(ink, bodies)), plot, room)
+    for blot in clear:
+        ink[blot.window] &= ~blot.body
+        bodies[blot.window] &= ~blot.body
+    cores = _within(single_markers(cores_of(ink, bodies)), plot, room)
+    models = _models(clear, cores)
+    patterns = patterns_of(models) if models else [disc(2 * plot.stroke + 1)]
+    copies = cover(ink, inked(plot.strength, 0.25) & grown(ink, 1), patterns)
+    covered = np.zeros_like(ink)
+    for copy, _ in copies:
+        covered[copy.window] |= (
+            copy.body[: len(ink) - copy.top, : ink.shape[1] - copy.left]
+            if min(copy.left, copy.top) >= 0
+            else False
+        )
+    stride = (len(clear) + len(copies)) // MOST_POINTS + 1
+    pairs = sorted([*((blot, blot) for blot in clear), *copies], key=lambda pair: pair[0].left)[::stride]
+    points = [_point(plot, *pair) for pair in pairs if _within([pair[0]], plot, room)]
+    known = [*listed, *(_point(plot, blot, blot).colour for blot in models[:: len(models) // 60 + 1])]
+    if known and points:  # A thick line of another colour has room for markers too.
+        apart = difference(
+            tints(np.array([p.colour for p in points]), plot.ground)[:, None],
+            tints(np.array(known), plot.ground),
+        )
+        points = [
+            point
+            for point, each in zip(points, apart.min(axis=1), strict=True)
+            if point.is_clear or each < _OTHER_COLOUR
+        ]
+    whole = _whole(points, ink & ~grown(covered, 2), patterns) if stride == 1 and models else 0.1
+    return Points(sorted(points, key=lambda point: point.x), whole)
+
+
+def _within(blots: list[Blot], plot: PlotInk, room: Rectangle) -> list[Blot]:
+    left, top, right, bottom = np.subtract(room.grown(1.5), (plot.left, plot.top) * 2).tolist()
+    height, width = plot.strength.shape
+    return [
+        blot
+        for blot in blots
+        if left < blot.left + blot.ink.shape[1] / 2 < right
+        and top < blot.top + len(blot.ink) / 2 < bottom
+        and 0 <= blot.left <= width - blot.ink.shape[1]
+        and 0 <= blot.top <= height - len(blot.ink)
+    ]
+
+
+def _models(clear: list[Blot], cores: list[Blot]) -> list[Blot]:
+    """Where markers stand clear, a core is more likely a chance part of a crowd, unless it has their size."""
+    if len(clear) < 3:
+        return clear + cores
+    sizes = [blot.size for blot in clear]
+    if len(cores) > len(clear) and np.std([core.size for core in cores]) < 0.1 * cores[0].size:
+        return clear + cores
+    return clear + [
+        core
+        for core in cores
+        if core.size > 1.6 * np.median(sizes) and core.ink.mean() > 0.7 and core.is_convex
+    ]
+
+
+def _point(plot: PlotInk, blot: Blot, marker: Blot) -> Point:
+    """Programs differ on whether a triangle is placed by its centroid or by its box."""
+    middle, is_clear = np.array(blot.body.shape[::-1]) / 2, blot is marker
+    x, y = ((middle + marker.centroid) / 2 + (blot.left + plot.left, blot.top + plot.top)).tolist()
+    overlap = 1 - blot.ink.sum() / marker.ink.sum()
+    error = np.hypot(
+        0.3 if is_clear else 0.6 + 0.2 * overlap * marker.size, np.abs(middle - marker.centroid).max() / 2
+    )
+    body = blot.body if overlap < 0.15 else blot.ink
+    colour = colour_of(plot.pixels[blot.window], plot.strength[blot.window], blot.ink, body)
+    return Point(x, y, float(error), colour, marker, is_clear)
+
+
+def _whole(points: list[Point], left_over: Mask, patterns: list[Blot]) -> float:
+    """Points that overlap may hide others, and thick ink that is left over may be a point."""
+    if not points:
+        return 0
+    places = np.array([complex(point.x, point.y) for point in points])
+    sizes = np.array([point.marker.size for point in points])
+    overlapping = (np.abs(places[:, None] - places) < 0.45 * (sizes[:, None] + sizes)).sum(axis=1) > 1
+    thick = max(3, round(0.6 * min(pattern.size for pattern in patterns)))
+    return float(0.97 * (1 - overlapping.mean()) ** 2 * (0.6 if opened(left_over, thick, thick).any() else 1))

@@ -1,0 +1,139 @@
+"""A plot's pixels without its text, its legend, its grid and its ticks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...charts.geometry import Rectangle
+from ..masks import Floats, closed, numbered
+from ..ocr.networks import Pixels
+from ..ocr.text import Text
+from ..page import Page
+from ..patches import difference
+from .frame import SIDES, Frame, line_along
+
+Levels = NDArray[np.uint8]
+
+FAINT = 22
+"""The least contrast of a mark, out of 255."""
+_LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii口〇一")
+"""What OCR makes of markers and dashes."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlotInk:
+    left: int
+    top: int
+    """Where its arrays begin on the page."""
+    pixels: Pixels
+    ground: Floats
+    paper: Floats
+    """The colours within the axes, and round them."""
+    stroke: int
+    """The most pixels that an ordinary line covers, with its soft edges."""
+
+    @cached_property
+    def strength(self) -> Levels:
+        """How far each pixel is from the ground and the paper, in which a panel's grid is drawn."""
+        return np.minimum(contrast(self.pixels, self.ground), contrast(self.pixels, self.paper))
+
+
+def contrast(pixels: Pixels, colour: ArrayLike) -> Levels:
+    """As `difference`, but quick enough for a whole plot."""
+    other = np.asarray(colour)
+    if other.ndim == 1:
+        other = np.tile(np.rint(other).astype(np.uint8), (1, pixels.shape[1], 1)).repeat(len(pixels), axis=0)
+    red, green, blue = cv2.split(cv2.absdiff(pixels, other))
+    return np.asarray(np.maximum(np.maximum(red, green), blue), np.uint8)
+
+
+def is_writing(text: Text) -> bool:
+    return text.confidence > 0.4 and any(each.isalnum() and each not in _LIKE_MARKS for each in text.text)
+
+
+def plot_ink(frame: Frame, darkest_rule: int = 255) -> PlotInk:
+    """Lines that cross the whole plot are painted over, unless their contrast is above `darkest_rule`."""
+    page = frame.page
+    stroke = max(3, round(max(frame.outer.width, frame.outer.height) / 170))
+    window = frame.outer.grown(2 * stroke).window
+    top, left = window[0].start, window[1].start
+    ground = _ground(page, frame.inner)
+    pixels = page.pixels.copy()
+    for text in page.texts:
+        if is_writing(text) or not frame.outer.touches(text.box.grown(-2)):
+            pixels[text.box.grown(2).window] = page.without_text[text.box.grown(2).window]
+    if frame.legend:
+        pixels[_with_border(page, frame.legend.box, frame.inner).window] = ground
+    pixels = np.ascontiguousarray(pixels[window])
+    inner = Rectangle(*np.subtract(frame.inner, (left, top) * 2).tolist())
+    _paint_over_rules(pixels, ground, inner.window[1], stroke, darkest_rule)
+    turned = np.ascontiguousarray(pixels.swapaxes(0, 1))
+    _paint_over_rules(turned, ground, inner.window[0], stroke, darkest_rule)
+    pixels = np.ascontiguousarray(turned.swapaxes(0, 1))
+    _paint_over_ticks(pixels, ground, frame, (left, top), stroke)
+    return PlotInk(left, top, pixels, ground, np.array(page.background, np.float64), stroke)
+
+
+def _ground(page: Page, plot: Rectangle) -> Floats:
+    """The commonest colour, where those count most that are like the paper, or high up, above any bars."""
+    pixels = page.pixels[plot.window][::3, ::3]
+    weights = np.where(difference(pixels, page.background) < 40, 1, 0.1)
+    weights[: len(pixels) // 5] *= 6
+    codes = (pixels // 8).astype(np.intp) @ (1024, 32, 1)
+    return np.asarray(
+        np.median(pixels[codes == np.bincount(codes.ravel(), weights.ravel()).argmax()], axis=0)
+    )
+
+
+def _with_border(page: Page, legend: Rectangle, plot: Rectangle) -> Rectangle:
+    if not legend.touches(plot):
+        return legend.grown(2)
+    reach, edges = 6 + 0.03 * max(plot.width, plot.height), []
+    for side, edge, outwards in zip(SIDES, legend, (-1, -1, 1, 1), strict=True):
+        start, end = sorted((edge, edge + outwards * reach))
+        border = line_along(page, legend, side, (start, end), 30, 0.95)
+        edges.append(edge if border is None else border)
+    found = sum(edge != own for edge, own in zip(edges, legend, strict=True))
+    return Rectangle(*edges).grown(3) if found > 2 else legend.grown(2)
+
+
+def _paint_over_rules(pixels: Pixels, ground: Floats, across: slice, stroke: int, darkest: int) -> None:
+    """The level ones. A rule may be dashed, or pass behind marks, but leaves no bare stretch in its row."""
+    strength = contrast(pixels, ground)
+    beside = np.pad(strength, ((stroke, stroke), (0, 0)))
+    thin = (strength > 5) & (np.maximum(beside[: -2 * stroke], beside[2 * stroke :]) < 0.5 * strength)
+    covered = closed(strength[:, across] > 5, 1, 2 * stroke + 3).mean(axis=1)
+    rows = np.flatnonzero((covered > 0.93) & (thin[:, across].mean(axis=1) > 0.12))
+    for band in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
+        own = np.where(thin[band], strength[band], 0).max(axis=0)
+        shade = np.percentile(own[own > 0], 60)
+        if shade > darkest or (np.abs(own[own > 0] - shade) < 0.35 * shade + 6).mean() < 0.4:
+            continue
+        first, last = max(band[0] - 1, 0), min(band[-1] + 1, len(pixels) - 1)
+        change = pixels[first : last + 1] - ground
+        hue = np.median((pixels[band] - ground)[thin[band]], axis=0)
+        hue /= max(np.abs(hue).max(), 1)
+        along = change @ hue / max(hue @ hue, 0.1)
+        ruled = (along < 1.2 * shade + 10) & (difference(change, along[..., None] * hue) < 25)
+        above, below = max(first - 1, 0), min(last + 1, len(pixels) - 1)
+        weaker = np.where((strength[above] < strength[below])[:, None], pixels[above], pixels[below])
+        # The soft edge of a rule is all that goes from the rows beside it.
+        ruled[[0, -1]] &= along[[0, -1]] < 0.5 * shade + 6
+        pixels[first : last + 1] = np.where(ruled[..., None], weaker, pixels[first : last + 1])
+
+
+def _paint_over_ticks(
+    pixels: Pixels, ground: Floats, frame: Frame, origin: tuple[int, int], stroke: int
+) -> None:
+    numbers, measures = numbered(contrast(pixels, ground) > 2 * FAINT)
+    starts, sizes = measures[:, :2] + origin, measures[:, 2:4]
+    ticks = np.zeros(len(measures), np.bool_)
+    for index, (inner, outer) in enumerate(zip(frame.inner, frame.outer, strict=True)):
+        across, along = index % 2, 1 - index % 2
+        near = np.abs(starts[:, across] + sizes[:, across] / 2 - outer) < sizes[:, across] / 2 + stroke + 1
+        ticks |= (inner == outer) & near & (sizes[:, along] <= stroke + 1) & (sizes[:, across] < 5 * stroke)
+    ticks[0] = False
+    pixels[ticks[numbers]] = ground
