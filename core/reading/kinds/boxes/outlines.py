@@ -127,7 +127,8 @@ def _spans(drawing: Drawing) -> list[tuple[int, int]]:
     lines = closed(opened(drawing.level_edges, 1, _NARROWEST - 1), 1, 3)
     changes = np.diff(np.pad(lines, ((0, 0), (1, 1))).astype(np.int8), axis=1)
     ends = np.column_stack([np.nonzero(changes == way)[1] for way in (1, -1)])
-    ends, counts = np.unique(ends[ends[:, 1] - ends[:, 0] >= _NARROWEST], axis=0, return_counts=True)
+    lengths, framing = ends[:, 1] - ends[:, 0], lines.shape[1] - 7 * drawing.stroke
+    ends, counts = np.unique(ends[(lengths >= _NARROWEST) & (lengths < framing)], axis=0, return_counts=True)
     spans: list[tuple[int, int]] = []
     for left, right in ends[np.argsort(-counts * np.diff(ends).ravel(), kind="stable")[:400]].tolist():
         if all(abs(left - start) > 1 or abs(right - end) > 1 for start, end in spans):

@@ -40,7 +40,7 @@ def numbers_in(page: Page, cells: Cells, shown: Mask) -> Numbers:
 
 
 def checked_by_colour(numbers: Numbers, cells: Cells) -> Numbers:
-    """With no colour bar, a number is in doubt if it is far from those of the cells that look most like it."""
+    """With no colour bar, a number is in doubt if it is far from those of the cells nearest in colour."""
     if len(numbers) < 6:
         return numbers
     colours = np.array([cells.colours[at] for at in numbers])

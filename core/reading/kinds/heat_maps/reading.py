@@ -106,7 +106,7 @@ def _by_print(cells: Cells, numbers: Numbers) -> Marks:
 def _labels(
     page: Page, cells: Cells, sides: Sequence[Side], places: Floats, used: Sequence[Text]
 ) -> tuple[Side, Categories]:
-    """From the side that names most. Samples, and cells between the ticks of a scale, are named by the scale."""
+    """From the side that names most. Samples, and cells between ticks, are named by a scale."""
     found = {side: read_categories(page, side, cells.box, places.tolist(), used) for side in sides}
     side = max(sides, key=lambda side: sum(name is not None for name in found[side].names))
     if all(found[side].names) and not cells.is_sampled:

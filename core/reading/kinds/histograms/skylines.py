@@ -88,7 +88,7 @@ def _beneath(owners: NDArray[np.intp], count: int, stroke: int) -> Mask:
 
 
 def _tops(own: Mask, strength: NDArray[np.uint8], stroke: int, passed: Mask | None = None) -> Floats:
-    """The height that has most of a series beneath it and least ground, whatever curves and grids cross it."""
+    """The height with most of a series and least ground beneath it, whatever curves and grids cross it."""
     votes = np.where(own, 1, np.where(strength > FAINT, -0.15, -1))
     if passed is not None:
         votes[passed] = 0

@@ -142,7 +142,7 @@ def _without_dotted_lines(blots: list[Blot]) -> list[Blot]:
     """A dot of a line lies halfway between two close ones, and is smaller than the markers."""
     if len(blots) < 8:
         return blots
-    points = np.array([complex(*(blot.centroid + (blot.left, blot.top))) for blot in blots])
+    points = np.array([complex(*blot.centroid) + complex(blot.left, blot.top) for blot in blots])
     sizes = np.array([blot.size for blot in blots])
     offsets = points - points[:, None]
     first, second = np.take_along_axis(offsets, np.argpartition(np.abs(offsets), (1, 2))[:, 1:3], axis=1).T

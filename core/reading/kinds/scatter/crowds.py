@@ -1,4 +1,4 @@
-"""Markers that touch each other or a line: copies of the clear ones are laid on the ink until it is covered."""
+"""Markers that touch each other or a line, found by laying copies of clear ones over the ink."""
 
 from dataclasses import replace
 
