@@ -12,11 +12,11 @@ from typing import Any, NamedTuple, get_args
 
 from ..core.errors import InputError
 from .caption_record import record_path
-from .caption_rows import Row, Status, as_cell, as_json, as_text
+from .caption_rows import ChartRow, Row, Status, as_cell, as_json, as_text
 from .image_folder import is_image_name
 from .storage.encodings import decode_text
 from .storage.files import check_locks, read_bytes, write_text
-from .storage.record import Format, digest_of
+from .storage.record import Format, digest_of, validated
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (".tsv", ".txt", *JSON_SUFFIXES)
@@ -114,6 +114,18 @@ class CaptionSheet:
         placed = dict(zip(self._columns, fresh, strict=False))
         cells = [placed.get(place, "") for place in range(max(placed) + 1)]
         return self.parse("\t".join([*cells, *fresh[len(placed) :]]), self._end)
+
+    def row_of(self, line: Line, image: str) -> Row:
+        """What a line says, with any edits. Of text, or of JSON that is no longer a row, only the words."""
+        if self.is_json:
+            fields = json.loads(line.text) | {"image": image}
+            with suppress(InputError):
+                return validated(ChartRow, fields, self.path)
+            said = fields.get("caption") or fields.get("reason")
+        else:
+            said = dict(enumerate(_values(line.text))).get(self._columns[2])
+        status = next((each for each in get_args(Status) if each == line.status), "ok")
+        return Row(image, status, said if isinstance(said, str) and said else None)
 
     def says_only(self, line: Line, row: Row) -> bool:
         """Whether nobody has added to this row or changed it. An earlier capt wrote fewer keys."""

@@ -57,6 +57,10 @@ class PictureCaptioner:
             for each in group:
                 yield ChartRow(**vars(next(described))) if isinstance(each, str) else each
 
+    def charts(self, images: Name | Iterable[Name]) -> Iterator[ChartRow]:
+        """The same, but with no model: a photograph gets `no_chart`."""
+        return (no_chart(each) if isinstance(each, str) else each for each in self._reader.figures(images))
+
     def job(self) -> CaptionJob:
         """It goes on from the reader's own rows, and looks again where that found no chart."""
         reader, (model,) = self._reader.provenance(), self._workspace.captioners()

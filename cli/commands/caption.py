@@ -4,15 +4,16 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from ...artifacts import caption_rows
 from ...artifacts.caption_rows import Row
 from ...core.errors import InputError, counted, listing
-from ...stages.caption_io.caption_file import check_name, row_file
+from ...stages.caption_io.caption_file import RowFile, check_name, row_file
 from ...stages.caption_io.caption_job import CaptionJob
 from ...stages.caption_io.caption_shards import shard_path
 from ...stages.caption_io.decoding import Decoding
@@ -22,6 +23,9 @@ from ..options import Call, MaxMinutes, ShardOption, option, switch, with_settin
 from ..terminal import PROGRESS, result, tell
 from .models import model_workspace, names_a_model
 
+if TYPE_CHECKING:
+    from ...stages.tables import TableFolder
+
 _OWN_FLAGS = [Flag("--seed", "seed"), Flag("--batch-size", "features.batch_size")]
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff")
 
@@ -29,6 +33,8 @@ _PICTURES = (b"\x89PNG", b"\xff\xd8\xff")
 class _Captioner(NamedTuple):
     rows: Callable[[list[str]], Iterator[Row]]
     job: CaptionJob
+    charts: Callable[[list[str]], Iterator[Row]] | None = None
+    """The reader's part of `rows`."""
 
 
 @with_settings(MODEL, *SEARCH, *_OWN_FLAGS, *HARDWARE, DATASET_FILE, MIL_FILE)
@@ -43,6 +49,10 @@ def caption(
     ] = False,
     out: Annotated[
         Path | None, option("FILE", "Write here. The same command again resumes, and keeps your edits.")
+    ] = None,
+    tables: Annotated[
+        Path | None,
+        option("DIR", "Also write each chart's numbers here as CSV, and index.html to show them."),
     ] = None,
     force: Annotated[bool, switch("--force", "Start --out over, and keep a copy.")] = False,
     charts_only: Annotated[
@@ -68,26 +78,60 @@ def caption(
     decoding, by_model = Decoding(n_best, samples, temperature, top_p), names_a_model(call)
     if by_model and charts_only:
         raise InputError("--charts-only uses no model, and one is named. Leave out one of the two.")
+    if by_model and tables:
+        raise InputError(
+            "--tables needs the chart reader, since a model measures nothing. Leave out one of --tables and "
+            "the model."
+        )
     captioner = (_model if by_model else _reader if charts_only else _either)(call, decoding, max_chars)
     from ...stages.caption_io.image_files import image_names
 
     groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not out))
-    if out:
-        check_name(out, as_json, shard, names := next(groups))
-        with row_file(out, captioner.job, as_json, force, shard) as file:
-            statuses = file.complete(names, captioner.rows, PROGRESS)
-        kept = f"{counted(file.skipped, 'row')} kept from before"
-        tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
-    else:
-        plain = not (by_model or as_json or shard or samples or n_best > 1)
-        alone = plain and images and len(images) == 1 and images[0] != "-" and not Path(images[0]).is_dir()
-        shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
-        rows = (row for names in shares for row in captioner.rows(names))
-        statuses = _print_alone(rows) if alone else _print(rows, as_json)
+    with _table_folder(tables) as folder:
+        if out:
+            check_name(out, as_json, shard, names := next(groups))
+            with row_file(out, captioner.job, as_json, force, shard, PROGRESS) as file:
+                statuses = _complete(file, names, captioner, folder)
+            kept = f"{counted(file.skipped, 'row')} kept from before"
+            tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+        else:
+            plain = not (by_model or as_json or shard or samples or n_best > 1)
+            alone = (
+                plain and images and len(images) == 1 and images[0] != "-" and not Path(images[0]).is_dir()
+            )
+            shares = ([name for name in names if shard is None or shard.owns(name)] for names in groups)
+            rows: Iterator[Row] = (row for names in shares for row in captioner.rows(names))
+            rows = folder.adding(rows) if folder else rows
+            statuses = _print_alone(rows) if alone else _print(rows, as_json)
     if charts_only and statuses.keys() == {"no_chart"}:
         tell("caption: for photographs, leave out --charts-only, or name a model with --model")
     if statuses["error"]:
         raise typer.Exit(1)
+
+
+@contextmanager
+def _table_folder(path: Path | None) -> Iterator["TableFolder | None"]:
+    if path is None:
+        yield None
+        return
+    from ...stages.tables import table_folder
+
+    with table_folder(path, PROGRESS) as folder:
+        yield folder
+    if folder.pages:
+        tell(f"tables: {counted(len(folder.files), 'CSV file')} in {path}, and the page {folder.pages[0]}")
+
+
+def _complete(
+    file: RowFile, names: list[str], captioner: _Captioner, folder: "TableFolder | None"
+) -> Counter[str]:
+    if not (folder and captioner.charts):
+        return file.complete(names, captioner.rows, PROGRESS)
+    from ...stages.caption_io.kept_rows import add_kept
+
+    statuses = file.complete(names, captioner.rows, PROGRESS, folder.add)
+    add_kept(folder, file.kept(), captioner.charts, PROGRESS)
+    return statuses
 
 
 def _input_groups(arguments: list[str], as_they_come: bool) -> Iterator[list[str]]:
@@ -163,7 +207,7 @@ def _either(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner
 
     chosen = call.overrides | call.once
     captioner = PictureCaptioner(max_chars, overrides=chosen, decoding=decoding, progress=PROGRESS)
-    return _Captioner(captioner.caption, captioner.job())
+    return _Captioner(captioner.caption, captioner.job(), captioner.charts)
 
 
 def _reader(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner:
@@ -177,4 +221,4 @@ def _reader(call: Call, decoding: Decoding, max_chars: int | None) -> _Captioner
     from ...stages.read_charts import ChartCaptioner
 
     reader = ChartCaptioner(max_chars, workers)
-    return _Captioner(reader.caption, CaptionJob(reader.provenance()))
+    return _Captioner(reader.caption, CaptionJob(reader.provenance()), reader.caption)

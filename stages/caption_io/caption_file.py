@@ -2,21 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from ...artifacts.caption_record import RECORD, Pictures, read_record, record_path, write_record
 from ...artifacts.caption_rows import Row
-from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet
+from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet, Line
 from ...artifacts.image_folder import is_image_name
 from ...artifacts.storage.files import discard, file_lock, keep_edited
 from ...artifacts.storage.guard import check_output, spare
 from ...artifacts.storage.record import Provenance
 from ...core.errors import CaptError, InputError, StoppedEarly, listing
-from ...core.progress import Progress
+from ...core.progress import QUIET, Progress
 from ...core.shard import Shard
 from ...core.signals import OUT_OF_TIME, Stop
 from .caption_job import CaptionJob
@@ -33,8 +33,19 @@ class RowFile:
     _job: CaptionJob
     _record: Pictures
     skipped: int = 0
+    _kept: dict[str, Line] = field(default_factory=dict)
 
-    def complete(self, names: Iterable[str], captioning: Captioning, progress: Progress) -> Counter[str]:
+    def kept(self) -> dict[str, Row]:
+        """The rows that `complete` found and left, by the names that it was given."""
+        return {name: self._sheet.row_of(line, name) for name, line in self._kept.items()}
+
+    def complete(
+        self,
+        names: Iterable[str],
+        captioning: Captioning,
+        progress: Progress,
+        added: Callable[[Row], None] = lambda _: None,
+    ) -> Counter[str]:
         """Gives a row to each picture that has none, or has changed. → how many had each status"""
         sheet, places = self._sheet, PicturePlaces(self._sheet.path, names)
         if self._shard:
@@ -60,12 +71,12 @@ class RowFile:
         self._put_right(found, progress)
         self._remember(Pictures(pictures, tuple(n for n in to_do if places.of(n) not in places.named)))
 
-        kept = [found.done[picture] for picture in places.named if picture in found.done]
-        errors = [line.name for line in kept if line.status == "error"]
+        self._kept = {name: found.done[each] for each, name in places.named.items() if each in found.done}
+        errors = [line.name for line in self._kept.values() if line.status == "error"]
         if errors:
             progress.warn(f"These edited rows stay, and still have the status error: {listing(errors)}.")
-        self.skipped = len(kept) - len(errors)
-        return self._add(to_do, rows, progress) + Counter(error=len(errors))
+        self.skipped = len(self._kept) - len(errors)
+        return self._add(to_do, rows, progress, added) + Counter(error=len(errors))
 
     def _put_right(self, found: Review, progress: Progress) -> None:
         sheet = self._sheet
@@ -89,7 +100,9 @@ class RowFile:
             sheet.lines = found.lines
             sheet.save()
 
-    def _add(self, names: list[str], rows: Iterator[Row], progress: Progress) -> Counter[str]:
+    def _add(
+        self, names: list[str], rows: Iterator[Row], progress: Progress, added: Callable[[Row], None]
+    ) -> Counter[str]:
         """Every row is kept as it comes, so a signal may end this anywhere."""
         statuses, stop, pictures = Counter[str](), Stop(), dict(self._record.pictures or {})
         self._sheet.known = pictures
@@ -103,6 +116,7 @@ class RowFile:
                     pictures[name] = pictures[name]._replace(row=line.digest)
                     if row.status == "error":
                         progress.warn(f"{row.image} has no caption: {row.reason}.")
+                    added(row)
                     statuses[row.status] += 1
                     advance(1)
         finally:
@@ -135,7 +149,12 @@ def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Ite
 
 @contextmanager
 def row_file(
-    out: Path, job: CaptionJob, as_json: bool, force: bool, shard: Shard | None = None
+    out: Path,
+    job: CaptionJob,
+    as_json: bool,
+    force: bool,
+    shard: Shard | None = None,
+    progress: Progress = QUIET,
 ) -> Iterator[RowFile]:
     """The rows of another job are never added to."""
     check_name(out, as_json, shard)
@@ -156,6 +175,11 @@ def row_file(
             sheet = CaptionSheet(path, as_json, record.pictures or ())
             sheet.read()
             _check_has_rows(sheet, record)
+            if job.has_other_reader(recorded[0]):
+                progress.warn(
+                    f"{path} was begun by another version of the chart reader, and its rows stay. Delete any "
+                    "to have it made again, or start over with --force, which keeps a copy."
+                )
         else:
             if is_begun:
                 _set_aside(path, recorded)

@@ -1,10 +1,13 @@
 """What makes the rows of `caption --out`, and so which files it may go on with."""
 
+import re
 from dataclasses import dataclass, replace
 
 from ...artifacts.caption_rows import Row
 from ...artifacts.storage.record import Provenance
 from ..engine.freshness import differences
+
+_READER = re.compile(r"^reader-[\d.]+")
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,22 @@ class CaptionJob:
         return replace(self, provenance=in_format(self.provenance), narrower=narrower)
 
     def unlike(self, recorded: Provenance) -> list[str]:
-        """Why it cannot go on with a file that has this record. Empty if it can."""
+        """Why it cannot go on with a file that has this record. Empty if it can.
+
+        Another version of the reader is no reason: people keep such files for years, with their edits.
+        """
+        if (ours := _reader_of(self.provenance)) and (model := recorded.inputs.get("model")):
+            recorded = replace(recorded, inputs=recorded.inputs | {"model": _READER.sub(ours, model)})
         is_narrower = self.narrower is not None and recorded.inputs == self.narrower.inputs
         wanted = self.narrower if self.narrower and is_narrower else self.provenance
         # A model that had yet to be downloaded is not known to have changed.
         unknown = {name: None for name, digest in recorded.inputs.items() if digest is None}
         return differences(recorded, Provenance(wanted.settings, wanted.inputs | unknown))
+
+    def has_other_reader(self, recorded: Provenance) -> bool:
+        return _reader_of(recorded) != _reader_of(self.provenance)
+
+
+def _reader_of(made: Provenance) -> str | None:
+    found = _READER.match(made.inputs.get("model") or "")
+    return found[0] if found else None

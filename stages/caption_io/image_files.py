@@ -1,5 +1,6 @@
 """From the names that a user gives to the bytes of image files."""
 
+import io
 import os
 import re
 import stat
@@ -7,13 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from PIL import Image
 
 from ...artifacts.dataset import Box, Dataset, Entry
 from ...artifacts.image_folder import is_image_name, walk
 from ...artifacts.limits import FILE_BYTES
+from ...artifacts.tables.names import is_page_name
 from ...core.errors import counted, listing
 from ...core.progress import QUIET, Progress
 from ...core.reading.decoding import decode_chart
@@ -42,24 +43,26 @@ def _beneath(folder: str, progress: Progress) -> list[str]:
 
 def _passed_over(files: Iterable[str]) -> str:
     others = [file for file in files if not is_image_name(file) and not _NO_PICTURES.search(file)]
+    others = [file for file in others if not is_page_name(Path(file).name)]
     kinds = Counter(Path(file).suffix.lower() or "with no suffix" for file in others)
     counts = listing((f"{count:,} {kind}" for kind, count in kinds.most_common()), 10)
     return f"{counted(len(others), 'file')} ({counts}): {listing(others, 10)}" if others else ""
 
 
 def read_image(name: str) -> bytes:
-    with _opened(name) as file:
+    with open_image(name) as file:
         return file.read()
 
 
 def chart_image(name: str) -> Image.Image:
     """As the reader looks at it. The file is not held in memory, since it may be as large as its pixels."""
-    with _opened(name) as file:
+    with open_image(name) as file:
         return decode_chart(file)
 
 
 @contextmanager
-def _opened(name: str) -> Iterator[IO[bytes]]:
+def open_image(name: str) -> Iterator[io.BufferedReader]:
+    """Whatever keeps it from being read is an `UnreadableImage`."""
     try:
         status = Path(name).stat()
         mode, size = status.st_mode, status.st_size

@@ -1,0 +1,155 @@
+"""A panel's marks as rows and columns: categories down and series across, or a row for each point."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from ..caption_rows import Cell, Panel, Table
+
+_SURE = 0.85
+_YEAR = re.compile(r"\d{4}")
+
+
+class DataCell(NamedTuple):
+    text: str = ""
+    """Empty for what is not known."""
+    remark: Literal["measured", "uncertain", "inferred"] | None = None
+    """None for what is printed on the chart, and was read with confidence."""
+
+
+@dataclass(frozen=True)
+class DataTable:
+    title: str | None
+    value_name: str | None
+    header: list[str]
+    heads: int
+    """So many columns hold labels. The rest hold numbers."""
+    rows: list[list[DataCell]]
+    is_complete: bool
+
+
+class _Column(NamedTuple):
+    name: str
+    marks: list[Cell]
+
+
+def data_table(panel: Panel) -> DataTable | None:
+    """None if not one value is known. Sizes with no scale are no values."""
+    table = panel.table
+    if all(mark.value is None and mark.printed is None for mark in table.marks):
+        return None
+    if panel.chart_type == "scatter":
+        header, heads, rows = _points(table)
+    else:
+        columns = _slices(table) if panel.chart_type == "pie" else _series(table)
+        header, heads = [table.category_name or "category", *(column.name for column in columns)], 1
+        rows = [
+            [_label(next(iter(row.values()))), *(_value(row.get(n)) for n in range(len(columns)))]
+            for row in _aligned(columns)
+        ]
+    if panel.chart_type == "histogram":  # A bin's range is never printed.
+        rows = [[label._replace(remark="measured"), *values] for label, *values in rows]
+    return DataTable(table.title, table.value_name, header, heads, rows, table.complete >= _SURE)
+
+
+def _points(table: Table) -> tuple[list[str], int, list[list[DataCell]]]:
+    marks = table.marks
+    labels = {"label": list(map(_label, marks)), "series": [DataCell(mark.series or "") for mark in marks]}
+    columns = [(name, cells) for name, cells in labels.items() if any(cell.text for cell in cells)]
+    heads = len(columns)
+    if xs := [mark.x for mark in marks if mark.x is not None]:
+        pixel = (max(xs) - min(xs)) / 1000  # On a log axis, small numbers are known more closely than that.
+        cells = [_measured(mark.x, min(pixel, abs(mark.x or math.inf) / 100)) for mark in marks]
+        columns.append((table.category_name or "x", cells))
+    columns.append((table.value_name or "y", list(map(_value, marks))))
+    names, contents = zip(*columns, strict=True)
+    return list(names), heads, [list(row) for row in zip(*contents, strict=True)]
+
+
+def _slices(table: Table) -> list[_Column]:
+    """What is measured of a slice is its share, so amounts that are printed need a column of their own."""
+    marks = table.marks
+    both = [(mark, mark.printed - (mark.value or 0)) for mark in marks if mark.printed is not None]
+    if all(abs(gap) <= max(1, 3 * (mark.error or 0)) for mark, gap in both):
+        return [_Column("Share (%)", marks)]
+    return [
+        _Column(table.value_name or "Value", [replace(mark, value=None) for mark in marks]),
+        _Column("Share (%)", [replace(mark, printed=None) for mark in marks]),
+    ]
+
+
+def _series(table: Table) -> list[_Column]:
+    runs: list[list[Cell]] = []
+    for _, marks in groupby(table.marks, lambda mark: mark.series):
+        runs.append([])
+        seen = set[str | None]()
+        for mark in marks:
+            # Where series have no names, the next begins when a category or a year comes round again.
+            is_once_only = mark.label and (table.arrangement != "single" or _YEAR.fullmatch(mark.label))
+            if mark.series is None and is_once_only and mark.label in seen:
+                runs.append([])
+                seen.clear()
+            runs[-1].append(mark)
+            seen.add(mark.label)
+    if len(runs) == 1:
+        return [_Column(runs[0][0].series or table.value_name or "Value", runs[0])]
+    return [_Column(run[0].series or f"Unnamed series {number}", run) for number, run in enumerate(runs, 1)]
+
+
+def _aligned(columns: list[_Column]) -> list[dict[int, Cell]]:
+    """A row for each category, in the order of the longest series. It has the marks, by their column."""
+    order: list[Hashable] = []
+    rows: dict[Hashable, dict[int, Cell]] = {}
+    for number, (_, marks) in sorted(enumerate(columns), key=lambda each: -len(each[1].marks)):
+        keys = list(_categories(marks))
+        place = next((order.index(key) for key in keys if key in rows), len(order))
+        for key, mark in zip(keys, marks, strict=True):
+            if key in rows:
+                place = order.index(key)
+            else:
+                order.insert(place, key)
+            rows.setdefault(key, {})[number] = mark
+            place += 1
+    return [rows[key] for key in order]
+
+
+def _categories(marks: list[Cell]) -> Iterator[Hashable]:
+    """A mark with no label of its own is known by its place in a run of such marks, and by what is before."""
+    counts, before = Counter(mark.label for mark in marks), None
+    for is_own, run in groupby((mark.label for mark in marks), lambda label: label and counts[label] == 1):
+        labels = tuple(run)
+        yield from labels if is_own else ((before, labels, place) for place in range(len(labels)))
+        before = labels[-1]
+
+
+def _label(mark: Cell) -> DataCell:
+    if mark.label is None:
+        return DataCell()
+    if (mark.label_confidence or 0) < _SURE:
+        return DataCell(mark.label, "uncertain")
+    return DataCell(mark.label, None if mark.label_printed else "inferred")
+
+
+def _value(mark: Cell | None) -> DataCell:
+    if mark and mark.printed is not None:
+        return DataCell(_digits(Decimal(f"{mark.printed:.15g}")))
+    return _measured(mark.value, mark.error) if mark else DataCell()
+
+
+def _measured(value: float | None, error: float | None) -> DataCell:
+    """Rounding adds no more than the error that is there."""
+    if value is None or not math.isfinite(value):
+        return DataCell()
+    if not error or not math.isfinite(error):
+        return DataCell(_digits(Decimal(f"{value:.4g}")), "measured")
+    last_digit = math.floor(math.log10(2 * error))
+    return DataCell(_digits(Decimal(round(value / 10**last_digit)).scaleb(last_digit)), "measured")
+
+
+def _digits(number: Decimal) -> str:
+    return f"{number:zf}"
