@@ -28,25 +28,29 @@ class Easel:
         self._browser, self._scripts = browser, scripts
         self._pages: dict[float, Page] = {}
 
-    def draw(self, order: Order, function: str, argument: object) -> Proof:
+    def picture(self, width: int, height: int, zoom: float, function: str, argument: object) -> Image.Image:
         """`function` is JavaScript that draws into the element `chart`."""
-        page = self._page(order, order.zoom)
+        page = self._page(width, height, zoom)
         page.evaluate(function, argument)
         page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        return Proof(Image.open(BytesIO(page.screenshot())), _written(page))
+        return Image.open(BytesIO(page.screenshot()))
+
+    def draw(self, order: Order, function: str, argument: object) -> Proof:
+        image = self.picture(order.design.width, order.design.height, order.zoom, function, argument)
+        return Proof(image, _written(self._pages[order.zoom]))
 
     def measure(self, order: Order, svg: str) -> list[Written]:
-        page = self._page(order, 1)
+        page = self._page(order.design.width, order.design.height, 1)
         page.evaluate(_SHOW_SVG, svg[svg.index("<svg") :])
         return _written(page)
 
-    def _page(self, order: Order, zoom: float) -> Page:
+    def _page(self, width: int, height: int, zoom: float) -> Page:
         if zoom not in self._pages:
             page = self._pages[zoom] = self._browser.new_page(device_scale_factor=zoom, offline=True)
             page.set_content('<!doctype html><body style="margin: 0; overflow: hidden">')
             for script in (HERE / "written.js", *self._scripts):
                 page.add_script_tag(path=script)
-        page, width, height = self._pages[zoom], order.design.width, order.design.height
+        page = self._pages[zoom]
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate(_FRESH, [width, height])
         return page
