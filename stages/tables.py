@@ -1,11 +1,9 @@
 """`caption --tables`: each chart's numbers as CSV, and pages that show every picture beside its text."""
 
-import hashlib
-import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -28,18 +26,15 @@ from ..artifacts.tables.names import content_of, digest_of_bytes, free_path, pag
 from ..artifacts.tables.pages import Shown, write_pages
 from ..core.errors import InputError
 from ..core.progress import QUIET, Progress
-from ..core.vision.images import UnreadableImage
-from .caption_io.image_files import chart_image, open_image
-
-_THUMBNAIL = (900, 1200)
+from .caption_io.thumbnails import picture_digest, thumbnail
 
 
 class _StemSlot(NamedTuple):
-    """Where a picture is remembered, and what is there now."""
+    """Where a picture is remembered, and what is there."""
 
     stem: str
     path: Path
-    exhibit: Exhibit | None
+    exhibit: Exhibit
 
 
 def write_tables(
@@ -84,7 +79,7 @@ class TableFolder:
 
     def add(self, row: Row) -> None:
         exhibit = Exhibit(row.image, row.caption, row.reason)
-        if (content := _digest(row.image)) is None:
+        if (content := picture_digest(row.image)) is None:
             self._unread[row.image] = exhibit
             return
         if isinstance(row, ChartRow):
@@ -98,19 +93,24 @@ class TableFolder:
 
     def known(self, image: str) -> Exhibit | None:
         """What the folder has of this picture, if that has not changed since."""
-        if (content := _digest(image)) is None:
-            return None
-        exhibit = self._slot(image, content).exhibit
-        return replace(exhibit, image=image) if exhibit and exhibit.content == content else None
+        content = picture_digest(image)
+        own = self._own_slot(image, content) if content else None
+        return replace(own.exhibit, image=image) if own and own.exhibit.content == content else None
 
     def put(self, exhibit: Exhibit) -> None:
         """Its record is written last. After a kill, its files are known by being what would be written."""
-        known = self._slot(exhibit.image, exhibit.content)
-        had = known.exhibit if known.exhibit and known.exhibit.content == exhibit.content else None
-        webp = content_of(thumbnail_path(known.path)) if had else None
-        webp, size = (webp, had.size) if had and webp else _thumbnail(exhibit.image)
+        own = self._own_slot(exhibit.image, exhibit.content)
+        webp = (
+            content_of(thumbnail_path(own.path)) if own and own.exhibit.content == exhibit.content else None
+        )
+        webp, size = (webp, own.exhibit.size) if own and webp else thumbnail(exhibit.image)
         with in_turn(self._path / STORE, "capt caption"):
-            stem, path, before = self._slot(exhibit.image, exhibit.content)
+            own = self._own_slot(exhibit.image, exhibit.content)
+            if own and any(exhibit.tables) and not own.exhibit.files:  # It now has use for a better stem.
+                self._forget(own.path, own.exhibit)
+                own = None
+            stem, before = (own.stem, own.exhibit) if own else (self._free_stem(exhibit), None)
+            path = exhibit_path(self._path, stem)
             old, files = before.files if before else {}, {}
             for panel, table in enumerate(exhibit.tables):
                 name = f"{stem}{f'.panel-{panel + 1}' * (len(exhibit.tables) > 1)}.csv"
@@ -132,9 +132,7 @@ class TableFolder:
             shown = [Shown(exhibit, None) for exhibit in self._unread.values()]
             for path, exhibit in found.items():
                 if exhibit.content in present and self._is_gone(exhibit):  # It is here under its new name.
-                    self._withdraw(exhibit.files.values())
-                    discard(path)
-                    discard(thumbnail_path(path))
+                    self._forget(path, exhibit)
                 else:
                     shown.append(Shown(exhibit, thumbnail_path(path)))
             shown.sort(key=lambda each: (each.exhibit.image, each.exhibit.place))
@@ -142,19 +140,28 @@ class TableFolder:
         if self.pages and self.pages[0].name != page_name(1):
             self._warn_of(self._path / page_name(1), self.pages[0])
 
-    def _slot(self, image: str, content: str | None) -> _StemSlot:
-        """The picture's own, also if it or the folder has been moved. Or else the first that is empty."""
-        place = self._place(image)
-        paths = {stem: exhibit_path(self._path, stem) for stem in stems_for(_real(image))}
-        slots = [_StemSlot(stem, path, read_exhibit(path)) for stem, path in paths.items()]
-        taken = [(slot, slot.exhibit) for slot in slots if slot.exhibit]
-        own = [slot for slot, had in taken if had.place == place]
-        own += [
-            slot
-            for slot, had in taken
-            if self._is_gone(had) and (had.content == content or had.image == image)
-        ]
-        return next(iter(own or [slot for slot in slots if not slot.exhibit]), slots[-1])
+    def _own_slot(self, image: str, content: str | None) -> _StemSlot | None:
+        """Also if the picture or the folder has been moved."""
+        place, moved = self._place(image), None
+        for stem in stems_for(_real(image), place):
+            if not (had := read_exhibit(path := exhibit_path(self._path, stem))):
+                continue
+            if had.place == place:
+                return _StemSlot(stem, path, had)
+            if self._is_gone(had) and (had.content == content or had.image == image):
+                moved = moved or _StemSlot(stem, path, had)
+        return moved
+
+    def _free_stem(self, exhibit: Exhibit) -> str:
+        """A picture with no table leaves the plain stems to those that have one."""
+        *plain, unique = stems_for(_real(exhibit.image), self._place(exhibit.image))
+        free = (stem for stem in plain if not read_exhibit(exhibit_path(self._path, stem)))
+        return next(free, unique) if any(exhibit.tables) else unique
+
+    def _forget(self, path: Path, exhibit: Exhibit) -> None:
+        self._withdraw(exhibit.files.values())
+        discard(thumbnail_path(path))
+        discard(path)
 
     def _write_csv(self, name: str, data: bytes, old: CsvFile | None) -> CsvFile:
         digest = digest_of_bytes(data)
@@ -185,21 +192,3 @@ class TableFolder:
 def _real(image: str) -> Path:
     """As for `--out`, two links to one file are two pictures."""
     return Path(image).parent.resolve() / Path(image).name
-
-
-def _digest(image: str) -> str | None:
-    with suppress(UnreadableImage), open_image(image) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return None
-
-
-def _thumbnail(name: str) -> tuple[bytes, tuple[int, int] | None]:
-    """On the paper that the reader chose for it, so that a transparent one is legible in any theme."""
-    try:
-        image = chart_image(name)
-    except UnreadableImage:
-        return b"", None
-    image.thumbnail(_THUMBNAIL)
-    image.info.clear()  # A page gets passed around, so it must not tell where a photograph was taken.
-    image.save(webp := io.BytesIO(), "WEBP", quality=80, method=2)
-    return webp.getvalue(), image.size

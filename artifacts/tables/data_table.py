@@ -33,7 +33,7 @@ class DataTable:
     is_complete: bool
 
 
-class _Column(NamedTuple):
+class _DataColumn(NamedTuple):
     name: str
     marks: list[Cell]
 
@@ -71,19 +71,19 @@ def _points(table: Table) -> tuple[list[str], int, list[list[DataCell]]]:
     return list(names), heads, [list(row) for row in zip(*contents, strict=True)]
 
 
-def _slices(table: Table) -> list[_Column]:
+def _slices(table: Table) -> list[_DataColumn]:
     """What is measured of a slice is its share, so amounts that are printed need a column of their own."""
     marks = table.marks
     both = [(mark, mark.printed - (mark.value or 0)) for mark in marks if mark.printed is not None]
     if all(abs(gap) <= max(1, 3 * (mark.error or 0)) for mark, gap in both):
-        return [_Column("Share (%)", marks)]
+        return [_DataColumn("Share (%)", marks)]
     return [
-        _Column(table.value_name or "Value", [replace(mark, value=None) for mark in marks]),
-        _Column("Share (%)", [replace(mark, printed=None) for mark in marks]),
+        _DataColumn(table.value_name or "Value", [replace(mark, value=None) for mark in marks]),
+        _DataColumn("Share (%)", [replace(mark, printed=None) for mark in marks]),
     ]
 
 
-def _series(table: Table) -> list[_Column]:
+def _series(table: Table) -> list[_DataColumn]:
     runs: list[list[Cell]] = []
     for _, marks in groupby(table.marks, lambda mark: mark.series):
         runs.append([])
@@ -97,11 +97,13 @@ def _series(table: Table) -> list[_Column]:
             runs[-1].append(mark)
             seen.add(mark.label)
     if len(runs) == 1:
-        return [_Column(runs[0][0].series or table.value_name or "Value", runs[0])]
-    return [_Column(run[0].series or f"Unnamed series {number}", run) for number, run in enumerate(runs, 1)]
+        return [_DataColumn(runs[0][0].series or table.value_name or "Value", runs[0])]
+    return [
+        _DataColumn(run[0].series or f"Unnamed series {number}", run) for number, run in enumerate(runs, 1)
+    ]
 
 
-def _aligned(columns: list[_Column]) -> list[dict[int, Cell]]:
+def _aligned(columns: list[_DataColumn]) -> list[dict[int, Cell]]:
     """A row for each category, in the order of the longest series. It has the marks, by their column."""
     order: list[Hashable] = []
     rows: dict[Hashable, dict[int, Cell]] = {}

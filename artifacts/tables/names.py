@@ -19,10 +19,10 @@ _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
 _PAGE = re.compile(r"index(?:-\d+)?(?:\.capt(?:-\d+)?)?\.html")
 
 
-def stems_for(picture: PurePath) -> list[str]:
-    """Its own, and two for when other pictures have that. Each is safe on any system."""
+def stems_for(picture: PurePath, place: str) -> list[str]:
+    """Its own, a longer one for when that is taken, and one that no other `place` has. Each is safe on any system."""
     telling = _portable(f"{picture.parent.name}-{picture.stem}-{picture.suffix[1:]}")
-    return [own := _portable(picture.stem), telling, f"{own}-{digest_of(str(picture))[:8]}"]
+    return [own := _portable(picture.stem), telling, f"{own}-{digest_of(place)[:8]}"]
 
 
 def _portable(stem: str) -> str:

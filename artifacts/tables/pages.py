@@ -1,6 +1,7 @@
 """`index.html` and the pages after it. Each holds its pictures, and needs no other file and no script."""
 
 import base64
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,11 @@ def _is_sealed(page: bytes) -> bool:
     return page == body + _seal(body)
 
 
+def _grouped(number: str) -> str:
+    """Four digits may be a year."""
+    return f"{Decimal(number):,f}" if number and abs(float(number)) >= 10_000 else number
+
+
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
@@ -59,6 +65,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters.update(
         base64=lambda path: base64.b64encode((path and content_of(path)) or b"").decode(),
+        grouped=_grouped,
         link=lambda name: f"./{quote(name)}",
     )
     return environment.get_template("tables.html")

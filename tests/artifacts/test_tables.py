@@ -100,4 +100,4 @@ def test_a_label_is_never_a_formula_and_a_negative_number_stays_one(label, writt
     ],
 )
 def test_a_files_name_can_be_carried_to_any_system(name, stem):
-    assert stems_for(PurePath("/in", name))[0] == stem
+    assert stems_for(PurePath("/in", name), name)[0] == stem

@@ -92,6 +92,15 @@ def test_pictures_with_one_stem_keep_their_own_files_in_any_order(capt):
         assert values() == {"a.csv": "1", "in-a-gif.csv": "2", "in-A-png.csv": "3", "old-a-png.csv": "4"}
 
 
+def test_a_picture_with_no_table_takes_no_name_until_it_has_one(capt):
+    Path("in/a.bmp").write_text("torn")
+    Path("in/c.png").write_text("torn")
+    capt(code=1)
+    draw("in/c.png", 33)
+    capt(code=1)
+    assert values() == FIRST | {"c.csv": "33"} and len(pictures()) == 4
+
+
 def test_a_name_that_is_no_text_or_is_very_long_has_its_files(capt):
     for value, name in enumerate(["\udcff#%", "n" * 250 + "1", "n" * 250 + "2"], 1):
         draw(f"odd/{name}.png", value)

@@ -59,7 +59,7 @@ def index(tmp_path):
     marks = [
         mark("North", 41, "2023"),
         mark("Sovth", None, "2023", value=-33.24, error=0.1, label_confidence=0.6),
-        mark("North", 7, "2024"),
+        mark("North", 70000, "2024"),
     ]
     wide = [mark(f"{row}" * 90, row, f"Series {column}") for column in range(30) for row in range(99)]
     named = dict.fromkeys(["title", "value_name", "category_name"], HOSTILE)
@@ -79,7 +79,7 @@ def test_a_screen_reader_finds_each_picture_and_each_numbers_headers_and_doubts(
     table = page.get_by_role("table", name="Sales", exact=True)
     expect(table.get_by_role("columnheader")).to_have_text(["Region", "2023", "2024"])
     expect(table.get_by_role("rowheader")).to_have_text(["North", "Sovth (uncertain)"])
-    expect(table.get_by_role("cell")).to_have_text(["41", "7", "about -33.2", "unknown"])
+    expect(table.get_by_role("cell")).to_have_text(["41", "70,000", "about -33.2", "unknown"])
     for words in ("A chart, at length.", "of 99 rows", "no value could be read"):
         expect(page.get_by_text(words)).to_be_visible()
     page.keyboard.press("Tab")
