@@ -20,12 +20,13 @@ _PAGE = re.compile(r"index(?:-\d+)?(?:\.capt(?:-\d+)?)?\.html")
 
 
 def stems_for(picture: PurePath, place: str) -> list[str]:
-    """Its own, a longer one for when that is taken, and one that no other `place` has. Each is safe on any system."""
+    """Its own, a longer one for when that is taken, and one that no other `place` has."""
     telling = _portable(f"{picture.parent.name}-{picture.stem}-{picture.suffix[1:]}")
     return [own := _portable(picture.stem), telling, f"{own}-{digest_of(place)[:8]}"]
 
 
 def _portable(stem: str) -> str:
+    """A name that any system allows, and that neither hides nor passes for a flag or a formula."""
     stem = "".join(letter if letter.isprintable() else "_" for letter in unicodedata.normalize("NFC", stem))
     stem = _UNPORTABLE.sub("_", stem.encode()[:_STEM_BYTES].decode(errors="ignore"))
     return f"_{stem}" if not stem or _DEVICE.match(stem) else stem

@@ -10,8 +10,8 @@ from PIL import ExifTags, Image, ImageMode
 from .depth import depth_of, eight_bits, is_dim
 from .tiles import Size, assembled, window
 
-ROOM = 1_600_000_000
-"""The bytes that decoding may take. With the program itself, that is under 2 GB."""
+ROOM = 1_450_000_000
+"""The bytes that decoding may take. With the half gigabyte of a reader that has run, that is under 2 GB."""
 
 _ENOUGH_PIXELS, _ENOUGH_SIDE = 6_000_000, 8000
 """Sides are divided by the largest whole number that leaves one of these."""
