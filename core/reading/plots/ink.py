@@ -1,5 +1,6 @@
 """A plot's pixels without its text, its legend, its grid and its ticks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...charts.geometry import Rectangle
-from ..masks import Floats, closed, numbered
+from ..masks import Floats, closed, length_of, numbered
 from ..ocr.networks import Pixels
 from ..ocr.text import Text
 from ..page import Page
@@ -19,6 +20,7 @@ Levels = NDArray[np.uint8]
 
 FAINT = 22
 """The least contrast of a mark, out of 255."""
+_DARKEST_GRID = 110
 _LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii口〇一")
 """What OCR makes of markers and dashes."""
 
@@ -50,12 +52,18 @@ def contrast(pixels: Pixels, colour: ArrayLike) -> Levels:
     return np.asarray(np.maximum(np.maximum(red, green), blue), np.uint8)
 
 
+def toned(pixels: Pixels) -> Pixels:
+    """Brightness, and hue at less than half its weight, since JPEG smears that over several pixels."""
+    weights = np.array([[0.299, 0.587, 0.114, 0], [-0.1, -0.2, 0.3, 128], [0.3, -0.25, -0.05, 128]])
+    return np.asarray(cv2.transform(np.ascontiguousarray(pixels), weights), np.uint8)
+
+
 def is_writing(text: Text) -> bool:
     return text.confidence > 0.4 and any(each.isalnum() and each not in _LIKE_MARKS for each in text.text)
 
 
-def plot_ink(frame: Frame, darkest_rule: int = 255) -> PlotInk:
-    """Lines that cross the whole plot are painted over, unless their contrast is above `darkest_rule`."""
+def plot_ink(frame: Frame, spare_dark: bool = False) -> PlotInk:
+    """Lines that cross the whole plot are painted over. A dark one may also be the edge of a mark."""
     page = frame.page
     stroke = max(3, round(max(frame.outer.width, frame.outer.height) / 170))
     window = frame.outer.grown(2 * stroke).window
@@ -63,16 +71,28 @@ def plot_ink(frame: Frame, darkest_rule: int = 255) -> PlotInk:
     ground = _ground(page, frame.inner)
     pixels = page.pixels.copy()
     for text in page.texts:
-        if is_writing(text) or not frame.outer.touches(text.box.grown(-2)):
+        is_tick = text.text.isdecimal() and frame.inner.distance_to((text.x, text.y)) > 0
+        if is_tick or is_writing(text) or not frame.outer.touches(text.box.grown(-2)):
             pixels[text.box.grown(2).window] = page.without_text[text.box.grown(2).window]
     if frame.legend:
         pixels[_with_border(page, frame.legend.box, frame.inner).window] = ground
     pixels = np.ascontiguousarray(pixels[window])
-    inner = Rectangle(*np.subtract(frame.inner, (left, top) * 2).tolist())
-    _paint_over_rules(pixels, ground, inner.window[1], stroke, darkest_rule)
-    turned = np.ascontiguousarray(pixels.swapaxes(0, 1))
-    _paint_over_rules(turned, ground, inner.window[0], stroke, darkest_rule)
-    pixels = np.ascontiguousarray(turned.swapaxes(0, 1))
+    for level in (True, False):
+        pixels = np.ascontiguousarray(pixels if level else pixels.swapaxes(0, 1))
+        inner, outer = (
+            Rectangle(*np.subtract(box, (left, top) * 2).tolist()).window[level]
+            for box in (frame.inner, frame.outer)
+        )
+        axes = [at - (top if level else left) for at in frame.axes(level)]
+        for band, shade in _rules(pixels, ground, inner, stroke):
+            is_axis = any(band[0] - 1 <= at <= band[-1] + 2 for at in axes)
+            is_long = (
+                closed(contrast(pixels[band], ground)[:, outer] > FAINT, 1, 2 * stroke + 3).mean(axis=1).max()
+                > 0.98
+            )
+            if np.abs(shade).max() < _DARKEST_GRID or (not spare_dark and (is_axis or is_long)):
+                _paint_over(pixels, band, shade, ground)
+    pixels = np.ascontiguousarray(pixels.swapaxes(0, 1))
     _paint_over_ticks(pixels, ground, frame, (left, top), stroke)
     return PlotInk(left, top, pixels, ground, np.array(page.background, np.float64), stroke)
 
@@ -80,7 +100,7 @@ def plot_ink(frame: Frame, darkest_rule: int = 255) -> PlotInk:
 def _ground(page: Page, plot: Rectangle) -> Floats:
     """The commonest colour, where those count most that are like the paper, or high up, above any bars."""
     pixels = page.pixels[plot.window][::3, ::3]
-    weights = np.where(difference(pixels, page.background) < 40, 1, 0.1)
+    weights = np.where(difference(pixels, page.background) < 30, 1, 0.1)
     weights[: len(pixels) // 5] *= 6
     codes = (pixels // 8).astype(np.intp) @ (1024, 32, 1)
     return np.asarray(
@@ -100,29 +120,43 @@ def _with_border(page: Page, legend: Rectangle, plot: Rectangle) -> Rectangle:
     return Rectangle(*edges).grown(3) if found > 2 else legend.grown(2)
 
 
-def _paint_over_rules(pixels: Pixels, ground: Floats, across: slice, stroke: int, darkest: int) -> None:
-    """The level ones. A rule may be dashed, or pass behind marks, but leaves no bare stretch in its row."""
-    strength = contrast(pixels, ground)
+def _rules(
+    pixels: Pixels, ground: Floats, across: slice, stroke: int
+) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+    """The rows of each level one, and how it differs from the ground.
+
+    A rule may be dashed, or pass behind marks, but leaves no bare stretch in its row.
+    """
+    strength = contrast(pixels, ground)[:, across]
     beside = np.pad(strength, ((stroke, stroke), (0, 0)))
-    thin = (strength > 5) & (np.maximum(beside[: -2 * stroke], beside[2 * stroke :]) < 0.5 * strength)
-    covered = closed(strength[:, across] > 5, 1, 2 * stroke + 3).mean(axis=1)
-    rows = np.flatnonzero((covered > 0.93) & (thin[:, across].mean(axis=1) > 0.12))
+    thin = (strength > 5) & (np.maximum(beside[: -2 * stroke], beside[2 * stroke :]) < strength // 2)
+    covered = closed(strength > 5, 1, 2 * stroke + 3).mean(axis=1)
+    rows = np.flatnonzero((covered > 0.93) & (thin.mean(axis=1) > 0.12))
     for band in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
-        own = np.where(thin[band], strength[band], 0).max(axis=0)
-        shade = np.percentile(own[own > 0], 60)
-        if shade > darkest or (np.abs(own[own > 0] - shade) < 0.35 * shade + 6).mean() < 0.4:
-            continue
-        first, last = max(band[0] - 1, 0), min(band[-1] + 1, len(pixels) - 1)
-        change = pixels[first : last + 1] - ground
-        hue = np.median((pixels[band] - ground)[thin[band]], axis=0)
-        hue /= max(np.abs(hue).max(), 1)
-        along = change @ hue / max(hue @ hue, 0.1)
-        ruled = (along < 1.2 * shade + 10) & (difference(change, along[..., None] * hue) < 25)
-        above, below = max(first - 1, 0), min(last + 1, len(pixels) - 1)
-        weaker = np.where((strength[above] < strength[below])[:, None], pixels[above], pixels[below])
-        # The soft edge of a rule is all that goes from the rows beside it.
-        ruled[[0, -1]] &= along[[0, -1]] < 0.5 * shade + 6
-        pixels[first : last + 1] = np.where(ruled[..., None], weaker, pixels[first : last + 1])
+        heart = band[np.where(thin[band], strength[band], 0).sum(axis=1).argmax()]
+        changes = pixels[heart, across][thin[heart]] - ground
+        # A whisker may lie along it, but hardly at both its ends.
+        ends = [
+            end[np.argsort(length_of(end))[2 * len(end) // 3]]
+            for end in np.array_split(changes, min(8, len(changes)))
+        ]
+        yield band, min(ends[0], ends[-1], key=lambda end: float(np.abs(end).max()))
+
+
+def _paint_over(pixels: Pixels, band: NDArray[np.intp], shade: Floats, ground: Floats) -> None:
+    """With what lies beside it. Marks that cross it are darker, or of another colour, or on both sides."""
+    first, last = max(band[0] - 1, 0), min(band[-1] + 1, len(pixels) - 1)
+    change, depth = pixels[first : last + 1] - ground, max(float(np.abs(shade).max()), 1)
+    along = change @ shade / max(shade @ shade, 1)
+    ruled = (
+        (along > -8 / depth)
+        & (along < 1.25 + 12 / depth)
+        & (difference(change, along[..., None] * shade) < 25)
+    )
+    ruled[[0, -1]] &= along[[0, -1]] < 0.5 + 6 / depth  # Only its soft edge is in these rows.
+    above, below = pixels[max(first - 1, 0)], pixels[min(last + 1, len(pixels) - 1)]
+    weaker = np.where((difference(above, ground) < difference(below, ground))[:, None], above, below)
+    pixels[first : last + 1] = np.where(ruled[..., None], weaker, pixels[first : last + 1])
 
 
 def _paint_over_ticks(

@@ -7,7 +7,6 @@ import numpy as np
 from ..masks import Floats
 
 _FINEST = 2.5
-_EXPLAINED = 0.88
 
 
 class Lattice(NamedTuple):
@@ -19,8 +18,8 @@ class Lattice(NamedTuple):
         return np.asarray(self.origin + self.pitch * np.arange(first, last + 1))
 
 
-def fit_lattice(places: Floats, weights: Floats) -> Lattice | None:
-    """The coarsest that nearly all of the rising places lie on, by weight."""
+def fit_lattice(places: Floats, weights: Floats, share: float) -> Lattice | None:
+    """The coarsest that such a share of the rising places lie on, by weight."""
     if len(places) < 2 or (span := float(places[-1] - places[0])) < _FINEST:
         return None
     # Between two of these, the ends of the lattice move by a small part of a pixel or a pitch.
@@ -37,6 +36,6 @@ def fit_lattice(places: Floats, weights: Floats) -> Lattice | None:
             continue
         pitch, origin = np.polyfit(steps[near], places[near], 1, w=np.sqrt(weights[near]))
         near = np.abs(places - origin - steps * pitch) < min(0.25 * pitch, 1.1 + 0.025 * pitch)
-        if weights[near].sum() >= _EXPLAINED * weights.sum():
+        if weights[near].sum() >= share * weights.sum():
             return Lattice(float(origin), float(pitch))
     return None

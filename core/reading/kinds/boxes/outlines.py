@@ -9,6 +9,7 @@ import numpy as np
 
 from ...masks import Floats, Mask, closed, opened
 from ...ocr.networks import Pixels
+from ...patches import difference
 from ...plots.ink import FAINT, Levels, contrast
 
 _NARROWEST = 6
@@ -56,11 +57,15 @@ class Drawing:
 
     @cached_property
     def level_edges(self) -> Mask:
-        return opened(_edges(self.pixels), 1, 3)
+        return _straight(_edges(self.pixels), self.strength, self.stroke)
 
     @cached_property
     def side_edges(self) -> Mask:
         return _edges(np.ascontiguousarray(self.pixels.swapaxes(0, 1))).T
+
+    @cached_property
+    def upright_edges(self) -> Mask:
+        return _straight(self.side_edges.T, self.strength.T, self.stroke).T
 
     def is_ruled(self, line: Line) -> bool:
         """Whether it goes on across the whole plot, as a line of reference does."""
@@ -69,7 +74,10 @@ class Drawing:
 
     def lines_across(self, columns: slice) -> list[Line]:
         """Those that cross most of these columns. Two close edges that undo each other are a stroke."""
-        profile = np.median(self.pixels[:, columns], axis=1)
+        strip = self.pixels[:, columns]
+        # Points are jittered about the middle, so the sides count for more.
+        sides = np.abs(np.linspace(-1, 1, strip.shape[1])) > 0.6
+        profile = np.median(strip.repeat(1 + 2 * sides, axis=1), axis=1)
         changes = np.diff(profile, axis=0)
         steps = np.abs(changes).max(axis=1)
         straight = self.level_edges[:, columns].mean(axis=1) > 0.7
@@ -100,31 +108,46 @@ def _edges(pixels: Pixels) -> Mask:
     return np.maximum(contrast(padded[:-2], padded[2:]), contrast(padded[:-2], pixels)) > FAINT
 
 
+def _straight(edges: Mask, strength: Levels, stroke: int) -> Mask:
+    """Level runs of edges, which go on where points are drawn over them."""
+    runs = opened(edges, 1, 5)
+    covered = closed(runs, 1, 6 * stroke + 1) & ~runs
+    numbers = np.cumsum(covered & ~np.roll(covered, 1, axis=1)).reshape(covered.shape)
+    is_bare = np.bincount(numbers[covered & (strength <= FAINT) & ~edges], minlength=numbers.max() + 1) > 0
+    return np.asarray(runs | (covered & ~is_bare[numbers]))
+
+
 def find_boxes(drawing: Drawing) -> list[Box]:
     """From the left. One of the others' width may be a mere line, as when its quartiles are equal."""
     boxes = [box for left, right in _spans(drawing) for box in _boxes_within(drawing, left, right)]
-    widths = np.array([box.width for box in boxes])
-    worths = np.array([np.sqrt(box.width * box.height) * (3 if len(box.lines) == 3 else 1) for box in boxes])
-    if not worths.any():
+    boxes.sort(key=lambda box: (-_worth(box), -box.lines[0].thickness))
+    largest = [box for box in _apart(boxes, drawing.stroke) if box.height]
+    if not largest:
         return []
-    alike = np.abs(widths[:, None] - widths) <= 0.12 * widths + 2
-    usual = alike[(alike @ worths).argmax()]
+    widths, worths = np.array([(box.width, _worth(box)) for box in largest]).T
+    usual = widths[((np.abs(widths[:, None] - widths) <= 0.12 * widths + 2) @ worths).argmax()]
+    alike = [box for box in boxes if abs(box.width - usual) <= 0.12 * usual + 2]
+    # Widths may show the sizes of the samples.
+    others = [box for box in boxes if len(box.lines) == 3 and box.width > 0.4 * usual]
+    return sorted(_apart(alike + others, drawing.stroke), key=lambda box: box.left)
+
+
+def _worth(box: Box) -> float:
+    return box.width * box.height**0.5 * (3 if len(box.lines) == 3 else 1)
+
+
+def _apart(boxes: list[Box], stroke: int) -> list[Box]:
+    """Of boxes that share columns, the first."""
     kept: list[Box] = []
-    for index in sorted(
-        range(len(boxes)), key=lambda at: (~usual[at], -worths[at], -boxes[at].lines[0].thickness)
-    ):
-        box = boxes[index]
-        clear = all(
-            min(box.right, other.right) - max(box.left, other.left) <= drawing.stroke + 2 for other in kept
-        )
-        if clear and (usual[index] or (len(box.lines) == 3 and box.width > 0.4 * widths[usual].min())):
+    for box in boxes:
+        if all(min(box.right, other.right) - max(box.left, other.left) <= stroke + 2 for other in kept):
             kept.append(box)
-    return sorted(kept, key=lambda box: box.left)
+    return kept
 
 
 def _spans(drawing: Drawing) -> list[tuple[int, int]]:
     """Where level lines begin and end, less those that nearly repeat another."""
-    lines = closed(opened(drawing.level_edges, 1, _NARROWEST - 1), 1, 3)
+    lines = closed(drawing.level_edges, 1, 3)
     changes = np.diff(np.pad(lines, ((0, 0), (1, 1))).astype(np.int8), axis=1)
     ends = np.column_stack([np.nonzero(changes == way)[1] for way in (1, -1)])
     lengths, framing = ends[:, 1] - ends[:, 0], lines.shape[1] - 7 * drawing.stroke
@@ -140,7 +163,8 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
     whole = Box(left, right, [])
     rim = max(2, min(drawing.stroke + 1, whole.width // 4))
     edges, deep, start = drawing.side_edges, max(rim, round(0.33 * whole.width)), max(left - 2, 0)
-    plain = edges[:, start : left + rim].any(axis=1) & edges[:, right - rim : right + 2].any(axis=1)
+    upright = drawing.upright_edges
+    plain = upright[:, start : left + rim].any(axis=1) & upright[:, right - rim : right + 2].any(axis=1)
     notched = edges[:, start : left + deep].any(axis=1) & edges[:, right - deep : right + 2].any(axis=1)
     runs: list[list[Line]] = []
     for line in drawing.lines_across(whole.columns(0.9)):
@@ -163,6 +187,11 @@ def _with_median(drawing: Drawing, box: Box) -> Box:
     inner = box.lines[1:-1] or drawing.lines_across(box.columns(0.4))
     inner = [line for line in inner if top.row + 1.5 < line.row < bottom.row - 1.5]
     inner = [line for line in inner if not drawing.is_ruled(line)]
-    weights = np.array([line.contrast * (1 + line.thickness) for line in inner])
+    # A dashed line is the mean.
+    solid = [
+        (difference(drawing.pixels[int(line.row), box.columns(0.4)], line.colour) < line.contrast / 2).mean()
+        for line in inner
+    ]
+    weights = np.array([line.contrast * (1 + line.thickness) for line in inner]) * np.power(solid, 3)
     strong = [line for line, weight in zip(inner, weights, strict=True) if weight > 0.7 * weights.max()]
     return Box(box.left, box.right, [top, *strong, bottom])

@@ -16,9 +16,6 @@ from .levels import levels_of
 from .naming import name_boxes
 from .outlines import Box, Drawing, find_boxes
 
-_DARKEST_GRID = 110
-"""A darker line across the plot may be the edge of a wide box, or an axis that a box stands on."""
-
 
 @dataclass(frozen=True, eq=False)
 class _Row:
@@ -38,12 +35,14 @@ def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
     scales = [frame.scale("left", "right"), frame.scale("bottom", "top")] if frame else []
     if frame is None or not any(scales):
         return None
-    ink = plot_ink(frame, _DARKEST_GRID)
+    ink = plot_ink(frame, spare_dark=True)  # A box may stand on the axis, or fill the width.
     row = max((_row_along(ink, scale) for scale in scales if scale), key=lambda row: row.parts)
     if row.parts < max(1, len(row.places)):
         return None
     side: Side = "left" if is_level(row.scale.side) else "bottom"
     categories = name_boxes(frame, side, row.places, row.colours, row.scale.texts)
+    if len(categories.texts) > 1 and sum(map(bool, categories.names)) < 0.6 * len(row.places):
+        return None  # What was found does not stand where the labels do.
     marks, series = [], []
     for index, name in enumerate(BOX_LEVELS):
         own = [

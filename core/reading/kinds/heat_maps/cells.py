@@ -9,10 +9,10 @@ from ....charts.geometry import Rectangle
 from ...masks import Floats, closed, opened
 from ...ocr.networks import Pixels
 from ...page import Page
-from ...patches import difference
+from ...patches import LUMA, difference
 from ...plots import fit_lattice
 from ...plots.frame import SLACK
-from ...plots.ink import contrast
+from ...plots.ink import contrast, toned
 
 _MOST_CELLS = 1600
 _SAMPLES = 16
@@ -46,7 +46,7 @@ def find_cells(page: Page, rough: Rectangle, bar: Rectangle | None) -> Cells | N
         coloured = difference(colours, page.background) > _BLANK
         columns = _kept(across, coloured.any(axis=0), rough.left, rough.right)
         rows = _kept(down, coloured.any(axis=1), rough.top, rough.bottom)
-        if coloured[rows, columns].size and np.percentile(unevenness[rows, columns], 85) < 9:
+        if coloured[rows, columns].size and np.percentile(unevenness[rows, columns], 85) < 6:
             across, down = across[columns.start : columns.stop + 1], down[rows.start : rows.stop + 1]
             box = Rectangle(across[0], down[0], across[-1], down[-1])
             return Cells(box, _middles(across), _middles(down), colours[rows, columns], is_sampled=False)
@@ -75,21 +75,21 @@ def _room(page: Page, rough: Rectangle, bar: Rectangle | None) -> Rectangle:
 def _edges(pixels: Pixels, low: float, high: float) -> Floats:
     """Between columns of cells. A gap or a line there is one edge."""
     first = int(low)
-    strip = cv2.blur(np.ascontiguousarray(pixels[::2, first : int(high)]), (1, 3))
+    strip = toned(pixels[::2, first : int(high)])
     if min(strip.shape[:2]) < 5:
         return np.zeros(0)
-    steps = np.minimum(contrast(strip[:, 1:], strip[:, :-1]), 24)
+    steps = np.minimum(contrast(strip[:, 1:], strip[:, :-1]), 40)
     # The stem of a digit is shorter than the side of a cell.
     profile = cv2.erode(steps, np.ones((3 + len(strip) // 80, 1), np.uint8)).mean(axis=0)
     profile = (profile - 1.5 * np.percentile(profile, 40)).clip(0)
     near = cv2.dilate(profile[None], np.ones((1, 9), np.uint8))[0]
-    peaks = profile > np.maximum(0.3 * near, max(0.12 * np.percentile(profile, 99.5), 0.4))
+    peaks = profile > np.maximum(0.3 * near, max(0.08 * np.percentile(profile, 99.5), 0.4))
     lattice = None
     for gap in (1, 5, 11):  # The finest way fails where gaps double the edges.
         at = np.flatnonzero(closed(peaks[None], 1, gap)[0])
         runs = [run for run in np.split(at, np.flatnonzero(np.diff(at) > 1) + 1) if profile[run].any()]
         places = np.array([first + 1 + np.average(run, weights=profile[run]) for run in runs])
-        found = fit_lattice(places, np.array([profile[run].max() for run in runs]))
+        found = fit_lattice(places, np.array([profile[run].max() for run in runs]), 0.85)
         if found and (lattice is None or found.pitch > 1.4 * lattice.pitch) and found.pitch > 2 * gap + 2:
             lattice = found
     return lattice.between(low - 2, high + 2) if lattice else np.zeros(0)
@@ -111,7 +111,7 @@ def _colours(pixels: Pixels, across: Floats, down: Floats) -> tuple[Floats, Floa
     ]
     samples = samples.reshape(len(rows), len(columns), -1, 3)
     colours = np.median(samples, axis=2)
-    return colours, np.percentile(difference(samples, colours[:, :, None]), 55, axis=2)
+    return colours, np.percentile(np.abs((samples - colours[:, :, None]) @ LUMA), 55, axis=2)
 
 
 def _kept(

@@ -74,8 +74,9 @@ def _masked(page: Page, cells: Cells, bar: ColourBar | None) -> Mask:
         return np.asarray(blank)
     upper = np.triu(np.ones_like(blank), 1)
     triangles = [upper, upper[::-1], upper[:, ::-1], upper[::-1, ::-1]] if min(blank.shape) > 2 else []
-    is_triangle = abs(len(cells.rows) - len(cells.columns)) <= 1 and any(
-        blank[each].all() for each in triangles
+    is_square = abs(len(cells.rows) - len(cells.columns)) <= 1
+    is_triangle = is_square and any(
+        blank[each].all() and blank[each[::-1, ::-1]].mean() < 0.2 for each in triangles
     )
     return np.asarray(blank & is_triangle)
 

@@ -10,7 +10,7 @@ from ...axes import Scale
 from ...masks import Floats
 from ...plots import fit_lattice
 
-_STEP = 0.75
+_STEP = 1.2
 """In pixels: a smaller change of height is no step."""
 
 
@@ -24,29 +24,21 @@ class Bins:
 
 def find_bins(heights: Floats, stroke: int) -> Bins | None:
     """Equal neighbours show no edge, and empty bins none but their neighbours'. Bars may stand apart."""
-    cuts = np.flatnonzero(np.abs(np.diff(heights, prepend=0, append=0)) > _STEP)
-    runs = np.array([(start, end) for start, end in pairwise(cuts) if end - start > 1 and heights[start] > 0])
-    if len(runs) < 2:
+    width = _usual_width(heights)
+    joined, gap = _joined(heights, width, stroke)
+    # A curve that grazes a bar makes a narrow bump on it.
+    reach = int(0.35 * width)
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(joined, reach), 2 * reach + 1), axis=1)
+    steps = np.abs(np.diff(smooth, prepend=0, append=0))
+    cuts = np.flatnonzero(steps > _STEP)
+    lattice = fit_lattice(cuts.astype(np.float64), steps[cuts].clip(max=30), 0.75)
+    if lattice is None or lattice.pitch < 0.55 * width:
         return None
-    # An outline between two bars, or a curve that grazes one, makes a narrow run.
-    widths = np.diff(runs).ravel()
-    runs = runs[widths > min(stroke + 1, 0.4 * np.percentile(widths, 70))]
-    gaps = runs[1:, 0] - runs[:-1, 1]
-    usual = float(np.percentile(gaps, 40)) if len(gaps) else 0
-    starts, ends = runs[:, 0] - usual / 2, runs[:, 1] + usual / 2
-    touching = gaps <= usual + stroke / 2
-    starts[1:][touching] = ends[:-1][touching] = ((runs[1:, 0] + runs[:-1, 1]) / 2)[touching]
-    places, where = np.unique(np.r_[starts, ends], return_inverse=True)
-    tops = heights[runs.sum(axis=1) // 2]
-    steps = np.abs(np.bincount(where, np.r_[tops, -tops]))
-    lattice = fit_lattice(places, np.sqrt(steps.clip(0.3, 16)))
-    if lattice is None:
-        return None
-    edges = lattice.between(places[0] - lattice.pitch / 2, places[-1] + lattice.pitch / 2)
-    reach = max(0.8, 0.4 * (lattice.pitch - usual) - 0.5)
+    edges = lattice.between(cuts[0] - lattice.pitch / 2, cuts[-1] + lattice.pitch / 2)
+    inside = max(0.8, 0.4 * (lattice.pitch - gap) - 0.5)
     columns = np.arange(len(heights)) + 0.5
-    samples = [heights[np.abs(columns - middle) <= reach] for middle in (edges[1:] + edges[:-1]) / 2]
-    if not all(map(len, samples)):
+    samples = [heights[np.abs(columns - middle) <= inside] for middle in (edges[1:] + edges[:-1]) / 2]
+    if len(samples) < 2 or not all(map(len, samples)):
         return None
     middles = np.array([np.median(each) for each in samples])
     spreads = [
@@ -55,16 +47,40 @@ def find_bins(heights: Floats, stroke: int) -> Bins | None:
     return Bins(edges, middles, np.hypot(0.5, spreads))
 
 
+def _usual_width(heights: Floats) -> float:
+    """Of a level stretch. The low ones of a tail count for little, since they are often equal."""
+    cuts = np.flatnonzero(np.abs(np.diff(heights, prepend=0, append=0)) > 2 * _STEP)
+    weights = np.diff(cuts).clip(max=6) * heights[cuts[:-1]]
+    return (
+        float(np.quantile(np.diff(cuts), 0.5, weights=weights, method="inverted_cdf")) if weights.any() else 1
+    )
+
+
+def _joined(heights: Floats, width: float, stroke: int) -> tuple[Floats, float]:
+    """With bars widened until they meet across their outlines or their usual gap, and that gap."""
+    present = np.flatnonzero(heights > 0)
+    if not len(present):
+        return heights, 0
+    gaps = np.diff(present)[np.diff(present) > 1] - 1
+    gap = float(np.percentile(gaps, 40)) if len(gaps) > max(1, 0.4 * len(present) / width) else 0
+    columns = np.arange(len(heights))
+    after = np.searchsorted(present, columns)
+    left, right = present[(after - 1).clip(0)], present[after.clip(max=len(present) - 1)]
+    nearest = np.where(np.abs(columns - left) < np.abs(right - columns), left, right)
+    is_between = (right > left) & (right - left - 1 <= gap + min(stroke + 1, 0.6 * width))
+    return np.where(is_between | (np.abs(nearest - columns) <= gap / 2), heights[nearest], 0), gap
+
+
 def ranges(scale: Scale, edges: Floats) -> list[tuple[float, float, int]]:
     """Where each bin begins and ends, and the decimals that are worth printing."""
-    measured = [scale(edge, 0.6) for edge in edges.tolist()]
+    measured = [scale(edge, 0.8) for edge in edges.tolist()]
     values, errors = np.array(measured).T
     if not scale.logarithmic and (snapped := _round_edges(values, float(errors.max()))) is not None:
         decimals = next(
             n for n in range(13) if np.allclose(snapped.round(n), snapped, rtol=0, atol=1e-13) or n == 12
         )
         return [(min(pair), max(pair), decimals) for pair in pairwise(snapped.tolist())]
-    finest = np.minimum(np.abs(np.diff(values)) / 2, 5 * errors[1:])
+    finest = np.minimum(np.abs(np.diff(values)) / 4, 8 * errors[1:])
     places = [-math.floor(math.log10(max(each, 1e-12))) for each in finest]
     return [(min(pair), max(pair), n) for pair, n in zip(pairwise(values.tolist()), places, strict=True)]
 

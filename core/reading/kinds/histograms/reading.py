@@ -32,9 +32,9 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
     skylines = find_skylines(ink, baseline - ink.top, entries) if baseline - ink.top > 10 else []
     binned = [(line, bins) for line in skylines if (bins := find_bins(line.heights, ink.stroke))]
     binned = [(line, bins) for line, bins in binned if (bins.errors < _LEVEL).mean() > 0.75]
-    if not binned or _unexplained(ink, baseline, skylines) > 0.25:
+    if not binned or _unexplained(ink, baseline, skylines) > 0.25 or _are_dodged(skylines):
         return None
-    across = frame.scale("bottom", "top")
+    across = frame.scale("bottom", "top", by_grid=False)
     names = names_by_colour([line.colour for line, _ in binned], entries, noisy=True)
     order = np.argsort(
         [next((at for at, e in enumerate(entries) if n and e.name.text == n.text), 99) for n in names]
@@ -74,7 +74,17 @@ def _unexplained(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> floa
     tops = baseline - ink.top - np.max([line.heights for line in skylines], axis=0)
     rows = np.arange(len(solid))[:, None]
     outside = solid & ((rows < tops - 2) | (rows > baseline - ink.top + 2))
-    return float(outside.sum() / max(solid.sum(), 0.01 * solid.size))
+    hanging = solid & ~(ink.strength > FAINT)[: int(baseline) - ink.top][-3 * ink.stroke :].any(axis=0)
+    return float((outside | hanging).sum() / max(solid.sum(), 0.02 * solid.size))
+
+
+def _are_dodged(skylines: list[Skyline]) -> bool:
+    """Whether series take turns within each bin, so that none shows where it ends."""
+    present = np.array([line.heights > 0 for line in skylines])
+    turns = np.count_nonzero(np.diff(present.argmax(axis=0)[present.any(axis=0)]))
+    return bool(
+        (present.sum(axis=0) > 1).sum() < 0.1 * present.any(axis=0).sum() and turns > 2 * len(skylines)
+    )
 
 
 def _is_cut(frame: Frame, ink: PlotInk, bins: Bins, baseline: float) -> bool:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from ...legend import LegendEntry
 from ...masks import Floats, Mask, closed, grown, numbered, opened
-from ...patches import difference
+from ...ocr.networks import Pixels
+from ...patches import difference, meeting
 from ...plots import PlotInk
 from ...plots.colours import common_colours
-from ...plots.ink import FAINT, contrast
+from ...plots.ink import FAINT, Levels, contrast, toned
 
 _ALIKE = 16
 _MOST_FILLINGS = 8
@@ -38,29 +39,28 @@ def find_skylines(ink: PlotInk, baseline: float, entries: list[LegendEntry]) -> 
     ]
 
 
-def _filled(
-    ink: PlotInk, pixels: NDArray[np.uint8], strength: NDArray[np.uint8], entries: list[LegendEntry]
-) -> list[Skyline]:
+def _filled(ink: PlotInk, pixels: Pixels, strength: Levels, entries: list[LegendEntry]) -> list[Skyline]:
     """Rows run upwards. Where translucent series overlap, their blend lies beneath whichever is higher."""
-    inked = strength > FAINT
-    even = opened(inked, 2 * ink.stroke, 1) & (contrast(pixels, np.roll(pixels, 2, axis=0)) < 10)
-    even &= contrast(pixels, np.roll(pixels, 1, axis=1)) < 10
-    colours = common_colours(pixels[even], _ALIKE, 0.012, _MOST_FILLINGS)
+    inked, tones = strength > FAINT, toned(pixels)
+    even = opened(inked, 2 * ink.stroke, 1) & (contrast(tones, np.roll(tones, 2, axis=0)) < 7)
+    even &= opened(contrast(tones, np.roll(tones, 1, axis=1)) < 7, 2 * ink.stroke, 1)
+    colours = common_colours(pixels[even], _ALIKE, 0.015, _MOST_FILLINGS)
     if not len(colours):
         return []
-    apart = np.stack([contrast(pixels, colour) for colour in colours])
-    owners = np.where(
-        inked & (apart.min(axis=0) < np.minimum(2 * _ALIKE, strength)), apart.argmin(axis=0), -1
-    )
+    # JPEG gives a filling a narrow fringe of another colour.
+    bodies = [opened(contrast(pixels, colour) < _ALIKE, 2 * ink.stroke, 4).sum() for colour in colours[1:]]
+    colours = colours[np.r_[np.inf, bodies] > 0.012 * even.sum()]
+    known = toned(np.vstack([colours, ink.ground])[None].astype(np.uint8))[0]
+    apart = np.stack([contrast(tones, tone) for tone in known])
+    owners = np.where(apart.min(axis=0) < 1.5 * _ALIKE, apart.argmin(axis=0), -1)
+    owners[owners == len(colours)] = -1
     beneath = _beneath(owners, len(colours), ink.stroke)
     listed = np.array(
         [any(difference(colour, entry.colour) < 1.5 * _ALIKE for entry in entries) for colour in colours]
     )
     if not beneath.any() and listed.sum() < 2:  # Colours that only shade the bins, or pick some out.
-        heights = (
-            _tops(opened(inked, 3, 1), strength, ink.stroke)
-            if len(colours) > 2
-            else _tops(owners >= 0, strength, ink.stroke)
+        heights = _tops(
+            opened(inked, 3, 2) if len(colours) > 2 else owners >= 0, pixels, strength, ink.stroke
         )
         return [Skyline(colours[0], heights, np.zeros(len(heights), np.bool_))]
     apart_tops = ~(beneath | beneath.T | np.eye(len(colours), dtype=np.bool_))
@@ -70,8 +70,10 @@ def _filled(
         under = np.flatnonzero(beneath[:, own])
         mixed = [each for each in under if blends[each] or (listed[own] and not listed[each])]
         opaque = np.isin(owners, np.setdiff1d(under, mixed))
-        heights = _tops(np.isin(owners, [own, *mixed]), strength, ink.stroke, passed=opaque)
-        skylines.append(Skyline(colours[own], heights, opaque.sum(axis=0) > ink.stroke))
+        heights = _tops(np.isin(owners, [own, *mixed]), pixels, strength, ink.stroke, passed=opaque)
+        # The blend of three is too like that of the upper two.
+        murky = np.isin(owners, [each for each in mixed if beneath[each, ~blends].sum() > 2])
+        skylines.append(Skyline(colours[own], heights, (opaque | murky).sum(axis=0) > ink.stroke))
     return skylines
 
 
@@ -87,34 +89,38 @@ def _beneath(owners: NDArray[np.intp], count: int, stroke: int) -> Mask:
     return np.asarray(beneath)
 
 
-def _tops(own: Mask, strength: NDArray[np.uint8], stroke: int, passed: Mask | None = None) -> Floats:
+def _tops(own: Mask, pixels: Pixels, strength: Levels, stroke: int, passed: Mask | None = None) -> Floats:
     """The height with most of a series and least ground beneath it, whatever curves and grids cross it."""
-    votes = np.where(own, 1, np.where(strength > FAINT, -0.15, -1))
+    # The soft side of an outline may have the colour of the filling.
+    votes = np.where(
+        own & (np.roll(own, 1, axis=1) | np.roll(own, -1, axis=1)), 1, np.where(strength > FAINT, -0.15, -1)
+    )
+    votes[:2] = votes[:2].clip(0)  # The axis covered these.
     if passed is not None:
         votes[passed] = 0
-    totals = np.cumsum(np.pad(votes, ((1, 0), (0, 0))), axis=0)
-    tops = totals.argmax(axis=0)
-    # An outline is centred on the edge, and a soft edge is about half filled.
-    above = np.take_along_axis(
-        strength, (tops + np.arange(stroke + 1)[:, None]).clip(max=len(own) - 1), axis=0
-    )
-    rim = np.logical_and.accumulate(above > FAINT, axis=0).sum(axis=0)
-    return np.asarray(np.where(tops > 0, tops + np.where(rim > stroke, 0, rim / 2), 0))
+    tops = np.cumsum(np.pad(votes, ((1, 0), (0, 0))), axis=0).argmax(axis=0)
+    tall = np.flatnonzero(tops > stroke)
+    if not len(tall):
+        return tops.astype(np.float64)
+    rows = (tops[tall] + np.arange(-3, stroke + 2)[:, None]).clip(max=len(own) - 1)
+    inside, *edge, outside = np.median(pixels[rows, tall], axis=1)
+    return np.where(tops > 0, np.maximum(tops - 2 + meeting(np.array(edge), inside, outside), 0.5), 0)
 
 
-def _outlined(ink: PlotInk, pixels: NDArray[np.uint8], strength: NDArray[np.uint8]) -> list[Skyline]:
-    """Rows run upwards. The top of a bin is a level stroke between upright ones, which a curve lacks."""
+def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:
+    """Rows run upwards. Unlike a curve's crest, a bin's top is between uprights, or over no level stroke."""
     heart = cv2.dilate(strength, np.ones((3, 3), np.uint8))
     inked = (strength > 2 * FAINT) & (strength > 0.45 * heart)
-    level, upright = opened(inked, 1, ink.stroke + 2), grown(opened(inked, ink.stroke + 2, 1), 1)
+    upright = opened(inked, 2 * ink.stroke + 1, 1)
+    level = opened(inked, 1, ink.stroke + 2)
+    level[:2] = False
     numbers, measures = numbered(level)
-    for number, (left, top, width, height, _) in enumerate(measures[1:].tolist(), 1):
-        ends = upright[top : top + height, [left, left + width - 1]].any(axis=0)
-        if not ends.all():
-            numbers[top : top + height, left : left + width][
-                numbers[top : top + height, left : left + width] == number
-            ] = 0
-    level = (numbers > 0) & ~opened(inked, ink.stroke + 2, 1)
+    is_top = [False] + [
+        grown(upright[top : top + height, left : left + width], 2)[:, [0, -1]].any(axis=0).all()
+        or (height <= ink.stroke and level[:top, left : left + width].any(axis=0).mean() < 0.5)
+        for left, top, width, height, _ in measures[1:].tolist()
+    ]
+    level = np.array(is_top)[numbers] & ~upright
     # A thin stroke is a blend of its colour with the ground, which changes only its length.
     changes = (pixels[level] - ink.ground) / np.maximum(strength[level], 1)[:, None] * 200
     hues = common_colours(changes, 45, 0.1, 4)

@@ -51,6 +51,9 @@ class Blot:
 
     @property
     def is_symmetric(self) -> bool:
+        spread = np.sqrt(self.moments["mu20"] * self.moments["mu02"]) + self.moments["m00"]
+        if abs(self.moments["mu11"]) > 0.25 * spread:  # A slanted dash.
+            return False
         near = cv2.dilate(self.body.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
         return bool(max(near[:, ::-1][self.body].mean(), near[::-1][self.body].mean()) > 0.96)
 
@@ -98,7 +101,7 @@ def blots_of(ink: Mask, bodies: Mask) -> list[Blot]:
 def cores_of(ink: Mask, bodies: Mask) -> list[Blot]:
     """The thick parts of blots, which are markers without their error bars or the line through them."""
     depth = cv2.distanceTransform(bodies.view(np.uint8), cv2.DIST_L2, 3)
-    peaks = (depth > 2.2) & (depth >= cv2.dilate(depth, np.ones((9, 9), np.uint8)))
+    peaks = (depth > 2.4) & (depth >= cv2.dilate(depth, np.ones((9, 9), np.uint8)))
     numbers, measures = numbered(peaks)
     peaks &= (measures[:, 2:4].max(axis=1) < 5)[numbers]  # The ridge of a thick line is long.
     if not peaks.any():
@@ -109,7 +112,10 @@ def cores_of(ink: Mask, bodies: Mask) -> list[Blot]:
         if width > 3
         else np.ones((3, 3), np.uint8)
     )
-    return blots_of(ink, cv2.morphologyEx(bodies.view(np.uint8), cv2.MORPH_OPEN, disc) > 0)
+    cores = blots_of(ink, cv2.morphologyEx(bodies.view(np.uint8), cv2.MORPH_OPEN, disc) > 0)
+    return [
+        core for core in cores if core.size > 4.6 and core.body.mean() > 0.5
+    ]  # Not the middle of a cross.
 
 
 def single_markers(blots: list[Blot]) -> list[Blot]:
@@ -138,18 +144,22 @@ def single_markers(blots: list[Blot]) -> list[Blot]:
     ]
 
 
-def _without_dotted_lines(blots: list[Blot]) -> list[Blot]:
-    """A dot of a line lies halfway between two close ones, and is smaller than the markers."""
-    if len(blots) < 8:
-        return blots
+def are_chained(blots: list[Blot], reach: float) -> Mask:
+    """Whether each lies in line between its nearest two, which are within so many of its sizes."""
+    if len(blots) < 3:
+        return np.zeros(len(blots), np.bool_)
     points = np.array([complex(*blot.centroid) + complex(blot.left, blot.top) for blot in blots])
-    sizes = np.array([blot.size for blot in blots])
     offsets = points - points[:, None]
     first, second = np.take_along_axis(offsets, np.argpartition(np.abs(offsets), (1, 2))[:, 1:3], axis=1).T
-    chained = (np.abs(first + second) < 1.5 + 0.1 * np.abs(first)) & (np.abs(first) < 4 * sizes)
+    is_near = np.abs(second) < reach * np.array([blot.size for blot in blots])
+    return np.asarray(is_near & (np.abs(np.angle(-first * second.conj())) < 0.45))
+
+
+def _without_dotted_lines(blots: list[Blot]) -> list[Blot]:
+    """The dots of a line are smaller than the markers."""
+    sizes, chained = np.array([blot.size for blot in blots]), are_chained(blots, 4)
     if chained.sum() < 5:
         return blots
-    size = np.median(sizes[chained])
-    alike = sizes < 1.3 * size
+    alike = sizes < 1.3 * np.median(sizes[chained])
     is_line = chained[alike].mean() > 0.4 and (~alike).sum() > 2
     return [blot for blot, dot in zip(blots, alike, strict=True) if not (dot and is_line)]

@@ -25,9 +25,22 @@ def patterns_of(blots: list[Blot]) -> list[Blot]:
     patterns, free = list[Blot](), np.ones(len(blots), np.bool_)
     while free.any() and len(patterns) < _MOST_PATTERNS:
         typical = int(np.where(free, likeness @ free, -1).argmax())
-        patterns.append(blots[typical])
+        # A small one fits nearly anywhere, so it must be more than a speck or two.
+        if (
+            not patterns
+            or sizes[typical] > 0.75 * patterns[0].size
+            or likeness[typical] @ free > 2 + 0.1 * len(blots)
+        ):
+            patterns.append(blots[typical])
         free &= likeness[typical] == 0
     return patterns
+
+
+def discs_for(bubbles: list[Blot]) -> list[Blot]:
+    """The largest bubbles are the likeliest to touch others, so these go on beyond the clear ones."""
+    sizes = [bubble.size for bubble in bubbles]
+    widths = np.geomspace(max(5, np.percentile(sizes, 20)), 1.6 * max(sizes), 2 * _MOST_PATTERNS)
+    return [disc(width) for width in np.unique(widths.astype(int)).tolist()]
 
 
 def disc(width: int) -> Blot:
@@ -35,17 +48,20 @@ def disc(width: int) -> Blot:
     return Blot(0, 0, body, body)
 
 
-def cover(ink: Mask, support: Mask, patterns: list[Blot]) -> list[tuple[Blot, Blot]]:
+def cover(ink: Mask, support: Mask, patterns: list[Blot], outline: float = 0) -> list[tuple[Blot, Blot]]:
     """Each copy and its pattern. `support` is the ink with its soft edges.
 
-    Copies whose outline shows go first. Deep in a cloud they lie at random, and are a sample of its area.
+    Copies whose outline shows go first, and at least that share of it must. Deep in a cloud they lie at
+    random, and are a sample of its area.
     """
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     if not width:
         return []
     margin = max(max(pattern.ink.shape) for pattern in patterns) + 2
     ink, support = (np.pad(mask[top : top + height, left : left + width], margin) for mask in (ink, support))
-    places = np.concatenate([_places(ink, support, pattern, index) for index, pattern in enumerate(patterns)])
+    places = np.concatenate(
+        [_places(ink, support, pattern, index, outline) for index, pattern in enumerate(patterns)]
+    )
     places = places[np.argsort(-places[:, 0], kind="stable")][:: len(places) // _MOST_TRIED + 1]
     waiting, bare, copies = places[:, 1:].astype(int).tolist(), ink.copy(), []
     areas = [np.count_nonzero(pattern.ink) for pattern in patterns]
@@ -72,7 +88,7 @@ def _is_solid(pattern: Blot) -> bool:
     return bool(pattern.ink.sum() > 0.85 * pattern.body.sum() and pattern.ink.mean() > 0.45)
 
 
-def _places(ink: Mask, support: Mask, pattern: Blot, index: int) -> Floats:
+def _places(ink: Mask, support: Mask, pattern: Blot, index: int, outline: float) -> Floats:
     """Where it fits better than a pixel away: its merit, its left and top, and the index."""
     own = np.pad(pattern.ink, 2)
     around = grown(np.pad(pattern.body, 2), 2) & ~own
@@ -82,6 +98,8 @@ def _places(ink: Mask, support: Mask, pattern: Blot, index: int) -> Floats:
 
     # A white outline parts solid markers that overlap.
     fits = total(closed(support, 3, 3) if _is_solid(pattern) else support, own / own.sum()) >= _FITS
+    if outline:
+        fits &= total(ink, around / around.sum()) < 1 - outline
     merits = total(ink, own - 0.35 * around * own.sum() / around.sum())
     merits = merits + np.random.default_rng(0).random(merits.shape, np.float32) * 0.1
     merits = np.where(fits, merits, -1).astype(np.float32)

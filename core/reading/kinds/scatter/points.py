@@ -9,8 +9,8 @@ from ....charts.geometry import Rectangle
 from ...masks import Floats, Mask, grown, opened
 from ...patches import difference
 from ...plots import PlotInk
-from .blots import Blot, blots_of, cores_of, filled, inked, single_markers
-from .crowds import cover, disc, patterns_of
+from .blots import Blot, are_chained, blots_of, cores_of, filled, inked, single_markers
+from .crowds import cover, disc, discs_for, patterns_of
 from .looks import colour_of, tints
 
 MOST_POINTS = 600
@@ -40,24 +40,23 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     """`listed` are the colours of the legend's markers."""
     ink = inked(plot.strength, 0.45)
     bodies = filled(ink)
-    clear = _within(single_markers(blots_of(ink, bodies)), plot, room)
+    cores = _within(single_markers(cores_of(ink, bodies)), plot, room)
+    clear = _within(single_markers(_without_error_bars(blots_of(ink, bodies), cores, ink.shape)), plot, room)
     for blot in clear:
         ink[blot.window] &= ~blot.body
         bodies[blot.window] &= ~blot.body
-    cores = _within(single_markers(cores_of(ink, bodies)), plot, room)
-    models = _models(clear, cores)
-    patterns = patterns_of(models) if models else [disc(2 * plot.stroke + 1)]
-    copies = cover(ink, inked(plot.strength, 0.25) & grown(ink, 1), patterns)
-    covered = np.zeros_like(ink)
+    models = _models(clear, [core for core in cores if bodies[core.window][core.body].any()])
+    support = inked(plot.strength, 0.25) & grown(ink, 1)
+    if _are_bubbles(models):
+        copies = cover(ink, support, discs_for(models), outline=0.35)
+    else:
+        copies = cover(ink, support, patterns_of(models) if models else [disc(2 * plot.stroke + 1)])
+    copies = _without_lines([pair for pair in copies if _within([pair[0]], plot, room)], len(clear))
     for copy, _ in copies:
-        covered[copy.window] |= (
-            copy.body[: len(ink) - copy.top, : ink.shape[1] - copy.left]
-            if min(copy.left, copy.top) >= 0
-            else False
-        )
+        bodies[copy.window] &= ~copy.body
     stride = (len(clear) + len(copies)) // MOST_POINTS + 1
     pairs = sorted([*((blot, blot) for blot in clear), *copies], key=lambda pair: pair[0].left)[::stride]
-    points = [_point(plot, *pair) for pair in pairs if _within([pair[0]], plot, room)]
+    points = [_point(plot, *pair) for pair in pairs]
     known = [*listed, *(_point(plot, blot, blot).colour for blot in models[:: len(models) // 60 + 1])]
     if known and points:  # A thick line of another colour has room for markers too.
         apart = difference(
@@ -69,7 +68,7 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
             for point, each in zip(points, apart.min(axis=1), strict=True)
             if point.is_clear or each < _OTHER_COLOUR
         ]
-    whole = _whole(points, ink & ~grown(covered, 2), patterns) if stride == 1 and models else 0.1
+    whole = _whole(points, bodies) if stride == 1 and models else 0.1
     return Points(sorted(points, key=lambda point: point.x), whole)
 
 
@@ -84,6 +83,30 @@ def _within(blots: list[Blot], plot: PlotInk, room: Rectangle) -> list[Blot]:
         and 0 <= blot.left <= width - blot.ink.shape[1]
         and 0 <= blot.top <= height - len(blot.ink)
     ]
+
+
+def _without_error_bars(blots: list[Blot], cores: list[Blot], shape: tuple[int, ...]) -> list[Blot]:
+    """A marker with its bars may be as regular as a marker, but is much larger than its core."""
+    sizes = np.full(shape, np.inf, np.float32)
+    for core in cores:
+        sizes[core.window][core.body] = core.size
+    return [blot for blot in blots if sizes[blot.window][blot.body].min() > 0.5 * blot.size]
+
+
+def _are_bubbles(markers: list[Blot]) -> bool:
+    sizes = np.sort([marker.size for marker in markers if marker.size > 4])
+    steps = np.diff(np.log(sizes))
+    # Two series of different sizes make one step, and bubbles many.
+    return len(sizes) > 4 and bool(np.ptp(np.log(np.percentile(sizes, [15, 85]))) > steps.max() + 0.25)
+
+
+def _without_lines(copies: list[tuple[Blot, Blot]], clear: int) -> list[tuple[Blot, Blot]]:
+    """A line as thick as the markers is covered by a chain of them, while others stand clear."""
+    if not clear >= 10 or len(copies) > MOST_POINTS:
+        return copies
+    chained = are_chained([copy for copy, _ in copies], 2.5)
+    is_line = chained.sum() > max(5, 0.3 * len(copies))
+    return [pair for pair, link in zip(copies, chained, strict=True) if not (link and is_line)]
 
 
 def _models(clear: list[Blot], cores: list[Blot]) -> list[Blot]:
@@ -113,12 +136,12 @@ def _point(plot: PlotInk, blot: Blot, marker: Blot) -> Point:
     return Point(x, y, float(error), colour, marker, is_clear)
 
 
-def _whole(points: list[Point], left_over: Mask, patterns: list[Blot]) -> float:
+def _whole(points: list[Point], left_over: Mask) -> float:
     """Points that overlap may hide others, and thick ink that is left over may be a point."""
     if not points:
         return 0
     places = np.array([complex(point.x, point.y) for point in points])
     sizes = np.array([point.marker.size for point in points])
     overlapping = (np.abs(places[:, None] - places) < 0.45 * (sizes[:, None] + sizes)).sum(axis=1) > 1
-    thick = max(3, round(0.6 * min(pattern.size for pattern in patterns)))
+    thick = max(3, round(0.6 * float(np.median(sizes))))
     return float(0.97 * (1 - overlapping.mean()) ** 2 * (0.6 if opened(left_over, thick, thick).any() else 1))

@@ -44,7 +44,10 @@ def sort_points(page: Page, points: list[Point], entries: list[LegendEntry], gro
     if shares_a_colour and (samples := _shapes(page, entries)) is not None:
         shapes = {marker: shape_of(marker) for marker in {point.marker for point in points}}
         costs += _SHAPE * unlikeness(np.array([shapes[point.marker] for point in points]), samples)
-    chosen = np.where(apart.min(axis=1) < _UNLIKE, costs.argmin(axis=1), len(entries))
+    # Overlapping translucent markers have no entry's colour. If clear ones are so too, it is a series.
+    is_unlisted = apart.min(axis=1) > _UNLIKE
+    is_unlisted &= (is_unlisted & np.array([point.is_clear for point in points])).any()
+    chosen = np.where(is_unlisted, len(entries), costs.argmin(axis=1))
     ordered = np.sort(np.column_stack([costs, np.full(len(costs), np.inf)]), axis=1)
     certain = 1 / (1 + np.exp(1.5 * (ordered[:, 0] - ordered[:, 1])))
     present, series = np.unique(chosen, return_inverse=True)
@@ -62,7 +65,7 @@ def _by_colour(own: Floats, clear: NDArray[np.bool_]) -> Sorting:
     colours = common_colours(typical, _ALIKE, min(0.3, max(0.02, 1.5 / len(typical))), _MOST_COLOURS)
     if len(colours) > 1:
         nearest, second = np.sort(difference(typical[:, None], colours), axis=1)[:, :2].T
-        if (nearest < 0.3 * second).mean() > 0.8:
+        if (nearest < 0.3 * second).mean() > (0.8 if len(colours) < 4 else 0.9):
             present, series = np.unique(difference(own[:, None], colours).argmin(axis=1), return_inverse=True)
             return Sorting(series, [None] * len(present), 0.9)
     return Sorting(np.zeros(len(own), np.intp), [None], 0.98)
