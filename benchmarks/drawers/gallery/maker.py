@@ -9,7 +9,8 @@ from capt.core.charts.synthesis.varied import words
 
 from .figure import Figure, Panel
 from .layout import LETTER
-from .panels import STYLES, Brief
+from .styles import STYLES
+from .styles.brief import Brief
 
 _ALONE = [*STYLES, "scatter", "histogram", "box", "heat_map"]
 _TOGETHER = ["bar", "grouped", "stacked", "errors", "lines", "lines", "bands", "area"]

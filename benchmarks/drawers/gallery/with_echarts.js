@@ -5,7 +5,8 @@ function draw(figure) {
   const view = echarts.init(chart, [null, "v5", null, "v5", "dark"][figure.look % 5]);
   view.setOption({});
   const size = figure.font_size, font = { fontFamily: figure.font, fontSize: size };
-  const text = (text, scale, fontWeight) => ({ text, padding: 0, textStyle: { ...font, fontSize: scale * size, fontWeight } });
+  const text = (text, scale, fontWeight) =>
+    ({ text, padding: 0, textStyle: { ...font, fontSize: scale * size, fontWeight } });
   const left = figure.look % 3 ? "center" : 12;
   const option = {
     animation: false, textStyle: font, grid: [], xAxis: [], yAxis: [], series: [], legend: [], visualMap: [],
@@ -29,7 +30,8 @@ function draw(figure) {
     if (panel.chart_type === "heat_map") {
       const values = panel.series.flatMap((each) => each.values);
       option.visualMap.push({
-        min: Math.min(...values), max: Math.max(...values), calculable: true, precision: values.every(Number.isInteger) ? 0 : 1,
+        min: Math.min(...values), max: Math.max(...values), calculable: true,
+        precision: values.every(Number.isInteger) ? 0 : 1,
         left: right + 8, top, itemHeight: box.height - 30, textStyle: font, align: "left",
         seriesIndex: option.series.length, inRange: { color: RAMPS[figure.look % 3] },
       });
@@ -51,7 +53,8 @@ function legend(figure, panel, { key, plot }) {
 
 function axes(panel, place, font) {
   const kind = panel.chart_type, named = (name) => ({ name, nameLocation: "middle", show: kind !== "pie" });
-  let along = { ...named(panel.category_name), type: panel.axis === "dates" ? "time" : "value", scale: true, axisLabel: { ...font } };
+  const type = panel.axis === "dates" ? "time" : "value";
+  const along = { ...named(panel.category_name), type, scale: true, axisLabel: { ...font } };
   if (panel.axis === "labels") {
     const spare = panel.reach ? Math.round(panel.reach[1] - panel.labels.length + 1) : 0;
     const data = [...panel.labels, ...Array(Math.max(spare, 0)).fill("")];
@@ -71,7 +74,8 @@ function axes(panel, place, font) {
     [values.min, values.max] = panel.limits;
     Object.assign(values.axisLabel, { showMaxLabel: false, showMinLabel: values.min === 0 });
   }
-  if (kind === "heat_map") values = { type: "category", data: panel.series.map((each) => each.name), inverse: true, axisLabel: { ...font } };
+  const rows = panel.series.map((each) => each.name);
+  if (kind === "heat_map") values = { type: "category", data: rows, inverse: true, axisLabel: { ...font } };
   const [x, y] = panel.level ? [values, along] : [along, values];
   if (y.type === "category") y.axisLine = { onZero: false };
   if (!place.labelled) Object.assign(y, { name: "", axisLabel: { show: false } });
@@ -94,6 +98,7 @@ function marks(panel, number, box, palette, font) {
     { type: "boxplot", color: palette[0], data: rows[0].map((_, n) => rows.map((row) => row[n])) },
     { type: "scatter", color: palette[0], data: panel.outliers.map((at) => turned(...at)) },
   ];
+  // ECharts stacks outwards from zero in the order of the series, hence the sorting.
   return panel.series.flatMap((each, n) => {
     const bars = kind.endsWith("bar") || kind === "histogram";
     const data = each.values.map((value, at) => {
@@ -102,16 +107,19 @@ function marks(panel, number, box, palette, font) {
       const label = note && { ...font, show: true, position: POSITIONS[note.side], formatter: note.text };
       return { value: turned(x, each.low[at] < 0 ? -value : value), label };
     });
-    const series = { name: each.name, color: palette[n], data, type: bars ? "bar" : kind === "scatter" ? kind : "line" };
+    const series = { name: each.name, color: palette[n], data,
+                     type: bars ? "bar" : kind === "scatter" ? kind : "line" };
     if (["stacked", "diverging"].includes(panel.arrangement)) series.stack = `${number}`;
-    if (each.low[0] < 0 && n === 0 && panel.series.length > 2) series.late = true;
+    series.fromZero = Math.abs(each.low[0] + each.high[0]);
     if (kind === "area") series.areaStyle = {};
     if (kind === "histogram") series.barCategoryGap = "2%";
-    if (panel.arrangement === "grouped") Object.assign(series, { barGap: 0, barWidth: `${100 * panel.thickness}%` });
+    if (panel.arrangement === "grouped")
+      Object.assign(series, { barGap: 0, barWidth: `${100 * panel.thickness}%` });
     if (kind === "line" || kind === "area") series.symbolSize = 0;
-    if (panel.hatched) series.itemStyle = { decal: { dashArrayX: [1, 0], dashArrayY: [2, 5], rotation: n + 0.8, color: "#0008" } };
+    if (panel.hatched)
+      series.itemStyle = { decal: { dashArrayX: [1, 0], dashArrayY: [2, 5], rotation: n + 0.8, color: "#0008" } };
     return [{ ...series, showAllSymbol: true }, ...(each.spread.length ? [spread(each, bars, palette[n])] : [])];
-  }).sort((one, other) => !!one.late - !!other.late);  // A stack grows outwards from zero.
+  }).sort((one, other) => (panel.arrangement === "diverging" ? one.fromZero - other.fromZero : 0));
 }
 
 function spread({ x, values, spread }, bars, colour) {
@@ -122,9 +130,13 @@ function spread({ x, values, spread }, bars, colour) {
       return [left + step * (at - Math.round(at)), top];
     });
     const [upper, lower] = [edge(1), edge(-1)];
-    if (!bars) return { type: "polygon", shape: { points: [...upper, ...lower.reverse()] }, style: { fill: colour, opacity: 0.2 } };
-    const children = upper.map(([at, top], n) => [[at - 4, top], [at + 4, top], [at, top], lower[n], [at - 4, lower[n][1]], [at + 4, lower[n][1]]]);
-    return { type: "group", children: children.map((points) => ({ type: "polyline", shape: { points }, style: { stroke: "#777", fill: null, lineWidth: 1.5 } })) };
+    const points = [...upper, ...lower.toReversed()];
+    if (!bars) return { type: "polygon", shape: { points }, style: { fill: colour, opacity: 0.2 } };
+    const cap = ([at, top]) => [[at, top], [at - 4, top], [at + 4, top], [at, top]];
+    const style = { stroke: "#777", fill: null, lineWidth: 1.5 };
+    const bar = (top, n) => ({ type: "polyline", shape: { points: [...cap(top), ...cap(lower[n])] }, style });
+    return { type: "group", children: upper.map(bar) };
   };
-  return { type: "custom", renderItem, z: 5, data: [[0, Math.max(...values.map((value, n) => value + spread[n]))]] };
+  const highest = Math.max(...values.map((value, n) => value + spread[n]));
+  return { type: "custom", renderItem, z: 5, data: [[0, highest]] };
 }

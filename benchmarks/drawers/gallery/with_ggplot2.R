@@ -12,7 +12,9 @@ ink_on <- function(fills) ifelse(c(c(0.3, 0.59, 0.11) %*% col2rgb(fills)) > 135,
 
 # One frame for all the panels, from the rows that `rows` makes of each item of their `field`.
 frame_of <- function(panels, field, rows) {
-  frames <- lapply(panels, function(panel) lapply(panel[[field]], function(item) cbind(rows(item), facet = panel$title)))
+  frames <- lapply(panels, function(panel) {
+    lapply(panel[[field]], function(item) cbind(rows(item), facet = panel$title))
+  })
   frame <- do.call(rbind, unlist(frames, recursive = FALSE))
   if (!is.null(frame)) transform(frame, facet = factor(facet, sapply(panels, `[[`, "title")))
 }
@@ -20,30 +22,37 @@ frame_of <- function(panels, field, rows) {
 marks <- function(figure, panel, panels, data) {
   half <- panel$thickness / 2
   width <- choose(figure, c(0.6, 1))
-  bands <- if (!anyNA(data$spread)) geom_ribbon(aes(ymin = high - spread, ymax = high + spread, fill = name), alpha = 0.2)
+  outline <- if (panel$chart_type == "histogram") choose(figure, c(NA, "white", "black")) else NA
+  bands <- if (!anyNA(data$spread))
+    geom_ribbon(aes(ymin = high - spread, ymax = high + spread, fill = name), alpha = 0.2)
   line <- list(bands, geom_line(aes(colour = name), linewidth = width))
   switch(panel$chart_type,
     line = line,
     dot_line = list(line, geom_point(aes(colour = name), size = 2)),
     area = geom_ribbon(aes(ymin = low, ymax = high, fill = name), alpha = choose(figure, c(1, 0.8, 0.6))),
-    scatter = geom_point(if (figure$look %% 3) aes(colour = name) else aes(colour = name, shape = name), size = 1.8),
-    heat_map = list(geom_tile(aes(y = factor(name, rev(levels(name))), fill = value), colour = choose(figure, c(NA, "white")))),
+    scatter = geom_point(if (figure$look %% 3) aes(colour = name) else aes(colour = name, shape = name),
+                         size = 1.8),
+    heat_map = geom_tile(aes(y = factor(name, rev(levels(name))), fill = value),
+                         colour = choose(figure, c(NA, "white"))),
     box = {
       boxes <- data[as.integer(data$name) == 1, c("x", "facet")]
       boxes[c("ymin", "lower", "middle", "upper", "ymax")] <- split(data$value, data$name)
       levels <- aes(x, ymin = ymin, lower = lower, middle = middle, upper = upper, ymax = ymax, group = x)
-      fill <- choose(figure, list("white", "lightblue", rep_len(scales::hue_pal()(length(panel$labels)), nrow(boxes))))
+      fill <- choose(figure, list("white", "lightblue",
+                                  rep_len(scales::hue_pal()(length(panel$labels)), nrow(boxes))))
       list(geom_boxplot(levels, boxes, stat = "identity", width = 2 * half, fill = fill, inherit.aes = FALSE),
            geom_point(data = frame_of(panels, "outliers", function(at) data.frame(x = at[[1]], high = at[[2]]))))
     },
     list(geom_rect(aes(xmin = x - half, xmax = x + half, ymin = low, ymax = high, fill = name), linewidth = 0.3,
-                   colour = if (panel$hatched) "black" else if (panel$chart_type == "histogram") choose(figure, c(NA, "white", "black")) else NA),
-         if (!anyNA(data$spread)) geom_errorbar(aes(ymin = high - spread, ymax = high + spread), width = half / 1.5)))
+                   colour = if (panel$hatched) "black" else outline),
+         if (!anyNA(data$spread))
+           geom_errorbar(aes(ymin = high - spread, ymax = high + spread), width = half / 1.5)))
 }
 
 scales_of <- function(panel) {
   ticks <- unlist(panel$ticks)
-  grow <- if (grepl("bar|box|heat", panel$chart_type)) expansion(add = 0.2 * (panel$chart_type != "heat_map")) else waiver()
+  grow <- if (grepl("bar|box|heat", panel$chart_type))
+    expansion(add = 0.2 * (panel$chart_type != "heat_map")) else waiver()
   along <- if (panel$axis == "labels") scale_x_continuous(
     breaks = ticks, labels = unlist(panel$labels)[ticks + 1], minor_breaks = NULL, expand = grow,
     trans = if (panel$level) "reverse" else "identity")
@@ -59,7 +68,8 @@ pie <- function(figure, panel, data, text) {
   data$name <- factor(unlist(panel$labels)[data$x + 1], unlist(panel$labels))
   data$middle <- ave(data$value, data$facet, FUN = cumsum) - data$value / 2
   colours <- choose(figure, PALETTES)(nlevels(data$name))
-  ggplot(data) + geom_col(aes(1, value, fill = name), width = 1, colour = "white", position = position_stack(reverse = TRUE)) +
+  ggplot(data) +
+    geom_col(aes(1, value, fill = name), width = 1, colour = "white", position = position_stack(reverse = TRUE)) +
     text(aes(1.15, middle, label = paste0(value, "%")), colour = ink_on(colours)[data$name]) +
     (if (!panel$legend) text(aes(1.6, middle, label = name, hjust = as.numeric(middle > 50)))) +
     expand_limits(x = 0.5 - panel$hole / (1 - panel$hole)) + coord_polar("y", clip = "off") +
@@ -69,7 +79,8 @@ pie <- function(figure, panel, data, text) {
 
 axes <- function(figure, panel, panels, data, text) {
   count <- nlevels(data$name)
-  colours <- if (panel$hatched) grey.colors(count, 0.3, 0.95) else if (count > 1) choose(figure, PALETTES)(max(count, 3)) else
+  colours <- if (panel$hatched) grey.colors(count, 0.3, 0.95) else
+    if (count > 1) choose(figure, PALETTES)(max(count, 3)) else
     choose(figure, c(if (grepl("line|scatter", panel$chart_type)) "black" else "grey35", "steelblue", "#69b3a2"))
   if (panel$axis == "dates") data$x <- as.Date(unlist(panel$labels))[data$x + 1]
   plot <- ggplot(data, aes(x, high)) + choose(figure, THEMES)(0.9 * figure$font_size, figure$font) +
@@ -85,8 +96,10 @@ axes <- function(figure, panel, panels, data, text) {
   if (!is.null(notes)) {
     own <- colours[notes$series + 1]
     notes$ink <- if (grepl("line", panel$chart_type)) own else ifelse(notes$side == "within", ink_on(own), "black")
-    notes$text <- ifelse(notes$side == "left", paste0(notes$text, "  "), ifelse(notes$side == "right", paste0("  ", notes$text), notes$text))
-    plot <- plot + text(aes(x, y, label = text), notes, colour = notes$ink, vjust = ifelse(notes$side == "above", -0.5, 0.5),
+    gap <- function(side) ifelse(notes$side == side, "  ", "")
+    notes$text <- paste0(gap("right"), notes$text, gap("left"))
+    plot <- plot + text(aes(x, y, label = text), notes, colour = notes$ink,
+                        vjust = ifelse(notes$side == "above", -0.5, 0.5),
                         hjust = c(within = 0.5, above = 0.5, left = 1, right = 0)[notes$side])
   }
   plot + scale_colour_manual(values = colours) + scale_fill_manual(values = colours)
@@ -100,8 +113,10 @@ plot_of <- function(figure, panels) {
   limits <- unlist(lapply(panels, `[[`, "limits"))
   if (length(limits)) panel$limits <- range(limits)
   text <- function(...) geom_text(..., family = figure$font, size = 0.26 * figure$font_size)
-  plot <- if (panel$chart_type == "pie") pie(figure, panel, data, text) else axes(figure, panel, panels, data, text)
-  side <- if (panel$chart_type == "heat_map") "right" else if (!panel$legend) "none" else figure$side
+  plot <- if (panel$chart_type == "pie") pie(figure, panel, data, text) else
+    axes(figure, panel, panels, data, text)
+  side <- if (panel$chart_type == "heat_map") "right" else
+    if (!panel$legend) "none" else figure$side
   if (side == "inside" && length(panels) > 1) side <- "right"
   plot + if (side != "inside") theme(legend.position = side) else theme(
     legend.position = c(0.99, 0.99), legend.justification = c(1, 1), legend.title = element_blank(),
@@ -114,7 +129,8 @@ draw <- function(figure) {
   if (length(panels) == 1) return(print(plot_of(figure, panels) + words))
   if (length(unique(lapply(panels, `[`, c("chart_type", "labels", "value_name", "category_name")))) == 1) {
     fixed <- figure$shared_axis || panels[[1]]$chart_type == "pie"
-    return(print(plot_of(figure, panels) + words + facet_wrap(~facet, ncol = figure$columns, scales = if (fixed) "fixed" else "free")))
+    facets <- facet_wrap(~facet, ncol = figure$columns, scales = if (fixed) "fixed" else "free")
+    return(print(plot_of(figure, panels) + words + facets))
   }
   grid.newpage()
   font <- function(scale) gpar(fontfamily = figure$font, fontsize = scale * figure$font_size)

@@ -37,7 +37,7 @@ def _figure(figure: Figure) -> Iterator[str]:
     yield f"set encoding utf8; set terminal pngcairo noenhanced {page} font '{figure.font},{0.72 * size}'"
     yield f"set output '{figure.name}.png'; set multiplot"
     for number, (panel, place) in enumerate(zip(figure.panels, places(figure), strict=True)):
-        yield "reset; set pointintervalbox 0"
+        yield "reset"
         if number == 0:
             middle = figure.width / 2
             yield f'set label "{figure.title}" at {_at(figure, middle, 8 + size)} center font ",{size}"'
@@ -132,7 +132,8 @@ def _series(figure: Figure, panel: Panel) -> Iterator[str]:
             plots.append(f"$s{number} using {band} linecolor {number + 1} notitle")
         plots.append(f'$s{number} using {style} title "{each.name}"')
         if each.spread and panel.chart_type not in styles:
-            plots.append(f"$s{number} using 1:3:4 with yerrorbars linecolor 'black' pointsize 0 notitle")
+            capped = "1:($3-$4):(0):(2*$4) with vectors heads size screen 0.005,90 fixed"
+            plots.append(f"$s{number} using {capped} linecolor 'black' notitle")
     for note in panel.notes:
         at = f"{note.y},{note.x}" if panel.level else f"{note.x},{note.y}"
         ink = ink_on(_COLOURS[note.series]) if note.side == "within" and figure.look % 3 != 1 else "black"
@@ -184,7 +185,8 @@ def _pie(panel: Panel, place: Place) -> Iterator[str]:
             f"'+' every ::::0 using (0):(0):(1):({start}):({end}) with circles lc {number + 1} notitle"
         )
         plots.append(f'keyentry with boxes lc {number + 1} title "{label}"')
-        yield f"set label '{share:g}%' at {0.7 * x},{0.7 * y} center front textcolor '{ink_on(_COLOURS[number])}'"
+        ink = ink_on(_COLOURS[number])
+        yield f"set label '{share:g}%' at {0.7 * x},{0.7 * y} center front textcolor '{ink}'"
         if not panel.legend:
             yield f'set label "{label}" at {1.07 * x},{1.12 * y} {"left" if x > 0 else "right"} front'
     yield f"plot {', '.join(plots)}"
