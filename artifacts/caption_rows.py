@@ -45,16 +45,24 @@ class SceneGraph:
 @dataclass(frozen=True)
 class Assertion:
     relation: Relation
-    subject: str
+    subject: str | None
+    """None where the claim is about all the values of its series, as a range or a correlation is."""
     object: str | None
     series: str | None
+    """A series whose categories are compared, or a category whose series are.
+
+    Without one, categories of several series are compared by their totals if stacked, or else in each series.
+    """
     confidence: float
     value: float | None = None
-    """The subject's, as the caption states it."""
+    """The subject's, as the text states it. Without a subject, where a trend or a range begins."""
     share: float | None = None
     """Or a slice's measured share of the pie, from 0 to 1."""
     exact: bool | None = None
     """Whether that number was printed on the chart. One that was measured is called "about"."""
+    object_value: float | None = None
+    """The object's, or where that trend or range ends."""
+    object_exact: bool | None = None
     panel: int = 0
     """An index into the row's panels."""
 
@@ -92,6 +100,7 @@ class Panel:
     labels: list[str]
     claims: list[Assertion]
     table: "Table"
+    description_claims: list[Assertion] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,9 @@ class Table:
     value_name: str | None
     category_name: str | None
     marks: list[Cell]
+    subtitle: str | None = None
+    unit: str | None = None
+    """How a value is written, with braces for the number: "{}%", "${}"."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +148,7 @@ class ChartRow(Row):
     """What was read, with no model."""
     description: str | None = None
     """The long form of the reader's caption."""
+    description_claims: list[Assertion] = field(default_factory=list)
     panels: list[Panel] = field(default_factory=list)
 
 

@@ -173,7 +173,8 @@ def as_fields(entry: Entry) -> dict[str, object]:
 
 def _chart_fields(chart: Chart) -> dict[str, object]:
     fields = {name: value for name, value in vars(chart).items() if value or name == "x"}
-    return fields | {"series": [vars(each) for each in chart.series]}
+    series = [{name: value for name, value in vars(s).items() if value or name != "x"} for s in chart.series]
+    return fields | {"series": series}
 
 
 def captions_digest(entries: Iterable[Entry]) -> str:

@@ -29,11 +29,14 @@ def _chart(kind: str, head: list[str], rows: list[list[str]]) -> Chart:
     if len(columns) == 1:
         pairs = zip(labels, columns[0], strict=True)
         return Chart(kind, [Series(label, [value]) for label, value in pairs if value is not None])
-    series = [
-        Series(" ".join(name.split()), [value or 0.0 for value in column])
-        for name, column in zip(head[1:], columns, strict=True)
-    ]
+    series = [_series(name, column) for name, column in zip(head[1:], columns, strict=True)]
+    series = [each for each in series if each.values]
     return Chart(kind, series, x=list(range(len(rows))) if kind == "line" else [], categories=labels)
+
+
+def _series(name: str, column: list[float | None]) -> Series:
+    cells = {float(place): value for place, value in enumerate(column) if value is not None}
+    return Series(" ".join(name.split()), list(cells.values()), list(cells) if None in column else [])
 
 
 def _number(cell: str) -> float | None:

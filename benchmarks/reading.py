@@ -3,7 +3,8 @@
     python benchmarks/reading.py DIR... [--json FILE] [--failures]
 
 A folder holds a dataset.json whose images have their `chart`, or published charts with their tables. An image
-without a chart should get no claim. Each caption's text is parsed and checked as `capt score` checks it.
+without a chart should get no claim. Each caption and description is parsed and checked as `capt score` does.
+Calibration is the share of the descriptions' claims that are true, by band of confidence.
 """
 
 import argparse
@@ -19,16 +20,18 @@ from published import published
 
 from capt.artifacts.caption_rows import ChartRow
 from capt.artifacts.dataset import Entry, read_dataset
-from capt.core.charts.chart import FIGCAP_TYPES, Claim
+from capt.core.charts.chart import CHART_TYPES, Chart, Claim
 from capt.core.charts.facts import compares_points, is_grouped
 from capt.core.charts.parser import parse
-from capt.core.charts.verdict import Checker
+from capt.core.charts.verdict import Checked, Checker
 from capt.core.processes import in_processes
 from capt.core.reading.ocr.networks import Networks
 from capt.core.reading.reader import ChartReader, decode_chart
 from capt.stages.caption_io.chart_rows import chart_row
 
 Tally = Counter[str]
+BANDS = (0.85, 0.9, 0.95, 0.99)
+"""Where each band of confidence begins."""
 
 
 def entries_of(folder: Path) -> list[tuple[Path, Entry]]:
@@ -82,7 +85,8 @@ def judge(row: ChartRow, entry: Entry) -> tuple[Tally, list[str]]:
     faults += [f"FALSE {c.kind} {c.claim[1:]} {c.amount or ''}" for c in verdict.claims if not c.true]
     if row.caption and said.says_anything and not verdict.nothing_false and not faults:
         faults.append("FALSE type, count or list")
-    faults += [f"few claims: {row.reason}"] * (not tally["two"] and not is_grouped(entry.chart))
+    faults += [f"few claims: {row.reason}"] * (not tally["two"])
+    faults += judge_description(row, entry.chart, verdict.claims, tally)
     faults += [f"type {row.chart_type}"] * (not tally["typed"])
     truth, read = set(entry.labels), set(row.labels)
     if truth and is_grouped(entry.chart):  # The dataset lists only their series.
@@ -95,6 +99,24 @@ def judge(row: ChartRow, entry: Entry) -> tuple[Tally, list[str]]:
     if truth - read or read - known:
         faults.append(f"labels missed {sorted(truth - read)[:6]}, wrong {sorted(read - known)[:6]}")
     return tally, faults
+
+
+def judge_description(row: ChartRow, chart: Chart, in_caption: list[Checked], tally: Tally) -> list[str]:
+    """Adds to `tally`. → the faults that the caption lacks"""
+    verdict = Checker(chart).check(row.description or "")
+    tally.update(
+        described=len(verdict.claims) + verdict.unparsed, described_true=sum(c.true for c in verdict.claims)
+    )
+    said = parse(row.description or "", [*chart.labels, *chart.categories])
+    # The text makes its claims in their order. A claim is true if its values are too.
+    for claim, asserted in zip(said.claims, row.description_claims, strict=False):
+        if own := [checked.true for checked in verdict.claims if checked.claim == claim]:
+            band = max(low for low in BANDS if low <= asserted.confidence)
+            tally.update({f"at {band}": 1, f"true at {band}": all(own)})
+    false = [c for c in verdict.claims if not c.true and c not in in_caption]
+    return [f"UNPARSED in the description: {sentence}" for sentence in said.unparsed] + [
+        f"FALSE in the description: {c.kind} {c.claim[1:]} {c.amount or ''}" for c in false
+    ]
 
 
 def _hyphened(labels: set[str]) -> set[str]:
@@ -126,6 +148,9 @@ def figures(tally: Tally) -> dict[str, float | None]:
         "labels_precision": share("labels_right", "labels"),
         "type_true": share("typed", "charts"),
         "nothing_false": share("nothing_false", "captions"),
+        "descriptions_true": share("described_true", "described"),
+        **{f"claims_at_{low}": tally[f"at {low}"] for low in BANDS},
+        **{f"true_at_{low}": share(f"true at {low}", f"at {low}") for low in BANDS},
         "taken_for_charts": tally["taken"],
         "errors": tally["errors"],
         "cpu_seconds": share("seconds", "charts"),
@@ -146,12 +171,12 @@ def measure(folder: Path, options: argparse.Namespace) -> dict[str, dict[str, fl
         for (path, entry), (row, seconds) in zip(chosen, rows, strict=True):
             tally, faults = judge(row, entry)
             kind = kind_of(entry, is_published)
-            for name in [kind, *["all"] * (kind in FIGCAP_TYPES)]:
+            for name in [kind, *["all"] * (kind in CHART_TYPES)]:
                 tallies[name].update(tally, seconds=seconds)
             if options.only or (options.failures and faults):
                 print(path, kind, row.caption, *faults, sep="\n    ")
     return {
-        name: figures(tallies[name]) for name in (*FIGCAP_TYPES, "all", "multi", "other") if name in tallies
+        name: figures(tallies[name]) for name in (*CHART_TYPES, "all", "multi", "other") if name in tallies
     }
 
 
@@ -160,7 +185,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--type", action="append", choices=[*FIGCAP_TYPES, "multi", "other"])
+    parser.add_argument("--type", action="append", choices=[*CHART_TYPES, "multi", "other"])
     parser.add_argument("--only", action="append", help="Show only the images with this in their names.")
     parser.add_argument("--limit", type=int, help="The most images of a folder.")
     parser.add_argument("--failures", action="store_true", help="Show each image that has a fault.")

@@ -45,15 +45,18 @@ class Amount(NamedTuple):
     def is_share(self) -> bool:
         return self.text.endswith(_OF_THE_WHOLE)
 
-    def fits(self, truth: float, whole: float | None = None) -> bool:
-        """`whole` is the sum of a pie's slices, whose percentages may be shares of it."""
+    def fits(self, truth: float, whole: float | None = None, leeway: float = 0) -> bool:
+        """`whole` is the sum of a pie's slices, whose percentages may be shares of it.
+
+        What is called "about" may also be off by `leeway`.
+        """
         truths = [] if self.is_share else [truth]
         if whole and "%" in self.text:
             truths.append(100 * truth / whole)
         if self.is_share:
             return any(abs(self.value - each) <= self.step for each in truths)
         if self.is_rough:
-            return any(abs(self.value - each) <= ABOUT * abs(each) for each in truths)
+            return any(abs(self.value - each) <= max(ABOUT * abs(each), leeway) for each in truths)
         return any(abs(self.value - each) <= self.step * (0.5 + 1e-6) for each in truths)
 
 

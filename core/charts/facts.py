@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, permutations
 
-from .chart import Chart, Claim, Relation
+from .chart import FIGCAP_TYPES, Chart, Claim, Relation, Series
 
 MARGIN = 0.05
 """The least difference that can be seen, as a share of the span of the values."""
@@ -17,7 +17,9 @@ _ROUNDING = 1e-9
 
 
 def true_facts(chart: Chart) -> list[Claim]:
-    """Every true claim. Labels that tie for an extreme or a median all have it."""
+    """Every true claim of FigCAP's relations. Labels that tie for an extreme or a median all have it."""
+    if not has_figcap_facts(chart):
+        return []
     if is_grouped(chart):
         return _of_each_series(true_facts, chart)
     return [*true_extremes(chart), *_comparisons(chart, _ROUNDING * _span(chart), ties=True)]
@@ -30,6 +32,8 @@ def true_extremes(chart: Chart) -> list[Claim]:
 
 def clear_facts(chart: Chart) -> list[Claim]:
     """The true claims that rest on no tie, and on no difference too small to see."""
+    if not has_figcap_facts(chart):
+        return []
     if is_grouped(chart):
         return _of_each_series(clear_facts, chart)
     if chart.type == "pie":
@@ -42,7 +46,12 @@ def clear_facts(chart: Chart) -> list[Claim]:
 
 def compares_points(chart: Chart) -> bool:
     """Whether each label has one value: bars, slices, or the named points of a single line."""
-    return all(len(series.values) == 1 for series in chart.series)
+    return has_figcap_facts(chart) and all(len(series.values) == 1 for series in chart.series)
+
+
+def has_figcap_facts(chart: Chart) -> bool:
+    """Whether it has bars, slices, lines or areas, and no series lacks a place."""
+    return chart.type in (*FIGCAP_TYPES, "area") and not any(series.x for series in chart.series)
 
 
 def is_grouped(chart: Chart) -> bool:
@@ -56,8 +65,12 @@ def defect(chart: Chart) -> str | None:
         return "it has no series"
     if len(set(chart.labels)) < len(chart.labels) or not all(map(str.strip, chart.labels)):
         return "each series needs a label of its own"
-    if not all(math.isfinite(n) for row in (chart.x, *(s.values for s in chart.series)) for n in row):
+    if not all(
+        math.isfinite(n) for row in (chart.x, *([*s.values, *s.x] for s in chart.series)) for n in row
+    ):
         return "a value is not a finite number"
+    if not has_figcap_facts(chart):
+        return next(filter(None, (_misplaced(series, chart) for series in chart.series)), None)
     if chart.categories and any(len(series.values) != len(chart.categories) for series in chart.series):
         return "each series needs one value for each category"
     if compares_points(chart) or is_grouped(chart):
@@ -68,6 +81,18 @@ def defect(chart: Chart) -> str | None:
         return "x needs two or more values, each above the last"
     if any(len(series.values) != len(chart.x) for series in chart.series):
         return "each line needs one value for each x"
+    return None
+
+
+def _misplaced(series: Series, chart: Chart) -> str | None:
+    shared = chart.x or range(len(chart.categories))
+    x, in_bins = series.x or shared, chart.type == "histogram"
+    if not series.values or len(series.values) != len(x) - in_bins:
+        return f"each series needs one value for each {'bin' if in_bins else 'x or category'}"
+    if chart.categories and len(chart.categories) != len(shared):
+        return "each x needs one category"
+    if chart.type not in ("scatter", "histogram") and [each for each in shared if each in x] != list(x):
+        return "a series' own x must be some of the chart's, in their order"
     return None
 
 

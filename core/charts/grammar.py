@@ -25,6 +25,11 @@ MARK_NAMES: dict[ChartType, tuple[str, ...]] = {
     "pie": ("slices", "categories"),
     "line": ("lines", "categories"),
     "dot_line": ("lines", "categories"),
+    "area": ("series",),
+    "scatter": ("series",),
+    "histogram": ("series",),
+    "box": (),
+    "heat_map": ("rows",),
 }
 
 _TYPE = ("This is a {type}", "The figure is a {type}", "The figure shows a {type}")
@@ -58,7 +63,8 @@ CLAIMS: dict[Relation, tuple[str, ...]] = {
     "intersects": ("{subject} intersects {object}.", "{subject} crosses {object}."),
 }
 
-# Alt text, which is written for charts that were read from a picture. Any {about} and {value} may be empty.
+# Alt text, which is written for charts that were read from a picture. Any {about} may be empty.
+# Its sentences that make claims are in `wording`.
 KINDS: dict[str, tuple[ChartType, Arrangement]] = {
     "Bar chart": ("vertical_bar", "single"),
     "Grouped bar chart": ("vertical_bar", "grouped"),
@@ -90,34 +96,20 @@ LEADS = {
 }
 SOME_LABELS = "Its labels include {some}."
 CATEGORIES = {
-    "list": "It has {count} groups: {labels}.",
-    "counted range": "It has {count} groups, from {first} to {last}.",
+    "list": "It has {count} {places}: {labels}.",
+    "counted range": "It has {count} {places}, from {first} to {last}.",
     "range": "It runs from {first} to {last}.",
 }
 """Of a chart with several series."""
-WITH_VALUES: dict[tuple[Relation, ...], tuple[str, ...]] = {
-    ("maximum",): ("{subject} is the largest{value}.", "The peak is {subject}{value}."),
-    ("minimum",): ("{subject} is the smallest{value}.", "The low is {subject}{value}."),
-    ("maximum", "minimum"): (
-        "{subject} is the largest{value} and {other} the smallest{other_value}.",
-        "The peak is {subject}{value}, and the low is {other}{other_value}.",
-    ),
-    ("highest_value",): ("{subject} reaches the highest point{value}.",),
-    ("lowest_value",): ("{subject} reaches the lowest point{value}.",),
-    ("highest_value", "lowest_value"): (
-        "{subject} reaches the highest point{value} and {other} the lowest{other_value}.",
-    ),
-}
-"""The second wordings are for a single line."""
-SUBJECTS = (("subject", "value"), ("other", "other_value"))
-"""The slots of a sentence's first claim, and of its second."""
-IN_SERIES = "In {series}, "
-TRENDS: dict[Relation, str] = {
-    "less": "Values rise overall from {subject} to {object}.",
-    "greater": "Values fall overall from {subject} to {object}.",
-}
-UNNAMED_TRENDS: dict[Relation, str] = {"less": "Values rise overall.", "greater": "Values fall overall."}
-"""By how the first value stands to the last."""
+GROUPS, BOXES, COLUMNS = PLACES = ("groups", "boxes", "columns")
+SUBTITLE = "The subtitle reads {quote}."
+AXIS, AXES = (
+    "The {direction} axis is labelled {quote}.",
+    "The horizontal axis is labelled {quote}, and the vertical axis {quote2}.",
+)
+DIRECTIONS = ("horizontal", "vertical")
+FIGURE, PANEL = "Figure with {count} panels{about}.", "Panel {count}{name}:"
+_IN_SERIES = "In {series}, {subject} is the largest."
 
 # What a describer mentions, in order: one clear fact of each group, with this probability.
 _Plan = tuple[tuple[tuple[Relation, ...], float], ...]
@@ -171,10 +163,9 @@ def in_words(labels: Sequence[str]) -> str:
 
 
 def word(claim: Claim, rng: np.random.Generator) -> str:
-    """A sentence that makes `claim`."""
+    """A sentence that makes `claim`. Within a series, only the maximum is claimed."""
     if claim.series:
-        sentence = IN_SERIES + WITH_VALUES[claim.relation,][0]
-        return sentence.format(series=claim.series, subject=claim.subject, value="")
+        return _IN_SERIES.format(series=claim.series, subject=claim.subject)
     return Dice(rng).one_of(CLAIMS[claim.relation]).format(subject=claim.subject, object=claim.object)
 
 

@@ -7,7 +7,7 @@ from ..errors import listing
 from ..text.labelled import joined
 from .chart import Chart, Claim
 from .facts import true_facts
-from .grammar import TYPE_NAMES, mark_names
+from .grammar import KINDS, TYPE_NAMES, mark_names
 from .parser import parse
 from .verdict import Checker
 
@@ -34,7 +34,8 @@ def mark_sentences(tokens: Sequence[str], chart: Chart) -> list[MarkedSentence]:
 def _faults(sentence: str, claims: list[Claim], chart: Chart) -> Iterator[str]:
     said, labels = parse(sentence, chart.labels), chart.labels
     if set(said.types) - {chart.type} or set(said.marks) - set(mark_names(chart)):
-        yield f"it is a {TYPE_NAMES[chart.type][0]}"
+        names = [*TYPE_NAMES.get(chart.type, ()), *(name for name in KINDS if KINDS[name][0] == chart.type)]
+        yield f"it is {'an' if chart.type == 'area' else 'a'} {names[0].lower()}"
     if set(said.counts) - {len(labels)}:
         yield f"it has {len(labels)}"
     for listed in said.lists:

@@ -4,30 +4,36 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from itertools import product
+from typing import Literal, NamedTuple
 
 from . import grammar
-from .chart import Arrangement, ChartType, Relation
+from .chart import Arrangement, ChartType
+from .wording import FORMS, Pattern
 
 STOP = "."
 _TOKEN = re.compile(r"\{\w+\}|\w+|\S")
+_FILLERS = {"labels": "list", "some": "list"} | {n: n for n in ("count", "value", "about", "quote", "name")}
+"""By a slot's name without its number. Any other slot takes a label."""
 
 
 class Meaning(NamedTuple):
     """What a sentence's own words say, apart from its slots."""
 
-    relations: tuple[Relation, ...] = ()
-    """Of its subject, and then of its other label."""
+    claims: tuple[Pattern, ...] = ()
     type: ChartType | None = None
     arrangement: Arrangement | None = None
     marks: str = ""
-    of_categories: bool = False
+    counted: Literal["labels", "categories", "panels"] = "labels"
+    slots: tuple[str, ...] = ()
+    """Their names, in order."""
 
 
 @dataclass
 class GrammarNode:
     words: dict[str, "GrammarNode"] = field(default_factory=dict)
     slots: dict[str, "GrammarNode"] = field(default_factory=dict)
+    """By what may fill them, so that sentences which begin alike are tried together."""
     meaning: Meaning | None = None
     """Where a sentence ends."""
 
@@ -35,12 +41,16 @@ class GrammarNode:
 @cache
 def sentences() -> GrammarNode:
     root = GrammarNode()
-    for template, meaning in (*_openings(), *_leads(), *_claims()):
-        node = root
+    for template, meaning in (*_openings(), *_leads(), *_settings(), *_claims()):
+        node, slots = root, []
         for token in _TOKEN.findall(template.casefold()):
-            branches = node.slots if token.startswith("{") else node.words
-            node = branches.setdefault(token.strip("{}"), GrammarNode())
-        node.meaning = meaning
+            if token.startswith("{"):
+                slots.append(name := token.strip("{}"))
+                branches, token = node.slots, _FILLERS.get(re.split(r"\d", name)[0], "label")
+            else:
+                branches = node.words
+            node = branches.get(token) or branches.setdefault(token, GrammarNode())
+        node.meaning = meaning._replace(slots=tuple(slots))
     return root
 
 
@@ -56,9 +66,16 @@ def _leads() -> Iterator[tuple[str, Meaning]]:
         for lead in grammar.LEADS.values():
             yield from _counting(lead.replace("{kind}", name), Meaning(type=kind, arrangement=arrangement))
     yield grammar.LEADS["bare"].replace("{kind}", grammar.UNKNOWN_KIND), Meaning()
-    yield grammar.SOME_LABELS, Meaning()
-    for sentence in grammar.CATEGORIES.values():
-        yield sentence, Meaning(of_categories=True)
+
+
+def _settings() -> Iterator[tuple[str, Meaning]]:
+    """What a chart's labels and texts are."""
+    axis = (grammar.AXIS.replace("{direction}", direction) for direction in grammar.DIRECTIONS)
+    for sentence in (grammar.SOME_LABELS, grammar.SUBTITLE, grammar.AXES, *axis):
+        yield sentence, Meaning()
+    for sentence, places in product(grammar.CATEGORIES.values(), grammar.PLACES):
+        yield sentence.replace("{places}", places), Meaning(counted="categories")
+    yield from ((sentence, Meaning(counted="panels")) for sentence in (grammar.FIGURE, grammar.PANEL))
 
 
 def _counting(sentence: str, meaning: Meaning) -> Iterator[tuple[str, Meaning]]:
@@ -69,9 +86,5 @@ def _counting(sentence: str, meaning: Meaning) -> Iterator[tuple[str, Meaning]]:
 
 def _claims() -> Iterator[tuple[str, Meaning]]:
     for relation, templates in grammar.CLAIMS.items():
-        yield from ((template, Meaning((relation,))) for template in templates)
-    for relation, template in (*grammar.TRENDS.items(), *grammar.UNNAMED_TRENDS.items()):
-        yield template, Meaning((relation,))
-    for relations, templates in grammar.WITH_VALUES.items():
-        yield from ((template, Meaning(relations)) for template in templates)
-        yield grammar.IN_SERIES + templates[0], Meaning(relations)
+        yield from ((each, Meaning((Pattern(relation, "{subject}", "{object}"),))) for each in templates)
+    yield from ((form.template, Meaning(form.claims)) for form in FORMS)

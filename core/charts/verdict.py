@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .amounts import Amount
-from .chart import VALUE, Chart, Claim, Relation
-from .facts import compares_points, is_grouped, true_facts
+from .chart import EACH, TOTAL, VALUE, Chart, Claim, Relation
+from .facts import compares_points, is_grouped
 from .grammar import mark_names
 from .parser import Listing, Said, parse
+from .scopes import facts_within, points_of, values_of
 
 # A bar has one value, so the bar that "has the lowest value" is the minimum.
 _SAID_OF_POINTS: dict[Relation, Relation] = {"lowest_value": "minimum", "highest_value": "maximum"}
@@ -21,7 +22,7 @@ class Checked(NamedTuple):
     chance: float
     """How often the claim would be true with its labels drawn at random from the chart's."""
     amount: Amount | None = None
-    """With one, what is checked is that the claim's subject has this value."""
+    """With one, what is checked is that the claim's subject, or its object, has this value."""
 
     @property
     def kind(self) -> str:
@@ -49,13 +50,16 @@ class Checker:
     def __init__(self, chart: Chart) -> None:
         self._chart, self._labels = chart, chart.labels
         self._synonyms = _SAID_OF_POINTS if compares_points(chart) else {}
-        self._facts = set(true_facts(chart))
-        self._holders = Counter((fact.relation, fact.series) for fact in self._facts)
+        self._scopes: dict[str | None, tuple[set[Claim], Counter[Relation]]] = {}
 
     def check(self, caption: str) -> Verdict:
         said = parse(caption, [*self._labels, *self._chart.categories])
         claims = [self._checked(claim) for claim in self._distinct(said.claims)]
-        amounts = [self._checked_amount(*stated) for stated in dict.fromkeys(said.amounts)]
+        amounts = [
+            self._checked_amount(claim, amount, role)
+            for role, stated in enumerate((said.amounts, said.object_amounts))
+            for claim, amount in dict.fromkeys(stated)
+        ]
         unparsed = len({"".join(sentence.casefold().split()) for sentence in said.unparsed})
         no_wrong_type = self._no_wrong_type(said)
         no_wrong_count = set(said.counts) <= {len(self._labels)}
@@ -76,23 +80,29 @@ class Checker:
 
     def _no_wrong_type(self, said: Said) -> bool:
         chart = self._chart
-        # One line is a line chart, with or without dots.
-        types = {chart.type, "line"} if chart.has_lines and compares_points(chart) else {chart.type}
-        arrangement = "single" if not is_grouped(chart) else "stacked" if chart.stacked else "grouped"
+        # In alt text, which also tells the arrangement, a line chart is one with or without dots.
+        dotted = chart.type == "dot_line" and (compares_points(chart) or said.arrangements)
+        types = {chart.type, "line"} if dotted else {chart.type}
+        # Grouped or stacked bars are a bar chart too.
+        arrangements = {
+            "single": True,
+            "grouped": is_grouped(chart) and not chart.stacked and not chart.diverging,
+            "stacked": chart.stacked,
+            "diverging": chart.diverging,
+        }
         return (
             set(said.types) <= types
             and set(said.marks) <= set(mark_names(chart))
-            and set(said.arrangements) <= {arrangement}
+            and all(arrangements[each] for each in said.arrangements)
         )
 
     def _other_statements(self, said: Said) -> Iterator[bool]:
         chart = self._chart
         yield from (_describes(Listing(None, labels, None), self._labels) for labels in said.lists)
         yield from (_describes(Listing(None, None, ends), self._labels) for ends in said.ends)
-        places = chart.categories or [f"{x:g}" for x in chart.x]
-        yield from (_describes(listing, places) for listing in said.categories)
+        yield from (_describes(listing, chart.places) for listing in said.categories)
         yield set(said.some) <= {*self._labels, *chart.categories}
-        yield from (Claim(trend, self._labels[0], self._labels[-1]) in self._facts for trend in said.trends)
+        yield not said.panels
 
     def _distinct(self, claims: Iterable[Claim]) -> Iterable[Claim]:
         first: dict[object, Claim] = {}
@@ -102,23 +112,29 @@ class Checker:
         return first.values()
 
     def _checked(self, claim: Claim) -> Checked:
-        labels = len(self._chart.categories if claim.series else self._labels)
-        draws = labels if claim.object is None else labels * (labels - 1)
-        holders = self._holders[claim.relation, claim.series]
-        return Checked(claim, claim in self._facts, holders / max(draws, 1))
+        scope = claim.series
+        if scope not in self._scopes:
+            found = facts_within(self._chart, scope)
+            self._scopes[scope] = found, Counter(fact.relation for fact in found)
+        facts, holders = self._scopes[scope]
+        if scope in (TOTAL, EACH):
+            labels = len(self._chart.places)
+        else:
+            labels = len(points_of(self._chart, scope) if scope else self._labels)
+        draws = 1 if not claim.subject else labels if claim.object is None else labels * (labels - 1)
+        return Checked(claim, claim in facts, holders[claim.relation] / max(draws, 1))
 
-    def _checked_amount(self, claim: Claim, amount: Amount) -> Checked:
-        """Of a line, the value is that of the point which the claim is about."""
-        chart = self._chart
-        if claim.series in self._labels and is_grouped(chart):
-            chart = chart.alone(chart.series[self._labels.index(claim.series)])
-        elif claim.series or is_grouped(chart):
-            return Checked(claim, False, 0.0, amount)
-        pick = min if claim.relation == "lowest_value" else max
-        values = {series.label: pick(series.values) for series in chart.series}
-        whole = sum(values.values()) if chart.type == "pie" else None
-        fitting = [label for label, value in values.items() if amount.fits(value, whole)]
-        return Checked(claim, claim.subject in fitting, len(fitting) / len(values), amount)
+    def _checked_amount(self, claim: Claim, amount: Amount, role: int) -> Checked:
+        """`role` is 0 for the subject's value, and 1 for the object's."""
+        values = values_of(self._chart, claim)
+        whole = sum(each.subject for each in values.values()) if self._chart.type == "pie" else None
+        fitting = [
+            label
+            for label, each in values.items()
+            if (truth := each[role]) is not None and amount.fits(truth, whole, each.leeway)
+        ]
+        chance = len(fitting) / len(values) if values and claim.subject and not role else 0.0
+        return Checked(claim, claim.subject in fitting, chance, amount)
 
     def _labels_f1(self, lists: list[list[str]]) -> float:
         """A label that one list has twice is right once and wrong once."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..charts.chart import RELATIONS, VALUE, Chart
+from ..charts.chart import FIGCAP_RELATIONS, VALUE, Chart
 from ..errors import InputError
 from .arguments import as_captions, as_list
 from .corpus import Corpus
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 CLAIMS_PER_CAPTION = "Claims_per_caption"
 """The one score that is a count, and so is never shown × 100."""
 BESIDE_CHANCE = {"all": ("Claims_true", "Claims_chance")} | {
-    relation: (f"Claims_true_{relation}", f"Claims_chance_{relation}") for relation in (*RELATIONS, VALUE)
+    kind: (f"Claims_true_{kind}", f"Claims_chance_{kind}") for kind in (*FIGCAP_RELATIONS, VALUE)
 }
-"""For all claims and for each relation, the names of its share of true claims and of its chance."""
+"""For all claims and each of FigCAP's relations, the names of its share of true claims and its chance."""
 BREAKDOWN = frozenset(name for names in BESIDE_CHANCE.values() for name in names) - {"Claims_true"}
 """The scores that belong in a table of their own, and not in a system's row."""
 
@@ -65,7 +65,7 @@ def fact_scores(captions: Sequence[str], charts: Sequence[Chart | None]) -> list
         captioned[image] = *opening, len(verdict.claims), verdict.nothing_false
         tallies[image, 0, 0] = verdict.unparsed
         for checked in verdict.claims:
-            tallies[image, rows[checked.kind]] += 1, checked.true, checked.chance
+            tallies[image, rows.get(checked.kind, 0)] += 1, checked.true, checked.chance
     tallies[:, 0] += tallies[:, 1:].sum(axis=1)
     types, counts, labels, claims, nothing_false = captioned.T
     shares = [

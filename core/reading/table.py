@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..charts.chart import BOX_LEVELS as BOX_LEVELS
 from ..charts.chart import Arrangement, ChartType
 from ..charts.geometry import Rectangle
 
-BOX_LEVELS = ("lower whisker", "lower quartile", "median", "upper quartile", "upper whisker")
-"""The names of a box plot's series."""
 _WHOLE_IMAGE = Rectangle(0, 0, 1, 1)
 
 

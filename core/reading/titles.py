@@ -1,15 +1,14 @@
-"""A chart's title and the names of its axes, told from subtitles, sources and buttons."""
+"""A chart's title, its subtitle and the names of its axes, told from headers, logos, sources and buttons."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import takewhile
 from statistics import median
 
 from ..charts.geometry import Rectangle
 from .axes.rows import Side, distances, is_level, outside, place_of, rows_of, span
+from .blanks import with_blanks, written_out
 from .numbers import parse_number
 from .ocr.text import Text, joined, paragraphs
 from .page import Page
@@ -22,21 +21,36 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 """Credits, a page's hints on its use, and a figure's bare number."""
+_A_LABEL = 16
+"""Its usual length, in letters."""
 
 
 def with_titles(page: Page, reading: Reading) -> Reading:
-    """With the title and the names of the axes that its kind did not find."""
-    used = [text for text in page.texts if parse_number(text.text)]
-    return replace(reading, title=reading.title or read_title(page, reading.plot, used))
+    """With its subtitle, and with its title and the names of its axes if its kind has not read them."""
+    plot = reading.plot
+    names = [*(trace.name for trace in reading.series), *(mark.label for mark in reading.marks)]
+    known = {name.text for name in names if name}
+    used = [
+        text for text in page.texts if text.text in known or (parse_number(text.text) and text.y > plot.top)
+    ]
+    title = reading.title or read_title(page, plot, used)
+    blocks = _heading(page, plot, used)
+    head = next((block for block in blocks if title and title.text.startswith(block.text[:_A_LABEL])), None)
+    subtitle = _subtitle(head, blocks, plot) if head else None
+    reading = replace(reading, title=title, subtitle=_prose(page, subtitle) if subtitle else reading.subtitle)
+    if reading.marks or reading.type == "pie" or reading.value_name or reading.category_name:
+        return reading
+    labels = next(
+        (row for row in rows_of(outside(page.texts, "bottom", plot), "bottom", plot)[:1] if row[1:]), []
+    )
+    left, bottom = (read_axis_name(page, side, plot, [*used, *labels]) for side in ("left", "bottom"))
+    values, categories = (bottom, left) if reading.type == "horizontal_bar" else (left, bottom)
+    return replace(reading, value_name=values, category_name=categories)
 
 
 def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None:
     """`used` are the texts of the axes, the legend and the marks."""
-    free = [text for text in page.texts_but(used) if not text.angle and text.y < plot.top]
-    blocks = [block for block in _blocks(free) if _is_wording(block) and not _CLUTTER.search(block.text)]
-    # A title is centred over the plot or the picture, or begins at the left.
-    width = page.pixels.shape[1]
-    blocks = [block for block in blocks if block.box.left < max(plot.centre[0], width / 2)]
+    blocks, width = _heading(page, plot, used), page.pixels.shape[1]
     if not blocks:
         return None
     largest = max(block.size for block in blocks)
@@ -48,7 +62,41 @@ def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None
     if beside or title.size < 0.9 * usual:
         return None  # A row of names, or a note.
     stands_out = title.size > 1.12 * usual or (centred and not rivals)
-    return Name(title.text, title.confidence * (1 if stands_out else 0.8))
+    name = _prose(page, title)
+    return Name(name.text, name.confidence * (1 if stands_out else 0.8))
+
+
+def _heading(page: Page, plot: Rectangle, used: Sequence[Text]) -> list[Text]:
+    """The wording above a plot. What stands at the right is a logo or a key, unless it is long and flush."""
+    free = [text for text in page.texts_but(used) if not text.angle and text.y < plot.top]
+    blocks = [b for b in _blocks(with_blanks(page, free)) if _is_wording(b) and not _CLUTTER.search(b.text)]
+    middle = max(plot.centre[0], page.pixels.shape[1] / 2)
+    return [
+        block
+        for block in blocks
+        if block.box.left < middle
+        or (abs(block.box.right - plot.right) < 0.05 * plot.width and block.lines[0].text.count(" ") > 2)
+    ]
+
+
+def _subtitle(title: Text, blocks: list[Text], plot: Rectangle) -> Text | None:
+    """It is next beneath the title, in line with that or the plot. The headers of columns come in a row."""
+    beneath = sorted(
+        (block for block in blocks if block.y > title.box.bottom), key=lambda block: block.box.top
+    )
+    if not beneath:
+        return None
+    block, *others = beneath
+    offsets = block.box.left - title.box.left, block.x - title.x, block.box.left - plot.left
+    close = block.box.top - title.box.bottom < 2 * title.size and min(map(abs, offsets)) < block.size
+    alone = all(other.box.top > block.box.bottom - 0.3 * block.size for other in others)
+    return block if close and alone else None
+
+
+def _prose(page: Page, block: Text) -> Name:
+    """A slip misleads less in a long text than in a label, so it is judged by the label's length."""
+    text = joined([written_out(page, line) for line in block.lines])
+    return Name(text.text, text.confidence ** min(1, _A_LABEL / len(text.text)))
 
 
 def read_axis_name(page: Page, side: Side, plot: Rectangle, used: Sequence[Text]) -> Name | None:
@@ -82,16 +130,19 @@ def read_axis_name(page: Page, side: Side, plot: Rectangle, used: Sequence[Text]
 
 def _blocks(texts: list[Text]) -> list[Text]:
     """Wrapped lines joined. A subtitle is as close as a second line, but smaller or paler."""
-    blocks = []
+    blocks: list[list[Text]] = []
     for block in paragraphs(texts):
-        first = block.lines[0]
-        same = list(takewhile(partial(_same_font, first), block.lines))
-        blocks += [joined(lines) for lines in (same, block.lines[len(same) :]) if lines]
-    return blocks
+        for number, line in enumerate(block.lines):
+            if not number or not _same_font(blocks[-1][0], line):
+                blocks.append([])
+            blocks[-1].append(line)
+    return list(map(joined, blocks))
 
 
-def _same_font(one: Text, other: Text) -> bool:
-    return 0.87 < one.size / other.size < 1.15 and math.dist(one.colour, other.colour) < 55
+def _same_font(upper: Text, lower: Text) -> bool:
+    """An italic "f" makes a line seem larger, and old-style digits smaller, but neither makes it narrower."""
+    widths = (upper.length / max(len(upper.text), 1)) / (lower.length / max(len(lower.text), 1))
+    return (upper.size < 1.15 * lower.size or widths < 1.1) and math.dist(upper.colour, lower.colour) < 55
 
 
 def _is_wording(text: Text) -> bool:

@@ -1,8 +1,11 @@
 """From the reading of a chart to the row that `caption` gives for it."""
 
 from ...artifacts.caption_rows import Assertion, Cell, ChartRow, Panel, Table
+from ...core.charts.chart import EACH, TOTAL
 from ...core.reading.describe.alt_text import AltText, alt_text
 from ...core.reading.describe.claims import Finding
+from ...core.reading.describe.figure import figure_text
+from ...core.reading.describe.units import NO_UNIT, unit_for
 from ...core.reading.reader import LIKELY
 from ...core.reading.table import Mark, Name, Reading
 
@@ -19,37 +22,23 @@ def chart_row(image: str, readings: list[Reading], max_chars: int | None = None)
         return no_chart(image)
     texts = [alt_text(reading, max_chars) for reading in readings]
     panels = [_panel(reading, text, n) for n, (reading, text) in enumerate(zip(readings, texts, strict=True))]
+    told, claimed = texts[0], [texts[0].caption.findings]
+    if len(panels) > 1:
+        told, claimed = figure_text(readings, max_chars)
     types = {panel.chart_type for panel in panels}
-    claims = [claim for panel in panels for claim in panel.claims]
-    shortfall = None if any(not text.shortfall for text in texts) else texts[0].shortfall
     return ChartRow(
         image,
-        "partial" if shortfall else "ok",
-        caption=" ".join(text.text for text in texts).strip() or None,
-        reason=shortfall,
+        "partial" if told.shortfall else "ok",
+        caption=told.caption.text or None,
+        reason=told.shortfall,
         chart_type=types.pop() if len(types) == 1 else None,
         labels=list(dict.fromkeys(label for panel in panels for label in panel.labels)),
-        claims=claims,
+        claims=[_assertion(finding, number) for number, own in enumerate(claimed) for finding in own],
         table=panels[0].table if len(panels) == 1 else None,
-        description=" ".join(panel.description for panel in panels),
+        description=told.description.text,
+        description_claims=[claim for panel in panels for claim in panel.description_claims],
         panels=panels,
         model=READER,
-    )
-
-
-def _panel(reading: Reading, told: AltText, number: int) -> Panel:
-    several = len(reading.series) > 1
-    names = [trace.name for trace in reading.series] if several else []
-    if not several or reading.type not in ("line", "dot_line"):
-        names += [mark.label for mark in reading.marks]
-    return Panel(
-        chart_type=reading.type,
-        box=[round(float(edge), 4) for edge in reading.box],
-        caption=told.text or None,
-        description=alt_text(reading).text,
-        labels=list(dict.fromkeys(n.text for n in names if n and n.printed and n.confidence >= LIKELY)),
-        claims=[_assertion(finding, number) for finding in told.findings],
-        table=_table(reading),
     )
 
 
@@ -57,14 +46,36 @@ def no_chart(image: str, reason: str = NO_CHART) -> ChartRow:
     return ChartRow(image, "no_chart", reason=reason, model=READER)
 
 
+def _panel(reading: Reading, told: AltText, number: int) -> Panel:
+    several = len(reading.series) > 1
+    names = [trace.name for trace in reading.series] if several and reading.type != "box" else []
+    if not several or reading.type not in ("line", "dot_line", "area"):
+        names += [mark.label for mark in reading.marks]
+    return Panel(
+        chart_type=reading.type,
+        box=[round(float(edge), 4) for edge in reading.box],
+        caption=told.caption.text or None,
+        description=told.description.text,
+        labels=list(dict.fromkeys(n.text for n in names if n and n.printed and n.confidence >= LIKELY)),
+        claims=[_assertion(finding, number) for finding in told.caption.findings],
+        table=_table(reading),
+        description_claims=[_assertion(finding, number) for finding in told.description.findings],
+    )
+
+
 def _assertion(finding: Finding, panel: int) -> Assertion:
-    claim, confidence, amount = finding
+    claim, confidence, amount, other = finding
     return Assertion(
-        *claim,
+        claim.relation,
+        claim.subject or None,
+        claim.object,
+        None if claim.series in (TOTAL, EACH) else claim.series,
         confidence=round(confidence, 3),
         value=amount.value if amount and not amount.is_share else None,
         share=amount.value / 100 if amount and amount.is_share else None,
         exact=not amount.is_rough if amount else None,
+        object_value=other.value if other else None,
+        object_exact=not other.is_rough if other else None,
         panel=panel,
     )
 
@@ -79,6 +90,8 @@ def _table(reading: Reading) -> Table:
         value_name=_likely(reading.value_name),
         category_name=_likely(reading.category_name),
         marks=[_cell(mark, reading.series[mark.series].name, largest) for mark in reading.marks],
+        subtitle=_likely(reading.subtitle),
+        unit=None if (unit := unit_for(reading)) == NO_UNIT else unit,
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
 from ...artifacts.features import Features
+from ...core.charts.chart import FIGCAP_TYPES
 from ...core.errors import InputError, counted, listing
 from ...core.models.configs import ChartAttention, ChartConfig
 from ...core.text.tokenizer import LabelTokenizer
@@ -86,7 +87,13 @@ class Charts(Family):
 
         cells = [image.regions for image in images]
         labels = [[id for id in map(tokenizer.label_id, own.labels) if id is not None] for own in cells]
-        return ChartBatch.of(cells, labels, [image.chart.type for image in images if image.chart] or None)
+        types = [image.chart.type for image in images if image.chart]
+        if others := sorted(set(types) - set(FIGCAP_TYPES)):
+            raise InputError(
+                f"The model for charts knows bars, pies and lines, and was also given {listing(others)}. "
+                "Leave those charts out, or describe them with `capt caption` and no model."
+            )
+        return ChartBatch.of(cells, labels, types or None)
 
     def warnings(
         self, config: ChartConfig, tokenizer: LabelTokenizer, features: Features, ids: Sequence[str]

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 SALES = ROOT / "docs/sales.png"
 CAPTION = (
     "Bar chart of sales by region, in million euros, with 4 categories: North, South, East and West. "
-    "North is the largest at 41 and West the smallest at 12. East is less than South."
+    "The highest is North, at 41, and the lowest is West, at 12."
 )
 
 
@@ -63,7 +63,7 @@ def test_every_input_of_a_folder_gets_a_row_in_order_and_score_checks_them(capt,
     chart, *others = rows = [json.loads(line) for line in Path("rows.jsonl").read_text().splitlines()]
     assert [row["status"] for row in rows] == ["ok", "no_chart", "no_chart", "error"]
     assert all(row["caption"] is None and row["reason"] and not row["claims"] for row in others)
-    assert chart["caption"] == CAPTION.removesuffix(" East is less than South.")
+    assert chart["caption"] == CAPTION
     assert (chart["chart_type"], chart["labels"]) == ("vertical_bar", ["North", "South", "East", "West"])
     assert [(claim["relation"], claim["subject"], claim["value"]) for claim in chart["claims"]] == [
         ("maximum", "North", 41),
@@ -133,7 +133,7 @@ def test_a_transparent_chart_is_put_on_paper_that_shows_its_lettering(capt, ink)
     axes.bar(["Iran", "Peru", "Chad"], [3, 9, 5])
     axes.tick_params(colors=ink)
     axes.figure.savefig("clear.png", transparent=True)
-    assert "Peru is the largest at about 9" in capt("caption clear.png")[0]
+    assert "The highest is Peru, at about 9" in capt("caption clear.png")[0]
 
 
 def test_a_reason_is_never_printed_as_the_alt_text_of_a_chart(capt):

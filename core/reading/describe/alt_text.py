@@ -1,19 +1,30 @@
-"""Puts together what is said of a chart that was read, within a given length."""
+"""What is said of a chart that was read: a short caption, and a long description."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ...charts import grammar
+from ..kind import ChartKind
 from ..kinds import KIND_OF
 from ..table import Reading
-from .claims import SURE, Finding, Sentence
-from .lead import leads, some_labels
-from .sentences import ENOUGH
+from .claims import SURE, Finding, Sentence, text_of
+from .lead import axes_of, categories_of, leads, listed_in_lead, some_labels, subtitle_of
+from .phrasing import ENOUGH, claims_in
+from .subject import subjects, title_of
+from .units import sure_text, unit_for, value_name
+
+SHORT = 250
+"""The characters that a caption goes beyond only to make enough claims."""
+TOO_LITTLE = "too little of it could be read for certain"
+_MOST_FINDINGS = 2
+"""Sentences of them, in a caption."""
+_SHORT_LIST = 50
+"""The characters that a count and a list may put before the main point."""
 
 
-class AltText(NamedTuple):
+class Passage(NamedTuple):
     sentences: list[Sentence]
-    """The most important first."""
-    shortfall: str | None
-    """Why it says little, if it does."""
 
     @property
     def text(self) -> str:
@@ -24,32 +35,113 @@ class AltText(NamedTuple):
         return [finding for sentence in self.sentences for finding in sentence.findings]
 
 
+class AltText(NamedTuple):
+    caption: Passage
+    description: Passage
+    shortfall: str | None
+    """Why the caption says little, if it does."""
+
+
 def alt_text(reading: Reading, max_chars: int | None = None) -> AltText:
-    """Within `max_chars`, by dropping sentences from the end. The first is shortened only if it must be."""
-    if reading.confidence < SURE:  # Not even its type is certain.
-        reading = Reading(None, reading.confidence, reading.plot, series=reading.series, title=reading.title)
+    """Only the caption is held to `max_chars`."""
+    reading = as_told(reading)
     kind = KIND_OF[reading.type] if reading.type else None
-    openings = list(leads(reading, kind))
-    body = list(kind.describe(reading)) if kind and reading.marks else []
-    if not body and not (kind and ":" in openings[0]):  # The first sentence lists no labels.
-        names = [trace.name for trace in reading.series] + [mark.label for mark in reading.marks]
-        body = [Sentence(text)] if (text := some_labels(names)) else []
-    whole = AltText([Sentence(openings[0]), *body], None)
-    whole = whole._replace(shortfall=_shortfall(reading, len(whole.findings)))
+    body = _without_repeats(kind.describe(reading) if kind and reading.marks else [])
+    abouts = list(subjects(reading))
+    abouts[0] = abouts[0] or ("" if kind else grammar.OF_UNKNOWN_KIND)
+    openings = [leads(reading, kind, about) for about in dict.fromkeys([*abouts, ""])]
+    main = _main_points(body, SHORT - len(openings[0]["bare"]))
+    opening = _opening(reading, openings[0], main)
+    if not main:
+        main = list(map(Sentence, [*_axes(reading, opening), *_labels(reading, kind, opening, [])]))
+    shorter = [opening, *(each["bare"] for each in openings)]
+    caption = within(shorter, main, max_chars)
+    shortfall = (
+        _shortfall(reading, main) if caption.sentences else f"no sentence fits in {max_chars} characters"
+    )
+    return AltText(caption, _description(reading, kind, body), shortfall)
+
+
+def as_told(reading: Reading) -> Reading:
+    """With its unit, and with only its kind and its texts unless its marks were understood."""
+    if reading.confidence < SURE:
+        reading = replace(reading, marks=[], arrangement="single")
+    return replace(reading, unit=unit_for(reading))
+
+
+def within(openings: Sequence[str], body: Sequence[Sentence], max_chars: int | None) -> Passage:
+    """By dropping sentences from the end. `openings` go from the fullest, which stays if it can."""
     if max_chars is None:
-        return whole
+        return Passage([Sentence(openings[0]), *body])
     opening = next((text for text in openings if len(text) <= max_chars), None)
-    if opening is None:
-        return AltText([], f"no sentence fits in {max_chars} characters")
-    cut = whole._replace(sentences=[Sentence(opening), *body])
-    while len(cut.text) > max_chars:
+    cut = Passage([Sentence(opening), *body] if opening else [])
+    while cut.sentences and len(cut.text) > max_chars:
         cut.sentences.pop()
     return cut
 
 
-def _shortfall(reading: Reading, claims: int) -> str | None:
+def _without_repeats(sentences: Iterable[Sentence]) -> list[Sentence]:
+    kept: list[Sentence] = []
+    for sentence in sentences:
+        kept += [sentence] if claims_in([sentence]) - claims_in(kept) else []
+    return kept
+
+
+def _main_points(body: list[Sentence], room: int) -> list[Sentence]:
+    main: list[Sentence] = []
+    for sentence in body:
+        fits = len(main) < _MOST_FINDINGS and len(Passage([*main, sentence]).text) < room
+        if len(claims_in(main)) < ENOUGH or (fits and not sentence.minor):
+            main.append(sentence)
+    return main
+
+
+def _opening(reading: Reading, forms: dict[str, str], main: list[Sentence]) -> str:
+    """It lists or counts the labels if the findings leave some out, and if there is room."""
+    named = {label for claim in claims_in(main) for label in claim[1:]}
+    has_ends = _has_a_trend(main) and len(reading.series) == 1
+    if main and (has_ends or set(map(text_of, listed_in_lead(reading))) <= named):
+        return forms["bare"]
+    # With no title, the labels are the best hint at the subject.
+    longest = _SHORT_LIST if len(reading.series) == 1 and title_of(reading) else 2 * _SHORT_LIST
+    room = min(SHORT - len(Passage(main).text), len(forms["bare"]) + longest if main else SHORT)
+    fitting = (text for form, text in forms.items() if len(text) < room and not (main and "range" in form))
+    return next(fitting, forms["bare"])
+
+
+def _axes(reading: Reading, opening: str) -> list[str]:
+    names = value_name(reading), sure_text(reading.category_name)
+    return axes_of(reading) if any(name.casefold() not in opening.casefold() for name in names) else []
+
+
+def _labels(reading: Reading, kind: ChartKind | None, opening: str, body: list[Sentence]) -> list[str]:
+    """The categories, and some of the labels that are named nowhere else."""
+    said = f"{opening} {Passage(body).text}"
+    places = categories_of(reading, kind) if kind else []
+    names = [trace.name for trace in reading.series] if not kind or kind.series else []
+    if not places and ", from " not in opening and not _has_a_trend(body):
+        names += [mark.label for mark in reading.marks]
+    if places and places[0].casefold().removeprefix("it runs ")[:-1] in said.casefold():
+        places = []
+    return [*places, *some_labels([name for name in names if name and name.text not in said])]
+
+
+def _has_a_trend(body: list[Sentence]) -> bool:
+    return any(sentence.text.startswith("From ") for sentence in body)
+
+
+def _description(reading: Reading, kind: ChartKind | None, body: list[Sentence]) -> Passage:
+    about = next(subjects(replace(reading, subtitle=None))) or ("" if kind else grammar.OF_UNKNOWN_KIND)
+    forms = leads(reading, kind, about)
+    gives_all = len(reading.series) == 1 and any(claim.relation == "equals" for claim in claims_in(body))
+    opening = forms.get("count", forms["bare"]) if gives_all else next(iter(forms.values()))
+    setting = [*subtitle_of(reading), *axes_of(reading), *_labels(reading, kind, opening, body)]
+    return Passage([*map(Sentence, [opening, *setting]), *body])
+
+
+def _shortfall(reading: Reading, main: list[Sentence]) -> str | None:
     if reading.type is None:
-        return "it is not a bar, pie or line chart that can be read"
-    if reading.arrangement != "single":
-        return f"of {reading.arrangement} bars, only a part is told"
-    return None if claims >= ENOUGH else "too little of it could be read for certain"
+        return "it is not a kind of chart that can be read"
+    if not reading.marks:
+        return "its marks could not be measured"
+    return None if len(claims_in(main)) >= ENOUGH else TOO_LITTLE

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from random_charts import AWKWARD, COLOURS, bars, random_charts
 
-from capt.core.charts.chart import FIGCAP_TYPES, RELATIONS, Claim
+from capt.core.charts.chart import FIGCAP_RELATIONS, FIGCAP_TYPES, Claim
 from capt.core.charts.facts import clear_facts
 from capt.core.charts.grammar import CLAIMS, references
 from capt.core.charts.parser import Said, parse
@@ -45,7 +45,7 @@ def test_each_type_has_the_papers_228_wordings_and_all_parse(kind):
 
 def test_every_relation_occurs_and_captions_stay_short(detailed):
     claims = [claim for chart, caption in detailed for claim in parse(caption, chart.labels).claims]
-    assert {claim.relation for claim in claims} == set(RELATIONS)
+    assert {claim.relation for claim in claims} == set(FIGCAP_RELATIONS)
     label = "|".join(sorted(COLOURS, key=len, reverse=True))
     lengths = [len(re.findall(rf"{label}|[\w-]+|[.,;:]", caption)) for _, caption in detailed]
     assert np.mean(lengths) < 48 and max(lengths) <= 90
@@ -104,7 +104,7 @@ def test_changing_a_claims_label_or_relation_is_caught_unless_it_is_still_true(d
             changes = [claim._replace(subject=label) for label in COLOURS]
             changes += [claim._replace(object=label) for label in COLOURS if paired]
             changes += [
-                claim._replace(relation=r) for r in RELATIONS if ("{object}" in CLAIMS[r][0]) == paired
+                claim._replace(relation=r) for r in FIGCAP_RELATIONS if ("{object}" in CLAIMS[r][0]) == paired
             ]
             for change in set(changes) - {claim}:
                 wording = CLAIMS[change.relation][0].format(subject=change.subject, object=change.object)

@@ -272,6 +272,6 @@ def test_a_printed_value_above_a_year_does_not_turn_the_line_upside_down():
 def test_the_legend_of_a_chart_that_could_not_be_read_is_still_told():
     page = page_of(plotted())
     reading = read_unknown(page, find_legend(page), None)
-    assert reading.type is None and alt_text(reading).text.endswith(
+    assert reading.type is None and alt_text(reading).caption.text.endswith(
         "Its labels include North, South and East."
     )

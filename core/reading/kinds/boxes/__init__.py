@@ -1,6 +1,8 @@
 """Box plots."""
 
+from ....charts import grammar
 from ...kind import ChartKind
+from .describe import describe_boxes
 from .reading import read_boxes
 
-BOXES = ChartKind(("box",), read_boxes, lambda _: (), lambda _: (), "boxes")
+BOXES = ChartKind(("box",), read_boxes, describe_boxes, series="", places=grammar.BOXES)

@@ -2,9 +2,7 @@
 
 from ....charts.grammar import POINTS
 from ...kind import ChartKind
-from .describe import describe_lines, leads_of_line, name_lines
+from .describe import describe_lines, leads_of_line
 from .reading import read_lines
 
-LINES = ChartKind(
-    ("line", "dot_line"), read_lines, describe_lines, leads_of_line, POINTS, "lines", name_lines
-)
+LINES = ChartKind(("line", "dot_line"), read_lines, describe_lines, leads_of_line, POINTS, "lines")

@@ -1,8 +1,8 @@
 """Pies and doughnuts."""
 
-from ...describe.sentences import of_points
 from ...kind import ChartKind
+from .describe import describe_pie
 from .reading import read_pie
 
 # Only an axis puts labels in an order that a range could stand for.
-PIES = ChartKind(("pie",), read_pie, of_points, lambda _: ("list", "count"), "slices")
+PIES = ChartKind(("pie",), read_pie, describe_pie, lambda _: ("list", "count"), "slices")
