@@ -40,10 +40,10 @@ def with_titles(page: Page, reading: Reading) -> Reading:
     reading = replace(reading, title=title, subtitle=_prose(page, subtitle) if subtitle else reading.subtitle)
     if reading.marks or reading.type == "pie" or reading.value_name or reading.category_name:
         return reading
-    labels = next(
-        (row for row in rows_of(outside(page.texts, "bottom", plot), "bottom", plot)[:1] if row[1:]), []
-    )
-    left, bottom = (read_axis_name(page, side, plot, [*used, *labels]) for side in ("left", "bottom"))
+    rows = rows_of(outside(page.texts, "bottom", plot), "bottom", plot)
+    labels = next((row for row in rows if len(row) > 1), [])
+    left = read_axis_name(page, "left", plot, used)
+    bottom = read_axis_name(page, "bottom", plot, [*used, *labels]) if labels else None
     values, categories = (bottom, left) if reading.type == "horizontal_bar" else (left, bottom)
     return replace(reading, value_name=values, category_name=categories)
 

@@ -38,12 +38,22 @@ def reading_of(chart, printed=False, error=0.3, rng=None, **fields):
                 size = Estimate(seen / whole, error / PIXELS / whole)
                 measured = Estimate(100 * size.value, 100 * size.error)
             place = (series.x[at] if series.x else at) if several else number
-            if chart.type == "histogram":
-                place = (chart.x[at] + chart.x[at + 1]) / 2
             label = None if cloud else chart.categories[place] if several else series.label
+            if chart.type == "histogram":
+                place, label = (chart.x[at] + chart.x[at + 1]) / 2, f"{chart.x[at]} to {chart.x[at + 1]}"
             text = parse_number(f"{value:g}") if printed else None
             x = Estimate(place, 0.01) if cloud else None
-            marks.append(Mark(30.0 * place, size, sure(label), number * several, measured, text, x))
+            marks.append(
+                Mark(
+                    30.0 * place,
+                    size,
+                    label and Name(label, 1.0, not cloud),
+                    number * several,
+                    measured,
+                    text,
+                    x,
+                )
+            )
     traces = [Trace(sure(label)) for label in chart.labels] if several and chart.labels[1:] else [Trace()]
     arrangement = "grouped" if chart.categories and "bar" in chart.type else "single"
     arrangement = "stacked" if chart.stacked else "diverging" if chart.diverging else arrangement

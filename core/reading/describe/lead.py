@@ -51,7 +51,8 @@ def axes_of(reading: Reading) -> list[str]:
     """Of a heat map, the values are on neither axis."""
     names = [sure_text(reading.category_name), value_name(reading) * (reading.type != "heat_map")]
     across, up = (name and f"“{name}”" for name in names[:: -1 if reading.type == "horizontal_bar" else 1])
-    if reading.type in ("pie", "box"):  # Boxes may lie either way.
+    in_categories = reading.type == "scatter" and any(mark.label and not mark.x for mark in reading.marks)
+    if reading.type in ("pie", "box") or in_categories:  # Boxes and dots may lie either way.
         return []
     if across and up:
         return [grammar.AXES.format(quote=across, quote2=up)]
@@ -61,7 +62,9 @@ def axes_of(reading: Reading) -> list[str]:
 
 def categories_of(reading: Reading, kind: ChartKind) -> list[str]:
     """Of several series, which share them."""
-    if len(reading.series) < 2 or not any(mark.label for mark in reading.marks):
+    if len(reading.series) < 2 or not any(mark.label and not mark.x for mark in reading.marks):
+        return []
+    if reading.type == "scatter":  # Its dots share no places.
         return []
     labels = {
         mark.place: mark.label for mark in sorted(reading.marks, key=lambda m: (m.place, bool(m.label)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from capt.artifacts.dataset import Entry, as_fields
 from capt.core.charts.chart import BOX_LEVELS, RELATIONS, Chart, Series, digest_text
 from capt.core.charts.facts import defect
 from capt.core.charts.grammar import CLAIMS
@@ -121,3 +122,8 @@ def test_values_that_do_not_fit_their_places_are_explained(chart, cause):
 def test_a_series_own_places_and_diverging_bars_change_the_digest():
     moved = replace(LATE, series=[LATE.series[0], Series("Sun", [45, 70], [0, 1])])
     assert len({digest_text(chart) for chart in (LATE, moved, replace(LATE, diverging=True))}) == 3
+
+
+def test_a_dataset_keeps_a_series_own_places_and_gives_others_none():
+    fields = as_fields(Entry(0, "0.png", "test", [], chart=LATE))["chart"]
+    assert [series.get("x") for series in fields["series"]] == [None, [1, 2]]

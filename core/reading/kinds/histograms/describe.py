@@ -7,15 +7,21 @@ import numpy as np
 from ....charts import wording
 from ....charts.chart import Claim
 from ....charts.facts import MARGIN
-from ...describe.claims import Sentence, if_sure
+from ...describe.claims import SURE, Sentence, if_sure, text_of
 from ...describe.grid import Grid
 from ...describe.phrasing import minor, say
 from ...describe.points import Points
+from ...describe.series import of_table
 from ...describe.values import along_axis
-from ...table import Estimate, Reading
+from ...numbers import parse_number, unit_of
+from ...table import Estimate, Mark, Reading
+
+_TO = " to "
 
 
 def describe_histogram(reading: Reading) -> list[Sentence]:
+    if not any(mark.x for mark in reading.marks):  # Its bins have names, and no scale.
+        return of_table(reading, joined=False)
     grid = Grid(reading)
     told = [list(_of_bins(grid.along(series))) for series in grid.series]
     if len(told) == 1:
@@ -24,20 +30,24 @@ def describe_histogram(reading: Reading) -> list[Sentence]:
 
 
 def _of_bins(bins: Points) -> Iterator[Sentence]:
-    middles = [mark.x for mark in bins.marks if mark.x]
-    filled = [place for place, mark in enumerate(bins.marks) if mark.size.value > 0]
-    if len(middles) < max(len(bins.marks), 2) or not filled:
+    edges = [each for each in map(_edges, bins.marks) if each]
+    filled = [own for own, mark in zip(edges, bins.marks, strict=False) if mark.size.value > 0]
+    if len(edges) < len(bins.marks) or not filled:
         return
-    x = np.array([middle.value for middle in middles])
-    # Empty bins may have no mark, so a bin is as wide as the nearer of its neighbours is far.
-    gaps = np.abs(np.diff(x))
-    half = np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]]) / 2
-    error = max(middle.error for middle in middles)
-    low, high = (x - half)[filled].min(), (x + half)[filled].max()
-    fullest, trust = int(bins.sizes.argmax()), bins.trust * bins.whole
-    near = np.abs(x[bins.draws.argmax(axis=1)] - x[fullest]) <= MARGIN * (high - low) / 2
-    edges = [Estimate(x[fullest] + side * half[fullest], error) for side in (-1, 1)]
-    peak = along_axis(edges, high - low)
-    reach = along_axis([Estimate(low, error), Estimate(high, error)], high - low)
+    ends = min(own[0] for own in filled), max(own[1] for own in filled)
+    extent, fullest = ends[1].value - ends[0].value, int(bins.sizes.argmax())
+    starts = np.array([own[0].value for own in edges])
+    # Of many narrow bins, a neighbour of the fullest is in about the same place.
+    near = np.abs(starts[bins.draws.argmax(axis=1)] - starts[fullest]) <= MARGIN * extent / 2
+    unit, trust = unit_of(text_of(bins.names[fullest]).partition(_TO)[0]), bins.trust * bins.whole
+    peak, reach = along_axis(edges[fullest], extent, unit), along_axis(ends, extent, unit)
     yield from say(wording.BINS, if_sure(Claim("mode", "", None, bins.scope), trust * near.mean(), *peak))
     yield from say(wording.BINS, if_sure(Claim("x_spans", "", None, bins.scope), trust, *reach))
+
+
+def _edges(mark: Mark) -> list[Estimate]:
+    """From a label such as "0.2 to 0.3"."""
+    numbers = [number for text in text_of(mark.label).split(_TO) if (number := parse_number(text))]
+    if not (mark.x and mark.label and mark.label.confidence >= SURE and len(numbers) == 2):
+        return []
+    return sorted(Estimate(number.value, mark.x.error) for number in numbers)

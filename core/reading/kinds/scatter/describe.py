@@ -24,8 +24,8 @@ _A_CLOUD, _SAMPLED = 50, 0.2
 
 
 def describe_scatter(reading: Reading) -> list[Sentence]:
-    if not any(mark.x for mark in reading.marks):  # Its points stand over categories.
-        return of_table(reading, joined=False) if all(mark.label for mark in reading.marks) else []
+    if not any(mark.x for mark in reading.marks):
+        return _over_categories(reading)
     whole = min(trace.whole for trace in reading.series)
     trust = reading.confidence * reading.all_series
     overall = _correlation(reading.marks, None, trust, whole)
@@ -48,6 +48,15 @@ def describe_scatter(reading: Reading) -> list[Sentence]:
         ranked = extremes_of(Grid(replace(reading, marks=apart)).along(0))
     main, rest = (overall, own) if overall else (own[:2], own[2:])
     return [*main, *ranked, *say(wording.CLOUDS, reach), *minor(rest)]
+
+
+def _over_categories(reading: Reading) -> list[Sentence]:
+    """With one dot of each series in a category they are as bars, though they may stand side by side."""
+    places = {text_of(mark.label): mark.place for mark in reading.marks if mark.label}
+    if len({(mark.series, mark.label.text) for mark in reading.marks if mark.label}) < len(reading.marks):
+        return say(wording.RANGES, Grid(reading).span())
+    marks = [replace(mark, place=places[text_of(mark.label)]) for mark in reading.marks]
+    return of_table(replace(reading, marks=marks), joined=False)
 
 
 def _correlation(marks: Sequence[Mark], scope: str | None, trust: float, whole: float) -> list[Sentence]:
