@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...charts.geometry import Rectangle
-from ..masks import Floats, closed, length_of, numbered
+from ..masks import Floats, Mask, closed, length_of, numbered
 from ..ocr.networks import Pixels
 from ..ocr.text import Text
 from ..page import Page
@@ -58,8 +58,17 @@ def toned(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.transform(np.ascontiguousarray(pixels), weights), np.uint8)
 
 
-def is_writing(text: Text) -> bool:
-    return text.confidence > 0.4 and any(each.isalnum() and each not in _LIKE_MARKS for each in text.text)
+def is_writing(page: Page, text: Text) -> bool:
+    """OCR takes some markers for letters: a few round or crossed ones, or any that are too massive to be."""
+    if text.confidence < 0.4 or not any(each.isalnum() and each not in _LIKE_MARKS for each in text.text):
+        return False
+    if len(text.text) > 4 or not (pixels := page.pixels[text.box.window]).size:
+        return True
+    strength = contrast(np.ascontiguousarray(pixels), text.ground)
+    ink = np.pad(strength > max(FAINT, strength.max() // 3), 1).view(np.uint8)
+    return bool(
+        cv2.distanceTransform(ink, cv2.DIST_L2, 3).max() < max(0.3 * min(text.length, text.height), 2.5)
+    )
 
 
 def plot_ink(frame: Frame, spare_dark: bool = False) -> PlotInk:
@@ -72,7 +81,7 @@ def plot_ink(frame: Frame, spare_dark: bool = False) -> PlotInk:
     pixels = page.pixels.copy()
     for text in page.texts:
         is_tick = text.text.isdecimal() and frame.inner.distance_to((text.x, text.y)) > 0
-        if is_tick or is_writing(text) or not frame.outer.touches(text.box.grown(-2)):
+        if is_tick or is_writing(page, text) or not frame.outer.touches(text.box.grown(-2)):
             pixels[text.box.grown(2).window] = page.without_text[text.box.grown(2).window]
     if frame.legend:
         pixels[_with_border(page, frame.legend.box, frame.inner).window] = ground
@@ -132,6 +141,7 @@ def _rules(
     thin = (strength > 5) & (np.maximum(beside[: -2 * stroke], beside[2 * stroke :]) < strength // 2)
     covered = closed(strength > 5, 1, 2 * stroke + 3).mean(axis=1)
     rows = np.flatnonzero((covered > 0.93) & (thin.mean(axis=1) > 0.12))
+    rows = np.array([row for row in rows if not _is_a_low_mark(strength[row], thin[row])], np.intp)
     for band in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
         heart = band[np.where(thin[band], strength[band], 0).sum(axis=1).argmax()]
         changes = pixels[heart, across][thin[heart]] - ground
@@ -141,6 +151,13 @@ def _rules(
             for end in np.array_split(changes, min(8, len(changes)))
         ]
         yield band, min(ends[0], ends[-1], key=lambda end: float(np.abs(end).max()))
+
+
+def _is_a_low_mark(strength: Levels, thin: Mask) -> bool:
+    """A row through the feet of bars is thin where one is low, and has the others' shade there."""
+    if thin.mean() > 0.6 or (shade := float(np.median(strength[thin]))) > 2 * _DARKEST_GRID + 20:
+        return False
+    return bool(shade > 2 * FAINT and abs(shade - np.median(strength[~thin])) < 10)
 
 
 def _paint_over(pixels: Pixels, band: NDArray[np.intp], shade: Floats, ground: Floats) -> None:

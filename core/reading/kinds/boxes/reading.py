@@ -11,6 +11,7 @@ from ...masks import Floats
 from ...page import Page
 from ...plots import PlotInk, find_frame, plot_ink
 from ...plots.frame import measured
+from ...plots.ink import FAINT
 from ...table import BOX_LEVELS, Estimate, Name, Reading, Trace
 from .levels import levels_of
 from .naming import name_boxes
@@ -37,7 +38,7 @@ def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
         return None
     ink = plot_ink(frame, spare_dark=True)  # A box may stand on the axis, or fill the width.
     row = max((_row_along(ink, scale) for scale in scales if scale), key=lambda row: row.parts)
-    if row.parts < max(1, len(row.places)):
+    if row.parts < max(1, len(row.places)) or _are_bars(row):
         return None
     side: Side = "left" if is_level(row.scale.side) else "bottom"
     categories = name_boxes(frame, side, row.places, row.colours, row.scale.texts)
@@ -60,8 +61,16 @@ def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
     return frame.titled(reading, row.scale.side, side, [*row.scale.texts, *categories.texts])
 
 
+def _are_bars(row: _Row) -> bool:
+    """Bars with error bars all begin at one level, with nothing beneath it."""
+    feet = [level.value for levels in row.levels for level in levels[:2] if level]
+    return len(row.places) > 1 and bool(np.ptp(feet) < 1.5)
+
+
 def _row_along(ink: PlotInk, scale: Scale) -> _Row:
-    pixels, strength, left, top = ink.pixels, ink.strength, ink.left, ink.top
+    strength, left, top = ink.strength, ink.left, ink.top
+    # A grey panel has edges and a white grid, which are no lines of a box.
+    pixels = np.where((strength < FAINT / 2)[..., None], ink.ground.astype(np.uint8), ink.pixels)
     if is_level(scale.side):
         pixels, strength, left, top = (
             np.ascontiguousarray(pixels.swapaxes(0, 1)),

@@ -36,7 +36,11 @@ class ColourBar:
         weights /= weights.sum(axis=1, keepdims=True)
         pixels = weights @ self.pixels
         spread = np.sqrt((weights * (self.pixels - pixels[:, None]) ** 2).sum(axis=1))
-        return pixels, np.hypot(spread, 0.4 + len(self.pixels) / 600), np.sqrt(least[:, 0])
+        return (
+            pixels,
+            np.hypot(spread, 0.4 + len(self.pixels) * min(0.002 + 0.002 * np.sqrt(np.median(least)), 0.012)),
+            np.sqrt(least[:, 0]),
+        )
 
 
 def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:

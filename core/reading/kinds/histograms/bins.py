@@ -76,10 +76,7 @@ def ranges(scale: Scale, edges: Floats) -> list[tuple[float, float, int]]:
     measured = [scale(edge, 0.8) for edge in edges.tolist()]
     values, errors = np.array(measured).T
     if not scale.logarithmic and (snapped := _round_edges(values, float(errors.max()))) is not None:
-        decimals = next(
-            n for n in range(13) if np.allclose(snapped.round(n), snapped, rtol=0, atol=1e-13) or n == 12
-        )
-        return [(min(pair), max(pair), decimals) for pair in pairwise(snapped.tolist())]
+        return [(min(pair), max(pair), 12) for pair in pairwise(snapped.tolist())]
     finest = np.minimum(np.abs(np.diff(values)) / 4, 8 * errors[1:])
     places = [-math.floor(math.log10(max(each, 1e-12))) for each in finest]
     return [(min(pair), max(pair), n) for pair, n in zip(pairwise(values.tolist()), places, strict=True)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from ...axes import Scale, read_categories
@@ -71,7 +72,8 @@ def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
 def _unexplained(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> float:
     """The share of filled ink that is beneath no skyline, as in bars that lie down or hang."""
     solid = opened(ink.strength > FAINT, ink.stroke + 2, ink.stroke + 2)
-    tops = baseline - ink.top - np.max([line.heights for line in skylines], axis=0)
+    highest = np.max([line.heights for line in skylines], axis=0, keepdims=True)
+    tops = baseline - ink.top - cv2.dilate(highest, np.ones((1, 2 * ink.stroke + 1), np.uint8))
     rows = np.arange(len(solid))[:, None]
     outside = solid & ((rows < tops - 2) | (rows > baseline - ink.top + 2))
     hanging = solid & ~(ink.strength > FAINT)[: int(baseline) - ink.top][-3 * ink.stroke :].any(axis=0)
@@ -111,7 +113,7 @@ def _marks(
         )
         return [replace(mark, label=name) for mark, name in zip(marks, found.names, strict=True)], found.texts
     for index, (low, high, decimals) in enumerate(ranges(across, bins.edges)):
-        ends = (f"{round(end, decimals) + 0.0:.{max(decimals, 0)}f}" for end in (low, high))
+        ends = (np.format_float_positional(round(end, decimals) + 0.0, trim="-") for end in (low, high))
         label = Name(" to ".join(map(across.unit.format, ends)), across.confidence, printed=False)
         marks[index] = replace(marks[index], label=label, x=across(places[index]))
     return marks, []

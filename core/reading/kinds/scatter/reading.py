@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ...axes import Side
+from ...axes import Scale, Side
 from ...axes.rows import is_level
 from ...legend import Legend
 from ...page import Page
-from ...plots import find_frame, plot_ink
+from ...plots import Frame, find_frame, plot_ink
 from ...plots.frame import measured, value_at
 from ...table import Reading, Trace
 from .naming import categories_of, names_beside
@@ -36,6 +36,8 @@ def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
     if in_rows and not any(labels.names):
         return None
     sorting = sort_points(page, points, entries, ink.ground)
+    if len(sorting.names) > 1 and _has_a_second_scale(frame, scale):
+        return None
     marks = [
         replace(
             measured(scale, place, point.x if in_rows else point.y, point.error),
@@ -54,3 +56,13 @@ def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
         "scatter", 0.98 if len(points) > 2 else 0.7, frame.box, marks, traces, sorting.sure, unit=scale.unit
     )
     return frame.titled(reading, scale.side, side, [*used, *labels.texts])
+
+
+def _has_a_second_scale(frame: Frame, scale: Scale) -> bool:
+    """Then nothing tells which series is on which. The numbers of a colour bar stand farther off."""
+    other = frame.scale("right") if scale.side == "left" else None
+    if other is None:
+        return False
+    tick = other.ticks[0]
+    is_close = tick.text.box.left - frame.outer.right < 1.5 * tick.text.size
+    return is_close and abs(scale.pixel_of(other(tick.place).value) - tick.place) > 3
