@@ -83,16 +83,16 @@ class Charts(Family):
         self, config: ChartConfig, tokenizer: LabelTokenizer, images: Sequence[ImageInputs]
     ) -> "Images":
         """Labels that the model does not know are left out."""
-        from ...core.models.charts.model import ChartBatch
-
-        cells = [image.regions for image in images]
-        labels = [[id for id in map(tokenizer.label_id, own.labels) if id is not None] for own in cells]
         types = [image.chart.type for image in images if image.chart]
         if others := sorted(set(types) - set(FIGCAP_TYPES)):
             raise InputError(
                 f"The model for charts knows bars, pies and lines, and was also given {listing(others)}. "
                 "Leave those charts out, or describe them with `capt caption` and no model."
             )
+        from ...core.models.charts.model import ChartBatch
+
+        cells = [image.regions for image in images]
+        labels = [[id for id in map(tokenizer.label_id, own.labels) if id is not None] for own in cells]
         return ChartBatch.of(cells, labels, types or None)
 
     def warnings(

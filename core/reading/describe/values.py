@@ -10,8 +10,8 @@ from ..table import Estimate, Mark, Reading
 from .claims import SURE
 from .units import NO_UNIT
 
-_SPARE = 0.8
-"""The share of what "about" allows that rounding and three standard deviations may take."""
+_DEVIATIONS = 2.5
+"""So many standard deviations, and rounding, must be within what "about" allows."""
 _YEARS = range(1500, 2100)
 
 
@@ -35,7 +35,7 @@ def amount_of(mark: Mark, reading: Reading) -> Amount | None:
         return Amount.share(value) if 3 * error < 0.5 and value >= 1 else None
     for digits in (2, 3) if value else ():
         amount = Amount.about(value, _power_of_ten(abs(value)) * 10.0 ** (1 - digits), reading.unit)
-        if abs(amount.value - value) + 3 * error <= _SPARE * ABOUT * abs(value):
+        if abs(amount.value - value) + _DEVIATIONS * error <= ABOUT * abs(value):
             return amount
     return None
 
@@ -54,7 +54,7 @@ def along_axis(ends: Sequence[Estimate], extent: float, unit: str = NO_UNIT) -> 
         own = _power_of_ten(abs(value)) / 10 if abs(value) > 30 * error else math.inf
         step = min(_power_of_ten(extent / 20), own if value else math.inf)
         amount = Amount.about(value, step, unit)
-        if abs(amount.value - value) + 3 * error > max(MARGIN * extent, ABOUT * abs(value)):
+        if abs(amount.value - value) + _DEVIATIONS * error > max(MARGIN * extent, ABOUT * abs(value)):
             return []
         amounts.append(amount if amount.value else Amount.about(0, 1, unit))
     if all(round(amount.value) in _YEARS for amount in amounts):

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from readings import chart_of, table_of
 
 from capt.artifacts.dataset import Entry, as_fields
 from capt.core.charts.chart import BOX_LEVELS, RELATIONS, Chart, Series, digest_text
@@ -13,7 +14,6 @@ from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checker
 from capt.core.charts.wording import FORMS
 from capt.core.metrics import Scores, fact_scores
-from tests.support.readings import chart_of, table_of
 
 SALES = chart_of({"North": 41, "South": 33, "East": 20, "West": 12})
 FUELS = table_of("line", ["2020", "2021", "2022"], Oil=[50, 40, 30], Gas=[10, 35, 60], Peat=[3, 4, 5])

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from readings import chart_of, reading_of, sure, table_of, with_mark
 
 from capt.core.charts.amounts import Amount
 from capt.core.charts.chart import BOX_LEVELS, CHART_TYPES, Chart, Claim, Series
@@ -16,7 +17,6 @@ from capt.core.reading.kinds import KINDS
 from capt.core.reading.numbers import parse_number
 from capt.core.reading.table import Name, Trace
 from capt.stages.caption_io.chart_rows import chart_row
-from tests.support.readings import chart_of, reading_of, sure, table_of, with_mark
 
 SALES = chart_of({"North": 41, "South": 33, "East": 20, "West": 12})
 YEARS = ["2020", "2021", "2022"]

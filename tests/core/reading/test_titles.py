@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from plotted import new_axes, page_of
 
 from capt.core.reading.table import Reading
 from capt.core.reading.titles import with_titles
-from tests.support.plotted import new_axes, page_of
 
 TITLE = "Most adults now cook at home"
 
