@@ -11,4 +11,4 @@ from capt.stages.families.charts import Charts
 def test_a_type_of_chart_that_the_model_does_not_know_is_refused_by_name():
     image = ImageInputs(None, chart=Chart("scatter", [Series("A", [1, 2], [3, 4])]))
     with pytest.raises(InputError, match=r"knows bars, pies and lines.*scatter"):
-        Charts().collate(None, None, [image])
+        Charts("charts").collate(None, None, [image])

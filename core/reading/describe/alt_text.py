@@ -10,6 +10,7 @@ from ..kinds import KIND_OF
 from ..table import Reading
 from .claims import SURE, Finding, Sentence, text_of
 from .lead import axes_of, categories_of, leads, listed_in_lead, some_labels, subtitle_of
+from .order import order_of
 from .phrasing import ENOUGH, claims_in
 from .subject import subjects, title_of
 from .units import sure_text, unit_for, value_name
@@ -98,9 +99,8 @@ def _main_points(body: list[Sentence], room: int) -> list[Sentence]:
 
 def _opening(reading: Reading, forms: dict[str, str], main: list[Sentence]) -> str:
     """It lists or counts the labels if the findings leave some out, and if there is room."""
-    named = {label for claim in claims_in(main) for label in claim[1:]}
-    has_ends = _has_a_trend(main) and len(reading.series) == 1
-    if main and (has_ends or set(map(text_of, listed_in_lead(reading))) <= named):
+    is_a_course = len(reading.series) == 1 and order_of(reading).direction
+    if main and (is_a_course or set(map(text_of, listed_in_lead(reading))) <= _named(main)):
         return forms["bare"]
     # With no title, the labels are the best hint at the subject.
     longest = _SHORT_LIST if len(reading.series) == 1 and title_of(reading) else 2 * _SHORT_LIST
@@ -115,19 +115,14 @@ def _axes(reading: Reading, opening: str) -> list[str]:
 
 
 def _labels(reading: Reading, kind: ChartKind | None, opening: str, body: list[Sentence]) -> list[str]:
-    """The categories, and some of the labels that are named nowhere else."""
-    said = f"{opening} {Passage(body).text}"
-    places = categories_of(reading, kind) if kind else []
-    names = [trace.name for trace in reading.series] if not kind or kind.series else []
-    if not places and ", from " not in opening and not _has_a_trend(body):
-        names += [mark.label for mark in reading.marks]
-    if places and places[0].casefold().removeprefix("it runs ")[:-1] in said.casefold():
-        places = []
-    return [*places, *some_labels([name for name in names if name and name.text not in said])]
+    """The categories of several series. And where nothing was found, some of the labels."""
+    places = categories_of(reading, kind, _named(body)) if kind else []
+    names = [trace.name for trace in reading.series] + [mark.label for mark in reading.marks if not places]
+    return [*places, *some_labels([name for name in names if name and not body and name.text not in opening])]
 
 
-def _has_a_trend(body: list[Sentence]) -> bool:
-    return any(sentence.text.startswith("From ") for sentence in body)
+def _named(sentences: list[Sentence]) -> set[str | None]:
+    return {label for claim in claims_in(sentences) for label in claim[1:]}
 
 
 def _description(reading: Reading, kind: ChartKind | None, body: list[Sentence]) -> Passage:

@@ -8,16 +8,15 @@ from itertools import combinations
 import numpy as np
 
 from ...charts.chart import EACH, TOTAL, Claim, Relation
-from ..table import Estimate, Mark, Name, Reading
+from ..table import Estimate, Mark, Reading
 from .claims import SURE, Finding, drawn, if_sure, text_of, trusts
+from .order import JOINED, labels_of
 from .points import Points
 from .values import amount_of, range_of, value_of
 
 _MOST_PAIRED = 8
 _ONE_OF_FEW = 0.8
 """Where most series have no name, one that has may have taken theirs too."""
-_JOINED = ("line", "dot_line", "area")
-"""Their series are followed from place to place, and one may be taken for another where they meet."""
 
 
 class Grid:
@@ -27,9 +26,7 @@ class Grid:
         self._cells = {(mark.series, places[mark.place]): mark for mark in reading.marks}
         self.series = sorted({series for series, _ in self._cells})
         """Those that have marks."""
-        self.labels: list[Name | None] = [None] * len(places)
-        for (_, place), mark in self._cells.items():
-            self.labels[place] = self.labels[place] or mark.label
+        self.labels = labels_of(reading)
         draws = drawn(list(self._cells.values()), reading.type)
         self._draws = np.full((len(draws), len(reading.series), len(places)), np.nan)
         """(draws, series, places)"""
@@ -41,6 +38,7 @@ class Grid:
         if 2 * np.count_nonzero(self._named) < len(self._named):
             self._named = [trust * _ONE_OF_FEW for trust in self._named]
         self._complete = reading.all_series * min(trace.whole for trace in reading.series)
+        self._complete *= len(self.series) == len(reading.series)
 
     @property
     def has_several_series(self) -> bool:
@@ -52,7 +50,7 @@ class Grid:
         scope, trust, whole = None, self.reading.confidence, self.reading.series[series].whole
         if self.has_several_series:
             scope, trust = text_of(self._names[series]), trust * self._named[series]
-            if self.reading.type in _JOINED:
+            if self.reading.type in JOINED:  # One line may be taken for another where they meet.
                 trust, whole = trust * whole, 1.0
         marks, names = [self._cells[series, at] for at in places], [self.labels[at] for at in places]
         return Points(self.reading, marks, names, self._draws[:, series, places], scope, trust, whole)
@@ -62,7 +60,7 @@ class Grid:
         label = text_of(self.labels[place])
         # A scope that is also the name of a series would be understood as that.
         trust = trusts([*self.labels, *self._names])[place] * self.reading.confidence
-        if self.reading.type in _JOINED:
+        if self.reading.type in JOINED:
             trust *= min(self.reading.series[each].whole for each in series)
         marks, names = [self._cells[each, place] for each in series], [self._names[each] for each in series]
         return Points(self.reading, marks, names, self._draws[:, series, place], label, trust, self._complete)

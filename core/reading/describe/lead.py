@@ -1,13 +1,13 @@
 """What is said before the findings: the kind of chart, what it is about, and what it holds."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ...charts import grammar
 from ..kind import ChartKind
 from ..table import Name, Reading
 from .claims import SURE
-from .order import order_of
+from .order import labels_of, order_of
 from .phrasing import as_label, ended
 from .units import sure_text, value_name
 
@@ -60,24 +60,18 @@ def axes_of(reading: Reading) -> list[str]:
     return [grammar.AXIS.format(direction=direction, quote=name) for direction, name in named if name]
 
 
-def categories_of(reading: Reading, kind: ChartKind) -> list[str]:
-    """Of several series, which share them."""
-    if len(reading.series) < 2 or not any(mark.label and not mark.x for mark in reading.marks):
+def categories_of(reading: Reading, kind: ChartKind, named: Container[str | None]) -> list[str]:
+    """Of several series that share them. A range is not told if its ends are `named` already."""
+    if len(reading.series) < 2 or reading.type in ("scatter", "histogram"):
         return []
-    if reading.type == "scatter":  # Its dots share no places.
-        return []
-    labels = {
-        mark.place: mark.label for mark in sorted(reading.marks, key=lambda m: (m.place, bool(m.label)))
-    }
-    whole = max(trace.whole for trace in reading.series) * reading.confidence
-    names = list(labels.values())
-    places = kind.places or ("" if order_of(names, joined=True).direction else grammar.GROUPS)
-    told = (
-        each
-        for each in _listings(names, whole)
-        if each[0] in (("list", "counted range") if places else ("range",))
-    )
-    return [ended(grammar.CATEGORIES[form].format(places=places, **slots)) for form, slots in told][:1]
+    places = kind.places or ("" if order_of(reading).direction else grammar.GROUPS)
+    for form, slots in _listings(
+        labels_of(reading), max(t.whole for t in reading.series) * reading.confidence
+    ):
+        is_news = form == "range" and not (slots["first"] in named and slots["last"] in named)
+        if form in ("list", "counted range") if places else is_news:
+            return [ended(grammar.CATEGORIES[form].format(places=places, **slots))]
+    return []
 
 
 def some_labels(names: Sequence[Name | None]) -> list[str]:

@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..numbers import parse_number
-from ..table import Name
+from ..table import Name, Reading
 
+JOINED = ("line", "dot_line", "area")
+"""The types whose series are followed from place to place."""
 _YEAR = re.compile(r"(?<![\d.,$])(?:1[5-9]|2[01])\d\d(?!\d)")
 _IN_A_YEAR = re.compile(
     r"\b(?:jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec|(?:janu|febru)ary|march|april|august"
@@ -24,8 +26,9 @@ class Order(NamedTuple):
     """Of a place: "in" 2020, but "at" 0.5."""
 
 
-def order_of(labels: Sequence[Name | None], joined: bool) -> Order:
-    """Bars follow one another only in time. Points that are `joined` do unless their labels belie it."""
+def order_of(reading: Reading) -> Order:
+    """Bars follow one another only in time. Points that are joined do unless their labels belie it."""
+    labels, joined = labels_of(reading), reading.type in JOINED
     texts = [label.text for label in labels if label]
     years = [int(year[0]) for text in texts if (year := _YEAR.search(text))]
     if len(years) == len(texts) > 1:
@@ -40,6 +43,12 @@ def order_of(labels: Sequence[Name | None], joined: bool) -> Order:
         int(joined and (counted or len(labels) == 2)),
         "at" if all(text[:1].isdecimal() for text in texts) else "in",
     )
+
+
+def labels_of(reading: Reading) -> list[Name | None]:
+    """Of each place that any series has, in their order."""
+    marks = sorted(reading.marks, key=lambda mark: (mark.place, mark.label is not None))
+    return list({mark.place: mark.label for mark in marks}.values())
 
 
 def _direction(numbers: Sequence[float]) -> int:

@@ -10,7 +10,7 @@ from ...charts.wording import Form
 from ..table import Reading
 from .claims import SURE, Finding, Sentence
 from .grid import Grid
-from .order import Order, order_of
+from .order import JOINED, Order, order_of
 from .phrasing import made_up, minor, say
 from .points import Points
 from .sentences import comparisons_of, course_of, extremes_of, has_a_trend, of_points
@@ -23,10 +23,9 @@ _UNEVEN = 0.12
 """Stacks whose totals differ by less than this share are wholes, and are not compared."""
 
 
-def of_table(reading: Reading, joined: bool) -> list[Sentence]:
-    """Of bars, or of points that are `joined` in lines."""
-    grid = Grid(reading)
-    order = order_of(grid.labels, joined)
+def of_table(reading: Reading) -> list[Sentence]:
+    """Of bars, lines or areas."""
+    grid, order = Grid(reading), order_of(reading)
     if len(grid.series) == 1:
         return of_points(grid.along(grid.series[0]), order)
     stacked = reading.arrangement == "stacked"
@@ -35,8 +34,9 @@ def of_table(reading: Reading, joined: bool) -> list[Sentence]:
     totals = _of_totals(grid.totals, order) if stacked else []
     forms = wording.LEADING_PARTS if stacked else wording.LEADING_BARS
     if order.direction:
-        forms = wording.LEADING_LINES if joined and not stacked else forms
-        told = _in_time(grid, series, order, forms)
+        forms = wording.LEADING_LINES if reading.type in JOINED and not stacked else forms
+        trends, standing = _courses(grid, series, order), _standing(grid, order, forms)
+        told = [*standing, *trends] if totals else [*trends, *standing]
     else:
         told = _by_category(grid, series, forms)
     cells = [] if stacked else extreme_cells(grid, wording.CELLS[order.preposition])
@@ -59,30 +59,30 @@ def _of_totals(totals: Points, order: Order) -> list[Sentence]:
     return [first, *minor(rest)] if first else []
 
 
-def _in_time(grid: Grid, series: list[Points], order: Order, forms: Sequence[Form]) -> list[Sentence]:
+def _courses(grid: Grid, series: list[Points], order: Order) -> list[Sentence]:
     """The series that ends highest and those that move most come first."""
     last = -1 if order.direction > 0 else 0
     ranked = sorted(series, key=lambda points: -abs(points.sizes[-1] - points.sizes[0]))
     ranked.sort(key=lambda points: points.sizes[last] < max(each.sizes[last] for each in series))
     trends = [finding for points in ranked[:_MOST_SERIES] for finding in points.trend(order.direction)]
     moved = list(_trends(trends, wording.MOST_TRENDS if len(trends) <= wording.MOST_TRENDS else 2))
-    standing = say(forms, _leader(grid))
-    if order.direction > 0:
-        passing = [each for each in islice(grid.pairs(), 1) if each.claim.relation == "overtakes"]
-        high, low = grid.at_the_end("ends_highest"), grid.at_the_end("ends_lowest")
-        if len(grid.series) == 2:
-            standing = standing or say(forms, passing) or say(forms, high)
-        else:
-            standing = [
-                *standing,
-                *(say(forms, low) if standing else say(forms, [*high, *low]) or say(forms, high)),
-            ]
-            standing += say(forms, passing)
     # A line that sweeps the plot and comes back is known by its peak.
     widest = max(series, key=lambda points: np.ptp(points.sizes), default=None)
     sweeps = widest and np.ptp(widest.sizes) > np.ptp([mark.size.value for mark in grid.reading.marks]) / 2
     turns = course_of(widest, order)[:1] if widest and sweeps and not has_a_trend(widest) else []
-    return [*moved[:1], *turns, *standing[:1], *minor([*moved[1:], *standing[1:]])]
+    return [*moved[:1], *turns, *minor(moved[1:])]
+
+
+def _standing(grid: Grid, order: Order, forms: Sequence[Form]) -> list[Sentence]:
+    """Which series leads throughout, or else has come to."""
+    told = say(forms, _leader(grid))
+    if order.direction > 0:
+        passing = say(forms, [each for each in islice(grid.pairs(), 1) if each.claim.relation == "overtakes"])
+        high, low = grid.at_the_end("ends_highest") * (not told), grid.at_the_end("ends_lowest")
+        if len(grid.series) == 2:
+            return told or passing or say(forms, high)
+        told += [*(say(forms, [*high, *low]) or say(forms, high)), *passing]
+    return [*told[:1], *minor(told[1:])]
 
 
 def _trends(trends: list[Finding], most: int) -> Iterator[Sentence]:

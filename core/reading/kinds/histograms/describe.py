@@ -21,7 +21,7 @@ _TO = " to "
 
 def describe_histogram(reading: Reading) -> list[Sentence]:
     if not any(mark.x for mark in reading.marks):  # Its bins have names, and no scale.
-        return of_table(reading, joined=False)
+        return of_table(reading)
     grid = Grid(reading)
     told = [list(_of_bins(grid.along(series))) for series in grid.series]
     if len(told) == 1:

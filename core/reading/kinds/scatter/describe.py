@@ -56,7 +56,7 @@ def _over_categories(reading: Reading) -> list[Sentence]:
     if len({(mark.series, mark.label.text) for mark in reading.marks if mark.label}) < len(reading.marks):
         return say(wording.RANGES, Grid(reading).span())
     marks = [replace(mark, place=places[text_of(mark.label)]) for mark in reading.marks]
-    return of_table(replace(reading, marks=marks), joined=False)
+    return of_table(replace(reading, marks=marks))
 
 
 def _correlation(marks: Sequence[Mark], scope: str | None, trust: float, whole: float) -> list[Sentence]:
