@@ -18,8 +18,8 @@ from PIL import ExifTags, Image
 
 SMALL = Path(__file__).parents[1] / "docs/sales.png"
 PIXELS = 225_000_000
-WEBP_SIZE = (16_000, 12_500)
-"""A lossless one that is much larger is refused."""
+WEBP_SIZES = {"lossless-150-million.webp": (15_000, 10_000), "lossless-200-million.webp": (16_000, 12_500)}
+"""Between these two lies the largest that fits."""
 TURNED = Image.Exif()
 TURNED[ExifTags.Base.Orientation] = 6
 KINDS = {
@@ -32,7 +32,7 @@ KINDS = {
     "progressive-turned.jpg": ("RGB", {"progressive": True, "subsampling": 0, "exif": TURNED}),
     "uncompressed.tif": ("RGBA", {}),
     "compressed.tif": ("RGB", {"compression": "packbits"}),
-    "lossless-200-million.webp": ("RGB", {"lossless": True, "method": 0, "quality": 0}),
+    **dict.fromkeys(WEBP_SIZES, ("RGB", {"lossless": True, "method": 0, "quality": 0})),
 }
 CAPT = [sys.executable, "-c", "import sys; from capt.cli.main import main; sys.exit(main())"]
 
@@ -47,9 +47,7 @@ def draw(path: Path) -> None:
     small = small.convert(mode, palette=Image.Palette.ADAPTIVE)
     scale = (PIXELS / (small.width * small.height)) ** 0.5
     size = round(small.width * scale), round(small.height * scale)
-    small.resize(WEBP_SIZE if path.suffix == ".webp" else size, Image.Resampling.NEAREST).save(
-        path, **options
-    )
+    small.resize(WEBP_SIZES.get(path.name, size), Image.Resampling.NEAREST).save(path, **options)
 
 
 def read(path: Path) -> tuple[dict, float]:
@@ -74,7 +72,8 @@ def main() -> None:
 
     args.folder.mkdir(parents=True, exist_ok=True)
     small, peak = read(SMALL)
-    results = {"small": {"peak GB": peak}}
+    results = json.loads(args.json.read_text()) if args.json and args.json.exists() else {}
+    results["small"] = {"peak GB": peak}
     for name in args.only:
         if not (path := args.folder / name).exists():
             with ProcessPoolExecutor(1) as pool:  # or this process's peak would count as its children's
