@@ -1,9 +1,9 @@
-"""The few colours that many pixels or markers have."""
+"""The few colours that many pixels or markers have, and how they compare."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..masks import Floats
+from ..masks import Floats, length_of
 from ..patches import difference
 
 _SAMPLE, _TRIED = 1500, 60
@@ -22,3 +22,10 @@ def common_colours(colours: NDArray[np.number], alike: float, share: float, most
         found.append(colour)
         left = left[difference(left, colour) >= 1.5 * alike]
     return np.reshape(found, (-1, 3))
+
+
+def tints(colours: Floats, ground: Floats) -> Floats:
+    """Colours as a hue and a depth. The depth counts for less, since thin strokes and overlaps change it."""
+    changes = np.reshape(colours, (-1, 3)) - ground
+    depths = np.maximum(length_of(changes), 1)[:, None]
+    return np.asarray(changes / depths * (40 + 22 * np.log(depths)))

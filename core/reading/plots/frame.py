@@ -48,20 +48,10 @@ class Frame:
             own for own, other in zip(self.inner[level::2], self.outer[level::2], strict=True) if own == other
         ]
 
-    def scale(self, *sides: Side, by_grid: bool = True) -> Scale | None:
-        """That of the first of these sides that has a trustworthy one.
-
-        Where the edges of marks could pass for a grid, only the ticks outside the plot are looked at.
-        """
-        plots = [self.inner if by_grid else self._rim(side) for side in sides]
-        scales = (read_scale(self.page, *each, self.legend_texts) for each in zip(sides, plots, strict=True))
+    def scale(self, *sides: Side, plot: Rectangle | None = None) -> Scale | None:
+        """That of the first of these sides that has a trustworthy one."""
+        scales = (read_scale(self.page, side, plot or self.inner, self.legend_texts) for side in sides)
         return next((scale for scale in scales if scale and scale.confidence > _TRUSTED), None)
-
-    def _rim(self, side: Side) -> Rectangle:
-        at = SIDES.index(side)
-        edges = list(self.inner)
-        edges[at - 2] = edges[at] + (1 if at < 2 else -1)
-        return Rectangle(*edges)
 
     def titled(self, reading: Reading, values: Side, categories: Side, used: Sequence[Text]) -> Reading:
         """`used` are the texts of the axes and the marks."""

@@ -20,8 +20,8 @@ Levels = NDArray[np.uint8]
 
 FAINT = 22
 """The least contrast of a mark, out of 255."""
-_DARKEST_GRID = 110
-_LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii口〇一")
+_DARKEST_GRID, _BLACK = 130, 240
+_LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii")
 """What OCR makes of markers and dashes."""
 
 
@@ -60,7 +60,8 @@ def toned(pixels: Pixels) -> Pixels:
 
 def is_writing(page: Page, text: Text) -> bool:
     """OCR takes some markers for letters: a few round or crossed ones, or any that are too massive to be."""
-    if text.confidence < 0.4 or not any(each.isalnum() and each not in _LIKE_MARKS for each in text.text):
+    letters = [each for each in text.text if each.isalnum() and each not in _LIKE_MARKS]
+    if not letters or (text.confidence < 0.6 and sum(map(str.isascii, letters)) < 3):
         return False
     if len(text.text) > 4 or not (pixels := page.pixels[text.box.window]).size:
         return True
@@ -134,13 +135,15 @@ def _rules(
 ) -> Iterator[tuple[NDArray[np.intp], Floats]]:
     """The rows of each level one, and how it differs from the ground.
 
-    A rule may be dashed, or pass behind marks, but leaves no bare stretch in its row.
+    A rule may be dashed, or pass behind marks. If they are white, it shows at both ends of its row.
     """
     strength = contrast(pixels, ground)[:, across]
     beside = np.pad(strength, ((stroke, stroke), (0, 0)))
     thin = (strength > 5) & (np.maximum(beside[: -2 * stroke], beside[2 * stroke :]) < strength // 2)
     covered = closed(strength > 5, 1, 2 * stroke + 3).mean(axis=1)
-    rows = np.flatnonzero((covered > 0.93) & (thin.mean(axis=1) > 0.12))
+    end = 3 + thin.shape[1] // 50
+    at_both_ends = np.minimum(thin[:, :end].mean(axis=1), thin[:, -end:].mean(axis=1)) > 0.5
+    rows = np.flatnonzero(((covered > 0.93) | at_both_ends) & (thin.mean(axis=1) > 0.12))
     rows = np.array([row for row in rows if not _is_a_low_mark(strength[row], thin[row])], np.intp)
     for band in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
         heart = band[np.where(thin[band], strength[band], 0).sum(axis=1).argmax()]
@@ -155,7 +158,7 @@ def _rules(
 
 def _is_a_low_mark(strength: Levels, thin: Mask) -> bool:
     """A row through the feet of bars is thin where one is low, and has the others' shade there."""
-    if thin.mean() > 0.6 or (shade := float(np.median(strength[thin]))) > 2 * _DARKEST_GRID + 20:
+    if thin.mean() > 0.6 or (shade := float(np.median(strength[thin]))) > _BLACK:
         return False
     return bool(shade > 2 * FAINT and abs(shade - np.median(strength[~thin])) < 10)
 

@@ -47,12 +47,15 @@ def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
     near = strength[:, middle - 2 : middle + 2].max(axis=1)
     least = max(FAINT, 0.3 * np.percentile(near[: 3 * drawing.stroke], 80))
     inked, stem = strength > least, near > least
-    dashes = _reach(stem, 3 * drawing.stroke + 2)
-    for line in drawing.lines_across(box.columns(0.2 if box.width > 30 else 6 / box.width))[::way]:
-        at = int((line.row - start) * way)
-        if 0 <= at <= dashes + drawing.stroke and line.thickness and _is_cap(inked, at, middle, line, box):
-            return Estimate(line.row, _ON_A_LINE)
     end = _reach(stem, 1)
+    reach = end if end > 6 * drawing.stroke else _reach(stem, 5 * drawing.stroke)  # It may be dashed.
+    caps = [
+        (_cap_worth(inked, at, middle, line, box), line.row)
+        for line in drawing.lines_across(box.columns(max(0.2, 6 / box.width)))
+        if 0 <= (at := int((line.row - start) * way)) <= reach + drawing.stroke and line.thickness
+    ]
+    if caps and max(caps)[0]:
+        return Estimate(max(caps)[1], _ON_A_LINE)
     thin = np.flatnonzero(
         ~opened(inked[: max(end, 1)], 1, drawing.stroke + 2)[:, middle - 1 : middle + 1].any(axis=1)
     )
@@ -70,13 +73,14 @@ def _reach(stem: Mask, gap: int) -> int:
     return int(rows[breaks[0] if len(breaks) else -1]) + 1
 
 
-def _is_cap(inked: Mask, at: int, middle: int, line: Line, box: Box) -> bool:
-    """A thin line that is centred on the stem, unlike a bracket, and is no part of a marker."""
+def _cap_worth(inked: Mask, at: int, middle: int, line: Line, box: Box) -> int:
+    """How much of it is thin, unlike a marker, and on both sides of the stem, unlike a bracket. Or 0."""
     row = closed(inked[max(at - 1, 0) : at + 2].any(axis=0, keepdims=True), 1, 3)[0]
-    left, right = _reach(row[:middle][::-1], 0), _reach(row[middle:], 0)
-    arm = min(left, right)
-    if arm < max(3, 0.09 * box.width, 1.2 * line.thickness) or arm > box.width / 2 + 2:
-        return False
-    beyond = inked[at + round(line.thickness / 2) + 2 :][:2, middle - arm : middle + arm]
-    is_bare = not beyond.any(axis=0).mean() > 0.3
-    return bool((is_bare and abs(left - right) <= 3 + 0.3 * arm) or arm > max(0.2 * box.width, 7))
+    arm = min(_reach(row[:middle][::-1], 0), _reach(row[middle:], 0))
+    if not max(2.5, 0.09 * box.width, 1.2 * line.thickness) <= arm <= box.width / 2 + 3:
+        return 0
+    clear, arms = round(line.thickness / 2) + 1, slice(middle - arm, middle + arm)
+    beyond = inked[at + clear + 1 :][:2, arms].any(axis=0)
+    before = inked[: max(at - clear, 0)][-2:, arms].any(axis=0) & (at > clear + 3)
+    thin = int((~beyond & ~before).sum())
+    return thin if thin >= max(2, 0.6 * arm) and (beyond.mean() < 0.3 or arm > 0.2 * box.width) else 0

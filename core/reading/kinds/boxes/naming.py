@@ -12,9 +12,10 @@ from ...ocr.text import Text
 from ...pairing import tied
 from ...patches import difference
 from ...plots import Frame
+from ...plots.colours import tints
 from ...table import Name
 
-_SAME_COLOUR = 60
+_SAME_COLOUR = 80
 
 
 def name_boxes(
@@ -47,7 +48,10 @@ def _series(frame: Frame, colours: Floats) -> list[Name | None]:
     entries = frame.legend.entries if frame.legend else []
     if len(entries) < 2:
         return [None] * len(colours)
-    apart = difference(colours[:, :, None], [entry.colour for entry in entries])
+    paper, listed = np.array(frame.page.background, np.float64), np.array([entry.colour for entry in entries])
+    # A thin outline is paler than its colour, so only its tint tells.
+    outlines = 2 * difference(tints(colours[:, 1], paper)[:, None], tints(listed, paper))
+    apart = np.stack([difference(colours[:, :1], listed), outlines], axis=1)
     apart = apart[:, apart.min(axis=2).mean(axis=0).argmin()]
     best, second = np.sort(apart, axis=1)[:, :2].T
     return [

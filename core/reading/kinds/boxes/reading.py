@@ -79,7 +79,8 @@ def _row_along(ink: PlotInk, scale: Scale) -> _Row:
             left,
         )
     drawing = Drawing(pixels, strength, ink.stroke)
-    boxes = find_boxes(drawing)
+    margin = 3 * ink.stroke  # An axis with two ticks is much like a box.
+    boxes = [box for box in find_boxes(drawing) if margin < box.middle < strength.shape[1] - margin]
     found = [levels_of(drawing, box) for box in boxes]
     whiskers = [(own[end], own[quartile]) for own in found for end, quartile in ((0, 1), (4, 3))]
     parts = sum(len(box.lines) == 3 for box in boxes)

@@ -10,6 +10,7 @@ from ...axes import Scale
 from ...masks import Floats
 from ...plots import fit_lattice
 
+_NARROW = 4
 _STEP = 1.2
 """In pixels: a smaller change of height is no step."""
 
@@ -20,6 +21,8 @@ class Bins:
     heights: Floats
     errors: Floats
     """All in pixels."""
+    are_samples: bool = False
+    """Where the bins are too narrow to tell apart, these are slices of the outline."""
 
 
 def find_bins(heights: Floats, stroke: int) -> Bins | None:
@@ -29,11 +32,15 @@ def find_bins(heights: Floats, stroke: int) -> Bins | None:
     # A curve that grazes a bar makes a narrow bump on it.
     reach = int(0.35 * width)
     smooth = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(joined, reach), 2 * reach + 1), axis=1)
-    steps = np.abs(np.diff(smooth, prepend=0, append=0))
+    steps = np.abs(np.diff(smooth, prepend=0, append=0)).clip(max=30)
+    if gap:  # Between equal bars, only their outlines or their gap show an edge.
+        present = np.flatnonzero(heights)
+        apart = np.abs(np.diff(present) - 1 - gap) < min(gap, 1.5)
+        steps[(present[:-1] + present[1:] + 1)[apart] // 2] += 10
     cuts = np.flatnonzero(steps > _STEP)
-    lattice = fit_lattice(cuts.astype(np.float64), steps[cuts].clip(max=30), 0.75)
-    if lattice is None or lattice.pitch < 0.55 * width:
-        return None
+    lattice = fit_lattice(cuts.astype(np.float64), steps[cuts], 0.72)
+    if lattice is None or lattice.pitch < max(0.6 * width, 3):
+        return _samples(joined) if width <= _NARROW < len(cuts) else None
     edges = lattice.between(cuts[0] - lattice.pitch / 2, cuts[-1] + lattice.pitch / 2)
     inside = max(0.8, 0.4 * (lattice.pitch - gap) - 0.5)
     columns = np.arange(len(heights)) + 0.5
@@ -47,10 +54,20 @@ def find_bins(heights: Floats, stroke: int) -> Bins | None:
     return Bins(edges, middles, np.hypot(0.5, spreads))
 
 
+def _samples(heights: Floats) -> Bins:
+    first, last = np.flatnonzero(heights)[[0, -1]]
+    edges = np.arange(first, last + 2, max(_NARROW, (last - first) // 100))
+    slices = [heights[start:end] for start, end in pairwise(edges)]
+    errors = np.hypot(0.5, [each.std() for each in slices])
+    return Bins(
+        edges.astype(np.float64), np.array([each.mean() for each in slices]), errors, are_samples=True
+    )
+
+
 def _usual_width(heights: Floats) -> float:
     """Of a level stretch. The low ones of a tail count for little, since they are often equal."""
     cuts = np.flatnonzero(np.abs(np.diff(heights, prepend=0, append=0)) > 2 * _STEP)
-    weights = np.diff(cuts).clip(max=6) * heights[cuts[:-1]]
+    weights = np.diff(cuts).clip(max=len(heights) / 20) * heights[cuts[:-1]]
     return (
         float(np.quantile(np.diff(cuts), 0.5, weights=weights, method="inverted_cdf")) if weights.any() else 1
     )

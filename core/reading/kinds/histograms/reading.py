@@ -32,10 +32,13 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
     entries = legend.entries if legend else []
     skylines = find_skylines(ink, baseline - ink.top, entries) if baseline - ink.top > 10 else []
     binned = [(line, bins) for line in skylines if (bins := find_bins(line.heights, ink.stroke))]
-    binned = [(line, bins) for line, bins in binned if (bins.errors < _LEVEL).mean() > 0.75]
+    binned = [
+        (line, bins) for line, bins in binned if bins.are_samples or (bins.errors < _LEVEL).mean() > 0.75
+    ]
     if not binned or _unexplained(ink, baseline, skylines) > 0.25 or _are_dodged(skylines):
         return None
-    across = frame.scale("bottom", "top", by_grid=False)
+    # The sides of the bars would pass for a grid, so only ticks beneath them are looked at.
+    across = frame.scale("bottom", plot=frame.inner._replace(top=baseline + 1.5, bottom=baseline + 2))
     names = names_by_colour([line.colour for line, _ in binned], entries, noisy=True)
     order = np.argsort(
         [next((at for at, e in enumerate(entries) if n and e.name.text == n.text), 99) for n in names]
@@ -47,6 +50,7 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
         own = [replace(m, series=index) for m in own if not line.uncertain[int(m.place - ink.left)]]
         is_whole = (
             len(own) == len(bins.heights)
+            and not bins.are_samples
             and bins.errors.max() < 2 * _LEVEL
             and not _is_cut(frame, ink, bins, baseline)
         )
@@ -57,7 +61,7 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
     if len(series) == 1:
         series = [replace(series[0], whole=min(series[0].whole, all_series))]
     reading = Reading("histogram", 0.98, frame.box, marks, series, all_series, unit=scale.unit)
-    return frame.titled(reading, scale.side, across.side if across else "bottom", used)
+    return frame.titled(reading, scale.side, "bottom", used)
 
 
 def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
@@ -115,5 +119,7 @@ def _marks(
     for index, (low, high, decimals) in enumerate(ranges(across, bins.edges)):
         ends = (np.format_float_positional(round(end, decimals) + 0.0, trim="-") for end in (low, high))
         label = Name(" to ".join(map(across.unit.format, ends)), across.confidence, printed=False)
-        marks[index] = replace(marks[index], label=label, x=across(places[index]))
+        marks[index] = replace(
+            marks[index], label=None if bins.are_samples else label, x=across(places[index])
+        )
     return marks, []

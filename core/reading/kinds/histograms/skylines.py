@@ -1,13 +1,14 @@
 """The height of each series of a histogram in each column of pixels, whether it is filled or outlined."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ...legend import LegendEntry
-from ...masks import Floats, Mask, closed, grown, numbered, opened
+from ...masks import Floats, Mask, grown, numbered, opened
 from ...ocr.networks import Pixels
 from ...patches import difference, meeting
 from ...plots import PlotInk
@@ -99,12 +100,16 @@ def _tops(own: Mask, pixels: Pixels, strength: Levels, stroke: int, passed: Mask
     if passed is not None:
         votes[passed] = 0
     tops = np.cumsum(np.pad(votes, ((1, 0), (0, 0))), axis=0).argmax(axis=0)
-    tall = np.flatnonzero(tops > stroke)
-    if not len(tall):
-        return tops.astype(np.float64)
-    rows = (tops[tall] + np.arange(-3, stroke + 2)[:, None]).clip(max=len(own) - 1)
-    inside, *edge, outside = np.median(pixels[rows, tall], axis=1)
-    return np.where(tops > 0, np.maximum(tops - 2 + meeting(np.array(edge), inside, outside), 0.5), 0)
+    heights = tops.astype(np.float64)
+    padded = np.pad(pixels, ((0, stroke + 2), (0, 0), (0, 0)), "edge")
+    for start, end in pairwise(np.flatnonzero(np.diff(tops, prepend=-1, append=-1)).tolist()):
+        if (top := tops[start]) > 3:  # The edge is amid an outline, or where the colour has half changed.
+            inside, *edge, outside = padded[top - 3 : top + stroke + 2, start:end].mean(axis=1)
+            heights[start:end] = top - 2 + meeting(np.array(edge), inside, outside)
+    tall = tops > 3
+    return np.where(
+        (tops > 0) & ~tall, tops + np.median((heights - tops)[tall]).clip(0) if tall.any() else 0, heights
+    )
 
 
 def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:
@@ -115,6 +120,7 @@ def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:
     level = opened(inked, 1, ink.stroke + 2)
     level[:2] = False
     numbers, measures = numbered(level)
+    crossed = level.any(axis=0)  # Here a top may be lost in a curve, or beneath that of another series.
     is_top = [False] + [
         grown(upright[top : top + height, left : left + width], 2)[:, [0, -1]].any(axis=0).all()
         or (height <= ink.stroke and level[:top, left : left + width].any(axis=0).mean() < 0.5)
@@ -135,7 +141,6 @@ def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:
         weights = np.where(stroke, strength, 0)
         heights = (weights * rows).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
         colour = np.median(pixels[own & (strength >= np.percentile(strength[own], 70))], axis=0)
-        others = closed(((owners >= 0) & ~own).any(axis=0, keepdims=True), 1, 2 * ink.stroke + 1)[0]
         within = np.maximum.accumulate(heights > 0) & np.maximum.accumulate(heights[::-1] > 0)[::-1]
-        skylines.append(Skyline(colour, heights, others & within & (heights == 0)))
+        skylines.append(Skyline(colour, heights, crossed & within & (heights == 0)))
     return skylines

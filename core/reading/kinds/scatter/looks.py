@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...masks import Floats, Image, Mask, length_of
+from ...masks import Floats, Image, Mask
 from ...plots.ink import FAINT, Levels
 from .blots import Blot
 
@@ -23,13 +23,6 @@ def colour_of(pixels: NDArray[np.uint8], strength: Levels, ink: Mask, body: Mask
         heart = ink & (strength >= 0.8 * strength[ink].max())
     inside = np.sort(pixels[heart], axis=0)
     return np.asarray(inside[len(inside) // 2], np.float64)
-
-
-def tints(colours: Floats, ground: Floats) -> Floats:
-    """Colours as a hue and a depth. The depth counts for less, since thin strokes and overlaps change it."""
-    changes = np.reshape(colours, (-1, 3)) - ground
-    depths = np.maximum(length_of(changes), 1)[:, None]
-    return np.asarray(changes / depths * (40 + 22 * np.log(depths)))
 
 
 def shape_of(blot: Blot) -> Image:

@@ -9,9 +9,10 @@ from ....charts.geometry import Rectangle
 from ...masks import Floats, Mask, grown, opened
 from ...patches import difference
 from ...plots import PlotInk
+from ...plots.colours import tints
 from .blots import Blot, are_chained, blots_of, cores_of, filled, inked, single_markers
 from .crowds import cover, disc, discs_for, patterns_of
-from .looks import colour_of, tints
+from .looks import colour_of
 
 MOST_POINTS = 600
 _OTHER_COLOUR = 30

@@ -11,11 +11,11 @@ from ...masks import Floats, Image
 from ...page import Page
 from ...pairing import tied
 from ...patches import difference
-from ...plots.colours import common_colours
+from ...plots.colours import common_colours, tints
 from ...plots.ink import contrast
 from ...table import Name
 from .blots import blots_of, cores_of, filled, inked
-from .looks import shape_of, tints, unlikeness
+from .looks import shape_of, unlikeness
 from .points import Point
 
 _ALIKE, _UNLIKE = 14, 45
