@@ -71,6 +71,12 @@ class Surface:
     """A page as the readers of filled marks see it."""
 
     page: Page
+    plain: Pixels | None = None
+    """The page's pixels with hatches and patterns painted over, if it has any."""
+
+    @property
+    def pixels(self) -> Pixels:
+        return self.page.pixels if self.plain is None else self.plain
 
     @property
     def stroke(self) -> int:
@@ -100,20 +106,20 @@ class Surface:
 
     @cached_property
     def patches(self) -> dict[int, list[Patch]]:
-        return {tolerance: find_patches(self.page.pixels, tolerance) for tolerance in self.tolerances}
+        return {tolerance: find_patches(self.pixels, tolerance) for tolerance in self.tolerances}
 
     @cached_property
     def enclosures(self) -> list[Patch]:
         """What strong lines enclose of the bare page, whatever fainter grid lines cross it."""
         background = np.array(self.page.background, np.float64)
-        patches = find_patches(self.page.pixels, _STRONG)
+        patches = find_patches(self.pixels, _STRONG)
         bare = [each for each in patches if difference(each.colour, background) < 12]
         return [replace(each, colour=background) for each in bare]
 
     @cached_property
     def grounds(self) -> Floats:
         """The colours of the page, and of any panel on it."""
-        pixels, background = self.page.pixels, np.array(self.page.background, np.float64)
+        pixels, background = self.pixels, np.array(self.page.background, np.float64)
         stride = -(-max(pixels.shape) // _THUMBNAIL)
         unruled = np.asarray(cv2.medianBlur(np.ascontiguousarray(pixels[::stride, ::stride]), 5), np.uint8)
         colours = [background]

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..charts.geometry import Rectangle
 from .axes.rows import cut_at
-from .numbers import decimal_point, number_in, parse_number
+from .numbers import Point, decimal_point, parse_number, parse_quantity
 from .ocr.text import Text
 from .page import Page
 from .table import Estimate, Mark, Number
@@ -30,7 +30,7 @@ def with_printed(
     texts = page.texts_but(ignore)
     point = decimal_point([text.text for text in texts])
     legible = [text for text in _apart(page, texts, boxes, shape) if text.confidence > 0.3]
-    found = [(text, number) for text in legible if (number := number_in(text, point))]
+    found = [(text, number) for text in legible if (number := _number(text, point))]
     offers = sorted(
         (cost, index, order)
         for index, (mark, box) in enumerate(zip(marks, boxes, strict=True))
@@ -60,6 +60,11 @@ def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Nu
         if len(steps) > 3 and number.step < min(1, 0.5 * steps[1]):
             by_value[index] = replace(number, confidence=0.7 * number.confidence)
     return [by_value.get(index) for index in range(len(marks))]
+
+
+def _number(text: Text, point: Point) -> Number | None:
+    """In small print a dollar sign is read as an S."""
+    return parse_quantity(re.sub(r"^S(?=\d)", "$", text.text), text.confidence, point)
 
 
 def _apart(page: Page, texts: list[Text], boxes: Sequence[Rectangle], shape: Shape) -> list[Text]:

@@ -88,7 +88,7 @@ def _labels(
     low, high = span(plot, side)
     texts = outside(page.texts_but(ignore), side, plot)
     rows = [_unbroken(row, side, low, high) for row in rows_of(texts, side, plot)]
-    rows = [parted(page, row, places) if is_level(side) else row for row in rows if row]
+    rows = [_lettered(parted(page, row, places), places) if is_level(side) else row for row in rows if row]
     if not rows:
         return []
     pitch = _pitch(places, plot, side)
@@ -112,6 +112,27 @@ def _labels(
     return unwrapped(row, [text for text in others if text not in row], side, plot, places)
 
 
+def _lettered(row: list[Text], places: Sequence[float]) -> list[Text]:
+    """Single letters under close marks are read as one word, which has a letter for each of them."""
+    result = []
+    for text in row:
+        letters = text.text.replace(" ", "")
+        under = sorted(place for place in places if text.box.left < place < text.box.right)
+        if (
+            text.angle
+            or len(under) < 4
+            or len(letters) != len(under)
+            or list(letters) != sorted(set(letters))
+        ):
+            result.append(text)
+        else:  # Their order vouches for them.
+            one = replace(
+                text, length=text.length / len(under), confidence=0.98, gaps=(), tops=(), whole=text
+            )
+            result += [replace(one, x=x, text=letter) for x, letter in zip(under, letters, strict=True)]
+    return result
+
+
 def _unbroken(row: list[Text], side: Side, low: float, high: float) -> list[Text]:
     """The part of a row that is beside the plot, and what goes on from there at its own pace."""
     places = [place_of(text, side) for text in row]
@@ -133,17 +154,23 @@ def _unbroken(row: list[Text], side: Side, low: float, high: float) -> list[Text
 def _staggered(
     row: list[Text], others: list[Text], side: Side, plot: Rectangle, places: Sequence[float], pitch: float
 ) -> list[Text]:
-    """Labels out of line, at a place of their own: on a second tier, or too short to show their slant."""
+    """Labels out of line, at a place of their own: on a second tier, indented, or too short to slant."""
     if not len(places):
         return []
     size = median(text.size for text in row)
     near = median(distances(text.box, side, plot)[0] for text in row)
     taken = best_tie(row, side, sorted(places), pitch)[0].taken
     free = [place for index, place in enumerate(sorted(places)) if index not in taken]
+    band = Rectangle.enclosing(text.box for text in row)
+
+    def is_beside(text: Text) -> bool:
+        indented = not is_level(side) and text.box.left < band.right and text.box.right > band.left
+        return indented or -0.7 * size < distances(text.box, side, plot)[0] - near < 1.8 * size
+
     found = [
         text
         for text in others
-        if -0.7 * size < distances(text.box, side, plot)[0] - near < 1.8 * size
+        if is_beside(text)
         and 0.7 < text.size / size < 1.45
         and any(abs(place_of(text, side) - place) < 0.2 * pitch for place in free)
     ]
@@ -172,7 +199,7 @@ def _overlooked(
 def _name(text: Text, strays: list[AxisLabel]) -> Name:
     words = text.text.rstrip("- ")  # A tick mark.
     if words.endswith(("..", "…", "….")):
-        words = words.rstrip(".… ") + "…"
+        return Name(words.rstrip(".… ") + "…", 0.8 * text.confidence)  # It is cut short.
     # A stray so close may be a line of it that was not joined.
     whole = not any(
         abs(leading(text, stray.text)) < 1.6 and stray.text.box.touches(text.box.grown(text.size))

@@ -76,4 +76,15 @@ def _joined_within(row: list[Text], side: Side, places: Sequence[float]) -> list
         if not goes_on:
             blocks.append([])
         blocks[-1].append(text)
+    blocks = [part for block in blocks for part in _without_heading(block, side, places)]
     return sorted(map(joined, blocks), key=lambda text: place_of(text, side))
+
+
+def _without_heading(lines: list[Text], side: Side, places: Sequence[float]) -> list[list[Text]]:
+    """A first line heads a group of labels if the others are centred on their place without it."""
+    if len(lines) < 2 or not len(places) or is_level(side):
+        return [lines]
+    whole, rest = (
+        np.abs(np.subtract(places, place_of(joined(each), side))).min() for each in (lines, lines[1:])
+    )
+    return [lines[:1], lines[1:]] if rest < 0.15 * lines[-1].size < whole / 3 else [lines]

@@ -85,7 +85,9 @@ def _is_twin(sample: LegendSample, model: LegendPair) -> bool:
     """With no name to vouch for it, it must be of the same size, and no letter of a title."""
     own = model.sample
     sized = max(abs(sample.box.width - own.box.width), abs(sample.box.height - own.box.height)) <= 2
-    return sized and (sample.kind == own.kind == "patch" or (sample.plain and np.ptp(sample.colour) > 25))
+    return sized and (
+        sample.kind == own.kind == "patch" or (sample.is_no_letter and np.ptp(sample.colour) > 25)
+    )
 
 
 def _read_name(page: Page, model: LegendPair, sample: LegendSample) -> Text | None:

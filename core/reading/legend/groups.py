@@ -28,7 +28,7 @@ def _in_line(one: LegendPair, other: LegendPair) -> bool:
     # Dots, lines and patches may share a legend, whose names are then as far from the middle of each.
     mixed = one.sample.kind != other.sample.kind or one.sample.kind == "dot"
     indented_alike = abs(one.indent - other.indent) < 0.3 * letter
-    plain = one.sample.plain and other.sample.plain
+    plain = one.sample.is_no_letter and other.sample.is_no_letter
     if not (one.sample.resembles(other.sample, letter) or (mixed and plain and indented_alike)):
         return False
     across, down = np.abs(np.subtract(one.sample.box.centre, other.sample.box.centre))
@@ -59,11 +59,12 @@ def merit(group: list[LegendPair]) -> float:
         all(np.abs(sample.colour - other.colour).max() > _OTHER_COLOUR for other in samples[:place])
         for place, sample in enumerate(samples)
     )
-    if sum(sample.plain or sample.kind == "patch" for sample in samples) <= len(group) / 2:
+    if sum(sample.is_no_letter or sample.kind == "patch" for sample in samples) <= len(group) / 2:
         return 0
     uneven = np.ptp([sample.box.width for sample in samples]) > 0.25 * group[0].letter
-    if group[0].hand == "right" and samples[0].kind in ("patch", "dot") and uneven:
-        return 0  # Short bars.
+    beside_bars = group[0].hand == "right" and samples[0].kind in ("patch", "dot")
+    if uneven and (beside_bars or (numeric and all(sample.kind == "patch" for sample in samples))):
+        return 0  # Short bars, after their names or before their numbers.
     hues = np.array([sample.colour - sample.colour.mean() for sample in samples])
     strokes = all("line" in sample.kind for sample in samples)
     long = all(pair.sample.box.width > 1.5 * pair.letter for pair in group)

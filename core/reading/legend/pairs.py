@@ -79,7 +79,8 @@ def _is_no_marker(text: Text) -> bool:
 
 def by_outlines(pairs: list[LegendPair]) -> list[LegendPair]:
     """One empty patch stands for white bars. Several, or one among markers, go by their outlines."""
-    several = sum(pair.sample.outline is not None for pair in pairs) > 1
+    outlines = [pair.sample.outline for pair in pairs if pair.sample.outline is not None]
+    several = len(outlines) > 1 and bool(np.ptp(outlines, axis=0).max() > 40)
     several |= any(pair.sample.kind != "patch" for pair in pairs)
     return list(map(_by_outline, pairs)) if several else pairs
 

@@ -11,6 +11,7 @@ from ...charts.geometry import Rectangle
 from ..masks import Floats, Mask
 from ..ocr.text import Text
 from ..page import Page
+from ..texture import tone_of
 from .shapes import FAINT, FARTHEST, LONGEST, TALLEST, angle_between, filled, nearest_shape, upright_rules
 
 SampleKind = Literal["patch", "dot", "line", "marked_line", "text"]
@@ -24,9 +25,13 @@ class LegendSample:
     stroke: Floats
     kind: SampleKind
     plain: bool
-    """A simple shape, evenly filled, or else brightly coloured, unlike a letter."""
+    """A simple shape, evenly filled, unlike an icon or a letter."""
     outline: Floats | None = None
     """Of a patch that is filled with the ground."""
+
+    @property
+    def is_no_letter(self) -> bool:
+        return self.plain or bool(np.ptp(self.colour) > 50)
 
     def resembles(self, other: "LegendSample", letter: float) -> bool:
         """Whether both could come from one legend. Dashes end unevenly, and markers differ in shape."""
@@ -104,6 +109,8 @@ def _sample(
     filling, even = _filling(change, shape) if kind != "line" else (None, True)
     # Little of the ground shows within a small hollow marker.
     palest = max(FAINT, (0.15 if even else 0.6) * np.abs(stroke).max())
+    if kind == "patch" and not even and min(width, height) > 5:
+        filling = _under_hatches(change[within], np.median(ground[:, 0], axis=0))
     hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= palest)
     colour = stroke if filling is None or hollow else filling
     outline = stroke if kind == "patch" and np.abs(colour).max() <= FAINT else None
@@ -112,7 +119,7 @@ def _sample(
     # An outline of the same hue shows the line, and a black one does not.
     elif angle_between(stroke, colour) > 0.5:
         stroke = colour
-    plain = "line" in kind or (even and _is_symmetric(shape[within])) or bool(np.ptp(colour) > 50)
+    plain = "line" in kind or (even and _is_symmetric(shape[within]))
     paper = np.median(ground[upper : upper + height, 0], axis=0)
     box = Rectangle(left, top + upper, left + width, top + upper + height)
     outline = None if outline is None else (paper + outline).clip(0, 255)
@@ -169,6 +176,17 @@ def _filling(change: Floats, shape: Mask) -> tuple[Floats | None, bool]:
     heart = change[depth > min(depth.max() - 1, max(2, 0.5 * depth.max()))]
     filling = np.median(heart, axis=0)
     return filling, bool((np.abs(heart - filling).max(axis=1) < 50).mean() > 0.85)
+
+
+def _under_hatches(patch: Floats, paper: Floats) -> Floats:
+    """How the colour beneath them differs from the paper or, if there is none, how their pattern does."""
+    inset = 1 + (min(patch.shape[:2]) > 9)
+    heart = patch[inset:-inset, inset:-inset]
+    chroma = np.ptp(heart, axis=2)
+    if chroma.max() > 40:
+        return np.asarray(np.median(heart[chroma > 0.8 * np.percentile(chroma, 97)], axis=0))
+    bare = np.abs(heart).max(axis=2).min() < 2 * FAINT
+    return np.asarray(tone_of(heart + paper) - paper if bare else np.median(heart, axis=(0, 1)))
 
 
 def _arms(shape: Mask, kind: SampleKind) -> Mask:

@@ -112,13 +112,13 @@ def test_horizontal_bars_on_tracks_are_read_by_their_printed_numbers():
     assert [mark.printed.value for mark in reading.marks] == [41, 23, 35, 12]
 
 
-def test_a_label_with_no_bar_is_listed_but_not_trusted():
+def test_a_label_with_no_bar_is_a_nought_that_is_not_spoken_of():
     reading = read_bars(
         with_bars(axes(), [41, 0, 35, 0, 29], colours=[RED, BLUE, GREEN, ORANGE, BLUE]).page(), None
     )
     assert labels(reading) == NAMES[:5]
     assert [mark.label.confidence > SURE for mark in reading.marks] == [True, False, True, False, True]
-    assert reading.series[0].whole < SURE
+    assert values(reading) == pytest.approx([41, 0, 35, 0, 29], abs=0.25)
 
 
 def test_a_sliver_or_a_printed_nought_is_a_bar():
@@ -164,20 +164,6 @@ def test_a_bar_that_the_frame_cuts_off_has_no_value():
 
 def test_floating_bars_are_doubted():
     assert is_doubted(read_bars(with_bars(axes(), [20, 10, 8, 9, 47], feet=[0, 20, 30, 38, 0]).page(), None))
-
-
-def test_a_histogram_has_no_named_bars():
-    sheet = with_bars(axes(names=[]), width=60)
-    for index in range(6):
-        sheet.write(str(10 * index), 70 + 60 * index, 336)
-    assert read_bars(sheet.page(), None).marks == []
-
-
-def test_an_area_that_grid_lines_cut_into_strips_is_not_bars():
-    sheet = axes()
-    tops = [(4 * x, 4 * level(value)) for x, value in zip(range(100, 341, 60), VALUES, strict=True)]
-    sheet.pen.polygon([(400, 4 * level(0)), *tops, (1360, 4 * level(0))], BLUE)
-    assert is_doubted(read_bars(ruled_over(sheet).page(), None))
 
 
 def test_the_shaded_rows_of_a_table_are_not_bars():

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....charts.geometry import Rectangle
 from ...axes import Categories, Scale, Side, read_categories, read_scale
+from ...numbers import number_in
 from ...ocr.text import Text
 from ...pairing import tied
 from .row import BarRow
@@ -75,13 +76,27 @@ def find_names(row: BarRow, plot: Rectangle, places: Sequence[float], ignore: Se
         low, high = view.levels(plot)
         tries += [(foot, view.box(view.places(plot), (row.base, max(high, row.base + 1))))]
         tries += [(head, view.box(view.places(plot), (low, row.base))), (head, plot)]
+    # A pyramid may have them between its wings.
+    tries += [
+        (foot, view.box(view.places(plot), (wing[0].base, view.levels(plot)[1]))) for wing in row.wings[1:2]
+    ]
     best, *others = (Named(side, read_categories(page, side, box, places, ignore)) for side, box in tries)
     for named in others:
         if named.printed > best.printed * 1.2:
             best = named
+    if not view.vertical and (figures := _figures(best)):
+        behind = Named(foot, read_categories(page, foot, plot, places, [*ignore, *figures]))
+        if behind.printed >= 0.9 * best.printed and not _figures(behind):
+            return behind
     if best.printed * 2 < len(places) and (over := _names_over(row, places, ignore)):
         return Named(foot, over)
     return best
+
+
+def _figures(named: Named) -> list[Text]:
+    """The labels, if they are numbers. Values or totals may be printed between the names and the bars."""
+    texts = named.categories.texts
+    return texts if sum(number_in(text) is not None for text in texts) > 0.7 * len(texts) else []
 
 
 def _names_over(row: BarRow, places: Sequence[float], ignore: Sequence[Text]) -> Categories | None:
@@ -91,7 +106,7 @@ def _names_over(row: BarRow, places: Sequence[float], ignore: Sequence[Text]) ->
     pitch = float(np.diff(places).min())
     level = [text for text in row.view.surface.page.texts_but(ignore) if text.angle == 0]
     words = [text for text in level if any(map(str.isalpha, text.text))]
-    flush = [text for text in words if -4 < text.box.left - row.base < 1.5 * text.height]
+    flush = [text for text in words if -4 < text.box.left - row.plot.left < 1.5 * text.height]
     for nearest, furthest in ((-row.width / 3, row.width / 3), (row.width / 2, pitch - row.width / 2)):
         found = [[text for text in flush if nearest < place - text.y < furthest] for place in places]
         if all(len(texts) == 1 for texts in found):

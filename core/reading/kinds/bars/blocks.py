@@ -1,18 +1,19 @@
 """Rectangles of one colour, and the columns that they form where grid lines or other series cut a bar."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...masks import Floats, Mask
+from ...masks import Floats, Mask, numbered, opened
 from ...patches import Patch, difference
 from .view import BarView
 
 _OUTLINE = 70
 """The least contrast of a line that makes a bar of nothing but the ground within it."""
+_BLACK = 190
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,11 @@ class Column:
     def area(self) -> int:
         return (self.right - self.left) * (self.high - self.low)
 
+    def cut_at(self, level: int) -> list["Column"]:
+        """In two, if one of its blocks ends there and the next begins."""
+        at = next((at for at, block in enumerate(self.blocks) if at and abs(block.low - level) <= 2), 0)
+        return [replace(self, blocks=blocks) for blocks in (self.blocks[:at], self.blocks[at:]) if blocks]
+
 
 def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Rectangle]) -> list[Column]:
     """Leaves out what lies within a text or one of the legend's samples."""
@@ -52,7 +58,7 @@ def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Recta
     for patch in patches:
         within = (taken[:, :2] <= (patch.left, patch.top)) & (taken[:, 2:] >= (patch.right, patch.bottom))
         if not within.all(axis=1).any():
-            blocks += _blocks(view, patch)
+            blocks += [block for piece in _without_lines(view, patch) for block in _blocks(view, piece)]
     chains: list[list[BarBlock]] = []
     by_left: dict[int, list[list[BarBlock]]] = {}
     for block in sorted(blocks, key=lambda block: block.low):
@@ -66,13 +72,32 @@ def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Recta
     return [Column(chain, block.left, block.right) for chain, block in zip(chains, longest, strict=True)]
 
 
+def _without_lines(view: BarView, patch: Patch) -> list[Patch]:
+    """Dark bars run together with the axis, the frame and their error bars."""
+    if patch.mask.mean() > 0.9 or view.surface.is_ground(patch.colour) or patch.colour.max() > 140:
+        return [patch]
+    side = view.surface.stroke | 1
+    numbers, measures = numbered(opened(np.pad(patch.mask, 1), side, side)[1:-1, 1:-1])
+    return [
+        Patch(
+            patch.left + left,
+            patch.top + top,
+            numbers[top : top + height, left : left + width] == n,
+            patch.colour,
+        )
+        for n, (left, top, width, height, _) in enumerate(measures.tolist())
+        if n
+    ]
+
+
 def _blocks(view: BarView, patch: Patch) -> Iterator[BarBlock]:
     mask: Mask = view.turned(patch.mask)
     box = Rectangle(patch.left, patch.top, patch.right, patch.bottom)
     (left, right), (low, high) = map(int, view.places(box)), map(int, view.levels(box))
     if view.surface.is_ground(patch.colour):
         block = BarBlock(left, right, low, high, patch.colour, hollow=True)
-        if min(mask.shape) >= 4 and mask.mean() > 0.75 and _is_outlined(view, block):
+        framing = mask.size > 0.25 * view.pixels[..., 0].size
+        if min(mask.shape) >= 4 and not framing and mask.mean() > 0.75 and _is_outlined(view, block):
             yield block
         return
     lows, highs = mask.argmax(axis=0), len(mask) - mask[::-1].argmax(axis=0)
@@ -81,7 +106,7 @@ def _blocks(view: BarView, patch: Patch) -> Iterator[BarBlock]:
             middle = (start + stop) // 2
             levels = low + int(lows[middle]), low + int(highs[middle])
             yield BarBlock(left + start, left + stop, *levels, patch.colour)
-    elif _is_oblong(mask, float((highs - lows).sum())):
+    elif mask.mean() > 0.25 and _is_oblong(mask, float((highs - lows).sum())):
         yield BarBlock(left, right, low, high, patch.colour)
 
 
@@ -121,7 +146,8 @@ def _is_outlined(view: BarView, block: BarBlock) -> bool:
     middle = (3 * block.left + block.right) // 4
     for side in (slice(block.left - reach, block.left), slice(block.right, block.right + reach)):
         across = np.median(difference(view.pixels[rows, side], block.colour), axis=0)
-        if across.max() < _OUTLINE or (across > _OUTLINE / 2).sum() >= reach - 1:
+        # Beside a filled bar, only a black line shows that this is no mere gap.
+        if across.max() < (_BLACK if (across > _OUTLINE / 2).sum() >= reach - 1 else _OUTLINE):
             return False
     ends = (slice(block.low - reach, block.low + 1), slice(block.high - 1, block.high + reach))
     return all(difference(view.pixels[end, middle], block.colour).max() > _OUTLINE / 3 for end in ends)
@@ -135,5 +161,6 @@ def _continues(view: BarView, lower: BarBlock, upper: BarBlock) -> bool:
         return upper.high > lower.high
     # A number that is as wide as its bar cuts it in two.
     between = view.box((upper.left, upper.right), (lower.high, upper.low))
-    cuts = (view.levels(box.grown(view.surface.stroke + 2)) for box in view.texts if box.touches(between))
+    wide = [box for box in view.texts if np.ptp(view.places(box)) > 0.7 * (upper.right - upper.left) - 2]
+    cuts = (view.levels(box.grown(view.surface.stroke + 2)) for box in wide if box.touches(between))
     return any(low < lower.high and upper.low < high for low, high in cuts)

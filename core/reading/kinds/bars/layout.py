@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...masks import Floats
+from ...masks import Floats, Mask
 from ...patches import difference
-from .measure import Bar
 from .row import BarRow
 
 
@@ -43,12 +42,10 @@ class Lattice:
 
 @dataclass(frozen=True)
 class Groups:
-    lattice: Lattice
-    """Of their middles."""
-    colours: list[Floats]
+    middles: list[float]
     offsets: list[float]
     """Of each series from the middle of its group."""
-    parted: bool
+    parted: bool = True
     """Whether there is more room between groups than within them. If not, colours may merely take turns."""
 
 
@@ -64,35 +61,51 @@ def palette(colours: Sequence[Floats], alike: float) -> tuple[list[Floats], list
 
 
 def find_groups(row: BarRow) -> Groups | None:
-    """Bars are grouped if each colour comes back at one period, and always at its own place within it."""
+    """Bars are grouped if each colour has its own place in a group, or if they stand in equal clusters."""
     bars = [bar for bar in row.bars if bar.length > 3]
-    # Series may be close in colour, and compression or a gradient may spread the colour of one.
-    found = (_groups(bars, factor * row.view.surface.alike) for factor in (0.5, 1.5, 3))
-    return next(filter(None, found), None)
-
-
-def _groups(bars: Sequence[Bar], alike: float) -> Groups | None:
-    colours, series = palette([bar.colour for bar in bars], alike)
-    if len(colours) < 2 or len(bars) < 1.4 * len(colours):
+    if len(row.wings) > 1 or len(bars) < 2:
         return None
     places = np.array([bar.place for bar in bars])
-    by_series = [places[np.equal(series, index)] for index in range(len(colours))]
-    returns, step = np.concatenate([np.diff(each) for each in by_series]), float(np.diff(places).min())
-    period = float(np.median(returns[returns < 1.2 * returns.min()]))
-    turns = np.round(returns / period)
-    if period < 1.7 * step or np.abs(returns - turns * period).max() > 2 + 0.2 * step:
-        return None
-    period = float(returns.sum() / turns.sum())
+    # Series may be close in colour, and compression or a gradient may spread the colour of one.
+    for factor in (0.5, 1.5, 3):
+        colours, series = palette([bar.colour for bar in bars], factor * row.view.surface.alike)
+        if 1 < len(colours) <= len(bars) / 1.2 and (groups := _by_colour(places, series)):
+            return groups
+    return _by_gaps(places)
 
-    phases = np.array([(each[0] - places[0] + step / 2) % period - step / 2 for each in by_series])
-    order = np.argsort(phases)
-    gaps = np.diff(phases[order], prepend=phases.max() - period)
-    if gaps.min() < 0.6 * step:
+
+def _is_wider(gap: Floats | float, step: float) -> Mask:
+    return np.greater(gap, 1.08 * step + 1.5)
+
+
+def _by_colour(places: Floats, series: list[int]) -> Groups | None:
+    """The closest neighbours tell how far one colour is from another, until all are linked."""
+    gaps, count = np.diff(places), max(series) + 1
+    step = float(gaps.min())
+    offsets, linked = np.zeros(count), np.arange(count)
+    for at in np.argsort(np.where(_is_wider(gaps, step), gaps, 0), kind="stable"):
+        before, after = series[at], series[at + 1]
+        if linked[before] != linked[after]:
+            moved = linked == linked[after]
+            offsets[moved] += offsets[before] + gaps[at] - offsets[after]
+            linked[moved] = linked[before]
+    offsets -= (offsets.min() + offsets.max()) / 2
+    middles = places - offsets[series]
+    jumps = np.diff(middles)
+    same = np.abs(jumps) < 2 + 0.2 * step
+    between = jumps[~same] - np.ptp(offsets)
+    if same.all() or not same.any() or min(between.min(), np.diff(np.sort(offsets)).min()) < 0.6 * step:
         return None
-    parted = bool(gaps.max() > gaps.min() * 1.08 + 1.5)
-    first = int(gaps.argmax()) if parted else 0
-    order = np.roll(order, -first)
-    within = (phases[order] - phases[order[0]]) % period
-    middle = float(places[0] + phases[order[0]] + within[-1] / 2)
-    offsets = (within - within[-1] / 2).tolist()
-    return Groups(Lattice(middle, period, True), [colours[index] for index in order], offsets, parted)
+    groups = np.split(middles, np.flatnonzero(~same) + 1)
+    parted = bool(_is_wider(between.min(), step))
+    return Groups([float(each.mean()) for each in groups], sorted(offsets.tolist()), parted)
+
+
+def _by_gaps(places: Floats) -> Groups | None:
+    """Where colour does not tell the series apart. Only labels can show that these are groups."""
+    gaps = np.diff(places)
+    clusters = np.split(places, np.flatnonzero(_is_wider(gaps, float(gaps.min()))) + 1)
+    if len(clusters) < 2 or len(set(map(len, clusters))) > 1:
+        return None
+    middles = [float(each.mean()) for each in clusters]
+    return Groups(middles, (clusters[0] - middles[0]).tolist(), parted=False)

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from ....charts.geometry import Rectangle
 from ...axes import Scale
 from ...legend import Legend
-from ...pairing import tied
-from ...patches import difference
+from ...numbers import number_in
+from ...ocr.text import Text
 from ...table import Estimate, Mark, Name
 from .measure import Bar
-from .places import Places
 from .row import BarRow
+from .series import Part
 
 
 @dataclass(frozen=True)
@@ -25,6 +22,8 @@ class Gauge:
     row: BarRow
     scale: Scale | None
     legend: Legend | None
+    unsigned: bool
+    """Whether values grow both ways from the baseline, as in a population pyramid."""
 
     @cached_property
     def direction(self) -> int:
@@ -34,21 +33,30 @@ class Gauge:
         low, high = (self.scale(self.row.view.pixel(self.row.base + step)).value for step in (0, 10))
         return 1 if high > low else -1
 
-    def mark(
-        self, bar: Bar, start: Estimate, end: Estimate, place: float, label: Name | None, series: int
-    ) -> Mark:
-        """From `start` to `end` pixels along the bar."""
-        row, error = self.row, math.hypot(start.error, end.error)
-        if bar.segments and end.value == bar.length and self._is_covered(bar):
-            error = row.longest / 2
-        size = Estimate(self.direction * bar.sign * (end.value - start.value), error)
-        if self.scale is None or self._is_cut_off(bar):
-            return Mark(place, size, label, series)
-        value = self.scale(row.view.pixel(row.base + bar.sign * end.value), error)
-        if start.value:
-            below = self.scale(row.view.pixel(row.base + bar.sign * start.value))
-            value = Estimate(value.value - below.value, value.error)
-        return Mark(place, size, label, series, value)
+    def mark(self, part: Part, place: float, label: Name | None, series: int) -> Mark:
+        bar, error = part.bar, math.hypot(part.start.error, part.end.error)
+        if part.length and part.end.value == bar.length and self._is_covered(bar):
+            error = self.row.longest / 2
+        size = Estimate(part.length if self.unsigned else self.direction * bar.sign * part.length, error)
+        return Mark(place, size, label, series, None if self._is_cut_off(bar) else self._value(part, error))
+
+    def _value(self, part: Part, error: float) -> Estimate | None:
+        if self.scale is None:
+            return None
+        bar, scale = part.bar, self.scale
+        foot, start, end = (
+            scale(self.row.view.pixel(bar.base + bar.sign * at), error)
+            for at in (0, part.start.value, part.end.value)
+        )
+        nought = scale(self.row.view.pixel(bar.base), self.row.view.surface.stroke)
+        from_nought = not scale.logarithmic and abs(foot.value) < nought.error
+        if not part.length:  # On an axis that is cut short, a bar may end below it.
+            return Estimate(0, end.error) if from_nought or part.start.value else None
+        if len(self.row.wings) > 1 and not (from_nought or self.unsigned):
+            return None  # The axis is another wing's.
+        floats = len({each.base for each in self.row.bars}) > 1 and not from_nought
+        value = end.value - start.value if part.start.value or floats else end.value
+        return Estimate(abs(value) if self.unsigned else value, end.error)
 
     def _is_covered(self, bar: Bar) -> bool:
         """Whether it ends at the edge of a legend, or within it."""
@@ -63,7 +71,7 @@ class Gauge:
 
     def _is_cut_off(self, bar: Bar) -> bool:
         """Whether it ends on the plot's frame, past the last tick."""
-        view, tip = self.row.view, self.row.base + bar.sign * bar.length
+        view, tip = self.row.view, bar.base + bar.sign * bar.length
         ticks = [view.pixel(tick.place) for tick in self.scale.ticks] if self.scale else []
         if self.row.level or not bar.segments or any(bar.sign * (tick - tip) > -3 for tick in ticks):
             return False
@@ -72,29 +80,12 @@ class Gauge:
         return bool(((view.surface.contrast(rows) > 60).mean(axis=1) > 0.99).any())
 
 
-def marks_of(
-    gauge: Gauge, places: Places, labels: Sequence[Name | None]
-) -> tuple[list[Mark], list[Rectangle]]:
-    """With the box of each. A label with no bar gets a mark of size nought."""
-    nothing, unseen = Estimate(0, 0), Estimate(0, 1)
-    found = []
-    for place, bars, label in zip(places.places, places.bars, labels, strict=True):
-        for index, bar in enumerate(bars):
-            ends = [Estimate(segment.end, segment.error) for segment in bar.segments]
-            if places.arrangement == "stacked":
-                for segment, start, end in zip(bar.segments, [nothing, *ends], ends, strict=False):
-                    series = int(np.argmin(difference(places.colours, segment.colour)))
-                    mark = gauge.mark(bar, start, end, place, label, series)
-                    found.append((mark, gauge.row.box(bar, start.value, end.value)))
-            elif ends or label:
-                mark = gauge.mark(bar, nothing, ends[-1] if ends else unseen, place, label, index)
-                found.append((mark, gauge.row.box(bar)))
-    found.sort(key=lambda each: each[0].series)
-    return [mark for mark, _ in found], [box for _, box in found]
-
-
-def left_open(mark: Mark) -> Mark:
-    """With no bar and no printed number, the datum may be nought or missing, and is not spoken of."""
-    if mark.size.value or mark.printed:
-        return mark
-    return replace(mark, label=mark.label and tied(mark.label, 0.7), value=None)
+def is_unsigned(row: BarRow, scale: Scale | None, ignore: Sequence[Text]) -> bool:
+    """Of diverging bars. The numbers printed on them decide, and without those the axis does."""
+    near = row.plot.grown(row.width)
+    texts = [text for text in row.view.surface.page.texts_but(ignore) if text.box.touches(near)]
+    numbers = [number.value for text in texts if (number := number_in(text))]
+    floating = len(row.wings) == 1
+    if len(numbers) < len(row.bars) / 2 and scale and not floating:
+        numbers = [scale(tick.place).value + 3 * scale(tick.place).error for tick in scale.ticks]
+    return floating or min(numbers, default=0) >= 0

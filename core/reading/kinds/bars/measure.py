@@ -1,5 +1,6 @@
 """Follows one bar from the baseline to its tip, and finds that to a fraction of a pixel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from ...masks import Floats
 from ...ocr.networks import Pixels
 from ...patches import LUMA, difference, meeting, overshoot
+from ...texture import tone_of
 from .blocks import Column
 from .runs import Run, find_runs
 from .view import BarView
@@ -28,6 +30,8 @@ class Segment(NamedTuple):
 class Bar:
     left: float
     right: float
+    base: int
+    """The level at which its filling starts."""
     sign: int
     segments: list[Segment]
     """From the baseline outwards. Only a stack has several, and only an empty place has none."""
@@ -57,16 +61,18 @@ def measure(view: BarView, column: Column, base: int, sign: int) -> Bar:
     if thick and all(block.hollow for block in thick):
         foot, known = thick[0], thick[-1].high - base if sign > 0 else base - thick[-1].low
         end = _stroke_after(rows[:, column.left : column.right], known, foot.colour, view.surface.stroke)
-        return Bar(column.left, column.right, sign, [Segment(foot.colour, end, 0.5)], hollow=True)
+        return Bar(column.left, column.right, base, sign, [Segment(foot.colour, end, 0.5)], hollow=True)
     left, right = column.left, column.right
     runs = find_runs(view, base, sign, (left, right), known) or [Run(0, known, foot.colour)]
-    return _of_runs(view, rows, (left, right), sign, runs)
+    return _of_runs(view, base, sign, (left, right), runs)
 
 
-def _of_runs(view: BarView, rows: Pixels, places: tuple[int, int], sign: int, runs: list[Run]) -> Bar:
-    left, right = places
+def _of_runs(view: BarView, base: int, sign: int, places: tuple[int, int], runs: list[Run]) -> Bar:
+    (left, right), rows = places, view.outwards(base, sign)
     joints = [_joint(rows[:, left:right], run, after) for run, after in pairwise(runs)]
-    return Bar(left, right, sign, [*joints, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)])
+    return Bar(
+        left, right, base, sign, [*joints, _tip(view, rows, left, right, runs[-1].stop, runs[-1].colour)]
+    )
 
 
 def _joint(lane: Pixels, run: Run, after: Run) -> Segment:
@@ -95,17 +101,19 @@ def unfrayed(view: BarView, column: Column) -> Column:
     return Column(blocks, left, right)
 
 
-def probe(view: BarView, base: int, left: float, right: float, colours: Floats) -> Bar:
+def probe(view: BarView, base: int, signs: Sequence[int], left: float, right: float, colours: Floats) -> Bar:
     """What stands where a bar is due and no block was found: a sliver, a frayed bar, or nothing."""
     start, stop, stroke = round(left), round(right), view.surface.stroke
-    found = Bar(left, right, 1, [])
-    for sign in (1, -1):
+    found = Bar(left, right, base, signs[0], [])
+    for sign in signs:
         rows = view.outwards(base, sign)
         if start < 3 or stop + 3 > rows.shape[1] or len(rows) < 2 * stroke or stop - start < 2:
             continue
         runs = find_runs(view, base, sign, (start, stop), known=0)
         if runs and runs[0].start <= 2 * stroke and difference(colours, runs[0].colour).min() < 40:
-            return _of_runs(view, rows, (start, stop), sign, runs)
+            return _of_runs(view, base, sign, (start, stop), runs)
+        if outlined := _within_outline(view, rows, start, stop):
+            return Bar(left, right, base, sign, [outlined], hollow=True)
         near = rows[: stroke + 2].astype(np.float64)
         within = np.median(near[:, start:stop], axis=1)
         solid = (difference(near[:, start:stop], within[:, None]) < 30).mean(axis=1) >= 0.75
@@ -118,8 +126,22 @@ def probe(view: BarView, base: int, left: float, right: float, colours: Floats) 
             row = int(ink.argmax())
             tip = _tip(view, rows, start, stop, row + 1, within[row])
             if tip.end > found.length:
-                found = Bar(left, right, sign, [tip._replace(error=max(tip.error, 0.8))])
+                found = Bar(left, right, base, sign, [tip._replace(error=max(tip.error, 0.8))])
     return found
+
+
+def _within_outline(view: BarView, rows: Pixels, left: int, right: int) -> Segment | None:
+    """Up to the last line that joins two lines along its sides, whatever lies between them."""
+    dark = view.surface.contrast(rows[:, left - 3 : right + 3]) > 110
+    sided = dark[:, :5].any(axis=1) & dark[:, -5:].any(axis=1)
+    reach = int(np.argmin(np.append(sided, False))) + 1
+    lines = np.flatnonzero(dark[:reach, 3:-3].all(axis=1))
+    if right - left < 8 or not len(lines) or lines[-1] < view.surface.stroke:
+        return None
+    tip = lines[lines > lines[-1] - view.surface.stroke]
+    within = rows[1 : max(tip[0] - 1, 2), left + 1 : right - 1]
+    upright = within[::-1] if view.vertical else within.swapaxes(0, 1)
+    return Segment(tone_of(upright), float(tip.mean()) + 0.5, 1)
 
 
 def _colour_at(lane: Pixels, row: int) -> Floats:
@@ -135,7 +157,9 @@ def _tip(view: BarView, rows: Pixels, left: int, right: int, end: int, colour: F
     start = max(end - 2, 0)
     profile = np.median(lane[start : end + 2 * surface.stroke, inset : right - left - inset], axis=1)
     if len(profile) < surface.stroke + 4:
-        return Segment(colour, end, end / 2)  # The picture's edge cuts it off.
+        return Segment(
+            colour, end, end / 2 if end >= len(rows) else 0.6
+        )  # The picture's edge may cut it off.
     inside = _colour_at(lane, end - 3) if end > 4 else colour
     if difference(inside, colour) > surface.contrast(colour) / 2 and surface.contrast(inside) < 20:
         inside = colour

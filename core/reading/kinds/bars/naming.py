@@ -1,13 +1,17 @@
-"""Names bars by their axis, and series or bars by a legend's colours."""
+"""Names bars by their axis, and series or bars by a legend's colours or by what is written at them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from ...legend import Legend
+from ...ocr.text import Text
 from ...pairing import names_by_colour
 from ...table import Name
+from .headers import find_bar_labels, find_headers
 from .layout import palette
 from .places import Places
 from .row import BarRow
+from .series import Series
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,33 @@ class BarNaming:
     all_series: float = 0.995
     unmatched: int = 0
     """Entries of a legend that names the bars, for which there is no bar."""
+    texts: list[Text] = field(default_factory=list)
+    """The names of the series, if no legend has them."""
+
+
+def name_series(
+    row: BarRow, places: Places, series: Sequence[Series], legend: Legend | None, ignore: Sequence[Text]
+) -> BarNaming:
+    """Of several."""
+    entries, labels = legend.entries if legend else [], places.named.categories.names
+    drawn = [each.colour for each in series if each.colour is not None]
+    found = iter(names_by_colour(drawn, entries, row.view.surface.noisy))
+    names = [None if each.colour is None else next(found) for each in series]
+    if legend and entries[0].kind == "text":  # Where a name stands says more than the colour of thin letters.
+        ignore = [text for text in ignore if text not in legend.texts]
+    elif all(names) and legend:
+        return BarNaming(labels, names, legend.confidence if len(names) == len(entries) else 0.4)
+    headers = (find_bar_labels if places.grouped else find_headers)(row, series, ignore)
+    if headers.texts and len(headers.texts) >= sum(map(bool, names)):
+        whole = all(headers.names) and not headers.spare
+        return BarNaming(labels, headers.names, 0.98 if whole else 0.4, texts=headers.texts)
+    return BarNaming(labels, names, 0.9 if all(names) and len(names) == len(entries) else 0.4)
 
 
 def name_bars(row: BarRow, places: Places, legend: Legend | None) -> BarNaming:
+    """Of one series."""
     surface, entries = row.view.surface, legend.entries if legend else []
     labels = places.named.categories.names
-    if places.arrangement != "single":
-        names = names_by_colour(places.colours, entries, surface.noisy)
-        return BarNaming(labels, names, 0.99 if all(names) and len(names) == len(entries) else 0.4)
-
     bars = [bar for (bar,) in places.bars if bar.segments]
     colours = [bar.colour for bar in bars]
     names = names_by_colour(colours, entries, surface.noisy)

@@ -13,18 +13,18 @@ from .row import BarRow
 def without_overlays(row: BarRow, legend: Legend | None) -> BarRow:
     if _has_tracks(row, legend):
         bars = [replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
-        return replace(row, bars=bars)
+        return replace(row, wings=[bars])
     if legend is None:
         return row
     free = [bar for bar in row.bars if not row.box(bar).touches(legend.box)]
     if not free or any(len(bar.segments) > 1 for bar in free):
         return row
-    return replace(row, bars=[_in_one(bar) for bar in row.bars])
+    return replace(row, wings=[list(map(_in_one, wing)) for wing in row.wings])
 
 
 def _has_tracks(row: BarRow, legend: Legend | None) -> bool:
     """Whether each bar lies on a pale grey strip of the full length, which no legend names."""
-    if not row.level or max(len(bar.segments) for bar in row.bars) != 2:
+    if len(row.wings) > 1 or not row.level or max(len(bar.segments) for bar in row.bars) != 2:
         return False
     colours = np.array([bar.segments[-1].colour for bar in row.bars if len(bar.segments) == 2])
     named = legend and any(difference(entry.colour, colours[0]) < 12 for entry in legend.entries)

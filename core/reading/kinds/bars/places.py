@@ -1,17 +1,17 @@
 """Sorts bars into the places of an axis, and looks into the places that seem empty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ....charts.chart import Arrangement
 from ...axes import Scale
 from ...masks import Floats
 from ...ocr.text import Text
 from ...patches import difference
 from .axes import Named, find_names, plot_of, without_margins
-from .layout import Groups, Lattice, find_groups, palette
+from .layout import Groups, Lattice, find_groups
 from .measure import Bar, probe
 from .row import BarRow
 
@@ -20,104 +20,120 @@ _MOST_PLACES = 400
 
 @dataclass(frozen=True)
 class Places:
-    arrangement: Arrangement
     places: list[float]
     bars: list[list[Bar]]
-    """Of each place: one, or one for each series of a group. A bar that is not there has no segments."""
+    """Of each place: one for each wing, or each series of a group. A missing bar has no segments."""
     named: Named
-    colours: list[Floats]
-    """Of the series, if there are several."""
+    grouped: bool
     regular: bool
+    """Whether they are evenly spaced."""
+
+    @property
+    def named_share(self) -> float:
+        """Of the places that have a bar."""
+        pairs = zip(self.bars, self.named.categories.names, strict=True)
+        return float(np.mean([bool(name and name.printed) for bars, name in pairs if has_ink(bars)] or [0]))
+
+
+def has_ink(bars: Sequence[Bar]) -> bool:
+    return any(bar.segments for bar in bars)
 
 
 def find_places(row: BarRow, scale: Scale | None, ignore: Sequence[Text]) -> Places:
-    lattice = Lattice.through([bar.place for bar in row.bars], lone_pitch=1.25 * row.width)
-    single = Groups(lattice, [], [0.0], parted=True)
     groups = find_groups(row)
-    if groups and groups.parted:
-        return _filled(row, groups, scale, ignore)
-    found = _filled(row, single, scale, ignore)
-    if not groups and (finer := _finer(row, lattice, found.named)):
-        return _filled(row, replace(single, lattice=finer), scale, ignore)
-    if groups and found.named.printed < 0.8 * len(found.places):
-        grouped = _filled(row, groups, scale, ignore)
-        if grouped.named.printed >= max(found.named.printed, 0.8 * len(grouped.places)):
-            return grouped
-    return found
+    grouped = _Sorter(row, groups, scale, ignore).places() if groups else None
+    if (
+        groups
+        and grouped
+        and groups.parted
+        and grouped.named_share > 0.8
+        and not grouped.named.categories.strays
+    ):
+        return grouped
+    middles = np.array([bar.place for bar in row.bars])
+    lanes = np.split(middles, np.flatnonzero(np.diff(middles) > 2 + 0.2 * row.width) + 1)
+    single = _Sorter(row, Groups([float(lane.mean()) for lane in lanes], [0.0]), scale, ignore).places()
+    if groups and grouped and single.named_share < 0.8 and (groups.parted or grouped.named_share >= 0.8):
+        return grouped
+    return single
 
 
-def _finer(row: BarRow, lattice: Lattice, named: Named) -> Lattice | None:
-    """Where no two neighbours both have a bar, only the labels show how close the places are."""
-    strays = [stray.place for stray in named.categories.strays]
-    if not strays or named.printed < len(row.bars):
-        return None
-    finer = Lattice.through(sorted([*strays, *(bar.place for bar in row.bars)]), lattice.pitch)
-    differs = abs(finer.pitch - lattice.pitch) > 0.05 * lattice.pitch
-    return finer if finer.regular and differs and finer.pitch > row.width - 1 else None
+@dataclass(frozen=True)
+class _Sorter:
+    row: BarRow
+    groups: Groups
+    scale: Scale | None
+    ignore: Sequence[Text]
 
+    @cached_property
+    def _colours(self) -> Floats:
+        return np.array([*(bar.colour for bar in self.row.bars), *self.row.view.fills])
 
-def _filled(row: BarRow, groups: Groups, scale: Scale | None, ignore: Sequence[Text]) -> Places:
-    lattice, half = groups.lattice, row.width / 2
-    plot, reach = plot_of(row, scale), max(1.5, half)
+    @property
+    def _breadth(self) -> float:
+        return self.row.width + self.groups.offsets[-1] - self.groups.offsets[0]
 
-    colours = np.array([bar.colour for bar in row.bars])
+    def places(self) -> Places:
+        places, lone_pitch = self.groups.middles, 1.25 * self._breadth
+        lattice = Lattice.through(places, lone_pitch)
+        first, last = lattice.index(places[0]), lattice.index(places[-1])
+        if lattice.regular and 0 < last - first < _MOST_PLACES:
+            while self._shows(lattice.place(first - 1)) and last - first < _MOST_PLACES:
+                first -= 1
+            while self._shows(lattice.place(last + 1)) and last - first < _MOST_PLACES:
+                last += 1
+            places = [lattice.place(index) for index in range(first, last + 1)]
+        named = self._named(places)
+        for _ in range(3 if named.printed * 2 > len(self.groups.middles) else 0):
+            more = self._with_strays(places, named)
+            if len(more) == len(places):
+                break
+            places, named = more, self._named(more)
+        bars = [self._bars_at(place) for place in places]
+        regular = Lattice.through(places, lone_pitch).regular
+        return Places(places, bars, named, len(self.groups.offsets) > 1, regular)
 
-    def bars_at(place: float) -> list[Bar]:
-        def at(middle: float) -> Bar:
-            found = next((bar for bar in row.bars if abs(bar.place - middle) < reach), None)
-            return found or probe(row.view, row.base, middle - half, middle + half, colours)
+    def _bars_at(self, place: float) -> list[Bar]:
+        half = self.row.width / 2
 
-        return [at(place + offset) for offset in groups.offsets]
+        def at(wing: list[Bar], middle: float) -> Bar:
+            found = next((bar for bar in wing if abs(bar.place - middle) < max(1.5, half)), None)
+            signs = (1, -1) if len(self.row.wings) == 1 else (wing[0].sign,)
+            return found or probe(
+                self.row.view, wing[0].base, signs, middle - half, middle + half, self._colours
+            )
 
-    def named(places: Sequence[float]) -> Named:
-        low, high = row.view.places(plot)
-        span = min(low, places[0] - half), max(high, places[-1] + half)
-        box = row.view.box(span, row.view.levels(plot))
-        return without_margins(find_names(row, box, places, ignore), row, scale)
+        return [at(wing, place + offset) for wing in self.row.wings for offset in self.groups.offsets]
 
-    first, last = (lattice.index(bar.place) for bar in (row.bars[0], row.bars[-1]))
-    if not lattice.regular or last - first > _MOST_PLACES:
-        places = [bar.place for bar in row.bars]
-        return _arranged(row, groups, places, [[bar] for bar in row.bars], named(places), regular=False)
-
-    def shows(index: int) -> bool:
+    def _shows(self, place: float) -> bool:
         """Beyond the last bar, only a sliver in the colour of the others is taken for one."""
-        slivers = [bar for bar in bars_at(lattice.place(index)) if bar.segments]
-        return any(difference(colours, bar.colour).min() < 40 for bar in slivers)
+        slivers = [bar for bar in self._bars_at(place) if bar.segments]
+        return any(difference(self._colours, bar.colour).min() < 40 for bar in slivers)
 
-    while shows(first - 1) and last - first < _MOST_PLACES:
-        first -= 1
-    while shows(last + 1) and last - first < _MOST_PLACES:
-        last += 1
-    places = [lattice.place(index) for index in range(first, last + 1)]
-    names = named(places)
-    for _ in range(3 if names.printed * 2 > len(places) else 0):
-        # A label in step with the others marks a place whose bar is too small to have been found.
-        more = {lattice.index(stray.place) for stray in names.categories.strays if lattice.holds(stray.place)}
-        before = first, last
-        while first - 1 in more:
-            first -= 1
-        while last + 1 in more:
-            last += 1
-        if (first, last) == before:
-            break
-        places = [lattice.place(index) for index in range(first, last + 1)]
-        names = named(places)
-    return _arranged(row, groups, places, [bars_at(place) for place in places], names, regular=True)
+    def _named(self, places: Sequence[float]) -> Named:
+        view, plot = self.row.view, plot_of(self.row, self.scale)
+        low, high = view.places(plot)
+        span = min(low, places[0] - self._breadth / 2), max(high, places[-1] + self._breadth / 2)
+        if len(places) == 1:  # A lone bar does not tell how far the labels go.
+            span = low - 2 * self._breadth, high + 2 * self._breadth
+        named = find_names(self.row, view.box(span, view.levels(plot)), places, self.ignore)
+        return without_margins(named, self.row, self.scale)
 
+    def _with_strays(self, places: list[float], named: Named) -> list[float]:
+        """A label with room for a bar marks a place whose bar is too small to have been found.
 
-def _arranged(
-    row: BarRow, groups: Groups, places: list[float], bars: list[list[Bar]], named: Named, regular: bool
-) -> Places:
-    if groups.colours:
-        stacks = sum(len(bar.segments) > 1 for bar in row.bars)
-        return Places("grouped", places, bars, named, groups.colours, regular and stacks * 4 < len(row.bars))
-    if all(len(bar.segments) < 2 for bar in row.bars):
-        return Places("single", places, bars, named, [], regular)
-    fullest = sorted(row.bars, key=lambda bar: -len(bar.segments))
-    segments = [segment.colour for bar in fullest for segment in bar.segments]
-    colours, _ = palette(segments, 2 * row.view.surface.alike)
-    # One bar in two colours is more likely overlaid by something than a stack.
-    share = np.mean([len(bar.segments) > 1 for bar in row.bars])
-    regular = bool(regular and share > 0.3 and len(colours) <= 14)
-    return Places("stacked", places, bars, named, colours, regular)
+        Beyond the ends, it must keep step with the others.
+        """
+        places, strays = list(places), [stray.place for stray in named.categories.strays]
+        middle = (places[0] + places[-1]) / 2
+        for stray in sorted(
+            strays, key=lambda stray: (not places[0] < stray < places[-1], abs(stray - middle))
+        ):
+            nearest = float(np.abs(np.subtract(places, stray)).min())
+            pitch = float(np.median(np.diff(places))) if len(places) > 1 else nearest
+            in_step = abs(nearest - pitch) < 0.15 * pitch + 1 and (
+                len(places) > 1 or nearest < 3 * self._breadth
+            )
+            if nearest > 0.9 * self._breadth and (places[0] < stray < places[-1] or in_step):
+                places = sorted([*places, stray])
+        return places

@@ -1,26 +1,31 @@
 """Puts a bar chart's reading together."""
 
 from dataclasses import replace
-from typing import Literal
+
+import numpy as np
 
 from ...legend import Legend
 from ...page import Page
-from ...patches import surface_of
-from ...printed import with_printed
-from ...table import Reading, Trace
+from ...pairing import tied
+from ...patches import Surface, surface_of
+from ...table import Mark, Reading, Trace
 from ...titles import read_axis_name, read_title
 from .axes import find_scale, plot_of, value_sides
-from .doubts import chart_confidence, is_histogram, wholeness
-from .marks import Gauge, left_open, marks_of
-from .naming import name_bars
+from .doubts import chart_confidence, wholeness
+from .hatching import without_hatches
+from .marks import Gauge, is_unsigned
+from .naming import name_bars, name_series
 from .overlays import without_overlays
-from .places import find_places
+from .patterns import without_patterns
+from .places import Places, find_places, has_ink
 from .row import BarRow, find_rows
+from .series import sort_into_series
+from .values import with_numbers
 
 
 def read_bars(page: Page, legend: Legend | None) -> Reading | None:
     best = None
-    for row in find_rows(surface_of(page), [entry.sample for entry in legend.entries] if legend else []):
+    for row in find_rows(_plain(surface_of(page)), legend):
         # The other direction is worth a look only when this one is doubtful, as with one bar alone.
         if best is None or best.confidence < 0.6:
             reading = _read(without_overlays(row, legend), legend)
@@ -28,40 +33,61 @@ def read_bars(page: Page, legend: Legend | None) -> Reading | None:
     return best if best and best.confidence >= 0.3 else None
 
 
+def _plain(surface: Surface) -> Surface:
+    pixels = without_patterns(surface, without_hatches(surface))
+    return surface if np.array_equal(pixels, surface.pixels) else replace(surface, plain=pixels)
+
+
 def _read(row: BarRow, legend: Legend | None) -> Reading:
     page = row.view.surface.page
-    kind: Literal["vertical_bar", "horizontal_bar"] = (
-        "vertical_bar" if row.view.vertical else "horizontal_bar"
-    )
     used = list(legend.texts) if legend else []
     scale = find_scale(row, used)
     used += scale.texts if scale else []
     places = find_places(row, scale, used)
     used += places.named.categories.texts
 
-    plot = plot_of(row, scale)
-    unknown = Reading(
-        None,
-        0.9,
+    table = sort_into_series(row, places)
+    several = len(table.series) > 1
+    naming = (
+        name_series(row, places, table.series, legend, used) if several else name_bars(row, places, legend)
+    )
+    used += naming.texts
+
+    gauge = Gauge(row, scale, legend, table.arrangement == "diverging" and is_unsigned(row, scale, used))
+    marks = [
+        gauge.mark(part, place, label, number)
+        for number, series in enumerate(table.series)
+        for part, place, label in zip(series.parts, places.places, naming.labels, strict=True)
+    ]
+    marks = with_numbers(row, marks, [part for series in table.series for part in series.parts], used)
+    marks = list(map(_left_open, _without_spacers(marks, places)))
+
+    plot, wholes = plot_of(row, scale), wholeness(row, places, marks, naming)
+    return Reading(
+        "vertical_bar" if row.view.vertical else "horizontal_bar",
+        chart_confidence(row, places, table, scale, marks),
         plot,
+        marks,
+        [Trace(name, whole) for name, whole in zip(naming.series, wholes, strict=True)],
+        naming.all_series,
+        table.arrangement,
         title=read_title(page, plot, used),
         value_name=read_axis_name(page, scale.side if scale else value_sides(row)[0], plot, used),
         category_name=read_axis_name(page, places.named.side, plot, used),
-    )
-    if scale and is_histogram(row, places):
-        return unknown
-
-    naming = name_bars(row, places, legend)
-    marks, boxes = marks_of(Gauge(row, scale, legend), places, naming.labels)
-    marks = [left_open(mark) for mark in with_printed(page, marks, boxes, kind, used)]
-    wholes = wholeness(row, places, marks, naming)
-    return replace(
-        unknown,
-        type=kind,
-        confidence=chart_confidence(row, places, scale, marks, naming),
-        marks=marks,
-        series=[Trace(name, whole) for name, whole in zip(naming.series, wholes, strict=True)],
-        all_series=naming.all_series,
-        arrangement=places.arrangement,
         unit=scale.unit if scale else "{}",
+    )
+
+
+def _without_spacers(marks: list[Mark], places: Places) -> list[Mark]:
+    """An empty place with no label is a gap. Among bars that all have numbers, one with none is a heading."""
+    drawn = {place for place, bars in zip(places.places, places.bars, strict=True) if has_ink(bars)}
+    numbered = {mark.place for mark in marks if mark.printed}
+    headings = len(drawn & numbered) > 0.8 * len(drawn)
+    return [mark for mark in marks if mark.place in drawn | numbered or (mark.label and not headings)]
+
+
+def _left_open(mark: Mark) -> Mark:
+    """With no bar and no printed number, the datum may be nought or missing, and is not spoken of."""
+    return (
+        mark if mark.size.value or mark.printed else replace(mark, label=mark.label and tied(mark.label, 0.7))
     )

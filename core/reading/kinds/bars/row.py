@@ -1,31 +1,38 @@
-"""The row of bars: columns of one width that stand on one baseline."""
+"""The row of bars: one wing or several, whose bars share their places."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...patches import FAINT, Surface, difference
+from ...legend import Legend
+from ...patches import FAINT, Patch, Surface, difference
 from .blocks import Column, find_columns
 from .measure import Bar, measure, unfrayed
 from .view import BarView
+from .wings import MOST_BARS, baselines, in_line, is_clear, wings_on
 
-_MOST_BARS = 400
+_MOST_WINGS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class BarRow:
     view: BarView
     base: int
-    """The level at which the filling of the rising bars starts."""
-    bars: list[Bar]
-    """In reading order."""
-    unexplained: float
+    """The level at which the filling of the rising bars starts, in the wing that was found first."""
+    wings: list[list[Bar]]
+    """By rising level: the two sides of diverging bars, or columns of bars side by side."""
+    unexplained: float = 0
     """The area of the other strong blocks on the page, as a share of the bars' own."""
 
-    @property
+    @cached_property
+    def bars(self) -> list[Bar]:
+        """In reading order."""
+        return sorted((bar for wing in self.wings for bar in wing), key=lambda bar: bar.place)
+
+    @cached_property
     def width(self) -> float:
         return float(np.median([bar.width for bar in self.bars]))
 
@@ -39,25 +46,26 @@ class BarRow:
         return bool(np.ptp([bar.sign * bar.length for bar in self.bars]) < 2.5)
 
     def box(self, bar: Bar, start: float = 0, end: float | None = None) -> Rectangle:
-        levels = self.base + bar.sign * start, self.base + bar.sign * (bar.length if end is None else end)
+        levels = bar.base + bar.sign * start, bar.base + bar.sign * (bar.length if end is None else end)
         return self.view.box((bar.left, bar.right), levels)
 
-    @property
+    @cached_property
     def plot(self) -> Rectangle:
         return Rectangle.enclosing(map(self.box, self.bars))
 
 
-def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[BarRow]:
+def find_rows(surface: Surface, legend: Legend | None) -> list[BarRow]:
     """The likeliest row of vertical bars and of horizontal ones, the likelier first."""
-    best = []
-    for view in (BarView(surface, vertical=True), BarView(surface, vertical=False)):
+    entries, best = legend.entries if legend else [], []
+    fills = tuple(entry.colour for entry in entries if entry.kind in ("patch", "dot"))
+    for view in (BarView(surface, True, fills), BarView(surface, False, fills)):
         found: list[tuple[float, BarRow]] = []
-        for coarseness, patches in enumerate([*surface.patches.values(), surface.enclosures]):
-            columns = find_columns(view, patches, legend)
+        for coarseness, patches in enumerate(_patchworks(surface)):
+            columns = find_columns(view, patches, [entry.sample for entry in entries])
             if surface.noisy:
-                columns = sorted(columns, key=lambda column: -column.area)[:_MOST_BARS]
-                columns = [unfrayed(view, each) if _is_clear(view, each) else each for each in columns]
-            rows = (_row_on(view, columns, base) for base in _baselines(view, columns))
+                columns = sorted(columns, key=lambda column: -column.area)[:MOST_BARS]
+                columns = [unfrayed(view, each) if is_clear(view, each) else each for each in columns]
+            rows = (_row_on(view, columns, base) for base in baselines(view, columns))
             # A coarser tolerance must find more to be preferred, since it can merge what is distinct.
             found += [(_weight(row) * 0.97**coarseness, row) for row in rows if row]
         if found:
@@ -65,141 +73,107 @@ def find_rows(surface: Surface, legend: Sequence[Rectangle]) -> list[BarRow]:
     return [row for _, row in sorted(best, key=lambda each: -each[0])]
 
 
-def _is_clear(view: BarView, column: Column) -> bool:
-    """Whether it is more than one of the ripples that compression leaves beside an edge."""
-    colours = [block.colour for block in column.blocks]
-    return bool(column.area > 60 and view.surface.contrast(colours).max() > 15)
-
-
-def _salience(view: BarView, column: Column) -> float:
-    contrast = max(float(view.surface.contrast(block.colour)) for block in column.blocks[:3])
-    return float(np.sqrt(column.area)) * min(max(contrast / (2 * FAINT), 0.1), 1)
+def _patchworks(surface: Surface) -> list[list[Patch]]:
+    """At each tolerance. Ripples and grid lines break up an empty bar, which is then known by its outline."""
+    found = list(surface.patches.values())
+    if not surface.enclosures:
+        return found
+    outlined = [
+        [*(patch for patch in patches if not surface.is_ground(patch.colour)), *surface.enclosures]
+        for patches in (found if surface.noisy else found[:1])
+    ]
+    return outlined if surface.noisy else [*found, *outlined]
 
 
 def _weight(row: BarRow) -> float:
-    """Grows with the number of bars, their size and their strength of colour. Splitting them adds nothing."""
-    contrast = row.view.surface.contrast([bar.colour for bar in row.bars])
-    sizes = np.array([bar.width * np.sqrt(max(bar.length, 0)) for bar in row.bars])
+    """Grows with the number of places, the size of their bars and their strength of colour.
+
+    Splitting bars adds nothing.
+    """
+    contrast = np.array([_contrast(row.view.surface, bar) for bar in row.bars])
+    sharing = np.array([sum(other.length for other in row.bars if in_line(bar, other)) for bar in row.bars])
+    sizes = np.array([bar.width * max(bar.length, 0) for bar in row.bars]) / np.sqrt(np.maximum(sharing, 1))
     weight = float(sizes @ np.clip(contrast / (2 * FAINT), 0.1, 1)) / float(np.sqrt(row.width))
     stacked = any(len(bar.segments) > 1 for bar in row.bars)
     rising = any(bar.sign > 0 for bar in row.bars)
+    # What one baseline explains needs no more.
+    weight *= 0.95 ** len(
+        {bar.base // 8 for wing in row.wings for bar in wing if abs(bar.base - row.base) > 8}
+    )
     return weight * (0.3 if row.level and not stacked else 1) * (1 if rising else 0.9) / (1 + row.unexplained)
 
 
-def _sign(view: BarView, column: Column, base: int) -> int:
-    """1 if it stands on the baseline, -1 if it hangs from it, and otherwise 0."""
-    slack = view.surface.stroke
-    if column.high - column.low < slack or column.right - column.left < 3:
-        return 0  # It may be a piece of a line. Slivers are looked for later, where bars are due.
-    if abs(column.low - base) <= slack - 1 and column.high > base:
-        return 1
-    return -1 if -slack - 1 <= column.high - base <= 1 and column.low < base else 0
-
-
-def _baselines(view: BarView, columns: Sequence[Column]) -> Iterator[int]:
-    """The level that most stands on, and the one that most hangs from."""
-    if not columns:
-        return
-    weights = np.array([_salience(view, column) for column in columns])
-    lows, highs = np.array([(column.low, column.high) for column in columns]).T
-    seen: list[int] = []
-    for ends in (lows, highs):
-        support = np.exp(-0.5 * ((ends[:, None] - ends) / 1.5) ** 2) @ weights
-        base = int(ends[support.argmax()])
-        if all(abs(base - other) > view.surface.stroke + 1 for other in seen):
-            seen.append(base)
-            yield base
+def _contrast(surface: Surface, bar: Bar) -> float:
+    lengths = np.diff([0, *(part.end for part in bar.segments)]).clip(0.1)
+    return float(np.average(surface.contrast([part.colour for part in bar.segments]), weights=lengths))
 
 
 def _row_on(view: BarView, columns: Sequence[Column], base: int) -> BarRow | None:
-    standing = sorted((each for each in columns if _sign(view, each, base)), key=lambda each: each.left)
-    if view.surface.noisy:
-        standing = [each for each in standing if each.blocks[0].hollow or _is_clear(view, each)]
-    if not 0 < len(standing) <= _MOST_BARS:
+    row = BarRow(view, base, wings_on(view, columns, base))
+    if not row.bars or row.longest < 12:
         return None
-    bars = _rejoined(view, base, [measure(view, each, base, _sign(view, each, base)) for each in standing])
-    widths = np.array([bar.width for bar in bars])
-    contrast = np.clip(view.surface.contrast([bar.colour for bar in bars]) / (2 * FAINT), 0.1, 1)
-    weights = np.sqrt(widths * [max(bar.length, 0) for bar in bars]) * contrast
-    slack = np.minimum(2 + view.surface.noisy * 3 + 0.06 * widths, 0.45 * widths)
-    fits = np.abs(widths[:, None] - widths) <= slack[:, None]
-    for index in np.flatnonzero(widths > 1.8 * widths.min()):
-        if widths.min() > 10 and _parts(bars[index], bars, widths.min()):
-            weights[index] = 0
-    usual = int((fits @ weights).argmax())
-    kept = [
-        part
-        for bar, fit in zip(bars, fits[usual], strict=True)
-        for part in ([bar] if fit else _parts(bar, bars, widths[usual]))
-    ]
-    hollow = [bar.length for bar in kept if bar.hollow]
-    if hollow and np.ptp(hollow) < 2.5 and (len(hollow) > 1 or len(kept) == 1):
-        kept = [bar for bar in kept if not bar.hollow]  # The cells of a dark grid, or a frame.
-    kept = _apart(kept)
-    if not kept or max(bar.length for bar in kept) < 12:
-        return None
-
-    row = BarRow(view, base, kept, 0)
-    boxes = [row.box(bar).grown(-1) for bar in kept]
-    page_width = view.surface.page.pixels.shape[1]
-    others = 0
-    for column in columns:
-        thick = min(column.right - column.left, column.high - column.low) > 1.5 * view.surface.stroke
-        if thick and view.surface.contrast(column.blocks[0].colour) > FAINT:
-            box = view.box((column.left, column.right), (column.low, column.high))
-            if box.width < page_width - 2 and not any(map(box.touches, boxes)):  # A banner does not count.
-                others += column.area
-    return replace(row, unexplained=others / max(sum(bar.width * bar.length for bar in kept), 1))
+    others = _left_over(row, [column for column in columns if _is_strong(view, column)])
+    while len(row.wings) < _MOST_WINGS and (more := _further_wings(row, others)):
+        wings = sorted([*row.wings, *more], key=lambda wing: wing[0].base + 10 * wing[0].sign)
+        row = replace(row, wings=wings)
+        others = _left_over(row, others)
+    if len(row.wings) == 1 and (floating := _floating(row, others)):
+        row = replace(row, wings=[sorted([*row.bars, *floating], key=lambda bar: bar.place)])
+        others = _left_over(row, others)
+    area = sum(bar.width * bar.length for bar in row.bars)
+    return replace(row, unexplained=sum(column.area for column in others) / max(area, 1))
 
 
-def _parts(bar: Bar, bars: Sequence[Bar], width: float) -> list[Bar]:
-    """Among touching bars of one colour, equal neighbours look like one that is several times as wide."""
-    count = round(bar.width / width)
-    beside = (other for other in bars if min(abs(other.left - bar.right), abs(bar.left - other.right)) < 2)
-    if (
-        count < 2
-        or abs(bar.width - count * width) > 3
-        or not any(difference(other.colour, bar.colour) < 2 for other in beside)
-    ):
+def _box(view: BarView, column: Column) -> Rectangle:
+    return view.box((column.left, column.right), (column.low, column.high))
+
+
+def _is_strong(view: BarView, column: Column) -> bool:
+    """A banner does not count, nor does a logo away from the plot."""
+    page, box = view.surface.page, _box(view, column)
+    within = page.plot is None or box.touches(page.plot.grown(0.05 * max(page.plot.width, page.plot.height)))
+    thick = min(box.width, box.height) > 1.5 * view.surface.stroke and box.width < page.pixels.shape[1] - 2
+    return (
+        within
+        and thick
+        and bool(view.surface.contrast([each.colour for each in column.blocks]).max() > FAINT / 2)
+    )
+
+
+def _left_over(row: BarRow, columns: Sequence[Column]) -> list[Column]:
+    boxes = [row.box(bar).grown(-1) for bar in row.bars]
+    return [column for column in columns if not any(map(_box(row.view, column).touches, boxes))]
+
+
+def _as_wide(row: BarRow, columns: Sequence[Column]) -> list[Column]:
+    return [each for each in columns if abs(each.right - each.left - row.width) <= 2.5 + 0.06 * row.width]
+
+
+def _further_wings(row: BarRow, others: Sequence[Column]) -> list[list[Bar]]:
+    """On another baseline, with bars at the same places."""
+    columns = _as_wide(row, others)
+    places = max(map(len, row.wings))
+    best: list[list[Bar]] = []
+    for base in baselines(row.view, columns):
+        wings = wings_on(row.view, columns, base)
+        bars = [bar for wing in wings for bar in wing]
+        shared = sum(any(in_line(bar, other) for other in row.bars) for bar in bars)
+        if shared >= max(min(2, places - 1), 1, 0.6 * len(bars), 0.4 * places) and len(bars) > sum(
+            map(len, best)
+        ):
+            best = wings
+    return best
+
+
+def _floating(row: BarRow, others: Sequence[Column]) -> list[Bar]:
+    """Stacks in the same colours that have no baseline, as when they are centred on a neutral answer."""
+    colours = [part.colour for bar in row.bars for part in bar.segments]
+    if len(colours) < 2 * len(row.bars) or row.bars[0].sign < 0:
         return []
-    edges = np.linspace(bar.left, bar.right, count + 1).tolist()
-    return [replace(bar, left=left, right=right) for left, right in pairwise(edges)]
-
-
-def _apart(bars: Sequence[Bar]) -> list[Bar]:
-    """Of two in one place, the longer. The other is left unexplained."""
-    kept: list[Bar] = []
-    for bar in sorted(bars, key=lambda bar: bar.left):
-        if not kept or bar.left > kept[-1].right - 2:
-            kept.append(bar)
-        elif bar.length > kept[-1].length:
-            kept[-1] = bar
-    return kept
-
-
-def _rejoined(view: BarView, base: int, bars: Sequence[Bar]) -> list[Bar]:
-    """Mends the bars that a grid line splits from end to end."""
-    whole: list[Bar] = []
-    for bar in bars:
-        if whole and _are_halves(view, base, whole[-1], bar):
-            whole[-1] = replace(whole[-1], right=bar.right)
-        else:
-            whole.append(bar)
-    return whole
-
-
-def _are_halves(view: BarView, base: int, first: Bar, second: Bar) -> bool:
-    """Equal neighbours look the same, but the gap between them does not go on as a line beyond their tips."""
-    if not (
-        0 <= second.left - first.right <= view.surface.stroke + 2 * view.surface.noisy
-        and abs(first.sign * first.length - second.sign * second.length) < 2
-        and difference(first.colour, second.colour) <= 2 * view.surface.alike
-    ):
-        return False
-    start, left, right = int(first.length) + 3, int(first.right) - 1, int(second.left) + 1
-    beyond = view.outwards(base, first.sign)[start : start + 60]
-    if len(beyond) < 4 or left < 2:
-        return False
-    flanks = beyond[:, [left - 2, min(right + 1, beyond.shape[1] - 1)]]
-    ruled = difference(beyond[:, left:right, None], flanks[:, None]).min(axis=2).max(axis=1) > 5
-    return bool(max(ruled[:8].mean(), ruled.mean()) > 0.6)
+    bars = [measure(row.view, column, column.low, 1) for column in _as_wide(row, others)]
+    return [
+        bar
+        for bar in bars
+        if not any(in_line(bar, other) for other in (*row.bars, *bars) if other is not bar)
+        and sum(difference(colours, part.colour).min() < row.view.surface.alike for part in bar.segments) > 1
+    ]

@@ -35,7 +35,9 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
             break
         if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
             break
-        if start >= known and stop - start < surface.stroke:
+        listed = any(difference(colour, fill) <= surface.alike < fill.max() - 60 for fill in view.fills)
+        thin = stop - start < (2 if listed else surface.stroke)
+        if start >= known and thin:
             continue
         if runs and _is_same(view, runs[-1], profile, start, colour):
             longer = stop - start > runs[-1].stop - runs[-1].start
@@ -44,7 +46,7 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
             continue  # A thick line, which goes on at both sides.
         elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
             runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
-        elif stop - start < surface.stroke * (3 if written[start:stop].all() else 1):
+        elif thin or (not listed and stop - start < 3 * surface.stroke and written[start:stop].all()):
             continue
         elif stop <= known + surface.stroke or _stands_out(view, middle, places, colour):
             ripple = surface.is_ground(colour) or (surface.noisy and surface.contrast(colour) < FAINT)

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ....charts.geometry import Rectangle
-from ...masks import Mask
+from ...masks import Floats, Mask
 from ...ocr.networks import Pixels
 from ...patches import Surface
 
@@ -18,13 +18,15 @@ class BarView:
 
     surface: Surface
     vertical: bool
+    fills: tuple[Floats, ...] = ()
+    """The colours that a legend gives to the series."""
 
     def turned(self, array: NDArray[Any]) -> NDArray[Any]:
         return array[::-1] if self.vertical else array.swapaxes(0, 1)
 
     @cached_property
     def pixels(self) -> Pixels:
-        return self.turned(self.surface.page.pixels)
+        return self.turned(self.surface.pixels)
 
     @cached_property
     def texts(self) -> list[Rectangle]:

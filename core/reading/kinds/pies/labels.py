@@ -1,5 +1,6 @@
 """Ties what is written on and around a pie to its slices."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from .wording import is_figures, is_percentage, split
 
 _ALONE = 9.0
 """The cost above which a text is taken to be about something else."""
+_LEADER = re.compile(r"^[-–—−_~/\\|`·• ]+|(?<![^\W\d])/ *$|/?[-–—−_~\\|`·• ][-–—−_~/\\|`·• ]*$")
+"""A slash straight after a word is where its line was broken."""
 
 
 class SliceTie(NamedTuple):
@@ -151,7 +154,7 @@ def _in_lines(texts: Sequence[Text]) -> list[Text]:
             lines.remove(before)
             text = joined([before, text])
         lines.append(text)
-    bare = [replace(line, text=line.text.strip("-–—−_~/\\|`·• ")) for line in lines]
+    bare = [replace(line, text=_LEADER.sub("", line.text)) for line in lines]
     return [line for line in bare if any(map(str.isalnum, line.text))]
 
 
