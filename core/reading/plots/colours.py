@@ -1,12 +1,33 @@
-"""The few colours that many pixels or markers have, and how they compare."""
+"""How colours compare, and the few that many pixels or markers have."""
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..masks import Floats, length_of
+from ..ocr.networks import Pixels
 from ..patches import difference
 
+Levels = NDArray[np.uint8]
+
+FAINT = 22
+"""The least contrast of a mark, out of 255."""
 _SAMPLE, _TRIED = 1500, 60
+
+
+def contrast(pixels: Pixels, colour: ArrayLike) -> Levels:
+    """As `difference`, but quick enough for a whole plot."""
+    other = np.asarray(colour)
+    if other.ndim == 1:
+        other = np.tile(np.rint(other).astype(np.uint8), (1, pixels.shape[1], 1)).repeat(len(pixels), axis=0)
+    red, green, blue = cv2.split(cv2.absdiff(pixels, other))
+    return np.asarray(np.maximum(np.maximum(red, green), blue), np.uint8)
+
+
+def toned(pixels: Pixels) -> Pixels:
+    """Brightness, and hue at less than half its weight, since JPEG smears that over several pixels."""
+    weights = np.array([[0.299, 0.587, 0.114, 0], [-0.1, -0.2, 0.3, 128], [0.3, -0.25, -0.05, 128]])
+    return np.asarray(cv2.transform(np.ascontiguousarray(pixels), weights), np.uint8)
 
 
 def common_colours(colours: NDArray[np.number], alike: float, share: float, most: int) -> Floats:

@@ -42,12 +42,6 @@ class Frame:
     def legend_texts(self) -> list[Text]:
         return list(self.legend.texts) if self.legend else []
 
-    def axes(self, level: bool) -> list[float]:
-        """The rows, or the columns, where one is drawn."""
-        return [
-            own for own, other in zip(self.inner[level::2], self.outer[level::2], strict=True) if own == other
-        ]
-
     def scale(self, *sides: Side, plot: Rectangle | None = None) -> Scale | None:
         """That of the first of these sides that has a trustworthy one."""
         scales = (read_scale(self.page, side, plot or self.inner, self.legend_texts) for side in sides)
@@ -97,14 +91,11 @@ def line_along(
     runs = np.split(found, np.flatnonzero(np.diff(found) > 1) + 1)
     thickest = 3 + max(page.pixels.shape) // 200
     if side in ("left", "top"):
-        run = runs[0][:thickest]
-        return first + 0.5 + float(np.average(run, weights=shades[run])) if run[0] or not first else None
-    run, at_end = runs[-1][-thickest:], len(shades) < last - first
-    return (
-        first + 0.5 + float(np.average(run, weights=shades[run]))
-        if run[-1] < len(shades) - 1 or at_end
-        else None
-    )
+        run, goes_on = runs[0][:thickest], found[0] == 0 and first > 0
+    else:
+        run, goes_on = runs[-1][-thickest:], found[-1] == last - first - 1
+    # What is dark to the very end of the strip is no line, but a mark or a dark panel.
+    return None if goes_on else first + 0.5 + float(np.average(run, weights=shades[run]))
 
 
 def value_at(scale: Scale, pixel: float, error: float) -> Estimate | None:

@@ -4,9 +4,10 @@ import numpy as np
 
 from ...masks import Mask, closed, opened
 from ...patches import difference
-from ...plots.ink import FAINT
+from ...plots.colours import FAINT
 from ...table import Estimate
-from .outlines import Box, Drawing, Line
+from .drawing import Drawing, Line
+from .outlines import Box
 
 _ON_A_LINE = 0.4
 """The error of a line's middle, in pixels."""
@@ -48,7 +49,9 @@ def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
     least = max(FAINT, 0.3 * np.percentile(near[: 3 * drawing.stroke], 80))
     inked, stem = strength > least, near > least
     end = _reach(stem, 1)
-    reach = end if end > 6 * drawing.stroke else _reach(stem, 5 * drawing.stroke)  # It may be dashed.
+    first = near[1 : 6 * drawing.stroke]
+    is_solid = end > 6 * drawing.stroke and first.min() > 0.6 * np.median(first)
+    reach = end if is_solid else _reach(stem, 5 * drawing.stroke)
     caps = [
         (_cap_worth(inked, at, middle, line, box), line.row)
         for line in drawing.lines_across(box.columns(max(0.2, 6 / box.width)))

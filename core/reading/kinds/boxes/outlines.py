@@ -1,27 +1,14 @@
-"""Finds boxes, which stand upright here: level lines of one length, with sides that join them."""
+"""Finds boxes: level lines of one length, with sides that join them."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from ...masks import Floats, Mask, closed, opened
-from ...ocr.networks import Pixels
+from ...masks import closed
 from ...patches import difference
-from ...plots.ink import FAINT, Levels, contrast
+from .drawing import Drawing, Line
 
 _NARROWEST = 6
-
-
-class Line(NamedTuple):
-    """A level stroke, or the bare edge of a filling."""
-
-    row: float
-    thickness: float
-    contrast: float
-    colour: Floats
 
 
 @dataclass(frozen=True)
@@ -47,74 +34,6 @@ class Box:
         """Such a share of them, in its middle."""
         reach = max(1, share * self.width / 2)
         return slice(max(0, round(self.middle - reach)), round(self.middle + reach))
-
-
-@dataclass(frozen=True, eq=False)
-class Drawing:
-    pixels: Pixels
-    strength: Levels
-    stroke: int
-
-    @cached_property
-    def level_edges(self) -> Mask:
-        return _straight(_edges(self.pixels), self.strength, self.stroke)
-
-    @cached_property
-    def side_edges(self) -> Mask:
-        return _edges(np.ascontiguousarray(self.pixels.swapaxes(0, 1))).T
-
-    @cached_property
-    def upright_edges(self) -> Mask:
-        return _straight(self.side_edges.T, self.strength.T, self.stroke).T
-
-    def is_ruled(self, line: Line) -> bool:
-        """Whether it goes on across the whole plot, as a line of reference does."""
-        row = self.strength[max(int(line.row) - 1, 0) : int(line.row) + 2].max(axis=0, keepdims=True)
-        return bool(closed(row > FAINT, 1, 2 * self.stroke + 1).mean() > 0.93)
-
-    def lines_across(self, columns: slice) -> list[Line]:
-        """Those that cross most of these columns. Two close edges that undo each other are a stroke."""
-        strip = self.pixels[:, columns]
-        # Points are jittered about the middle, so the sides count for more.
-        sides = np.abs(np.linspace(-1, 1, strip.shape[1])) > 0.6
-        profile = np.median(strip.repeat(1 + 2 * sides, axis=1), axis=1)
-        changes = np.diff(profile, axis=0)
-        steps = np.abs(changes).max(axis=1)
-        straight = self.level_edges[:, columns].mean(axis=1) > 0.7
-        rows = np.flatnonzero((steps > 5) & (straight[1:] | straight[:-1]))
-        turns = (np.diff(rows) > 1) | ((changes[rows[1:]] * changes[rows[:-1]]).sum(axis=1) < 0)
-        edges = [run for run in np.split(rows, np.flatnonzero(turns) + 1) if len(run)]
-        found = [(np.average(run + 1, weights=steps[run]), changes[run].sum(axis=0)) for run in edges]
-        sizes = np.array([np.abs(change).max() for _, change in found])
-        places = np.array([place for place, _ in found])
-        # JPEG ripples beside a strong edge.
-        nearby = np.where(np.abs(places[:, None] - places) < 4, sizes, 0).max(axis=1, initial=0)
-        found = [
-            each for each, keep in zip(found, sizes > np.maximum(FAINT, 0.2 * nearby), strict=True) if keep
-        ]
-        lines = []
-        while found:
-            (start, change), end = found.pop(0), None
-            if found and found[0][0] - start <= 1.6 * self.stroke + 1 and found[0][1] @ change < 0:
-                end = found.pop(0)[0]
-            row = float(start + (end or start)) / 2
-            lines.append(Line(row, float((end or start) - start), np.abs(change).max(), profile[int(row)]))
-        return lines
-
-
-def _edges(pixels: Pixels) -> Mask:
-    """Where the colours above and beneath a pixel differ, or it differs from them."""
-    padded = cv2.copyMakeBorder(pixels, 1, 1, 0, 0, cv2.BORDER_REPLICATE).astype(np.uint8)
-    return np.maximum(contrast(padded[:-2], padded[2:]), contrast(padded[:-2], pixels)) > FAINT
-
-
-def _straight(edges: Mask, strength: Levels, stroke: int) -> Mask:
-    """Level runs of edges, which go on where points are drawn over them."""
-    runs = opened(edges, 1, 5)
-    covered = closed(runs, 1, 6 * stroke + 1) & ~runs
-    numbers = np.cumsum(covered & ~np.roll(covered, 1, axis=1)).reshape(covered.shape)
-    is_bare = np.bincount(numbers[covered & (strength <= FAINT) & ~edges], minlength=numbers.max() + 1) > 0
-    return np.asarray(runs | (covered & ~is_bare[numbers]))
 
 
 def find_boxes(drawing: Drawing) -> list[Box]:
@@ -180,18 +99,23 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
 
 
 def _with_median(drawing: Drawing, box: Box) -> Box:
-    """Less a rule that passes through. A notch leaves the median only the middle of the width."""
+    """With its boldest inner line, and any that rival it. A notch leaves the median only the middle."""
     if len(box.lines) == 1:
         return box
     top, bottom = box.lines[0], box.lines[-1]
-    inner = box.lines[1:-1] or drawing.lines_across(box.columns(0.4))
-    inner = [line for line in inner if top.row + 1.5 < line.row < bottom.row - 1.5]
-    inner = [line for line in inner if not drawing.is_ruled(line)]
-    # A dashed line is the mean.
-    solid = [
-        (difference(drawing.pixels[int(line.row), box.columns(0.4)], line.colour) < line.contrast / 2).mean()
-        for line in inner
-    ]
-    weights = np.array([line.contrast * (1 + line.thickness) for line in inner]) * np.power(solid, 3)
-    strong = [line for line, weight in zip(inner, weights, strict=True) if weight > 0.7 * weights.max()]
+    weights = _weights(drawing, box, box.lines)
+    if not weights:
+        weights = _weights(drawing, box, drawing.lines_across(box.columns(0.4)))
+    strong = [line for line, weight in weights if weight > 0.7 * max(each for _, each in weights)]
     return Box(box.left, box.right, [top, *strong, bottom])
+
+
+def _weights(drawing: Drawing, box: Box, lines: list[Line]) -> list[tuple[Line, float]]:
+    """Of those within the box. A dashed one is the mean, and one that goes on outside is a reference."""
+    weights = []
+    for line in lines:
+        if box.lines[0].row + 1.5 < line.row < box.lines[-1].row - 1.5 and not drawing.is_ruled(line):
+            own = drawing.pixels[int(line.row), box.columns(0.4)]
+            if solid := float((difference(own, line.colour) < line.contrast / 2).mean()):
+                weights.append((line, line.contrast * (1 + line.thickness) * solid**3))
+    return weights

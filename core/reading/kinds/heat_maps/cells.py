@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...masks import Floats, closed, opened
+from ...masks import Floats, Mask, closed, opened
 from ...ocr.networks import Pixels
 from ...page import Page
 from ...patches import LUMA, difference
 from ...plots import fit_lattice
+from ...plots.colours import contrast, toned
 from ...plots.frame import SLACK
-from ...plots.ink import contrast, toned
 
 _MOST_CELLS = 1600
 _SAMPLES = 16
@@ -44,8 +44,8 @@ def find_cells(page: Page, rough: Rectangle, bar: Rectangle | None) -> Cells | N
     if len(across) > 1 and len(down) > 1 and 4 <= (len(across) - 1) * (len(down) - 1) <= _MOST_CELLS:
         colours, unevenness = _colours(pixels, across, down)
         coloured = difference(colours, page.background) > _BLANK
-        columns = _kept(across, coloured.any(axis=0), rough.left, rough.right)
-        rows = _kept(down, coloured.any(axis=1), rough.top, rough.bottom)
+        columns = _kept(across, np.asarray(coloured.any(axis=0)), rough.left, rough.right)
+        rows = _kept(down, np.asarray(coloured.any(axis=1)), rough.top, rough.bottom)
         if coloured[rows, columns].size and np.percentile(unevenness[rows, columns], 85) < 6:
             across, down = across[columns.start : columns.stop + 1], down[rows.start : rows.stop + 1]
             box = Rectangle(across[0], down[0], across[-1], down[-1])
@@ -56,20 +56,14 @@ def find_cells(page: Page, rough: Rectangle, bar: Rectangle | None) -> Cells | N
 def _room(page: Page, rough: Rectangle, bar: Rectangle | None) -> Rectangle:
     height, width = page.pixels.shape[:2]
     slack = SLACK * np.array([-rough.width, -rough.height, rough.width, rough.height])
-    left, top, right, bottom = np.clip(rough + slack, 0, (width, height) * 2).tolist()
-    if bar and bar.height > bar.width:
-        left, right = (
-            (left, min(right, bar.left - 3))
-            if bar.left > rough.centre[0]
-            else (max(left, bar.right + 3), right)
-        )
-    elif bar:
-        top, bottom = (
-            (top, min(bottom, bar.top - 3))
-            if bar.top > rough.centre[1]
-            else (max(top, bar.bottom + 3), bottom)
-        )
-    return Rectangle(left, top, right, bottom)
+    edges = np.clip(rough + slack, 0, (width, height) * 2).tolist()
+    if bar:
+        across = int(bar.width > bar.height)
+        if bar.centre[across] > rough.centre[across]:
+            edges[across + 2] = min(edges[across + 2], bar[across] - 3)
+        else:
+            edges[across] = max(edges[across], bar[across + 2] + 3)
+    return Rectangle(*edges)
 
 
 def _edges(pixels: Pixels, low: float, high: float) -> Floats:
@@ -92,7 +86,7 @@ def _edges(pixels: Pixels, low: float, high: float) -> Floats:
         found = fit_lattice(places, np.array([profile[run].max() for run in runs]), 0.85)
         if found and (lattice is None or found.pitch > 1.4 * lattice.pitch) and found.pitch > 2 * gap + 2:
             lattice = found
-    return lattice.between(low - 2, high + 2) if lattice else np.zeros(0)
+    return lattice.between(low - 0.3 * lattice.pitch, high + 0.3 * lattice.pitch) if lattice else np.zeros(0)
 
 
 def _middles(edges: Floats) -> Floats:
@@ -114,9 +108,7 @@ def _colours(pixels: Pixels, across: Floats, down: Floats) -> tuple[Floats, Floa
     return colours, np.percentile(np.abs((samples - colours[:, :, None]) @ LUMA), 55, axis=2)
 
 
-def _kept(
-    edges: Floats, coloured: np.ndarray[tuple[int], np.dtype[np.bool_]], low: float, high: float
-) -> slice:
+def _kept(edges: Floats, coloured: Mask, low: float, high: float) -> slice:
     """Blank rows or columns count where they are well within the plot."""
     middles, slack = _middles(edges), SLACK * (high - low)
     kept = np.flatnonzero(coloured | ((middles > low + slack) & (middles < high - slack)))

@@ -11,7 +11,7 @@ from ...axes.rows import distances, is_level, span
 from ...masks import Floats, numbered, opened
 from ...page import Page
 from ...patches import difference
-from ...plots.ink import contrast
+from ...plots.colours import contrast
 
 _PALEST = 9
 _THINNEST = 5

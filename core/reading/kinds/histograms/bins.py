@@ -10,6 +10,8 @@ from ...axes import Scale
 from ...masks import Floats
 from ...plots import fit_lattice
 
+LEVEL = 1.5
+"""In pixels: the top of a bin varies by less."""
 _NARROW = 4
 _STEP = 1.2
 """In pixels: a smaller change of height is no step."""
@@ -51,7 +53,7 @@ def find_bins(heights: Floats, stroke: int) -> Bins | None:
     spreads = [
         np.percentile(np.abs(each - middle), 60) for each, middle in zip(samples, middles, strict=True)
     ]
-    return Bins(edges, middles, np.hypot(0.5, spreads))
+    return Bins(edges, middles, np.hypot(0.5, spreads)) if np.percentile(spreads, 75) < LEVEL else None
 
 
 def _samples(heights: Floats) -> Bins:

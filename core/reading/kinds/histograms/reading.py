@@ -12,14 +12,11 @@ from ...ocr.text import Text
 from ...page import Page
 from ...pairing import names_by_colour
 from ...plots import Frame, PlotInk, find_frame, plot_ink
+from ...plots.colours import FAINT
 from ...plots.frame import measured
-from ...plots.ink import FAINT
 from ...table import Estimate, Mark, Name, Reading, Trace
-from .bins import Bins, find_bins, ranges
+from .bins import LEVEL, Bins, find_bins, ranges
 from .skylines import Skyline, find_skylines
-
-_LEVEL = 1.5
-"""In pixels: the top of a bin varies by less."""
 
 
 def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
@@ -32,30 +29,23 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
     entries = legend.entries if legend else []
     skylines = find_skylines(ink, baseline - ink.top, entries) if baseline - ink.top > 10 else []
     binned = [(line, bins) for line in skylines if (bins := find_bins(line.heights, ink.stroke))]
-    binned = [
-        (line, bins) for line, bins in binned if bins.are_samples or (bins.errors < _LEVEL).mean() > 0.75
-    ]
     if not binned or _unexplained(ink, baseline, skylines) > 0.25 or _are_dodged(skylines):
         return None
     # The sides of the bars would pass for a grid, so only ticks beneath them are looked at.
     across = frame.scale("bottom", plot=frame.inner._replace(top=baseline + 1.5, bottom=baseline + 2))
     names = names_by_colour([line.colour for line, _ in binned], entries, noisy=True)
-    order = np.argsort(
-        [next((at for at, e in enumerate(entries) if n and e.name.text == n.text), 99) for n in names]
-    )
-    marks, series, used = [], [], [*scale.texts, *(across.texts if across else ())]
+    ranks = {entry.name.text: rank for rank, entry in enumerate(entries)}
+    order = np.argsort([ranks[name.text] if name else len(entries) for name in names], kind="stable")
+    marks, series, used = list[Mark](), list[Trace](), [*scale.texts, *(across.texts if across else ())]
     for index, found in enumerate(order.tolist()):
         line, bins = binned[found]
         own, texts = _marks(frame, scale, across, replace(bins, edges=bins.edges + ink.left), baseline)
-        own = [replace(m, series=index) for m in own if not line.uncertain[int(m.place - ink.left)]]
-        is_whole = (
-            len(own) == len(bins.heights)
-            and not bins.are_samples
-            and bins.errors.max() < 2 * _LEVEL
-            and not _is_cut(frame, ink, bins, baseline)
-        )
+        own = [replace(mark, series=index) for mark in own if not line.uncertain[int(mark.place - ink.left)]]
+        is_clear = len(own) == len(bins.heights) and bins.errors.max() < 2 * LEVEL and not bins.are_samples
         marks, used = marks + own, used + texts
-        series.append(Trace(names[found], 0.98 if is_whole else 0.5))
+        series.append(
+            Trace(names[found], 0.98 if is_clear and not _is_cut(frame, ink, bins, baseline) else 0.5)
+        )
     patches = sum(entry.kind == "patch" for entry in entries)
     all_series = 0.98 if len(binned) == len(skylines) and len(binned) >= patches else 0.4
     if len(series) == 1:
@@ -66,7 +56,7 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
 
 def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
     """Nought on the scale, or else the foot of the plot."""
-    nought, foot = -scale.intercept / scale.slope, min(frame.outer.bottom, ink.top + len(ink.pixels))
+    nought, foot = scale.pixel_of(0), min(frame.outer.bottom, ink.top + len(ink.pixels))
     if not scale.logarithmic and nought < foot + 2 * ink.stroke:
         return min(nought, ink.top + len(ink.pixels))
     inked = np.flatnonzero((ink.strength[: int(foot) - ink.top] > FAINT).mean(axis=1) > 0.05)

@@ -12,8 +12,7 @@ from ...masks import Floats, Mask, grown, numbered, opened
 from ...ocr.networks import Pixels
 from ...patches import difference, meeting
 from ...plots import PlotInk
-from ...plots.colours import common_colours
-from ...plots.ink import FAINT, Levels, contrast, toned
+from ...plots.colours import FAINT, Levels, common_colours, contrast, toned
 
 _ALIKE = 16
 _MOST_FILLINGS = 8
@@ -59,22 +58,23 @@ def _filled(ink: PlotInk, pixels: Pixels, strength: Levels, entries: list[Legend
     listed = np.array(
         [any(difference(colour, entry.colour) < 1.5 * _ALIKE for entry in entries) for colour in colours]
     )
-    if not beneath.any() and listed.sum() < 2:  # Colours that only shade the bins, or pick some out.
-        heights = _tops(
-            opened(inked, 3, 2) if len(colours) > 2 else owners >= 0, pixels, strength, ink.stroke
-        )
-        return [Skyline(colours[0], heights, np.zeros(len(heights), np.bool_))]
-    apart_tops = ~(beneath | beneath.T | np.eye(len(colours), dtype=np.bool_))
-    blends = ((beneath @ apart_tops) & beneath).any(axis=1) & ~listed
+    unrelated = ~(beneath | beneath.T | np.eye(len(colours), dtype=np.bool_))
+    blends = ((beneath @ unrelated) & beneath).any(axis=1) & ~listed
+    if not blends.any() and listed.sum() < 2 and not (listed.any() and beneath.any()):
+        # These colours only shade the bins, or pick some out.
+        own = opened(inked, 3, 2) if len(colours) > 2 else owners >= 0
+        return [
+            Skyline(colours[0], _tops(own, pixels, strength, ink.stroke), np.zeros(own.shape[1], np.bool_))
+        ]
     skylines = []
-    for own in np.flatnonzero(~blends):
-        under = np.flatnonzero(beneath[:, own])
-        mixed = [each for each in under if blends[each] or (listed[own] and not listed[each])]
+    for pure in np.flatnonzero(~blends):
+        under = np.flatnonzero(beneath[:, pure])
+        mixed = [each for each in under if blends[each] or (listed[pure] and not listed[each])]
         opaque = np.isin(owners, np.setdiff1d(under, mixed))
-        heights = _tops(np.isin(owners, [own, *mixed]), pixels, strength, ink.stroke, passed=opaque)
+        heights = _tops(np.isin(owners, [pure, *mixed]), pixels, strength, ink.stroke, passed=opaque)
         # The blend of three is too like that of the upper two.
         murky = np.isin(owners, [each for each in mixed if beneath[each, ~blends].sum() > 2])
-        skylines.append(Skyline(colours[own], heights, (opaque | murky).sum(axis=0) > ink.stroke))
+        skylines.append(Skyline(colours[pure], heights, (opaque | murky).sum(axis=0) > ink.stroke))
     return skylines
 
 
@@ -106,10 +106,9 @@ def _tops(own: Mask, pixels: Pixels, strength: Levels, stroke: int, passed: Mask
         if (top := tops[start]) > 3:  # The edge is amid an outline, or where the colour has half changed.
             inside, *edge, outside = padded[top - 3 : top + stroke + 2, start:end].mean(axis=1)
             heights[start:end] = top - 2 + meeting(np.array(edge), inside, outside)
-    tall = tops > 3
-    return np.where(
-        (tops > 0) & ~tall, tops + np.median((heights - tops)[tall]).clip(0) if tall.any() else 0, heights
-    )
+    if (tall := tops > 3).any():  # Low bars have the same outline, and too little inside to show it.
+        heights[(tops > 0) & ~tall] += np.median((heights - tops)[tall]).clip(0)
+    return heights
 
 
 def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:

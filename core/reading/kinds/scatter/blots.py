@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...masks import Floats, Mask, numbered
-from ...plots.ink import FAINT, Levels
+from ...plots.colours import FAINT, Levels
 
 _SHADING = 60
 """A band of confidence is fainter."""

@@ -11,7 +11,8 @@ from .looks import shape_of, unlikeness
 
 _MOST_PATTERNS = 6
 _MOST_TRIED = 12_000
-_FITS = 0.9
+_FITS, _THIN_FITS = 0.9, 0.83
+"""The share of a copy that lies on ink. Half a pixel moves more of a thin stroke off it."""
 _NEW = 0.85, 0.55, 0.28
 """The share of a copy that no other may have covered, in each round."""
 
@@ -97,7 +98,10 @@ def _places(ink: Mask, support: Mask, pattern: Blot, index: int, outline: float)
         return np.asarray(cv2.filter2D(mask.astype(np.float32), -1, kernel.astype(np.float32), anchor=(2, 2)))
 
     # A white outline parts solid markers that overlap.
-    fits = total(closed(support, 3, 3) if _is_solid(pattern) else support, own / own.sum()) >= _FITS
+    if _is_solid(pattern):
+        fits = total(closed(support, 3, 3), own / own.sum()) >= _FITS
+    else:
+        fits = total(support, own / own.sum()) >= _THIN_FITS
     if outline:
         fits &= total(ink, around / around.sum()) < 1 - outline
     merits = total(ink, own - 0.35 * around * own.sum() / around.sum())

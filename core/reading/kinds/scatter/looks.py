@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...masks import Floats, Image, Mask
-from ...plots.ink import FAINT, Levels
+from ...plots.colours import FAINT, Levels
 from .blots import Blot
 
 _SIDE = 16

@@ -55,26 +55,30 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     copies = _without_lines([pair for pair in copies if _within([pair[0]], plot, room)], len(clear))
     for copy, _ in copies:
         bodies[copy.window] &= ~copy.body
-    stride = (len(clear) + len(copies)) // MOST_POINTS + 1
-    pairs = sorted([*((blot, blot) for blot in clear), *copies], key=lambda pair: pair[0].left)[::stride]
-    points = [_point(plot, *pair) for pair in pairs]
+    pairs = [*((blot, blot) for blot in clear), *copies]
+    points = [_point(plot, *pair) for pair in _thinned(pairs)]
     known = [*listed, *(_point(plot, blot, blot).colour for blot in models[:: len(models) // 60 + 1])]
-    if known and points:  # A thick line of another colour has room for markers too.
-        apart = difference(
-            tints(np.array([p.colour for p in points]), plot.ground)[:, None],
-            tints(np.array(known), plot.ground),
-        )
+    if known:  # A thick line of another colour has room for markers too.
+        own = tints(np.array([point.colour for point in points]), plot.ground)
+        apart = difference(own[:, None], tints(np.array(known), plot.ground)).min(axis=1)
         points = [
-            point
-            for point, each in zip(points, apart.min(axis=1), strict=True)
-            if point.is_clear or each < _OTHER_COLOUR
+            point for point, each in zip(points, apart, strict=True) if point.is_clear or each < _OTHER_COLOUR
         ]
-    whole = _whole(points, bodies) if stride == 1 and models else 0.1
+    whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS and models else 0.1
     return Points(sorted(points, key=lambda point: point.x), whole)
 
 
+def _thinned(pairs: list[tuple[Blot, Blot]]) -> list[tuple[Blot, Blot]]:
+    """Evenly, but for the outermost, which show how far the data reach."""
+    if len(pairs) <= MOST_POINTS:
+        return pairs
+    corners = np.array([(blot.left, blot.top) for blot, _ in pairs])
+    even = np.argsort(corners[:, 0])[np.linspace(0, len(pairs) - 1, MOST_POINTS - 2).astype(int)]
+    return [pairs[at] for at in np.union1d(even, [corners[:, 1].argmin(), corners[:, 1].argmax()])]
+
+
 def _within(blots: list[Blot], plot: PlotInk, room: Rectangle) -> list[Blot]:
-    left, top, right, bottom = np.subtract(room.grown(1.5), (plot.left, plot.top) * 2).tolist()
+    left, top, right, bottom = room.grown(1.5).moved(-plot.left, -plot.top)
     height, width = plot.strength.shape
     return [
         blot
@@ -103,7 +107,7 @@ def _are_bubbles(markers: list[Blot]) -> bool:
 
 def _without_lines(copies: list[tuple[Blot, Blot]], clear: int) -> list[tuple[Blot, Blot]]:
     """A line as thick as the markers is covered by a chain of them, while others stand clear."""
-    if not clear >= 10 or len(copies) > MOST_POINTS:
+    if clear < 10 or len(copies) > MOST_POINTS:
         return copies
     chained = are_chained([copy for copy, _ in copies], 2.5)
     is_line = chained.sum() > max(5, 0.3 * len(copies))
@@ -111,7 +115,7 @@ def _without_lines(copies: list[tuple[Blot, Blot]], clear: int) -> list[tuple[Bl
 
 
 def _models(clear: list[Blot], cores: list[Blot]) -> list[Blot]:
-    """Where markers stand clear, a core is more likely a chance part of a crowd, unless it has their size."""
+    """Beside clear markers, a core is a chance part of a crowd, unless many are alike or it is a bubble."""
     if len(clear) < 3:
         return clear + cores
     sizes = [blot.size for blot in clear]

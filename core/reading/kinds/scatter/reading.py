@@ -35,6 +35,8 @@ def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
     labels = names_beside(frame, points, used) if across else categories_of(frame, side, places, used)
     if in_rows and not any(labels.names):
         return None
+    if across and len(entries) == 1 and any(labels.names) and entries[0].sample.touches(frame.inner):
+        return read_scatter(page, None)  # It is one more point with its name.
     sorting = sort_points(page, points, entries, ink.ground)
     if len(sorting.names) > 1 and _has_a_second_scale(frame, scale):
         return None

@@ -11,8 +11,7 @@ from ...masks import Floats, Image
 from ...page import Page
 from ...pairing import tied
 from ...patches import difference
-from ...plots.colours import common_colours, tints
-from ...plots.ink import contrast
+from ...plots.colours import common_colours, contrast, tints
 from ...table import Name
 from .blots import blots_of, cores_of, filled, inked
 from .looks import shape_of, unlikeness
