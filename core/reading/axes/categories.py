@@ -69,7 +69,7 @@ def read_categories(
     taken = dict(tie.taken)
     taken |= _overlooked(page, side, plot, ordered, pitch, taken)
     names = [_name(text, tie.strays) if (text := taken.get(at)) else None for at in range(len(ordered))]
-    names = _doubting_fragments(_with_apostrophes(_capitalised(names)))
+    names = _doubting_fragments(_as_legible(_with_apostrophes(_capitalised(names))))
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)
     names = [name and tied(name, sure) for name in names]
@@ -206,6 +206,12 @@ def _name(text: Text, strays: list[AxisLabel]) -> Name:
         for stray in strays
     )
     return Name(words, text.confidence * (1 if whole else 0.6))
+
+
+def _as_legible(names: list[Name | None]) -> list[Name | None]:
+    """Labels share their print. Where most were hard to read, a slight doubt about one is a real one."""
+    doubt = median([1 - name.confidence for name in names if name] or [0])
+    return [name and replace(name, confidence=name.confidence ** (1 + min(25 * doubt, 2))) for name in names]
 
 
 def _with_apostrophes(names: list[Name | None]) -> list[Name | None]:

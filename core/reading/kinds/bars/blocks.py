@@ -13,7 +13,7 @@ from .view import BarView
 
 _OUTLINE = 70
 """The least contrast of a line that makes a bar of nothing but the ground within it."""
-_BLACK = 190
+_BLACK = 90
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +74,12 @@ def find_columns(view: BarView, patches: Sequence[Patch], legend: Sequence[Recta
 
 def _without_lines(view: BarView, patch: Patch) -> list[Patch]:
     """Dark bars run together with the axis, the frame and their error bars."""
-    if patch.mask.mean() > 0.9 or view.surface.is_ground(patch.colour) or patch.colour.max() > 140:
+    if view.surface.is_ground(patch.colour) or patch.colour.max() > 140:
         return [patch]
-    side = view.surface.stroke | 1
-    numbers, measures = numbered(opened(np.pad(patch.mask, 1), side, side)[1:-1, 1:-1])
+    solid, side = patch.mask | view.surface.page.text_mask[patch.window], view.surface.stroke | 1
+    if solid.mean() > 0.8:
+        return [patch]
+    numbers, measures = numbered(opened(np.pad(solid, 1), side, side)[1:-1, 1:-1])
     return [
         Patch(
             patch.left + left,
@@ -144,13 +146,18 @@ def _is_outlined(view: BarView, block: BarBlock) -> bool:
         return False
     rows = slice(block.low, block.high, 1 + (block.high - block.low) // 5)
     middle = (3 * block.left + block.right) // 4
+    faintest = _OUTLINE / 3
     for side in (slice(block.left - reach, block.left), slice(block.right, block.right + reach)):
         across = np.median(difference(view.pixels[rows, side], block.colour), axis=0)
-        # Beside a filled bar, only a black line shows that this is no mere gap.
-        if across.max() < (_BLACK if (across > _OUTLINE / 2).sum() >= reach - 1 else _OUTLINE):
+        if across.max() < _OUTLINE:
             return False
+        if (across > _OUTLINE / 2).sum() >= reach - 1:
+            # Beside a filled bar, only black lines show that this is no mere gap.
+            faintest = 1.5 * _OUTLINE
+            if np.median(view.pixels[rows, side].max(axis=2), axis=0).min() > _BLACK:
+                return False
     ends = (slice(block.low - reach, block.low + 1), slice(block.high - 1, block.high + reach))
-    return all(difference(view.pixels[end, middle], block.colour).max() > _OUTLINE / 3 for end in ends)
+    return all(difference(view.pixels[end, middle], block.colour).max() > faintest for end in ends)
 
 
 def _continues(view: BarView, lower: BarBlock, upper: BarBlock) -> bool:

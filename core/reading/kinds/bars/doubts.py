@@ -41,6 +41,8 @@ def chart_confidence(
         (len(drawn) == 1, 0.2 if lone or not (scale or len(numbered) > 1) else 0.9),
         (not places.regular and places.named_share < 0.9, 0.5),
         (not table.orderly, 0.5),
+        # Bars that touch look like one stack that goes the other way.
+        (len(places.places) == 1 < len(table.series) and sum(bool(mark.printed) for mark in drawn) < 0.7 * len(drawn), 0.4),
         # Panels side by side share a baseline, and repeat their labels.
         (len(set(names)) <= 0.6 * len(names) and len(names) > 0, 0.5),
         # Without numbers, bars that hang may be losses or gains.
@@ -81,6 +83,7 @@ def _has_strays(places: Places) -> bool:
         places.places[0] < stray.place < places.places[-1]
         or lattice.holds(stray.place)
         or len(places.places) < 3
+        or (not places.regular and 0 < stray.place - places.places[-1] < 2.2 * lattice.pitch)
         for stray in places.named.categories.strays
     )
 

@@ -63,8 +63,9 @@ def _paint(pixels: Pixels, colour: Floats, fill: Mask, bridged: Mask, stroke: in
         window = np.s_[top : top + height, left : left + width]
         blob = numbers[window] == number
         own = fill[window] & blob
-        # A word that was not read is as fine and as dense, but narrow.
-        if not (0.25 if min(width, height) > 3 * stroke else 0.65) < own.sum() / blob.sum() < 0.995:
+        # A word that was not read is as fine and as dense, but narrow and grey.
+        wordlike = min(width, height) < 5 * stroke and np.ptp(colour) < 25
+        if wordlike or not 0.25 < own.sum() / blob.sum() < 0.995:
             continue
         pieces = cv2.connectedComponentsWithStats(own.view(np.uint8), connectivity=4)[2][1:]
         pieces = pieces[pieces[:, 4] > 5]

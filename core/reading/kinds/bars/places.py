@@ -122,7 +122,7 @@ class _Sorter:
     def _with_strays(self, places: list[float], named: Named) -> list[float]:
         """A label with room for a bar marks a place whose bar is too small to have been found.
 
-        Beyond the ends, it must keep step with the others.
+        Beyond the ends, it must keep step with the others, or have a sliver.
         """
         places, strays = list(places), [stray.place for stray in named.categories.strays]
         middle = (places[0] + places[-1]) / 2
@@ -134,6 +134,6 @@ class _Sorter:
             in_step = abs(nearest - pitch) < 0.15 * pitch + 1 and (
                 len(places) > 1 or nearest < 3 * self._breadth
             )
-            if nearest > 0.9 * self._breadth and (places[0] < stray < places[-1] or in_step):
+            if nearest > 0.9 * self._breadth and (places[0] < stray < places[-1] or in_step or self._shows(stray)):
                 places = sorted([*places, stray])
         return places

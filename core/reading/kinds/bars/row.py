@@ -158,7 +158,7 @@ def _further_wings(row: BarRow, others: Sequence[Column]) -> list[list[Bar]]:
         wings = wings_on(row.view, columns, base)
         bars = [bar for wing in wings for bar in wing]
         shared = sum(any(in_line(bar, other) for other in row.bars) for bar in bars)
-        if shared >= max(min(2, places - 1), 1, 0.6 * len(bars), 0.4 * places) and len(bars) > sum(
+        if shared >= max(min(2, places - 1), 1, 0.6 * len(bars), 0.2 * places) and len(bars) > sum(
             map(len, best)
         ):
             best = wings

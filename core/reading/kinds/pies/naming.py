@@ -154,7 +154,8 @@ def _parted(marks: Sequence[Mark], names: Names) -> tuple[Names, Numbers]:
 
 def _agreeing(marks: Sequence[Mark], numbers: Numbers) -> Numbers:
     """Percentages must be the shares that were measured, and counts in proportion to them."""
-    percentages = agreeing(marks, [number if is_percentage(number) else None for number in numbers])
+    shares = [number if is_percentage(number) else None for number in numbers]
+    percentages = agreeing(_stretched(marks, shares), shares)
     if any(percentages):
         return percentages
     counts = agreeing([replace(mark, value=None) for mark in marks], numbers)
@@ -166,6 +167,14 @@ def _agreeing(marks: Sequence[Mark], numbers: Numbers) -> Numbers:
         for size, count in pairs
     )
     return counts if fits else [None] * len(marks)
+
+
+def _stretched(marks: Sequence[Mark], shares: Numbers) -> Sequence[Mark]:
+    """Percentages that leave out a few answers do not add up, and any slice may be drawn to close the gap."""
+    gap = abs(100 - sum(share.value for share in shares if share))
+    if not all(shares) or gap > 6:
+        return marks
+    return [replace(m, value=m.value and m.value._replace(error=m.value.error + gap / 3.5)) for m in marks]
 
 
 def _has_twin(one: Slice, slices: Sequence[Slice]) -> bool:
