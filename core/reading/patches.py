@@ -109,6 +109,16 @@ class Surface:
         return {tolerance: find_patches(self.pixels, tolerance) for tolerance in self.tolerances}
 
     @cached_property
+    def fills(self) -> list[Floats]:
+        """The colours of its broad marks, where compression has not blurred them."""
+        patches = [] if self.noisy else self.patches[self.tolerances[0]][:60]
+        broad = [
+            each for each in patches if min(each.mask.shape) > 2 * self.stroke and each.mask.mean() > 0.7
+        ]
+        colours = {tuple(each.colour.round()): each.colour for each in broad}
+        return [colour for colour in colours.values() if self.contrast(colour) > FAINT]
+
+    @cached_property
     def enclosures(self) -> list[Patch]:
         """What strong lines enclose of the bare page, whatever fainter grid lines cross it."""
         background = np.array(self.page.background, np.float64)

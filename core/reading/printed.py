@@ -63,8 +63,9 @@ def agreeing(marks: Sequence[Mark], numbers: Sequence[Number | None]) -> list[Nu
 
 
 def _number(text: Text, point: Point) -> Number | None:
-    """In small print a dollar sign is read as an S."""
-    return parse_quantity(re.sub(r"^S(?=\d)", "$", text.text), text.confidence, point)
+    """In small print a dollar sign is read as an S, and a nought before a unit as an O."""
+    mended = re.sub(r"^(\$?)O(?=( ?[%tgm]| [a-z]+)?$)", r"\g<1>0", re.sub(r"^S(?=\d)", "$", text.text))
+    return parse_quantity(mended, text.confidence, point)
 
 
 def _apart(page: Page, texts: list[Text], boxes: Sequence[Rectangle], shape: Shape) -> list[Text]:

@@ -23,7 +23,8 @@ def ink_in(page: Page, box: Rectangle) -> Text | None:
     ground = np.median(pixels, axis=(0, 1))
     contrast = difference(pixels, ground)
     numbers, measures = numbered(contrast > max(_LEGIBLE, 0.4 * contrast.max()))
-    letters = (measures[:, 2] < pixels.shape[1] - 1) & (measures[:, 3] < pixels.shape[0] - 1)
+    widths, heights = measures[:, 2:4].T
+    letters = ((widths < pixels.shape[1] - 1) | (heights > widths)) & (heights < pixels.shape[0] - 1)
     letters[0] = False
     ink = letters[numbers]
     if ink.any(axis=1).sum() < 5:

@@ -28,7 +28,14 @@ def unwrapped(
         aside = [text for text in others if text not in middle]
         wraps = [leading(label, text) for label in row for text in aside if continues(label, text)]
         loosest = max(wraps) + 0.1 if wraps else _TIGHT
-        others = [text for text in others if text not in middle or _follows(text, [*row, *middle], loosest)]
+        # If no other label is wrapped, nor is one that had room enough. What follows it names the axis.
+        pitch = np.diff(sorted(places)).min() if len(places) > 2 and not wraps and is_level(side) else 0
+        cramped = [
+            line
+            for line in (*row, *middle)
+            if any(line.length + each.length > 0.6 * pitch for each in middle)
+        ]
+        others = [text for text in others if text not in middle or _follows(text, cramped, loosest)]
     labels = []
     for label in row:
         lines = [line if is_level(side) else _with_its_words(line, others) for line in label.lines]
@@ -67,7 +74,10 @@ def _joined_within(row: list[Text], side: Side, places: Sequence[float]) -> list
     close = [continues(upper, lower) for upper, lower in pairwise(row)]
     if len(places):
         nearest = [int(np.abs(np.subtract(places, place_of(text, side))).argmin()) for text in row]
-        close = [each and one == other for each, (one, other) in zip(close, pairwise(nearest), strict=True)]
+        close = [
+            one == other and (each or _all_but_touch(*lines))
+            for each, (one, other), lines in zip(close, pairwise(nearest), pairwise(row), strict=True)
+        ]
     else:
         steps = [abs(place_of(one, side) - place_of(other, side)) for one, other in pairwise(row)]
         close = [each and step < 0.75 * max(steps) for each, step in zip(close, steps, strict=True)]
@@ -78,6 +88,12 @@ def _joined_within(row: list[Text], side: Side, places: Sequence[float]) -> list
         blocks[-1].append(text)
     blocks = [part for block in blocks for part in _without_heading(block, side, places)]
     return sorted(map(joined, blocks), key=lambda text: place_of(text, side))
+
+
+def _all_but_touch(upper: Text, lower: Text) -> bool:
+    return upper.angle == lower.angle == 0 and lower.box.top - upper.box.bottom < 0.5 * min(
+        upper.size, lower.size
+    )
 
 
 def _without_heading(lines: list[Text], side: Side, places: Sequence[float]) -> list[list[Text]]:

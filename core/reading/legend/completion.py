@@ -28,7 +28,7 @@ def completed(page: Page, group: list[LegendPair], texts: list[Text]) -> list[Le
                 sample := _sample_at(page, group, model, model.sample.box.centre[0], text.middle[1])
             ):
                 group.append(replace(model, text=text, sample=sample))
-        for x, y in [*_steps(group, model), *_blots(page, model)]:
+        for x, y in [*_steps(group, model), *_starts(model, texts), *_blots(page, model)]:
             sample = _sample_at(page, group, model, x, y)
             if sample and _is_twin(sample, model) and (name := _read_name(page, model, sample)):
                 group.append(replace(model, text=name, sample=sample))
@@ -69,6 +69,15 @@ def _steps(group: list[LegendPair], model: LegendPair) -> list[tuple[float, floa
     row = sorted(pair.sample.box.centre[0] for pair in group if abs(pair.sample.box.centre[1] - y) < 3)
     steps = [(one, other) for one, other in pairwise(row) if x in (one, other)]
     return [(one + share * (other - one), y) for one, other in steps for share in (-1, 0.5, 2)]
+
+
+def _starts(model: LegendPair, texts: list[Text]) -> list[tuple[float, float]]:
+    """Of the other texts in its row, which may have swallowed their samples."""
+    box = model.sample.box
+    level = [
+        text for text in texts if abs(text.y - model.text.y) < 0.4 * model.letter and model.hand == "left"
+    ]
+    return [(text.box.left + box.width / 2, box.centre[1]) for text in level]
 
 
 def _blots(page: Page, model: LegendPair) -> list[tuple[float, float]]:

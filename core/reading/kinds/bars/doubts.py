@@ -42,7 +42,11 @@ def chart_confidence(
         (not places.regular and places.named_share < 0.9, 0.5),
         (not table.orderly, 0.5),
         # Bars that touch look like one stack that goes the other way.
-        (len(places.places) == 1 < len(table.series) and sum(bool(mark.printed) for mark in drawn) < 0.7 * len(drawn), 0.4),
+        (
+            len(places.places) == 1 < len(table.series)
+            and sum(bool(mark.printed) for mark in drawn) < 0.7 * len(drawn),
+            0.4,
+        ),
         # Panels side by side share a baseline, and repeat their labels.
         (len(set(names)) <= 0.6 * len(names) and len(names) > 0, 0.5),
         # Without numbers, bars that hang may be losses or gains.

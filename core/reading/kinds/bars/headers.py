@@ -25,26 +25,29 @@ _ALONE = 9.0
 class Headers(NamedTuple):
     names: list[Name | None]
     texts: list[Text]
-    spare: int = 0
+    spare: Sequence[Text] = ()
     """Those in line with the others that no series took."""
 
 
 def find_headers(row: BarRow, series: Sequence[Series], ignore: Sequence[Text]) -> Headers:
     """Of stacks and of wings. They are in line with their parts, before the first place or after the last."""
     page, best = row.view.surface.page, Headers([None] * len(series), [])
-    lines = [piece for text in _wording(page, ignore) if not text.angle for piece in _parted(page, text)]
+    lines = [piece for text in wording(page, ignore) if not text.angle for piece in _parted(page, text)]
+    ways = [wrapped(lines), *([lines] if row.view.vertical else [])]
     for end in (0, -1):
-        for blocks in (_paragraphs(lines), lines)[: 1 + row.view.vertical]:
-            for tier in _tiers(row, blocks, end):
-                found = _tie(row, series, tier, end)
-                if len(found.texts) > max(len(best.texts), 1, len(series) / 2):
-                    best = found
+        for tier in (tier for blocks in ways for tier in _tiers(row, blocks, end)):
+            found = _tie(row, series, tier, end)
+            if len(tier) < len(series) and not row.view.vertical:
+                apart = [piece for text in tier for piece in _at_capitals(page, text)]
+                found = _tie(row, series, apart, end) if len(apart) == len(series) else found
+            if len(found.texts) > max(len(best.texts), 1, len(series) / 2):
+                best = found
     return best
 
 
 def find_bar_labels(row: BarRow, series: Sequence[Series], ignore: Sequence[Text]) -> Headers:
     """Of grouped bars, where each bar of one group has its series' name on it, or at its tip."""
-    view, texts = row.view, _wording(row.view.surface.page, ignore)
+    view, texts = row.view, wording(row.view.surface.page, ignore)
     for group in zip(*(each.parts for each in series), strict=True):
         found = []
         for bar, *_ in group:
@@ -55,13 +58,13 @@ def find_bar_labels(row: BarRow, series: Sequence[Series], ignore: Sequence[Text
             near = [
                 text for level, text in beyond if 0 < level < bar.length + text.length / 2 + 5 * text.size
             ]
-            found += blocks if len(blocks := _paragraphs(near)) == 1 else []
+            found += blocks if len(blocks := wrapped(near)) == 1 else []
         if len({text.text for text in found}) == len(series):
             return Headers([Name(_VALUE.sub("", text.text), 0.98 * text.confidence) for text in found], found)
     return Headers([None] * len(series), [])
 
 
-def _wording(page: Page, ignore: Sequence[Text]) -> list[Text]:
+def wording(page: Page, ignore: Sequence[Text]) -> list[Text]:
     """Words, and years."""
     texts = [text for text in page.texts_but(ignore) if text.confidence > 0.2]
     return [text for text in texts if not number_in(text) or re.fullmatch(r"(19|20)\d\d", text.text)]
@@ -72,12 +75,27 @@ def _parted(page: Page, text: Text) -> list[Text]:
     cuts = [gap for gap in text.gaps if gap[1] - gap[0] > 0.7 * text.size]
     if not cuts or len(text.text.split()) > 3 * (len(cuts) + 1):
         return [text]
+    return _cut(page, text, cuts)
+
+
+def _at_capitals(page: Page, text: Text) -> list[Text]:
+    """Where a mere space parts two headers, only a capital shows it."""
+    starts = [match.end() / len(text.text) for match in re.finditer(r"[a-z] (?=[A-Z][a-z])", text.text)]
+    spaces = [gap for gap in text.gaps if gap[1] - gap[0] > 0.2 * text.size]
+    if not starts or not spaces or text.parts:
+        return [text]
+    return _cut(
+        page, text, sorted({min(spaces, key=lambda gap: abs(gap[1] - at * text.length)) for at in starts})
+    )
+
+
+def _cut(page: Page, text: Text, cuts: Sequence[tuple[float, float]]) -> list[Text]:
     edges = np.array([0, *np.ravel(cuts), text.length]).reshape(-1, 2) + text.box.left
     pieces = page.cut(text, [text.box._replace(left=left, right=right) for left, right in edges.tolist()])
     return pieces if all(piece.text for piece in pieces) else [text]
 
 
-def _paragraphs(lines: Sequence[Text]) -> list[Text]:
+def wrapped(lines: Sequence[Text]) -> list[Text]:
     """Wrapped lines of one colour, joined."""
     blocks: list[list[Text]] = []
     for text in sorted(lines, key=lambda text: text.y):
@@ -110,7 +128,7 @@ def _tiers(row: BarRow, blocks: Sequence[Text], end: int) -> Iterator[list[Text]
     margin = 0.15 * (high - low)
     beside = [text for text in blocks if reach(text)[0] > -2 and not _TOTAL.match(text.text)]
     beside = [text for text in beside if view.levels(text.box)[1] > low - margin]
-    beside = [text for text in beside if view.levels(text.box)[0] < high + margin]
+    beside = [text for text in beside if view.levels(text.box)[0] < high + 3 * margin]
     for _ in range(3):
         nearest = min(beside, key=lambda text: reach(text)[0], default=None)
         if nearest is None or reach(nearest)[0] > 5 * nearest.size + row.width:
@@ -129,7 +147,7 @@ def _tie(row: BarRow, series: Sequence[Series], tier: list[Text], end: int) -> H
     pairs = pair_up(costs, _ALONE)
     names = [pair and tied(tier[pair.partner].name, pair.confidence) for pair in pairs]
     texts = [tier[pair.partner] for pair in pairs if pair]
-    return Headers(names, texts, len(tier) - len(texts))
+    return Headers(names, texts, [text for text in tier if text not in texts])
 
 
 def _levels(part: Part) -> list[float]:

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ...legend import Legend
+from ...masks import opened
 from ...ocr.text import Text
 from ...pairing import names_by_colour
+from ...patches import difference
 from ...table import Name
 from .headers import find_bar_labels, find_headers
 from .layout import palette
@@ -24,6 +28,8 @@ class BarNaming:
     """Entries of a legend that names the bars, for which there is no bar."""
     texts: list[Text] = field(default_factory=list)
     """The names of the series, if no legend has them."""
+    spare: Sequence[Text] = ()
+    """Headers that stand over no bars."""
 
 
 def name_series(
@@ -40,9 +46,29 @@ def name_series(
         return BarNaming(labels, names, legend.confidence if len(names) == len(entries) else 0.4)
     headers = (find_bar_labels if places.grouped else find_headers)(row, series, ignore)
     if headers.texts and len(headers.texts) >= sum(map(bool, names)):
-        whole = all(headers.names) and not headers.spare
-        return BarNaming(labels, headers.names, 0.98 if whole else 0.4, texts=headers.texts)
+        # One beyond all the bars heads a column of numbers.
+        within = [text for text in headers.spare if row.view.vertical or text.box.left < row.plot.right]
+        whole = 0.98 if all(headers.names) and not within else 0.4
+        return BarNaming(labels, headers.names, whole, texts=headers.texts, spare=headers.spare)
     return BarNaming(labels, names, 0.9 if all(names) and len(names) == len(entries) else 0.4)
+
+
+def absent_series(row: BarRow, legend: Legend | None, naming: BarNaming) -> list[Name]:
+    """The entries of the bars' legend whose colour is nowhere in the plot, since their values are tiny."""
+    found = {name.text for name in naming.series if name}
+    if legend is None or not all(naming.series) or naming.texts or row.unexplained > 0.02:
+        return []
+    surface, kinds = row.view.surface, {entry.kind for entry in legend.entries if entry.name.text in found}
+    plot = surface.pixels.copy()
+    plot[legend.box.grown(2).window] = surface.page.background
+    plot = plot[row.plot.grown(row.width).window]
+    return [
+        entry.name
+        for entry in legend.entries
+        # A series that was switched off is listed in grey.
+        if entry.name.text not in found and entry.kind in kinds and np.ptp(entry.colour) > 20
+        if not opened(difference(plot, entry.colour) < 25, 3, 3).any()
+    ]
 
 
 def name_bars(row: BarRow, places: Places, legend: Legend | None) -> BarNaming:

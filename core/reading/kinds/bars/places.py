@@ -134,6 +134,8 @@ class _Sorter:
             in_step = abs(nearest - pitch) < 0.15 * pitch + 1 and (
                 len(places) > 1 or nearest < 3 * self._breadth
             )
-            if nearest > 0.9 * self._breadth and (places[0] < stray < places[-1] or in_step or self._shows(stray)):
+            if nearest > 0.9 * self._breadth and (
+                places[0] < stray < places[-1] or in_step or self._shows(stray)
+            ):
                 places = sorted([*places, stray])
         return places

@@ -1,25 +1,30 @@
 """Puts a bar chart's reading together."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from ...legend import Legend
+from ...ocr.text import Text
 from ...page import Page
 from ...pairing import tied
 from ...patches import Surface, surface_of
 from ...table import Mark, Reading, Trace
 from ...titles import read_axis_name, read_title
+from .asides import find_asides
 from .axes import find_scale, plot_of, value_sides
 from .doubts import chart_confidence, wholeness
 from .hatching import without_hatches
 from .marks import Gauge, is_unsigned
-from .naming import name_bars, name_series
+from .naming import BarNaming, absent_series, name_bars, name_series
+from .nesting import find_nested
 from .overlays import without_overlays
 from .patterns import without_patterns
 from .places import Places, find_places, has_ink
 from .row import BarRow, find_rows
-from .series import sort_into_series
+from .series import Sorted, sort_into_series
+from .unjoining import unjoined
 from .values import with_numbers
 
 
@@ -28,7 +33,7 @@ def read_bars(page: Page, legend: Legend | None) -> Reading | None:
     for row in find_rows(_plain(surface_of(page)), legend):
         # The other direction is worth a look only when this one is doubtful, as with one bar alone.
         if best is None or best.confidence < 0.6:
-            reading = _read(without_overlays(row, legend), legend)
+            reading = _read(unjoined(without_overlays(row, legend)), legend)
             best = reading if best is None or reading.confidence > best.confidence else best
     return best if best and best.confidence >= 0.3 else None
 
@@ -44,14 +49,8 @@ def _read(row: BarRow, legend: Legend | None) -> Reading:
     scale = find_scale(row, used)
     used += scale.texts if scale else []
     places = find_places(row, scale, used)
-    used += places.named.categories.texts
-
-    table = sort_into_series(row, places)
-    several = len(table.series) > 1
-    naming = (
-        name_series(row, places, table.series, legend, used) if several else name_bars(row, places, legend)
-    )
-    used += naming.texts
+    places, table, naming = _tabled(row, places, legend, used)
+    used += [*places.named.categories.texts, *naming.texts]
 
     gauge = Gauge(row, scale, legend, table.arrangement == "diverging" and is_unsigned(row, scale, used))
     marks = [
@@ -60,15 +59,16 @@ def _read(row: BarRow, legend: Legend | None) -> Reading:
         for part, place, label in zip(series.parts, places.places, naming.labels, strict=True)
     ]
     marks = with_numbers(row, marks, [part for series in table.series for part in series.parts], used)
-    marks = list(map(_left_open, _without_spacers(marks, places)))
+    marks = list(map(_left_open, _without_spacers(row, marks, places)))
 
+    asides = find_asides(row, marks, naming.spare, used)
     plot, wholes = plot_of(row, scale), wholeness(row, places, marks, naming)
     return Reading(
         "vertical_bar" if row.view.vertical else "horizontal_bar",
         chart_confidence(row, places, table, scale, marks),
         plot,
-        marks,
-        [Trace(name, whole) for name, whole in zip(naming.series, wholes, strict=True)],
+        [*marks, *(mark for aside in asides for mark in aside.marks)],
+        [*map(Trace, naming.series, wholes), *(Trace(aside.name, aside.name.confidence) for aside in asides)],
         naming.all_series,
         table.arrangement,
         title=read_title(page, plot, used),
@@ -78,12 +78,39 @@ def _read(row: BarRow, legend: Legend | None) -> Reading:
     )
 
 
-def _without_spacers(marks: list[Mark], places: Places) -> list[Mark]:
-    """An empty place with no label is a gap. Among bars that all have numbers, one with none is a heading."""
+def _tabled(
+    row: BarRow, places: Places, legend: Legend | None, used: list[Text]
+) -> tuple[Places, Sorted, BarNaming]:
+    if nested := find_nested(row, places, used):
+        places = nested.places
+        return places, sort_into_series(row, places), BarNaming(places.named.categories.names, nested.series)
+    table = sort_into_series(row, places)
+    if len(table.series) > 1:
+        naming = name_series(row, places, table.series, legend, [*used, *places.named.categories.texts])
+    else:
+        naming = name_bars(row, places, legend)
+    absent = absent_series(row, legend, naming)
+    return places, table.with_empty(len(absent)), replace(naming, series=[*naming.series, *absent])
+
+
+def _without_spacers(row: BarRow, marks: list[Mark], places: Places) -> list[Mark]:
+    """An empty place with no label is a gap. Above bars that all have numbers, one with none is a heading."""
     drawn = {place for place, bars in zip(places.places, places.bars, strict=True) if has_ink(bars)}
     numbered = {mark.place for mark in marks if mark.printed}
-    headings = len(drawn & numbered) > 0.8 * len(drawn)
-    return [mark for mark in marks if mark.place in drawn | numbered or (mark.label and not headings)]
+    written = [
+        text.y for text in row.view.surface.page.texts if row.base < text.box.left < row.base + 2 * text.size
+    ]
+    headings = {
+        place
+        for place, after in pairwise(places.places)
+        if after in drawn and not row.view.vertical and len(drawn & numbered) > 0.8 * len(drawn)
+        if all(abs(y - place) > row.width / 3 for y in written)
+    }
+    return [
+        mark
+        for mark in marks
+        if mark.place in drawn | numbered or (mark.label and mark.place not in headings)
+    ]
 
 
 def _left_open(mark: Mark) -> Mark:

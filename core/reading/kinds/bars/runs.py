@@ -27,6 +27,7 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
     even = difference(profile[1:], profile[:-1]) <= (8 if surface.noisy else 3)
     ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
 
+    fills = np.array([*view.fills, *surface.fills])
     runs: list[Run] = []
     for start, stop in ends.tolist():
         reached = runs[-1].stop if runs else 0
@@ -35,7 +36,8 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
             break
         if start >= known - 1 and stop - start >= surface.stroke - 1 and surface.is_ground(colour):
             break
-        listed = any(difference(colour, fill) <= surface.alike < fill.max() - 60 for fill in view.fills)
+        # A thin run counts if a series has its colour, unless that is black, as an outline is.
+        listed = len(fills) > 1 and colour.max() > 70 and difference(fills, colour).min() <= surface.alike
         thin = stop - start < (2 if listed else surface.stroke)
         if start >= known and thin:
             continue

@@ -1,7 +1,7 @@
 """Sorts the bars, and the parts of stacks, into series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,15 @@ class Sorted:
     series: list[Series]
     orderly: bool = True
     """Whether every part has a series, and all stacks keep one order."""
+
+    def with_empty(self, count: int) -> "Sorted":
+        """With further series, which have no bars."""
+        parts = [
+            Part(replace(bar, segments=[]), Estimate(0, 0), Estimate(0, 1.5))
+            for bar, *_ in self.series[0].parts
+        ]
+        arrangement = "grouped" if count and self.arrangement == "single" else self.arrangement
+        return replace(self, arrangement=arrangement, series=self.series + count * [Series(None, parts)])
 
 
 def sort_into_series(row: BarRow, places: Places) -> Sorted:
