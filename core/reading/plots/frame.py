@@ -39,17 +39,18 @@ class Frame:
         return Rectangle(*np.mean([self.inner, self.outer], axis=0).tolist())
 
     @property
-    def legend_texts(self) -> list[Text]:
-        return list(self.legend.texts) if self.legend else []
+    def ignored(self) -> list[Text]:
+        """The texts that are no label of an axis."""
+        return [*(self.legend.texts if self.legend else ()), *misread_ticks(self.page, self.outer)]
 
     def scale(self, *sides: Side, plot: Rectangle | None = None) -> Scale | None:
         """That of the first of these sides that has a trustworthy one."""
-        scales = (read_scale(self.page, side, plot or self.inner, self.legend_texts) for side in sides)
+        scales = (read_scale(self.page, side, plot or self.inner, self.ignored) for side in sides)
         return next((scale for scale in scales if scale and scale.confidence > _TRUSTED), None)
 
     def titled(self, reading: Reading, values: Side, categories: Side, used: Sequence[Text]) -> Reading:
         """`used` are the texts of the axes and the marks."""
-        used = [*used, *self.legend_texts]
+        used = [*used, *self.ignored]
         return replace(
             reading,
             title=read_title(self.page, self.inner, used),
@@ -70,6 +71,12 @@ def find_frame(page: Page, legend: Legend | None) -> Frame | None:
         inner.append(edge - 0.8 * outwards * slack if axis is None else axis)
         outer.append(min(max(edge + outwards * slack, 0), limit) if axis is None else axis)
     return Frame(page, Rectangle(*inner), Rectangle(*outer), legend)
+
+
+def misread_ticks(page: Page, plot: Rectangle) -> list[Text]:
+    """OCR may take one for a 1 or a dash."""
+    strokes = [text for text in page.texts if min(text.length, text.height) <= 2.5]
+    return [text for text in strokes if text.box.touches(plot.grown(2.5))]
 
 
 def line_along(

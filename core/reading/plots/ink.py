@@ -1,6 +1,7 @@
 """A plot's pixels without its text, its legend, its grid and its ticks."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -16,7 +17,7 @@ from .colours import FAINT, Levels, contrast
 from .frame import SIDES, Frame, line_along
 from .rules import without_rules
 
-_LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii")
+_LIKE_MARKS = set("oO0QcCeDxXvVAΔl1Ii8Bgqpabd69G3")
 """What OCR makes of markers and dashes."""
 
 
@@ -37,11 +38,19 @@ class PlotInk:
         """How far each pixel is from the ground and the paper, in which a panel's grid is drawn."""
         return np.minimum(contrast(self.pixels, self.ground), contrast(self.pixels, self.paper))
 
+    def within(self, room: Rectangle) -> "PlotInk":
+        """Without what is left of ticks and labels outside the axes."""
+        pixels = np.full_like(self.pixels, self.ground.astype(np.uint8))
+        window = room.grown(self.stroke / 2).moved(-self.left, -self.top).window
+        pixels[window] = self.pixels[window]
+        return replace(self, pixels=pixels)
+
 
 def is_writing(page: Page, text: Text) -> bool:
     """OCR takes some markers for letters: a few round or crossed ones, or any that are too massive to be."""
     letters = [each for each in text.text if each.isalnum() and each not in _LIKE_MARKS]
-    if not letters or (text.confidence < 0.6 and sum(map(str.isascii, letters)) < 3):
+    is_plain = sum(map(str.isascii, letters)) > 2 or re.search(r"\d[.,]\d|=", text.text)
+    if not (is_plain or (letters and text.confidence > 0.8)):
         return False
     if len(text.text) > 4 or not (pixels := page.pixels[text.box.window]).size:
         return True

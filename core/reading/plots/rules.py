@@ -23,9 +23,12 @@ def without_rules(
         axes = np.intersect1d(inner[level::2], outer[level::2])
         for band, shade in _rules(pixels, ground, inner.window[level], stroke):
             is_axis = ((axes >= band[0] - 1) & (axes <= band[-1] + 2)).any()
-            inked = contrast(pixels[band], ground)[:, outer.window[level]] > FAINT
-            is_long = closed(inked, 1, 2 * stroke + 3).mean(axis=1).max() > 0.98
-            if np.abs(shade).max() < _DARKEST_GRID or (not spare_dark and (is_axis or is_long)):
+            strength = contrast(pixels[band], ground)[:, outer.window[level]]
+            is_long = closed(strength > FAINT, 1, 2 * stroke + 3).mean(axis=1).max() > 0.98
+            # A black hairline that is shared between two rows is grey in each.
+            thickness = np.median(strength.sum(axis=0) / np.maximum(strength.max(axis=0), 1))
+            is_pale = np.abs(shade).max() * max(1, thickness / max(1.4, stroke / 2.2)) < _DARKEST_GRID
+            if is_pale or (not spare_dark and (is_axis or is_long)):
                 _paint_over(pixels, band, shade, ground)
         pixels = pixels.swapaxes(0, 1)
     pixels = np.ascontiguousarray(pixels)

@@ -73,8 +73,8 @@ def test_series_that_overlap_are_each_read_whole(style):
 def test_a_series_behind_an_opaque_one_is_not_guessed():
     reading = read(drawn(COUNTS + 30, OTHERS // 3 + 2))
     assert_bins(by_series(reading)["After"], OTHERS // 3 + 2)
-    assert not by_series(reading)["Before"]
-    assert reading.series[0].whole < SURE
+    assert "Before" not in by_series(reading)
+    assert reading.all_series < SURE
 
 
 def test_edges_that_are_not_round_are_not_made_so():

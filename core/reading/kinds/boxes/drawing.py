@@ -11,6 +11,9 @@ from ...masks import Floats, Mask, closed, opened
 from ...ocr.networks import Pixels
 from ...plots.colours import FAINT, Levels, contrast
 
+_SPREAD = (1 - np.cos(np.linspace(0.1, np.pi - 0.1, 31))) / 2
+"""Where a row is sampled, as shares of its length."""
+
 
 class Line(NamedTuple):
     """A level stroke, or the bare edge of a filling."""
@@ -48,15 +51,16 @@ class Drawing:
         """Those that cross most of these columns. Two close edges that undo each other are a stroke."""
         strip = self.pixels[:, columns]
         # Points are jittered about the middle, so the sides count for more.
-        sides = np.abs(np.linspace(-1, 1, strip.shape[1])) > 0.6
-        profile = np.median(strip.repeat(1 + 2 * sides, axis=1), axis=1)
+        profile = np.sort(strip[:, np.rint(_SPREAD * (strip.shape[1] - 1)).astype(int)], axis=1)[
+            :, len(_SPREAD) // 2
+        ].astype(float)
         changes = np.diff(profile, axis=0)
         steps = np.abs(changes).max(axis=1)
         straight = self.level_edges[:, columns].mean(axis=1) > 0.7
         rows = np.flatnonzero((steps > 5) & (straight[1:] | straight[:-1]))
         turns = (np.diff(rows) > 1) | ((changes[rows[1:]] * changes[rows[:-1]]).sum(axis=1) < 0)
         edges = [run for run in np.split(rows, np.flatnonzero(turns) + 1) if len(run)]
-        found = [(np.average(run + 1, weights=steps[run]), changes[run].sum(axis=0)) for run in edges]
+        found = [((run + 1) @ steps[run] / steps[run].sum(), changes[run].sum(axis=0)) for run in edges]
         sizes = np.array([np.abs(change).max() for _, change in found])
         places = np.array([place for place, _ in found])
         # JPEG ripples beside a strong edge.

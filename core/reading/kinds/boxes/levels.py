@@ -59,11 +59,15 @@ def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
     ]
     if caps and max(caps)[0]:
         return Estimate(max(caps)[1], _ON_A_LINE)
+    if (
+        reach > end + 2 * drawing.stroke and end > drawing.stroke
+    ):  # Dashes go on, and points may hide their cap.
+        return Estimate(start + way * (end + reach) / 2, (reach - end) / 2)
     thin = np.flatnonzero(
         ~opened(inked[: max(end, 1)], 1, drawing.stroke + 2)[:, middle - 1 : middle + 1].any(axis=1)
     )
-    if end < 2 or not len(thin):
-        return Estimate(quartile.row, _ON_A_LINE + end / 2)
+    if end < 2 or len(thin) < 0.15 * end:  # There is no stem, or something wide hides it.
+        return Estimate(quartile.row + way * (end // 2), _ON_A_LINE + end / 2)
     # A point lies on the end of the stem, or an outlier touches it.
     hidden = end - 1 - int(thin[-1])
     return Estimate(start + (way < 0) + way * (end - hidden / 2), 0.7 + hidden / 3)

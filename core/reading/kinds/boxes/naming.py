@@ -22,7 +22,7 @@ def name_boxes(
     frame: Frame, side: Side, places: list[float], colours: Floats, used: Sequence[Text]
 ) -> Categories:
     """`colours` are each box's filling and its outline, (box, 2, 3)."""
-    ignore = [*used, *frame.legend_texts]
+    ignore = [*used, *frame.ignored]
     series = _series(frame, colours)
     labelled = [label.place for label in axis_labels(frame.page, side, frame.inner, ignore)]
     if any(series) and 0 < len(labelled) < len(places):

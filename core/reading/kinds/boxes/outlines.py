@@ -75,7 +75,7 @@ def _spans(drawing: Drawing) -> list[tuple[int, int]]:
     for left, right in ends[np.argsort(-counts * np.diff(ends).ravel(), kind="stable")[:400]].tolist():
         if all(abs(left - start) > 1 or abs(right - end) > 1 for start, end in spans):
             spans.append((left, right))
-    return spans[:150]
+    return spans[:100]
 
 
 def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
@@ -95,17 +95,21 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
                 runs[-1].append(line)
                 continue
         runs.append([line])
-    return [_with_median(drawing, Box(left, right, lines)) for lines in runs]
+    boxes = []
+    for lines in runs:
+        # A notch leaves the median only the middle of the width.
+        is_notched = len(lines) > 1 and plain[int(lines[0].row) : int(lines[-1].row) + 1].mean() < 0.92
+        inner = drawing.lines_across(whole.columns(0.4)) if is_notched else lines
+        boxes.append(_with_median(drawing, Box(left, right, lines), inner))
+    return boxes
 
 
-def _with_median(drawing: Drawing, box: Box) -> Box:
-    """With its boldest inner line, and any that rival it. A notch leaves the median only the middle."""
+def _with_median(drawing: Drawing, box: Box, inner: list[Line]) -> Box:
+    """With the boldest of these lines that is within it, and any that rival that."""
     if len(box.lines) == 1:
         return box
     top, bottom = box.lines[0], box.lines[-1]
-    weights = _weights(drawing, box, box.lines)
-    if not weights:
-        weights = _weights(drawing, box, drawing.lines_across(box.columns(0.4)))
+    weights = _weights(drawing, box, inner)
     strong = [line for line, weight in weights if weight > 0.7 * max(each for _, each in weights)]
     return Box(box.left, box.right, [top, *strong, bottom])
 

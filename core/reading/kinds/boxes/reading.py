@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....charts.geometry import Rectangle
 from ...axes import Scale, Side
 from ...axes.rows import is_level
 from ...legend import Legend
@@ -38,8 +37,9 @@ def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
     scales = [frame.scale("left", "right"), frame.scale("bottom", "top")] if frame else []
     if frame is None or not any(scales):
         return None
-    ink = plot_ink(frame, spare_dark=True)  # A box may stand on the axis, or fill the width.
-    row = max((_row_along(ink, frame.outer, scale) for scale in scales if scale), key=lambda row: row.parts)
+    # A box may stand on the axis, or fill the width.
+    ink = plot_ink(frame, spare_dark=True).within(frame.outer)
+    row = max((_row_along(ink, scale) for scale in scales if scale), key=lambda row: row.parts)
     if row.parts < max(1, len(row.places)) or _are_bars(row):
         return None
     side: Side = "left" if is_level(row.scale.side) else "bottom"
@@ -69,13 +69,10 @@ def _are_bars(row: _Row) -> bool:
     return len(row.places) > 1 and bool(np.ptp(feet) < 1.5)
 
 
-def _row_along(ink: PlotInk, room: Rectangle, scale: Scale) -> _Row:
+def _row_along(ink: PlotInk, scale: Scale) -> _Row:
     strength, left, top = ink.strength, ink.left, ink.top
     # A grey panel has edges and a white grid, which are no lines of a box.
     pixels = np.where((strength < FAINT / 2)[..., None], ink.ground.astype(np.uint8), ink.pixels)
-    within = np.zeros_like(strength)  # A tick is no whisker.
-    within[room.grown(1).moved(-left, -top).window] = 1
-    strength = strength * within
     if is_level(scale.side):
         pixels, strength, left, top = (
             np.ascontiguousarray(pixels.swapaxes(0, 1)),

@@ -1,5 +1,7 @@
 """The numbers that are printed in a heat map's cells."""
 
+import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +18,30 @@ Numbers = dict[tuple[int, int], Number]
 """By row and column."""
 
 _MOST_READ_AGAIN = 30
+
+
+def with_labels_parted(page: Page, cells: Cells) -> Page:
+    """The label of a row, or an upright one of a column, is often read in one line with the next numbers."""
+    texts = []
+    for text in page.texts:
+        if text.angle == 90:
+            inside, pitch = cells.box.bottom - text.box.top, cells.cell(0, 0).height
+        else:
+            inside, pitch = text.box.right - cells.box.left, cells.cell(0, 0).width
+        is_joined = (
+            text.angle in (0, 90)
+            and text.box.touches(cells.box)
+            and 0.4 * pitch < inside < text.length - text.size
+        )
+        count = math.ceil(inside / pitch - 0.2)
+        if is_joined and (
+            match := re.fullmatch(rf"(.+?)(?:(?: ?[-−]+ ?| )[\d.,]+%?){{1,{count}}}", text.text)
+        ):
+            cut = inside + 0.5 * text.size  # With the tick.
+            x, y = ((text.x, text.y) - text.axes[0] * cut / 2).tolist()
+            text = replace(text, x=x, y=y, length=text.length - cut, text=match[1], gaps=(), tops=())
+        texts.append(text)
+    return page if texts == page.texts else replace(page, texts=texts)
 
 
 def numbers_in(page: Page, cells: Cells, shown: Mask) -> Numbers:

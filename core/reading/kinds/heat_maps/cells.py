@@ -9,7 +9,7 @@ from ....charts.geometry import Rectangle
 from ...masks import Floats, Mask, closed, opened
 from ...ocr.networks import Pixels
 from ...page import Page
-from ...patches import LUMA, difference
+from ...patches import LUMA, difference, median_colour
 from ...plots import fit_lattice
 from ...plots.colours import contrast, toned
 from ...plots.frame import SLACK
@@ -42,7 +42,7 @@ def find_cells(page: Page, rough: Rectangle, bar: Rectangle | None) -> Cells | N
     across = _edges(pixels[rough.window[0]], room.left, room.right)
     down = _edges(pixels[:, rough.window[1]].swapaxes(0, 1), room.top, room.bottom)
     if len(across) > 1 and len(down) > 1 and 4 <= (len(across) - 1) * (len(down) - 1) <= _MOST_CELLS:
-        colours, unevenness = _colours(pixels, across, down)
+        colours, unevenness = _colours(page, across, down)
         coloured = difference(colours, page.background) > _BLANK
         columns = _kept(across, np.asarray(coloured.any(axis=0)), rough.left, rough.right)
         rows = _kept(down, np.asarray(coloured.any(axis=1)), rough.top, rough.bottom)
@@ -93,19 +93,17 @@ def _middles(edges: Floats) -> Floats:
     return (edges[1:] + edges[:-1]) / 2
 
 
-def _colours(pixels: Pixels, across: Floats, down: Floats) -> tuple[Floats, Floats]:
-    """The usual colour of each cell, and how far its pixels usually are from that."""
-    shares = np.linspace(-0.33, 0.33, 7)
-    columns, rows = (
-        (_middles(e)[:, None] + np.diff(e)[:, None] * shares).astype(int) for e in (across, down)
-    )
-    samples = pixels[
-        rows.clip(0, len(pixels) - 1)[:, None, :, None],
-        columns.clip(0, pixels.shape[1] - 1)[None, :, None, :],
-    ]
-    samples = samples.reshape(len(rows), len(columns), -1, 3)
-    colours = np.median(samples, axis=2)
-    return colours, np.percentile(np.abs((samples - colours[:, :, None]) @ LUMA), 55, axis=2)
+def _colours(page: Page, across: Floats, down: Floats) -> tuple[Floats, Floats]:
+    """The usual colour of each cell beside its text, and how far its pixels usually are from that."""
+    shares, (height, width) = np.linspace(-0.36, 0.36, 7), page.text_mask.shape
+    columns = (_middles(across) + np.outer(shares, np.diff(across))).astype(int).clip(0, width - 1)
+    rows = (_middles(down) + np.outer(shares, np.diff(down))).astype(int).clip(0, height - 1)
+    at = rows[:, None, :, None], columns[None, :, None, :]
+    samples = page.pixels[at].reshape(len(shares) ** 2, -1, 3)
+    written = page.text_mask[at].reshape(samples.shape[:2])
+    colours = median_colour(samples, written)
+    unevenness = np.percentile(np.abs((samples - colours) @ LUMA) * ~written, 55, axis=0)
+    return colours.reshape(len(down) - 1, -1, 3), unevenness.reshape(len(down) - 1, -1)
 
 
 def _kept(edges: Floats, coloured: Mask, low: float, high: float) -> slice:

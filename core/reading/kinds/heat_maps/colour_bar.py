@@ -1,6 +1,6 @@
 """Finds a colour bar, and looks colours up on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,10 +9,12 @@ from ....charts.geometry import Rectangle
 from ...axes import Scale, Side, read_scale
 from ...axes.rows import distances, is_level, span
 from ...masks import Floats, numbered, opened
+from ...ocr.text import Text
 from ...page import Page
 from ...patches import difference
 from ...plots.colours import contrast
 
+_DASHES = "-−–—"
 _PALEST = 9
 _THINNEST = 5
 
@@ -57,6 +59,8 @@ def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:
         sides: tuple[Side, Side] = ("right", "left") if strip.height > strip.width else ("bottom", "top")
         if np.ptp(_colours(page, strip, sides[0]), axis=0).max() < 40:
             continue
+        texts = [_without_tick(text, strip) for text in page.texts]
+        page = page if texts == page.texts else replace(page, texts=texts)
         scales = [
             scale for side in sides if (scale := read_scale(page, side, strip)) and scale.confidence > 0.85
         ]
@@ -64,6 +68,19 @@ def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:
         if scales and min(gaps) < 2.2:
             return _whole_bar(page, strip, pieces, scales[int(np.argmin(gaps))])
     return None
+
+
+def _without_tick(text: Text, strip: Rectangle) -> Text:
+    """A tick close before its number is read as a minus, which would turn the scale over."""
+    if text.angle or not text.gaps or text.text[:1] not in _DASHES or abs(text.box.left - strip.right) > 2.5:
+        return text
+    tick, start = text.gaps[0]
+    is_negative = tick > text.size or (len(text.tops) > 1 and text.tops[1] > 0.3 * text.height)
+    words = "-" * is_negative + text.text.lstrip(_DASHES + " ")
+    start = 0.5 * text.size if tick > text.size else start
+    return replace(
+        text, x=text.x + start / 2, length=text.length - start, text=words, gaps=(), tops=(), whole=text
+    )
 
 
 def _whole_bar(page: Page, strip: Rectangle, pieces: list[Rectangle], scale: Scale) -> ColourBar:

@@ -12,11 +12,11 @@ from ...masks import Floats, Mask
 from ...ocr.text import Text
 from ...page import Page
 from ...patches import difference
-from ...plots.frame import SLACK, measured
+from ...plots.frame import SLACK, measured, misread_ticks
 from ...printed import agreeing
 from ...table import Estimate, Mark, Name, Reading, Trace
 from ...titles import read_axis_name, read_title
-from .annotations import Numbers, checked_by_colour, numbers_in
+from .annotations import Numbers, checked_by_colour, numbers_in, with_labels_parted
 from .cells import Cells, find_cells
 from .colour_bar import ColourBar, find_colour_bar
 
@@ -32,6 +32,7 @@ def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
     cells = find_cells(page, rough, bar.box if bar else None)
     if cells is None:
         return None
+    page = with_labels_parted(page, cells)
     shown = ~_masked(page, cells, bar)
     numbers = {} if cells.is_sampled else numbers_in(page, cells, shown)
     for at in numbers:
@@ -39,7 +40,7 @@ def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
     found = _by_colour(cells, shown, bar, numbers) if bar else _by_print(cells, numbers)
     if len(found) < max(2, 0.6 * shown.sum()):
         return None
-    used = list(bar.scale.texts) if bar else []
+    used = [*(bar.scale.texts if bar else ()), *misread_ticks(page, cells.box)]
     _, rows = _labels(page, cells, ("left", "right"), cells.rows, used)
     side, columns = _labels(page, cells, ("bottom", "top"), cells.columns, [*used, *rows.texts])
     used += [*rows.texts, *columns.texts]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...axes import Scale
 from ...masks import Floats
-from ...plots import fit_lattice
+from ...plots import Lattice, fit_lattice
 
 LEVEL = 1.5
 """In pixels: the top of a bin varies by less."""
@@ -27,8 +27,11 @@ class Bins:
     """Where the bins are too narrow to tell apart, these are slices of the outline."""
 
 
-def find_bins(heights: Floats, stroke: int) -> Bins | None:
-    """Equal neighbours show no edge, and empty bins none but their neighbours'. Bars may stand apart."""
+def find_bins(heights: Floats, stroke: int, like: Bins | None = None) -> Bins | None:
+    """Equal neighbours show no edge, and empty bins none but their neighbours'. Bars may stand apart.
+
+    `like` are the bins of another series, to try in place of the skyline's own edges.
+    """
     width = _usual_width(heights)
     joined, gap = _joined(heights, width, stroke)
     # A curve that grazes a bar makes a narrow bump on it.
@@ -41,6 +44,8 @@ def find_bins(heights: Floats, stroke: int) -> Bins | None:
         steps[(present[:-1] + present[1:] + 1)[apart] // 2] += 10
     cuts = np.flatnonzero(steps > _STEP)
     lattice = fit_lattice(cuts.astype(np.float64), steps[cuts], 0.72)
+    if like and len(cuts):
+        lattice = Lattice(like.edges[0], like.edges[1] - like.edges[0])
     if lattice is None or lattice.pitch < max(0.6 * width, 3):
         return _samples(joined) if width <= _NARROW < len(cuts) else None
     edges = lattice.between(cuts[0] - lattice.pitch / 2, cuts[-1] + lattice.pitch / 2)

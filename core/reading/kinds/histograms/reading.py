@@ -7,7 +7,7 @@ import numpy as np
 
 from ...axes import Scale, read_categories
 from ...legend import Legend
-from ...masks import opened
+from ...masks import grown, opened
 from ...ocr.text import Text
 from ...page import Page
 from ...pairing import names_by_colour
@@ -24,12 +24,12 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
     scale = frame and frame.scale("left", "right")
     if not frame or not scale or not scale.rising:
         return None
-    ink = plot_ink(frame)
+    ink = plot_ink(frame).within(frame.outer.inset(bottom=-frame.outer.height))
     baseline = _baseline(frame, scale, ink)
     entries = legend.entries if legend else []
     skylines = find_skylines(ink, baseline - ink.top, entries) if baseline - ink.top > 10 else []
-    binned = [(line, bins) for line in skylines if (bins := find_bins(line.heights, ink.stroke))]
-    if not binned or _unexplained(ink, baseline, skylines) > 0.25 or _are_dodged(skylines):
+    binned = _binned(skylines, ink.stroke)
+    if not binned or _leave_much_out(ink, baseline, skylines) or _are_dodged(skylines):
         return None
     # The sides of the bars would pass for a grid, so only ticks beneath them are looked at.
     across = frame.scale("bottom", plot=frame.inner._replace(top=baseline + 1.5, bottom=baseline + 2))
@@ -41,17 +41,28 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
         line, bins = binned[found]
         own, texts = _marks(frame, scale, across, replace(bins, edges=bins.edges + ink.left), baseline)
         own = [replace(mark, series=index) for mark in own if not line.uncertain[int(mark.place - ink.left)]]
-        is_clear = len(own) == len(bins.heights) and bins.errors.max() < 2 * LEVEL and not bins.are_samples
+        is_lost = len(own) < len(bins.heights) or opened(line.uncertain[None], 1, 3 * ink.stroke).any()
+        is_clear = not is_lost and bins.errors.max() < 2 * LEVEL and not bins.are_samples
         marks, used = marks + own, used + texts
         series.append(
             Trace(names[found], 0.98 if is_clear and not _is_cut(frame, ink, bins, baseline) else 0.5)
         )
     patches = sum(entry.kind == "patch" for entry in entries)
     all_series = 0.98 if len(binned) == len(skylines) and len(binned) >= patches else 0.4
-    if len(series) == 1:
+    if len(series) == 1 and not series[0].name:
         series = [replace(series[0], whole=min(series[0].whole, all_series))]
     reading = Reading("histogram", 0.98, frame.box, marks, series, all_series, unit=scale.unit)
     return frame.titled(reading, scale.side, "bottom", used)
+
+
+def _binned(skylines: list[Skyline], stroke: int) -> list[tuple[Skyline, Bins]]:
+    """Series mostly share their bins, which helps one that shows too few edges."""
+    found = [find_bins(line.heights, stroke) for line in skylines]
+    if like := next((bins for bins in found if bins and not bins.are_samples), None):
+        found = [
+            bins or find_bins(line.heights, stroke, like) for line, bins in zip(skylines, found, strict=True)
+        ]
+    return [(line, bins) for line, bins in zip(skylines, found, strict=True) if bins]
 
 
 def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
@@ -63,15 +74,17 @@ def _baseline(frame: Frame, scale: Scale, ink: PlotInk) -> float:
     return float(ink.top + inked[-1] + 1) if len(inked) else foot
 
 
-def _unexplained(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> float:
-    """The share of filled ink that is beneath no skyline, as in bars that lie down or hang."""
-    solid = opened(ink.strength > FAINT, ink.stroke + 2, ink.stroke + 2)
+def _leave_much_out(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> bool:
+    """Whether much ink is beneath no skyline, as of bars that lie down or hang. A curve is thin, and less."""
+    inked, foot = ink.strength > FAINT, int(baseline) - ink.top
     highest = np.max([line.heights for line in skylines], axis=0, keepdims=True)
-    tops = baseline - ink.top - cv2.dilate(highest, np.ones((1, 2 * ink.stroke + 1), np.uint8))
-    rows = np.arange(len(solid))[:, None]
-    outside = solid & ((rows < tops - 2) | (rows > baseline - ink.top + 2))
-    hanging = solid & ~(ink.strength > FAINT)[: int(baseline) - ink.top][-3 * ink.stroke :].any(axis=0)
-    return float((outside | hanging).sum() / max(solid.sum(), 0.02 * solid.size))
+    tops = foot - cv2.dilate(highest, np.ones((1, 2 * ink.stroke + 1), np.uint8))
+    rows = np.arange(len(inked))[:, None]
+    tops[:, grown(np.any([line.uncertain for line in skylines], axis=0, keepdims=True), ink.stroke)[0]] = 0
+    outside = (rows < tops - 2) | (rows > foot + 2) | ~inked[:foot][-3 * ink.stroke :].any(axis=0)
+    solid = opened(inked, ink.stroke + 2, ink.stroke + 2)
+    is_solid_outside = (solid & outside).sum() > 0.25 * max(solid.sum(), 0.02 * solid.size)
+    return bool(is_solid_outside or (inked & (rows < tops - 2)).sum() > 0.5 * inked[:foot].sum())
 
 
 def _are_dodged(skylines: list[Skyline]) -> bool:
@@ -102,9 +115,7 @@ def _marks(
             mark = replace(mark, value=mark.value._replace(value=0.0))
         marks.append(mark)
     if across is None:
-        found = read_categories(
-            frame.page, "bottom", frame.inner, places, [*scale.texts, *frame.legend_texts]
-        )
+        found = read_categories(frame.page, "bottom", frame.inner, places, [*scale.texts, *frame.ignored])
         return [replace(mark, label=name) for mark, name in zip(marks, found.names, strict=True)], found.texts
     for index, (low, high, decimals) in enumerate(ranges(across, bins.edges)):
         ends = (np.format_float_positional(round(end, decimals) + 0.0, trim="-") for end in (low, high))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...legend import LegendEntry
-from ...masks import Floats, Mask, grown, numbered, opened
+from ...masks import Floats, Mask, closed, grown, numbered, opened
 from ...ocr.networks import Pixels
 from ...patches import difference, meeting
 from ...plots import PlotInk
@@ -64,17 +64,24 @@ def _filled(ink: PlotInk, pixels: Pixels, strength: Levels, entries: list[Legend
         # These colours only shade the bins, or pick some out.
         own = opened(inked, 3, 2) if len(colours) > 2 else owners >= 0
         return [
-            Skyline(colours[0], _tops(own, pixels, strength, ink.stroke), np.zeros(own.shape[1], np.bool_))
+            Skyline(
+                colours[0], _tops(_votes(own, ~inked), pixels, ink.stroke), np.zeros(own.shape[1], np.bool_)
+            )
         ]
     skylines = []
     for pure in np.flatnonzero(~blends):
         under = np.flatnonzero(beneath[:, pure])
         mixed = [each for each in under if blends[each] or (listed[pure] and not listed[each])]
         opaque = np.isin(owners, np.setdiff1d(under, mixed))
-        heights = _tops(np.isin(owners, [pure, *mixed]), pixels, strength, ink.stroke, passed=opaque)
+        votes = _votes(np.isin(owners, [pure, *mixed]), ~inked | np.isin(owners, np.flatnonzero(~blends)))
+        heights = _tops(votes * ~opaque, pixels, ink.stroke)
+        # Between its outlines, a low bar of one series may have the colour of a blend.
+        runs = numbered(closed(heights[None] > 0, 1, 2 * ink.stroke + 1))[0][0]
+        heights *= np.isin(runs, runs[(heights > 3 * ink.stroke) | opened(owners == pure, 3, 5).any(axis=0)])
         # The blend of three is too like that of the upper two.
         murky = np.isin(owners, [each for each in mixed if beneath[each, ~blends].sum() > 2])
-        skylines.append(Skyline(colours[pure], heights, (opaque | murky).sum(axis=0) > ink.stroke))
+        uncertain = (opaque | murky).sum(axis=0) > ink.stroke
+        skylines.append(Skyline(colours[pure], heights * ~uncertain, uncertain))
     return skylines
 
 
@@ -90,15 +97,17 @@ def _beneath(owners: NDArray[np.intp], count: int, stroke: int) -> Mask:
     return np.asarray(beneath)
 
 
-def _tops(own: Mask, pixels: Pixels, strength: Levels, stroke: int, passed: Mask | None = None) -> Floats:
-    """The height with most of a series and least ground beneath it, whatever curves and grids cross it."""
+def _votes(own: Mask, absent: Mask) -> Floats:
+    """For each pixel being within a series. Outlines, curves and grids hardly count."""
     # The soft side of an outline may have the colour of the filling.
-    votes = np.where(
-        own & (np.roll(own, 1, axis=1) | np.roll(own, -1, axis=1)), 1, np.where(strength > FAINT, -0.15, -1)
-    )
+    is_wide = np.roll(own, 1, axis=1) | np.roll(own, -1, axis=1)
+    votes = np.where(own & is_wide, 1, np.where(absent, -1, -0.15))
     votes[:2] = votes[:2].clip(0)  # The axis covered these.
-    if passed is not None:
-        votes[passed] = 0
+    return votes
+
+
+def _tops(votes: Floats, pixels: Pixels, stroke: int) -> Floats:
+    """The height in each column that has the most votes beneath it."""
     tops = np.cumsum(np.pad(votes, ((1, 0), (0, 0))), axis=0).argmax(axis=0)
     heights = tops.astype(np.float64)
     padded = np.pad(pixels, ((0, stroke + 2), (0, 0), (0, 0)), "edge")
@@ -141,5 +150,7 @@ def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:
         heights = (weights * rows).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
         colour = np.median(pixels[own & (strength >= np.percentile(strength[own], 70))], axis=0)
         within = np.maximum.accumulate(heights > 0) & np.maximum.accumulate(heights[::-1] > 0)[::-1]
-        skylines.append(Skyline(colour, heights, crossed & within & (heights == 0)))
+        lost = crossed & within & (heights == 0)
+        if lost.sum() < (heights > 0).sum():  # A curve is level only here and there.
+            skylines.append(Skyline(colour, heights, lost))
     return skylines

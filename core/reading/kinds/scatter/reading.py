@@ -8,13 +8,16 @@ from ...legend import Legend
 from ...page import Page
 from ...plots import Frame, find_frame, plot_ink
 from ...plots.frame import measured, value_at
+from ...plots.ink import is_writing
 from ...table import Reading, Trace
 from .naming import categories_of, names_beside
 from .points import find_points
-from .series import sort_points
+from .series import series_entries, sort_points
 
 
 def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
+    if legend and not any(is_writing(page, text) for text in legend.texts) and len(legend.entries) == 1:
+        legend = None  # Markers, some of which OCR took for a name.
     frame = find_frame(page, legend)
     if frame is None:
         return None
@@ -24,14 +27,14 @@ def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
     if scale is None:
         return None
     ink = plot_ink(frame)
-    entries = [entry for entry in legend.entries if entry.kind != "line"] if legend else []
+    entries = series_entries(legend) if legend else []
     points, whole = find_points(ink, frame.outer, [entry.colour for entry in entries])
     if not points:
         return None
     in_rows = is_level(scale.side)
     side: Side = across.side if across else "left" if in_rows else "bottom"
     places = [point.y if in_rows else point.x for point in points]
-    used = [*frame.legend_texts, *scale.texts, *(across.texts if across else ())]
+    used = [*frame.ignored, *scale.texts, *(across.texts if across else ())]
     labels = names_beside(frame, points, used) if across else categories_of(frame, side, places, used)
     if in_rows and not any(labels.names):
         return None

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....charts.geometry import Rectangle
-from ...legend import LegendEntry
+from ...legend import Legend, LegendEntry
 from ...masks import Floats, Image
+from ...numbers import parse_number
 from ...page import Page
 from ...pairing import tied
 from ...patches import difference
@@ -30,6 +31,13 @@ class Sorting(NamedTuple):
     names: list[Name | None]
     sure: float
     """That each point is in its own series, and each entry has points."""
+
+
+def series_entries(legend: Legend) -> list[LegendEntry]:
+    """Not those of fitted lines, nor a key to the sizes, which is numbers beside one colour."""
+    numbered = [entry for entry in legend.entries if parse_number(entry.name.text)]
+    sizes = [e for e in numbered if sum(difference(e.colour, other.colour) < 40 for other in numbered) > 1]
+    return [entry for entry in legend.entries if entry.kind != "line" and entry not in sizes]
 
 
 def sort_points(page: Page, points: list[Point], entries: list[LegendEntry], ground: Floats) -> Sorting:
