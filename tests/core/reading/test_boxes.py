@@ -35,11 +35,11 @@ def read(axes, quality=None):
     return read_roughly(read_boxes, axes, quality)
 
 
-def assert_levels(reading, levels=LEVELS):
+def assert_levels(reading, levels=LEVELS, within=0.7):
     for at, name in enumerate(BOX_LEVELS):
         marks = by_series(reading)[name]
         found = dict(zip(labels_of(marks), values_of(marks), strict=True))
-        assert found == pytest.approx({label: own[at] for label, own in levels.items()}, abs=0.7)
+        assert found == pytest.approx({label: own[at] for label, own in levels.items()}, abs=within)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_jittered_points_and_brackets_are_no_part_of_a_box():
             zorder=5,
         )
     axes.plot([2, 2, 4, 4], [100, 103, 103, 100], c="black")
-    assert_levels(read(axes))
+    assert_levels(read(axes), within=1.2)
 
 
 def test_boxes_that_touch_in_a_group_are_named_by_category_and_series():

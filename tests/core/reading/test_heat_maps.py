@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from plotted import new_axes
+from plotted import new_axes, page_of
 from roughly import by_series, labels_of, read_roughly, values_of
 
+from capt.core.charts.geometry import Rectangle
 from capt.core.reading.describe.claims import SURE
 from capt.core.reading.kinds.heat_maps.reading import read_heat_map
 
@@ -86,3 +89,26 @@ def test_a_smooth_field_gives_a_bounded_number_of_samples():
 
 def test_colours_with_neither_a_bar_nor_numbers_are_not_measured():
     assert read(drawn(VALUES, bar=None)) is None
+
+
+def test_ticks_that_were_read_as_minus_signs_do_not_turn_the_bar_over():
+    page = page_of(drawn(VALUES + 1))
+    end = (RIGHT[0] + RIGHT[2]) * page.pixels.shape[1]
+
+    def with_tick(text):
+        box, gap = text.box._replace(left=end), (5, text.box.left - end)
+        return replace(
+            text, x=box.centre[0], length=box.width, text=f"-{text.text}", gaps=(gap,), tops=(4, 0)
+        )
+
+    page = replace(page, texts=[with_tick(text) if text.x > end else text for text in page.texts])
+    assert values_of(read_heat_map(page, None).marks) == pytest.approx(VALUES.ravel() + 1, abs=0.03)
+
+
+def test_a_label_that_was_read_with_the_number_beside_it_is_parted_from_it():
+    page = page_of(drawn(CONFUSIONS, printed=True))
+    label, number = (next(text for text in page.texts if text.text == each) for each in ("Ant", "91"))
+    box = Rectangle.enclosing([label.box, number.box])
+    both = replace(label, x=box.centre[0], length=box.width, text="Ant - 91")
+    page = replace(page, texts=[both, *(text for text in page.texts if text not in (label, number))])
+    assert list(by_series(read_heat_map(page, None))) == ROWS

@@ -53,24 +53,31 @@ def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
     is_solid = end > 6 * drawing.stroke and first.min() > 0.6 * np.median(first)
     reach = end if is_solid else _reach(stem, 5 * drawing.stroke)
     caps = [
-        (_cap_worth(inked, at, middle, line, box), line.row)
+        (_cap_worth(inked, at, middle, line, box), line.row, line.thickness)
         for line in drawing.lines_across(box.columns(max(0.2, 6 / box.width)))
-        if 0 <= (at := int((line.row - start) * way)) <= reach + drawing.stroke and line.thickness
+        if 0 <= (at := int((line.row - start) * way)) <= reach + drawing.stroke
+        and line.thickness
+        and stem[:at].sum() >= 0.4 * (at - drawing.stroke)
     ]
-    if caps and max(caps)[0]:
-        return Estimate(max(caps)[1], _ON_A_LINE)
-    if (
-        reach > end + 2 * drawing.stroke and end > drawing.stroke
-    ):  # Dashes go on, and points may hide their cap.
-        return Estimate(start + way * (end + reach) / 2, (reach - end) / 2)
-    thin = np.flatnonzero(
-        ~opened(inked[: max(end, 1)], 1, drawing.stroke + 2)[:, middle - 1 : middle + 1].any(axis=1)
-    )
-    if end < 2 or len(thin) < 0.15 * end:  # There is no stem, or something wide hides it.
-        return Estimate(quartile.row + way * (end // 2), _ON_A_LINE + end / 2)
-    # A point lies on the end of the stem, or an outlier touches it.
-    hidden = end - 1 - int(thin[-1])
-    return Estimate(start + (way < 0) + way * (end - hidden / 2), 0.7 + hidden / 3)
+    worth, row, thickness = max(caps, default=(0, 0, 0))
+    if worth:  # One that is thicker than a line has points on it.
+        return Estimate(row, _ON_A_LINE + max(thickness - drawing.stroke + 1, 0) / 2)
+    if end < 2:
+        return Estimate(quartile.row, _ON_A_LINE + end / 2)
+    length, error = _bare_stem(inked, middle, end, reach, drawing.stroke)
+    return Estimate(start + (way < 0) + way * length, error)
+
+
+def _bare_stem(inked: Mask, middle: int, end: int, reach: int, stroke: int) -> Estimate:
+    """The length of one with no cap. It is unbroken up to `end`, and goes on with gaps to `reach`."""
+    if reach > end + 2 * stroke and end > stroke:  # They may be dashes, or outliers.
+        return Estimate((end + reach) / 2, (reach - end) / 2)
+    thin = np.flatnonzero(~opened(inked[:end], 1, stroke + 2)[:, middle - 1 : middle + 1].any(axis=1))
+    # A point may lie on its end, or an outlier touch it.
+    hidden = end - 1 - int(thin[-1]) if len(thin) > 0.15 * end else end
+    nearby = inked[max(end - stroke, 0) : end + 2 * stroke]
+    is_crowded = nearby.sum() - nearby[:, middle - stroke : middle + stroke].sum() > 4 * stroke
+    return Estimate(end - hidden / 2, 0.7 + hidden / 3 + 2 * stroke * is_crowded)
 
 
 def _reach(stem: Mask, gap: int) -> int:

@@ -33,6 +33,8 @@ class _Row:
 
 
 def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
+    if legend and len(legend.entries) == 1 and page.plot and not page.plot.touches(legend.box):
+        legend = None  # It names no box, and may be a label beside its tick.
     frame = find_frame(page, legend)
     scales = [frame.scale("left", "right"), frame.scale("bottom", "top")] if frame else []
     if frame is None or not any(scales):
