@@ -123,8 +123,12 @@ def _cells(series: str, place: str) -> Iterator[Form]:
         yield from _forms(f"{start}{place} {{a}}.", *claims)
 
 
-def _among_series(template: str, relation: Relation) -> list[Form]:
-    return _forms(template, Pattern(relation, object="{b}" if "{b}" in template else None, series=None))
+def _leading(start: str, relation: Relation) -> list[Form]:
+    """With the range of the leader's own values, or without."""
+    claim = Pattern(relation, "{a}", "{b}" if "{b}" in start else None, None, None)
+    own = Pattern("minimum", "{low}", None, "{a}"), Pattern("maximum", "{high}", None, "{a}", "{value2}")
+    ranging = Form(f"{start}, ranging from {{value}} for {{low}} to {{value2}} for {{high}}.", (claim, *own))
+    return [Form(f"{start}.", (claim,)), *([ranging] if relation in ("greater", "always_highest") else [])]
 
 
 _RANKS: dict[Relation, str] = {"maximum": "highest", "minimum": "lowest"}
@@ -164,28 +168,28 @@ VALUES = list(_values())
 CELLS = {at: list(_cells("for", f" {at}")) for at in ("in", "at")}
 HEAT_CELLS = list(_cells("in row", ", column"))
 LEADING_LINES = [
-    *_among_series("{a} stayed above {b} throughout.", "greater"),
-    *_among_series("{a} was the highest throughout.", "always_highest"),
-    *_among_series("{a} overtook {b}.", "overtakes"),
+    *_leading("{a} stayed above {b} throughout", "greater"),
+    *_leading("{a} was the highest throughout", "always_highest"),
+    *_leading("{a} overtook {b}", "overtakes"),
     *_forms("{a} ended highest[, at {value},] and {b} lowest[, at {value2}].", *_ENDS),
     *_forms("{a} ended highest[, at {value}].", _ENDS[0]),
     *_forms("{b} ended lowest[, at {value2}].", _ENDS[1]),
 ]
 LEADING_BARS = [
-    *_among_series("{a} is above {b} in every category.", "greater"),
-    *_among_series("{a} is the highest in every category.", "always_highest"),
-    *_among_series("{a} is ahead in most categories.", "mostly_highest"),
+    *_leading("{a} is above {b} in every category", "greater"),
+    *_leading("{a} is the highest in every category", "always_highest"),
+    *_leading("{a} is ahead in most categories", "mostly_highest"),
 ]
 LEADING_PARTS = [
-    *_among_series("{a} is a larger part than {b} throughout.", "greater"),
-    *_among_series("{a} is the largest part throughout.", "always_highest"),
-    *_among_series("{a} is most often the largest part.", "mostly_highest"),
+    *_leading("{a} is a larger part than {b} throughout", "greater"),
+    *_leading("{a} is the largest part throughout", "always_highest"),
+    *_leading("{a} is most often the largest part", "mostly_highest"),
     *_forms("{a} ended as the largest part[, at {value}].", _ENDS[0]),
-    *_among_series("{a} overtook {b}.", "overtakes"),
+    *_leading("{a} overtook {b}", "overtakes"),
 ]
 LEADING_ROWS = [
-    *_among_series("Row {a} is the highest in every column.", "always_highest"),
-    *_among_series("Row {a} is the highest in most columns.", "mostly_highest"),
+    *_leading("Row {a} is the highest in every column", "always_highest"),
+    *_leading("Row {a} is the highest in most columns", "mostly_highest"),
 ]
 RANGES = [
     *_forms("[For {series}, ]values range from {value} to {value2}.", _RANGE),

@@ -10,7 +10,7 @@ from ..charts.geometry import Rectangle
 from .axes.rows import Side, distances, is_level, outside, place_of, rows_of, span
 from .blanks import with_blanks, written_out
 from .numbers import parse_number
-from .ocr.text import Text, joined, paragraphs
+from .ocr.text import Text, continues, joined
 from .page import Page
 from .table import Name, Reading
 
@@ -131,12 +131,19 @@ def read_axis_name(page: Page, side: Side, plot: Rectangle, used: Sequence[Text]
 def _blocks(texts: list[Text]) -> list[Text]:
     """Wrapped lines joined. A subtitle is as close as a second line, but smaller or paler."""
     blocks: list[list[Text]] = []
-    for block in paragraphs(texts):
-        for number, line in enumerate(block.lines):
-            if not number or not _same_font(blocks[-1][0], line):
-                blocks.append([])
-            blocks[-1].append(line)
+    for line in sorted(texts, key=lambda text: float(text.axes[1] @ (text.x, text.y))):
+        block = next((block for block in blocks if _goes_on(block, line)), None)
+        if block is None:
+            blocks.append(block := [])
+        block.append(line)
     return list(map(joined, blocks))
+
+
+def _goes_on(block: list[Text], line: Text) -> bool:
+    """The box of one line may lack its first letter, so the next may be flush only with the first."""
+    flush = not line.angle and abs(line.box.left - block[0].box.left) < line.size
+    beneath = continues(block[-1], line) or (flush and continues(replace(block[-1], x=line.x), line))
+    return beneath and _same_font(block[0], line)
 
 
 def _same_font(upper: Text, lower: Text) -> bool:

@@ -144,8 +144,11 @@ class Grid:
     def _is_sound(self, series: int, place: int) -> bool:
         """Where a part of a stack was missed, its neighbour may have been measured with it."""
         mark, reading = self._cells.get((series, place)), self.reading
-        in_doubt = reading.arrangement == "stacked" and reading.series[series].whole < SURE
-        return mark is not None and (bool(mark.printed) or not in_doubt)
+        if mark is None or mark.printed or reading.arrangement != "stacked":
+            return mark is not None
+        parts = [self._cells.get((each, place)) for each in range(len(reading.series))]
+        is_full = reading.all_series >= SURE and all(part and part.size.value for part in parts)
+        return is_full or reading.series[series].whole >= SURE
 
     def _of_series(self, relation: Relation, series: int, share: float) -> list[Finding]:
         confidence = share * self.reading.confidence * self._complete * self._named[series]

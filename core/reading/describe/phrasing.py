@@ -45,7 +45,9 @@ def made_up(told: list[Sentence], spare: Iterable[Sentence]) -> list[Sentence]:
 
 def as_label(text: str) -> str:
     """In quotation marks, if it would be taken for a part of the sentence round it."""
-    return f"“{text}”" if (", " in text or text.count(" ") > 3) and not set(text) & set("“”") else text
+    words = text.split()
+    is_a_phrase = ", " in text or (len(words) > 2 and any(word.islower() for word in words))
+    return f"“{text}”" if is_a_phrase and not set(text) & set("“”") else text
 
 
 def ended(text: str) -> str:

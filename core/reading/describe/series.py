@@ -41,11 +41,11 @@ def of_table(reading: Reading) -> list[Sentence]:
         told = _by_category(grid, series, forms)
     cells = [] if stacked else extreme_cells(grid, wording.CELLS[order.preposition])
     values = [each for points in series for each in say(wording.VALUES, points.values())]
-    details = [
-        *(cell for cell in cells if cell.findings[0].amount),
-        *(values if len(reading.marks) <= _MOST_CELLS else []),
-    ]
-    return [*made_up([*totals, *told], _spare(grid, series, order, forms, cells)), *minor(details)]
+    values = values if len(reading.marks) <= _MOST_CELLS else []
+    told = made_up([*totals, *told], _spare(grid, series, order, forms, cells))
+    if len(values) == len(grid.series):  # They leave nothing to add.
+        return [*(sentence for sentence in told if not sentence.minor), *minor(values)]
+    return [*told, *minor([*(cell for cell in cells if cell.findings[0].amount), *values])]
 
 
 def extreme_cells(grid: Grid, forms: Sequence[Form]) -> list[Sentence]:
@@ -105,8 +105,19 @@ def _by_category(grid: Grid, series: list[Points], forms: Sequence[Form]) -> lis
         series = [grid.across(place) for place in range(len(grid.labels))]
     extremes = [extremes_of(points) for points in series[:_MOST_SERIES]]
     main = [each[0] for each in extremes if each][:2]
-    rest = [sentence for each in extremes for sentence in each if sentence not in main]
-    return [*say(forms, _leader(grid)), *main, *minor(rest)]
+    rest = minor(sentence for each in extremes for sentence in each if sentence not in main)
+    leader = _leader(grid)
+    own = [
+        finding
+        for points in series
+        if leader and points.scope == leader[0].claim.subject
+        for finding in (*points.extreme("minimum"), *points.extreme("maximum"))
+    ]
+    leads = say(forms, [*leader, *own]) or say(forms, leader)
+    # To lead in most groups says little, unless it is as the largest part.
+    if leader and leader[0].claim.relation == "mostly_highest" and forms is wording.LEADING_BARS:
+        return [*main, *minor(leads), *rest]
+    return [*leads, *main, *rest]
 
 
 def _leader(grid: Grid) -> list[Finding]:

@@ -69,7 +69,10 @@ def in_a_sentence(text: str) -> str:
     long = [word for word in rest if len(word) > 3 and word.isalpha()]
     if not (common and first.istitle()) or (long and long[0].istitle()):
         return text
-    return "the " * (rest[:1] == ["of"] and not as_unit(first)) + text[0].lower() + text[1:]
+    definite = (rest[:1] == ["of"] and not as_unit(first)) or (
+        rest[1:] and first in ("Average", "Median", "Total")
+    )
+    return "the " * bool(definite) + text[0].lower() + text[1:]
 
 
 def _as_phrase(title: str) -> str:

@@ -167,22 +167,22 @@ def cloud(slope):
         ),
         (
             table_of("vertical_bar", DRINKS, Men=[10, 15, 20], Women=[50, 20, 40]),
-            "Women is above Men in every category. For Women, the highest is Tea, at 50,",
+            "Women is above Men in every category, ranging from 20 for Milk to 50 for Tea.",
         ),
         (
             table_of("vertical_bar", DRINKS, stacked=True, Men=[10, 15, 20], Women=[60, 20, 40]),
             "The largest total is for Tea, at about 70, and the smallest total is for Milk, at about 35. "
-            "Women is a larger part than Men throughout.",
+            "Women is a larger part than Men throughout,",
         ),
         (
             table_of(
                 "vertical_bar", DRINKS, stacked=True, Yes=[60, 70, 50], No=[30, 20, 30], Mute=[10, 10, 20]
             ),
-            "Yes is the largest part throughout.",
+            "Yes is the largest part throughout,",
         ),
         (
             replace(table_of("horizontal_bar", DRINKS, No=[12, 8, 22], Yes=[86, 92, 77]), diverging=True),
-            "Yes is above No in every category.",
+            "Yes is above No in every category,",
         ),
         (cloud(2), "The points show a positive correlation. They lie from about 0 to about 20 horizontally"),
         (cloud(-2), "The points show a negative correlation."),
