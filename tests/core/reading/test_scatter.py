@@ -178,3 +178,10 @@ def test_series_on_two_scales_are_not_measured():
     axes.scatter(X, Y)
     axes.twinx().scatter(X + 0.3, 1000 - 7 * Y, c="red")
     assert read(axes) is None
+
+
+def test_a_filled_area_is_no_cloud():
+    axes = new_axes()
+    axes.fill_between(X, Y)
+    axes.scatter([2, 4], [70, 80], s=10)
+    assert read(axes) is None

@@ -29,7 +29,7 @@ class _Row:
     """Of each box, from the lowest value."""
     colours: Floats
     parts: int
-    """The medians and whiskers that show, which a box has none of if it is taken the wrong way round."""
+    """The medians and whiskers that show, or 0 if they are too few for boxes, or most ink is elsewhere."""
 
 
 def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
@@ -60,7 +60,8 @@ def read_boxes(page: Page, legend: Legend | None) -> Reading | None:
         series.append(
             Trace(Name(name, 1, printed=False), (0.99 if all(categories.names) else 0.8) if is_whole else 0.4)
         )
-    sure = 0.99 if row.parts >= 2 * len(row.places) else 0.9
+    is_named, has_whiskers = any(categories.names), row.parts >= 2.5 * len(row.places)
+    sure = 0.99 if is_named and has_whiskers else 0.9 if is_named or has_whiskers else 0.6
     reading = Reading("box", sure, frame.box, marks, series, unit=row.scale.unit)
     return frame.titled(reading, row.scale.side, side, [*row.scale.texts, *categories.texts])
 
@@ -87,8 +88,15 @@ def _row_along(ink: PlotInk, scale: Scale) -> _Row:
     boxes = [box for box in find_boxes(drawing) if margin < box.middle < strength.shape[1] - margin]
     found = [levels_of(drawing, box) for box in boxes]
     whiskers = [(own[end], own[quartile]) for own in found for end, quartile in ((0, 1), (4, 3))]
-    parts = sum(len(box.lines) == 3 for box in boxes)
-    parts += sum(end.value != quartile.value for end, quartile in whiskers if end and quartile)
+    medians = sum(own[2] is not None for own in found)
+    stems = sum(end.value != quartile.value for end, quartile in whiskers if end and quartile)
+    inside = (strength[5 * ink.stroke : -5 * ink.stroke] > 2 * FAINT).sum(axis=0)
+    within = sum(inside[box.left : box.right].sum() for box in boxes)
+    is_likely = (
+        min(medians, stems) >= len(boxes) / 2
+        and within > 0.5 * inside[5 * ink.stroke : -5 * ink.stroke].sum()
+    )
+    parts = (medians + stems) * bool(is_likely)
     levels = [[each and each._replace(value=each.value + top) for each in own] for own in found]
     colours = np.array([(_filling(drawing, box), box.lines[0].colour) for box in boxes])
     rising = [own if scale.slope > 0 else own[::-1] for own in levels]

@@ -82,6 +82,10 @@ def _leave_much_out(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> b
     rows = np.arange(len(inked))[:, None]
     tops[:, grown(np.any([line.uncertain for line in skylines], axis=0, keepdims=True), ink.stroke)[0]] = 0
     outside = (rows < tops - 2) | (rows > foot + 2) | ~inked[:foot][-3 * ink.stroke :].any(axis=0)
+    ends = np.flatnonzero(highest)[[0, -1]]
+    feet = grown(inked[:foot][-3 * ink.stroke : -1].any(axis=0, keepdims=True), ink.stroke)[0]
+    if not feet[ends].any() and np.ptp(ends) < inked.shape[1] - 7 * ink.stroke:
+        return True  # Neither end comes down to the baseline, and they are not cut off.
     solid = opened(inked, ink.stroke + 2, ink.stroke + 2)
     is_solid_outside = (solid & outside).sum() > 0.25 * max(solid.sum(), 0.02 * solid.size)
     return bool(is_solid_outside or (inked & (rows < tops - 2)).sum() > 0.5 * inked[:foot].sum())

@@ -41,10 +41,10 @@ def discs_for(bubbles: list[Blot]) -> list[Blot]:
     """The largest bubbles are the likeliest to touch others, so these go on beyond the clear ones."""
     sizes = [bubble.size for bubble in bubbles]
     widths = np.geomspace(max(5, np.percentile(sizes, 20)), 1.6 * max(sizes), 2 * _MOST_PATTERNS)
-    return [disc(width) for width in np.unique(widths.astype(int)).tolist()]
+    return [_disc(width) for width in np.unique(widths.astype(int)).tolist()]
 
 
-def disc(width: int) -> Blot:
+def _disc(width: int) -> Blot:
     body = np.hypot(*(np.indices((width, width)) - (width - 1) / 2)) <= width / 2
     return Blot(0, 0, body, body)
 

@@ -11,7 +11,7 @@ from ...patches import difference
 from ...plots import PlotInk
 from ...plots.colours import tints
 from .blots import Blot, are_chained, blots_of, cores_of, filled, inked, single_markers
-from .crowds import cover, disc, discs_for, patterns_of
+from .crowds import cover, discs_for, patterns_of
 from .looks import colour_of
 
 MOST_POINTS = 600
@@ -40,7 +40,7 @@ class Points(NamedTuple):
 def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     """`listed` are the colours of the legend's markers."""
     ink = inked(plot.strength, 0.45)
-    bodies = filled(ink)
+    bodies, inked_area = filled(ink), ink.sum()
     cores = _within(single_markers(cores_of(ink, bodies)), plot, room)
     clear = _within(single_markers(_without_error_bars(blots_of(ink, bodies), cores, ink.shape)), plot, room)
     for blot in clear:
@@ -51,11 +51,15 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     if _are_bubbles(models):
         copies = cover(ink, support, discs_for(models), outline=0.35)
     else:
-        copies = cover(ink, support, patterns_of(models) if models else [disc(2 * plot.stroke + 1)])
+        copies = cover(ink, support, patterns_of(models)) if models else []
     copies = _without_lines([pair for pair in copies if _within([pair[0]], plot, room)], len(clear))
     for copy, _ in copies:
         bodies[copy.window] &= ~copy.body
     pairs = [*((blot, blot) for blot in clear), *copies]
+    # A cloud has stray points round it, unlike a bar or a line, and points are much of their plot's ink.
+    covered = sum(blot.ink.sum() for blot, _ in pairs)
+    if len(copies) > 80 + 6 * len(models) ** 2 or covered < 0.1 * inked_area:
+        return Points([], 0)
     points = [_point(plot, *pair) for pair in _thinned(pairs)]
     known = [*listed, *(_point(plot, blot, blot).colour for blot in models[:: len(models) // 60 + 1])]
     if known:  # A thick line of another colour has room for markers too.
@@ -64,7 +68,7 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
         points = [
             point for point, each in zip(points, apart, strict=True) if point.is_clear or each < _OTHER_COLOUR
         ]
-    whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS and models else 0.1
+    whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS else 0.1
     return Points(sorted(points, key=lambda point: point.x), whole)
 
 
