@@ -77,30 +77,26 @@ def _row_along(ink: PlotInk, scale: Scale) -> _Row:
     # A grey panel has edges and a white grid, which are no lines of a box.
     pixels = np.where((strength < FAINT / 2)[..., None], ink.ground.astype(np.uint8), ink.pixels)
     if is_level(scale.side):
-        pixels, strength, left, top = (
-            np.ascontiguousarray(pixels.swapaxes(0, 1)),
-            strength.T.copy(),
-            top,
-            left,
-        )
+        pixels, strength = np.ascontiguousarray(pixels.swapaxes(0, 1)), strength.T.copy()
+        left, top = top, left
     drawing = Drawing(pixels, strength, ink.stroke)
     margin = 3 * ink.stroke  # An axis with two ticks is much like a box.
     boxes = [box for box in find_boxes(drawing) if margin < box.middle < strength.shape[1] - margin]
     found = [levels_of(drawing, box) for box in boxes]
-    whiskers = [(own[end], own[quartile]) for own in found for end, quartile in ((0, 1), (4, 3))]
-    medians = sum(own[2] is not None for own in found)
-    stems = sum(end.value != quartile.value for end, quartile in whiskers if end and quartile)
-    inside = (strength[5 * ink.stroke : -5 * ink.stroke] > 2 * FAINT).sum(axis=0)
-    within = sum(inside[box.left : box.right].sum() for box in boxes)
-    is_likely = (
-        min(medians, stems) >= len(boxes) / 2
-        and within > 0.5 * inside[5 * ink.stroke : -5 * ink.stroke].sum()
-    )
-    parts = (medians + stems) * bool(is_likely)
     levels = [[each and each._replace(value=each.value + top) for each in own] for own in found]
     colours = np.array([(_filling(drawing, box), box.lines[0].colour) for box in boxes])
     rising = [own if scale.slope > 0 else own[::-1] for own in levels]
-    return _Row(scale, [left + box.middle for box in boxes], rising, colours, parts)
+    return _Row(scale, [left + box.middle for box in boxes], rising, colours, _parts(drawing, boxes, found))
+
+
+def _parts(drawing: Drawing, boxes: list[Box], levels: list[list[Estimate | None]]) -> int:
+    whiskers = [(own[end], own[quartile]) for own in levels for end, quartile in ((0, 1), (4, 3))]
+    medians = sum(own[2] is not None for own in levels)
+    stems = sum(end.value != quartile.value for end, quartile in whiskers if end and quartile)
+    unframed = slice(5 * drawing.stroke, -5 * drawing.stroke)
+    inked = (drawing.strength[unframed] > 2 * FAINT).sum(axis=0)
+    hold_most = sum(inked[box.left : box.right].sum() for box in boxes) > 0.5 * inked[unframed].sum()
+    return medians + stems if hold_most and min(medians, stems) >= len(boxes) / 2 else 0
 
 
 def _filling(drawing: Drawing, box: Box) -> Floats:

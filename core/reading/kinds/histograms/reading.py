@@ -80,11 +80,12 @@ def _leave_much_out(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> b
     highest = np.max([line.heights for line in skylines], axis=0, keepdims=True)
     tops = foot - cv2.dilate(highest, np.ones((1, 2 * ink.stroke + 1), np.uint8))
     rows = np.arange(len(inked))[:, None]
-    tops[:, grown(np.any([line.uncertain for line in skylines], axis=0, keepdims=True), ink.stroke)[0]] = 0
-    outside = (rows < tops - 2) | (rows > foot + 2) | ~inked[:foot][-3 * ink.stroke :].any(axis=0)
+    uncertain = np.max([line.uncertain for line in skylines], axis=0, keepdims=True)
+    tops[grown(uncertain, ink.stroke)] = 0
+    has_foot = inked[:foot][-3 * ink.stroke :].any(axis=0, keepdims=True)
+    outside = (rows < tops - 2) | (rows > foot + 2) | ~has_foot
     ends = np.flatnonzero(highest)[[0, -1]]
-    feet = grown(inked[:foot][-3 * ink.stroke : -1].any(axis=0, keepdims=True), ink.stroke)[0]
-    if not feet[ends].any() and np.ptp(ends) < inked.shape[1] - 7 * ink.stroke:
+    if not grown(has_foot, ink.stroke)[0, ends].any() and np.ptp(ends) < inked.shape[1] - 7 * ink.stroke:
         return True  # Neither end comes down to the baseline, and they are not cut off.
     solid = opened(inked, ink.stroke + 2, ink.stroke + 2)
     is_solid_outside = (solid & outside).sum() > 0.25 * max(solid.sum(), 0.02 * solid.size)

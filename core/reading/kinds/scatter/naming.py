@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...axes import Categories, Side, axis_labels, read_categories
+from ...numbers import number_in
 from ...ocr.text import Text
 from ...pairing import pair_up, tied
 from ...plots import Frame
@@ -25,7 +26,11 @@ def categories_of(frame: Frame, side: Side, places: list[float], used: Sequence[
         return Categories([None] * len(places), [], [])
     found = read_categories(frame.page, side, frame.inner, labelled.tolist(), used)
     apart = np.abs(np.subtract.outer(places, labelled))
-    nearest, near = apart.argmin(axis=1), apart.min(axis=1) < 0.42 * np.diff(labelled).min()
+    are_numbers = all(number_in(label.text) for label in labels)
+    nearest, near = (
+        apart.argmin(axis=1),
+        apart.min(axis=1) < (0.1 if are_numbers else 0.42) * np.diff(labelled).min(),
+    )
     if near.mean() < 0.95:  # The labels are ticks of a scale that was not read, or only some are printed.
         return Categories([None] * len(places), [], found.texts)
     names = [found.names[at] if close else None for at, close in zip(nearest, near, strict=True)]
