@@ -133,7 +133,7 @@ class Surface:
         stride = -(-max(pixels.shape) // _THUMBNAIL)
         unruled = np.asarray(cv2.medianBlur(np.ascontiguousarray(pixels[::stride, ::stride]), 5), np.uint8)
         colours = [background]
-        for patch in find_patches(unruled, 3)[:12]:
+        for patch in find_patches(unruled, self.tolerances[0])[:12]:
             share = patch.mask.size / unruled[..., 0].size
             if _is_panel(patch.mask, share, faint=bool(difference(patch.colour, background) < FAINT)):
                 shades = unruled[patch.window][patch.mask][::7]
@@ -162,7 +162,13 @@ def _is_panel(mask: Mask, share: float, faint: bool) -> bool:
     pierced = bool(mask.mean() < 0.9)
     if faint:
         return share > 0.4 or (share > 0.08 and pierced and max(top, right) > 0.9)
-    return bool(share > 0.15 and pierced and min(top, right) > 0.9 and max(bottom, left) > 0.6)
+    return bool(
+        share > 0.15
+        and pierced
+        and max(top, right) > 0.9
+        and min(top, right) > 0.75
+        and max(bottom, left) > 0.6
+    )
 
 
 def median_colour(samples: NDArray[Any], hidden: Mask) -> Floats:

@@ -33,7 +33,7 @@ def unwrapped(
         cramped = [
             line
             for line in (*row, *middle)
-            if any(line.length + each.length > 0.6 * pitch for each in middle)
+            if any(line.length + each.length > 0.8 * pitch for each in middle)
         ]
         others = [text for text in others if text not in middle or _follows(text, cramped, loosest)]
     labels = []

@@ -81,7 +81,7 @@ def by_outlines(pairs: list[LegendPair]) -> list[LegendPair]:
     """One empty patch stands for white bars. Several, or one among markers, go by their outlines."""
     outlines = [pair.sample.outline for pair in pairs if pair.sample.outline is not None]
     several = len(outlines) > 1 and bool(np.ptp(outlines, axis=0).max() > 40)
-    several |= any(pair.sample.kind != "patch" for pair in pairs)
+    several |= 2 * sum(pair.sample.kind != "patch" for pair in pairs) >= len(pairs)
     return list(map(_by_outline, pairs)) if several else pairs
 
 

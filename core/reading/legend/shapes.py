@@ -66,6 +66,8 @@ def _first_shape(change: Floats, contrast: Floats, middle: float, letter: float)
         if reached and near - reached > 1:
             if near - reached > min(3 + 2.5 * slim, 0.9 * letter) * bool(slim) or height > 1.4 * letter:
                 break
+            if abs(upper + height / 2 - np.flatnonzero(shape.any(axis=1)).mean() - 0.5) > 1 + 0.15 * letter:
+                break  # A corner of the frame.
             if angle_between(change[piece].sum(axis=0), change[shape].sum(axis=0)) > 0.4:
                 break
         if near + width == ink.shape[1] and width > 3 * letter:  # A bar, or a line that ends at its name.

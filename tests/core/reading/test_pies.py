@@ -83,6 +83,11 @@ def test_years_at_the_rim_are_names_and_a_wrong_percentage_is_dropped():
     assert [mark.printed and mark.printed.value for mark in reading.marks] == [38, 27, None, 14]
 
 
+def test_percentages_may_leave_a_gap_that_one_slice_is_drawn_to_close():
+    reading = read_pie(labelled(labelled(pie()), ["38%", "27%", "21%", "12%"], reach=0.6).page(), None)
+    assert [mark.printed.value for mark in reading.marks] == [38, 27, 21, 12]
+
+
 def test_leaders_are_followed_to_labels_that_are_far_from_their_slices():
     shares, sheet = [4, 4, 50, 42], pie([4, 4, 50, 42])
     ends = [(330, 30), (345, 62), (350, 290), (90, 120)]

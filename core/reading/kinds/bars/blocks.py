@@ -77,7 +77,7 @@ def _without_lines(view: BarView, patch: Patch) -> list[Patch]:
     if view.surface.is_ground(patch.colour) or patch.colour.max() > 140:
         return [patch]
     solid, side = patch.mask | view.surface.page.text_mask[patch.window], view.surface.stroke | 1
-    if solid.mean() > 0.8:
+    if solid.mean() > 0.95 or min(solid.shape) <= 2 * side:
         return [patch]
     numbers, measures = numbered(opened(np.pad(solid, 1), side, side)[1:-1, 1:-1])
     return [
@@ -130,6 +130,12 @@ def _steps(lows: Floats, highs: Floats) -> list[tuple[int, int]]:
     widths = np.array([stop - start for start, stop in steps])
     if len(steps) < 2 or widths.sum() < 0.8 * len(lows):
         return []
+    if (
+        len(steps) == 3
+        and abs(widths[0] - widths[2]) <= 2
+        and lows[len(lows) // 2] > max(lows[2], lows[-3]) + 2
+    ):
+        return steps  # A narrower bar lies on it.
     # A number or an error bar at the tip of one bar leaves steps too, but of no common width.
     unit = widths[widths > 0.3 * np.median(widths)].min()
     multiples = np.abs(widths - np.round(widths / unit) * unit) <= 2

@@ -60,30 +60,42 @@ def palette(colours: Sequence[Floats], alike: float) -> tuple[list[Floats], list
     return distinct, indices
 
 
-def find_groups(row: BarRow) -> Groups | None:
-    """Bars are grouped if each colour has its own place in a group, or if they stand in equal clusters."""
+def find_groups(row: BarRow) -> list[Groups]:
+    """The ways in which bars may be grouped, the likeliest first.
+
+    Each colour has its own place in a group, or else they stand in equal clusters.
+    """
     bars = [bar for bar in row.bars if bar.length > 3]
     if len(row.wings) > 1 or len(bars) < 2:
-        return None
+        return []
     places = np.array([bar.place for bar in bars])
+    gaps = np.diff(places)
+    # The closest neighbours are of one group, unless a series between them is too small to see.
+    orders = np.argsort(np.where(_is_wider(gaps, gaps.min()), gaps, 0), kind="stable"), np.arange(len(gaps))
     # Series may be close in colour, and compression or a gradient may spread the colour of one.
     for factor in (0.5, 1.5, 3):
         colours, series = palette([bar.colour for bar in bars], factor * row.view.surface.alike)
-        if 1 < len(colours) <= len(bars) / 1.2 and (groups := _by_colour(places, series)):
-            return groups
-    return _by_gaps(places)
+        found = [
+            _by_colour(places, series, order.tolist())
+            for order in orders
+            if 1 < len(colours) <= len(bars) / 1.2
+        ]
+        if any(found):
+            return [each for at, each in enumerate(found) if each and each not in found[:at]]
+    clusters = _by_gaps(places)
+    return [clusters] if clusters else []
 
 
 def _is_wider(gap: Floats | float, step: float) -> Mask:
     return np.greater(gap, 1.08 * step + 1.5)
 
 
-def _by_colour(places: Floats, series: list[int]) -> Groups | None:
-    """The closest neighbours tell how far one colour is from another, until all are linked."""
+def _by_colour(places: Floats, series: list[int], order: list[int]) -> Groups | None:
+    """Pairs of neighbours, in this order, tell how far one colour is from another, until all are linked."""
     gaps, count = np.diff(places), max(series) + 1
     step = float(gaps.min())
     offsets, linked = np.zeros(count), np.arange(count)
-    for at in np.argsort(np.where(_is_wider(gaps, step), gaps, 0), kind="stable"):
+    for at in order:
         before, after = series[at], series[at + 1]
         if linked[before] != linked[after]:
             moved = linked == linked[after]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ...axes import Scale
 from ...legend import Legend
 from ...numbers import number_in
@@ -35,10 +37,13 @@ class Gauge:
 
     def mark(self, part: Part, place: float, label: Name | None, series: int) -> Mark:
         bar, error = part.bar, math.hypot(part.start.error, part.end.error)
-        if part.length and part.end.value == bar.length and self._is_covered(bar):
+        missed = self._is_missed(bar)
+        if missed or (part.length and part.end.value == bar.length and self._is_covered(bar)):
             error = self.row.longest / 2
         size = Estimate(part.length if self.unsigned else self.direction * bar.sign * part.length, error)
-        return Mark(place, size, label, series, None if self._is_cut_off(bar) else self._value(part, error))
+        return Mark(
+            place, size, label, series, None if missed or self._is_cut_off(bar) else self._value(part, error)
+        )
 
     def _value(self, part: Part, error: float) -> Estimate | None:
         if self.scale is None:
@@ -57,6 +62,24 @@ class Gauge:
         floats = len({each.base for each in self.row.bars}) > 1 and not from_nought
         value = end.value - start.value if part.start.value or floats else end.value
         return Estimate(abs(value) if self.unsigned else value, end.error)
+
+    def _is_missed(self, bar: Bar) -> bool:
+        """Whether ink, or the outline of an empty bar, rises where next to nothing was measured."""
+        view, reach = self.row.view, self.row.view.surface.stroke
+        if bar.length > reach / 2 or bar.left < 2 or not bar.width:
+            return False
+        if any(each.hollow for each in self.row.bars):
+            rows = view.outwards(bar.base, bar.sign)[reach : 4 * reach]
+            sides = (rows[:, max(round(edge) - 2, 0) : round(edge) + 3] for edge in (bar.left, bar.right))
+            if all(side.size and (view.surface.contrast(side) > 80).any(axis=1).all() for side in sides):
+                return True
+        lane = np.s_[reach : 4 * reach, round(bar.left) + 2 : round(bar.right) - 2]
+        ink = view.surface.contrast(view.outwards(bar.base, bar.sign)[lane]) > 40
+        ink &= ~view.lettered(bar.base, bar.sign)[lane]
+        # A line crosses it in a few rows, and a grid line or an error bar follows it in a few columns.
+        return bool(
+            ink.size and ink.any(axis=1).mean() > 0.8 and ink.any(axis=0).mean() > 0.8 and ink.mean() > 0.25
+        )
 
     def _is_covered(self, bar: Bar) -> bool:
         """Whether it ends at the edge of a legend, or within it."""

@@ -167,6 +167,9 @@ def _tip(view: BarView, rows: Pixels, left: int, right: int, end: int, colour: F
     outside = beyond[surface.contrast(beyond).argmin()]
     edge = profile[: surface.stroke + 2]
     error = 0.45 if surface.noisy else 0.3
+    error += 0.4 * bool(
+        inside.max() < 25
+    )  # A black bar hides its outline, half of which lies beyond its tip.
     if surface.contrast(outside) > max(40, float(surface.contrast(colour)) / 2):
         # Something lies on its tip, and may hide as much again as lies between here and the ground.
         clear = surface.contrast(np.median(lane[end:, :: 1 + (right - left) // 9], axis=1)) < 20

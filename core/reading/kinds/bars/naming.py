@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...legend import Legend
-from ...masks import opened
+from ...masks import Floats, opened
 from ...ocr.text import Text
-from ...pairing import names_by_colour
+from ...pairing import names_by_colour, tied
 from ...patches import difference
 from ...table import Name
 from .headers import find_bar_labels, find_headers
@@ -38,7 +38,7 @@ def name_series(
     """Of several."""
     entries, labels = legend.entries if legend else [], places.named.categories.names
     drawn = [each.colour for each in series if each.colour is not None]
-    found = iter(names_by_colour(drawn, entries, row.view.surface.noisy))
+    found = iter(_listed(row, drawn, legend) if legend else [None] * len(drawn))
     names = [None if each.colour is None else next(found) for each in series]
     if legend and entries[0].kind == "text":  # Where a name stands says more than the colour of thin letters.
         ignore = [text for text in ignore if text not in legend.texts]
@@ -51,6 +51,31 @@ def name_series(
         whole = 0.98 if all(headers.names) and not within else 0.4
         return BarNaming(labels, headers.names, whole, texts=headers.texts, spare=headers.spare)
     return BarNaming(labels, names, 0.9 if all(names) and len(names) == len(entries) else 0.4)
+
+
+def _listed(row: BarRow, colours: list[Floats], legend: Legend) -> list[Name | None]:
+    entries = legend.entries
+    names = names_by_colour(colours, entries, row.view.surface.noisy)
+    if len(entries) < len(colours):  # Two names may have been taken for one.
+        return [name and tied(name, 0.8) for name in names]
+    apart = difference(np.array(colours)[:, None], [entry.colour for entry in entries])
+    grey = np.ptp([entry.colour for entry in entries], axis=1).min() < 20
+    if (
+        len(entries) > len(colours)
+        or not grey
+        or (apart.min(axis=1).max() < 20 and (apart < 20).sum() == len(colours))
+    ):
+        return names
+    # A small sample shows little of a pattern, but a legend keeps the order of its series, or reverses it.
+    by_columns = sorted(range(len(entries)), key=lambda at: round(entries[at].sample.left / 10))
+    forwards = [tuple(range(len(entries))), tuple(by_columns)]
+    orders = list(dict.fromkeys([*forwards, *(order[::-1] for order in forwards)]))
+    costs = np.array([2 * np.log1p((apart[range(len(colours)), order] / 20) ** 2).sum() for order in orders])
+    odds = np.exp(costs.min() - costs) * [
+        8 if order in forwards and row.view.vertical else 1 for order in orders
+    ]
+    best = orders[int(odds.argmax())]
+    return [tied(entries[at].name, 0.97 * float(odds.max() / odds.sum())) for at in best]
 
 
 def absent_series(row: BarRow, legend: Legend | None, naming: BarNaming) -> list[Name]:

@@ -25,7 +25,7 @@ def without_patterns(surface: Surface, pixels: Pixels) -> Pixels:
         left, top, width, height, _ = measures[number].tolist()
         window = np.s_[top : top + height, left : left + width]
         box = Rectangle(left, top, left + width, top + height)
-        lettered = any(not box.distance_to((text.x, text.y)) for text in words)
+        lettered = any(not box.distance_to((text.x, text.y)) or text.holds(*box.centre) for text in words)
         if (
             not lettered
             and numbers[window][height // 2, width // 2] == number

@@ -40,8 +40,12 @@ def has_ink(bars: Sequence[Bar]) -> bool:
 
 
 def find_places(row: BarRow, scale: Scale | None, ignore: Sequence[Text]) -> Places:
-    groups = find_groups(row)
-    grouped = _Sorter(row, groups, scale, ignore).places() if groups else None
+    groups, grouped = None, None
+    for way in find_groups(row):
+        if grouped is None or grouped.named_share < 0.8:
+            found = _Sorter(row, way, scale, ignore).places()
+            if grouped is None or found.named_share >= 0.8:
+                groups, grouped = way, found
     if (
         groups
         and grouped

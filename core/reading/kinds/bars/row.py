@@ -170,7 +170,11 @@ def _floating(row: BarRow, others: Sequence[Column]) -> list[Bar]:
     colours = [part.colour for bar in row.bars for part in bar.segments]
     if len(colours) < 2 * len(row.bars) or row.bars[0].sign < 0:
         return []
-    bars = [measure(row.view, column, column.low, 1) for column in _as_wide(row, others)]
+    view = row.view
+    free = [
+        c for c in _as_wide(row, others) if view.surface.contrast(view.pixels[c.low - 3, c.left + 1]) < FAINT
+    ]
+    bars = [measure(view, column, column.low, 1) for column in free]
     return [
         bar
         for bar in bars

@@ -48,7 +48,7 @@ class Sorted:
     def with_empty(self, count: int) -> "Sorted":
         """With further series, which have no bars."""
         parts = [
-            Part(replace(bar, segments=[]), Estimate(0, 0), Estimate(0, 1.5))
+            Part(replace(bar, right=bar.left, segments=[]), Estimate(0, 0), Estimate(0, 1.5))
             for bar, *_ in self.series[0].parts
         ]
         arrangement = "grouped" if count and self.arrangement == "single" else self.arrangement

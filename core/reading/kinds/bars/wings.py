@@ -72,7 +72,7 @@ def _commonest(levels: Floats, weights: Sequence[float]) -> tuple[int, float]:
 
 
 def wings_on(view: BarView, columns: Sequence[Column], base: int) -> list[list[Bar]]:
-    """Two if bars go both ways from the same places, and otherwise one or none."""
+    """Two if bars go both ways from the same places, or lie on one another. Otherwise one or none."""
     standing = [part for column in columns for part in column.cut_at(base) if _sign(view, part, base)]
     if view.surface.noisy:
         standing = [each for each in standing if each.blocks[0].hollow or is_clear(view, each)]
@@ -87,6 +87,8 @@ def wings_on(view: BarView, columns: Sequence[Column], base: int) -> list[list[B
     foot = int(np.median([each.high for each in hanging])) if two_sided else base
     bars = _rejoined(view, base, [measure(view, each, base, 1) for each in rising])
     bars += _rejoined(view, foot, [measure(view, each, foot, -1) for each in hanging])
+    if overlaid := _overlaid(view, bars):
+        return overlaid
     bars = _of_one_width(view, bars)
     sides = [_apart([bar for bar in bars if bar.sign == sign and not bar.hollow]) for sign in (-1, 1)]
     if any(in_line(one, other) for one in sides[0] for other in sides[1]):
@@ -96,6 +98,22 @@ def wings_on(view: BarView, columns: Sequence[Column], base: int) -> list[list[B
 
 def in_line(one: Bar, other: Bar) -> bool:
     return abs(one.place - other.place) < 2 + 0.2 * one.width
+
+
+def _overlaid(view: BarView, bars: list[Bar]) -> list[list[Bar]]:
+    """The broad bars and the narrow ones, where each narrow one leaves two equal strips of a broad one."""
+    broad, narrow, alike = [], [], view.surface.alike
+    for left, middle, right in zip(bars, bars[1:], bars[2:], strict=False):
+        touching = max(middle.left - left.right, right.left - middle.right) < view.surface.stroke
+        twins = abs(left.length - right.length) < 2 and abs(left.width - right.width) < 3
+        if (
+            touching
+            and twins
+            and difference(left.colour, right.colour) < alike < difference(left.colour, middle.colour)
+        ):
+            broad.append(replace(left, right=right.right))
+            narrow.append(replace(middle, segments=middle.segments[:1]))
+    return [broad, narrow] if len(broad) > 1 and 0.8 * len(bars) < 3 * len(broad) <= len(bars) else []
 
 
 def _of_one_width(view: BarView, bars: list[Bar]) -> list[Bar]:
