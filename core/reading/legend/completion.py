@@ -72,12 +72,11 @@ def _steps(group: list[LegendPair], model: LegendPair) -> list[tuple[float, floa
 
 
 def _starts(model: LegendPair, texts: list[Text]) -> list[tuple[float, float]]:
-    """Of the other texts in its row, which may have swallowed their samples."""
-    box = model.sample.box
-    level = [
-        text for text in texts if abs(text.y - model.text.y) < 0.4 * model.letter and model.hand == "left"
-    ]
-    return [(text.box.left + box.width / 2, box.centre[1]) for text in level]
+    """Of its neighbours in a row, which may have swallowed their samples."""
+    box, around = model.sample.box, model.box.inset(left=-4 * model.letter, right=-4 * model.letter)
+    level = [text for text in texts if abs(text.y - model.text.y) < 0.4 * model.letter]
+    near = [text for text in level if text.box.touches(around) and model.hand == "left"]
+    return [(text.box.left + box.width / 2, box.centre[1]) for text in near]
 
 
 def _blots(page: Page, model: LegendPair) -> list[tuple[float, float]]:
@@ -94,9 +93,8 @@ def _is_twin(sample: LegendSample, model: LegendPair) -> bool:
     """With no name to vouch for it, it must be of the same size, and no letter of a title."""
     own = model.sample
     sized = max(abs(sample.box.width - own.box.width), abs(sample.box.height - own.box.height)) <= 2
-    return sized and (
-        sample.kind == own.kind == "patch" or (sample.is_no_letter and np.ptp(sample.colour) > 25)
-    )
+    tinted = np.ptp(sample.colour) > 25 and np.ptp(sample.colour - model.text.colour) > 40
+    return sized and (sample.kind == own.kind == "patch" or (sample.is_no_letter and tinted))
 
 
 def _read_name(page: Page, model: LegendPair, sample: LegendSample) -> Text | None:

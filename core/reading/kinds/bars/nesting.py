@@ -22,6 +22,8 @@ def find_nested(row: BarRow, places: Places, ignore: Sequence[Text]) -> Nested |
     pairs = zip(places.bars, places.named.categories.names, strict=True)
     drawn = [(bars[0], name) for bars, name in pairs if has_ink(bars)]
     labels = [name.text for _, name in drawn if name]
+    if len(labels) < len(drawn):
+        return None
     count = len(set(labels))
     plain = len(places.bars[0]) == 1 and all(len(bar.segments) == 1 for bar, _ in drawn)
     if not plain or not 1 < count < len(drawn) or labels != labels[:count] * (len(drawn) // count):
