@@ -25,8 +25,9 @@ from capt.core.charts.facts import compares_points, is_grouped
 from capt.core.charts.parser import parse
 from capt.core.charts.verdict import Checked, Checker
 from capt.core.processes import in_processes
+from capt.core.reading.decoding import decode_chart
 from capt.core.reading.ocr.networks import Networks
-from capt.core.reading.reader import ChartReader, decode_chart
+from capt.core.reading.reader import ChartReader
 from capt.stages.caption_io.chart_rows import chart_row
 
 Tally = Counter[str]

@@ -13,7 +13,7 @@ from drawers.others import other_entries
 from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 
 from capt.core.charts.synthesis.figcap import figure_of
-from capt.core.reading.reader import decode_chart
+from capt.core.reading.decoding import decode_chart
 from capt.core.vision.scenes import make_scene
 
 PARTS = ["development", "test"]

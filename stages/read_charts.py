@@ -10,15 +10,15 @@ from ..artifacts.storage.record import Provenance
 from ..core.errors import InputError
 from ..core.processes import in_processes, usable_cores
 from ..core.reading.ocr.networks import Networks
-from ..core.reading.reader import ChartReader, decode_chart
+from ..core.reading.reader import ChartReader
 from ..core.vision.images import UnreadableImage
 from .caption_io.chart_rows import BLANK, UNMEASURED, chart_row, no_chart
-from .caption_io.image_files import image_names, read_image
+from .caption_io.image_files import chart_image, image_names
 
 Name = str | os.PathLike[str]
 T = TypeVar("T")
 
-_READER = "reader-0.1.0"
+_READER = "reader-0.2.0"
 """It changes with what the reader says, and not with capt's version: another's rows are not added to."""
 _WORTH_A_PROCESS = 2
 """So many charts repay the loading of the networks."""
@@ -57,7 +57,7 @@ class ChartCaptioner:
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
     try:
-        image = decode_chart(read_image(name))
+        image = chart_image(name)
     except UnreadableImage as reason:
         return ChartRow(name, "error", reason=str(reason))
     return chart_row(name, _reader(threads, os.getpid())(image), max_chars)
@@ -65,7 +65,7 @@ def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
 
 def _row_of_figure(name: str, max_chars: int | None, threads: int) -> ChartRow | str:
     try:
-        image = decode_chart(read_image(name))
+        image = chart_image(name)
     except UnreadableImage as reason:
         return ChartRow(name, "error", reason=str(reason))
     if image.getcolors(1):  # Whatever a model saw in it would be invented.

@@ -1,23 +1,29 @@
 """From any picture to the readings of the charts in it."""
 
+from collections import defaultdict
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
-from ..vision.images import decode_image
+from ..charts.geometry import Rectangle
+from .describe.claims import SURE
 from .figures import is_figure
 from .glance import is_drawing, is_plainly_photograph
-from .kinds import KINDS
-from .kinds.unknown import read_unknown
-from .legend import find_legend
+from .kind import ChartKind
+from .kinds import KIND_OF
 from .ocr.networks import Networks
 from .page import Page, PageReader
-from .table import Reading
+from .panels.cutting import Panel, cut
+from .panels.network import Plot, PlotFinder
+from .table import Reading, Trace
+from .titles import read_title, with_titles
 
 LIKELY = 0.5
-"""A reading that is less sure than this is not taken for a chart."""
+"""A reading that is less sure than this is not used."""
+_WORTH_TRYING = 0.03
+"""The odds of a kind from which it is read, if no likelier one could be."""
 _SMALLEST_SIDE = 60
-_ENOUGH_PIXELS = 1600
-"""A JPEG is not decoded at more than twice this."""
 _GLANCE = 256
 _LEAST_FLAT = 0.3
 """Nine photographs in ten have less, and a chart saved as a coarse JPEG has more."""
@@ -25,19 +31,33 @@ _LEAST_FLAT = 0.3
 
 class ChartReader:
     def __init__(self, networks: Networks | None = None) -> None:
-        self._read_page = PageReader(networks)
+        networks = networks or Networks()
+        self._read_page, self._find_plots = PageReader(networks), PlotFinder(networks)
 
     def __call__(self, image: Image.Image) -> list[Reading]:
-        """A reading for each panel that holds a chart. The whole picture is taken for one panel."""
-        return _likely([self._read_page(image)] if looks_drawn(image) else [])
+        """A reading for each panel that holds a chart, in reading order."""
+        return self._charts(self._read_page(image)) if looks_drawn(image) else []
 
     def if_figure(self, image: Image.Image) -> list[Reading] | None:
         """The same, but None for a photograph or a plain drawing, which a model may describe."""
         if is_plainly_photograph(image):
             return None
         page = self._read_page(image)
-        readings = _likely([page] if looks_drawn(image) else [])
+        readings = self._charts(page) if looks_drawn(image) else []
         return readings if is_figure(page) or any(_is_convincing(each, image) for each in readings) else None
+
+    def _charts(self, page: Page) -> list[Reading]:
+        plots = self._find_plots(page.pixels)
+        panels = cut(page, plots) if plots else []
+        readings = [
+            replace(reading, box=Rectangle(*np.divide(panel.plot.box, page.box[2:] * 2).tolist()))
+            for panel in panels
+            if (reading := _read_panel(panel))
+        ]
+        if len(panels) < 2:
+            return readings
+        title = read_title(page, Rectangle.enclosing(panel.cell for panel in panels), [])
+        return [replace(reading, figure_title=title) for reading in readings]
 
 
 def _is_convincing(reading: Reading, image: Image.Image) -> bool:
@@ -46,28 +66,31 @@ def _is_convincing(reading: Reading, image: Image.Image) -> bool:
     return named > 1 or (len(reading.marks) > 2 and is_drawing(image))
 
 
-def _likely(panels: list[Page]) -> list[Reading]:
-    return [reading for reading in map(_read_panel, panels) if reading and reading.confidence >= LIKELY]
+def _read_panel(panel: Panel) -> Reading | None:
+    """As the likeliest kind whose marks can be measured."""
+    plot, page, legend = panel.plot, panel.page, panel.legend
+    doubtful = None
+    for rank, kind in enumerate(_kinds(plot)):
+        reading = kind.read(page, legend)
+        if reading and reading.type and reading.confidence >= SURE:
+            return with_titles(page, reading)
+        if reading and reading.type and not rank and reading.confidence >= LIKELY:
+            doubtful = reading
+    if doubtful:
+        return with_titles(page, doubtful)
+    if plot.confidence < SURE or len(page.texts) < 2:
+        return None
+    entries = legend.entries if legend and legend.confidence >= SURE else []
+    series = [Trace(entry.name, whole=0) for entry in entries] or [Trace(whole=0)]
+    return with_titles(page, Reading(plot.type, plot.odds[plot.type], page.plot or page.box, series=series))
 
 
-def _read_panel(page: Page) -> Reading | None:
-    legend = find_legend(page)
-    readings = [reading for kind in KINDS if (reading := kind.read(page, legend))]
-    best = max(readings, key=lambda reading: reading.confidence, default=None)
-    return best if best and best.confidence >= LIKELY else read_unknown(page, legend, best)
-
-
-def decode_chart(data: bytes) -> Image.Image:
-    return decode_image(data, _ENOUGH_PIXELS, _paper_for)
-
-
-def _paper_for(image: Image.Image) -> str:
-    """A transparent chart with light lettering was made for a dark page. Letters are mostly soft edges."""
-    pixels = np.asarray(image)
-    alpha = pixels[..., 3]
-    edges = pixels[(alpha > 30) & (alpha < 225), :3]
-    light, dark = (edges.min(axis=1) > 190).sum(), (edges.max(axis=1) < 130).sum()
-    return "black" if (alpha == 0).mean() > 0.2 and light > 50 + 4 * dark else "white"
+def _kinds(plot: Plot) -> list[ChartKind]:
+    odds: dict[ChartKind, float] = defaultdict(float)
+    for type, each in plot.odds.items():
+        if type:
+            odds[KIND_OF[type]] += each
+    return sorted((kind for kind in odds if odds[kind] >= _WORTH_TRYING), key=lambda kind: -odds[kind])
 
 
 def looks_drawn(image: Image.Image) -> bool:

@@ -1,0 +1,174 @@
+"""Gives each plot of a figure a page of its own, with the axes and the legend that it shares with others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...charts.geometry import Rectangle
+from ..axes.rows import Side, distances, is_level, span
+from ..legend import Legend, find_legend, find_legends
+from ..masks import length_of
+from ..numbers import number_in
+from ..ocr.text import Text
+from ..page import Page
+from .cells import beside, cells_of, neighbours, overlap
+from .network import Plot
+
+_IN_LINE = 0.08
+"""Plots that share an axis begin and end together, to within this share of their length."""
+_OFF_THE_PAGE = -1e5
+
+
+class Panel(NamedTuple):
+    plot: Plot
+    cell: Rectangle
+    """Both are on the figure's page."""
+    page: Page
+    legend: Legend | None
+
+
+class _Piece(NamedTuple):
+    box: Rectangle
+    across: int = 0
+    down: int = 0
+    """How far it is moved."""
+
+
+def cut(page: Page, plots: Sequence[Plot]) -> list[Panel]:
+    """In reading order."""
+    plots = _in_reading_order(_rejoined(plots, page))
+    if len(plots) == 1:
+        return [Panel(plots[0], page.box, replace(page, plot=plots[0].box), find_legend(page))]
+    boxes, legends = [plot.box for plot in plots], find_legends(page)
+    outer = [legend for legend in legends if not any(box.holds(*legend.box.centre) for box in boxes)]
+    figure = _without(page, [legend.box.grown(2) for legend in outer])
+    cells = dict(zip(boxes, cells_of(boxes, figure.texts, page.box), strict=True))
+    panels = []
+    for plot in plots:
+        sides: tuple[Side, ...] = () if plot.type == "pie" else ("left", "bottom")
+        shared = [piece for side in sides if (piece := _shared_labels(figure, plot.box, cells, side))]
+        own = _assembled(figure, [*shared, _Piece(cells[plot.box])], plot.box)
+        alike = [other.box for other in plots if other.type == plot.type]
+        offered = outer + [each for each in legends if any(box.holds(*each.box.centre) for box in alike)]
+        has_its_own = any(plot.box.holds(*each.box.centre) for each in legends)
+        legend = find_legend(own) if has_its_own else _shared_legend(page, plot.box, offered)
+        panels.append(Panel(plot, cells[plot.box], own, legend))
+    return panels
+
+
+def _in_reading_order(plots: Sequence[Plot]) -> list[Plot]:
+    def row(plot: Plot) -> float:
+        return min(other.box.top for other in plots if overlap(plot.box, other.box, "left") > 0.6)
+
+    return sorted(plots, key=lambda plot: (row(plot), plot.box.left))
+
+
+def _rejoined(plots: Sequence[Plot], page: Page) -> Sequence[Plot]:
+    """Blocks of horizontal bars with no scale, and one column of labels, are the parts of one chart."""
+    if len(plots) < 2 or any(plot.type != "horizontal_bar" for plot in plots):
+        return plots
+    boxes = [plot.box for plot in plots]
+    for box in boxes:
+        beneath = beside(page.texts, box, "bottom", 0.15 * box.height + 25)
+        if (
+            sum(bool(number_in(text)) and abs(text.y - beneath[0].y) < 0.5 * text.size for text in beneath)
+            > 2
+        ):
+            return plots
+        for before in neighbours(box, boxes, "left")[:1]:
+            if (
+                sum(not number_in(text) for text in beside(page.texts, box, "left", box.left - before.right))
+                > 1
+            ):
+                return plots
+    return [max(plots, key=lambda plot: plot.confidence)._replace(box=Rectangle.enclosing(boxes))]
+
+
+def _labels(page: Page, plot: Rectangle, cell: Rectangle, side: Side) -> list[Text]:
+    """A plot's box may take in a part of them."""
+    inner = plot.inset(0.03 * plot.width, 0, 0, 0.03 * plot.height)
+    texts = [text for text in page.texts if cell.holds(text.x, text.y)]
+    return beside(texts, inner, side, distances(cell, side, inner)[1])
+
+
+def _shared_labels(
+    page: Page, plot: Rectangle, cells: dict[Rectangle, Rectangle], side: Side
+) -> _Piece | None:
+    """The margin of the nearest plot in line that has labels on this side, if this one has none."""
+    low, high = span(plot, side)
+    for other in [plot, *neighbours(plot, list(cells), side)]:
+        if np.abs(np.subtract(span(other, side), (low, high))).max() > _IN_LINE * (high - low):
+            break
+        labels = _labels(page, other, cells[other], side)
+        if len(labels) < 2:
+            continue
+        if other == plot:
+            break
+        cell, own = cells[other], cells[plot]
+        if not is_level(side):
+            right = int(labels[0].box.right) + 3
+            return _Piece(
+                cell._replace(right=right),
+                across=round(max(own.left, plot.left - 0.04 * plot.width - 2)) - right,
+            )
+        top = int(labels[0].box.top) - 2
+        return _Piece(
+            cell._replace(top=top), down=round(min(own.bottom, plot.bottom + 0.04 * plot.height + 2)) - top
+        )
+    return None
+
+
+def _without(page: Page, boxes: Sequence[Rectangle]) -> Page:
+    pixels = page.pixels.copy()
+    for box in boxes:
+        pixels[box.window] = page.background
+    texts = [text for text in page.texts if not any(box.holds(text.x, text.y) for box in boxes)]
+    return Page(pixels, texts, page.networks)
+
+
+def _assembled(page: Page, pieces: Sequence[_Piece], plot: Rectangle) -> Page:
+    """A text goes whole with the piece that has its middle. The last piece lies beneath the others."""
+    pasted = [piece.box.moved(piece.across, piece.down) for piece in pieces[:-1]]
+    owned = [[text for text in page.texts if piece.box.holds(text.x, text.y)] for piece in pieces]
+    owned[-1] = [text for text in owned[-1] if not any(box.holds(text.x, text.y) for box in pasted)]
+    sources = [
+        Rectangle.enclosing([piece.box, *(text.box.grown(2) for text in texts)])
+        for piece, texts in zip(pieces, owned, strict=True)
+    ]
+    whole = Rectangle.enclosing(
+        box.moved(piece.across, piece.down) for box, piece in zip(sources, pieces, strict=True)
+    )
+    left, top = int(whole.left) - 1, int(whole.top) - 1
+    pixels = np.full((int(whole.bottom) - top + 2, int(whole.right) - left + 2, 3), page.background, np.uint8)
+    moved = []
+    for piece, texts in reversed(list(zip(pieces, owned, strict=True))):
+        across, down = piece.across - left, piece.down - top
+        for source, box in [(page.without_text, piece.box), *((page.pixels, t.box.grown(2)) for t in texts)]:
+            rows, columns = box.window
+            part = source[rows, columns]
+            pixels[rows.start + down :, columns.start + across :][: len(part), : part.shape[1]] = part
+        moved += [replace(text, x=text.x + across, y=text.y + down) for text in texts]
+    return Page(
+        pixels, sorted(moved, key=lambda text: (text.y, text.x)), page.networks, plot.moved(-left, -top)
+    )
+
+
+def _shared_legend(page: Page, plot: Rectangle, legends: Sequence[Legend]) -> Legend | None:
+    """The one with the greatest share of its colours in the plot, and of those the nearest."""
+    ink = page.without_text[plot.window].reshape(-1, 3) - np.float32(page.background)
+    ink = ink[length_of(ink) > 40]
+    hues = ink / length_of(ink)[:, None]
+
+    def shown(legend: Legend) -> float:
+        wanted = np.array([entry.colour for entry in legend.entries]) - page.background
+        alike = hues @ (wanted / np.maximum(length_of(wanted), 1)[:, None]).T > 0.99
+        return float(np.mean(alike.sum(axis=0) > 10))
+
+    shares = [(shown(legend), -float(legend.box.distance_to(plot.centre))) for legend in legends]
+    if not shares or max(shares)[0] < 0.5:
+        return None
+    legend = legends[shares.index(max(shares))]
+    entries = [replace(entry, sample=entry.sample.moved(_OFF_THE_PAGE, 0)) for entry in legend.entries]
+    return replace(legend, entries=entries, box=legend.box.moved(_OFF_THE_PAGE, 0), texts=[])

@@ -1,0 +1,117 @@
+"""A small network that sees where a figure's plots are, and of what kinds."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...charts.chart import CHART_TYPES, ChartType
+from ...charts.geometry import Rectangle
+from ..masks import Image, numbered
+from ..ocr.networks import Networks, Pixels
+
+WEIGHTS = Path(__file__).with_name("plots.onnx")
+SIDE, STRIDE = 384, 8
+"""A picture of any shape is squeezed into a square, and the network answers for cells of so many pixels."""
+CLASSES: tuple[ChartType | None, ...] = (*CHART_TYPES, None)
+RIM = 0.2
+"""The share of a plot on each side that is not its core. Cores stay apart, even where plots touch."""
+_LEAST_CELLS, _SURE = 5, 0.8
+_CONTEXT = 0.15, 0.06, 0.06, 0.15
+"""What a close look takes in beyond each side of a plot, as a share of it."""
+
+
+class Plot(NamedTuple):
+    box: Rectangle
+    confidence: float
+    """That there is a chart here."""
+    odds: dict[ChartType | None, float]
+    """Of each type, from the likeliest. None is a kind that is not read."""
+
+    @property
+    def type(self) -> ChartType | None:
+        return next(iter(self.odds))
+
+
+class PlotFinder:
+    def __init__(self, networks: Networks, weights: Path = WEIGHTS) -> None:
+        self._networks, self._weights = networks, weights
+
+    def __call__(self, pixels: Pixels) -> list[Plot]:
+        """Blank margins are cut off first. Each of several plots is then looked at closely, for its type."""
+        inked = _inked(pixels)
+        plots = plots_in(self._maps(pixels[inked.window]), inked)
+        return [self._closely(pixels, plot) for plot in plots] if len(plots) > 1 else plots
+
+    def _closely(self, pixels: Pixels, plot: Plot) -> Plot:
+        box = plot.box
+        maps = self._maps(pixels[box.inset(*np.multiply(_CONTEXT, [-box.width, -box.height] * 2)).window])
+        odds = np.average(maps[2:], axis=(1, 2), weights=maps[0] + 1e-6)
+        return plot._replace(odds=_ranked((odds + [plot.odds[type] for type in CLASSES]) / 2))
+
+    def _maps(self, pixels: Pixels) -> Image:
+        maps: Image = self._session.run(["maps"], {"planes": planes_of(pixels)[None]})[0][0]
+        return maps
+
+    @cached_property
+    def _session(self) -> Any:
+        return self._networks.session(self._weights)
+
+
+def _inked(pixels: Pixels) -> Rectangle:
+    """With a narrow margin, where there is one."""
+    ink = cv2.absdiff(pixels, np.full_like(pixels, pixels[0, 0]))
+    left, top, width, height = cv2.boundingRect(cv2.inRange(cv2.cvtColor(ink, cv2.COLOR_RGB2GRAY), 8, 255))  # type: ignore[call-overload]
+    box = Rectangle(left, top, left + width, top + height).grown(2 + max(width, height) // 50)
+    return Rectangle(*np.clip(box, 0, pixels.shape[1::-1] * 2).tolist())
+
+
+def _ranked(odds: Image) -> dict[ChartType | None, float]:
+    return dict(sorted(zip(CLASSES, odds.tolist(), strict=True), key=lambda each: -each[1]))
+
+
+def planes_of(pixels: Pixels) -> Image:
+    """(4, SIDE, SIDE): the colours, and their edges made strong, since shrinking leaves thin lines faint."""
+    small = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    red, green, blue = cv2.split(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)))
+    edges = np.sqrt(np.maximum(np.maximum(red, green), blue) / np.float32(64))
+    return np.concatenate([1 - small.transpose(2, 0, 1) / np.float32(255), edges[None]])
+
+
+def plots_in(maps: Image, seen: Rectangle) -> list[Plot]:
+    """`maps` are each cell's odds of being in a core, of being in a plot, and then of each class."""
+    core, inside, classes = maps[0], maps[1], maps[2:]
+    numbers, measures = numbered(core > 0.5)
+    plots = []
+    for number in (1 + np.flatnonzero(measures[1:, 4] >= _LEAST_CELLS)).tolist():
+        own = numbers == number
+        left, top, across, down = measures[number, :4].tolist()
+        others = (numbers > 0) & ~own
+        rows, columns = slice(top, top + down), slice(left, left + across)
+        x = _extent(inside[rows].mean(axis=0), others[rows].any(axis=0), columns) * seen.width + seen.left
+        y = (
+            _extent(inside[:, columns].mean(axis=1), others[:, columns].any(axis=1), rows) * seen.height
+            + seen.top
+        )
+        odds = _ranked(np.average(classes[:, own], axis=1, weights=core[own]))
+        box = Rectangle(float(x[0]), float(y[0]), float(x[1]), float(y[1]))
+        confidence = float(np.quantile(core[own], 0.75))
+        plots.append(Plot(box, confidence, odds))
+    return [plot for plot in plots if plot.confidence >= _SURE]
+
+
+def _extent(inside: Image, taken: NDArray[np.bool_], core: slice) -> Image:
+    """A plot's ends, as shares of the picture. It goes on from its core until it fades, or meets another."""
+
+    def reach(cells: slice) -> float:
+        odds, others = inside[cells], np.flatnonzero(taken[cells])
+        odds = odds[: (others[0] + 1) // 2 if len(others) else None]
+        return float(np.minimum.accumulate(np.clip(2 * odds - 0.5, 0, 1)).sum())
+
+    before = reach(slice(core.start - 1, None, -1)) if core.start else 0
+    return np.array([core.start - before, core.stop + reach(slice(core.stop, None))], np.float32) / len(
+        inside
+    )
