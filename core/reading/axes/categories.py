@@ -1,10 +1,9 @@
 """Names for the places along an axis of categories."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import median, mode
+from statistics import median
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ..ocr.text import Text, leading
 from ..page import Page
 from ..pairing import tied
 from ..table import Name
+from .mending import mended
 from .rows import (
     Anchor,
     AxisLabel,
@@ -26,11 +26,9 @@ from .rows import (
     rows_of,
     span,
 )
-from .sequences import completed, count_of
+from .sequences import completed
 from .tying import best_tie
 from .wrapping import unwrapped
-
-_SHORT_YEAR = re.compile(r"((?:[QH]\d(?=[ '])|[A-Z][a-z]{2}) ?)(')?(\d\d)")
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def read_categories(
     taken = dict(tie.taken)
     taken |= _overlooked(page, side, plot, ordered, pitch, taken)
     names = [_name(text, tie.strays) if (text := taken.get(at)) else None for at in range(len(ordered))]
-    names = _doubting_fragments(_as_legible(_with_apostrophes(_capitalised(names))))
+    names = mended(names)
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)
     names = [name and tied(name, sure) for name in names]
@@ -206,41 +204,3 @@ def _name(text: Text, strays: list[AxisLabel]) -> Name:
         for stray in strays
     )
     return Name(words, text.confidence * (1 if whole else 0.6))
-
-
-def _as_legible(names: list[Name | None]) -> list[Name | None]:
-    """Labels share their print. Where most were hard to read, a slight doubt about one is a real one."""
-    doubt = median([1 - name.confidence for name in names if name] or [0])
-    return [name and replace(name, confidence=name.confidence ** (1 + min(25 * doubt, 2))) for name in names]
-
-
-def _with_apostrophes(names: list[Name | None]) -> list[Name | None]:
-    """That of "Q1 '21" is two pixels, and often lost. If some labels have it, all do."""
-    found = [_SHORT_YEAR.fullmatch(name.text if name else "") for name in names]
-    marked = [bool(match[2]) for match in found if match]
-    if sum(marked) < max(2, 0.2 * len(marked)):
-        return names
-    spaced = mode(match[1][-1:] == " " for match in found if match and match[2])
-    return [
-        replace(name, text=f"{match[1].strip()}{' ' * spaced}'{match[3]}") if name and match else name
-        for name, match in zip(names, found, strict=True)
-    ]
-
-
-def _doubting_fragments(names: list[Name | None]) -> list[Name | None]:
-    """Among years or quarters, "199" and "Q2" are what is left of a label that was cut wrongly."""
-    texts = [name.text for name in names if name]
-    usual = mode(map(len, texts)) if texts else 0
-    whole = [text for text in texts if len(text) == usual > 3 and count_of(text)]
-    if len(whole) < max(3, 0.55 * len(texts)):
-        return names
-    cut = {text for text in texts if len(text) < usual and any(text in other for other in whole)}
-    return [tied(name, 0.4) if name and name.text in cut else name for name in names]
-
-
-def _capitalised(names: list[Name | None]) -> list[Name | None]:
-    """Among labels that begin with capitals, "lowa" is Iowa: many fonts draw the two letters alike."""
-    starts = [name.text[:1] for name in names if name and not name.text.startswith("l")]
-    if len(starts) < 2 or not all(map(str.isupper, starts)):
-        return names
-    return [name and replace(name, text=re.sub("^l", "I", name.text)) for name in names]
