@@ -6,6 +6,17 @@ ticks also well beyond its ends.
 
 from .categories import Categories, axis_labels, read_categories
 from .rows import AxisLabel, Side
+from .ruler import Ruler, read_ruler
 from .scale import Scale, read_scale
 
-__all__ = ["AxisLabel", "Categories", "Scale", "Side", "axis_labels", "read_categories", "read_scale"]
+__all__ = [
+    "AxisLabel",
+    "Categories",
+    "Ruler",
+    "Scale",
+    "Side",
+    "axis_labels",
+    "read_categories",
+    "read_ruler",
+    "read_scale",
+]

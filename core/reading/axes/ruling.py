@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...charts.geometry import Rectangle
+from ..masks import opened
 from ..page import Page
 from .rows import Side, is_level
 
@@ -15,19 +16,31 @@ _SHORTEST = 3
 
 
 def ruled_places(
-    page: Page, side: Side, plot: Rectangle, places: NDArray[np.float64], size: float, inner: float
+    page: Page,
+    side: Side,
+    plot: Rectangle,
+    places: NDArray[np.float64],
+    size: float,
+    inner: float,
+    centred: bool,
 ) -> NDArray[np.float64] | None:
-    """The middle of each label's line, or NaN where it is hidden. The labels begin `inner` from the plot."""
+    """The middle of each label's line, or NaN where it is hidden. The labels begin `inner` from the plot.
+
+    Level labels beneath a plot are `centred` on their lines, and what is further off is some mark's edge.
+    """
     grey = cv2.cvtColor(_beside(page, side, plot, inner), cv2.COLOR_RGB2GRAY).astype(np.float32)
     if min(grey.shape) < _SHORTEST:
         return None
     ridges = _ridges(grey, max(2, round(size / 6)))
     near = cv2.dilate(ridges, np.ones((3, 1), np.uint8))
     # Labels stand level with their lines or, in some houses' style, on them.
-    reach = int(min(1.1 * size, 0.3 * np.diff(places).min()))
+    reach = int(min((0.35 if centred else 1.1) * size, 0.3 * np.diff(places).min()))
     shifts = np.arange(-reach, reach + 1)
     rows = (places.astype(int) + shifts[:, None]).clip(0, len(grey) - 1)
     shared = np.sort(near[rows], axis=1)[:, (len(places) - 1) // 3]  # What two thirds of the labels have.
+    if centred:  # The dots of a level grid stand in columns too, but each is short.
+        seen = shared > _FAINTEST
+        shared = shared * (opened(seen, 1, _SHORTEST) | (seen.mean(axis=1, keepdims=True) > 0.25))
     lengths = np.where(shared > _FAINTEST, np.minimum(shared, _CLEAR) / _CLEAR, 0).sum(axis=1)
     merits = np.minimum(lengths, 4 * _SHORTEST) * np.exp(-((shifts / size) ** 2)) + 1e-4 * lengths
     best = int(merits.argmax())

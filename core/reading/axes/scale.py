@@ -85,9 +85,16 @@ def read_scale(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] =
     if not found:
         return None
     _, fit, row = max(found, key=lambda each: each[0])
+    return scale_of(page, side, plot, row, fit, ignore)
+
+
+def scale_of(
+    page: Page, side: Side, plot: Rectangle, row: list[Text], fit: Fit, ignore: Sequence[Text]
+) -> Scale:
+    """The scale of a row of labels, made exact by their tick marks or grid lines."""
     size = median(text.size for text in fit.texts)
     inner = min(distances(text.box, side, plot)[0] for text in fit.texts)
-    ruled = ruled_places(page, side, plot, fit.places, size, inner)
+    ruled = ruled_places(page, side, plot, fit.places, size, inner, is_level(side) and not fit.texts[0].angle)
     places = fit.places if ruled is None else ruled
     note, factor, offset = _note(page.texts_but([*ignore, *row]), side, fit)
     heights = fit.heights if fit.logarithmic else fit.heights * factor + offset

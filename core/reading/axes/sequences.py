@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,11 +13,13 @@ from ..table import Name
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DATES = ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%Y/%m/%d")
+_SPELT_DATES = ("%b %d, %Y", "%d %b %Y", "%B %d, %Y", "%d %B %Y")
 _FORETOLD = 0.995
 """The confidence of a label that was read as its neighbours foretell."""
 _DOUBTFUL = 0.9
-_BETWEEN, _BEYOND = 0.98, 0.93
-"""The confidence of a name that is counted off between printed ones, and past the last of them."""
+BETWEEN, NEXT, BEYOND = 0.99, 0.97, 0.8
+"""The confidence of a name that is counted off between printed ones, past the last of them one by one, and
+past it in strides. A survey of every fifth year often ends with a later one that is out of step."""
 
 
 class Count(NamedTuple):
@@ -54,7 +57,7 @@ def completed(names: Sequence[Name | None]) -> list[Name | None]:
             if name and index in counts and counts[index].number == number:
                 result[index] = Name(name.text, max(name.confidence, _FORETOLD))
             elif name is None or name.confidence < _DOUBTFUL:
-                sure = _BETWEEN if first < index < last else _BEYOND
+                sure = BETWEEN if first < index < last else NEXT if abs(step) == start.unit else BEYOND
                 result[index] = Name(start.write(number), sure, printed=name is not None or stride == 1)
             else:  # It breaks step, and may be right all the same.
                 result[index] = Name(name.text, name.confidence * (0.8 if index in counts else 1))
@@ -97,13 +100,19 @@ def _in_step(counts: dict[int, Count], first: int, later: list[int]) -> list[int
 
 
 def _date(label: str) -> Count | None:
-    for form in _DATES if len(label) == 10 else ():
+    spelt = re.fullmatch(r"\w+ \w+,? \d{4}", label)
+    for form in _SPELT_DATES if spelt else _DATES if len(label) == 10 else ():
         try:
             day = datetime.strptime(label, form)
         except ValueError:
             continue
-        return Count(form, Fraction(day.toordinal()), lambda n: f"{date.fromordinal(max(1, int(n))):{form}}")  # noqa: B023
+        return Count(form, Fraction(day.toordinal()), partial(_day, form))
     return None
+
+
+def _day(form: str, number: Fraction) -> str:
+    written = f"{date.fromordinal(max(1, int(number))):{form}}"
+    return re.sub(r"\b0", "", written) if form in _SPELT_DATES else written
 
 
 def _part_of_year(label: str) -> Count | None:

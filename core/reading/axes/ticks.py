@@ -1,7 +1,7 @@
 """A straight line fitted through the numbers along an axis, which a misread one does not bend."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, compress
 from statistics import median
 
@@ -26,6 +26,8 @@ class Fit:
     """The values, or their logarithms."""
     logarithmic: bool
     confidence: float
+    astray: list[Text]
+    """The numbers that are off the line."""
 
 
 def best_fit(row: list[Text], side: Side, plot: tuple[float, float]) -> Fit | None:
@@ -40,21 +42,36 @@ def best_fit(row: list[Text], side: Side, plot: tuple[float, float]) -> Fit | No
     # Nothing but powers of ten, on either side of nought, make a symmetric logarithmic axis.
     if not all("10^" in each[:4] for each, value in zip(words, values, strict=True) if abs(value) > 0):
         ways.append((values, False))
+    fits = [fit_of(row, side, plot, heights, logarithmic) for heights, logarithmic in ways]
+    best = max(filter(None, fits), key=lambda fit: len(fit.texts) - 0.5 * fit.logarithmic, default=None)
+    decades = fits[0]
+    if (
+        decades
+        and np.isfinite(values).sum() == 2
+        and not (decades.heights % 1).any()
+        and 0 not in decades.heights
+    ):
+        return replace(decades, confidence=0.92)  # No other axis has only 100 and 1,000.
+    return replace(best, confidence=_BROKEN) if best and best.logarithmic and (values < 0).any() else best
+
+
+def fit_of(
+    row: list[Text], side: Side, plot: tuple[float, float], heights: Floats, logarithmic: bool = False
+) -> Fit | None:
+    """`heights` are NaN for labels that are no numbers. `plot` is its span along the side."""
     anchors: list[Anchor] = ["end", "middle"] if is_slanted(row[0]) else ["end"]
     fits = []
-    for heights, logarithmic in ways:
-        for anchor in anchors:
-            places = np.array([place_of(text, side, anchor) for text in row])
-            if (fitting := in_line(row, places, heights)) is not None:
-                sure = confidence_of(row, side, places, heights, fitting)
-                if _is_broken(row, side, places, heights, fitting, plot) or (
-                    logarithmic and (values < 0).any()
-                ):
-                    sure = min(sure, _BROKEN)
-                fits.append(
-                    Fit([*compress(row, fitting)], places[fitting], heights[fitting], logarithmic, sure)
-                )
-    return max(fits, key=lambda fit: len(fit.texts) - 0.5 * fit.logarithmic, default=None)
+    for anchor in anchors:
+        places = np.array([place_of(text, side, anchor) for text in row])
+        if (fitting := _in_line(row, places, heights)) is None:
+            continue
+        off = _astray(row, side, places, heights, fitting)
+        sure = _confidence(row, places, heights, fitting, off)
+        if _is_broken(row, places, heights, fitting, off, plot):
+            sure = min(sure, _BROKEN)
+        texts, astray = (list(compress(row, each)) for each in (fitting, off))
+        fits.append(Fit(texts, places[fitting], heights[fitting], logarithmic, sure, astray))
+    return max(fits, key=lambda fit: len(fit.texts), default=None)
 
 
 def _with_exponents(row: list[Text]) -> list[str]:
@@ -78,7 +95,7 @@ def _ends_raised(text: Text) -> bool:
     return len(digits) > 1 and digits[0] - digits[-1] > max(1.5, 0.12 * text.height)
 
 
-def in_line(row: list[Text], places: Floats, heights: Floats) -> Mask | None:
+def _in_line(row: list[Text], places: Floats, heights: Floats) -> Mask | None:
     """The most labels whose heights lie on one line over their places."""
     size = median(text.size for text in row)
     best, least = np.zeros(len(row), np.bool_), 0.0
@@ -97,7 +114,7 @@ def in_line(row: list[Text], places: Floats, heights: Floats) -> Mask | None:
     return best
 
 
-def astray(row: list[Text], side: Side, places: Floats, heights: Floats, fitting: Mask) -> Mask:
+def _astray(row: list[Text], side: Side, places: Floats, heights: Floats, fitting: Mask) -> Mask:
     """The numbers that are off the line. One at an end that was pushed inwards, to stay in sight, is not."""
     line = np.polyfit(heights[fitting] - heights[fitting][0], places[fitting], 1)
     inwards = (places - np.polyval(line, heights - heights[fitting][0])) * np.sign(places.mean() - places)
@@ -106,13 +123,12 @@ def astray(row: list[Text], side: Side, places: Floats, heights: Floats, fitting
     return np.asarray(~fitting & ~pushed & np.isfinite(heights))
 
 
-def confidence_of(row: list[Text], side: Side, places: Floats, heights: Floats, fitting: Mask) -> float:
+def _confidence(row: list[Text], places: Floats, heights: Floats, fitting: Mask, off: Mask) -> float:
     """Any two numbers lie on a line. More do so by design, unless clearly read ones stand against them."""
     sure, count = np.array([text.confidence for text in row]), int(fitting.sum())
     first, last = places[fitting][[0, -1]]
     step = np.diff(places[fitting]).max()
     near = (places > first - 1.5 * step) & (places < last + 1.5 * step)
-    off = astray(row, side, places, heights, fitting)
     against = float(sure[off & near].sum())
     if count == 2 == (np.isfinite(heights) & ~off).sum():
         # Nor do two show whether the scale is logarithmic, unless it cannot be, or that would change little.
@@ -123,7 +139,7 @@ def confidence_of(row: list[Text], side: Side, places: Floats, heights: Floats, 
 
 
 def _is_broken(
-    row: list[Text], side: Side, places: Floats, heights: Floats, fitting: Mask, plot: tuple[float, float]
+    row: list[Text], places: Floats, heights: Floats, fitting: Mask, off: Mask, plot: tuple[float, float]
 ) -> bool:
     """Whether the numbers go on beside the plot in order, but out of step. A lone nought misleads nobody."""
     (first, last), (start, end) = places[fitting][[0, -1]], heights[fitting][[0, -1]]
@@ -133,7 +149,7 @@ def _is_broken(
     )
     beside = (places > plot[0] - row[0].size) & (places < plot[1] + row[0].size)
     clear = np.array([text.confidence > _CLEARLY_READ for text in row])
-    beyond = onward & clear & astray(row, side, places, heights, fitting)
+    beyond = onward & clear & off
     steps = heights / np.abs(np.diff(heights[fitting])).min()
     is_round = (heights != 0) & (np.abs(steps - np.rint(steps)) < 1e-6)
     return bool((beyond & beside).any() and (beyond.sum() > 1 or (beyond & is_round).any()))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from capt.core.charts.geometry import Rectangle
-from capt.core.reading.axes import axis_labels, read_categories, read_scale
+from capt.core.reading.axes import axis_labels, read_categories, read_ruler, read_scale
 from capt.core.reading.ocr.text import Text
 from capt.core.reading.page import Page
 from capt.core.reading.printed import with_printed
@@ -98,6 +98,32 @@ def test_labels_that_were_pushed_inwards_do_not_count_against_a_scale():
     texts += [written("4000", 400, 292), written("5000", 500, 292, 1)]
     scale = read_scale(page_of(texts), "bottom", PLOT)
     assert (scale(500).value, scale.confidence > 0.95) == (pytest.approx(5000), True)
+
+
+@pytest.mark.parametrize(
+    ("labels", "between"),
+    [
+        ("1990 2000 2010 2020", "1995"),
+        ("'96 '98 '00 '02", "'97"),
+        ("Jan_2020 Jul_2020 Jan_2021 Jul_2021", "Apr 2020"),
+        ("Mar_1,_2020 Mar_11,_2020 Mar_21,_2020 Mar_31,_2020", "Mar 6, 2020"),
+        ("0.2 0.4 0.6 0.8", "0.3"),
+    ],
+)
+def test_a_place_between_two_labels_is_named_by_the_ruler(labels, between):
+    row = beneath(labels, size=10)
+    names = read_ruler(page_of(row), PLOT, row).names(np.array([150, 200, 250, 400.0]), sampled=False)
+    assert [(name.text, name.printed) for name in names[:2]] == [(row[0].text, True), (between, False)]
+
+
+@pytest.mark.parametrize("labels", ["1990 2000 2010 2013", "1983 1960 2005 1967", "Oslo Bern Rome Riad"])
+def test_labels_that_keep_no_step_make_no_ruler(labels):
+    assert read_ruler(page_of(beneath(labels)), PLOT, beneath(labels)) is None
+
+
+def test_two_powers_of_ten_alone_are_a_logarithmic_scale():
+    scale = read_scale(page_of([written("100", 92, 280, 1), written("1,000", 92, 80, 1)]), "left", PLOT)
+    assert (scale(180).value, scale.confidence > 0.85) == (pytest.approx(10**2.5, rel=0.02), True)
 
 
 def names_of(texts, places=PLACES, side="bottom"):

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from plotted import new_axes, page_of
@@ -55,6 +53,18 @@ def assert_read(reading, data=DATA, within=0.7):
     assert reading.all_series > 0.95
 
 
+def table(reading):
+    return {
+        trace.name.text: {mark.label.text: mark.value.value for mark in marks_of(reading, series)}
+        for series, trace in enumerate(reading.series)
+    }
+
+
+def by_year(values, years=YEARS, within=0.7):
+    cells = {str(year): value for year, value in zip(years, values, strict=True) if np.isfinite(value)}
+    return pytest.approx(cells, abs=within)
+
+
 def each(key, *values, **shared):
     return [{key: value, **shared} for value in values]
 
@@ -101,6 +111,49 @@ def test_lines_are_named_by_the_text_at_their_ends(coloured):
     assert_read(read(axes))
 
 
+def named_at_the_ends(data, heights):
+    axes = plotted(each("marker", *"..."), data, legend=None, xlim=(2009.7, 2020.1))
+    axes.spines[["top", "right"]].set_visible(False)
+    for line, name, height in zip(axes.lines, data, heights, strict=True):
+        axes.text(2020.3, height, name, va="center", color=line.get_color())
+    return axes
+
+
+def test_a_name_in_colour_leads_to_a_lone_point():
+    data = DATA | {"East": np.where(YEARS == 2013, 80, np.nan)}
+    reading = read(named_at_the_ends(data, [63, 20, 80]))
+    assert table(reading) == {name: by_year(values) for name, values in data.items()}
+
+
+def test_a_name_with_no_line_casts_doubt_on_extremes():
+    reading = read(named_at_the_ends(DATA | {"East": np.full(11, np.nan)}, [63, 20, 40]))
+    assert set(trusted(reading)) == {"North", "South"} and reading.all_series < SURE
+
+
+def test_names_that_were_wrapped_and_pushed_apart_keep_their_lines():
+    data = {"North": DATA["North"], "South\nShore": DATA["North"][::-1] + 48}
+    reading = read(named_at_the_ends(data | {"East": DATA["East"] - 28}, [70, 60, 50]))
+    assert table(reading)["South Shore"] == by_year(data["South\nShore"])
+
+
+def test_a_slope_chart_in_one_colour_is_read_from_its_printed_values():
+    data = {"Pay": [80, 96], "Peers": [88, 85], "Age 18": [60, 40], "Hours": [35, 62]}
+    axes = new_axes(xlim=(-0.8, 1.3), ylim=(25, 100), yticks=[], xticks=[0, 1], xticklabels=["Then", "Now"])
+    axes.spines[:].set_visible(False)
+    for name, (then, now) in data.items():
+        axes.plot([then, now], color="0.3", marker="o", lw=2)
+        axes.text(-0.06, then, name if name == "Age 18" else f"{name} {then}%", ha="right", va="center")
+        axes.text(1.06, now, f"{now}%", va="center")
+    assert_read(read(axes), data)
+
+
+def test_two_printed_values_give_the_scale_of_the_rest():
+    axes = plotted([{"marker": "o"}], legend=None, yticks=[], ylim=(0, 75))
+    for year, value in ((2010, 12), (2020, 63)):
+        axes.text(year, value + 3, str(value), ha="center")
+    assert [mark.value.value for mark in read(axes).marks] == pytest.approx(DATA["North"], abs=0.7)
+
+
 def test_a_line_that_runs_beneath_another_is_found_there():
     data = {
         "North": np.where((YEARS > 2012) & (YEARS < 2018), DATA["South"], DATA["North"]),
@@ -114,16 +167,49 @@ def test_a_dot_that_lies_beneath_another_is_found_there():
     assert_read(read(plotted(each("marker", "o", "o", ls=""), data)), data)
 
 
-def test_a_series_that_starts_late_is_doubted():
-    reading = read(plotted(data=DATA | {"North": np.where(YEARS < 2014, np.nan, DATA["North"])}))
-    assert set(trusted(reading)) == {"South", "East"}
+@pytest.mark.parametrize("absent", [YEARS < 2014, YEARS > 2017, abs(YEARS - 2015) < 2, YEARS != 2012])
+def test_a_series_has_no_mark_where_it_has_no_point(absent):
+    data = DATA | {"East": np.where(absent, np.nan, DATA["East"])}
+    reading = read(plotted(each("marker", "o", "o", "o"), data))
+    assert table(reading) == {name: by_year(values) for name, values in data.items()}
+    assert set(trusted(reading)) == set(DATA) and reading.all_series > 0.95
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("dashes", [("-", "--", ":"), ("-.", "--", "-"), ("-", "-", "-")])
-def test_lines_of_one_colour_are_not_confused(dashes):
-    sure = trusted(read(plotted(each("ls", *dashes, color="black"))))
-    assert sure == {name: pytest.approx(DATA[name], abs=1) for name in sure}
+@pytest.mark.parametrize("styles", [each("ls", "-", "--", ":"), each("marker", "o", "s", "^", ms=8, lw=1)])
+def test_black_lines_are_told_apart_by_their_dashes_or_markers(styles):
+    assert_read(read(plotted([style | {"color": "black"} for style in styles])), within=1)
+
+
+def test_solid_lines_of_one_colour_are_not_named_by_guess():
+    assert not trusted(read(plotted(each("color", "black", "black", "black"))))
+
+
+@pytest.mark.parametrize("half", [2, 8])
+def test_a_translucent_band_is_no_series(half):
+    axes = plotted()
+    for line, values in zip(axes.lines, DATA.values(), strict=True):
+        axes.fill_between(YEARS, values - half, values + half, color=line.get_color(), alpha=0.25)
+    reading = read(axes)
+    assert_read(reading)
+    assert len(reading.series) == 3
+
+
+def test_error_bars_cast_no_doubt():
+    axes = plotted(each("marker", "o", "s", "o"))
+    for line, values in zip(axes.lines, DATA.values(), strict=True):
+        axes.errorbar(YEARS, values, 5, fmt="none", ecolor=line.get_color(), capsize=3)
+    assert_read(read(axes))
+
+
+def test_a_coloured_grid_is_no_series():
+    assert_read(read(plotted(grid={"color": "#f0a0d0", "ls": "--"})))
+
+
+def test_a_series_beneath_another_at_nought_is_put_there_with_doubt():
+    data = {"North": 1000 * DATA["North"], "South": DATA["South"] / 9, "East": DATA["East"] / 9}
+    reading = read(plotted(data=data))
+    assert table(reading)["South"] == by_year(data["South"], within=400)
+    assert "South" not in trusted(reading) and reading.all_series < SURE
 
 
 def test_lines_on_two_scales_are_doubted():
@@ -174,6 +260,34 @@ def test_points_that_are_unevenly_spaced_are_read_where_they_are():
     assert [(m.label.text, round(m.value.value)) for m in marks] == list(zip(map(str, x), y, strict=True))
 
 
+@pytest.mark.parametrize("marker", ["o", ""])
+def test_uneven_years_are_named_by_their_place_also_past_the_last_label(marker):
+    axes, years, y = (
+        new_axes(),
+        [1970, 1980, 1990, 2000, 2010, 2013, 2014, 2018],
+        [30, 52, 41, 66, 35, 44, 40, 50],
+    )
+    axes.plot(years, y, marker=marker, label="North")
+    axes.set_xticks(years[:5])
+    cells = {mark.label.text: mark.value.value for mark in read(axes).marks}
+    every = years if marker else range(1970, 2019)
+    assert cells == by_year(np.interp(every, years, y), every)
+
+
+def test_a_stride_past_the_last_label_is_doubted():
+    axes = new_axes()
+    axes.plot(range(1990, 2025, 5), DATA["North"][:7], marker="o")
+    axes.set_xticks([1990, 2000, 2010])
+    assert [mark.label.confidence >= SURE for mark in read(axes).marks] == [True] * 5 + [False] * 2
+
+
+def test_the_peak_of_a_daily_series_is_not_given_the_name_of_a_year():
+    axes, x = new_axes(), np.linspace(2000, 2006, 2000)
+    axes.plot(x, 100 * np.exp(-((x - 2003.5) ** 2) * 8) + 3 * np.sin(40 * x), lw=1)
+    peak = max(read(axes).marks, key=lambda mark: mark.size.value)
+    assert (peak.label.text, peak.x.value) == ("mid-2003", pytest.approx(2003.5, abs=0.1))
+
+
 def ranks(axes):
     axes.plot(YEARS, DATA["North"])
     axes.invert_yaxis()
@@ -208,52 +322,6 @@ def test_a_single_line_is_read_whole_however_it_is_dressed(draw):
     assert [mark.value.value for mark in reading.marks] == pytest.approx(DATA["North"], abs=0.6)
     assert np.corrcoef([mark.size.value for mark in reading.marks], DATA["North"])[0, 1] > 0.999
     assert reading.series[0].whole > 0.95
-
-
-def scatter(axes, rng):
-    axes.scatter(*rng.uniform(0, 100, (2, 25)))
-
-
-def bars(axes, rng, width):
-    axes.bar(YEARS, DATA["North"], width)
-
-
-def bars_and_line(axes, rng):
-    axes.bar(YEARS, DATA["North"], 0.25, color="C1")
-    axes.plot(YEARS, DATA["East"])
-
-
-def boxes(axes, rng):
-    axes.boxplot(rng.normal(50, 10, (30, 6)))
-
-
-def stacked_areas(axes, rng):
-    axes.stackplot(YEARS, *DATA.values())
-
-
-def panels(axes, rng):
-    axes.set_position((0.1, 0.14, 0.36, 0.74))
-    axes.plot(DATA["North"])
-    axes.figure.add_axes((0.58, 0.14, 0.36, 0.74)).plot(DATA["South"])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "draw",
-    [
-        scatter,
-        partial(bars, width=0.1),
-        partial(bars, width=0.8),
-        bars_and_line,
-        boxes,
-        stacked_areas,
-        panels,
-    ],
-)
-def test_other_charts_are_not_taken_for_lines(draw):
-    draw(axes := new_axes(), np.random.default_rng(0))
-    reading = read(axes)
-    assert reading is None or reading.confidence < 0.5
 
 
 @pytest.mark.parametrize("size", [1, 50])

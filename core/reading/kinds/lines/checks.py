@@ -6,22 +6,42 @@ import cv2
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...masks import Floats, Mask, grown, numbered
+from ...masks import Floats, Mask, grown, numbered, opened
 from .course import Course
 from .ink import Ink
-from .strands import Strand, Strands, band
+from .strands import Strand, Strands
+from .tracks import band
+
+_CAP = 12
+"""Half the width of an error bar's cap, at most."""
 
 
-def _drawn(course: Course, series: int, shape: tuple[int, ...], margin: float) -> Mask:
-    """Where a series' ink should be."""
-    picture = np.zeros(shape, np.uint8)
+def _stretches(course: Course, series: int) -> list[Floats]:
+    """The points of a series, in runs without a gap."""
     points = np.column_stack([course.places, course.points[series].y])
-    corners = np.rint(points.clip(-1e4, 1e4) - 0.5).astype(np.int32)
-    reach = max(round(course.size / 2 + margin), 1)
-    # Dots may be joined by a line too faint to have been followed.
-    cv2.polylines(picture, [corners], False, (1,), 2 * (2 if course.style == "dots" else reach) + 1)
-    for corner in corners.tolist():
-        cv2.circle(picture, corner, round(1.3 * reach) + 1, (1,), cv2.FILLED)
+    seen = np.flatnonzero(np.isfinite(points[:, 1]))
+    return [points[run] for run in np.split(seen, np.flatnonzero(np.diff(seen) > 1) + 1) if len(run)]
+
+
+def _drawn(course: Course, inked: Mask) -> Mask:
+    """Where the ink of the series should be, with their error bars."""
+    picture = np.zeros(inked.shape, np.uint8)
+    reach = max(round(course.size / 2 + 3), 1)
+    upright = opened(inked, 7, 1)
+    for points in (run for series in range(len(course.points)) for run in _stretches(course, series)):
+        corners = np.rint(points.clip(-1e4, 1e4) - 0.5).astype(np.int32)
+        # Dots may be joined by a line too faint to have been followed.
+        cv2.polylines(picture, [corners], False, (1,), 2 * (2 if course.style == "dots" else reach) + 1)
+        for x, y in [] if course.sampled else corners.tolist():
+            cv2.circle(picture, (x, y), round(1.3 * reach) + 1, (1,), cv2.FILLED)
+            bar = upright[:, max(x - 2, 0) : x + 3].any(axis=1)
+            bar[max(y - reach, 0) : y + reach] = True
+            bare = np.flatnonzero(~np.pad(bar, 1)) - 1
+            top, bottom = bare[bare < y].max(initial=0), bare[bare > y].min(initial=len(bar))
+            if bottom - top > 2 * reach + 4:
+                cv2.rectangle(picture, (x - 3, top), (x + 3, bottom), (1,), cv2.FILLED)
+                for end in (top, bottom):
+                    cv2.line(picture, (x - _CAP, end), (x + _CAP, end), (1,), 5)
     return picture > 0
 
 
@@ -29,71 +49,55 @@ def _supported(course: Course, series: int, strand: Strand, covered: Mask) -> fl
     """The confidence that no stretch was made up: a gap is longer than between dashes only where it is
     covered.
     """
-    if course.style == "dots":
+    if course.style == "dots" or strand.lone:
         return 1
-    track = strand.track
-    places, y = (track.x, track.y) if course.curved else (course.places, course.points[series].y)
-    along = np.concatenate([[0], np.hypot(np.diff(places), np.diff(y)).cumsum()])
-    steps = np.arange(0, along[-1])
-    columns = np.interp(steps, along, places).astype(int).clip(0, covered.shape[1] - 1)
-    rows = np.interp(steps, along, y).astype(int).clip(0, len(covered) - 1)
-    bare = ~covered[rows, columns]
-    longest = np.diff(np.flatnonzero(np.pad(~bare, 1, constant_values=True))).max()
-    dash = 8 + 3 * strand.track.width
+    track, bare = strand.track, [np.zeros(1, bool)]
+    for points in [np.column_stack([track.x, track.y])] if course.curved else _stretches(course, series):
+        along = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+        columns, rows = (np.interp(np.arange(0, along[-1]), along, each).astype(int) for each in points.T)
+        bare.append(~covered[rows.clip(0, len(covered) - 1), columns.clip(0, covered.shape[1] - 1)])
+    gaps = np.concatenate(bare)
+    longest = np.diff(np.flatnonzero(np.pad(~gaps, 1, constant_values=True))).max()
+    dash = 8 + 3 * track.width
     by_gap = np.interp(longest, (dash, 3 * dash), (1, 0.4))
-    return float(by_gap * np.interp(bare.mean(), (0.45, 0.7), (1, 0.3)))
+    return float(by_gap * np.interp(gaps.mean(), (0.45, 0.7), (1, 0.3)))
 
 
-def _stray_length(mask: Mask, explained: Mask, ink: Ink) -> float:
-    """The length of the ink that is not explained, without specks."""
-    stray = mask & ~explained & ~grown(ink.hidden, 1)
+def _stray_length(stray: Mask, ink: Ink) -> float:
+    """The length of some ink, without specks."""
     if not stray.any():
         return 0
-    width, height, area = numbered(stray)[1][1:, 2:].T
+    width, height, area = numbered(stray[grown(stray.any(axis=1)[:, None], 1)[:, 0]])[1][1:, 2:].T
     return float(np.maximum(np.hypot(width, height), area / 6)[area >= (8 if ink.noisy else 4)].sum())
 
 
 def goes_beyond(strands: Strands, ink: Ink, plot: Rectangle, labels: Floats) -> bool:
     """Whether there is ink above labels that no line was followed to."""
     beyond = np.zeros_like(strands.inked)
-    left, top, right, bottom = np.subtract(plot, ink.box[:2] * 2).clip(0).astype(int).tolist()
+    left, top, right, bottom = np.clip(plot, 0, None).astype(int).tolist()
     if len(labels):
         beyond[top:bottom, max(int(labels[0]) - 3, 0) : int(labels[-1]) + 4] = True
         beyond[:, max(left - 8, 0) : right + 8] = False
-    return _stray_length(strands.inked & beyond & ~ink.pale_grey, ~beyond, ink) > 12
+    return _stray_length(strands.inked & beyond & ~ink.pale_grey & ~grown(ink.hidden, 1), ink) > 12
 
 
 def doubts(course: Course, strands: Strands, ink: Ink, plot: Rectangle) -> tuple[list[float], float, float]:
-    """→ each series' `whole`, `all_series`, and the confidence that this is a chart of lines at all"""
+    """→ each series' `whole`, `all_series`, and the confidence that the ink was understood"""
     shape, found = ink.strength.shape, strands.found
-    inside = np.zeros(shape, bool)
-    left, top, right, bottom = np.subtract(plot.grown(4), ink.box[:2] * 2).clip(0).astype(int).tolist()
-    inside[top:bottom, left:right] = True
-    explained = np.logical_or.reduce([_drawn(course, series, shape, 3) for series in range(len(found))])
+    explained = _drawn(course, strands.inked)
     if course.curved:  # Between its points, a curve is wherever it was followed.
         explained |= grown(np.logical_or.reduce([band(strand.track, shape) for strand in found]), 2)
+    inked = np.zeros(shape, bool)
+    inked[plot.grown(4).window] = strands.inked[plot.grown(4).window]
+    left = inked & ~explained & ~grown(ink.hidden, 1)
+    left &= ink.strength > 0.5 * cv2.dilate(ink.strength * explained, np.ones((17, 3), np.uint8))  # A band.
     covered = grown(strands.inked, 2) | ink.hidden
     wholes = []
     for series, strand in enumerate(found):
-        stray = _stray_length(strand.mask & inside, explained, ink) / plot.width
-        own = np.interp(stray, (0.05, 0.25), (1, 0.4))
+        own = np.interp(_stray_length(strand.mask & left, ink) / plot.width, (0.05, 0.25), (1, 0.4))
         wholes.append(float(course.whole[series] * own * _supported(course, series, strand, covered)))
-    stray = _stray_length(strands.inked & inside & ~ink.pale_grey, explained, ink) / plot.width
-    counted = strands.inked & inside & (explained | ~ink.pale_grey)
-    share = (counted & explained).sum() / max(counted.sum(), 1)
-    likeness = np.interp(share, (0.35, 0.75), (0.2, 0.99)) * np.interp(max(wholes), (0.3, 0.8), (0.45, 1))
-    return wholes, float(np.interp(stray, (0.25, 0.8), (1, 0.4))), float(likeness)
-
-
-def is_one_area(ink: Ink) -> bool:
-    """Unlike bars, which have gaps between them or level tops."""
-    columns = np.flatnonzero(ink.filled.any(axis=0))
-    tops = ink.filled.argmax(axis=0)[columns[::8]]
-    return bool(len(columns) > 0.97 * np.ptp(columns) and np.mean(np.diff(tops) == 0) < 0.5)
-
-
-def is_outlined(ink: Ink, strands: Strands) -> bool:
-    """Whether there is one line only, along the top of the filled area."""
-    track = strands.found[0].track
-    tops = ink.filled.argmax(axis=0)[track.x.astype(int)]
-    return len(strands.found) == 1 and bool(np.mean(np.abs(tops - track.y) < 10) > 0.7)
+    left &= ~ink.pale_grey
+    share = 1 - left.sum() / max((inked & explained).sum() + left.sum(), 1)
+    understood = np.interp(share, (0.2, 0.6), (0.4, 0.99))
+    stray = _stray_length(left, ink) / plot.width
+    return wholes, float(np.interp(stray, (0.15, 0.6), (1, 0.4))), float(understood)

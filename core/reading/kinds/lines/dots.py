@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...masks import Floats, Mask
-from .course import Course, ends_of
+from .course import Course
 from .markers import Dots, shared_places
-from .places import evened
+from .places import ends_of, evened
 from .polyline import Points
 from .strands import Strand
 
@@ -39,7 +39,7 @@ def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
         filled, lost = _beneath_others(places, each, [other for other in seen if other is not each])
         points.append(filled)
         whole.append(0.6**lost * float(np.interp(np.isinf(each.error).mean(), (0.35, 0.7), (1, 0.5))))
-    return Course("dots", places, np.ones(len(places), bool), points, whole, size)
+    return Course("dots", places, points, whole, size)
 
 
 def _dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:

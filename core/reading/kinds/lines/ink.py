@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,20 +12,16 @@ from ....charts.geometry import Rectangle
 from ...masks import Floats, Image, Mask, grown, length_of, numbered
 from ...ocr.text import Text
 from ...page import Page
-from .rules import bridged, extent, legend_frame, level_rules
+from .ground import ground_of
+from .rules import bridged, extent, legend_frame, level_rules, like_the_grid
 
 FAINT = 20
 """The least length of an RGB difference that counts as ink."""
-MOSTLY_FILLED = 0.04
-"""The share of a frame that markers and bundles of lines never fill."""
-_WIDER_THAN_MARKS = 33
-_SHADING = 60
-"""Panels, stripes and shaded bands differ from the rest of the ground by less."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    """Its arrays begin at the top left of `box`."""
+    """Its arrays are of the whole page, and blank outside `box`."""
 
     box: Rectangle
     change: Image
@@ -33,28 +30,34 @@ class Ink:
     ground: Floats
     hidden: Mask
     """Where text, the legend or an axis may cover a line."""
-    filled: Mask
-    """Areas of colour, such as bars."""
     noisy: bool
     """Whether JPEG has smeared its colours."""
     pale_grey: Mask
     """What may be left of a grid, a frame or a shadow."""
+    washed: Mask
+    """In or beside a band or a shaded period."""
 
 
 def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangle | None) -> Ink:
     window = np.s_[int(box.top) : int(box.bottom), int(box.left) : int(box.right)]
     pixels = page.pixels[window]
-    ground, usual, filled = _ground(pixels)
+    ground, usual = ground_of(pixels)
     change = pixels.astype(np.float32) - ground
     strength = length_of(change)
+
+    # An opaque line hides the wash beneath it, and must have the same colour there as elsewhere.
+    peak = cv2.dilate(strength, np.ones((3, 3), np.uint8))
+    over = (peak > 80) & (strength > FAINT)
+    change[over] += (strength[over] / peak[over])[:, None] * (ground[over] - usual)
+    strength[over] = length_of(change[over])
 
     red, green, blue = cv2.split(change)
     spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
 
     written = _boxes(page, texts)[window]
-    coloured = [text for text in texts if np.ptp(np.subtract(text.colour, text.ground)) > 30]
-    in_colour = _boxes(page, coloured)[window]
-    crossing = _reaching_out((spread > 20 + 0.2 * strength) & ~in_colour, written)
+    # Of a line in the colour of its name, the soft edge would touch the letters.
+    heart = strength > 0.5 * peak
+    crossing = _reaching_out((spread > 20 + 0.2 * strength) & heart, written)
     erased = written & page.text_mask[window] & ~crossing
     if legend:
         erased[_window(legend.grown(2), box)] = True
@@ -63,6 +66,7 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
 
     contrast = np.where(erased, 0, strength)
     grey = (spread <= 21 + 0.13 * strength) & (contrast > 8)
+    grey |= like_the_grid(change, contrast)
     level, rows = level_rules(contrast, grey)
     upright, columns = level_rules(contrast.T, grey.T)
     data = (contrast > FAINT) & ~level & ~upright.T
@@ -77,7 +81,15 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
     erased |= _clutter((strength > FAINT) & ~erased, room, box, page.pixels.shape[1])
 
     change[erased], strength[erased] = 0, 0
-    return Ink(box, change, strength, usual, written | erased, filled, noisy, grey & (strength < 90))
+
+    def placed(part: NDArray[Any]) -> NDArray[Any]:
+        whole = np.zeros(page.pixels.shape[:2] + part.shape[2:], part.dtype)
+        whole[window] = part
+        return whole
+
+    washed = placed(grown(length_of(ground - usual.astype(np.float32)) > 6, 12))
+    hidden, pale = placed(written | erased), placed((grey | (spread < 40)) & (strength < 90))
+    return Ink(box, placed(change), placed(strength), usual, hidden, noisy, pale, washed)
 
 
 def _boxes(page: Page, texts: Sequence[Text]) -> Mask:
@@ -91,7 +103,7 @@ def _reaching_out(coloured: Mask, written: Mask) -> Mask:
     """A line that runs through a text goes on outside it, unlike the fringes that a screen gives letters."""
     count, blots = cv2.connectedComponents(coloured.astype(np.uint8))
     numbers = blots.astype(np.intp)
-    outside = np.bincount(numbers[coloured & ~written], minlength=count) > 3
+    outside = np.bincount(numbers[coloured & ~written], minlength=count) > 12
     return np.asarray(outside[numbers])
 
 
@@ -109,24 +121,3 @@ def _clutter(inked: Mask, room: Rectangle | None, box: Rectangle, page_width: in
 
 def _window(part: Rectangle, box: Rectangle) -> tuple[slice, slice]:
     return Rectangle(*np.subtract(part, box[:2] * 2).tolist()).window
-
-
-def _ground(pixels: NDArray[np.uint8]) -> tuple[Image, Floats, Mask]:
-    """The colour behind each pixel, the usual one, and where the plot is filled with another."""
-    size = pixels.shape[1], pixels.shape[0]
-    local = cv2.medianBlur(np.ascontiguousarray(pixels[::2, ::2]), _WIDER_THAN_MARKS // 2 | 1)
-    shades, counts = np.unique(local[::6, ::6].reshape(-1, 3), axis=0, return_counts=True)
-    # An area chart may be mostly filling, but its top is not.
-    usual = shades[(counts / (1 + (np.ptp(shades, axis=1) > 60) * 4)).argmax()].astype(np.float64)
-    filled = length_of(local - usual) > _SHADING
-    filling = np.median(local[filled], axis=0) if filled.mean() > MOSTLY_FILLED else None
-    local[filled] = usual
-    ground = cv2.resize(local, size, interpolation=cv2.INTER_NEAREST).astype(np.float32)
-    if filling is not None:  # The area beneath a line, with the grid that shows through it.
-        like = length_of(pixels - filling) < min(45, 0.5 * float(length_of(filling - usual)))
-        ground[like] = pixels[like]
-    # At the edge of a panel the median may be on the wrong side.
-    for shade in shades[counts > 0.04 * counts.sum()]:
-        if length_of(shade - usual) <= _SHADING:
-            ground[cv2.inRange(pixels, shade - 2.0, shade + 2.0) > 0] = shade
-    return ground, usual, cv2.resize(filled.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0

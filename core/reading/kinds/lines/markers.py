@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...masks import Floats, Mask, numbered
-from .tracks import Track
+from .tracks import Indices, Track
 
 _LARGEST = 30
 
@@ -28,22 +28,38 @@ def swellings(mask: Mask, track: Track) -> Dots:
     rows = np.arange(top, top + len(depth))[:, None]
     along = np.where((rows >= track.top - 1) & (rows <= track.bottom), depth[:, columns], 0)
     profile = along.max(axis=0)
-    stroke, thickest = np.percentile(profile, 20), np.percentile(profile, 97)
+    # The dots of a dotted line are as thick as its stroke, and no markers.
+    dotted = np.count_nonzero(np.diff(columns) > 1) > max(15, track.span / 40)
+    stroke = np.percentile(profile, 70 if dotted else 25)
+    thickest = np.sort(profile)[-min(len(profile) // 30 + 1, 4 + len(profile) // 150)]
     if thickest < max(1.45 * stroke, stroke + 0.9, 2.2):
         return Dots(np.empty(0), np.empty(0), 0)
-    thick = np.flatnonzero(profile >= max(0.72 * thickest, stroke + 0.8))
+    thick = np.flatnonzero(profile >= max(0.72 * thickest, stroke + 0.8, (stroke + thickest) / 2))
     found = []
     for run in np.split(thick, np.flatnonzero(np.diff(columns[thick]) > 2) + 1):
-        if len(run) <= 2 * thickest + 1:
-            weights = (along[:, run] - 0.7 * profile[run].max()).clip(0)
-            moments = weights.sum(axis=0) @ track.x[run], weights.sum(axis=1) @ (rows[:, 0] + 0.5)
+        for part in [run] if len(run) <= 2 * thickest + 1 else _apart(run, profile, thickest):
+            weights = (along[:, part] - 0.7 * profile[part].max()).clip(0)
+            moments = weights.sum(axis=0) @ track.x[part], weights.sum(axis=1) @ (rows[:, 0] + 0.5)
             found.append(moments / weights.sum())
     x, y = np.array(found).reshape(-1, 2).T
     return Dots(x, y, 2 * float(thickest))
 
 
+def _apart(run: Indices, profile: Floats, radius: float) -> list[Indices]:
+    """The columns of each of several markers that overlap, with a waist between one and the next."""
+    depth = np.convolve(np.pad(profile[run], 1, "edge"), (0.25, 0.5, 0.25), "valid")
+    reach = max(round(radius / 2), 1)
+    highest = np.lib.stride_tricks.sliding_window_view(np.pad(depth, reach), 2 * reach + 1).max(axis=1)
+    peaks = np.flatnonzero(depth >= highest)
+    tops = np.split(peaks, np.flatnonzero(np.diff(peaks) > reach) + 1)
+    return [run[max(top[0] - 1, 0) : top[-1] + 2] for top in tops if np.ptp(top) <= radius]
+
+
 def marked_share(mask: Mask, places: Floats, y: Floats, width: float) -> float:
     """The share of a line's points with ink on both sides of the stroke. A mitred corner has it on one."""
+    places, y = places[np.isfinite(y)], y[np.isfinite(y)]
+    if len(y) < 2:
+        return 0
     points = np.column_stack([places, y])
     around = np.stack(np.meshgrid(*[np.arange(-6, 7)] * 2), axis=-1).reshape(-1, 2)
     pixels = (points.astype(int)[:, None] + around).clip(0, np.subtract(mask.shape[::-1], 1))
@@ -60,7 +76,8 @@ def marked_share(mask: Mask, places: Floats, y: Floats, width: float) -> float:
 
 def loose_dots(mask: Mask) -> Dots | None:
     """None unless most of the ink is in blots about as wide as they are high."""
-    _, measures = numbered(mask)
+    x, y, across, down = cv2.boundingRect(mask.view(np.uint8))
+    measures = numbered(np.pad(mask[y : y + down, x : x + across], 1))[1] + (x - 1, y - 1, 0, 0, 0)
     left, top, width, height, area = measures[1:][measures[1:, 4] >= 8].T.astype(np.float64)
     squarish = (np.maximum(width, height) <= 1.45 * np.minimum(width, height)) & (width <= _LARGEST)
     if not squarish.any():

@@ -1,107 +1,181 @@
-"""Names that are written beside the lines, in place of a legend."""
+"""Names that are written beside lines or layers, in place of a legend."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ...legend.samples import angle_between
 from ...masks import Floats
-from ...numbers import number_in
-from ...ocr.text import Text, continues, joined
-from ...pairing import tied
+from ...numbers import parse_number
+from ...ocr.text import Text, continues, joined, leading
+from ...pairing import pair_up, tied
 from ...table import Name
-from .ink import Ink
-from .strands import Strand
+from .tracks import Track
 
-_SAME_HUE = 0.2
-"""In radians, between two differences from the ground."""
-_CLEAR_LEAD = 0.5
-"""In heights of a letter: how much nearer its own line a name must be than any other."""
+MISSED = 0.3
+"""The confidence that there are no more series, when a name has none."""
+_SAME_HUE = 0.07
+"""In radians: how far a name's colour usually is from its line's."""
+_UNNAMED = 10.0
+"""Costs are negative log odds. No name costs more than this."""
+_IN_ORDER = 5.0
+_LONGEST = 60
+"""In letters. A longer text is a note."""
 
 
-def names_beside(
-    strands: Sequence[Strand], texts: Sequence[Text], ink: Ink
-) -> list[tuple[Name, Text] | None]:
-    """A name is in its line's colour and near it, or else stands at its end, in the order of the ends."""
-    words = [t for t in texts if abs(t.angle) < 45 and any(map(str.isalnum, t.text)) and _may_be_a_name(t)]
-    by_colour = [_in_its_colour(strand, strands, words, ink) for strand in strands]
-    if all(by_colour):
-        return [(text.name, text) for text in by_colour if text]
-    by_place = _at_the_ends(strands, words, ink)
-    # A name that is in one line's colour and at another's end may be either's.
-    found = [(text.name, text) if text else other for text, other in zip(by_colour, by_place, strict=True)]
-    uses = Counter(line for each in found if each for line in each[1].lines)
-    return [each and (tied(each[0], 1 / uses[each[1].lines[0]] ** 2), each[1]) for each in found]
+@dataclass(frozen=True)
+class Names:
+    names: list[Name | None]
+    texts: list[Text | None]
+    """Of each series."""
+    spare: list[Text]
+    """Those that stand among the names at the ends, but name nothing that was found."""
+
+
+def names_beside(tracks: Sequence[Track], colours: Sequence[Floats], texts: Sequence[Text]) -> Names:
+    """A name stands at an end of its line, or along it, and may have its colour, which is less the ground."""
+    words = [text for text in texts if abs(text.angle) < 45 and _may_be_a_name(text)]
+    columns = [_column(tracks, colours, words, way) for way in (1, -1)]
+    in_columns = {line for column in columns for text in column for line in text.lines}
+    others = _unwrapped([text for text in words if text not in in_columns], colours, most=0)
+    blocks = [*columns[0], *columns[1], *(text for text in others if len(text.text) <= _LONGEST)]
+    if not blocks:
+        return Names([None] * len(tracks), [None] * len(tracks), [])
+
+    costs = np.array([[_by_place(text, track) for text in blocks] for track in tracks])
+    hues = np.array([[_by_colour(text, colour) for text in blocks] for colour in colours])
+    coloured = np.array([is_coloured(text) for text in blocks])
+    costs = np.where(coloured, costs.clip(max=0.65 * _UNNAMED), costs)
+    for column, way in zip(columns, (1, -1), strict=True):
+        own = [blocks.index(text) for text in column]
+        if len(column) > 1 and all(angle_between(tint_of(column[0]), tint_of(t)) < _SAME_HUE for t in column):
+            hues[:, own] = hues[:, own].clip(max=2)  # It is only the colour of the house's lettering.
+        if len(column) == len(tracks):
+            costs[:, own] = np.minimum(costs[:, own], 3) + _out_of_order(tracks, way)
+    costs += hues
+    for one, text in enumerate(blocks):  # A name may be written at both ends.
+        if (first := [each.text for each in blocks].index(text.text)) < one:
+            costs[:, first], costs[:, one] = np.minimum(costs[:, first], costs[:, one]), np.inf
+
+    pairs = pair_up(costs, _UNNAMED)
+    found = [blocks[pair.partner] if pair else None for pair in pairs]
+    names = [tied(blocks[pair.partner].name, pair.confidence) if pair else None for pair in pairs]
+    told = {text.text for text in found if text}
+    spare = [
+        text
+        for column in columns
+        for text in column
+        if text.text not in told and any(each in column and _flush(each, text) for each in found if each)
+    ]
+    return Names(names, found, spare)
+
+
+def is_coloured(text: Text) -> bool:
+    return bool(np.ptp(tint_of(text)) > 25 > np.ptp(text.ground))
+
+
+def tint_of(text: Text) -> Floats:
+    return np.subtract(text.colour, text.ground).astype(np.float64)
 
 
 def _may_be_a_name(text: Text) -> bool:
     is_year = len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
-    return is_year or not number_in(text)
+    words = re.sub(r"^[^\w$€£<>]+", "", text.text)  # A marker beside it may be read as a sign.
+    return is_year or (any(map(str.isalnum, words)) and not parse_number(words))
 
 
-def _angle(text: Text, colour: Floats) -> float:
-    return angle_between(np.subtract(text.colour, text.ground).astype(np.float64), colour)
+def _flush(one: Text, other: Text) -> bool:
+    alike = 0.75 < one.size / other.size < 1.33
+    return (
+        alike and min(abs(one.box.left - other.box.left), abs(one.box.right - other.box.right)) < one.size / 2
+    )
 
 
-def _distance(text: Text, strand: Strand, ink: Ink) -> float:
-    x, y = strand.track.x + ink.box.left, strand.track.y + ink.box.top
-    across, down = np.abs(x - text.x) - text.length / 2, np.abs(y - text.y) - text.height / 2
-    return float(np.hypot(across.clip(0), down.clip(0)).min())
+def _gap(text: Text, x: float, way: int) -> float:
+    """From a place outwards to a text, in sizes of its font."""
+    return (text.box.left - x if way > 0 else x - text.box.right) / text.size
 
 
-def _in_its_colour(strand: Strand, strands: Sequence[Strand], words: Sequence[Text], ink: Ink) -> Text | None:
-    if np.ptp(strand.colour) < 30:  # Any text may be grey.
-        return None
-
-    def is_own(text: Text) -> bool:
-        angle, coloured = _angle(text, strand.colour), np.ptp(np.subtract(text.colour, text.ground)) > 20
-        nearest = all(_angle(text, other.colour) > angle + 0.06 for other in strands if other is not strand)
-        return bool(coloured and nearest and angle < _SAME_HUE * (1 + ink.noisy))
-
-    own = _unwrapped(list(filter(is_own, words)), tight=False)
-    near = [text for text in own if _distance(text, strand, ink) < 6 * text.lines[0].height]
-    return near[0] if len(near) == 1 else None
-
-
-def _unwrapped(texts: Sequence[Text], tight: bool) -> list[Text]:
-    blocks: list[list[Text]] = []
-    for text in sorted(texts, key=lambda text: text.y):
-        last = blocks[-1][-1] if blocks else None
-        if last and continues(last, text) and not (tight and text.y - last.y > 1.3 * text.size):
-            blocks[-1].append(text)
-        else:
-            blocks.append([text])
-    return [joined(block) for block in blocks]
+def _column(
+    tracks: Sequence[Track], colours: Sequence[Floats], words: Sequence[Text], way: int
+) -> list[Text]:
+    """The names beyond the right or the left ends, from the top."""
+    end = -(way > 0)
+    edge = way * max(way * track.x[end] for track in tracks)
+    top, bottom = min(track.top[end] for track in tracks), max(track.bottom[end] for track in tracks)
+    beyond = [text for text in words if -2.5 < _gap(text, edge, way) < 6 and len(text.text) <= _LONGEST]
+    column = [text for text in beyond if top - 3 * text.size < text.y < bottom + 3 * text.size]
+    for _ in beyond:  # Names that were pushed apart go on without a break. One in colour may stand anywhere.
+        column += [
+            text
+            for text in beyond
+            if text not in column
+            and any(_flush(text, c) and (abs(text.y - c.y) < 2 * c.size or is_coloured(text)) for c in column)
+        ]
+    return _unwrapped(column, colours, most=len(tracks), ends=[track.y[end] for track in tracks])
 
 
-def _at_the_ends(
-    strands: Sequence[Strand], words: Sequence[Text], ink: Ink
-) -> list[tuple[Name, Text] | None]:
-    ends = np.array([(s.track.x[-1] + ink.box.left, s.track.y[-1] + ink.box.top) for s in strands])
-    beyond = [
-        text
-        for text in words
-        if any(
-            -0.5 < (text.box.left - x) / text.size < 4 and abs(text.y - y) < 5 * text.size for x, y in ends
-        )
+def _unwrapped(
+    texts: Sequence[Text], colours: Sequence[Floats], most: int, ends: Sequence[float] = ()
+) -> list[Text]:
+    """Joins the closest lines of one colour until there are only so `most`, or if only one series has it."""
+    blocks = sorted(texts, key=lambda text: text.y)
+
+    def alike(one: Text, other: Text) -> bool:
+        return angle_between(tint_of(one), tint_of(other)) < 1.5 * _SAME_HUE
+
+    def belong(upper: Text, lower: Text) -> bool:
+        if not (continues(upper, lower) and alike(upper, lower)):
+            return False
+        level = [{y for y in ends if abs(y - text.middle[1]) < 0.4 * text.size} for text in (upper, lower)]
+        if is_coloured(upper) and not all(alike(upper, block) for block in blocks):
+            costs = np.array([_by_colour(upper, colour) for colour in colours])
+            if (costs < min(costs.min() + 0.3, 2)).sum() < 2:
+                return True
+        return len(blocks) > most and not (all(level) and level[0] != level[1])
+
+    while pairs := [(a, b) for n, a in enumerate(blocks) for b in blocks[n + 1 :] if belong(a, b)]:
+        upper, lower = min(pairs, key=lambda pair: leading(*pair))
+        blocks[blocks.index(upper)] = joined([upper, lower])
+        blocks.remove(lower)
+    return blocks
+
+
+def _by_place(text: Text, track: Track) -> float:
+    def off(columns: slice | int) -> Floats:
+        above, below = track.top[columns] - text.y, text.y - track.bottom[columns]
+        return np.asarray(np.maximum(above, below).clip(0) / text.size)
+
+    costs = [
+        0.25 * max(gap, 0) + 3 * np.log1p((off(-(way > 0)) / 0.7) ** 2)
+        for way in (1, -1)
+        if -2.5 < (gap := _gap(text, track.x[-(way > 0)], way)) < 8
     ]
-    if len(beyond) > len(strands):
-        beyond = _unwrapped(beyond, tight=True)
-    beyond.sort(key=lambda text: text.y)
-    found: list[tuple[Name, Text] | None] = [None] * len(strands)
-    order = np.argsort(ends[:, 1])
-    for rank, text in enumerate(beyond):
-        away = np.abs(ends[:, 1] - text.y) / text.size
-        if len(beyond) == len(strands):
-            # Names that would collide are pushed apart but keep their order, which two ends at one height do
-            # not have.
-            own = int(order[rank])
-            apart = np.delete(np.abs(ends[:, 1] - ends[own, 1]), own).min(initial=np.inf)
-            sure = float(np.interp(apart, (1, 4), (0.5, 0.99)))
-        else:
-            own = int(away.argmin())
-            lead = np.delete(away, own).min(initial=np.inf) - away[own]
-            sure = 0.95 if away[own] < 0.7 and lead > _CLEAR_LEAD and not found[own] else 0.5
-        found[own] = tied(text.name, sure), text
-    return found
+    across = (np.abs(track.x - text.x) - text.length / 2).clip(0) / text.size
+    away = np.hypot(across, (off(slice(None)) - text.height / text.size / 2).clip(0)).min()
+    return float(min([*costs, 2 + (1.2 if is_coloured(text) else 2.5) * away]))
+
+
+def _by_colour(text: Text, colour: Floats) -> float:
+    """Any text may be black or grey, or white on its layer."""
+    if not is_coloured(text):
+        both_grey = np.ptp(colour) < 25
+        return (
+            min(2.0, 2 * abs(np.log(np.linalg.norm(tint_of(text)) / np.linalg.norm(colour))))
+            if both_grey
+            else 2
+        )
+    return min(float(angle_between(tint_of(text), colour) / _SAME_HUE) ** 2 / 2, 9)
+
+
+def _out_of_order(tracks: Sequence[Track], way: int) -> Floats:
+    """(line, name). Names that are pushed apart keep the order of the ends, unless two are level."""
+    heights = np.array([track.y[-(way > 0)] for track in tracks])
+    steps = [
+        np.interp(lower - upper, (0.7, 3), (0, _IN_ORDER / 2)) for upper, lower in pairwise(np.sort(heights))
+    ]
+    ranks = np.cumsum([0, *steps])
+    return np.asarray(np.abs(ranks[heights.argsort().argsort(), None] - ranks).clip(max=_IN_ORDER))

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
+from ...axes import Ruler
 from ...masks import Floats
 from .polyline import misfit
 from .tracks import Track
 
 _CLOSEST = 4.5
 """Points that are closer than this cannot be counted."""
+_CLOSEST_UNITS = 2.4
+"""Unless the axis says where they are."""
+_SAMPLE = 3.5
 _MOST_UNLABELLED = 48
 """Beyond so many points, only counts that keep step with the labels are tried."""
 
@@ -72,23 +75,75 @@ def even_places(tracks: Sequence[Track], labels: Floats, start: float, end: floa
 
 
 def labelled_places(labels: Floats, start: float, end: float) -> Floats | None:
-    """A place for each label, if the lines begin and end at one."""
+    """A place for each label, if the lines begin and end at one. Slanted labels are all a little off."""
     places = np.linspace(start, end, max(len(labels), 2))
-    return places if len(labels) > 3 and places[1] - places[0] > 12 and _in_step(places, labels) else None
+    step = places[1] - places[0]
+    return places if len(labels) > 1 and step > 12 and np.abs(places - labels).max() < 0.2 * step else None
 
 
-def bends(tracks: Sequence[Track], labels: Floats, start: float, end: float) -> Floats:
-    """Places that follow any shape: the ends, the labels, and wherever a line turns."""
-    places = [start, end, *labels[(labels > start + 3) & (labels < end - 3)].tolist()]
-    for track in tracks:
-        outline = np.column_stack([track.x, track.y]).astype(np.float32)
-        corners = cv2.approxPolyDP(outline, 0.9 + 0.2 * track.width, closed=False)[:, 0]
-        middle = np.median(track.y)
-        turns = corners[np.argsort(-np.abs(corners[:, 1] - middle)), 0]
-        for x in (track.x[track.top.argmin()], track.x[track.bottom.argmax()], *turns.tolist()):
-            if start < x < end and np.abs(np.subtract(places, x)).min() >= 3:
-                places.append(x)
-    return np.sort(places)
+def straight_between(tracks: Sequence[Track], places: Floats) -> Floats | None:
+    """These even places made exact, unless the lines bend between them."""
+    places, own = _refined(tracks, places[0], places[-1], len(places))
+    finer = min(_misfit(tracks, places[0], places[-1], parts * (len(places) - 1) + 1) for parts in (2, 3))
+    return places if own < min(1.4 * finer + 0.06, 1.5) else None
+
+
+def unit_places(tracks: Sequence[Track], ruler: Ruler, start: float, end: float) -> Floats | None:
+    """A place for each year, or other whole unit, if the lines run straight between them.
+
+    If they clearly bend only at every so many, as at each census, those are the places.
+    """
+    units = ruler.between(start, end)
+    if not ruler.is_counted or len(units) < 2 or ruler.pitch < _CLOSEST_UNITS:
+        return None
+    leeway = 2.5 + 0.03 * ruler.pitch
+    if max(abs(units[0] - start), abs(units[-1] - end)) < leeway:
+        start, end = units[0], units[-1]
+    steps = round((end - start) / ruler.pitch)
+    if steps < 1 or abs(end - start - steps * ruler.pitch) > leeway:
+        return None
+    places, least = _refined(tracks, start, end, steps + 1)
+    finer = _misfit(tracks, places[0], places[-1], 2 * steps + 1) if ruler.pitch > 2 * _CLOSEST_UNITS else 0.3
+    if least > min(1.5 * finer + 0.06, 1.2):
+        return None
+    for count in (n + 1 for n in range(1, steps) if steps % n == 0):
+        if _misfit(tracks, start, end, count) < 3 * least + 0.5:
+            fewer, own = _refined(tracks, start, end, count)
+            bends = count == 2 or _misfit(tracks, start, end, count + 1) > 3 * own + 0.03
+            if bends and own < 1.5 * least + 0.03:
+                return fewer
+    return places
+
+
+def sampled_places(labels: Floats, ruler: Ruler | None, start: float, end: float) -> Floats:
+    """Close and even places that follow any shape. Labels, or whole units, are among them."""
+    if ruler:
+        parts = max(round(ruler.pitch / _SAMPLE), 1)
+        units = ruler.between(start - 2, end + 2, 1) if ruler.pitch > 8 else np.empty(0)
+        start, end = (next(iter(units[np.abs(units - each) < 4]), each) for each in (start, end))
+        places = ruler.between(start + 2, end - 2, 1 / parts if ruler.pitch > _CLOSEST_UNITS else None)
+        labels = np.empty(0)
+    else:
+        places = np.linspace(start, end, max(round((end - start) / _SAMPLE), 2))
+    for place in (start, end, *labels[(labels > start - 3) & (labels < end + 3)].tolist()):
+        nearest = np.abs(places - place).argmin() if len(places) else None
+        if nearest is None or abs(places[nearest] - place) > 0.8 * _SAMPLE:
+            places = np.sort(np.append(places, place))
+        elif not ruler:
+            places[nearest] = place
+    return places
+
+
+def ends_of(tracks: Sequence[Track]) -> tuple[float, float]:
+    """Of the longest lines. One that alone reaches a little farther has picked up a tick mark."""
+
+    def outermost(ends: Floats) -> float:
+        ends = np.sort(ends)
+        alone = len(ends) > 2 and 3 < ends[1] - ends[0] < 25 and ends[2] - ends[1] < 3
+        return float(ends[int(alone)])
+
+    starts, ends = np.array([(track.x[0] - 0.5, track.x[-1] + 0.5) for track in tracks]).T
+    return outermost(starts), -outermost(-ends)
 
 
 def _in_step(places: Floats, labels: Floats) -> bool:
@@ -112,7 +167,7 @@ def _misfit(tracks: Sequence[Track], start: float, end: float, count: int) -> fl
 
 def _refined(tracks: Sequence[Track], start: float, end: float, count: int) -> tuple[Floats, float]:
     least = _misfit(tracks, start, end, count)
-    for nudge in (2.2, 1.1, 0.5):
+    for nudge in (4.4, 2.2, 1.1, 0.5)[int(end - start < 40 * count) :]:
         for left, right in ((nudge, 0), (-nudge, 0), (0, nudge), (0, -nudge)):
             if (tried := _misfit(tracks, start + left, end + right, count)) < 0.97 * least:
                 least, start, end = tried, start + left, end + right

@@ -11,6 +11,8 @@ import numpy as np
 from ...masks import Floats
 from .tracks import Track
 
+STRAIGHT = 0.9
+"""The greatest misfit of a line that runs straight from point to point."""
 _SCATTER = 0.45
 """Of a column's middle about the true line, square to it."""
 _ALIKE = 4
@@ -20,7 +22,7 @@ _OUTLIER = 1.5
 
 
 class Points(NamedTuple):
-    """A series' y at each place, in pixels."""
+    """A series' y at each place, in pixels, and NaN where it has none."""
 
     y: Floats
     error: Floats
@@ -53,6 +55,21 @@ def fit(track: Track, places: Floats, blunt: float) -> Points:
     off = (np.minimum(np.abs(distances), 8) * _stretch(track, places, y).clip(max=2)) ** 2
     local = np.bincount(nearest, trust * off, len(places)) / (np.bincount(nearest, trust, len(places)) + 1)
     return Points(y, np.sqrt(_LEAST_ERROR**2 + variance + local))
+
+
+def sample(track: Track, places: Floats) -> Points:
+    """The height of the ink at each place. The places nearest to its highest and lowest tips take those."""
+    half = track.width / 2
+    y = np.interp(places, track.x, track.y)
+    # Where the line is jagged, a column holds many of its points.
+    error = np.hypot(0.5, np.interp(places, track.x, (track.bottom - track.top) / 2 - half).clip(0) / 2)
+    for tips, way in ((track.top + half, -1), (track.bottom - half, 1)):
+        column = int((way * tips).argmax())
+        nearest = np.abs(places - track.x[column]).argmin()
+        if way * (tips[column] - y[nearest]) > 0:  # A tip may be a mitre that overshoots.
+            error[nearest] = min(np.hypot(0.6, (tips[column] - y[nearest]) / 2), 1 + track.width)
+            y[nearest] = tips[column]
+    return Points(y, error)
 
 
 def fit_curve(track: Track, places: Floats) -> Points | None:

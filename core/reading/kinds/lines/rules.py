@@ -7,6 +7,8 @@ from ...masks import Image, Mask, closed, grown, opened
 
 _TICK = 9
 """The longest tick mark, in pixels."""
+_PALE = 170
+"""No coloured grid differs from the ground by more."""
 
 
 def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int, int]]]:
@@ -16,7 +18,7 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
     thin = grey & (np.maximum(beside[:-6], beside[6:]) < 0.6 * contrast)
     joined = closed(thin, 1, 13)
     ruled, rules = np.zeros_like(grey), []
-    long = (joined.sum(axis=1) > 0.36 * width) & (thin.sum(axis=1) > 0.1 * width)
+    long = (joined.sum(axis=1) > 0.45 * width) & (thin.sum(axis=1) > 0.1 * width)
     for row in np.flatnonzero(long).tolist():
         along = np.flatnonzero(thin[row])
         # A line of data that slopes ever so little passes through a row, and a rule keeps to it.
@@ -31,6 +33,21 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         if shade > 70:
             ruled |= _ticks(grey, row, height)
     return ruled, rules
+
+
+def like_the_grid(change: Image, contrast: Image) -> Mask:
+    """The pixels that have the tint of the grid, if it has one: that of three lines that run right across."""
+    faint = (contrast > 8) & (contrast < _PALE)
+    tints = []
+    for inked, colours in ((faint, change), (faint.T, change.transpose(1, 0, 2))):
+        lines = np.flatnonzero((closed(inked, 1, 9).mean(axis=1) > 0.7) & (inked.mean(axis=1) > 0.2))
+        lines = lines[np.diff(lines, prepend=-9) > 8]
+        tints += [colours[line][inked[line]].mean(axis=0) for line in lines]
+    like = np.zeros_like(faint)
+    if len(tints) > 2:
+        tint = np.median(tints, axis=0)
+        like[faint] = change[faint] @ tint > 0.98 * contrast[faint] * np.linalg.norm(tint)
+    return like
 
 
 def bridged(data: Mask) -> Mask:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,26 +46,65 @@ class Track:
     def span(self) -> float:
         return float(self.x[-1] - self.x[0] + 1)
 
+    def only(self, chosen: Mask | slice) -> "Track":
+        return Track(*(each[chosen] for each in (self.x, self.y, self.top, self.bottom, self.clear)))
 
-def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track | None:
+
+class Runs(NamedTuple):
+    """Upright runs of ink, from the left and then from the top."""
+
+    column: Indices
+    top: Indices
+    bottom: Indices
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Runs":
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        part = mask[top : top + height, left : left + width]
+        edges = np.diff(np.pad(part.T, ((0, 0), (1, 1))).view(np.int8), axis=1)
+        (column, upper), (_, lower) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+        return cls(column + left, upper + top, lower + top)
+
+    def only(self, chosen: Mask | Indices) -> "Runs":
+        return Runs(self.column[chosen], self.top[chosen], self.bottom[chosen])
+
+    def touching(self, way: int) -> tuple[Indices, Indices]:
+        """For each, the first run that it touches in the next column to the left or right, and how many."""
+        stride = self.bottom.max(initial=0) + 2
+        starts, ends = self.column * stride + self.top, self.column * stride + self.bottom
+        first = np.searchsorted(ends, starts + way * stride, side="left")
+        return first, np.searchsorted(starts, ends + way * stride, side="right") - first
+
+    def pieces(self) -> Indices:
+        """For each, the first run of its piece: a chain that neither forks nor joins."""
+        (before, befores), (_, afters) = self.touching(-1), self.touching(1)
+        own = np.arange(len(self.column))
+        before = before.clip(max=len(own) - 1)
+        first = np.where((befores == 1) & (afters[before] == 1), before, own)
+        while (first != (farther := first[first])).any():
+            first = farther
+        return first
+
+
+def follow(mask: Mask, strength: Image, covered: Mask, price: float = 1) -> Track | None:
     """The path through a mask that takes in most ink with the least jumping.
 
-    `covered` is all ink. From one loose dot to the next, the path is `leaping`, and jumps cost little.
+    `covered` is all ink. The `price` of jumps is less from one dot to the next.
     """
-    edges = np.diff(np.pad(mask.T, ((0, 0), (1, 1))).view(np.int8), axis=1)
-    (column, top), (_, bottom) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-    if len(column) < 4:
+    runs = Runs.of(mask)
+    if len(runs.column) < 3:
         return None
-    chosen = _best_path(column, top, bottom, _pieces(column, top, bottom, len(mask)), 0.03 if leaping else 1)
-    column, top, bottom = column[chosen], top[chosen], bottom[chosen]
+    return track_of(runs.only(_best_path(*runs, runs.pieces(), price)), strength, covered)
+
+
+def track_of(runs: Runs, strength: Image, covered: Mask) -> Track:
+    column, top, bottom = runs
     firsts = np.flatnonzero(np.diff(column, prepend=-1))
     column = column[firsts]
     top, bottom = np.minimum.reduceat(top, firsts), np.maximum.reduceat(bottom, firsts)
-    if len(column) < 4:
-        return None
 
     def at(image: NDArray[np.generic], rows: Indices) -> Floats:
-        return np.asarray(image[rows.clip(0, len(mask) - 1), column], np.float64)
+        return np.asarray(image[rows.clip(0, len(strength) - 1), column], np.float64)
 
     clear = (at(covered, top - 1) + at(covered, bottom)) == 0
     # How much of the pixels on either side of an edge is inked places it to a fraction of a pixel.
@@ -74,6 +115,15 @@ def follow(mask: Mask, strength: Image, covered: Mask, leaping: bool) -> Track |
     lower += clear * (at(strength, bottom) / heart).clip(0, 1)
     x = column.astype(np.float64) + 0.5
     return Track(x, (upper + lower) / 2, upper, np.maximum(lower, upper + 0.5), clear)
+
+
+def band(track: Track, shape: tuple[int, ...]) -> Mask:
+    """The pixels that a track runs through."""
+    inside = np.zeros(shape, bool)
+    first, last = max(int(track.top.min()) - 1, 0), min(int(track.bottom.max()) + 1, shape[0])
+    rows = np.arange(first, last)[:, None]
+    inside[first:last, track.x.astype(int)] = (rows >= track.top - 1) & (rows <= track.bottom)
+    return inside
 
 
 def trimmed(track: Track, covered: Mask) -> Track:
@@ -92,26 +142,7 @@ def trimmed(track: Track, covered: Mask) -> Track:
                 last = min(last, gap + 1)
     if len(gaps) > 12:  # Its dashes are simply far apart.
         return track
-    kept = slice(first, last)
-    return Track(track.x[kept], track.y[kept], track.top[kept], track.bottom[kept], track.clear[kept])
-
-
-def _pieces(column: Indices, top: Indices, bottom: Indices, height: int) -> Indices:
-    """For each upright run of ink, the first run of its piece: a chain that neither forks nor joins."""
-    stride = height + 2
-    starts, ends = column * stride + top, column * stride + bottom
-
-    def touching(shift: int) -> tuple[Indices, Indices]:
-        first = np.searchsorted(ends, starts + shift, side="left")
-        return first, np.searchsorted(starts, ends + shift, side="right") - first
-
-    (before, befores), (_, afters) = touching(-stride), touching(stride)
-    own = np.arange(len(column))
-    before = before.clip(max=len(own) - 1)
-    first = np.where((befores == 1) & (afters[before] == 1), before, own)
-    while (first != (farther := first[first])).any():
-        first = farther
-    return first
+    return track.only(slice(first, last))
 
 
 def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices, price: float) -> Mask:
@@ -128,7 +159,7 @@ def _best_path(column: Indices, top: Indices, bottom: Indices, pieces: Indices, 
     step = column[first][:, None] - column[last]
     rise = np.maximum(top[first][:, None] - bottom[last], top[last] - bottom[first][:, None]).clip(0)
     cost = price * (_PER_RISE * rise + _PER_STEP * step.clip(0)) + _PER_JUMP * ((step > 1) | (rise > 0))
-    cost += (1 - step).clip(0)
+    cost += np.sqrt(price) * (1 - step).clip(0)
     cost[(step <= -_OVERLAP) | (column[last][:, None] <= column[last])] = np.inf
     total, source = gain.astype(np.float64), np.full(len(kept), -1)
     for piece in range(1, len(kept)):

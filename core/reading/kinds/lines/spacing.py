@@ -1,0 +1,120 @@
+"""Chooses the places of the points: by the markers, else by the labels, else by the bends."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...axes import Ruler
+from ...masks import Floats, Mask
+from .markers import Dots, shared_places
+from .places import ends_of, even_places, evened, labelled_places, straight_between, unit_places
+from .polyline import STRAIGHT, misfit
+from .tracks import Track
+
+
+class Spacing(NamedTuple):
+    start: float
+    end: float
+    places: Floats | None
+    """None unless the lines run straight between them, or have markers there."""
+    marked: bool
+    labelled: Floats | None
+    """A place for each label, if the data may have no others."""
+
+
+def spacing_of(
+    tracks: Sequence[Track],
+    dots: Sequence[Dots],
+    size: float,
+    labels: Floats,
+    ruler: Ruler | None,
+    hidden: Mask,
+) -> Spacing:
+    """`size` is a marker's, or the width of the stroke."""
+    first, last = ends_of(tracks)
+    width = float(np.median([track.width for track in tracks]))
+    marked = _marked_places(dots, tracks, ruler, first + size / 2, last - size / 2)
+    x = shared_places(dots)[0] if marked is None else marked
+    if len(x) > 1 and max(x[0] - first, last - x[-1]) < 1.5 * size:
+        start, end = float(x[0]), float(x[-1])
+    else:
+        start = _beneath_text(first + 0.3 * width, -1, tracks, labels, hidden)
+        end = _beneath_text(last - 0.3 * width, 1, tracks, labels, hidden)
+
+    # Where only labels can name a point, nothing is lost if the lines run straight from one to the next.
+    labelled = labelled_places(labels, start, end)
+    if ruler and labelled is not None and len(labels) > 2 and labelled[1] - labelled[0] > 1.5 * ruler.pitch:
+        labelled = None
+    plainly_marked = marked is not None and len(marked) >= len(labels) and np.ptp(np.diff(marked)) < 0.5
+    places = None if labelled is None or plainly_marked else straight_between(tracks, labelled)
+    if places is None:
+        places = straight_places(tracks, labels, ruler, start, end) if marked is None else marked
+    return Spacing(start, end, places, marked is not None, labelled)
+
+
+def straight_places(
+    tracks: Sequence[Track], labels: Floats, ruler: Ruler | None, start: float, end: float
+) -> Floats | None:
+    """The places between which the lines run straight, if there are such."""
+    if ruler and (places := unit_places(tracks, ruler, start, end)) is not None:
+        return places
+    places = even_places(tracks, labels, start, end)
+    if places is None or not (ruler and ruler.in_years):
+        return places
+    a_year = ruler.pitch / (places[1] - places[0])
+    usual = np.array([2, 4, 12, 1 / max(round(1 / a_year), 1)])
+    return places if np.abs(a_year / usual - 1).min() < 0.02 else None
+
+
+def _beneath_text(end: float, way: int, tracks: Sequence[Track], labels: Floats, hidden: Mask) -> float:
+    """A line that vanishes under its printed value goes on to the label there."""
+    track = max(tracks, key=lambda track: way * track.x[-(way > 0)])
+    for label in labels[((labels - end) * way > 2) & ((labels - end) * way < 25)][::way].tolist():
+        columns = np.linspace(end + 2 * way, label, 6).astype(int).clip(0, hidden.shape[1] - 1)
+        if hidden[int(np.clip(track.y[-(way > 0)], 0, len(hidden) - 1)), columns].mean() > 0.6:
+            return float(label)
+    return end
+
+
+def _marked_places(
+    dots: Sequence[Dots], tracks: Sequence[Track], ruler: Ruler | None, start: float, end: float
+) -> Floats | None:
+    x, weights = shared_places(dots)
+    if len(x) < 2 or x[-1] - x[0] < 0.6 * (end - start):
+        return None
+    if (places := evened(x, weights, start, end)) is not None:
+        bare = (np.abs(places[:, None] - x).min(axis=1) > 3) & _is_bare(tracks, places)
+        return places[~bare] if ruler and min(each.size for each in dots) > 6 else places
+    x = np.array([start] * bool(x[0] - start > 3) + x.tolist() + [end] * bool(end - x[-1] > 3))
+    if ruler and ruler.is_counted and ruler.pitch > 3 and len(units := ruler.between(x[0], x[-1], 1)):
+        # Markers that overlap are hard to count, but where they stand close, each unit has one.
+        nearest = np.abs(x[:, None] - units).argmin(axis=1)
+        if np.mean(np.abs(units[nearest] - x) < min(2.5, 0.3 * ruler.pitch)) > 0.85:
+            ticks = np.array([tick.place for tick in ruler.scale.ticks])
+            covered = (np.abs(units[:, None] - ticks).min(axis=1) < 1) & ~_is_bare(tracks, units)
+            x = _with_corners(units[np.union1d(nearest, np.flatnonzero(covered))], units, tracks)
+    return x if np.median([misfit(track, x) for track in tracks]) < STRAIGHT else None
+
+
+def _with_corners(places: Floats, units: Floats, tracks: Sequence[Track]) -> Floats:
+    """With the units at which a line turns, though no marker was made out there."""
+
+    def worst(places: Floats) -> float:
+        return max(misfit(track, places) for track in tracks)
+
+    while (least := worst(places)) > 0.2 and 0 < len(spare := np.setdiff1d(units, places)) < 60:
+        best = min((np.sort(np.append(places, unit)) for unit in spare), key=worst)
+        if worst(best) > 0.75 * least:
+            break
+        places = best
+    return places
+
+
+def _is_bare(tracks: Sequence[Track], places: Floats) -> Mask:
+    """Where every line is seen to pass with no marker, as in a year that had no survey."""
+    bare = np.ones(len(places), bool)
+    for track in tracks:
+        plain = track.clear & ((track.bottom - track.top) / np.hypot(1, track.slope) < track.width + 1.5)
+        bare &= (np.abs(places[:, None] - track.x[plain]) < 3).sum(axis=1) > 4
+    return bare
