@@ -34,7 +34,7 @@ def continued(
         if near and min(apart) < size / 2 + track.width / 2 + 2.5:
             cover = near[int(np.argmin(apart))]
             part = cover.only((cover.x > start) & (cover.x < end))
-            if len(seen) == 2 or nearly_there or _stays_with(track, seen[0], part):
+            if len(seen) == 2 or nearly_there or _stays_with(track, seen[0], part, others):
                 columns.append((part.x, part.y, part.top, part.bottom, np.zeros_like(part.clear)))
             else:
                 sure = _UNSURE
@@ -45,11 +45,13 @@ def continued(
     return Track(x[order], y[order], top[order], bottom[order], clear[order]), sure
 
 
-def _stays_with(track: Track, end: int, cover: Track) -> bool:
+def _stays_with(track: Track, end: int, cover: Track, every: Sequence[Track]) -> bool:
     """Values that are equal for long are nought, or some other limit. Else the lines drew slowly together."""
     near = np.abs(track.x - track.x[end]) < 25
     theirs = np.abs(cover.x - track.x[end]) < 25
-    if np.ptp(np.percentile(cover.y, (15, 85))) < 3 or not theirs.any():
+    heights, (top, bottom) = np.concatenate([each.y for each in every]), np.percentile(cover.y, (15, 85))
+    at_a_limit = min(heights.max() - top, bottom - heights.min()) < 5
+    if at_a_limit or not theirs.any():
         return bool(theirs.any())
     angles = np.arctan([np.median(track.slope[near]), np.median(cover.slope[theirs])])
     return bool(np.ptp(angles) < _GLANCING)

@@ -128,7 +128,12 @@ def _unwrapped(
         return angle_between(tint_of(one), tint_of(other)) < 1.5 * _SAME_HUE
 
     def belong(upper: Text, lower: Text) -> bool:
-        if not (continues(upper, lower) and alike(upper, lower)):
+        # Lines that are set tight run into each other's boxes, so their sizes cannot be trusted.
+        tight = (
+            abs(upper.box.left - lower.box.left) < 3
+            and abs(lower.box.top - upper.box.bottom) < 0.3 * lower.size
+        )
+        if not ((tight or continues(upper, lower)) and alike(upper, lower)):
             return False
         level = [{y for y in ends if abs(y - text.middle[1]) < 0.4 * text.size} for text in (upper, lower)]
         if is_coloured(upper) and not all(alike(upper, block) for block in blocks):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...legend import Legend
+from ...legend.samples import angle_between
 from ...numbers import number_in
 from ...ocr.text import Text
 from ...page import Page
@@ -84,6 +85,10 @@ def _is_no_legend(legend: Legend, strands: Strands, ink: Ink) -> bool:
     """Whether what looked like a legend is the end of each series or a grid line, with a name beside it."""
     if len(strands.absent) == len(legend.entries) or len(legend.entries) == 1 < len(strands.found):
         return True
+    if len(strands.found) == 1 and strands.absent:  # Icons before links, in the colour of the only line.
+        return all(
+            angle_between(e.colour - ink.ground, strands.found[0].colour) < 0.1 for e in legend.entries
+        )
     box, met = legend.box.grown(6), 0
     for entry in legend.entries:
         for track in (strand.track for strand in strands.found if strand.entry is entry):

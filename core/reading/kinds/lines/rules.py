@@ -26,6 +26,8 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         if min(thirds) < 0.55 * max(thirds):
             continue
         shade = max(thirds)
+        if shade > 100 and 0.15 < row / height < 0.8 and joined[row].mean() < 0.7:
+            continue  # A level stretch of a grey line.
         near = np.s_[max(row - 1, 0) : row + 2]
         ruled[row] |= grey[row] & (contrast[row] <= 1.15 * shade + 14)
         ruled[near] |= grey[near] & (contrast[near] <= 0.45 * shade + 8)

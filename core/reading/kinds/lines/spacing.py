@@ -83,7 +83,11 @@ def _marked_places(
     x, weights = shared_places(dots)
     if len(x) < 2 or x[-1] - x[0] < 0.6 * (end - start):
         return None
-    if (places := evened(x, weights, start, end)) is not None:
+    places = evened(x, weights, start, end)
+    # One series may have a false marker, but several do not have it at one place.
+    if places is not None and weights[np.abs(x[:, None] - places).min(axis=1) > 4].max(initial=0) < max(
+        2, len(dots)
+    ):
         bare = (np.abs(places[:, None] - x).min(axis=1) > 3) & _is_bare(tracks, places)
         return places[~bare] if ruler and min(each.size for each in dots) > 6 else places
     x = np.array([start] * bool(x[0] - start > 3) + x.tolist() + [end] * bool(end - x[-1] > 3))
