@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ...masks import grown
 from ...ocr.text import Text
 from .framing import Axes
@@ -10,6 +12,8 @@ from .ink import Ink
 from .names import Names, is_coloured, names_beside, tint_of
 from .strands import Strand, Strands, strand_in
 from .tracks import band
+
+_A_GUESS = 0.5
 
 
 def accounted_for(strands: Strands, ink: Ink, texts: Sequence[Text], axes: Axes) -> tuple[Strands, Names]:
@@ -28,7 +32,9 @@ def accounted_for(strands: Strands, ink: Ink, texts: Sequence[Text], axes: Axes)
         if strand := strand_in(tint_of(text), ink, strands):
             strands = replace(strands, found=[*strands.found, strand])
     strands = _without_guides(strands, names(strands))
-    found = sorted(strands.found + _beneath_nought(strands, axes), key=lambda strand: strand.lone)
+    found = sorted(
+        strands.found + _beneath_nought(strands, names(strands).spare, axes), key=lambda strand: strand.lone
+    )
     strands = replace(strands, found=found)
     return strands, names(strands)
 
@@ -47,10 +53,15 @@ def _without_guides(strands: Strands, names: Names) -> Strands:
     return replace(strands, found=[strand for strand in found if strand not in guides], inked=inked)
 
 
-def _beneath_nought(strands: Strands, axes: Axes) -> list[Strand]:
+def _beneath_nought(strands: Strands, spare: Sequence[Text], axes: Axes) -> list[Strand]:
     """Series that are tiny beside the rest all lie along nought, where the last to be drawn covers them."""
-    for strand in strands.found:
-        value = axes.value_at(float(strand.track.y.mean()), 1)
-        if strand.level and value and abs(value.value) < 2 * value.error:
-            return [replace(strand, entry=entry, distinct=0.8, followed=0.5) for entry in strands.absent]
-    return []
+    if axes.scale is None or axes.scale.logarithmic:
+        return []
+    nought = axes.scale.pixel_of(0)
+    low = [strand for strand in strands.found if np.median(np.abs(strand.track.y - nought)) < 2.5]
+    if not low:
+        return []
+    cover = replace(max(low, key=lambda strand: strand.track.span), followed=_A_GUESS)
+    beside = [text for text in spare if is_coloured(text) and abs(text.y - nought) < 4 * text.size]
+    hidden = [replace(cover, entry=entry, distinct=0.8) for entry in strands.absent]
+    return hidden + [replace(cover, colour=tint_of(text)) for text in beside]
