@@ -219,7 +219,7 @@ CLOUDS = [
         for form in _forms(f"[For {{series}}, ]the points show {words}.", Pattern(relation, "", value=None))
     ),
     *_forms(
-        "They lie from {value} to {value2} horizontally, and from {value3} to {value4} vertically.",
+        "The points lie from {value} to {value2} horizontally, and from {value3} to {value4} vertically.",
         Pattern("x_spans", "", None, None, "{value}", "{value2}"),
         Pattern("spans", "", None, None, "{value3}", "{value4}"),
     ),

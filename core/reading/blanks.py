@@ -45,7 +45,8 @@ def written_out(page: Page, line: Text) -> Text:
                 return replace(line, text=words, confidence=max(confidence, line.confidence))
     after = box._replace(left=box.right + 1, right=box.right + 1.3 * line.size)
     cut_short = after.right >= page.pixels.shape[1] and _inked(page, line, after)[:, -1:].any()
-    trails_off = cut_short or _low_marks(page, line, after) > 0.2 * line.size
+    dots = _low_marks(page, line, after)
+    trails_off = cut_short or (dots.sum() > 0.2 * line.size and not dots.all())  # A frame has no gaps.
     return replace(line, text=f"{line.text} …") if trails_off and "…" not in line.text else line
 
 
@@ -54,13 +55,13 @@ def _blank_between(page: Page, left: Text, right: Text) -> bool:
         left=left.box.right + 2, right=right.box.left - 2
     )
     level = abs(left.y - right.y) < 0.3 * right.size and 0.5 < gap.width / right.size < 5
-    return level and _low_marks(page, right, gap) > 0.5 * gap.width
+    return level and bool(_low_marks(page, right, gap).sum() > 0.5 * gap.width)
 
 
-def _low_marks(page: Page, line: Text, box: Rectangle) -> int:
+def _low_marks(page: Page, line: Text, box: Rectangle) -> NDArray[np.bool_]:
     """The columns of a box that have ink, if it is all down at the line's foot."""
     ink = _inked(page, line, box._replace(bottom=box.bottom + 0.1 * line.size))
-    return 0 if ink[: len(ink) * 2 // 5].any() else int(ink.any(axis=0).sum())
+    return np.asarray(ink.any(axis=0) & ~ink[: len(ink) * 2 // 5].any())
 
 
 def _inked(page: Page, line: Text, box: Rectangle) -> NDArray[np.bool_]:

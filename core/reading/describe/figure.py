@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...charts import grammar
 from ..table import Reading
 from .alt_text import TOO_LITTLE, AltText, Passage, alt_text, as_told, within
-from .claims import Finding, Sentence
+from .claims import Finding, Sentence, text_of
 from .lead import name_of
 from .phrasing import ENOUGH
 from .subject import in_a_sentence, title_of
@@ -67,7 +67,8 @@ def _opening(readings: Sequence[Reading], about: str) -> str:
 def _about(readings: Sequence[Reading]) -> str:
     """What the panels share. Often only those at the rim name an axis."""
     title = next(filter(None, (sure_text(reading.figure_title) for reading in readings)), "")
-    about = f", titled “{title}”" if title else ""
+    is_a_key = any(text_of(trace.name) == title for reading in readings for trace in reading.series)
+    about = f", titled “{title}”" if title and not is_a_key else ""
     names = [name for name in map(value_name, readings) if name]
     if len(set(names)) == 1 and len(names) > 1 and len({reading.type for reading in readings}) == 1:
         about += f", showing {in_a_sentence(names[0])}"

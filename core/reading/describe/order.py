@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..numbers import parse_number
 from ..table import Name, Reading
+from .claims import SURE
 
 JOINED = ("line", "dot_line", "area")
 """The types whose series are followed from place to place."""
@@ -29,7 +30,7 @@ class Order(NamedTuple):
 def order_of(reading: Reading) -> Order:
     """Bars follow one another only in time. Points that are joined do unless their labels belie it."""
     labels, joined = labels_of(reading), reading.type in JOINED
-    texts = [label.text for label in labels if label]
+    texts = [label.text for label in labels if label and label.confidence >= SURE]
     years = [int(year[0]) for text in texts if (year := _YEAR.search(text))]
     if len(years) == len(texts) > 1:
         return Order(_direction(years), "in")

@@ -82,6 +82,8 @@ def _as_phrase(title: str) -> str:
     if percent := _PERCENT_OF.match(title):
         return f"the percentage {title[percent.end() :]}"
     phrase = in_a_sentence(title)
+    if not _A_MEASURE.match(title) and (title.count(" ") < 2 or "=" in title):
+        return ""  # It is what a panel is called, and not what it shows.
     # "Adults who are married" has a verb, and yet is no sentence.
     head = re.split(r" (?:who|that|whose) ", title)[0]
     return phrase.removesuffix(".") if phrase[0].islower() and not _A_HEADLINE.search(head) else ""

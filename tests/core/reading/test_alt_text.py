@@ -184,7 +184,7 @@ def cloud(slope):
             replace(table_of("horizontal_bar", DRINKS, No=[12, 8, 22], Yes=[86, 92, 77]), diverging=True),
             "Yes is above No in every category,",
         ),
-        (cloud(2), "The points show a positive correlation. They lie from about 0 to about 20 horizontally"),
+        (cloud(2), "The points show a positive correlation. The points lie from about 0 to about 20"),
         (cloud(-2), "The points show a negative correlation."),
         (
             Chart("histogram", [Series("A", [0, 10, 50, 20])], [0, 10, 20, 30, 40]),

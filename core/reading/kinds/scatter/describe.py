@@ -17,6 +17,8 @@ from ...describe.values import range_of
 from ...table import Mark, Reading
 
 _FEWEST, _MOST_SERIES = 5, 6
+_MOSTLY = 0.6
+"""Of a series that is less whole than this, it takes twice as many points to tell."""
 _CLEAR = 0.45
 """A correlation that is weaker than this is not worth a reader's notice."""
 _A_CLOUD, _SAMPLED = 50, 0.2
@@ -27,7 +29,7 @@ def describe_scatter(reading: Reading) -> list[Sentence]:
     if not any(mark.x for mark in reading.marks):
         return _over_categories(reading)
     whole = min(trace.whole for trace in reading.series)
-    trust = reading.confidence * reading.all_series
+    trust = reading.confidence * (reading.all_series >= SURE)
     overall = _correlation(reading.marks, None, trust, whole)
     own = []
     named = trusts([trace.name for trace in reading.series]) if len(reading.series) > 1 else []
@@ -61,7 +63,7 @@ def _over_categories(reading: Reading) -> list[Sentence]:
 
 def _correlation(marks: Sequence[Mark], scope: str | None, trust: float, whole: float) -> list[Sentence]:
     points = [(mark.x.value, mark.value.value) for mark in marks if mark.x and mark.value]
-    if len(points) < (_FEWEST if whole >= SURE else 2 * _FEWEST):
+    if len(points) < (_FEWEST if whole > _MOSTLY else 2 * _FEWEST):
         return []
     x, y = zip(*points, strict=True)
     correlation = rank_correlation(x, y)
