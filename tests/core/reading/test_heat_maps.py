@@ -112,3 +112,10 @@ def test_a_label_that_was_read_with_the_number_beside_it_is_parted_from_it():
     both = replace(label, x=box.centre[0], length=box.width, text="Ant - 91")
     page = replace(page, texts=[both, *(text for text in page.texts if text not in (label, number))])
     assert list(by_series(read_heat_map(page, None))) == ROWS
+
+
+def test_a_colour_bar_with_no_numbers_within_the_rough_plot_is_no_column():
+    axes = drawn(CONFUSIONS, printed=True)
+    axes.figure.axes[1].set_yticks([])
+    marks = read_roughly(read_heat_map, axes, off=(0, 0, 0.15, 0)).marks
+    assert [mark.printed.value for mark in marks] == CONFUSIONS.ravel().tolist()

@@ -39,6 +39,7 @@ class Cells:
 def find_cells(page: Page, rough: Rectangle, bar: Rectangle | None) -> Cells | None:
     room = _room(page, rough, bar)
     pixels = page.without_text
+    rough = Rectangle(*np.clip(rough, room[:2] * 2, room[2:] * 2).tolist())
     across = _edges(pixels[rough.window[0]], room.left, room.right)
     down = _edges(pixels[:, rough.window[1]].swapaxes(0, 1), room.top, room.bottom)
     if len(across) > 1 and len(down) > 1 and 4 <= (len(across) - 1) * (len(down) - 1) <= _MOST_CELLS:

@@ -45,19 +45,22 @@ class ColourBar:
         )
 
 
-def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:
-    """The nearest strip outside the field that changes along its length only, and has a scale beside it."""
+def find_colour_bar(page: Page, field: Rectangle) -> tuple[Rectangle | None, ColourBar | None]:
+    """The nearest strip outside the field whose colour changes along it, and with its scale if it has one."""
     coloured = opened(contrast(page.without_text, page.background) > _PALEST, _THINNEST, _THINNEST)
+    measures = numbered(coloured)[1][1:].tolist()
+    boxes = [Rectangle(x, y, x + width, y + height) for x, y, width, height, _ in measures]
     pieces = [
         box
-        for left, top, width, height, area in numbered(coloured)[1][1:].tolist()
-        if area > max(0.75 * width * height, 100)
-        and not (box := Rectangle(left, top, left + width, top + height)).touches(field)
+        for box, (*_, area) in zip(boxes, measures, strict=True)
+        if area > max(0.7 * box.width * box.height, 100) and not box.touches(field)
     ]
     strips = [box for box in pieces if max(box.width, box.height) > 1.8 * min(box.width, box.height)]
+    unscaled = None
     for strip in sorted(strips, key=lambda box: float(field.distance_to(box.centre)))[:8]:
         sides: tuple[Side, Side] = ("right", "left") if strip.height > strip.width else ("bottom", "top")
-        if np.ptp(_colours(page, strip, sides[0]), axis=0).max() < 40:
+        colours = _colours(page, strip, sides[0])
+        if np.ptp(colours, axis=0).max() < 40:
             continue
         texts = [_without_tick(text, strip) for text in page.texts]
         page = page if texts == page.texts else replace(page, texts=texts)
@@ -66,8 +69,11 @@ def find_colour_bar(page: Page, field: Rectangle) -> ColourBar | None:
         ]
         gaps = [min(distances(t.text.box, s.side, strip)[0] / t.text.size for t in s.ticks) for s in scales]
         if scales and min(gaps) < 2.2:
-            return _whole_bar(page, strip, pieces, scales[int(np.argmin(gaps))])
-    return None
+            bar = _whole_bar(page, strip, pieces, scales[int(np.argmin(gaps))])
+            return bar.box, bar
+        if (difference(colours[3:], colours[:-3]) > 0).mean() > 0.7:  # A column of cells changes in steps.
+            unscaled = unscaled or strip
+    return unscaled, None
 
 
 def _without_tick(text: Text, strip: Rectangle) -> Text:

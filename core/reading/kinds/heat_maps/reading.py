@@ -12,7 +12,7 @@ from ...masks import Floats, Mask
 from ...ocr.text import Text
 from ...page import Page
 from ...patches import difference
-from ...plots.frame import SLACK, measured, misread_ticks
+from ...plots.frame import measured, misread_ticks
 from ...printed import agreeing
 from ...table import Estimate, Mark, Name, Reading, Trace
 from ...titles import read_axis_name, read_title
@@ -28,8 +28,9 @@ def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
     """A legend is of no use to it: what passes for one is the colour bar, or cells beside their labels."""
     if (rough := page.plot) is None or min(rough.width, rough.height) < 20:
         return None
-    bar = find_colour_bar(page, rough.inset(*[2 * SLACK * rough.width, 2 * SLACK * rough.height] * 2))
-    cells = find_cells(page, rough, bar.box if bar else None)
+    # The rough plot may take in the colour bar.
+    strip, bar = find_colour_bar(page, rough.inset(*[0.2 * rough.width, 0.2 * rough.height] * 2))
+    cells = find_cells(page, rough, strip)
     if cells is None:
         return None
     page = with_labels_parted(page, cells)

@@ -68,8 +68,20 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
         points = [
             point for point, each in zip(points, apart, strict=True) if point.is_clear or each < _OTHER_COLOUR
         ]
+    points = _without_letters(points, listed, plot.ground)
     whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS else 0.1
     return Points(sorted(points, key=lambda point: point.x), whole)
+
+
+def _without_letters(points: list[Point], listed: list[Floats], ground: Floats) -> list[Point]:
+    """A few small ones in a colour that the legend lacks are letters that OCR did not find."""
+    if not (points and listed):
+        return points
+    own = tints(np.array([point.colour for point in points]), ground)
+    unlisted = difference(own[:, None], tints(np.array(listed), ground)).min(axis=1) > _OTHER_COLOUR
+    sizes = np.array([point.marker.size for point in points])
+    letters = unlisted & (sizes < 0.8 * np.median(sizes)) & (unlisted.mean() < 0.25)
+    return [point for point, is_letter in zip(points, letters, strict=True) if not is_letter]
 
 
 def _thinned(pairs: list[tuple[Blot, Blot]]) -> list[tuple[Blot, Blot]]:
@@ -153,4 +165,4 @@ def _whole(points: list[Point], left_over: Mask) -> float:
     sizes = np.array([point.marker.size for point in points])
     overlapping = (np.abs(places[:, None] - places) < 0.45 * (sizes[:, None] + sizes)).sum(axis=1) > 1
     thick = max(3, round(0.6 * float(np.median(sizes))))
-    return float(0.97 * (1 - overlapping.mean()) ** 2 * (0.6 if opened(left_over, thick, thick).any() else 1))
+    return float(0.97 * 0.95 ** overlapping.sum() * (0.6 if opened(left_over, thick, thick).any() else 1))

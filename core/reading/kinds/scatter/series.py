@@ -74,7 +74,7 @@ def _by_colour(own: Floats, clear: NDArray[np.bool_]) -> Sorting:
         nearest, second = np.sort(difference(typical[:, None], colours), axis=1)[:, :2].T
         if (nearest < 0.3 * second).mean() > (0.8 if len(colours) < 4 else 0.9):
             present, series = np.unique(difference(own[:, None], colours).argmin(axis=1), return_inverse=True)
-            return Sorting(series, [None] * len(present), 0.9)
+            return Sorting(series, [None] * len(present), 0.98)
     return Sorting(np.zeros(len(own), np.intp), [None], 0.98)
 
 
