@@ -122,6 +122,11 @@ def _may_be_tick(text: Text) -> bool:
     return any(map(str.isdecimal, text.text)) or len(text.text) <= 3
 
 
+def is_note(text: Text) -> bool:
+    """Whether it is a factor for a whole axis, as "×10⁶" is."""
+    return text.text[:1] in "×xX(" and bool(_NOTE.fullmatch(text.text.translate(_RAISED)))
+
+
 def _note(texts: list[Text], side: Side, fit: Fit) -> tuple[list[Text], float, float]:
     """The "1e6", "×10⁶" or "+2.5e3" at the end of an axis, and the factor and offset that it gives."""
     end = fit.texts[-1 if is_level(side) else 0]

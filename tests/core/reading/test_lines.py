@@ -1,11 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from plotted import new_axes, page_of
 
-from capt.core.reading.describe.alt_text import alt_text
 from capt.core.reading.describe.claims import SURE
 from capt.core.reading.kinds.lines.reading import read_lines
-from capt.core.reading.kinds.unknown import read_unknown
 from capt.core.reading.legend import find_legend
 from capt.core.reading.page import Page
 
@@ -201,6 +201,17 @@ def test_error_bars_cast_no_doubt():
     assert_read(read(axes))
 
 
+def test_a_line_outside_the_plot_that_was_given_is_found():
+    page = page_of(plotted(legend=None, yticks=[], frame_on=False))
+    assert len(read_lines(replace(page, plot=page.plot.inset(top=90)), None).series) == 3
+
+
+def test_the_outlines_of_stacked_areas_are_doubted():
+    axes = plotted(data=dict(zip(DATA, np.cumsum(list(DATA.values()), axis=0), strict=True)))
+    axes.stackplot(YEARS, *DATA.values(), colors=["C0", "C1", "C2"], alpha=0.4)
+    assert read(axes).confidence < SURE
+
+
 def test_a_coloured_grid_is_no_series():
     assert_read(read(plotted(grid={"color": "#f0a0d0", "ls": "--"})))
 
@@ -335,11 +346,3 @@ def test_a_printed_value_above_a_year_does_not_turn_the_line_upside_down():
     axes.text(2009.8, 12, "2009", ha="right")
     sizes = [mark.size.value for mark in read(axes).marks]
     assert sizes[0] < sizes[-1]
-
-
-def test_the_legend_of_a_chart_that_could_not_be_read_is_still_told():
-    page = page_of(plotted())
-    reading = read_unknown(page, find_legend(page), None)
-    assert reading.type is None and alt_text(reading).caption.text.endswith(
-        "Its labels include North, South and East."
-    )

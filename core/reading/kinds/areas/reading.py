@@ -9,10 +9,11 @@ from ...masks import Floats
 from ...page import Page
 from ...table import Estimate, Mark, Reading, Trace
 from ...titles import read_axis_name, read_title
-from ..lines.framing import Axes, marks_of, names_of, read_axes, room_of
+from ..lines.framing import Axes, marks_of, names_of, read_axes
 from ..lines.names import MISSED, names_beside
 from ..lines.places import sampled_places, unit_places
 from ..lines.polyline import Points, fit, sample
+from ..lines.room import room_of
 from ..lines.spacing import straight_places
 from ..lines.tracks import Track
 from ..lines.values import with_values

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from ....charts.geometry import Rectangle
-from ...masks import Floats, Mask, grown, numbered, opened
+from ...masks import Floats, Mask, grown, length_of, numbered, opened
+from ...ocr.networks import Pixels
 from .course import Course
 from .ink import Ink
 from .strands import Strand, Strands
@@ -79,6 +80,18 @@ def goes_beyond(strands: Strands, ink: Ink, plot: Rectangle, labels: Floats) -> 
         beyond[top:bottom, max(int(labels[0]) - 3, 0) : int(labels[-1]) + 4] = True
         beyond[:, max(left - 8, 0) : right + 8] = False
     return _stray_length(strands.inked & beyond & ~ink.pale_grey & ~grown(ink.hidden, 1), ink) > 12
+
+
+def are_edges(strands: Strands, pixels: Pixels) -> bool:
+    """Whether several lines have one colour above them and another beneath, as the outlines of layers do."""
+    differ = []
+    for track in (strand.track for strand in strands.found):
+        above, below = (
+            pixels[rows.astype(int).clip(0, len(pixels) - 1), track.x.astype(int)].astype(np.float32)
+            for rows in (track.top - 4, track.bottom + 4)
+        )
+        differ.append(length_of(above - below) > 25)
+    return len(differ) > 1 and bool(np.concatenate(differ).mean() > 0.6)
 
 
 def doubts(course: Course, strands: Strands, ink: Ink, plot: Rectangle) -> tuple[list[float], float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....charts.geometry import Rectangle
 from ...axes import Ruler, Scale, axis_labels, read_categories, read_ruler, read_scale
+from ...axes.scale import is_note
 from ...masks import Floats
 from ...numbers import number_in
 from ...ocr.text import Text
@@ -36,20 +37,6 @@ class Axes:
         return self.scale(y, error) if self.scale and self.scale.confidence > _TRUSTED else None
 
 
-def room_of(page: Page) -> Rectangle | None:
-    """Where marks may be: about the plot, and as far as its scale goes."""
-    if (plot := page.plot) is None:
-        return None
-    across, down = 0.08 * plot.width + 6, 0.07 * plot.height + 6
-    room = plot.inset(-across, -down, -across, -down)
-    scale = read_scale(page, "left", plot)
-    if scale and scale.confidence > _TRUSTED and len(scale.ticks) > 2:
-        top, bottom = scale.ticks[0].place - down, scale.ticks[-1].place + down
-        room = room._replace(top=min(room.top, top), bottom=max(room.bottom, bottom))
-    room = Rectangle(*np.clip(room, 0, page.pixels.shape[1::-1] * 2).round().tolist())
-    return room if min(room.width, room.height) >= 20 else None
-
-
 def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Sequence[Text]) -> Axes:
     """`rough` is about where the plot is."""
     left, right = min(track.x[0] for track in tracks), max(track.x[-1] for track in tracks)
@@ -67,8 +54,12 @@ def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Seq
         lowest = max(scale.ticks[-1].place, *(track.y.max() for track in tracks))
         plot = plot._replace(top=min(top, scale.ticks[0].place), bottom=float(lowest))
 
-    ignored = [*ignore, *ticks, *(text for text in page.texts if _is_a_value(text, tracks, page, scale))]
-    labels = axis_labels(page, "bottom", plot, ignored)
+    ignored = [
+        *ignore,
+        *ticks,
+        *(text for text in page.texts if not scale and _is_a_value(text, tracks, page.texts)),
+    ]
+    labels = axis_labels(page, "bottom", plot, [*ignored, *filter(is_note, page.texts)])
     row = [label.text for label in labels]
     ruler = read_ruler(page, plot, row, ignored)
     if ruler:  # The name of a line that ends low may stand in the row.
@@ -90,7 +81,7 @@ def _is_ruled(scale: Scale, tracks: Sequence[Track]) -> bool:
             any(tick.text.box.distance_to((t.x[0], t.y[0])) < 1.5 * tick.text.size for t in tracks)
             for tick in scale.ticks
         )
-        return scale.rising and scale.confidence > _TRUSTED and not at_starts
+        return scale.logarithmic or (scale.rising and scale.confidence > _TRUSTED and not at_starts)
     steps = gaps / gaps.min()
     return scale.logarithmic or bool(np.abs(steps - steps.round()).max() < 0.02 and steps.max() < 3.5)
 
@@ -100,12 +91,13 @@ def _differ(scale: Scale, other: Scale, plot: Rectangle) -> bool:
     return bool(np.abs(ours - theirs).max() > 0.03 * np.ptp(ours))
 
 
-def _is_a_value(text: Text, tracks: Sequence[Track], page: Page, scale: Scale | None) -> bool:
-    """A number close beneath a line, on a chart whose plot is not marked off from its labels by a scale."""
-    if scale or not (number := number_in(text)) or 1500 < number.value < 2200:
+def _is_a_value(text: Text, tracks: Sequence[Track], texts: Sequence[Text]) -> bool:
+    """A number close to a line, with more text beneath it. Labels stand in a row, and in grey."""
+    if not (number := number_in(text)) or 1500 < number.value < 2200:
         return False
     near = any(np.hypot(t.x - text.x, t.y - text.y).min() < 1.6 * text.size + text.length / 2 for t in tracks)
-    return near and any(text.size < other.y - text.y < 8 * text.size for other in page.texts)
+    in_a_row = sum(abs(other.y - text.y) < 2 for other in texts) > 2 and not is_coloured(text)
+    return near and not in_a_row and any(text.size < other.y - text.y < 8 * text.size for other in texts)
 
 
 def names_of(

@@ -133,6 +133,8 @@ def _unwrapped(
             abs(upper.box.left - lower.box.left) < 3
             and abs(lower.box.top - upper.box.bottom) < 0.3 * lower.size
         )
+        if re.search(r"\d%$", upper.text):  # A value ends a name.
+            return False
         if not ((tight or continues(upper, lower)) and alike(upper, lower)):
             return False
         level = [{y for y in ends if abs(y - text.middle[1]) < 0.4 * text.size} for text in (upper, lower)]

@@ -13,13 +13,14 @@ from ...pairing import tied
 from ...table import Reading, Trace
 from ...titles import read_axis_name, read_title
 from .accounts import accounted_for
-from .checks import doubts, goes_beyond
+from .checks import are_edges, doubts, goes_beyond
 from .course import Course, course_of_lines
 from .dots import course_of_dots
-from .framing import Axes, marks_of, names_of, read_axes, room_of
+from .framing import Axes, marks_of, names_of, read_axes
 from .ink import Ink, find_ink
 from .names import MISSED, is_coloured
 from .polyline import Points
+from .room import room_of
 from .series import find_strands
 from .strands import Strands
 from .values import parted, with_values
@@ -65,7 +66,7 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
         traces.append(Trace(name, trust * wholes[series] * (all_series if len(wholes) == 1 else 1)))
     return Reading(
         "line" if course.style == "line" else "dot_line",
-        understood,
+        min(understood, 0.6) if are_edges(strands, page.without_text) else understood,
         axes.plot,
         marks,
         traces,
