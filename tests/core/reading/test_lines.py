@@ -212,6 +212,11 @@ def test_the_outlines_of_stacked_areas_are_doubted():
     assert read(axes).confidence < SURE
 
 
+def test_the_ticks_of_a_broken_axis_are_not_taken_for_printed_values():
+    reading = read(plotted(yticks=[0, 12, 55, 70], yticklabels=[0, 1, 400, 9000], xlim=(2010, 2020)))
+    assert not any(mark.printed or mark.value for mark in reading.marks)
+
+
 def test_a_coloured_grid_is_no_series():
     assert_read(read(plotted(grid={"color": "#f0a0d0", "ls": "--"})))
 

@@ -49,6 +49,7 @@ def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Seq
     second = second if second and _is_ruled(second, tracks) and len(second.ticks) > 2 else None
     two_scales = bool(scale and second and second.confidence > _TRUSTED and _differ(scale, second, plot))
     ticks = [text for each in (scale, second) if each for text in each.texts]
+    ticks += [] if scale else _unfitted(page.texts_but(ignore), tracks, plot)
     scale = None if two_scales else scale or second
     if scale:
         lowest = max(scale.ticks[-1].place, *(track.y.max() for track in tracks))
@@ -84,6 +85,15 @@ def _is_ruled(scale: Scale, tracks: Sequence[Track]) -> bool:
         return scale.logarithmic or (scale.rising and scale.confidence > _TRUSTED and not at_starts)
     steps = gaps / gaps.min()
     return scale.logarithmic or bool(np.abs(steps - steps.round()).max() < 0.02 and steps.max() < 3.5)
+
+
+def _unfitted(texts: Sequence[Text], tracks: Sequence[Track], plot: Rectangle) -> list[Text]:
+    """The ticks of an axis that made no scale. Unlike values, most are level with the start of no line."""
+    numbers = [t for t in texts if t.box.right < plot.left and t.y < plot.bottom + t.size and number_in(t)]
+    starts = np.array([track.y[0] for track in tracks])
+    level = sum(np.abs(starts - text.y).min() < text.size for text in numbers)
+    has_nought = any(text.text == "0" for text in numbers)
+    return numbers if len(numbers) > 2 and (has_nought or level < 0.6 * len(numbers)) else []
 
 
 def _differ(scale: Scale, other: Scale, plot: Rectangle) -> bool:
