@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from ...charts.geometry import Rectangle
-from ..masks import Floats
+from ..masks import Floats, grown, opened
 from ..ocr.networks import Pixels
 from ..ocr.text import Text
 from ..page import Page
@@ -46,19 +45,11 @@ class PlotInk:
         return replace(self, pixels=pixels)
 
 
-def is_writing(page: Page, text: Text) -> bool:
-    """OCR takes some markers for letters: a few round or crossed ones, or any that are too massive to be."""
+def is_writing(text: Text) -> bool:
+    """OCR takes some markers for round or crossed letters."""
     letters = [each for each in text.text if each.isalnum() and each not in _LIKE_MARKS]
     is_plain = sum(map(str.isascii, letters)) > 2 or re.search(r"\d[.,]\d|=", text.text)
-    if not (is_plain or (letters and text.confidence > 0.8)):
-        return False
-    if len(text.text) > 4 or not (pixels := page.pixels[text.box.window]).size:
-        return True
-    strength = contrast(np.ascontiguousarray(pixels), text.ground)
-    ink = np.pad(strength > max(FAINT, strength.max() // 3), 1).view(np.uint8)
-    return bool(
-        cv2.distanceTransform(ink, cv2.DIST_L2, 3).max() < max(0.3 * min(text.length, text.height), 2.5)
-    )
+    return bool(is_plain or (letters and text.confidence > 0.8))
 
 
 def plot_ink(frame: Frame, spare_dark: bool = False) -> PlotInk:
@@ -71,13 +62,23 @@ def plot_ink(frame: Frame, spare_dark: bool = False) -> PlotInk:
     pixels = page.pixels.copy()
     for text in page.texts:
         is_tick = text.text.isdecimal() and frame.inner.distance_to((text.x, text.y)) > 0
-        if is_tick or is_writing(page, text) or not frame.outer.touches(text.box.grown(-2)):
-            pixels[text.box.grown(2).window] = page.without_text[text.box.grown(2).window]
+        if is_tick or is_writing(text) or not frame.outer.touches(text.box.grown(-2)):
+            _paint_over_text(pixels, page, text)
     if frame.legend:
         pixels[_with_border(page, frame.legend.box, frame.inner).window] = ground
     inner, outer = (box.moved(-left, -top) for box in (frame.inner, frame.outer))
     pixels = without_rules(pixels[window], ground, inner, outer, stroke, spare_dark)
     return PlotInk(left, top, pixels, ground, np.array(page.background, np.float64), stroke)
+
+
+def _paint_over_text(pixels: Pixels, page: Page, text: Text) -> None:
+    """But for what is too massive to be a letter: OCR's box round a point's name may take in the point."""
+    window, side = text.box.grown(2 + text.size / 2).window, max(5, round(0.45 * text.size))
+    if (own := np.ascontiguousarray(page.pixels[window])).size:
+        least = max(3 * FAINT, 0.55 * float(difference(text.colour, text.ground)))
+        massive = grown(opened(contrast(own, text.ground) > least, side, side), 2)
+        written = page.text_mask[window] & ~massive
+        pixels[window][written] = page.without_text[window][written]
 
 
 def _ground(page: Page, plot: Rectangle) -> Floats:

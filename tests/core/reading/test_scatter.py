@@ -185,3 +185,12 @@ def test_a_filled_area_is_no_cloud():
     axes.fill_between(X, Y)
     axes.scatter([2, 4], [70, 80], s=10)
     assert read(axes) is None
+
+
+def test_a_point_within_the_box_of_its_name_is_not_painted_over():
+    axes = new_axes()
+    axes.scatter(X, Y, c="black", s=60)
+    axes.annotate("Peru", (X[5], Y[5]), (7, -3), textcoords="offset points")
+    page = page_of(axes)
+    texts = [replace(t, x=t.x - 8, length=t.length + 16) if t.text == "Peru" else t for t in page.texts]
+    assert_points(read_scatter(replace(page, texts=texts), None).marks)

@@ -82,7 +82,7 @@ def _leave_much_out(ink: PlotInk, baseline: float, skylines: list[Skyline]) -> b
     rows = np.arange(len(inked))[:, None]
     uncertain = np.max([line.uncertain for line in skylines], axis=0, keepdims=True)
     tops[grown(uncertain, ink.stroke)] = 0
-    has_foot = inked[:foot][-3 * ink.stroke :].any(axis=0, keepdims=True)
+    has_foot = inked[:foot][-3 * ink.stroke :].max(axis=0, keepdims=True)
     outside = (rows < tops - 2) | (rows > foot + 2) | ~has_foot
     ends = np.flatnonzero(highest)[[0, -1]]
     if not grown(has_foot, ink.stroke)[0, ends].any() and np.ptp(ends) < inked.shape[1] - 7 * ink.stroke:

@@ -41,7 +41,7 @@ def names_beside(frame: Frame, points: list[Point], used: Sequence[Text]) -> Cat
     texts = [
         text
         for text in frame.page.texts_but(used)
-        if is_writing(frame.page, text)
+        if is_writing(text)
         and frame.outer.touches(text.box)
         and sum(map(str.isalpha, text.text)) > 1
         and not set(text.text) & set("=<>")

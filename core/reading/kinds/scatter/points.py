@@ -43,6 +43,7 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     bodies, inked_area = filled(ink), ink.sum()
     cores = _within(single_markers(cores_of(ink, bodies)), plot, room)
     clear = _within(single_markers(_without_error_bars(blots_of(ink, bodies), cores, ink.shape)), plot, room)
+    clear = _without_letters(clear, plot, listed)
     for blot in clear:
         ink[blot.window] &= ~blot.body
         bodies[blot.window] &= ~blot.body
@@ -68,20 +69,19 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
         points = [
             point for point, each in zip(points, apart, strict=True) if point.is_clear or each < _OTHER_COLOUR
         ]
-    points = _without_letters(points, listed, plot.ground)
     whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS else 0.1
     return Points(sorted(points, key=lambda point: point.x), whole)
 
 
-def _without_letters(points: list[Point], listed: list[Floats], ground: Floats) -> list[Point]:
-    """A few small ones in a colour that the legend lacks are letters that OCR did not find."""
-    if not (points and listed):
-        return points
-    own = tints(np.array([point.colour for point in points]), ground)
-    unlisted = difference(own[:, None], tints(np.array(listed), ground)).min(axis=1) > _OTHER_COLOUR
-    sizes = np.array([point.marker.size for point in points])
-    letters = unlisted & (sizes < 0.8 * np.median(sizes)) & (unlisted.mean() < 0.25)
-    return [point for point, is_letter in zip(points, letters, strict=True) if not is_letter]
+def _without_letters(blots: list[Blot], plot: PlotInk, listed: list[Floats]) -> list[Blot]:
+    """A few thin ones in a colour that the legend lacks are letters that OCR did not find."""
+    thin = [blot for blot in blots if blot.ink.mean() < 0.6]
+    if not listed or not 0 < len(thin) < len(blots) / 2:
+        return blots
+    own = tints(np.array([_point(plot, blot, blot).colour for blot in thin]), plot.ground)
+    apart = difference(own[:, None], tints(np.array(listed), plot.ground)).min(axis=1)
+    letters = {blot for blot, each in zip(thin, apart, strict=True) if each > _OTHER_COLOUR}
+    return [blot for blot in blots if blot not in letters]
 
 
 def _thinned(pairs: list[tuple[Blot, Blot]]) -> list[tuple[Blot, Blot]]:

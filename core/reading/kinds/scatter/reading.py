@@ -16,7 +16,7 @@ from .series import series_entries, sort_points
 
 
 def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
-    if legend and not any(is_writing(page, text) for text in legend.texts) and len(legend.entries) == 1:
+    if legend and not any(is_writing(text) for text in legend.texts) and len(legend.entries) == 1:
         legend = None  # Markers, some of which OCR took for a name.
     frame = find_frame(page, legend)
     if frame is None:
