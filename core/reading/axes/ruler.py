@@ -94,7 +94,7 @@ class Ruler:
             # Labels that have no tick marks may all stand a little to one side.
             off = np.abs(off - np.clip(np.median(off), -_ASIDE, _ASIDE) * (len(off) > 2))
             leeway = min(1.5 + 2 * self.scale.error + 0.03 * pixels, 0.4 * pixels)
-            by_chance = (2 * max(off.max(), 0.5) / pixels) ** len(numbers) > 0.02
+            by_chance = min(2 * max(off.max(), 0.5) / pixels, 1) ** len(numbers) > 0.02
             if off.max() < leeway and len(set(whole)) == len(whole) and (self.in_years or not by_chance):
                 return step
         return None

@@ -112,5 +112,6 @@ def doubts(course: Course, strands: Strands, ink: Ink, plot: Rectangle) -> tuple
     left &= ~ink.pale_grey
     share = 1 - left.sum() / max((inked & explained).sum() + left.sum(), 1)
     understood = np.interp(share, (0.2, 0.6), (0.4, 0.99))
+    understood *= np.interp(np.median([strand.track.width for strand in found]), (14, 22), (1, 0.4))
     stray = _stray_length(left, ink) / plot.width
     return wholes, float(np.interp(stray, (0.15, 0.6), (1, 0.4))), float(understood)

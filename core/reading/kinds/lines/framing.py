@@ -49,28 +49,20 @@ def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Seq
     second = second if second and _is_ruled(second, tracks) and len(second.ticks) > 2 else None
     two_scales = bool(scale and second and second.confidence > _TRUSTED and _differ(scale, second, plot))
     ticks = [text for each in (scale, second) if each for text in each.texts]
-    ticks += [] if scale else _unfitted(page.texts_but(ignore), tracks, plot)
+    if not scale or scale.confidence <= _TRUSTED:
+        ticks += _unfitted(page.texts_but(ignore), tracks, plot.left)
     scale = None if two_scales else scale or second
     if scale:
         lowest = max(scale.ticks[-1].place, *(track.y.max() for track in tracks))
         plot = plot._replace(top=min(top, scale.ticks[0].place), bottom=float(lowest))
 
-    ignored = [
-        *ignore,
-        *ticks,
-        *(text for text in page.texts if not scale and _is_a_value(text, tracks, page.texts)),
-    ]
+    values = [] if scale else [text for text in page.texts if _is_a_value(text, tracks, page.texts)]
+    ignored = [*ignore, *ticks, *values]
     labels = axis_labels(page, "bottom", plot, [*ignored, *filter(is_note, page.texts)])
-    row = [label.text for label in labels]
-    ruler = read_ruler(page, plot, row, ignored)
+    ruler = read_ruler(page, plot, [label.text for label in labels], ignored)
     if ruler:  # The name of a line that ends low may stand in the row.
-        labels = [
-            label
-            for label in labels
-            if any(map(str.isdecimal, label.text.text)) or not is_coloured(label.text)
-        ]
-        row = [label.text for label in labels]
-    places = np.array([label.place for label in labels])
+        labels = [each for each in labels if number_in(each.text) or not is_coloured(each.text)]
+    places, row = np.array([label.place for label in labels]), [label.text for label in labels]
     return Axes(plot, scale, two_scales, places, ruler, ticks + row, ignored)
 
 
@@ -87,13 +79,14 @@ def _is_ruled(scale: Scale, tracks: Sequence[Track]) -> bool:
     return scale.logarithmic or bool(np.abs(steps - steps.round()).max() < 0.02 and steps.max() < 3.5)
 
 
-def _unfitted(texts: Sequence[Text], tracks: Sequence[Track], plot: Rectangle) -> list[Text]:
+def _unfitted(texts: Sequence[Text], tracks: Sequence[Track], left: float) -> list[Text]:
     """The ticks of an axis that made no scale. Unlike values, most are level with the start of no line."""
-    numbers = [t for t in texts if t.box.right < plot.left and t.y < plot.bottom + t.size and number_in(t)]
+    numbers = [text for text in texts if text.box.right < left and number_in(text)]
+    numbers = [t for t in numbers if sum(abs(other.box.right - t.box.right) < 3 for other in numbers) > 2]
     starts = np.array([track.y[0] for track in tracks])
     level = sum(np.abs(starts - text.y).min() < text.size for text in numbers)
     has_nought = any(text.text == "0" for text in numbers)
-    return numbers if len(numbers) > 2 and (has_nought or level < 0.6 * len(numbers)) else []
+    return numbers if has_nought or level < 0.6 * len(numbers) else []
 
 
 def _differ(scale: Scale, other: Scale, plot: Rectangle) -> bool:

@@ -93,8 +93,7 @@ def unit_places(tracks: Sequence[Track], ruler: Ruler, start: float, end: float)
 
     If they clearly bend only at every so many, as at each census, those are the places.
     """
-    units = ruler.between(start, end)
-    if not ruler.is_counted or len(units) < 2 or ruler.pitch < _CLOSEST_UNITS:
+    if not ruler.is_counted or ruler.pitch < _CLOSEST_UNITS or len(units := ruler.between(start, end, 1)) < 2:
         return None
     leeway = 2.5 + 0.03 * ruler.pitch
     if max(abs(units[0] - start), abs(units[-1] - end)) < leeway:
