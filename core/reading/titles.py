@@ -61,7 +61,9 @@ def read_title(page: Page, plot: Rectangle, used: Sequence[Text]) -> Name | None
     beside = any(abs(other.y - title.y) < 0.6 * title.size for other in rivals)
     if beside or title.size < 0.9 * usual:
         return None  # A row of names, or a note.
-    stands_out = title.size > 1.12 * usual or (centred and not rivals)
+    stands_out = title.size > 1.12 * usual or (
+        not rivals and (centred or (title.size > usual and title.text.count(" ") > 1))
+    )
     name = _prose(page, title)
     return Name(name.text, name.confidence * (1 if stands_out else 0.8))
 

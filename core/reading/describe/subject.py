@@ -67,7 +67,7 @@ def in_a_sentence(text: str) -> str:
     first, *rest = text.split(" ")
     common = re.fullmatch(_MEASURES, first.casefold()) or as_unit(first)
     long = [word for word in rest if len(word) > 3 and word.isalpha()]
-    if not (common and first.istitle()) or (long and long[0].istitle()):
+    if not (common and first.istitle()) or 2 * sum(map(str.istitle, long)) > len(long):
         return text
     definite = (rest[:1] == ["of"] and not as_unit(first)) or (
         rest[1:] and first in ("Average", "Median", "Total")

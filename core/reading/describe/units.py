@@ -90,7 +90,7 @@ def unit_words(reading: Reading) -> str:
         if unit := as_unit(text):
             return "" if unit in ("%", "percent") and reading.unit == _PERCENT else f"in {unit}"
         if measured := _MEASURED.search(text):
-            return measured[0]
+            return "" if reading.unit == _PERCENT and _NAMES_PERCENT.search(measured[0]) else measured[0]
         if multiple := _A_MULTIPLE.search(text):
             return f"in {as_unit(multiple[1]) or multiple[1]}"
     return ""
