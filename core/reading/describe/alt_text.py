@@ -20,7 +20,7 @@ SHORT = 250
 TOO_LITTLE = "too little of it could be read for certain"
 _MOST_FINDINGS = 2
 """Sentences of them, in a caption."""
-_SHORT_LIST = 50
+_SHORT_LIST = 55
 """The characters that a count and a list may put before the main point."""
 
 
@@ -103,7 +103,7 @@ def _opening(reading: Reading, forms: dict[str, str], main: list[Sentence]) -> s
     if main and (is_a_course or set(map(text_of, listed_in_lead(reading))) <= _named(main)):
         return forms["bare"]
     # With no title, the labels are the best hint at the subject.
-    longest = _SHORT_LIST if len(reading.series) == 1 and title_of(reading) else 2 * _SHORT_LIST
+    longest = _SHORT_LIST if title_of(reading) else 2 * _SHORT_LIST
     room = min(SHORT - len(Passage(main).text), len(forms["bare"]) + longest if main else SHORT)
     fitting = (text for form, text in forms.items() if len(text) < room and not (main and "range" in form))
     return next(fitting, forms["bare"])

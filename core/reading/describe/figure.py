@@ -11,11 +11,12 @@ from .alt_text import TOO_LITTLE, AltText, Passage, alt_text, as_told, within
 from .claims import Finding, Sentence, text_of
 from .lead import name_of
 from .phrasing import ENOUGH
-from .subject import in_a_sentence, title_of
+from .subject import adds_to, in_a_sentence, title_of
 from .units import sure_text, unit_words, value_name
 
 _SHORT = 320
-_LONGEST_TITLES = 140
+_LONGEST_OPENING = 190
+"""With the titles of the panels."""
 
 
 class FigureText(NamedTuple):
@@ -33,10 +34,16 @@ def figure_text(readings: Sequence[Reading], max_chars: int | None) -> FigureTex
     )
     titles = [f"“{title}”" for title in map(title_of, readings) if title]
     openings = [opening, counted]
-    if len({number for number, _ in points}) < len(titles) and len("".join(titles)) <= _LONGEST_TITLES:
+    if (
+        len({number for number, _ in points}) < len(titles)
+        and len("".join([opening, *titles])) <= _LONGEST_OPENING
+    ):
         listed = f"{':' if len(titles) == len(readings) else ', among them'} {grammar.in_words(titles)}"
         openings.insert(0, _opening(readings, about + listed))
-        points = _main_points(readings, texts, _SHORT - len(openings[0]))
+        unnamed = (
+            [replace(each, title=None) for each in readings] if len(titles) == len(readings) else readings
+        )
+        points = _main_points(unnamed, texts, _SHORT - len(openings[0]))
     caption = within(openings, [sentence for _, sentence in points], max_chars)
     claimed: list[list[Finding]] = [[] for _ in readings]
     for (number, _), sentence in zip(points, caption.sentences[1:], strict=False):
@@ -70,7 +77,12 @@ def _about(readings: Sequence[Reading]) -> str:
     is_a_key = any(text_of(trace.name) == title for reading in readings for trace in reading.series)
     about = f", titled “{title}”" if title and not is_a_key else ""
     names = [name for name in map(value_name, readings) if name]
-    if len(set(names)) == 1 and len(names) > 1 and len({reading.type for reading in readings}) == 1:
+    if (
+        len(set(names)) == 1
+        and len(names) > 1
+        and adds_to(names[0], title)
+        and len({reading.type for reading in readings}) == 1
+    ):
         about += f", showing {in_a_sentence(names[0])}"
     return about
 
@@ -95,7 +107,7 @@ def _main_points(
 
 def _name(reading: Reading, readings: Sequence[Reading]) -> str:
     title, values = title_of(reading), value_name(reading)
-    is_its_own = any(value_name(other) not in ("", values) for other in readings)
+    is_its_own = adds_to(values, title) and any(value_name(other) not in ("", values) for other in readings)
     names = [f"“{title}”" * bool(title), f"“{values}”" * bool(values and is_its_own)]
     units = unit_words(replace(reading, value_name=None) if is_its_own else reading)
     return "".join(f", {name}" for name in [*names, units] if name)

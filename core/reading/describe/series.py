@@ -19,6 +19,8 @@ _MOST_SERIES, _MOST_CELLS = 9, 24
 """The most series that are told one by one, and the most values that are all given."""
 _LONGEST_NAMES = 60
 """Together, in one sentence of trends."""
+_FLAT = 0.08
+"""A change by less than this share of all the values' range is slight."""
 _UNEVEN = 0.12
 """Stacks whose totals differ by less than this share are wholes, and are not compared."""
 
@@ -60,15 +62,18 @@ def _of_totals(totals: Points, order: Order) -> list[Sentence]:
 
 
 def _courses(grid: Grid, series: list[Points], order: Order) -> list[Sentence]:
-    """The series that ends highest and those that move most come first."""
-    last = -1 if order.direction > 0 else 0
-    ranked = sorted(series, key=lambda points: -abs(points.sizes[-1] - points.sizes[0]))
-    ranked.sort(key=lambda points: points.sizes[last] < max(each.sizes[last] for each in series))
+    """The series that ends highest comes first, unless it is flat, and then those that move most."""
+    last, extent = -1 if order.direction > 0 else 0, np.ptp([mark.size.value for mark in grid.reading.marks])
+    change = {points: abs(points.sizes[-1] - points.sizes[0]) for points in series}
+    top = max(series, key=lambda points: points.sizes[last], default=None)
+    ranked = sorted(
+        series, key=lambda each: (each is not top or change[each] < _FLAT * extent, -change[each])
+    )
     trends = [finding for points in ranked[:_MOST_SERIES] for finding in points.trend(order.direction)]
     moved = list(_trends(trends, wording.MOST_TRENDS if len(trends) <= wording.MOST_TRENDS else 2))
     # A line that sweeps the plot and comes back is known by its peak.
     widest = max(series, key=lambda points: np.ptp(points.sizes), default=None)
-    sweeps = widest and np.ptp(widest.sizes) > np.ptp([mark.size.value for mark in grid.reading.marks]) / 2
+    sweeps = widest and np.ptp(widest.sizes) > extent / 2
     turns = course_of(widest, order)[:1] if widest and sweeps and not has_a_trend(widest) else []
     return [*moved[:1], *turns, *minor(moved[1:])]
 
@@ -86,9 +91,9 @@ def _standing(grid: Grid, order: Order, forms: Sequence[Form]) -> list[Sentence]
 
 
 def _trends(trends: list[Finding], most: int) -> Iterator[Sentence]:
-    """Series that run between the same two places share a sentence."""
+    """Series that run between the same two places share a sentence. Named places come first."""
     spans = list(dict.fromkeys(finding.claim[1:3] for finding in trends))
-    trends = sorted(trends, key=lambda finding: spans.index(finding.claim[1:3]))
+    trends = sorted(trends, key=lambda finding: (not finding.claim.subject, spans.index(finding.claim[1:3])))
     for (start, _), alike in groupby(trends, key=lambda finding: finding.claim[1:3]):
         left = list(alike)
         while left:

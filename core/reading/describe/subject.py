@@ -48,7 +48,7 @@ def subjects(reading: Reading) -> Iterator[str]:
     # Beneath a headline, it is the subtitle that says what was measured.
     subtitle = sure_text(reading.subtitle).removesuffix(".")
     if _A_MEASURE.match(subtitle) and not (
-        _as_phrase(title) or plotted or re.search(r"[a-z]{2}\. ", subtitle)
+        as_unit(subtitle) or _as_phrase(title) or plotted or re.search(r"[a-z]{2}\. ", subtitle)
     ):
         told = f"showing {phrase}" if (phrase := _as_phrase(subtitle)) else f"subtitled “{subtitle}”"
         if len(fullest := f"{with_axes}, {told}") <= _LONGEST_SUBJECT:
@@ -73,6 +73,12 @@ def in_a_sentence(text: str) -> str:
         rest[1:] and first in ("Average", "Median", "Total")
     )
     return "the " * bool(definite) + text[0].lower() + text[1:]
+
+
+def adds_to(name: str, title: str) -> bool:
+    """Whether the name of an axis says more than a title does."""
+    words, known = (set(re.findall(r"\w{3,}", text.casefold())) for text in (name, title))
+    return bool(name) and (not words or len(words & known) < 0.6 * len(words))
 
 
 def _as_phrase(title: str) -> str:
@@ -100,6 +106,5 @@ def _plotted(reading: Reading, title: str) -> str:
     if reading.type == "scatter" and places:
         return f"{values} against {places}"
     if title:
-        words, known = (set(re.findall(r"\w{3,}", text.casefold())) for text in (values, title))
-        return "" if words and len(words & known) >= 0.6 * len(words) else values
+        return values if adds_to(values, title) else ""
     return f"{values} by {places}" if places else values

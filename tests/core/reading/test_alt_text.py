@@ -357,3 +357,10 @@ def test_only_printed_labels_are_called_labels():
 
 def test_each_type_of_chart_belongs_to_one_kind():
     assert sorted(type for kind in KINDS for type in kind.types) == sorted(CHART_TYPES)
+
+
+def test_the_titles_of_many_panels_are_listed_before_the_first_ones_point():
+    row = chart_row("x", [reading_of(SALES, printed=True, title=sure(f"Shop {n}")) for n in range(1, 7)])
+    assert row.caption.startswith("Figure with 6 panels, all bar charts: “Shop 1”, “Shop 2”, “Shop 3”,")
+    assert "“Shop 6”. Panel 1: The highest is North" in row.caption and len(row.caption) < 330
+    assert len(parse(row.caption, row.labels).claims) == len(row.claims) < 12
