@@ -82,6 +82,16 @@ def test_black_white_and_patterned_bars_are_three_series(quality):
     assert_table(read(grouped(styles, edgecolor="black", yerr=3, capsize=2), quality), DATA)
 
 
+def test_bars_that_fade_along_their_length_are_no_stacks():
+    axes = new_axes()
+    for place, value in enumerate(DATA["Favor"]):
+        shades = np.linspace(0, 1, 99)[:, None]
+        axes.imshow(shades, "Oranges_r", vmin=-0.2, vmax=1.3, extent=(place - 0.3, place + 0.3, 0, value))
+    axes.set(xlim=(-0.6, 3.6), ylim=(0, 60), aspect="auto", xticks=range(4), xticklabels=ROWS)
+    axes.grid(axis="y")
+    assert_table(read(axes), {None: DATA["Favor"]})
+
+
 def test_a_grey_panel_that_black_lines_rule_is_ground():
     axes = grouped([{"color": colour} for colour in ("#9999ff", "#993366", "#ffffcc")], edgecolor="black")
     axes.set(facecolor="#c0c0c0", axisbelow=True)

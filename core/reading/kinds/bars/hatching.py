@@ -56,6 +56,8 @@ def _bridged(fill: Mask, gap: int) -> Mask:
 
 def _paint(pixels: Pixels, colour: Floats, fill: Mask, bridged: Mask, stroke: int, any_way: bool) -> None:
     """Pieces are of one bar if their edges are slanted or, `any_way`, if together they make a rectangle."""
+    if np.count_nonzero(bridged) < 1.003 * np.count_nonzero(fill):
+        return
     numbers, measures = numbered(bridged)
     large = np.flatnonzero(measures[:, 2:4].min(axis=1) > stroke)
     for number in large[large > 0][:400]:
@@ -75,9 +77,9 @@ def _paint(pixels: Pixels, colour: Floats, fill: Mask, bridged: Mask, stroke: in
         if (hatched or (any_way and (len(pieces) != 2 or slanted.any()))) and _is_rectangle(
             blob, stroke, stroke if len(pieces) > 5 else 2
         ):
-            pixels[window][...] = colour
+            pixels[window][~own] = colour
         elif hatched and min(width, height) > 3 * stroke:
-            pixels[window][blob] = colour
+            pixels[window][blob & ~own] = colour
 
 
 def _is_rectangle(blob: Mask, stroke: int, depth: int) -> bool:

@@ -11,7 +11,7 @@ from .row import BarRow
 
 
 def without_overlays(row: BarRow, legend: Legend | None) -> BarRow:
-    if _has_tracks(row, legend):
+    if _has_tracks(row, legend) or (legend is None and _has_lids(row)):
         bars = [replace(bar, segments=bar.segments[:-1]) for bar in row.bars if bar.segments[1:]]
         return replace(row, wings=[bars])
     if legend is None:
@@ -30,6 +30,14 @@ def _has_tracks(row: BarRow, legend: Legend | None) -> bool:
     named = legend and any(difference(entry.colour, colours[0]) < 12 for entry in legend.entries)
     pale = row.view.surface.contrast(colours).max() < 1.5 * FAINT and np.ptp(colours, axis=1).max() < 15
     return bool(pale and not named and len(colours) == len(row.bars))
+
+
+def _has_lids(row: BarRow) -> bool:
+    """Whether all bars end in the same short part, which is their top if they are drawn as solids."""
+    lids = [bar.length - bar.segments[0].end for bar in row.bars if len(bar.segments) == 2]
+    return len(lids) == len(row.wings[0]) == len(row.bars) > 2 and bool(
+        np.ptp(lids) < 1.5 and max(lids) < row.width / 2
+    )
 
 
 def _in_one(bar: Bar) -> Bar:

@@ -12,7 +12,8 @@ from ...ocr.text import Text
 from ...patches import difference
 from .axes import Named, find_names, plot_of, without_margins
 from .layout import Groups, Lattice, find_groups
-from .measure import Bar, probe
+from .measure import Bar
+from .probing import probe
 from .row import BarRow
 
 _MOST_PLACES = 400

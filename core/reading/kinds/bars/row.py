@@ -76,7 +76,9 @@ def find_rows(surface: Surface, legend: Legend | None) -> list[BarRow]:
 def _patchworks(surface: Surface) -> list[list[Patch]]:
     """At each tolerance. Ripples and grid lines break up an empty bar, which is then known by its outline."""
     found = list(surface.patches.values())
-    if not surface.enclosures:
+    if not any(
+        each.mask.mean() > 0.75 and min(each.mask.shape) > surface.stroke for each in surface.enclosures
+    ):
         return found
     outlined = [
         [*(patch for patch in patches if not surface.is_ground(patch.colour)), *surface.enclosures]

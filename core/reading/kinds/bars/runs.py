@@ -24,7 +24,10 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
     lane = view.outwards(base, sign)[:, columns]
     profile = median_colour(lane.swapaxes(0, 1), view.lettered(base, sign)[:, columns].T)
     written = _written(view, base, sign, places, len(profile))
-    even = difference(profile[1:], profile[:-1]) <= (8 if surface.noisy else 3)
+    steps = difference(profile[1:], profile[:-1])
+    # A short bar may fade steeply, but it does so row after row.
+    fading = np.convolve((steps > 0) & (steps <= 10), np.ones(5))[2:-2] >= 4 if len(steps) else steps > 0
+    even = steps <= np.where(fading, 10, 8 if surface.noisy else 3)
     ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
 
     fills = np.array([*view.fills, *surface.fills])
@@ -62,6 +65,8 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
 def _is_same(view: BarView, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
     """A gradient changes along the bar, and not at the line that cuts it."""
     step = difference([profile[run.stop - 2], run.colour], [profile[start + 1], colour]).min()
+    slope = difference(profile[run.start], profile[run.stop - 1]) / max(run.stop - run.start, 4)
+    step -= 1.5 * slope * (start - run.stop + 3) * (not view.surface.noisy)
     return bool(step <= min(view.surface.alike, float(view.surface.contrast(run.colour)) / 2))
 
 

@@ -58,6 +58,12 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
         tie and tied(tie.text.name, tie.confidence * (0.6 if each.sliver else 1))
         for tie, each in zip(words, pie.slices, strict=True)
     ]
+    taken = [tie.text for tie in words if tie]
+    loose = [block for block in blocks if block not in taken and not is_figures(block)]
+    written = [
+        name and tie and tied(name, 0.6 if any(_adjoins(tie.text, block) for block in loose) else 1)
+        for name, tie in zip(written, words, strict=True)
+    ]
     written = _doubting_a_lone_outsider(labeller, words, written)
     if _count(written) * 2 < len(marks) and not any(listed):
         written = [name and tied(name, 0.7) for name in written]  # They may be notes that happen to be near.
@@ -81,6 +87,14 @@ def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -
     )
     whole = 0.997 * (0.3 if unmatched else 1) * (0.6 if spare else 1) * (0.5 if unsure else 1)
     return SliceNaming(marks, used, whole)
+
+
+def _adjoins(label: Text, other: Text) -> bool:
+    """Whether a text stands where a further line of a label would, and may be one that was not joined."""
+    return (
+        -3 < other.box.top - label.box.bottom < 0.5 * label.size
+        and label.box.left < other.x < label.box.right
+    )
 
 
 def _is_the_heading(text: Text, others: Sequence[Text], disc: Disc) -> bool:
