@@ -213,7 +213,7 @@ def test_the_outlines_of_stacked_areas_are_doubted():
 
 
 def test_the_ticks_of_a_broken_axis_are_not_taken_for_printed_values():
-    reading = read(plotted(yticks=[0, 12, 55, 70], yticklabels=[0, 1, 400, 9000], xlim=(2010, 2020)))
+    reading = read(plotted(yticks=[12, 30, 55, 85], yticklabels=[1, 2, 400, 9000], xlim=(2010, 2020)))
     assert not any(mark.printed or mark.value for mark in reading.marks)
 
 

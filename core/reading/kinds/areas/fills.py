@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ....charts.geometry import Rectangle
 from ...legend import Legend
-from ...legend.samples import angle_between
+from ...legend.shapes import angle_between
 from ...masks import Floats, Image, Mask, grown, length_of, numbered, opened
 from ...page import Page
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...legend.samples import angle_between
+from ...legend.shapes import angle_between
 from ...masks import Floats
 from ...numbers import parse_number
 from ...ocr.text import Text, continues, joined, leading

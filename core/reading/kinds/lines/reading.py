@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...legend import Legend
-from ...legend.samples import angle_between
+from ...legend.shapes import angle_between
 from ...numbers import number_in
 from ...ocr.text import Text
 from ...page import Page

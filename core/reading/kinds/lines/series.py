@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...legend import LegendEntry
-from ...legend.samples import angle_between
+from ...legend.shapes import angle_between
 from ...masks import Floats, Mask, grown
 from ...page import Page
 from .ink import Ink

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...legend import LegendEntry
-from ...legend.samples import angle_between
+from ...legend.shapes import angle_between
 from ...masks import Floats, Image, Mask, grown, opened, without_holes
 from .bundles import untangled
 from .ink import Ink
