@@ -36,6 +36,8 @@ def facts_within(chart: Chart, scope: str | None) -> set[Claim]:
     if scope is None and not compares_points(chart) and chart.type not in _OF_A_CLOUD:
         facts |= {*_among_series(chart), Claim("spans", "")}
         facts |= set(true_facts(chart)) if chart.has_lines and has_figcap_facts(chart) else set()
+    if plotted := _as_scatter(chart):
+        facts |= set(_of_cloud(plotted, scope))
     return {fact._replace(series=scope) for fact in facts}
 
 
@@ -124,6 +126,18 @@ def _among_series(chart: Chart) -> Iterator[Claim]:
             yield Claim("overtakes", one, other)
 
 
+def _as_scatter(chart: Chart) -> Chart | None:
+    """The points of lines along a numbered axis are correlated, and reach along it, as any others."""
+    if not chart.has_lines:
+        return None
+    table = {"": points_of(chart, None)} if compares_points(chart) else _table(chart)
+    try:
+        series = [Series(name, list(own.values()), list(map(float, own))) for name, own in table.items()]
+    except ValueError:
+        return None
+    return Chart("scatter", series)
+
+
 def _cloud(chart: Chart, scope: str | None) -> list[Series]:
     return [series for series in chart.series if scope in (None, series.label)]
 
@@ -155,5 +169,5 @@ def _ends(chart: Chart, claim: Claim, points: list[float]) -> Values | None:
             _, low, high = max(bins)
             return Values(low, high, MARGIN * (max(numbers) - min(numbers)))
     else:
-        numbers = [x for each in series for x in each.x or chart.x]
+        numbers = [x for each in _cloud(_as_scatter(chart) or chart, claim.series) for x in each.x or chart.x]
     return Values(min(numbers), max(numbers), MARGIN * (max(numbers) - min(numbers))) if numbers else None

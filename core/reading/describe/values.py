@@ -12,7 +12,7 @@ from .units import NO_UNIT
 
 _DEVIATIONS = 2.5
 """So many standard deviations, and rounding, must be within what "about" allows."""
-_YEARS = range(1500, 2100)
+_YEARS, _FEW_YEARS = range(1500, 2100), 4
 
 
 def amount_of(mark: Mark, reading: Reading) -> Amount | None:
@@ -48,16 +48,17 @@ def value_of(mark: Mark) -> Estimate | None:
 
 def along_axis(ends: Sequence[Estimate], extent: float, unit: str = NO_UNIT) -> list[Amount]:
     """Places among data that reach over `extent`, rounded to suit it. None, unless all are close enough."""
-    amounts = []
+    amounts, in_years = [], all(round(end.value) in _YEARS for end in ends)
     for value, error in ends if extent > 0 else ():
         # Where the axis is logarithmic, a small value is measured finely and keeps two digits.
         own = _power_of_ten(abs(value)) / 10 if abs(value) > 30 * error else math.inf
         step = min(_power_of_ten(extent / 20), own if value else math.inf)
+        step = max(step, 1) if in_years and extent > _FEW_YEARS else step
         amount = Amount.about(value, step, unit)
         if abs(amount.value - value) + _DEVIATIONS * error > max(MARGIN * extent, ABOUT * abs(value)):
             return []
         amounts.append(amount if amount.value else Amount.about(0, 1, unit))
-    if all(round(amount.value) in _YEARS for amount in amounts):
+    if in_years:
         return [amount._replace(text=amount.text.replace(",", "")) for amount in amounts]
     return amounts
 

@@ -42,6 +42,7 @@ BOXES = table_of("box", ["A", "B"], **{level: [n, 10 + n] for n, level in enumer
         (FUELS, "Oil is ahead in most categories.", "Gas is ahead in most categories."),
         (FUELS, "Gas ended highest, at 60, and Peat lowest, at 5.", "Peat ended lowest, at 3."),
         (FUELS, "Values range from about 3 to about 60.", "Values range from about 10 to about 60."),
+        (FUELS, "For Oil, the points show a negative correlation.", "The data range from 2020 to 2030."),
         (LATE, "From 2021 to 2022, Sun rose.", "From 2020 to 2022, Sun rose."),
         (STACK, "The largest total is for Rum, at 70.", "The largest total is for Tea."),
         (STACK, "For Tea, the highest is Women, at 50.", "For Women, the highest is Rum."),
