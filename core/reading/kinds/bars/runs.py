@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...masks import Floats, Mask
+from ...masks import Floats, Mask, opened
 from ...patches import FAINT, difference, median_colour
 from .view import BarView
+
+_SOFT = 8
 
 
 class Run(NamedTuple):
@@ -24,10 +26,7 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
     lane = view.outwards(base, sign)[:, columns]
     profile = median_colour(lane.swapaxes(0, 1), view.lettered(base, sign)[:, columns].T)
     written = _written(view, base, sign, places, len(profile))
-    steps = difference(profile[1:], profile[:-1])
-    # A short bar may fade steeply, but it does so row after row.
-    fading = np.convolve((steps > 0) & (steps <= 10), np.ones(5))[2:-2] >= 4 if len(steps) else steps > 0
-    even = steps <= np.where(fading, 10, 8 if surface.noisy else 3)
+    even = _evenness(profile, surface.noisy)
     ends = np.flatnonzero(np.diff(even, prepend=False, append=False)).reshape(-1, 2) + np.array([0, 1])
 
     fills = np.array([*view.fills, *surface.fills])
@@ -44,12 +43,13 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
         thin = stop - start < (2 if listed else surface.stroke)
         if start >= known and thin:
             continue
+        tinted = surface.noisy and runs and stop - start <= _SOFT and difference(colour, runs[-1].colour) < 40
         if runs and _is_same(view, runs[-1], profile, start, colour):
             longer = stop - start > runs[-1].stop - runs[-1].start
             runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
         elif stop - start < 3 * surface.stroke and _apart(view, middle, places, colour).max() < 15:
             continue  # A thick line, which goes on at both sides.
-        elif surface.noisy and runs and stop - start <= 8 and difference(colour, runs[-1].colour) < 40:
+        elif tinted and not listed:
             runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
         elif thin or (not listed and stop - start < 3 * surface.stroke and written[start:stop].all()):
             continue
@@ -62,9 +62,26 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
     return runs
 
 
+def _evenness(profile: Floats, noisy: bool) -> Mask:
+    """Whether each row is of one fill with the next."""
+    steps = difference(profile[1:], profile[:-1])
+    if len(steps) < _SOFT:
+        return np.asarray(steps <= 3)
+    if not noisy:
+        # A short bar may fade steeply, but it does so row after row.
+        fading = opened(((steps > 0) & (steps <= 10))[:, None], _SOFT + 1, 1)[:, 0]
+        return np.asarray((steps <= 3) | fading)
+    # Compression spreads an edge between two hues of one brightness over a tile.
+    even = steps <= 8
+    smooth = np.convolve(even, np.ones(_SOFT), "valid") == _SOFT
+    even[np.flatnonzero(smooth & (difference(profile[_SOFT:], profile[:-_SOFT]) > 28)) + _SOFT // 2] = False
+    return np.asarray(even)
+
+
 def _is_same(view: BarView, run: Run, profile: Floats, start: int, colour: Floats) -> bool:
     """A gradient changes along the bar, and not at the line that cuts it."""
-    step = difference([profile[run.stop - 2], run.colour], [profile[start + 1], colour]).min()
+    last = profile[max(run.start, run.stop - 2 - _SOFT * view.surface.noisy)]  # Clear of the blurred edge.
+    step = difference([last, run.colour], [profile[start + 1], colour]).min()
     slope = difference(profile[run.start], profile[run.stop - 1]) / max(run.stop - run.start, 4)
     step -= 1.5 * slope * (start - run.stop + 3) * (not view.surface.noisy)
     return bool(step <= min(view.surface.alike, float(view.surface.contrast(run.colour)) / 2))

@@ -42,6 +42,7 @@ def _on_one_scale(row: BarRow, marks: list[Mark], parts: list[Part], ignore: Seq
         # Once the numbers have given a scale, it tells which belongs to a part that is too short to hold it.
         marks = with_printed(page, _calibrated(marks), boxes, shape, ignore)
         marks = _out_of_scale(page.texts_but(ignore), marks, boxes)
+    marks = _doubting_merged(page.texts_but(ignore), marks, boxes)
     return _read_again(row, marks, parts, boxes)
 
 
@@ -76,6 +77,19 @@ def _out_of_scale(texts: Sequence[Text], marks: list[Mark], boxes: list[Rectangl
             mark = replace(mark, size=size, value=mark.value._replace(error=error), printed=doubted)
         result.append(mark)
     return result
+
+
+def _doubting_merged(texts: Sequence[Text], marks: list[Mark], boxes: list[Rectangle]) -> list[Mark]:
+    """A part that holds two numbers, and fits neither, is two parts whose joint was missed."""
+    numbers = [(text.x, text.y) for text in texts if text.confidence > 0.9 and number_in(text)]
+    if not numbers or not any(mark.printed for mark in marks):
+        return marks
+    return [
+        replace(mark, size=Estimate(mark.size.value, abs(mark.size.value) / 2), value=None)
+        if not mark.printed and (box.distance_to(numbers) == 0).sum() > 1
+        else mark
+        for mark, box in zip(marks, boxes, strict=True)
+    ]
 
 
 def _read_again(row: BarRow, marks: list[Mark], parts: list[Part], boxes: list[Rectangle]) -> list[Mark]:
