@@ -175,10 +175,11 @@ def test_diverging_bars_keep_the_sign_that_their_axis_prints(signed):
     assert_table(read(axes), TWO | {"Oppose": VALUES[0] * (-1 if signed else 1)})
 
 
-def test_a_heading_among_the_labels_is_no_nought():
+def test_a_heading_or_a_note_among_the_labels_is_no_nought():
     places = np.array([0, 2, 3, 4])
     axes = with_parts(bare(0, 60, places=places), {None: DATA["Favor"]}, [0], places=places)
     axes.text(-2, 1, "By area", ha="right", va="center")
+    axes.text(-2, 4.9, "By phone", ha="right", va="center")
     reading = read(axes)
     assert_table(reading, {None: DATA["Favor"]}, within=0)
     assert reading.series[0].whole > SURE

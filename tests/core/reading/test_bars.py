@@ -7,6 +7,7 @@ from drawn_marks import BLUE, GREEN, NAMES, ORANGE, RED, Sheet
 from capt.core.reading.describe.claims import SURE
 from capt.core.reading.kinds.bars.reading import read_bars
 from capt.core.reading.kinds.pies.reading import read_pie
+from capt.core.reading.ocr.text import Text
 from capt.core.reading.page import Page
 
 VALUES = [41.3, 23.0, 35.55, 12.1, 29.85]
@@ -201,3 +202,22 @@ def test_a_pale_panel_that_a_white_grid_and_a_line_cut_up_is_not_bars():
     for index, value in enumerate([*VALUES, 20]):
         sheet.box(60 + 55 * index, level(value), 115 + 55 * index, level(value) + 2, BLUE)
     assert is_doubted(read_bars(sheet.page(), None))
+
+
+def test_the_tops_of_solid_bars_are_no_series():
+    sheet = with_bars(with_bars(axes()), [2] * 5, [GREEN], feet=VALUES)
+    assert values(read_bars(sheet.page(), None)) == pytest.approx(VALUES, abs=0.25)
+
+
+def test_letters_that_were_read_as_one_word_name_a_bar_each():
+    sheet = with_bars(axes(names=[]))
+    sheet.texts.append(Text(220, 336, 250, 9, 0, "ABC DE", 0.6))
+    assert labels(read_bars(sheet.page(), None)) == list("ABCDE")
+
+
+def test_a_dollar_sign_that_was_read_as_a_letter_is_mended_and_a_wrong_number_dropped():
+    sheet = with_bars(axes(), [41, 23, 35, 12, 29])
+    for index, (words, value) in enumerate({"$41": 41, "S23": 23, "$85": 35, "$12": 12, "$29": 29}.items()):
+        sheet.write(words, 100 + 60 * index, level(value) - 10)
+    printed = [mark.printed and mark.printed.value for mark in read_bars(sheet.page(), None).marks]
+    assert printed == [41, 23, None, 12, 29]

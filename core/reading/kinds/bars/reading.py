@@ -59,7 +59,7 @@ def _read(row: BarRow, legend: Legend | None) -> Reading:
         for part, place, label in zip(series.parts, places.places, naming.labels, strict=True)
     ]
     marks = with_numbers(row, marks, [part for series in table.series for part in series.parts], used)
-    marks = list(map(_left_open, _without_spacers(row, marks, places)))
+    marks = list(map(_left_open, _without_spacers(row, marks, places, scale is not None)))
 
     asides = find_asides(row, marks, naming.spare, used)
     plot, wholes = plot_of(row, scale), wholeness(row, places, marks, naming)
@@ -93,18 +93,20 @@ def _tabled(
     return places, table.with_empty(len(absent)), replace(naming, series=[*naming.series, *absent])
 
 
-def _without_spacers(row: BarRow, marks: list[Mark], places: Places) -> list[Mark]:
-    """An empty place with no label is a gap. Above bars that all have numbers, one with none is a heading."""
+def _without_spacers(row: BarRow, marks: list[Mark], places: Places, ruled: bool) -> list[Mark]:
+    """An empty place with no label is a gap. Among bars that have numbers, one with none is a heading.
+
+    After the last bar it is a note, unless the chart is `ruled` by an axis, and may leave a nought unprinted.
+    """
     drawn = {place for place, bars in zip(places.places, places.bars, strict=True) if has_ink(bars)}
     numbered = {mark.place for mark in marks if mark.printed}
-    written = [
-        text.y for text in row.view.surface.page.texts if row.base < text.box.left < row.base + 2 * text.size
-    ]
+    texts = row.view.surface.page.texts
+    written = [text.y for text in texts if row.base < text.box.left < row.base + 2 * text.size]
     headings = {
         place
-        for place, after in pairwise(places.places)
-        if after in drawn and not row.view.vertical and len(drawn & numbered) > 0.8 * len(drawn)
-        if all(abs(y - place) > row.width / 3 for y in written)
+        for place, after in pairwise([*places.places, None])
+        if not row.view.vertical and len(drawn & numbered) > 0.8 * len(drawn)
+        if (after in drawn or not ruled) and all(abs(y - place) > row.width / 3 for y in written)
     }
     return [
         mark
