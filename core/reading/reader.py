@@ -1,28 +1,22 @@
 """From any picture to the readings of the charts in it."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from ..charts.geometry import Rectangle
-from .describe.claims import SURE
+from .choice import read_panel
 from .figures import is_figure
 from .glance import is_drawing, is_plainly_photograph
-from .kind import ChartKind
-from .kinds import KIND_OF
+from .legend import find_legends
 from .ocr.networks import Networks
 from .page import Page, PageReader
-from .panels.cutting import Panel, cut
-from .panels.network import Plot, PlotFinder
-from .table import Reading, Trace
+from .panels.cutting import PanelPage, cut
+from .panels.network import PlotFinder
+from .table import Reading
 from .titles import read_title, with_titles
 
-LIKELY = 0.5
-"""A reading that is less sure than this is not used."""
-_WORTH_TRYING = 0.03
-"""The odds of a kind from which it is read, if no likelier one could be."""
 _SMALLEST_SIDE = 60
 _GLANCE = 256
 _LEAST_FLAT = 0.3
@@ -49,48 +43,23 @@ class ChartReader:
     def _charts(self, page: Page) -> list[Reading]:
         plots = self._find_plots(page.pixels)
         panels = cut(page, plots) if plots else []
-        readings = [
-            replace(reading, box=Rectangle(*np.divide(panel.plot.box, page.box[2:] * 2).tolist()))
-            for panel in panels
-            if (reading := _read_panel(panel))
-        ]
+        readings = [_placed(reading, panel, page) for panel in panels if (reading := read_panel(panel))]
         if len(panels) < 2:
             return readings
-        title = read_title(page, Rectangle.enclosing(panel.cell for panel in panels), [])
+        keys = [text for legend in find_legends(page) for text in legend.texts]
+        title = read_title(page, Rectangle.enclosing(panel.cell for panel in panels), keys)
         return [replace(reading, figure_title=title) for reading in readings]
+
+
+def _placed(reading: Reading, panel: PanelPage, figure: Page) -> Reading:
+    shares = np.divide(panel.plot.box, figure.box[2:] * 2).clip(0, 1)
+    return replace(with_titles(panel.page, reading), box=Rectangle(*shares.tolist()))
 
 
 def _is_convincing(reading: Reading, image: Image.Image) -> bool:
     """With next to no print, a plate or a ball passes for a pie, and a fence for bars."""
     named = sum(mark.label is not None for mark in reading.marks)
     return named > 1 or (len(reading.marks) > 2 and is_drawing(image))
-
-
-def _read_panel(panel: Panel) -> Reading | None:
-    """As the likeliest kind whose marks can be measured."""
-    plot, page, legend = panel.plot, panel.page, panel.legend
-    doubtful = None
-    for rank, kind in enumerate(_kinds(plot)):
-        reading = kind.read(page, legend)
-        if reading and reading.type and reading.confidence >= SURE:
-            return with_titles(page, reading)
-        if reading and reading.type and not rank and reading.confidence >= LIKELY:
-            doubtful = reading
-    if doubtful:
-        return with_titles(page, doubtful)
-    if plot.confidence < SURE or len(page.texts) < 2:
-        return None
-    entries = legend.entries if legend and legend.confidence >= SURE else []
-    series = [Trace(entry.name, whole=0) for entry in entries] or [Trace(whole=0)]
-    return with_titles(page, Reading(plot.type, plot.odds[plot.type], page.plot or page.box, series=series))
-
-
-def _kinds(plot: Plot) -> list[ChartKind]:
-    odds: dict[ChartKind, float] = defaultdict(float)
-    for type, each in plot.odds.items():
-        if type:
-            odds[KIND_OF[type]] += each
-    return sorted((kind for kind in odds if odds[kind] >= _WORTH_TRYING), key=lambda kind: -odds[kind])
 
 
 def looks_drawn(image: Image.Image) -> bool:

@@ -2,11 +2,11 @@
 
 from ...artifacts.caption_rows import Assertion, Cell, ChartRow, Panel, Table
 from ...core.charts.chart import EACH, TOTAL
+from ...core.reading.choice import LIKELY
 from ...core.reading.describe.alt_text import AltText, alt_text
 from ...core.reading.describe.claims import Finding
 from ...core.reading.describe.figure import figure_text
 from ...core.reading.describe.units import NO_UNIT, unit_for
-from ...core.reading.reader import LIKELY
 from ...core.reading.table import Mark, Name, Reading
 
 READER = "reader"

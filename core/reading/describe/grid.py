@@ -61,7 +61,7 @@ class Grid:
         # A scope that is also the name of a series would be understood as that.
         trust = trusts([*self.labels, *self._names])[place] * self.reading.confidence
         if self.reading.type in JOINED:
-            trust *= min(self.reading.series[each].whole for each in series)
+            trust *= min((self.reading.series[each].whole for each in series), default=0)
         marks, names = [self._cells[each, place] for each in series], [self._names[each] for each in series]
         return Points(self.reading, marks, names, self._draws[:, series, place], label, trust, self._complete)
 

@@ -14,33 +14,33 @@ from ..numbers import number_in
 from ..ocr.text import Text
 from ..page import Page
 from .cells import beside, cells_of, neighbours, overlap
-from .network import Plot
+from .network import FoundPlot
 
 _IN_LINE = 0.08
 """Plots that share an axis begin and end together, to within this share of their length."""
 _OFF_THE_PAGE = -1e5
 
 
-class Panel(NamedTuple):
-    plot: Plot
+class PanelPage(NamedTuple):
+    plot: FoundPlot
     cell: Rectangle
     """Both are on the figure's page."""
     page: Page
     legend: Legend | None
 
 
-class _Piece(NamedTuple):
+class _Cutting(NamedTuple):
     box: Rectangle
     across: int = 0
     down: int = 0
     """How far it is moved."""
 
 
-def cut(page: Page, plots: Sequence[Plot]) -> list[Panel]:
+def cut(page: Page, plots: Sequence[FoundPlot]) -> list[PanelPage]:
     """In reading order."""
     plots = _in_reading_order(_rejoined(plots, page))
     if len(plots) == 1:
-        return [Panel(plots[0], page.box, replace(page, plot=plots[0].box), find_legend(page))]
+        return [PanelPage(plots[0], page.box, replace(page, plot=plots[0].box), find_legend(page))]
     boxes, legends = [plot.box for plot in plots], find_legends(page)
     outer = [legend for legend in legends if not any(box.holds(*legend.box.centre) for box in boxes)]
     figure = _without(page, [legend.box.grown(2) for legend in outer])
@@ -49,23 +49,23 @@ def cut(page: Page, plots: Sequence[Plot]) -> list[Panel]:
     for plot in plots:
         sides: tuple[Side, ...] = () if plot.type == "pie" else ("left", "bottom")
         shared = [piece for side in sides if (piece := _shared_labels(figure, plot.box, cells, side))]
-        own = _assembled(figure, [*shared, _Piece(cells[plot.box])], plot.box)
+        own = _assembled(figure, [*shared, _Cutting(cells[plot.box])], plot.box)
         alike = [other.box for other in plots if other.type == plot.type]
         offered = outer + [each for each in legends if any(box.holds(*each.box.centre) for box in alike)]
         has_its_own = any(plot.box.holds(*each.box.centre) for each in legends)
         legend = find_legend(own) if has_its_own else _shared_legend(page, plot.box, offered)
-        panels.append(Panel(plot, cells[plot.box], own, legend))
+        panels.append(PanelPage(plot, cells[plot.box], own, legend))
     return panels
 
 
-def _in_reading_order(plots: Sequence[Plot]) -> list[Plot]:
-    def row(plot: Plot) -> float:
+def _in_reading_order(plots: Sequence[FoundPlot]) -> list[FoundPlot]:
+    def row(plot: FoundPlot) -> float:
         return min(other.box.top for other in plots if overlap(plot.box, other.box, "left") > 0.6)
 
     return sorted(plots, key=lambda plot: (row(plot), plot.box.left))
 
 
-def _rejoined(plots: Sequence[Plot], page: Page) -> Sequence[Plot]:
+def _rejoined(plots: Sequence[FoundPlot], page: Page) -> Sequence[FoundPlot]:
     """Blocks of horizontal bars with no scale, and one column of labels, are the parts of one chart."""
     if len(plots) < 2 or any(plot.type != "horizontal_bar" for plot in plots):
         return plots
@@ -95,7 +95,7 @@ def _labels(page: Page, plot: Rectangle, cell: Rectangle, side: Side) -> list[Te
 
 def _shared_labels(
     page: Page, plot: Rectangle, cells: dict[Rectangle, Rectangle], side: Side
-) -> _Piece | None:
+) -> _Cutting | None:
     """The margin of the nearest plot in line that has labels on this side, if this one has none."""
     low, high = span(plot, side)
     for other in [plot, *neighbours(plot, list(cells), side)]:
@@ -109,12 +109,12 @@ def _shared_labels(
         cell, own = cells[other], cells[plot]
         if not is_level(side):
             right = int(labels[0].box.right) + 3
-            return _Piece(
+            return _Cutting(
                 cell._replace(right=right),
                 across=round(max(own.left, plot.left - 0.04 * plot.width - 2)) - right,
             )
         top = int(labels[0].box.top) - 2
-        return _Piece(
+        return _Cutting(
             cell._replace(top=top), down=round(min(own.bottom, plot.bottom + 0.04 * plot.height + 2)) - top
         )
     return None
@@ -128,7 +128,7 @@ def _without(page: Page, boxes: Sequence[Rectangle]) -> Page:
     return Page(pixels, texts, page.networks)
 
 
-def _assembled(page: Page, pieces: Sequence[_Piece], plot: Rectangle) -> Page:
+def _assembled(page: Page, pieces: Sequence[_Cutting], plot: Rectangle) -> Page:
     """A text goes whole with the piece that has its middle. The last piece lies beneath the others."""
     pasted = [piece.box.moved(piece.across, piece.down) for piece in pieces[:-1]]
     owned = [[text for text in page.texts if piece.box.holds(text.x, text.y)] for piece in pieces]

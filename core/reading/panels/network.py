@@ -1,6 +1,7 @@
 """A small network that sees where a figure's plots are, and of what kinds."""
 
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,15 +17,15 @@ from ..ocr.networks import Networks, Pixels
 WEIGHTS = Path(__file__).with_name("plots.onnx")
 SIDE, STRIDE = 384, 8
 """A picture of any shape is squeezed into a square, and the network answers for cells of so many pixels."""
-CLASSES: tuple[ChartType | None, ...] = (*CHART_TYPES, None)
-RIM = 0.2
-"""The share of a plot on each side that is not its core. Cores stay apart, even where plots touch."""
-_LEAST_CELLS, _SURE = 5, 0.8
+CLASSES: tuple[ChartType | None, ...] = (*(type for type in CHART_TYPES if type != "dot_line"), None)
+"""Lines with markers are lines, and all loose dots a scatter. Measuring them tells more."""
+_LEAST_CELLS = 5
+_SURE, _CERTAIN = 0.85, 0.96
 _CONTEXT = 0.15, 0.06, 0.06, 0.15
 """What a close look takes in beyond each side of a plot, as a share of it."""
 
 
-class Plot(NamedTuple):
+class FoundPlot(NamedTuple):
     box: Rectangle
     confidence: float
     """That there is a chart here."""
@@ -40,13 +41,13 @@ class PlotFinder:
     def __init__(self, networks: Networks, weights: Path = WEIGHTS) -> None:
         self._networks, self._weights = networks, weights
 
-    def __call__(self, pixels: Pixels) -> list[Plot]:
+    def __call__(self, pixels: Pixels) -> list[FoundPlot]:
         """Blank margins are cut off first. Each of several plots is then looked at closely, for its type."""
         inked = _inked(pixels)
         plots = plots_in(self._maps(pixels[inked.window]), inked)
         return [self._closely(pixels, plot) for plot in plots] if len(plots) > 1 else plots
 
-    def _closely(self, pixels: Pixels, plot: Plot) -> Plot:
+    def _closely(self, pixels: Pixels, plot: FoundPlot) -> FoundPlot:
         box = plot.box
         maps = self._maps(pixels[box.inset(*np.multiply(_CONTEXT, [-box.width, -box.height] * 2)).window])
         odds = np.average(maps[2:], axis=(1, 2), weights=maps[0] + 1e-6)
@@ -81,7 +82,7 @@ def planes_of(pixels: Pixels) -> Image:
     return np.concatenate([1 - small.transpose(2, 0, 1) / np.float32(255), edges[None]])
 
 
-def plots_in(maps: Image, seen: Rectangle) -> list[Plot]:
+def plots_in(maps: Image, seen: Rectangle) -> list[FoundPlot]:
     """`maps` are each cell's odds of being in a core, of being in a plot, and then of each class."""
     core, inside, classes = maps[0], maps[1], maps[2:]
     numbers, measures = numbered(core > 0.5)
@@ -99,8 +100,27 @@ def plots_in(maps: Image, seen: Rectangle) -> list[Plot]:
         odds = _ranked(np.average(classes[:, own], axis=1, weights=core[own]))
         box = Rectangle(float(x[0]), float(y[0]), float(x[1]), float(y[1]))
         confidence = float(np.quantile(core[own], 0.75))
-        plots.append(Plot(box, confidence, odds))
-    return [plot for plot in plots if plot.confidence >= _SURE]
+        plots.append(FoundPlot(box, confidence, odds))
+    return _sifted(plots)
+
+
+def _sifted(plots: list[FoundPlot]) -> list[FoundPlot]:
+    """Without scraps, and with the doubtful halves of one plot joined. If all are scraps, they are one."""
+    largest = max((plot.box.area for plot in plots if plot.confidence >= _SURE), default=0)
+    kept = [p for p in plots if p.confidence >= (_SURE if p.box.area > 0.3 * largest else _CERTAIN)]
+    if plots and not kept:
+        return [_joined(plots)]
+    for one, other in combinations(kept, 2):
+        if one.box.grown(1).touches(other.box) and min(one.confidence, other.confidence) < _CERTAIN:
+            return _sifted([_joined([one, other]), *(each for each in kept if each not in (one, other))])
+    return kept
+
+
+def _joined(plots: list[FoundPlot]) -> FoundPlot:
+    odds = np.average([[p.odds[type] for type in CLASSES] for p in plots], 0, [p.box.area for p in plots])
+    return FoundPlot(
+        Rectangle.enclosing(p.box for p in plots), max(p.confidence for p in plots), _ranked(odds)
+    )
 
 
 def _extent(inside: Image, taken: NDArray[np.bool_], core: slice) -> Image:

@@ -2,6 +2,6 @@
 
 from .frame import Frame, find_frame
 from .ink import PlotInk, plot_ink
-from .lattice import Lattice, fit_lattice
+from .lattice import EdgeLattice, fit_lattice
 
-__all__ = ["Frame", "Lattice", "PlotInk", "find_frame", "fit_lattice", "plot_ink"]
+__all__ = ["EdgeLattice", "Frame", "PlotInk", "find_frame", "fit_lattice", "plot_ink"]

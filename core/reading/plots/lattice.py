@@ -9,7 +9,7 @@ from ..masks import Floats
 _FINEST = 2.5
 
 
-class Lattice(NamedTuple):
+class EdgeLattice(NamedTuple):
     origin: float
     pitch: float
 
@@ -18,7 +18,7 @@ class Lattice(NamedTuple):
         return np.asarray(self.origin + self.pitch * np.arange(first, last + 1))
 
 
-def fit_lattice(places: Floats, weights: Floats, share: float) -> Lattice | None:
+def fit_lattice(places: Floats, weights: Floats, share: float) -> EdgeLattice | None:
     """The coarsest that such a share of the rising places lie on, by weight."""
     if len(places) < 2 or (span := float(places[-1] - places[0])) < _FINEST:
         return None
@@ -37,5 +37,5 @@ def fit_lattice(places: Floats, weights: Floats, share: float) -> Lattice | None
         pitch, origin = np.polyfit(steps[near], places[near], 1, w=np.sqrt(weights[near]))
         near = np.abs(places - origin - steps * pitch) < min(0.25 * pitch, 1.1 + 0.025 * pitch)
         if weights[near].sum() >= share * weights.sum():
-            return Lattice(float(origin), float(pitch))
+            return EdgeLattice(float(origin), float(pitch))
     return None

@@ -12,7 +12,7 @@ from ...titles import read_axis_name, read_title
 from ..lines.framing import Axes, marks_of, names_of, read_axes
 from ..lines.names import MISSED, names_beside
 from ..lines.places import sampled_places, unit_places
-from ..lines.polyline import Points, fit, sample
+from ..lines.polyline import Heights, fit, sample
 from ..lines.room import room_of
 from ..lines.spacing import straight_places
 from ..lines.tracks import Track
@@ -76,7 +76,7 @@ def read_areas(page: Page, legend: Legend | None) -> Reading | None:
     )
 
 
-def _points(edges: list[Track], axes: Axes, layers: Layers) -> tuple[Floats, list[Points], bool]:
+def _points(edges: list[Track], axes: Axes, layers: Layers) -> tuple[Floats, list[Heights], bool]:
     """→ the places, each edge's points, and whether those are only samples of it"""
     if all(len(edge.x) == len(edges[0].x) for edge in edges):
         edges = _to_the_labels(edges, axes.labels, layers.base)
@@ -98,7 +98,7 @@ def _points(edges: list[Track], axes: Axes, layers: Layers) -> tuple[Floats, lis
     for edge in edges:
         found = sample(edge, places) if sampled else fit(edge, places, blunt=1)
         seen = np.abs(places[:, None] - edge.x).min(axis=1) < np.diff(places).max() / 2 + 2
-        points.append(Points(np.where(seen | layers.stacked, found.y, np.nan), found.error))
+        points.append(Heights(np.where(seen | layers.stacked, found.y, np.nan), found.error))
     return places, points, sampled
 
 
@@ -132,6 +132,6 @@ def _parts(totals: list[Mark], count: int, axes: Axes, layers: Layers) -> list[M
     ]
 
 
-def _middles(points: list[Points], base: float) -> Floats:
+def _middles(points: list[Heights], base: float) -> Floats:
     edges = np.array([np.full(len(points[0].y), base), *(each.y for each in points)])
     return np.asarray((edges[1:] + edges[:-1]).ravel() / 2)

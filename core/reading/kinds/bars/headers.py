@@ -14,7 +14,7 @@ from ...pairing import pair_up, tied
 from ...patches import difference
 from ...table import Name
 from .row import BarRow
-from .series import Part, Series
+from .series import BarPart, BarSeries
 
 _TOTAL = re.compile(r"(?i)(net|total|diff(erence)?|change)\b")
 _VALUE = re.compile(r"^[$€£]?\d[\d.,]*%? +(?=[^\W\d])|(?<=[^\W\d]) +[$€£]?\d{1,3}([.,]\d+)?%$")
@@ -29,7 +29,7 @@ class Headers(NamedTuple):
     """Those in line with the others that no series took."""
 
 
-def find_headers(row: BarRow, series: Sequence[Series], ignore: Sequence[Text]) -> Headers:
+def find_headers(row: BarRow, series: Sequence[BarSeries], ignore: Sequence[Text]) -> Headers:
     """Of stacks and of wings. They are in line with their parts, before the first place or after the last."""
     page, best = row.view.surface.page, Headers([None] * len(series), [])
     lines = [piece for text in wording(page, ignore) if not text.angle for piece in _parted(page, text)]
@@ -45,7 +45,7 @@ def find_headers(row: BarRow, series: Sequence[Series], ignore: Sequence[Text]) 
     return best
 
 
-def find_bar_labels(row: BarRow, series: Sequence[Series], ignore: Sequence[Text]) -> Headers:
+def find_bar_labels(row: BarRow, series: Sequence[BarSeries], ignore: Sequence[Text]) -> Headers:
     """Of grouped bars, where each bar of one group has its series' name on it, or at its tip."""
     view, texts = row.view, wording(row.view.surface.page, ignore)
     for group in zip(*(each.parts for each in series), strict=True):
@@ -138,7 +138,7 @@ def _tiers(row: BarRow, blocks: Sequence[Text], end: int) -> Iterator[list[Text]
         yield sorted(tier, key=lambda text: sum(view.levels(text.box)))
 
 
-def _tie(row: BarRow, series: Sequence[Series], tier: list[Text], end: int) -> Headers:
+def _tie(row: BarRow, series: Sequence[BarSeries], tier: list[Text], end: int) -> Headers:
     costs = np.array([[_cost(row, each, text, end) for text in tier] for each in series])
     if len(tier) == len(series):
         # Headers keep the order of their series, though they are pushed aside where parts are short.
@@ -150,11 +150,11 @@ def _tie(row: BarRow, series: Sequence[Series], tier: list[Text], end: int) -> H
     return Headers(names, texts, [text for text in tier if text not in texts])
 
 
-def _levels(part: Part) -> list[float]:
+def _levels(part: BarPart) -> list[float]:
     return sorted(part.bar.base + part.bar.sign * each.value for each in (part.start, part.end))
 
 
-def _cost(row: BarRow, series: Series, text: Text, end: int) -> float:
+def _cost(row: BarRow, series: BarSeries, text: Text, end: int) -> float:
     spans = np.array([_levels(part) for part in series.parts if part.length] or [_levels(series.parts[end])])
     first, last = row.view.levels(text.box)
     whole, middle = float(np.ptp(row.view.levels(row.plot))), (first + last) / 2

@@ -14,7 +14,7 @@ from ...ocr.text import Text
 from ...table import Estimate, Mark, Name
 from .measure import Bar
 from .row import BarRow
-from .series import Part
+from .series import BarPart
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Gauge:
         low, high = (self.scale(self.row.view.pixel(self.row.base + step)).value for step in (0, 10))
         return 1 if high > low else -1
 
-    def mark(self, part: Part, place: float, label: Name | None, series: int) -> Mark:
+    def mark(self, part: BarPart, place: float, label: Name | None, series: int) -> Mark:
         bar, error = part.bar, math.hypot(part.start.error, part.end.error)
         missed = self._is_missed(bar)
         if missed or (part.length and part.end.value == bar.length and self._is_covered(bar)):
@@ -45,7 +45,7 @@ class Gauge:
             place, size, label, series, None if missed or self._is_cut_off(bar) else self._value(part, error)
         )
 
-    def _value(self, part: Part, error: float) -> Estimate | None:
+    def _value(self, part: BarPart, error: float) -> Estimate | None:
         if self.scale is None:
             return None
         bar, scale = part.bar, self.scale

@@ -15,7 +15,7 @@ from .headers import find_bar_labels, find_headers
 from .layout import palette
 from .places import Places
 from .row import BarRow
-from .series import Series
+from .series import BarSeries
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class BarNaming:
 
 
 def name_series(
-    row: BarRow, places: Places, series: Sequence[Series], legend: Legend | None, ignore: Sequence[Text]
+    row: BarRow, places: Places, series: Sequence[BarSeries], legend: Legend | None, ignore: Sequence[Text]
 ) -> BarNaming:
     """Of several."""
     entries, labels = legend.entries if legend else [], places.named.categories.names

@@ -18,7 +18,7 @@ from .row import BarRow
 _MOST_SERIES = 14
 
 
-class Part(NamedTuple):
+class BarPart(NamedTuple):
     """A bar, or a stretch of one. Where nothing is drawn, it ends where it starts."""
 
     bar: Bar
@@ -31,28 +31,28 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Series:
+class BarSeries:
     colour: Floats | None
     """None if it has no bar at all."""
-    parts: list[Part]
+    parts: list[BarPart]
     """One for each place."""
 
 
 @dataclass(frozen=True)
 class Sorted:
     arrangement: Arrangement
-    series: list[Series]
+    series: list[BarSeries]
     orderly: bool = True
     """Whether every part has a series, and all stacks keep one order."""
 
     def with_empty(self, count: int) -> "Sorted":
         """With further series, which have no bars."""
         parts = [
-            Part(replace(bar, right=bar.left, segments=[]), Estimate(0, 0), Estimate(0, 1.5))
+            BarPart(replace(bar, right=bar.left, segments=[]), Estimate(0, 0), Estimate(0, 1.5))
             for bar, *_ in self.series[0].parts
         ]
         arrangement = "grouped" if count and self.arrangement == "single" else self.arrangement
-        return replace(self, arrangement=arrangement, series=self.series + count * [Series(None, parts)])
+        return replace(self, arrangement=arrangement, series=self.series + count * [BarSeries(None, parts)])
 
 
 def sort_into_series(row: BarRow, places: Places) -> Sorted:
@@ -62,7 +62,7 @@ def sort_into_series(row: BarRow, places: Places) -> Sorted:
         return Sorted("grouped", list(map(_whole_bars, lanes)), stacks < 0.25)
     if len(lanes) == 1 and not stacks:
         return Sorted("single", [_whole_bars(lanes[0])])
-    series: list[Series] = []
+    series: list[BarSeries] = []
     # One bar in two colours is more likely overlaid by something than a stack, unless a legend says so.
     orderly = stacks > 0.3 or not stacks or len(row.view.fills) > 1
     for bars in lanes:
@@ -80,19 +80,19 @@ def _arrangement(row: BarRow) -> Arrangement:
     return "stacked" if any(len(bar.segments) > 1 for bar in row.bars) else "grouped"
 
 
-def _whole_bars(bars: Sequence[Bar]) -> Series:
+def _whole_bars(bars: Sequence[Bar]) -> BarSeries:
     ends = [Estimate(bar.length, bar.segments[-1].error if bar.segments else 1) for bar in bars]
     longest = max(bars, key=lambda bar: bar.length)
-    parts = [Part(bar, Estimate(0, 0), end) for bar, end in zip(bars, ends, strict=True)]
-    return Series(longest.colour if longest.segments else None, parts)
+    parts = [BarPart(bar, Estimate(0, 0), end) for bar, end in zip(bars, ends, strict=True)]
+    return BarSeries(longest.colour if longest.segments else None, parts)
 
 
-def _layers(row: BarRow, bars: Sequence[Bar]) -> tuple[list[Series], bool]:
+def _layers(row: BarRow, bars: Sequence[Bar]) -> tuple[list[BarSeries], bool]:
     """The series of one wing's stacks, from the baseline outwards, and whether all keep that order."""
     colours, stacks = _coloured(row, bars)
     ranks = _by_rank(row, colours, stacks) or _by_colour(len(colours), stacks)
     count = max(ranks) + 1
-    parts: list[list[Part]] = [[] for _ in range(count)]
+    parts: list[list[BarPart]] = [[] for _ in range(count)]
     orderly = True
     for bar, stack in zip(bars, stacks, strict=True):
         own = [ranks[colour] for colour in stack]
@@ -102,13 +102,13 @@ def _layers(row: BarRow, bars: Sequence[Bar]) -> tuple[list[Series], bool]:
         for rank in range(count):
             if rank in ends and ends[rank].end > start.value:
                 end = Estimate(ends[rank].end, ends[rank].error)
-                parts[rank].append(Part(bar, start, end))
+                parts[rank].append(BarPart(bar, start, end))
                 start = end
             else:  # A part that is thinner than a line goes unseen.
-                parts[rank].append(Part(bar, start, Estimate(start.value, row.view.surface.stroke / 3)))
+                parts[rank].append(BarPart(bar, start, Estimate(start.value, row.view.surface.stroke / 3)))
     first = dict.fromkeys(colour for stack in stacks for colour in stack)
     return [
-        Series(colours[next(c for c in first if ranks[c] == rank)], parts[rank]) for rank in range(count)
+        BarSeries(colours[next(c for c in first if ranks[c] == rank)], parts[rank]) for rank in range(count)
     ], orderly
 
 

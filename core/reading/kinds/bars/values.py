@@ -13,13 +13,13 @@ from ...printed import Shape, agreeing, with_printed
 from ...rereading import read_again
 from ...table import Estimate, Mark
 from .row import BarRow
-from .series import Part
+from .series import BarPart
 
 _MOST_READ_AGAIN = 8
 
 
 def with_numbers(
-    row: BarRow, marks: Sequence[Mark], parts: Sequence[Part], ignore: Sequence[Text]
+    row: BarRow, marks: Sequence[Mark], parts: Sequence[BarPart], ignore: Sequence[Text]
 ) -> list[Mark]:
     """Wings side by side may each have a scale of their own, unless they are two sides of one chart."""
     sides = len({wing[0].sign for wing in row.wings}) > 1
@@ -33,7 +33,7 @@ def with_numbers(
     return _resized(result) if len(set(scales)) > 1 else result
 
 
-def _on_one_scale(row: BarRow, marks: list[Mark], parts: list[Part], ignore: Sequence[Text]) -> list[Mark]:
+def _on_one_scale(row: BarRow, marks: list[Mark], parts: list[BarPart], ignore: Sequence[Text]) -> list[Mark]:
     page = row.view.surface.page
     shape: Shape = "vertical_bar" if row.view.vertical else "horizontal_bar"
     boxes = [row.box(part.bar, part.start.value, part.end.value) for part in parts]
@@ -92,7 +92,7 @@ def _doubting_merged(texts: Sequence[Text], marks: list[Mark], boxes: list[Recta
     ]
 
 
-def _read_again(row: BarRow, marks: list[Mark], parts: list[Part], boxes: list[Rectangle]) -> list[Mark]:
+def _read_again(row: BarRow, marks: list[Mark], parts: list[BarPart], boxes: list[Rectangle]) -> list[Mark]:
     """Where most bars have a number, looks for those of the rest. The detector misses many a lone digit."""
     numbers = [mark.printed for mark in marks]
     drawn = sum(bool(part.length) for part in parts)

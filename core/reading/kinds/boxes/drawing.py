@@ -15,7 +15,7 @@ _SPREAD = (1 - np.cos(np.linspace(0.1, np.pi - 0.1, 31))) / 2
 """Where a row is sampled, as shares of its length."""
 
 
-class Line(NamedTuple):
+class Stroke(NamedTuple):
     """A level stroke, or the bare edge of a filling."""
 
     row: float
@@ -42,12 +42,12 @@ class Drawing:
     def upright_edges(self) -> Mask:
         return _straight(self.side_edges.T, self.strength.T, self.stroke).T
 
-    def is_ruled(self, line: Line) -> bool:
+    def is_ruled(self, line: Stroke) -> bool:
         """Whether it goes on across the whole plot, as a line of reference does."""
         row = self.strength[max(int(line.row) - 1, 0) : int(line.row) + 2].max(axis=0, keepdims=True)
         return bool(closed(row > FAINT, 1, 2 * self.stroke + 1).mean() > 0.93)
 
-    def lines_across(self, columns: slice) -> list[Line]:
+    def lines_across(self, columns: slice) -> list[Stroke]:
         """Those that cross most of these columns. Two close edges that undo each other are a stroke."""
         strip = self.pixels[:, columns]
         # Points are jittered about the middle, so the sides count for more.
@@ -74,7 +74,7 @@ class Drawing:
             if found and found[0][0] - start <= 1.6 * self.stroke + 1 and found[0][1] @ change < 0:
                 end = found.pop(0)[0]
             row = float(start + (end or start)) / 2
-            lines.append(Line(row, float((end or start) - start), np.abs(change).max(), profile[int(row)]))
+            lines.append(Stroke(row, float((end or start) - start), np.abs(change).max(), profile[int(row)]))
         return lines
 
 

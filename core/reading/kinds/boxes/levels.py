@@ -6,7 +6,7 @@ from ...masks import Mask, closed, opened
 from ...patches import difference
 from ...plots.colours import FAINT
 from ...table import Estimate
-from .drawing import Drawing, Line
+from .drawing import Drawing, Stroke
 from .outlines import Box
 
 _ON_A_LINE = 0.4
@@ -27,7 +27,7 @@ def levels_of(drawing: Drawing, box: Box) -> list[Estimate | None]:
     ]
 
 
-def _median(box: Box) -> Line | None:
+def _median(box: Box) -> Stroke | None:
     """Where there is none within the box, it shows by making a quartile bolder, or giving it a colour."""
     if len(box.lines) != 2:
         return box.lines[len(box.lines) // 2] if len(box.lines) <= 3 else None
@@ -38,7 +38,7 @@ def _median(box: Box) -> Line | None:
     return bold if bold.thickness * bold.contrast > 1.5 * light.thickness * light.contrast + 60 else None
 
 
-def _whisker(drawing: Drawing, box: Box, quartile: Line, way: int) -> Estimate:
+def _whisker(drawing: Drawing, box: Box, quartile: Stroke, way: int) -> Estimate:
     """It ends at its cap, or else where its stem does. With no stem it ends at the quartile."""
     start = int(quartile.row + way * (quartile.thickness / 2 + 1))
     if not 0 <= start < len(drawing.strength):
@@ -87,7 +87,7 @@ def _reach(stem: Mask, gap: int) -> int:
     return int(rows[breaks[0] if len(breaks) else -1]) + 1
 
 
-def _cap_worth(inked: Mask, at: int, middle: int, line: Line, box: Box) -> int:
+def _cap_worth(inked: Mask, at: int, middle: int, line: Stroke, box: Box) -> int:
     """How much of it is thin, unlike a marker, and on both sides of the stem, unlike a bracket. Or 0."""
     row = closed(inked[max(at - 1, 0) : at + 2].any(axis=0, keepdims=True), 1, 3)[0]
     arm = min(_reach(row[:middle][::-1], 0), _reach(row[middle:], 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...masks import closed
 from ...patches import difference
-from .drawing import Drawing, Line
+from .drawing import Drawing, Stroke
 
 _NARROWEST = 6
 
@@ -15,7 +15,7 @@ _NARROWEST = 6
 class Box:
     left: int
     right: int
-    lines: list[Line]
+    lines: list[Stroke]
     """From the top. The first and the last are the quartiles."""
 
     @property
@@ -85,7 +85,7 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
     upright = drawing.upright_edges
     plain = upright[:, start : left + rim].any(axis=1) & upright[:, right - rim : right + 2].any(axis=1)
     notched = edges[:, start : left + deep].any(axis=1) & edges[:, right - deep : right + 2].any(axis=1)
-    runs: list[list[Line]] = []
+    runs: list[list[Stroke]] = []
     for line in drawing.lines_across(whole.columns(0.9)):
         if runs:
             last = runs[-1][-1]
@@ -104,7 +104,7 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
     return boxes
 
 
-def _with_median(drawing: Drawing, box: Box, inner: list[Line]) -> Box:
+def _with_median(drawing: Drawing, box: Box, inner: list[Stroke]) -> Box:
     """With the boldest of these lines that is within it, and any that rival that."""
     if len(box.lines) == 1:
         return box
@@ -114,7 +114,7 @@ def _with_median(drawing: Drawing, box: Box, inner: list[Line]) -> Box:
     return Box(box.left, box.right, [top, *strong, bottom])
 
 
-def _weights(drawing: Drawing, box: Box, lines: list[Line]) -> list[tuple[Line, float]]:
+def _weights(drawing: Drawing, box: Box, lines: list[Stroke]) -> list[tuple[Stroke, float]]:
     """Of those within the box. A dashed one is the mean, and one that goes on outside is a reference."""
     weights = []
     for line in lines:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...axes import Scale
 from ...masks import Floats
-from ...plots import Lattice, fit_lattice
+from ...plots import EdgeLattice, fit_lattice
 
 LEVEL = 1.5
 """In pixels: the top of a bin varies by less."""
@@ -45,7 +45,7 @@ def find_bins(heights: Floats, stroke: int, like: Bins | None = None) -> Bins | 
     cuts = np.flatnonzero(steps > _STEP)
     lattice = fit_lattice(cuts.astype(np.float64), steps[cuts], 0.72)
     if like and len(cuts):
-        lattice = Lattice(like.edges[0], like.edges[1] - like.edges[0])
+        lattice = EdgeLattice(like.edges[0], like.edges[1] - like.edges[0])
     if lattice is None or lattice.pitch < max(0.6 * width, 3):
         return _samples(joined) if width <= _NARROW < len(cuts) else None
     edges = lattice.between(cuts[0] - lattice.pitch / 2, cuts[-1] + lattice.pitch / 2)

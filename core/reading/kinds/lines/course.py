@@ -11,7 +11,7 @@ from ...masks import Floats, Mask
 from .covers import continued
 from .markers import Dots, marked_share, swellings
 from .places import sampled_places
-from .polyline import STRAIGHT, Points, fit, fit_curve, misfit, sample
+from .polyline import STRAIGHT, Heights, fit, fit_curve, misfit, sample
 from .spacing import spacing_of
 from .strands import Strand
 from .tracks import Track
@@ -23,7 +23,7 @@ CourseStyle = Literal["line", "marked", "dots"]
 class Course:
     style: CourseStyle
     places: Floats
-    points: list[Points]
+    points: list[Heights]
     whole: list[float]
     size: float
     """Of a marker, or the width of the stroke."""
@@ -83,7 +83,7 @@ def _has_corners(track: Track, places: Floats) -> bool:
     return 1.3 * misfit(track, halved) < misfit(track, thirded)
 
 
-def _at_markers(places: Floats, points: Points, dots: Dots) -> Points:
+def _at_markers(places: Floats, points: Heights, dots: Dots) -> Heights:
     """A marker settles its point if the line is curved, or there is little of it between markers.
 
     The middle of a triangle, or of a cross on a corner, is not quite the point, so a good fit counts too.
@@ -94,14 +94,14 @@ def _at_markers(places: Floats, points: Points, dots: Dots) -> Points:
     seen = (np.abs(dots.x[nearest] - places) < 2) & (points.error > 0.7)
     apart, say = points.y - dots.y[nearest], 1 / (1 + points.error**2)
     error = np.hypot(0.7, np.abs(apart).clip(max=dots.size) / (1 + (points.error / 4) ** 2))
-    return Points(
+    return Heights(
         np.where(seen, dots.y[nearest] + say * apart, points.y), np.where(seen, error, points.error)
     )
 
 
 def _where_seen(
-    places: Floats, points: Points, own: Track, track: Track, size: float, hidden: Mask
-) -> Points:
+    places: Floats, points: Heights, own: Track, track: Track, size: float, hidden: Mask
+) -> Heights:
     """There is no point before a line starts, after it ends or in a gap. One that is covered is less sure."""
     reach = 4 + 2 * own.width
     unseen = np.abs(places[:, None] - own.x).min(axis=1) > reach
@@ -115,4 +115,4 @@ def _where_seen(
     step = np.diff(places).min()
     absent = (beyond > min(0.5 * step, 30)) & (beyond > 2) | (away > 3 * reach) & ~hidden[rows, columns]
     error = np.hypot(points.error, unseen * (0.5 + size / 3) + 0.25 * beyond)
-    return Points(np.where(absent, np.nan, points.y), error)
+    return Heights(np.where(absent, np.nan, points.y), error)

@@ -8,7 +8,7 @@ from ...masks import Floats, Mask
 from .course import Course
 from .markers import Dots, shared_places
 from .places import ends_of, evened
-from .polyline import Points
+from .polyline import Heights
 from .strands import Strand
 
 
@@ -42,7 +42,7 @@ def course_of_dots(strands: Sequence[Strand], inked: Mask) -> Course | None:
     return Course("dots", places, points, whole, size)
 
 
-def _dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
+def _dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Heights:
     """A dot that is partly covered is placed by its free edge. One that is not seen has an infinite error."""
     y, error = np.full(len(places), np.nan), np.full(len(places), np.inf)
     radius = dots.size / 2
@@ -64,10 +64,10 @@ def _dots_at(places: Floats, dots: Dots, mask: Mask, inked: Mask) -> Points:
         error[index] = 1.0 if counts[rows].sum() >= 10 and min(above, below) <= 2 else 0.6 * radius
         if len(whole) > 1 or counts.sum() > counts[rows].sum() + 0.4 * dots.size**2:  # There is another.
             error[index] = float(np.ptp(np.flatnonzero(counts))) / 2
-    return Points(y, error)
+    return Heights(y, error)
 
 
-def _beneath_others(places: Floats, points: Points, others: Sequence[Points]) -> tuple[Points, int]:
+def _beneath_others(places: Floats, points: Heights, others: Sequence[Heights]) -> tuple[Heights, int]:
     """Puts each unseen dot under the likeliest other one. Also says for how many none is near enough."""
     seen = np.isfinite(points.error)
     y, error, lost = points.y.copy(), points.error.copy(), 0
@@ -82,4 +82,4 @@ def _beneath_others(places: Floats, points: Points, others: Sequence[Points]) ->
         odds = np.exp(-(away**2) / 2)
         y[index] = covers[odds.argmax()]
         error[index] = np.sqrt(1.5**2 + np.average((covers - y[index]) ** 2, weights=odds))
-    return Points(y, error), lost
+    return Heights(y, error), lost

@@ -14,7 +14,7 @@ from ...ocr.text import Text
 from ...page import Page
 from ...table import Estimate, Mark, Name
 from .names import is_coloured
-from .polyline import Points
+from .polyline import Heights
 from .tracks import Track
 
 _TRUSTED = 0.85
@@ -104,7 +104,7 @@ def _is_a_value(text: Text, tracks: Sequence[Track], texts: Sequence[Text]) -> b
 
 
 def names_of(
-    page: Page, axes: Axes, places: Floats, points: Sequence[Points], sampled: bool
+    page: Page, axes: Axes, places: Floats, points: Sequence[Heights], sampled: bool
 ) -> tuple[list[Name | None], list[Text]]:
     """→ the name of each place, and the texts that they were read from"""
     # Programs differ in where a turned label points, which only the points themselves can settle.
@@ -120,7 +120,7 @@ def names_of(
 
 
 def marks_of(
-    axes: Axes, places: Floats, names: Sequence[Name | None], points: Sequence[Points]
+    axes: Axes, places: Floats, names: Sequence[Name | None], points: Sequence[Heights]
 ) -> list[Mark]:
     plot, scale, ruler = axes.plot, axes.scale, axes.ruler
     # On a scale that runs downwards, as ranks do, or by factors, a point's height is not its size.

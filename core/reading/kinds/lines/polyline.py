@@ -21,7 +21,7 @@ _LEAST_ERROR = 0.3
 _OUTLIER = 1.5
 
 
-class Points(NamedTuple):
+class Heights(NamedTuple):
     """A series' y at each place, in pixels, and NaN where it has none."""
 
     y: Floats
@@ -37,7 +37,7 @@ def misfit(track: Track, places: Floats) -> float:
     return float(np.average(squares, weights=_trust(track)) / freedom)
 
 
-def fit(track: Track, places: Floats, blunt: float) -> Points:
+def fit(track: Track, places: Floats, blunt: float) -> Heights:
     """Within `blunt` pixels of a point, a corner or a marker draws the middle of the ink off the line."""
     from_point = np.abs(track.x[:, None] - places).min(axis=1)
     trust = _trust(track) * np.where(from_point < blunt, 0.08, 1)
@@ -54,10 +54,10 @@ def fit(track: Track, places: Floats, blunt: float) -> Points:
     nearest = np.abs(track.x[:, None] - places).argmin(axis=1)
     off = (np.minimum(np.abs(distances), 8) * _stretch(track, places, y).clip(max=2)) ** 2
     local = np.bincount(nearest, trust * off, len(places)) / (np.bincount(nearest, trust, len(places)) + 1)
-    return Points(y, np.sqrt(_LEAST_ERROR**2 + variance + local))
+    return Heights(y, np.sqrt(_LEAST_ERROR**2 + variance + local))
 
 
-def sample(track: Track, places: Floats) -> Points:
+def sample(track: Track, places: Floats) -> Heights:
     """The height of the ink at each place. The places nearest to its highest and lowest tips take those."""
     half = track.width / 2
     y = np.interp(places, track.x, track.y)
@@ -69,10 +69,10 @@ def sample(track: Track, places: Floats) -> Points:
         if way * (tips[column] - y[nearest]) > 0:  # A tip may be a mitre that overshoots.
             error[nearest] = min(np.hypot(0.6, (tips[column] - y[nearest]) / 2), 1 + track.width)
             y[nearest] = tips[column]
-    return Points(y, error)
+    return Heights(y, error)
 
 
-def fit_curve(track: Track, places: Floats) -> Points | None:
+def fit_curve(track: Track, places: Floats) -> Heights | None:
     """The points of a line that was smoothed: a cubic between each two. None if it is no such curve."""
     count = len(places)
     segment = (np.searchsorted(places, track.x) - 1).clip(0, count - 2)
@@ -92,7 +92,7 @@ def fit_curve(track: Track, places: Floats) -> Points | None:
         away = np.abs(places - track.x[(way * curve).argmax()]).min() / np.diff(places).min()
         if (way * curve).max() - (way * y).max() > (1.5 if away < 0.15 else 0.3):
             return None
-    return Points(y, np.sqrt(0.5**2 + np.diag(inverse)[::3] * _ALIKE * _SCATTER**2))
+    return Heights(y, np.sqrt(0.5**2 + np.diag(inverse)[::3] * _ALIKE * _SCATTER**2))
 
 
 def _solved(matrix: Floats, sums: Floats) -> Floats:

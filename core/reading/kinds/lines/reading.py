@@ -19,7 +19,7 @@ from .dots import course_of_dots
 from .framing import Axes, marks_of, names_of, read_axes
 from .ink import Ink, find_ink
 from .names import MISSED, is_coloured
-from .polyline import Points
+from .polyline import Heights
 from .room import room_of
 from .series import find_strands
 from .strands import Strands
@@ -112,11 +112,11 @@ def _course(strands: Strands, ink: Ink, axes: Axes) -> Course:
             at = np.searchsorted(places, x)
             between = [[np.interp(x, places, each, np.nan, np.nan) for each in own] for own in points]
             points = [
-                Points(np.insert(own.y, at, y), np.insert(own.error, at, error))
+                Heights(np.insert(own.y, at, y), np.insert(own.error, at, error))
                 for own, (y, error) in zip(points, between, strict=True)
             ]
             places = np.insert(places, at, x)
         here = np.arange(len(places)) == np.abs(places - x).argmin()
-        lone = Points(np.where(here, np.median(strand.track.y), np.nan), np.full(len(places), 0.6))
+        lone = Heights(np.where(here, np.median(strand.track.y), np.nan), np.full(len(places), 0.6))
         course = replace(course, places=places, points=[*points, lone], whole=[*course.whole, 1])
     return course

@@ -13,7 +13,7 @@ from .polyline import STRAIGHT, misfit
 from .tracks import Track
 
 
-class Spacing(NamedTuple):
+class PointSpacing(NamedTuple):
     start: float
     end: float
     places: Floats | None
@@ -30,7 +30,7 @@ def spacing_of(
     labels: Floats,
     ruler: Ruler | None,
     hidden: Mask,
-) -> Spacing:
+) -> PointSpacing:
     """`size` is a marker's, or the width of the stroke."""
     first, last = ends_of(tracks)
     width = float(np.median([track.width for track in tracks]))
@@ -50,7 +50,7 @@ def spacing_of(
     places = None if labelled is None or plainly_marked else straight_between(tracks, labelled)
     if places is None:
         places = straight_places(tracks, labels, ruler, start, end) if marked is None else marked
-    return Spacing(start, end, places, marked is not None, labelled)
+    return PointSpacing(start, end, places, marked is not None, labelled)
 
 
 def straight_places(

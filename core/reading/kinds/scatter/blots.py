@@ -17,7 +17,7 @@ _MOST_BLOTS = 1500
 
 
 @dataclass(frozen=True, eq=False)
-class Blot:
+class MarkerBlot:
     left: int
     top: int
     ink: Mask
@@ -82,7 +82,7 @@ def filled(ink: Mask) -> Mask:
     return np.asarray(ink | (holes & (measures[:, 4] > 0.4 * shorter * longer))[numbers])
 
 
-def blots_of(ink: Mask, bodies: Mask) -> list[Blot]:
+def blots_of(ink: Mask, bodies: Mask) -> list[MarkerBlot]:
     """Those that are neither specks nor far too large or long for a marker."""
     numbers, measures = numbered(bodies)
     shorter, longer = np.sort(measures[:, 2:4], axis=1).T
@@ -94,11 +94,11 @@ def blots_of(ink: Mask, bodies: Mask) -> list[Blot]:
         left, top, width, height, _ = measures[number].tolist()
         window = np.s_[top : top + height, left : left + width]
         body = numbers[window] == number
-        blots.append(Blot(left, top, ink[window] & body, body))
+        blots.append(MarkerBlot(left, top, ink[window] & body, body))
     return blots
 
 
-def cores_of(ink: Mask, bodies: Mask) -> list[Blot]:
+def cores_of(ink: Mask, bodies: Mask) -> list[MarkerBlot]:
     """The thick parts of blots, which are markers without their error bars or the line through them."""
     depth = cv2.distanceTransform(bodies.view(np.uint8), cv2.DIST_L2, 3)
     peaks = (depth > 2.4) & (depth >= cv2.dilate(depth, np.ones((9, 9), np.uint8)))
@@ -118,7 +118,7 @@ def cores_of(ink: Mask, bodies: Mask) -> list[Blot]:
     ]  # Not the middle of a cross.
 
 
-def single_markers(blots: list[Blot]) -> list[Blot]:
+def single_markers(blots: list[MarkerBlot]) -> list[MarkerBlot]:
     """Markers are symmetric, about as high as wide, and like one another, unless they are bubbles."""
     blots = [blot for blot in blots if blot.elongation < 3 and blot.is_symmetric]
     blots = _without_dotted_lines(blots)
@@ -144,7 +144,7 @@ def single_markers(blots: list[Blot]) -> list[Blot]:
     ]
 
 
-def are_chained(blots: list[Blot], reach: float) -> Mask:
+def are_chained(blots: list[MarkerBlot], reach: float) -> Mask:
     """Whether each lies in line between its nearest two, which are within so many of its sizes."""
     if len(blots) < 3:
         return np.zeros(len(blots), np.bool_)
@@ -155,7 +155,7 @@ def are_chained(blots: list[Blot], reach: float) -> Mask:
     return np.asarray(is_near & (np.abs(np.angle(-first * second.conj())) < 0.45))
 
 
-def _without_dotted_lines(blots: list[Blot]) -> list[Blot]:
+def _without_dotted_lines(blots: list[MarkerBlot]) -> list[MarkerBlot]:
     """The dots of a line are smaller than the markers."""
     sizes, chained = np.array([blot.size for blot in blots]), are_chained(blots, 4)
     if chained.sum() < 5:

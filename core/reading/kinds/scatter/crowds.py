@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...masks import Floats, Mask, closed, grown
-from .blots import Blot
+from .blots import MarkerBlot
 from .looks import shape_of, unlikeness
 
 _MOST_PATTERNS = 6
@@ -17,13 +17,13 @@ _NEW = 0.85, 0.55, 0.28
 """The share of a copy that no other may have covered, in each round."""
 
 
-def patterns_of(blots: list[Blot]) -> list[Blot]:
+def patterns_of(blots: list[MarkerBlot]) -> list[MarkerBlot]:
     """A typical one of each shape and size, the commonest first."""
     blots = blots[:: len(blots) // 150 + 1]
     shapes, sizes = np.array([shape_of(blot) for blot in blots]), np.array([blot.size for blot in blots])
     apart = unlikeness(shapes, shapes) + 0.25 * np.abs(np.log(sizes[:, None] / sizes))
     likeness = (1 - apart / (0.04 + 0.25 / sizes)).clip(0)
-    patterns, free = list[Blot](), np.ones(len(blots), np.bool_)
+    patterns, free = list[MarkerBlot](), np.ones(len(blots), np.bool_)
     while free.any() and len(patterns) < _MOST_PATTERNS:
         typical = int(np.where(free, likeness @ free, -1).argmax())
         # A small one fits nearly anywhere, so it must be more than a speck or two.
@@ -37,19 +37,21 @@ def patterns_of(blots: list[Blot]) -> list[Blot]:
     return patterns
 
 
-def discs_for(bubbles: list[Blot]) -> list[Blot]:
+def discs_for(bubbles: list[MarkerBlot]) -> list[MarkerBlot]:
     """The largest bubbles are the likeliest to touch others, so these go on beyond the clear ones."""
     sizes = [bubble.size for bubble in bubbles]
     widths = np.geomspace(max(5, np.percentile(sizes, 20)), 1.6 * max(sizes), 2 * _MOST_PATTERNS)
     return [_disc(width) for width in np.unique(widths.astype(int)).tolist()]
 
 
-def _disc(width: int) -> Blot:
+def _disc(width: int) -> MarkerBlot:
     body = np.hypot(*(np.indices((width, width)) - (width - 1) / 2)) <= width / 2
-    return Blot(0, 0, body, body)
+    return MarkerBlot(0, 0, body, body)
 
 
-def cover(ink: Mask, support: Mask, patterns: list[Blot], outline: float = 0) -> list[tuple[Blot, Blot]]:
+def cover(
+    ink: Mask, support: Mask, patterns: list[MarkerBlot], outline: float = 0
+) -> list[tuple[MarkerBlot, MarkerBlot]]:
     """Each copy and its pattern. `support` is the ink with its soft edges.
 
     Copies whose outline shows go first, and at least that share of it must. Deep in a cloud they lie at
@@ -85,11 +87,11 @@ def cover(ink: Mask, support: Mask, patterns: list[Blot], outline: float = 0) ->
     return copies
 
 
-def _is_solid(pattern: Blot) -> bool:
+def _is_solid(pattern: MarkerBlot) -> bool:
     return bool(pattern.ink.sum() > 0.85 * pattern.body.sum() and pattern.ink.mean() > 0.45)
 
 
-def _places(ink: Mask, support: Mask, pattern: Blot, index: int, outline: float) -> Floats:
+def _places(ink: Mask, support: Mask, pattern: MarkerBlot, index: int, outline: float) -> Floats:
     """Where it fits better than a pixel away: its merit, its left and top, and the index."""
     own = np.pad(pattern.ink, 2)
     around = grown(np.pad(pattern.body, 2), 2) & ~own

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ...masks import Floats, Image, Mask
 from ...plots.colours import FAINT, Levels
-from .blots import Blot
+from .blots import MarkerBlot
 
 _SIDE = 16
 
@@ -25,7 +25,7 @@ def colour_of(pixels: NDArray[np.uint8], strength: Levels, ink: Mask, body: Mask
     return np.asarray(inside[len(inside) // 2], np.float64)
 
 
-def shape_of(blot: Blot) -> Image:
+def shape_of(blot: MarkerBlot) -> Image:
     """Its ink at a standard size."""
     step = 1.5 * blot.size / _SIDE
     x, y = blot.centroid - 0.5 + 2 - step * (_SIDE - 1) / 2

@@ -10,7 +10,7 @@ from ...masks import Floats, Mask, grown, opened
 from ...patches import difference
 from ...plots import PlotInk
 from ...plots.colours import tints
-from .blots import Blot, are_chained, blots_of, cores_of, filled, inked, single_markers
+from .blots import MarkerBlot, are_chained, blots_of, cores_of, filled, inked, single_markers
 from .crowds import cover, discs_for, patterns_of
 from .looks import colour_of
 
@@ -25,19 +25,19 @@ class Point:
     error: float
     """In the pixels of the page."""
     colour: Floats
-    marker: Blot
+    marker: MarkerBlot
     """Its own, or a clear one that fits its ink."""
     is_clear: bool
 
 
-class Points(NamedTuple):
+class Cloud(NamedTuple):
     found: list[Point]
     """From the left."""
     whole: float
     """The confidence that they are all the points, and no more."""
 
 
-def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
+def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Cloud:
     """`listed` are the colours of the legend's markers."""
     ink = inked(plot.strength, 0.45)
     bodies, inked_area = filled(ink), ink.sum()
@@ -60,7 +60,7 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
     # A cloud has stray points round it, unlike a bar or a line, and points are much of their plot's ink.
     covered = sum(blot.ink.sum() for blot, _ in pairs)
     if len(copies) > 80 + 6 * len(models) ** 2 or covered < 0.1 * inked_area:
-        return Points([], 0)
+        return Cloud([], 0)
     points = [_point(plot, *pair) for pair in _thinned(pairs)]
     known = [*listed, *(_point(plot, blot, blot).colour for blot in models[:: len(models) // 60 + 1])]
     if known:  # A thick line of another colour has room for markers too.
@@ -70,10 +70,10 @@ def find_points(plot: PlotInk, room: Rectangle, listed: list[Floats]) -> Points:
             point for point, each in zip(points, apart, strict=True) if point.is_clear or each < _OTHER_COLOUR
         ]
     whole = _whole(points, bodies) if len(pairs) <= MOST_POINTS else 0.1
-    return Points(sorted(points, key=lambda point: point.x), whole)
+    return Cloud(sorted(points, key=lambda point: point.x), whole)
 
 
-def _without_letters(blots: list[Blot], plot: PlotInk, listed: list[Floats]) -> list[Blot]:
+def _without_letters(blots: list[MarkerBlot], plot: PlotInk, listed: list[Floats]) -> list[MarkerBlot]:
     """A few thin ones in a colour that the legend lacks are letters that OCR did not find."""
     thin = [blot for blot in blots if blot.ink.mean() < 0.6]
     if not listed or not 0 < len(thin) < len(blots) / 2:
@@ -84,7 +84,7 @@ def _without_letters(blots: list[Blot], plot: PlotInk, listed: list[Floats]) -> 
     return [blot for blot in blots if blot not in letters]
 
 
-def _thinned(pairs: list[tuple[Blot, Blot]]) -> list[tuple[Blot, Blot]]:
+def _thinned(pairs: list[tuple[MarkerBlot, MarkerBlot]]) -> list[tuple[MarkerBlot, MarkerBlot]]:
     """Evenly, but for the outermost, which show how far the data reach."""
     if len(pairs) <= MOST_POINTS:
         return pairs
@@ -93,7 +93,7 @@ def _thinned(pairs: list[tuple[Blot, Blot]]) -> list[tuple[Blot, Blot]]:
     return [pairs[at] for at in np.union1d(even, [corners[:, 1].argmin(), corners[:, 1].argmax()])]
 
 
-def _within(blots: list[Blot], plot: PlotInk, room: Rectangle) -> list[Blot]:
+def _within(blots: list[MarkerBlot], plot: PlotInk, room: Rectangle) -> list[MarkerBlot]:
     left, top, right, bottom = room.grown(1.5).moved(-plot.left, -plot.top)
     height, width = plot.strength.shape
     return [
@@ -106,7 +106,9 @@ def _within(blots: list[Blot], plot: PlotInk, room: Rectangle) -> list[Blot]:
     ]
 
 
-def _without_error_bars(blots: list[Blot], cores: list[Blot], shape: tuple[int, ...]) -> list[Blot]:
+def _without_error_bars(
+    blots: list[MarkerBlot], cores: list[MarkerBlot], shape: tuple[int, ...]
+) -> list[MarkerBlot]:
     """A marker with its bars may be as regular as a marker, but is much larger than its core."""
     sizes = np.full(shape, np.inf, np.float32)
     for core in cores:
@@ -114,14 +116,16 @@ def _without_error_bars(blots: list[Blot], cores: list[Blot], shape: tuple[int, 
     return [blot for blot in blots if sizes[blot.window][blot.body].min() > 0.5 * blot.size]
 
 
-def _are_bubbles(markers: list[Blot]) -> bool:
+def _are_bubbles(markers: list[MarkerBlot]) -> bool:
     sizes = np.sort([marker.size for marker in markers if marker.size > 4])
     steps = np.diff(np.log(sizes))
     # Two series of different sizes make one step, and bubbles many.
     return len(sizes) > 4 and bool(np.ptp(np.log(np.percentile(sizes, [15, 85]))) > steps.max() + 0.25)
 
 
-def _without_lines(copies: list[tuple[Blot, Blot]], clear: int) -> list[tuple[Blot, Blot]]:
+def _without_lines(
+    copies: list[tuple[MarkerBlot, MarkerBlot]], clear: int
+) -> list[tuple[MarkerBlot, MarkerBlot]]:
     """A line as thick as the markers is covered by a chain of them, while others stand clear."""
     if clear < 10 or len(copies) > MOST_POINTS:
         return copies
@@ -130,7 +134,7 @@ def _without_lines(copies: list[tuple[Blot, Blot]], clear: int) -> list[tuple[Bl
     return [pair for pair, link in zip(copies, chained, strict=True) if not (link and is_line)]
 
 
-def _models(clear: list[Blot], cores: list[Blot]) -> list[Blot]:
+def _models(clear: list[MarkerBlot], cores: list[MarkerBlot]) -> list[MarkerBlot]:
     """Beside clear markers, a core is a chance part of a crowd, unless many are alike or it is a bubble."""
     if len(clear) < 3:
         return clear + cores
@@ -144,7 +148,7 @@ def _models(clear: list[Blot], cores: list[Blot]) -> list[Blot]:
     ]
 
 
-def _point(plot: PlotInk, blot: Blot, marker: Blot) -> Point:
+def _point(plot: PlotInk, blot: MarkerBlot, marker: MarkerBlot) -> Point:
     """Programs differ on whether a triangle is placed by its centroid or by its box."""
     middle, is_clear = np.array(blot.body.shape[::-1]) / 2, blot is marker
     x, y = ((middle + marker.centroid) / 2 + (blot.left + plot.left, blot.top + plot.top)).tolist()

@@ -5,8 +5,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from ....charts.geometry import Rectangle
-from ...masks import Floats
+from capt.core.charts.geometry import Rectangle
+from capt.core.reading.masks import Floats
+
 from .bars import Plot
 from .pen import SHADES, shades
 from .points import smooth_field
@@ -21,7 +22,7 @@ def draw_pie(plot: Plot) -> None:
     pen, dice = plot.pen, plot.pen.dice
     shares = dice.rng.random(dice.whole(2, 9)) ** dice.one_of([1, 2, 3]) + 0.02
     cuts = np.pad(shares.cumsum() / shares.sum() * 2 * np.pi, (1, 0)) + dice.one_of([0, 0, 1.57, 2.5])
-    hole, edge = dice.one_of([0, 0, dice.between(0.4, 0.75)]), dice.one_of([None, pen.paper, pen.ink])
+    hole, edge = dice.one_of([0, dice.between(0.4, 0.8)]), dice.one_of([None, pen.paper, pen.ink])
     inside, outside, leaders = dice.chance(0.5), dice.chance(0.6), dice.chance(0.4)
     for each, (start, end) in enumerate(pairwise(cuts)):
         arc, middle = np.linspace(start, end, 30), np.array([(start + end) / 2])

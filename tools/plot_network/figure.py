@@ -5,8 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ....charts.dice import Dice
-from ....charts.geometry import Rectangle
+from capt.core.charts.dice import Dice
+from capt.core.charts.geometry import Rectangle
+
 from .others import draw_other
 from .panel import Style, draw_legend, draw_panel
 from .pen import Pen

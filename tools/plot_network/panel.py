@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....charts.chart import ChartType
-from ....charts.dice import Dice
-from ....charts.geometry import Rectangle
-from ...masks import Floats
+from capt.core.charts.chart import ChartType
+from capt.core.charts.dice import Dice
+from capt.core.charts.geometry import Rectangle
+from capt.core.reading.masks import Floats
+
 from .bars import Plot, draw_bars, draw_boxes, draw_histogram, draw_violins
 from .fills import draw_heat_map, draw_pie, draw_radar, draw_treemap
 from .pen import Pen
@@ -17,15 +18,15 @@ from .points import draw_areas, draw_dots, draw_lines, draw_scatter
 Drawer = Callable[[Plot], Floats | None]
 
 _DRAWERS: dict[tuple[ChartType | None, Drawer], float] = {
-    ("vertical_bar", draw_bars): 15,
+    ("vertical_bar", draw_bars): 18,
     ("horizontal_bar", draw_bars): 12,
     ("line", draw_lines): 24,
-    ("dot_line", draw_dots): 3,
-    ("area", draw_areas): 8,
-    ("scatter", draw_scatter): 13,
+    ("scatter", draw_dots): 2.5,
+    ("area", draw_areas): 9,
+    ("scatter", draw_scatter): 12,
     ("histogram", draw_histogram): 7,
     ("box", draw_boxes): 7,
-    ("pie", draw_pie): 5,
+    ("pie", draw_pie): 7,
     ("heat_map", draw_heat_map): 6,
     (None, draw_violins): 0.8,
     (None, draw_radar): 0.8,
@@ -57,6 +58,8 @@ class Style:
     named_axes: bool
     label_room: float
     """To the left, in sizes of the font."""
+    foot_room: float
+    """For labels that are turned."""
     key: str
     title: str
 
@@ -94,6 +97,7 @@ class Style:
             label_room=dice.between(4, 16)
             if sideways or (bare and dice.chance(0.5))
             else dice.between(2.2, 4),
+            foot_room=dice.one_of([3, 3, 5, 11]),
             key=dice.weighted({"": 5, "inside": 3, "right": 1, "top": 1, "bottom": 1, "ends": ends}),
             title="" if alone else dice.one_of(["", "centre", "centre", "letter", "strip"]),
         )
@@ -110,9 +114,11 @@ def draw_panel(pen: Pen, cell: Rectangle, style: Style, left: bool, beneath: boo
     )
     inner = draw_legend(pen, cell, key) if key in ("right", "top", "bottom") else cell
     room = min(style.label_room * size, 0.45 * inner.width)
-    foot = min((3.5 if style.angle else 1.7) * size, 0.25 * inner.height)
+    foot = min((style.foot_room if style.angle else 1.7) * size, 0.33 * inner.height)
     name = 1.6 * size * style.named_axes
     right = min(dice.between(4, 7) * size, 0.3 * inner.width) * (key == "ends" or style.type == "heat_map")
+    second = left and not style.bare and not style.sideways and dice.chance(0.1)  # A scale at the right.
+    right += 2.5 * size * second
     box = inner.inset((room + name) * left, 0, right + 2 * size * style.bare, (foot + name) * beneath)
     if style.draw in _ROUND:
         half = min(inner.width, inner.height) * dice.between(0.3, 0.47)
@@ -138,13 +144,13 @@ def draw_panel(pen: Pen, cell: Rectangle, style: Style, left: bool, beneath: boo
     (side, side_numbers), (foot_points, foot_numbers) = (along, up) if style.sideways else (up, along)
     if style.bare and style.type == "line" and key == "ends":  # A slope chart has names at both ends.
         side, side_numbers = plot.points(0, dice.rng.random(5)), False
-    if left:
+    if left and not (second and dice.chance(0.5)):
         _left_labels(pen, box, side[:, 1], side_numbers, room, style)
     if beneath:
         _labels_beneath(pen, box, foot_points[:, 0], foot_numbers, foot, style)
     if style.bare and style.sideways and key == "inside":
         _group_names(pen, box, side[:, 1], room)
-    if left and not style.bare and not style.sideways and dice.chance(0.07):  # A second scale.
+    if second:
         for y, label in zip(side[:, 1].tolist(), pen.ticks(len(side)), strict=True):
             pen.write(box.right + 0.4 * size, y, label, "left")
     _notes(plot, key)
@@ -167,6 +173,8 @@ def _ground(plot: Plot, style: Style, levels: Floats, ticks: Floats) -> None:
     for _ in range(pen.dice.whole(1, 3) * pen.dice.chance(0.08)):
         band = plot.block(pen.dice.between(0.15, 0.85), pen.dice.between(0.02, 0.25), 0, 1)
         pen.sheet.rectangle(band, pen.faint(0.1))
+    for place in np.linspace(0, 1, 2 * len(ticks))[1:-1:2] if pen.dice.chance(0.05) else ():
+        pen.sheet.rectangle(plot.block(place, 0.5 / len(ticks), 0, 1), pen.faint(0.04))
     lines = [plot.points([0, 1], level) for level in levels if style.grid[0]]
     for line in lines + [plot.points(tick, [0, 1]) for tick in ticks if style.grid[1]]:
         pen.sheet.line(line, pen.faint(style.grid_ink), dash=style.dash)
@@ -192,7 +200,7 @@ def _group_names(pen: Pen, box: Rectangle, rows: Floats, room: float) -> None:
 def _labels_beneath(pen: Pen, box: Rectangle, x: Floats, numbers: bool, room: float, style: Style) -> None:
     needed = pen.size * (1.2 if style.angle else 3) * len(x)
     x = x[:: 1 + int(needed / box.width)]
-    width = room if style.angle else 0.9 * box.width / max(len(x), 1)
+    width = room * (1 + 0.3 * (style.angle == 45)) if style.angle else 0.9 * box.width / max(len(x), 1)
     labels = pen.ticks(len(x)) if numbers else [pen.name(width) for _ in x]
     for place, label in zip(x.tolist(), labels, strict=True):
         y = box.bottom + pen.size * (0.4 if style.angle else 1)

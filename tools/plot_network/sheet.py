@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from ....charts.chart import ChartType
-from ....charts.geometry import Rectangle
+from capt.core.charts.chart import ChartType
+from capt.core.charts.geometry import Rectangle
 
 Colour = tuple[float, ...]
 Align = Literal["left", "centre", "right"]

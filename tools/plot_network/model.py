@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..network import CLASSES, SIDE
+from capt.core.reading.panels.network import CLASSES, SIDE
 
 _WIDTH = 128
 
@@ -47,26 +47,20 @@ class PlotNetwork(nn.Module):
         self.to_16, self.to_8 = _Up(_WIDTH, 80), _Up(80, 48)
         self.places, self.classes = nn.Conv2d(48, 2, 1), nn.Conv2d(80, len(CLASSES), 1)
         self.hints = nn.Conv2d(80, len(CLASSES), 1)
-        self.to_4, self.marks = (
-            _conv(48, 24, kernel=1),
-            nn.Sequential(_conv(24, 24, kernel=1), nn.Conv2d(24, 4, 1)),
-        )
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, 4, SIDE, SIDE) → the logits of core, plot and each class, in cells of STRIDE"""
-        at_4 = self.at_4(planes)
-        at_8 = self.at_8(at_4)
+        """(batch, 4, SIDE, SIDE) → the logits of core, plot and each class, in cells of STRIDE; and hints.
+
+        Hints are the classes as the marks alone suggest them. They only hasten the training.
+        """
+        at_8 = self.at_8(self.at_4(planes))
         at_16 = self.at_16(at_8)
         at_32 = self.at_32(at_16)
         cells = self.attention(at_32.flatten(2).transpose(1, 2) + self.positions)
         up_16 = self.to_16(self.spread(cells.transpose(1, 2).reshape(at_32.shape)), at_16)
         up_8 = self.to_8(up_16, at_8)
-        marks = F.pixel_shuffle(self.marks(F.interpolate(self.to_4(up_8), scale_factor=2) + at_4), 2)
-        return (
-            torch.cat([self.places(up_8), F.interpolate(self.classes(up_16), scale_factor=2)], dim=1),
-            marks,
-            self.hints(at_16),
-        )
+        classes = F.interpolate(self.classes(up_16), scale_factor=2)
+        return torch.cat([self.places(up_8), classes], dim=1), self.hints(at_16)
 
 
 class WithOdds(nn.Module):
@@ -76,6 +70,6 @@ class WithOdds(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        logits, marks, _ = self.network(planes)
-        return torch.cat([logits[:, :2].sigmoid(), logits[:, 2:].softmax(dim=1)], dim=1), marks.sigmoid()
+    def forward(self, planes: Tensor) -> Tensor:
+        logits, _ = self.network(planes)
+        return torch.cat([logits[:, :2].sigmoid(), logits[:, 2:].softmax(dim=1)], dim=1)

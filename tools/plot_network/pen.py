@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import matplotlib
 import numpy as np
 
-from ....charts.dice import Dice
-from ....charts.geometry import Rectangle
-from ....charts.synthesis.varied.words import NAMES, SUBTITLES
-from ...masks import Floats
+from capt.core.charts.dice import Dice
+from capt.core.charts.geometry import Rectangle
+from capt.core.charts.synthesis.varied.words import NAMES, SUBTITLES
+from capt.core.reading.masks import Floats
+
 from .sheet import FONTS, Align, Colour, Sheet
 
 _NAMES = [name.encode("ascii", "ignore").decode() for names in NAMES.values() for name in names]
@@ -33,7 +34,7 @@ class Pen:
 
     @classmethod
     def on_new_sheet(cls, width: int, height: int, size: float, dice: Dice) -> "Pen":
-        tone = dice.weighted({255: 80, 243: 13, 35: 7})
+        tone = dice.weighted({255: 77, 240: 14, 35: 9})
         paper = tuple(float(tone + dice.whole(-12, 12) * (tone < 255)) for _ in range(3))
         grey = dice.one_of([0, 0, 40, 80, 130])
         ink = (float(grey if tone > 128 else 240 - grey),) * 3

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....charts.geometry import Rectangle
-from ...masks import Floats
+from capt.core.charts.geometry import Rectangle
+from capt.core.reading.masks import Floats
+
 from .pen import Pen
 
 
@@ -43,10 +44,10 @@ class Plot:
 def draw_bars(plot: Plot) -> Floats:
     """→ the places that want a name, as with every kind of mark"""
     pen, dice = plot.pen, plot.pen.dice
-    ways = {"single": 5, "grouped": 3, "stacked": 2, "full": 1, "diverging": 0.4 + 1.6 * plot.sideways}
+    ways = {"single": 5, "grouped": 4, "stacked": 2, "full": 1, "diverging": 0.4 + 1.6 * plot.sideways}
     way = dice.weighted(ways | {"columns": 3.0 * (plot.sideways and plot.bare)})
-    series = 1 if way == "single" else dice.whole(2, 3 if way == "columns" else 5)
-    places = plot.slots(45 if way == "single" else 9 if way == "grouped" else 24)
+    series = 1 if way == "single" else dice.whole(2, 3 if way == "columns" else 6)
+    places = plot.slots(45 if way == "single" else dice.one_of([4, 10]) if way == "grouped" else 24)
     values = dice.rng.uniform(0.1, 1, (len(places), series)) ** dice.one_of([0.3, 1, 1, 3, 5])
     if dice.chance(0.45):
         values = values[np.argsort(values[:, 0])[:: dice.one_of([-1, -1, 1])]]
@@ -91,7 +92,7 @@ def draw_bars(plot: Plot) -> Floats:
             pen.write(
                 x + ahead[0], y + ahead[1], pen.number(), ink=pen.paper if inside and column % 2 else ()
             )
-    if not plot.sideways and dice.chance(0.05):
+    if not plot.sideways and dice.chance(0.03):
         pen.sheet.line(plot.points(places, dice.rng.uniform(0.4, 0.9, len(places))), pen.colour(7), 2)
     return places
 

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from ....charts.dice import Dice
-from ...masks import Floats
+from capt.core.charts.dice import Dice
+from capt.core.reading.masks import Floats
+
 from .bars import Plot
 from .sheet import MARKERS
 
@@ -35,7 +36,9 @@ def _courses(dice: Dice, series: int, count: int) -> Floats:
 def draw_lines(plot: Plot) -> Floats | None:
     pen, dice = plot.pen, plot.pen.dice
     series = dice.weighted({1: 5, 2: 5, 3: 4, 4: 3, 6: 2, 10: 0.8, 20: 0.4})
-    count = dice.weighted({2: 0.7, 3: 1, 4: 2, 6: 3, 10: 3, 16: 3, 30: 2, 80: 3, 400: 1, 1200: 0.4})
+    count = dice.weighted(
+        {2: 0.7 + 4 * plot.bare, 3: 1, 4: 2, 6: 3, 10: 3, 16: 3, 30: 2, 80: 3, 400: 1, 1200: 0.4}
+    )
     margin = dice.one_of([0, 0.02, 0.05, 0.05, 0.5 / (count + 1)])
     x = np.linspace(0, 1, count) ** dice.one_of([1, 1, 1, 1, 0.6, 2]) * (1 - 2 * margin) + margin
     span = dice.between(0.9, 1) if plot.bare else dice.one_of([0.9, 0.9, 0.75, 0.5, 0.25])
@@ -74,16 +77,18 @@ def draw_lines(plot: Plot) -> Floats | None:
 
 def draw_areas(plot: Plot) -> None:
     pen, dice = plot.pen, plot.pen.dice
-    series, count = dice.one_of([1, 1, 2, 3, 4, 6]), dice.one_of([5, 8, 14, 30, 80])
+    series, count = dice.one_of([1, 1, 2, 3, 4, 6, 9]), dice.one_of([5, 8, 14, 30, 80])
     margin, stacked, outlined = dice.one_of([0, 0, 0.02, 0.05]), dice.chance(0.7), dice.chance(0.4)
     x = np.linspace(margin, 1 - margin, count)
     tops = _courses(dice, series, count) + dice.one_of([0.02, 0.3, 1])
+    tops *= dice.rng.uniform(0.1, 1, (series, 1)) if stacked else 1
+    strength = dice.one_of([1, 1, 0.4])
     tops = tops.cumsum(axis=0)[::-1] if stacked else tops
     tops /= tops[0] if stacked and series > 1 and dice.chance(0.25) else tops.max() / dice.between(0.35, 1)
     alpha = 1 if stacked and series > 1 else dice.one_of([0.25, 0.5, 0.7 + 0.3 * (series == 1)])
     for each, top in enumerate(tops):
         outline = plot.points(np.r_[x[0], x, x[-1]], np.pad(top, 1))
-        pen.sheet.polygon(outline, pen.colour(each), alpha, is_mark=True)
+        pen.sheet.polygon(outline, pen.faint(strength, pen.colour(each)), alpha, is_mark=True)
         if outlined:
             pen.sheet.line(outline[1:-1], pen.colour(each) if alpha < 1 else pen.paper, 1 + (alpha < 1))
 
@@ -103,7 +108,7 @@ def draw_scatter(plot: Plot) -> Floats | None:
     radius = max(1.2, pen.size * dice.between(0.18, 0.5) * min(1, (40 / count) ** 0.25))
     places = plot.slots(8) if dice.chance(0.2) else None
     hollow, shapes, slope = dice.chance(0.2), dice.chance(0.35), dice.between(-1, 1)
-    bubbles, named, noise = dice.chance(0.08), dice.chance(0.2), dice.between(0.02, 0.25)
+    bubbles, named, noise = dice.chance(0.08), dice.chance(0.35), dice.between(0.02, 0.25)
     errors = count < 30 and (places is not None or dice.chance(0.15))
     for each in range(series):
         x = rng.random(count) ** dice.one_of([1, 1, 3])
@@ -122,7 +127,7 @@ def draw_scatter(plot: Plot) -> Floats | None:
             pen.sheet.line(plot.points(place, [level - error, level + error]), colour)
         radii = radius * rng.uniform(0.5, 4, len(x)) if bubbles and count < 80 else radius
         pen.sheet.dots(points, radii, colour, dice.one_of(MARKERS) if shapes else 16, hollow, True)
-        for across, down in points.tolist() if named and count * series < 30 else ():
+        for across, down in points.tolist() if named and count * series < 45 else ():
             pen.write(across + 2 * radius, down, pen.name(plot.box.width / 6), "left")
     if places is None and dice.chance(0.4):
         ends = plot.points([0.03, 0.97], [0.5 - slope / 2, 0.5 + slope / 2])

@@ -5,7 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ....charts.geometry import Rectangle
+from capt.core.charts.geometry import Rectangle
+
 from .pen import Pen
 from .points import smooth_field
 from .sheet import FONTS, MARKERS
@@ -45,8 +46,10 @@ def _table(pen: Pen, box: Rectangle) -> None:
 
 def _text(pen: Pen, box: Rectangle) -> None:
     if pen.dice.chance(0.6):
-        size = min(box.width / 3, box.height / 2) * pen.dice.between(0.5, 1)
-        large = replace(pen, size=size, font=pen.dice.one_of(FONTS), ink=pen.colour(0))
+        size = min(box.width / 2.5, box.height / 1.5) * pen.dice.between(0.5, 1)
+        large = replace(
+            pen, size=size, font=pen.dice.one_of([*FONTS[::3], "DejaVuSans-Bold"]), ink=pen.colour(0)
+        )
         large.write(box.left, box.top + size / 2, large.number(), "left")
         box = box.inset(top=1.2 * size)
     replace(pen, size=pen.size * pen.dice.between(1, 2.5)).paragraph(box)
