@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-full test-java test-slow test-slurm bench lint types format clean
+.PHONY: run test test-full test-java test-slow test-slurm bench network lint types format clean
 
 run: $(READY)  ## the demo: generated scenes through all eight stages
 	$(BIN)/capt run
@@ -23,6 +23,9 @@ test-slurm: $(READY)  ## the demo through a private, real Slurm; needs root
 
 bench: $(READY)  ## every stage's speed, beside plain PyTorch and the machine's limit
 	$(BIN)/python benchmarks/speed.py $(BENCH)
+
+network: $(READY)  ## trains the chart reader's network again: about 90 minutes of one core
+	$(BIN)/python -m tools.plot_network
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -69,7 +69,7 @@ class Assertion:
 
 @dataclass(frozen=True)
 class Cell:
-    """A bar, a slice or a point of a line."""
+    """A bar, a slice, a point, a bin, a cell of a heat map, or one level of a box."""
 
     label: str | None
     label_confidence: float | None
@@ -85,7 +85,11 @@ class Cell:
     """From -1 to 1, relative to the largest. It needs no axis."""
     size_error: float
     x: float | None = None
-    """Of a scatter plot's point, or of a bin's middle."""
+    """Of a scatter plot's point, of a bin's middle, or of a line's point on an axis of numbers."""
+    row: int = 0
+    column: int = 0
+    """Its place in the chart's table, from 0: categories go down, and series across. Names may be missing."""
+    series_confidence: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """A panel's marks as rows and columns: categories down and series across, or a row for each point."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import groupby
@@ -12,7 +10,6 @@ from typing import Literal, NamedTuple
 from ..caption_rows import Cell, Panel, Table
 
 _SURE = 0.85
-_YEAR = re.compile(r"\d{4}")
 
 
 class DataCell(NamedTuple):
@@ -49,7 +46,10 @@ def data_table(panel: Panel) -> DataTable | None:
         columns = _slices(table) if panel.chart_type == "pie" else _series(table)
         header, heads = [table.category_name or "category", *(column.name for column in columns)], 1
         rows = [
-            [_label(next(iter(row.values()))), *(_value(row.get(n)) for n in range(len(columns)))]
+            [
+                _label(max(row.values(), key=lambda mark: mark.label_confidence or 0)),
+                *(_value(row.get(n)) for n in range(len(columns))),
+            ]
             for row in _aligned(columns)
         ]
     if panel.chart_type == "histogram":  # A bin's range is never printed.
@@ -59,7 +59,7 @@ def data_table(panel: Panel) -> DataTable | None:
 
 def _points(table: Table) -> tuple[list[str], int, list[list[DataCell]]]:
     marks = table.marks
-    labels = {"label": list(map(_label, marks)), "series": [DataCell(mark.series or "") for mark in marks]}
+    labels = {"label": list(map(_label, marks)), "series": [DataCell(_series_name(mark)) for mark in marks]}
     columns = [(name, cells) for name, cells in labels.items() if any(cell.text for cell in cells)]
     heads = len(columns)
     if xs := [mark.x for mark in marks if mark.x is not None]:
@@ -84,49 +84,27 @@ def _slices(table: Table) -> list[_DataColumn]:
 
 
 def _series(table: Table) -> list[_DataColumn]:
-    runs: list[list[Cell]] = []
-    for _, marks in groupby(table.marks, lambda mark: mark.series):
-        runs.append([])
-        seen = set[str | None]()
-        for mark in marks:
-            # Where series have no names, the next begins when a category or a year comes round again.
-            is_once_only = mark.label and (table.arrangement != "single" or _YEAR.fullmatch(mark.label))
-            if mark.series is None and is_once_only and mark.label in seen:
-                runs.append([])
-                seen.clear()
-            runs[-1].append(mark)
-            seen.add(mark.label)
+    runs = [list(marks) for _, marks in groupby(table.marks, lambda mark: mark.column)]
     if len(runs) == 1:
-        return [_DataColumn(runs[0][0].series or table.value_name or "Value", runs[0])]
+        return [_DataColumn(_series_name(runs[0][0]) or table.value_name or "Value", runs[0])]
     return [
-        _DataColumn(run[0].series or f"Unnamed series {number}", run) for number, run in enumerate(runs, 1)
+        _DataColumn(_series_name(run[0]) or f"Unnamed series {number}", run)
+        for number, run in enumerate(runs, 1)
     ]
 
 
+def _series_name(mark: Cell) -> str:
+    is_doubtful = mark.series_confidence is not None and mark.series_confidence < _SURE
+    return f"{mark.series} (uncertain)" if is_doubtful else mark.series or ""
+
+
 def _aligned(columns: list[_DataColumn]) -> list[dict[int, Cell]]:
-    """A row for each category, in the order of the longest series. It has the marks, by their column."""
-    order: list[Hashable] = []
-    rows: dict[Hashable, dict[int, Cell]] = {}
-    for number, (_, marks) in sorted(enumerate(columns), key=lambda each: -len(each[1].marks)):
-        keys = list(_categories(marks))
-        place = next((order.index(key) for key in keys if key in rows), len(order))
-        for key, mark in zip(keys, marks, strict=True):
-            if key in rows:
-                place = order.index(key)
-            else:
-                order.insert(place, key)
-            rows.setdefault(key, {})[number] = mark
-            place += 1
-    return [rows[key] for key in order]
-
-
-def _categories(marks: list[Cell]) -> Iterator[Hashable]:
-    """A mark with no label of its own is known by its place in a run of such marks, and by what is before."""
-    counts, before = Counter(mark.label for mark in marks), None
-    for is_own, run in groupby((mark.label for mark in marks), lambda label: label and counts[label] == 1):
-        labels = tuple(run)
-        yield from labels if is_own else ((before, labels, place) for place in range(len(labels)))
-        before = labels[-1]
+    """A row for each category. It has the marks, by their column."""
+    rows: dict[int, dict[int, Cell]] = defaultdict(dict)
+    for number, (_, marks) in enumerate(columns):
+        for mark in marks:
+            rows[mark.row][number] = mark
+    return [rows[row] for row in sorted(rows)]
 
 
 def _label(mark: Cell) -> DataCell:

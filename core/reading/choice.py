@@ -6,6 +6,7 @@ from functools import cache
 from .describe.claims import SURE
 from .kind import ChartKind
 from .kinds import BARS, BOXES, HEAT_MAPS, HISTOGRAMS, KIND_OF, LINES, PIES, SCATTER
+from .page import Page
 from .panels.cutting import PanelPage
 from .table import Reading, Trace
 
@@ -32,7 +33,7 @@ def read_panel(panel: PanelPage) -> Reading | None:
         return thorough
     if first and first.confidence >= LIKELY:
         return first
-    return _unmeasured(panel) if plot.confidence >= SURE and len(panel.page.texts) >= _FEWEST_TEXTS else None
+    return _unmeasured(panel) if plot.confidence >= SURE and _is_labelled(panel.page) else None
 
 
 def is_thorough(reading: Reading | None) -> bool:
@@ -47,6 +48,13 @@ def is_thorough(reading: Reading | None) -> bool:
 def _others(panel: PanelPage) -> Iterator[ChartKind]:
     yield from (KIND_OF[type] for type, odds in panel.plot.odds.items() if type and odds >= _POSSIBLE)
     yield from _COMMONEST
+
+
+def _is_labelled(page: Page) -> bool:
+    """Shapes alone may be a logo, or very large type."""
+    plot = page.plot or page.box
+    near = plot.grown(0.3 * max(plot.width, plot.height))
+    return sum(near.holds(text.x, text.y) for text in page.texts) >= _FEWEST_TEXTS
 
 
 def _unmeasured(panel: PanelPage) -> Reading:

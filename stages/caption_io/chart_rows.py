@@ -82,6 +82,7 @@ def _assertion(finding: Finding, panel: int) -> Assertion:
 
 def _table(reading: Reading) -> Table:
     largest = max((abs(mark.size.value) for mark in reading.marks), default=0) or 1
+    rows = {place: row for row, place in enumerate(sorted({mark.place for mark in reading.marks}))}
     return Table(
         confidence=round(reading.confidence, 3),
         complete=round(reading.all_series * min((trace.whole for trace in reading.series), default=0), 3),
@@ -89,13 +90,15 @@ def _table(reading: Reading) -> Table:
         title=_likely(reading.title),
         value_name=_likely(reading.value_name),
         category_name=_likely(reading.category_name),
-        marks=[_cell(mark, reading.series[mark.series].name, largest) for mark in reading.marks],
+        marks=[
+            _cell(mark, reading.series[mark.series].name, rows[mark.place], largest) for mark in reading.marks
+        ],
         subtitle=_likely(reading.subtitle),
         unit=None if (unit := unit_for(reading)) == NO_UNIT else unit,
     )
 
 
-def _cell(mark: Mark, series: Name | None, largest: float) -> Cell:
+def _cell(mark: Mark, series: Name | None, row: int, largest: float) -> Cell:
     label, value = mark.label, mark.value
     return Cell(
         label=label.text if label else None,
@@ -105,6 +108,9 @@ def _cell(mark: Mark, series: Name | None, largest: float) -> Cell:
         value=float(f"{value.value:.5g}") if value else None,
         error=float(f"{value.error:.2g}") if value else None,
         x=float(f"{mark.x.value:.5g}") if mark.x else None,
+        row=row,
+        column=mark.series,
+        series_confidence=round(float(series.confidence), 3) if series else None,
         printed=mark.printed.value if mark.printed else None,
         size=round(float(mark.size.value / largest), 4),
         size_error=round(float(mark.size.error / largest), 4),

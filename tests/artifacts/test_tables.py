@@ -13,27 +13,23 @@ def lines(*marks, **options):
     return [",".join(row) for row in cells(as_csv(data_table(panel(*marks, **options))))]
 
 
-def series(name, **values):
-    return [mark(None if label[0] == "_" else label, value, name) for label, value in values.items()]
-
-
 def test_categories_go_down_and_series_across_with_gaps_left_empty():
-    marks = [*series("Late", c=1, d=2), *series("Long", b=3, c=4, e=5), *series("Early", a=6, b=7)]
-    assert lines(*marks, category_name="Year") == [
-        "Year,Late,Long,Early",
-        *["a,,,6", "b,,3,7", "c,1,4,", "d,2,,", "e,,5,"],
+    late = [mark(label, n, "Late", row=n + 1) for n, label in enumerate("cd", 1)]
+    early = [mark(label, n + 6, "Early", row=n, column=1) for n, label in enumerate("abc")]
+    assert lines(*late, *early, category_name="Year") == ["Year,Late,Early", "a,,6", "b,,7", "c,1,8", "d,2,"]
+
+
+def test_marks_keep_their_rows_and_columns_though_names_are_missing_or_repeated():
+    labels = ["Men", None, "Men"]
+    marks = [
+        mark(labels[row], 3 * column + row, row=row, column=column) for column in (0, 1) for row in (0, 1, 2)
     ]
+    assert lines(*marks) == ["category,Unnamed series 1,Unnamed series 2", "Men,0,3", ",1,4", "Men,2,5"]
 
 
-def test_points_with_no_label_share_a_row_only_where_their_places_must_be_the_same():
-    marks = [*series("A", _0=1, _1=2, a=3, _2=4, b=5), *series("B", _1=6, a=7, _2=8, b=9)]
-    assert lines(*marks)[1:] == [",1,", ",2,", ",,6", "a,3,7", ",4,8", "b,5,9"]
-
-
-def test_a_label_that_comes_twice_has_two_rows_unless_it_begins_another_series():
-    marks = [mark("Men", 1), mark("Women", 2), mark("Men", 3), mark("Women", 4)]
-    assert lines(*marks, value_name="Age") == ["category,Age", "Men,1", "Women,2", "Men,3", "Women,4"]
-    assert lines(*marks, arrangement="grouped")[1:] == ["Men,1,3", "Women,2,4"]
+def test_a_series_whose_name_is_in_doubt_says_so():
+    marks = mark("a", 1, "Sure", series_confidence=0.99), mark("a", 2, "Shaky", series_confidence=0.6)
+    assert lines(*marks)[0] == "category,Sure,Shaky (uncertain)"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from pathlib import Path
 
 from capt.artifacts.caption_rows import Cell, ChartRow, Panel, Table
@@ -13,6 +14,11 @@ def mark(label, printed=None, series=None, **others):
 
 
 def panel(*marks, chart_type="vertical_bar", **others):
+    """Marks go in rows by their labels and in columns by their series, unless some have places already."""
+    if not any(each.row or each.column for each in marks):
+        labels, series = (list(dict.fromkeys(getattr(m, key) for m in marks)) for key in ("label", "series"))
+        marks = [replace(m, row=labels.index(m.label), column=series.index(m.series)) for m in marks]
+        marks.sort(key=lambda each: each.column)
     names = dict.fromkeys(["title", "value_name", "category_name"])
     table = Table(
         **{"confidence": 1, "complete": 1, "arrangement": "single", "marks": marks} | names | others

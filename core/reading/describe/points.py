@@ -90,7 +90,13 @@ class Points:
             yield from self.compared(*pair)
 
     def trend(self, direction: int) -> list[Finding]:
-        """From the first label to the last, or else between ends with no names. `direction` is time's."""
+        """`direction` is time's. Where it began is no use to a reader who is not told where it ended."""
+        return [
+            each if each.object_amount else each._replace(amount=None) for each in self._course(direction)
+        ]
+
+    def _course(self, direction: int) -> list[Finding]:
+        """From the first label to the last, or else between ends with no names."""
         places, named = range(len(self.marks))[::direction], self.named[::direction]
         if len(places) < 2:
             return []

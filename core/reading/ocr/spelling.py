@@ -28,6 +28,7 @@ _ZERO_FOR_O = re.compile(r"\b0(?=[a-z]{2})(?!bn|mn|tn)")
 _O_FOR_ZERO = re.compile(
     r"(?<![^\W\d_])(?=[\dOo.,]*\d)[\dOo.,]+(?![^\W\d_]{2})(?<!\bO\d)|(?<=[$€£])O(?![a-z]{3})"
 )
+_O_IN_AN_ORDINAL = re.compile(r"(?<=\d)[Oo](?=th\b)")
 _S_FOR_DOLLAR = re.compile(r"^s(?=\d+(?:[.,]\d|[kKM]$|bn$))")
 _L_FOR_I = re.compile(
     r"\bl(?=[bcdfgkmnpqrstvz][a-z]{2}|ll[a-z]|[A-Z]+\b)|(?<=[A-Z]{2})l\b|(?<=[A-Z])l(?=[A-Z]{2})"
@@ -137,6 +138,6 @@ def _in_context(text: str) -> str:
     if text in _DOTTED_ZEROS:
         return "0"
     text = _O_FOR_ZERO.sub(lambda match: re.sub("[Oo]", "0", match[0]), _ZERO_FOR_O.sub("O", text))
-    text = _GRID_LINE.sub("", text)
+    text = _GRID_LINE.sub("", _O_IN_AN_ORDINAL.sub("0", text))
     text = _I_FOR_L.sub("l", _L_FOR_I.sub("I", text))
     return _RING_FOR_STAR.sub("*", _S_FOR_DOLLAR.sub("$", text))
