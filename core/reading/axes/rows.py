@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from statistics import median
 from typing import Literal
@@ -86,7 +86,7 @@ def _edges(text: Text, side: Side, plot: Rectangle) -> tuple[float, float, float
 
 
 def parted(page: Page, row: Sequence[Text], places: Sequence[float] = ()) -> list[Text]:
-    """A level row, with neighbours that were read as one line cut apart and read again."""
+    """A row, with neighbours that were read as one line cut apart."""
     pitch = median(b - a for a, b in pairwise(sorted(places))) if len(places) > 1 else 0
     # Where only some places have a label, a long one spans several of them with every right.
     crowded = sum(max(1, text.length / pitch) for text in row) > 0.8 * len(places) if pitch else False
@@ -95,8 +95,26 @@ def parted(page: Page, row: Sequence[Text], places: Sequence[float] = ()) -> lis
         pieces = None
         if not text.angle and text.gaps:
             pieces = (cut_at(page, text, sorted(places)) if crowded else None) or _cut_counting(page, text)
-        result += pieces or [text]
+        result += pieces or _words(text) or [text]
     return result
+
+
+def _words(text: Text) -> list[Text] | None:
+    """Numbers or months that were read with a space between each two, parted at the widest gaps."""
+    words = text.text.split()
+    counts = [count for word in words if (count := count_of(word))]
+    if not 1 < len(words) == len(counts) <= len(text.gaps) + 1 or len({each.form for each in counts}) > 1:
+        return None
+    steps = {later.number - count.number for count, later in pairwise(counts)}
+    if parse_number(text.text) and (len(words) < 3 or len(steps) > 1):  # "100 000" is one, "100 150 200" not.
+        return None
+    cuts = sorted(sorted(text.gaps, key=lambda gap: gap[0] - gap[1])[: len(words) - 1])
+    spans = np.reshape([0, *np.ravel(cuts), text.length], (-1, 2))
+    centres = (text.x, text.y) + (spans.mean(axis=1)[:, None] - text.length / 2) * text.axes[0]
+    return [
+        replace(text, x=x, y=y, length=end - start, text=word, gaps=(), tops=(), whole=text)
+        for word, (x, y), (start, end) in zip(words, centres.tolist(), spans.tolist(), strict=True)
+    ]
 
 
 def cut_at(page: Page, text: Text, places: Sequence[float]) -> list[Text] | None:

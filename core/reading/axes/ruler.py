@@ -4,16 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
 from ...charts.geometry import Rectangle
 from ..masks import Floats
 from ..numbers import parse_quantity
-from ..ocr.text import Text
+from ..ocr.text import Text, leading
 from ..page import Page
+from ..pairing import tied
 from ..table import Name
 from .rows import span
 from .scale import Scale, scale_of
@@ -75,7 +77,9 @@ class Ruler:
                 names.append(self._name(number, sure, sure))
             else:
                 told = self.in_years and (index in notable or not sampled)
-                names.append(self._part_of_year(numbers[index]) if told else None)
+                name = self._part_of_year(numbers[index]) if told else None
+                # A line that seems to end between two years may have been lost, or have run into its name.
+                names.append(tied(name, _ROUGH) if sampled and index in (0, len(whole) - 1) else name)
         return names
 
     def _round_steps(self) -> list[float]:
@@ -115,6 +119,7 @@ def read_ruler(page: Page, plot: Rectangle, row: list[Text], ignore: Sequence[Te
     """None unless the row of labels beneath a plot keeps step. A row of years need not: 1990, 2000, 2005."""
     if len(row) < 2:
         return None
+    row = _with_years(row, page.texts_but(ignore))
     years = _years(row)
     counted = years or _counts(row)
     reach = span(plot, "bottom")
@@ -135,6 +140,24 @@ def read_ruler(page: Page, plot: Rectangle, row: list[Text], ignore: Sequence[Te
             words = write(number) if write(number) == f"'{text.text}" else text.text
             printed[number] = Name(words, max(text.confidence, sure))
     return Ruler(scale, write, printed, is_counted=True, in_years=bool(years), in_numbers=bool(years))
+
+
+def _with_years(row: list[Text], texts: Sequence[Text]) -> list[Text]:
+    """Months or quarters that come round again are told apart by the year beneath each round of them."""
+    tops = [text.lines[0] for text in row]
+    counts = [count for text in tops if (count := count_of(text.text)) and not text.text.isdecimal()]
+    starts = [n for n in range(1, len(counts)) if counts[n].number <= counts[n - 1].number]
+    if len(counts) < len(row) or not starts:
+        return row
+    years = [text for text in texts if _YEAR.fullmatch(text.text) and 0.5 < leading(tops[0], text) < 5]
+    dated = []
+    for start, end in pairwise([0, *starts, len(row)]):
+        left, right = tops[start].box.left - tops[0].size, tops[end - 1].box.right + tops[0].size
+        own = [year.text for year in years if left < year.x < right]
+        if len(own) != 1:
+            return row
+        dated += [replace(t, text=f"{t.text} {own[0]}", whole=t.whole or t) for t in tops[start:end]]
+    return dated
 
 
 def _in_plain_numbers(scale: Scale, fit: Fit, sure: float) -> Ruler:

@@ -78,7 +78,8 @@ def read_scale(page: Page, side: Side, plot: Rectangle, ignore: Sequence[Text] =
     low, high = span(plot, side)
     found = []
     for rank, row in enumerate(rows_of([text for text in texts if _may_be_tick(text)], side, plot)):
-        row = parted(page, row) if is_level(side) else row
+        if is_level(side) or row[0].angle:  # Only labels that run along the axis can run together.
+            row = sorted(parted(page, row), key=lambda text: place_of(text, side))
         fit = best_fit(row, side, (low, high))
         if fit and fit.places[0] < high and fit.places[-1] > low:
             found.append((fit.confidence * min(len(fit.texts), 4) * 0.9**rank, fit, row))

@@ -101,3 +101,11 @@ def test_a_shaded_period_is_no_layer():
 
 def test_an_entry_with_no_layer_casts_doubt_on_extremes():
     assert read(with_legend(stacked(), [*DATA, "West"])).all_series < SURE
+
+
+@pytest.mark.parametrize(("opacity", "order"), [(0.3, 1), (0.75, -1)])
+def test_three_translucent_areas_are_not_confused(opacity, order):
+    axes = new_axes()
+    for values, colour in [*zip(DATA.values(), COLOURS, strict=True)][::order]:
+        axes.fill_between(YEARS, values, color=colour, alpha=opacity, lw=0)
+    assert_read(read(with_legend(axes)))

@@ -73,6 +73,13 @@ def test_a_scale_is_fitted_through_the_ticks_that_agree(labels, at_205, unit):
     assert (scale.unit, scale.confidence > 0.85) == (unit, True)
 
 
+@pytest.mark.parametrize(("words", "middle"), [("0.5 1.0 1.5", 1), ("100 150 200", 150)])
+def test_upright_ticks_that_were_read_as_one_line_are_parted(words, middle):
+    line = Text(85, 180, 90, 9, 90, words, 0.99, gaps=((6, 7), (20, 35), (48, 49), (55, 70)))
+    scale = read_scale(page_of([line]), "left", PLOT)
+    assert [scale(180).value, scale(145).value] == pytest.approx([middle, float(words.split()[2])])
+
+
 def test_labels_that_stand_on_their_grid_lines_are_moved_to_them():
     value = read_scale(page_of(ticks("0 10 20 30 40", -7), ROWS), "left", PLOT)(205.5)
     assert (value.value, value.error < 0.1) == (pytest.approx(15, abs=0.01), True)

@@ -351,3 +351,61 @@ def test_a_printed_value_above_a_year_does_not_turn_the_line_upside_down():
     axes.text(2009.8, 12, "2009", ha="right")
     sizes = [mark.size.value for mark in read(axes).marks]
     assert sizes[0] < sizes[-1]
+
+
+@pytest.mark.parametrize("year", [2000, 2010, 2020])
+def test_a_point_beneath_its_printed_value_is_not_lost(year):
+    axes, years = (
+        new_axes(xlim=(1998, 2022), ylim=(0, 70)),
+        np.array([2000, 2003, 2006, 2010, 2015, 2017, 2020]),
+    )
+    values = np.where(years == year, 28, [40, 36, 33, 38, 34, 37, 35])
+    axes.plot(years, values, marker="o", color="0.4")
+    axes.set_xticks(years)
+    axes.text(year, 28, "28.0", ha="center", va="center", color="0.4")
+    assert {m.label.text: m.value.value for m in read(axes).marks} == by_year(values, years, within=1.5)
+
+
+def test_a_line_that_takes_over_from_another_does_not_cover_it():
+    values = np.array([1, 1, 1, 2, 2, 3, 9, 20, 35, 50, 70])
+    axes = new_axes()
+    axes.plot(YEARS[:4], values[:4], label="Before")
+    axes.plot(YEARS[3:] + 0.15 * (YEARS[3:] == 2013), values[3:], label="After")
+    axes.legend(**BESIDE)
+    cells = {(mark.series, mark.label.text) for mark in read(axes).marks if mark.label}
+    assert {(0, "2010"), (1, "2020")} <= cells and not {(0, "2016"), (1, "2011")} & cells
+
+
+def test_a_late_line_is_not_taken_for_the_rims_of_paler_markers():
+    data = DATA | {"South": np.where(YEARS < 2015, np.nan, DATA["North"] - 25)}
+    styles = each("color", "#b35806", "#e99a5f", "#f0bf9b", marker="o", lw=1.5, mew=0)
+    assert table(read(plotted(styles, data))) == {name: by_year(values) for name, values in data.items()}
+
+
+def test_triangles_that_point_either_way_stand_at_one_place():
+    axes = new_axes()
+    for (name, values), marker in zip(DATA.items(), "<>s", strict=True):
+        axes.plot(YEARS[:4], values[:4], marker=marker, ms=15, label=name)
+    axes.set_xticks(YEARS[:4])
+    axes.legend(**BESIDE, labelspacing=2)
+    assert len({mark.place for mark in read(axes).marks}) == 4
+
+
+def test_a_grey_line_that_is_nearly_level_is_no_grid_line():
+    data = DATA | {"East": np.array([5, 6, 5, 4, 6, 7, 5, 6, 7, 6, 5])}
+    assert_read(read(plotted([{}, {}, {"color": "0.65", "lw": 2}], data)), data, within=0.3)
+
+
+def test_months_that_come_round_again_take_the_year_beneath_them():
+    axes, months = new_axes(ylim=(0, 70)), ["Oct", "Nov", "Dec", "Jan", "Feb", "Mar"]
+    axes.plot(DATA["North"][:6])
+    axes.set_xticks(range(6), months)
+    for x, year in ((0, "2018"), (3, "2019")):
+        axes.text(x, -10, year, ha="center")
+    expected = [f"{month} {2018 + (n > 2)}" for n, month in enumerate(months)]
+    assert [mark.label.text for mark in read(axes).marks] == expected
+
+
+def test_a_name_that_has_lost_its_capital_is_doubted():
+    data = {"North": DATA["North"], "South": DATA["South"], "area": DATA["East"]}
+    assert set(trusted(read(named_at_the_ends(data, [63, 20, 84])))) == {"North", "South"}

@@ -78,8 +78,8 @@ def read_areas(page: Page, legend: Legend | None) -> Reading | None:
 
 def _points(edges: list[Track], axes: Axes, layers: Layers) -> tuple[Floats, list[Heights], bool]:
     """→ the places, each edge's points, and whether those are only samples of it"""
-    if all(len(edge.x) == len(edges[0].x) for edge in edges):
-        edges = _to_the_labels(edges, axes.labels, layers.base)
+    lots = [edges] if layers.stacked else [[edge] for edge in edges]
+    edges = [edge for lot in lots for edge in _to_the_labels(lot, axes.labels, layers.base)]
     start, end = min(edge.x[0] for edge in edges) - 0.5, max(edge.x[-1] for edge in edges) + 0.5
     places = straight_places(edges, axes.labels, axes.ruler, start, end)
     if places is None and axes.ruler and axes.ruler.pitch > 3 * _MARKER:

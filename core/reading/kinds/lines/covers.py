@@ -30,6 +30,8 @@ def continued(
         x, y, stretch = track.x[seen], track.y[seen], np.hypot(1, track.slope[seen])
         nearly_there = end - start < min(np.diff(places).max() / 2, _SHORT)
         near = [other for other in rivals if ((other.x > start) & (other.x < end)).sum() > 3]
+        # A line that only takes over where this one stops has not covered it.
+        near = [other for other in near if other.x[0] < x.min() + 2 and other.x[-1] > x.max() - 2]
         apart = [np.max(np.abs(np.interp(x, other.x, other.y) - y) / stretch) for other in near]
         if near and min(apart) < size / 2 + track.width / 2 + 2.5:
             cover = near[int(np.argmin(apart))]

@@ -32,7 +32,10 @@ def swellings(mask: Mask, track: Track) -> Dots:
     dotted = np.count_nonzero(np.diff(columns) > 1) > max(15, track.span / 40)
     stroke = np.percentile(profile, 70 if dotted else 25)
     thickest = np.sort(profile)[-min(len(profile) // 30 + 1, 4 + len(profile) // 150)]
-    if thickest < max(1.45 * stroke, stroke + 0.9, 2.2):
+    # Depths come in whole pixels, so a plain stroke may seem to swell by one. Its edges are known better.
+    heights = (track.bottom - track.top)[profile >= thickest]
+    plain = thickest < stroke + 1.3 and np.median(heights) < np.percentile(track.bottom - track.top, 25) + 1
+    if plain or thickest < max(1.45 * stroke, stroke + 0.9, 2.2):
         return Dots(np.empty(0), np.empty(0), 0)
     thick = np.flatnonzero(profile >= max(0.72 * thickest, stroke + 0.8, (stroke + thickest) / 2))
     found = []
@@ -92,8 +95,9 @@ def loose_dots(mask: Mask) -> Dots | None:
 
 
 def shared_places(dots: Sequence[Dots]) -> tuple[Floats, Floats]:
-    """The x at which markers stand above each other, and how many do."""
+    """The x at which markers stand above each other, and how many do. A triangle's middle is to one side."""
+    aside = max(2.5, 0.35 * min((each.size for each in dots if len(each.x)), default=0))
     x = np.sort(np.concatenate([each.x for each in dots]))
-    groups = np.split(x, np.flatnonzero(np.diff(x) > 2.5) + 1) if len(x) else []
+    groups = np.split(x, np.flatnonzero(np.diff(x) > aside) + 1) if len(x) else []
     counts = np.array([len(group) for group in groups], np.float64)
     return np.array([np.median(group) for group in groups]), counts

@@ -22,6 +22,8 @@ _SAME_HUE = 0.07
 _UNNAMED = 10.0
 """Costs are negative log odds. No name costs more than this."""
 _IN_ORDER = 5.0
+_A_SCRAP = 0.6
+"""The confidence in a name in small letters among others with capitals."""
 _LONGEST = 60
 """In letters. A longer text is a note."""
 
@@ -63,6 +65,8 @@ def names_beside(tracks: Sequence[Track], colours: Sequence[Floats], texts: Sequ
     pairs = pair_up(costs, _UNNAMED)
     found = [blocks[pair.partner] if pair else None for pair in pairs]
     names = [tied(blocks[pair.partner].name, pair.confidence) if pair else None for pair in pairs]
+    if any(name.text[0].isupper() for name in names if name):  # The start of one may have gone unread.
+        names = [tied(name, _A_SCRAP) if name and _is_a_tail(name.text) else name for name in names]
     told = {text.text for text in found if text}
     spare = [
         text
@@ -83,8 +87,13 @@ def tint_of(text: Text) -> Floats:
 
 def _may_be_a_name(text: Text) -> bool:
     is_year = len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
-    words = re.sub(r"^[^\w$€£<>]+", "", text.text)  # A marker beside it may be read as a sign.
+    # A marker beside a value may be read as a sign before it, or as noughts after it.
+    words = re.sub(r"^[^\w$€£<>]+|(?<=%)[0oO ]+$", "", text.text)
     return is_year or (any(map(str.isalnum, words)) and not parse_number(words))
+
+
+def _is_a_tail(words: str) -> bool:
+    return words[0].islower() and words.islower()
 
 
 def _flush(one: Text, other: Text) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...legend.samples import softened
-from ...masks import Floats, Mask, length_of, opened
+from ...masks import Floats, Mask, grown, length_of, opened
 from .ink import FAINT, Ink
 
 _SAMPLE = 160
@@ -33,7 +33,7 @@ class Palette:
         self._at = np.nonzero(self.inked)
         change = cv2.GaussianBlur(ink.change, (5, 5), 1.0) if ink.noisy else ink.change
         hue = change[self._at].astype(np.float64)
-        self._thick = opened(self.inked, _MARKER, _MARKER)[self._at]
+        self._thick = grown(opened(self.inked, _MARKER, _MARKER), 1)[self._at]
         soft = cv2.dilate(softened(ink.strength), np.ones((3, 3), np.uint8))
         shade = np.where(self._thick, heart[self._at], soft[self._at])
         self._colours = (hue * (shade / np.maximum(length_of(hue), 1))[:, None]).astype(np.float64)

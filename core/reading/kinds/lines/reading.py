@@ -1,5 +1,6 @@
 """Puts a line chart's reading together: its points, their names and values, and the doubts about them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,7 @@ from .values import parted, with_values
 
 _LEGIBLE = 0.2
 """What OCR is less sure of may be a row of dots or dashes."""
+_DASH_AND_MARKER = re.compile(r"-+[0oO][-0oO]*|[0oO]+-[-0oO]*")
 
 
 def read_lines(page: Page, legend: Legend | None) -> Reading | None:
@@ -79,6 +81,8 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
 
 
 def _is_writing(text: Text) -> bool:
+    if _DASH_AND_MARKER.fullmatch(text.text):
+        return False
     return any(map(str.isalnum, text.text)) and (text.confidence >= _LEGIBLE or bool(number_in(text)))
 
 

@@ -28,6 +28,9 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         shade = max(thirds)
         if shade > 100 and 0.15 < row / height < 0.8 and joined[row].mean() < 0.7:
             continue  # A level stretch of a grey line.
+        about = np.s_[max(row - 3, 0) : row + 4]
+        if shade > 60 and _wavers((contrast[about] * grey[about])[:, along]):
+            continue
         near = np.s_[max(row - 1, 0) : row + 2]
         ruled[row] |= grey[row] & (contrast[row] <= 1.15 * shade + 14)
         ruled[near] |= grey[near] & (contrast[near] <= 0.45 * shade + 8)
@@ -35,6 +38,12 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         if shade > 70:
             ruled |= _ticks(grey, row, height)
     return ruled, rules
+
+
+def _wavers(strip: Image) -> bool:
+    """Whether the middle of the ink goes up and down, as that of a nearly level line of data does."""
+    middles = np.arange(len(strip)) @ strip / strip.sum(axis=0)
+    return bool(np.median(np.abs(middles - np.median(middles))) > 0.3)
 
 
 def like_the_grid(change: Image, contrast: Image) -> Mask:

@@ -12,6 +12,9 @@ from .places import ends_of, even_places, evened, labelled_places, straight_betw
 from .polyline import STRAIGHT, misfit
 from .tracks import Track
 
+_COVERED = 30
+"""So much of a line may be hidden by a printed value."""
+
 
 class PointSpacing(NamedTuple):
     start: float
@@ -34,13 +37,18 @@ def spacing_of(
     """`size` is a marker's, or the width of the stroke."""
     first, last = ends_of(tracks)
     width = float(np.median([track.width for track in tracks]))
-    marked = _marked_places(dots, tracks, ruler, first + size / 2, last - size / 2)
-    x = shared_places(dots)[0] if marked is None else marked
+    x = shared_places(dots)[0]
+    under = [
+        None if (np.abs(x - edge) < 1.5 * size).any() else _beneath_text(edge, way, tracks, labels, hidden)
+        for edge, way in ((first, -1), (last, 1))
+    ]
+    marked = _marked_places(dots, tracks, ruler, under[0] or first + size / 2, under[1] or last - size / 2)
+    marked = None if marked is None else _with_covered(marked, tracks, labels)
+    x = x if marked is None else marked
     if len(x) > 1 and max(x[0] - first, last - x[-1]) < 1.5 * size:
         start, end = float(x[0]), float(x[-1])
     else:
-        start = _beneath_text(first + 0.3 * width, -1, tracks, labels, hidden)
-        end = _beneath_text(last - 0.3 * width, 1, tracks, labels, hidden)
+        start, end = under[0] or first + 0.3 * width, under[1] or last - 0.3 * width
 
     # Where only labels can name a point, nothing is lost if the lines run straight from one to the next.
     labelled = labelled_places(labels, start, end)
@@ -67,14 +75,29 @@ def straight_places(
     return places if np.abs(a_year / usual - 1).min() < 0.02 else None
 
 
-def _beneath_text(end: float, way: int, tracks: Sequence[Track], labels: Floats, hidden: Mask) -> float:
-    """A line that vanishes under its printed value goes on to the label there."""
-    track = max(tracks, key=lambda track: way * track.x[-(way > 0)])
-    for label in labels[((labels - end) * way > 2) & ((labels - end) * way < 25)][::way].tolist():
-        columns = np.linspace(end + 2 * way, label, 6).astype(int).clip(0, hidden.shape[1] - 1)
-        if hidden[int(np.clip(track.y[-(way > 0)], 0, len(hidden) - 1)), columns].mean() > 0.6:
+def _beneath_text(
+    edge: float, way: int, tracks: Sequence[Track], labels: Floats, hidden: Mask
+) -> float | None:
+    """The label that a line goes on to, if it vanishes under its printed value."""
+    end = -(way > 0)
+    track, ahead = max(tracks, key=lambda track: way * track.x[end]), (labels - edge) * way
+    slope = np.median(track.slope[np.abs(track.x - track.x[end]) < 15])
+    for label in (
+        [] if (np.abs(ahead) < 2).any() else labels[(ahead > 0) & (ahead < _COVERED)][::way].tolist()
+    ):
+        x = np.linspace(edge + way, label, 6).clip(0, hidden.shape[1] - 1)
+        y = (track.y[end] + slope * (x - edge)).clip(0, len(hidden) - 1)
+        if hidden[y.astype(int), x.astype(int)].mean() > 0.6:
             return float(label)
-    return end
+    return None
+
+
+def _with_covered(places: Floats, tracks: Sequence[Track], labels: Floats) -> Floats:
+    """With the labels at which a line is out of sight, as under a printed value: a marker may be there."""
+    inner = labels[(labels > places[0]) & (labels < places[-1])]
+    free = np.abs(inner[:, None] - places).min(axis=1) > _COVERED / 3
+    seen = np.any([np.abs(inner[:, None] - track.x).min(axis=1) < 4 for track in tracks], axis=0)
+    return np.union1d(places, inner[free & ~seen])
 
 
 def _marked_places(

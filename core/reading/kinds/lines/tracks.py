@@ -131,7 +131,9 @@ def trimmed(track: Track, covered: Mask) -> Track:
     name.
     """
     steps = np.hypot(np.diff(track.x), np.diff(track.y))
-    gaps = np.flatnonzero((np.diff(track.x) > 2) & (steps > 7 + 2.5 * track.width))
+    broken = np.diff(track.x) > 2
+    dashes = 2 * np.median(steps[broken]) if broken.sum() > 12 else 0
+    gaps = np.flatnonzero(broken & (steps > max(7 + 2.5 * track.width, dashes)))
     first, last = 0, len(track.x)
     for gap in gaps.tolist():
         columns, rows = (np.linspace(each[gap], each[gap + 1], 20).astype(int) for each in (track.x, track.y))
@@ -140,8 +142,6 @@ def trimmed(track: Track, covered: Mask) -> Track:
                 first = gap + 1
             elif gap > 0.92 * len(track.x):
                 last = min(last, gap + 1)
-    if len(gaps) > 12:  # Its dashes are simply far apart.
-        return track
     return track.only(slice(first, last))
 
 

@@ -18,7 +18,7 @@ _NEAR = 1.8
 """In sizes of its font: the farthest that a value stands from its point."""
 _NUMBER = r"[-+]?[$€£]?\d[\d.,]* ?[%kKMB]?"
 _NAME_AND_VALUE = re.compile(
-    rf"(?P<early>{_NUMBER}) (?P<late_name>\D.*)|(?P<name>.*[^\s:,]):? (?P<late>{_NUMBER})"
+    rf"(?P<early>{_NUMBER}) (?P<late_name>\D.*)|(?P<name>.*?[^\s:,])(?::? |(?<=[a-z]))(?P<late>{_NUMBER})"
 )
 
 
