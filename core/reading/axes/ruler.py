@@ -79,7 +79,8 @@ class Ruler:
                 told = self.in_years and (index in notable or not sampled)
                 name = self._part_of_year(numbers[index]) if told else None
                 # A line that seems to end between two years may have been lost, or have run into its name.
-                names.append(tied(name, _ROUGH) if sampled and index in (0, len(whole) - 1) else name)
+                doubtful = index in (0, len(whole) - 1) and (sampled or off[index] < 2 * _ASIDE)
+                names.append(tied(name, _ROUGH) if name and doubtful else name)
         return names
 
     def _round_steps(self) -> list[float]:

@@ -6,7 +6,7 @@ from plotted import new_axes, page_of
 
 from capt.core.reading.describe.claims import SURE
 from capt.core.reading.kinds.lines.reading import read_lines
-from capt.core.reading.legend import find_legend
+from capt.core.reading.legend import Legend, LegendEntry, find_legend
 from capt.core.reading.page import Page
 
 YEARS = np.arange(2010, 2021)
@@ -409,3 +409,30 @@ def test_months_that_come_round_again_take_the_year_beneath_them():
 def test_a_name_that_has_lost_its_capital_is_doubted():
     data = {"North": DATA["North"], "South": DATA["South"], "area": DATA["East"]}
     assert set(trusted(read(named_at_the_ends(data, [63, 20, 84])))) == {"North", "South"}
+
+
+def test_a_grey_line_does_not_go_on_along_the_leader_to_its_name():
+    data = {"North": DATA["North"]}
+    axes = plotted([{"color": "0.4"}], data, None, {"axis": "y", "color": "0.85"}, xlim=(2010, 2020))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.plot([2020.1, 2020.3, 2020.3, 2020.7], [63, 63, 58, 58], color="0.5", lw=1, clip_on=False)
+    axes.text(2020.8, 58, "North", va="center")
+    assert table(read(axes)) == {"North": by_year(DATA["North"])}
+
+
+def test_values_that_were_read_as_one_line_are_no_name():
+    axes = plotted(data={name: DATA[name] for name in ("North", "East")}, legend=None)
+    axes.text(2013.5, 33, "26 31", color="C0", ha="center")
+    axes.text(2013.5, 14, "North", color="C0", ha="center")
+    assert "North" in trusted(read(axes))
+
+
+def test_a_grey_leader_is_no_sample_of_a_legend():
+    axes = plotted(each("color", "C0", "C1", "C2"), legend=None, xlim=(2010, 2020))
+    axes.spines[["top", "right"]].set_visible(False)
+    for line, (name, values) in zip(axes.lines, DATA.items(), strict=True):
+        axes.text(2020.8, values[-1], name, va="center", color=line.get_color())
+    page = page_of(axes)
+    texts = [text for text in page.texts if text.text == "South"]
+    entry = LegendEntry(texts[0].name, np.full(3, 190.0), "line", texts[0].box.inset(left=-18))
+    assert_read(read_lines(page, Legend([entry], entry.sample, 0.9, texts)))

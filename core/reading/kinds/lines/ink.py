@@ -17,6 +17,8 @@ from .rules import bridged, extent, legend_frame, level_rules, like_the_grid
 
 FAINT = 20
 """The least length of an RGB difference that counts as ink."""
+_LEADER = 35
+"""How far a leader may reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,8 @@ def find_ink(page: Page, box: Rectangle, texts: Sequence[Text], legend: Rectangl
     # A lone axis may stop at its last tick, short of the data. A grid does not.
     gridded = len({row // 4 for row, _, _ in rows}) > 2
     room = axes and axes.grown(4 if gridded else max(15, 0.1 * axes.width))
+    if axes and gridded:
+        erased |= _leaders((strength > FAINT) & ~erased, grey, round(axes.right - box.left) + 3)
     erased |= _clutter((strength > FAINT) & ~erased, room, box, page.pixels.shape[1])
 
     change[erased], strength[erased] = 0, 0
@@ -107,12 +111,24 @@ def _reaching_out(coloured: Mask, written: Mask) -> Mask:
     return np.asarray(outside[numbers])
 
 
+def _leaders(inked: Mask, grey: Mask, edge: int) -> Mask:
+    """Short grey strokes past the end of the grid, which lead from the lines to their names."""
+    leaders = np.zeros_like(inked)
+    if inked[:, edge:].any():
+        numbers, measures = numbered(inked[:, edge:])
+        left, _, width, _, area = measures.T
+        greys = np.bincount(numbers[grey[:, edge:]], minlength=len(area))
+        leaders[:, edge:] = inked[:, edge:] & ((left + width < _LEADER) & (greys > 0.8 * area))[numbers]
+    return leaders
+
+
 def _clutter(inked: Mask, room: Rectangle | None, box: Rectangle, page_width: int) -> Mask:
-    """Banners, and whatever stands to the side of the grid: buttons, logos, and a picture's own frame."""
+    """Banners, a logo that hangs in from above, and what stands to the side of the grid, as buttons do."""
     numbers, measures = numbered(inked)
-    left, _, width, height, area = measures.T
+    left, top, width, height, area = measures.T
     clutter = (width > 0.85 * page_width) & (area > 0.9 * width * height)
     clutter &= left + width > box.width - 0.02 * page_width
+    clutter |= (top == 0) & (width > 25) & (width < 0.15 * box.width) & (area > 0.6 * width * height)
     if room:
         clutter |= (left + box.left > room.right) | (left + width + box.left < room.left)
     clutter[0] = False

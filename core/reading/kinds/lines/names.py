@@ -89,7 +89,8 @@ def _may_be_a_name(text: Text) -> bool:
     is_year = len(text.text) == 4 and text.text.isdecimal() and text.text[:2] in ("19", "20")
     # A marker beside a value may be read as a sign before it, or as noughts after it.
     words = re.sub(r"^[^\w$€£<>]+|(?<=%)[0oO ]+$", "", text.text)
-    return is_year or (any(map(str.isalnum, words)) and not parse_number(words))
+    values = parse_number(words) or re.fullmatch(r"[\d.,% ]+", words)  # Neighbours may be read as one line.
+    return is_year or (any(map(str.isalnum, words)) and not values)
 
 
 def _is_a_tail(words: str) -> bool:
@@ -117,6 +118,7 @@ def _column(
     top, bottom = min(track.top[end] for track in tracks), max(track.bottom[end] for track in tracks)
     beyond = [text for text in words if -2.5 < _gap(text, edge, way) < 6 and len(text.text) <= _LONGEST]
     column = [text for text in beyond if top - 3 * text.size < text.y < bottom + 3 * text.size]
+    column = column or [text for text in beyond if is_coloured(text) and _gap(text, edge, way) > 0][:1]
     for _ in beyond:  # Names that were pushed apart go on without a break. One in colour may stand anywhere.
         column += [
             text

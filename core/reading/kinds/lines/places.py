@@ -93,9 +93,12 @@ def unit_places(tracks: Sequence[Track], ruler: Ruler, start: float, end: float)
 
     If they clearly bend only at every so many, as at each census, those are the places.
     """
-    if not ruler.is_counted or ruler.pitch < _CLOSEST_UNITS or len(units := ruler.between(start, end, 1)) < 2:
+    if not ruler.is_counted or ruler.pitch < _CLOSEST_UNITS:
         return None
-    leeway = 2.5 + 0.03 * ruler.pitch
+    lost = min(0.1 * ruler.pitch, 2.5)  # An end may be lost in an axis, or under its label.
+    if len(units := ruler.between(start - lost, end + lost, 1)) < 2:
+        return None
+    leeway = 2.5 + max(0.03 * ruler.pitch, lost)
     if max(abs(units[0] - start), abs(units[-1] - end)) < leeway:
         start, end = units[0], units[-1]
     steps = round((end - start) / ruler.pitch)

@@ -34,7 +34,7 @@ _DASH_AND_MARKER = re.compile(r"-+[0oO][-0oO]*|[0oO]+-[-0oO]*")
 def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     if page.plot is None or (room := room_of(page)) is None:
         return None
-    if legend and legend.entries[0].kind == "text" and room.grown(0.2 * room.width).touches(legend.box):
+    if legend and _names_in_colour(legend) and room.grown(0.2 * room.width).touches(legend.box):
         legend = None  # Names in colour are weighed by where they stand as well.
     used = list(legend.texts) if legend else []
     writing = [text for text in page.texts if text not in used and _is_writing(text)]
@@ -84,6 +84,12 @@ def _is_writing(text: Text) -> bool:
     if _DASH_AND_MARKER.fullmatch(text.text):
         return False
     return any(map(str.isalnum, text.text)) and (text.confidence >= _LEGIBLE or bool(number_in(text)))
+
+
+def _names_in_colour(legend: Legend) -> bool:
+    """With no samples, or with grey leaders that were taken for samples."""
+    grey = all(np.ptp(entry.colour) < 15 for entry in legend.entries)
+    return legend.entries[0].kind == "text" or (grey and any(map(is_coloured, legend.texts)))
 
 
 def _is_no_legend(legend: Legend, strands: Strands, ink: Ink) -> bool:

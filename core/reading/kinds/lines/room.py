@@ -37,6 +37,10 @@ def _long_strokes(page: Page, plot: Rectangle, room: Rectangle) -> list[Rectangl
         box = Rectangle(2 * left, 2 * top, 2 * (left + width), 2 * (top + height))
         own = numbers[top : top + height, left : left + width] == number
         along = room.left < box.left and box.right < room.right
-        if (along or box.touches(plot)) and area < 0.35 * width * height and own.mean(axis=1).max() < 0.7:
+        along |= box.left < plot.left and plot.right < box.right < 0.97 * page.box.right
+        # A line that is nearly level fills some rows, but its top goes up and down.
+        wavers = np.ptp(np.percentile(own.argmax(axis=0), (15, 85))) >= 1 and area < 4 * width
+        free = area < 0.35 * width * height and own.mean(axis=1).max() < 0.7
+        if (along or box.touches(plot)) and (free or wavers):
             found.append(box)
     return found

@@ -26,11 +26,11 @@ def level_rules(contrast: Image, grey: Mask) -> tuple[Mask, list[tuple[int, int,
         if min(thirds) < 0.55 * max(thirds):
             continue
         shade = max(thirds)
-        if shade > 100 and 0.15 < row / height < 0.8 and joined[row].mean() < 0.7:
-            continue  # A level stretch of a grey line.
         about = np.s_[max(row - 3, 0) : row + 4]
-        if shade > 60 and _wavers((contrast[about] * grey[about])[:, along]):
-            continue
+        strip = (contrast[about] * grey[about])[:, along]
+        unlike_an_axis = 0.15 < row / height < 0.8 or np.median(strip.sum(axis=0) / strip.max(axis=0)) > 2.5
+        if (shade > 100 and unlike_an_axis and joined[row].mean() < 0.7) or (shade > 60 and _wavers(strip)):
+            continue  # A grey line of data.
         near = np.s_[max(row - 1, 0) : row + 2]
         ruled[row] |= grey[row] & (contrast[row] <= 1.15 * shade + 14)
         ruled[near] |= grey[near] & (contrast[near] <= 0.45 * shade + 8)
