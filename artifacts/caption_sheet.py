@@ -124,7 +124,7 @@ class CaptionSheet:
             said = fields.get("caption") or fields.get("reason")
         else:
             said = dict(enumerate(_values(line.text))).get(self._columns[2])
-        status = next((each for each in get_args(Status) if each == line.status), "ok")
+        status: Status = next((each for each in get_args(Status) if each == line.status), "ok")
         return Row(image, status, said if isinstance(said, str) and said else None)
 
     def says_only(self, line: Line, row: Row) -> bool:

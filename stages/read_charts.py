@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.storage.record import Provenance
-from ..core.errors import InputError
+from ..core.errors import CaptError, InputError, first_line
 from ..core.processes import in_processes, usable_cores
 from ..core.reading.ocr.networks import Networks
 from ..core.reading.reader import ChartReader
@@ -42,12 +42,12 @@ class ChartCaptioner:
         """The same, but a picture that is no figure gives only its name."""
         return self._each(_row_of_figure, images)
 
-    def _each(self, read: Callable[..., T], images: Name | Iterable[Name]) -> Iterator[T]:
+    def _each(self, read: Callable[..., T], images: Name | Iterable[Name]) -> Iterator[T | ChartRow]:
         given = [images] if isinstance(images, str | os.PathLike) else images
         names = list(image_names(os.fspath(name) for name in given))
         processes = max(min(self._workers, len(names) // _WORTH_A_PROCESS), 1)
         work = partial(read, max_chars=self._max_chars, threads=max(self._workers // processes, 1))
-        with in_processes(work, names, processes) as rows:
+        with in_processes(partial(_or_error, read=work), names, processes) as rows:
             yield from rows
 
     def provenance(self) -> Provenance:
@@ -56,23 +56,28 @@ class ChartCaptioner:
 
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
-    try:
-        image = chart_image(name)
-    except UnreadableImage as reason:
-        return ChartRow(name, "error", reason=str(reason))
-    return chart_row(name, _reader(threads, os.getpid())(image), max_chars)
+    return chart_row(name, _reader(threads, os.getpid())(chart_image(name)), max_chars)
 
 
 def _row_of_figure(name: str, max_chars: int | None, threads: int) -> ChartRow | str:
-    try:
-        image = chart_image(name)
-    except UnreadableImage as reason:
-        return ChartRow(name, "error", reason=str(reason))
+    image = chart_image(name)
     if image.getcolors(1):  # Whatever a model saw in it would be invented.
         return no_chart(name, BLANK)
     if (readings := _reader(threads, os.getpid()).if_figure(image)) is None:
         return name
     return chart_row(name, readings, max_chars) if readings else no_chart(name, UNMEASURED)
+
+
+def _or_error(name: str, read: Callable[[str], T]) -> T | ChartRow:
+    """No picture stops the others, not even one on which the reader is at fault."""
+    try:
+        return read(name)
+    except UnreadableImage as reason:
+        return ChartRow(name, "error", reason=str(reason))
+    except (CaptError, MemoryError):
+        raise
+    except Exception as fault:
+        return ChartRow(name, "error", reason=f"capt's reader failed on it ({first_line(fault)})")
 
 
 @cache

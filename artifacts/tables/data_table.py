@@ -36,10 +36,12 @@ class _DataColumn(NamedTuple):
 
 
 def data_table(panel: Panel) -> DataTable | None:
-    """None if not one value is known. Sizes with no scale are no values."""
+    """None if the marks were not understood, or not one value is known. Sizes with no scale are no values."""
     table = panel.table
-    if all(mark.value is None and mark.printed is None for mark in table.marks):
+    if table.confidence < _SURE or all(mark.value is None and mark.printed is None for mark in table.marks):
         return None
+    if panel.chart_type == "heat_map":
+        table = _as_drawn(table)
     if panel.chart_type == "scatter":
         header, heads, rows = _points(table)
     else:
@@ -55,6 +57,24 @@ def data_table(panel: Panel) -> DataTable | None:
     if panel.chart_type == "histogram":  # A bin's range is never printed.
         rows = [[label._replace(remark="measured"), *values] for label, *values in rows]
     return DataTable(table.title, table.value_name, header, heads, rows, table.complete >= _SURE)
+
+
+def _as_drawn(table: Table) -> Table:
+    """A heat map's series are its rows. The corner of its table names the quantity."""
+    turned = [
+        replace(
+            mark,
+            row=mark.column,
+            column=mark.row,
+            label=mark.series,
+            label_confidence=mark.series_confidence,
+            label_printed=True,
+            series=mark.label,
+            series_confidence=mark.label_confidence,
+        )
+        for mark in table.marks
+    ]
+    return replace(table, marks=sorted(turned, key=lambda mark: mark.column), category_name=table.value_name)
 
 
 def _points(table: Table) -> tuple[list[str], int, list[list[DataCell]]]:

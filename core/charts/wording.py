@@ -116,7 +116,8 @@ def _values() -> Iterator[Form]:
 
 def _cells(series: str, place: str) -> Iterator[Form]:
     """A series has the highest value of all, and that is its own maximum."""
-    for relation, own in (("highest_value", "maximum"), ("lowest_value", "minimum")):
+    ranks: dict[Relation, Relation] = {"highest_value": "maximum", "lowest_value": "minimum"}
+    for relation, own in ranks.items():
         claims = Pattern(relation, "{series}", series=None), Pattern(own, value=None)
         start = f"The {_RANKS[own]} value of all[, {{value}},] is {series} {{series}}"
         yield from _forms(f"{start}.", claims[0])

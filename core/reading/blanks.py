@@ -37,9 +37,8 @@ def written_out(page: Page, line: Text) -> Text:
         if top > 0.6 * line.height and end - start > line.size and "_" not in line.text:
             halves = box._replace(right=box.left + start - 1), box._replace(left=box.left + end + 1)
             read = [page.cut(line, [half])[0] if half.width > line.size / 2 else None for half in halves]
-            words = " ".join(
-                filter(None, [read[0] and read[0].text.rstrip("."), _BLANK, read[1] and read[1].text])
-            )
+            early, late = (text.text if text else "" for text in read)
+            words = " ".join(filter(None, [early.rstrip("."), _BLANK, late]))
             if len(words) > len(line.text):
                 confidence = math.prod(half.confidence for half in read if half)
                 return replace(line, text=words, confidence=max(confidence, line.confidence))

@@ -97,3 +97,13 @@ def test_a_label_is_never_a_formula_and_a_negative_number_stays_one(label, writt
 )
 def test_a_files_name_can_be_carried_to_any_system(name, stem):
     assert stems_for(PurePath("/in", name), name)[0] == stem
+
+
+def test_marks_that_were_not_understood_make_no_table():
+    assert data_table(panel(mark("a", 1), mark("b", 2), confidence=0.6)) is None
+
+
+def test_a_heat_maps_table_has_its_rows_as_rows():
+    values = {("Oslo", "Mon"): 1, ("Oslo", "Tue"): 2, ("Rome", "Mon"): 3, ("Rome", "Tue"): 4}
+    marks = [mark(day, value, city, series_confidence=0.99) for (city, day), value in values.items()]
+    assert lines(*marks, chart_type="heat_map", value_name="Rain") == ["Rain,Mon,Tue", "Oslo,1,2", "Rome,3,4"]

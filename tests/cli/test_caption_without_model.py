@@ -14,6 +14,7 @@ from plotted import new_axes
 
 from capt.cli.main import main
 from capt.core.reading.reader import ChartReader, looks_drawn
+from capt.stages.read_charts import ChartCaptioner
 
 ROOT = Path(__file__).parents[2]
 SALES = ROOT / "docs/sales.png"
@@ -144,3 +145,15 @@ def test_a_reason_is_never_printed_as_the_alt_text_of_a_chart(capt):
 def test_a_picture_on_stdin_is_not_taken_for_a_list_of_names(capt, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SALES.read_bytes())))
     assert "stdin holds a picture" in capt("caption -", code=2)[1]
+
+
+def test_a_fault_of_the_reader_on_one_picture_costs_only_its_row(monkeypatch, tmp_path):
+    def read(_, image):
+        return [][0] if image.width == 91 else []
+
+    monkeypatch.setattr("capt.core.reading.reader.ChartReader.__call__", read)
+    for width in (90, 91, 92):
+        Image.new("RGB", (width, 90)).save(tmp_path / f"{width}.png")
+    rows = list(ChartCaptioner(workers=1).caption(tmp_path))
+    assert [row.status for row in rows] == ["no_chart", "error", "no_chart"]
+    assert "out of range" in rows[1].reason

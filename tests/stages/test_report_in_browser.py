@@ -1,49 +1,16 @@
 """The report in headless Chromium, which is kept offline and opens only the file."""
 
 import json
-import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
+REPORT = Path("runs/tiny/report.html")
 HOSTILE = "<script>window.ran=1</script><img src=x onerror='window.ran=1'> \"'>&amp; {{7*7}}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on the PATH")
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=[f"--disable-{what}" for what in quiet]
-        )
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens the report. No page may fetch anything, raise, or be refused anything by its own policy."""
-    complaints, pages = [], []
-
-    def open_report(**options):
-        address = Path("runs/tiny/report.html").absolute().as_uri()
-        pages.append(page := browser.new_page(offline=True, **options))
-        page.on("request", lambda r: r.url.startswith((address, "data:")) or complaints.append(r.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.goto(address)
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert complaints == []
 
 
 @pytest.fixture
@@ -83,7 +50,7 @@ def assert_rests(example):
 
 
 def test_the_pointer_shows_a_words_attention_and_an_edges_ends(reported, visit):
-    page = visit()
+    page = visit(REPORT)
     example = page.locator("#best1")
     assert example.locator("img").evaluate("image => image.complete && image.naturalWidth > 0")
     assert_rests(example)
@@ -101,7 +68,7 @@ def test_the_pointer_shows_a_words_attention_and_an_edges_ends(reported, visit):
 
 
 def test_the_keyboard_reaches_every_word_and_leaves_a_caption_with_one_tab(reported, visit):
-    page = visit()
+    page = visit(REPORT)
     example = page.locator("#best1")
     words = example.locator("button.word")
     page.locator("#training summary").last.focus()
@@ -115,7 +82,7 @@ def test_the_keyboard_reaches_every_word_and_leaves_a_caption_with_one_tab(repor
 
 
 def test_on_a_phone_a_tap_shows_attention_and_nothing_overflows(reported, visit):
-    page = visit(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    page = visit(REPORT, viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     example = page.locator("#worst1")
     (word := example.locator("button.word").last).tap()
     assert_shows(example, word)
@@ -125,7 +92,7 @@ def test_on_a_phone_a_tap_shows_attention_and_nothing_overflows(reported, visit)
 
 
 def test_without_scripts_the_page_can_still_be_read(reported, visit):
-    page = visit(java_script_enabled=False)
+    page = visit(REPORT, java_script_enabled=False)
     for part in (".tiles", ".plot svg", ".caption", ".graph", ".box.outlined"):
         expect(page.locator(part).first).to_be_visible()
 
@@ -148,7 +115,7 @@ def test_markup_in_a_caption_a_file_name_an_id_or_a_class_stays_text(new, visit,
     new.edit("captions.json", poison)
     new.edit("instances.json", poison_boxes)
     new.capt("run --set model.graph=false --set model.tags=none")
-    page = visit(bypass_csp=True)  # The escaping must hold by itself.
+    page = visit(REPORT, bypass_csp=True)  # The escaping must hold by itself.
     example = page.locator("#random .example", has_text=file)
     example.locator("button.word").first.hover()
     for part in (".references li", ".box", ".readout"):
@@ -161,7 +128,7 @@ def test_markup_in_a_caption_a_file_name_an_id_or_a_class_stays_text(new, visit,
     for model in ("xe.h5", "scst.h5"):
         (new.run / model).unlink()
     new.capt("report")
-    other = visit(bypass_csp=True)
+    other = visit(REPORT, bypass_csp=True)
     assert other.locator(".caption").first.text_content().strip() == HOSTILE
     for each in (page, other):
         assert each.evaluate("[window.ran, document.scripts.length]") == [None, 1]

@@ -57,7 +57,8 @@ def reading_of(chart, printed=False, error=0.3, rng=None, **fields):
     traces = [Trace(sure(label)) for label in chart.labels] if several and chart.labels[1:] else [Trace()]
     arrangement = "grouped" if chart.categories and "bar" in chart.type else "single"
     arrangement = "stacked" if chart.stacked else "diverging" if chart.diverging else arrangement
-    reading = Reading(chart.type, 1.0, Rectangle(0, 0, 1, 1), marks, traces, arrangement=arrangement)
+    plot = Rectangle(min(m.place for m in marks), 0, max(m.place for m in marks) + 1, 1)
+    reading = Reading(chart.type, 1.0, plot, marks, traces, arrangement=arrangement)
     return replace(reading, **fields)
 
 

@@ -32,7 +32,7 @@ def figure_text(readings: Sequence[Reading], max_chars: int | None) -> FigureTex
         _opening(readings, about),
         _main_points(readings, texts, _SHORT - len(about) - len(counted)),
     )
-    titles = [f"“{title}”" for title in map(title_of, readings) if title]
+    titles = [f"“{title}”" for title in map(title_of, readings) if title and (max_chars or _SHORT) >= _SHORT]
     openings = [opening, counted]
     if (
         len({number for number, _ in points}) < len(titles)

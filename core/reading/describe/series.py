@@ -57,8 +57,8 @@ def extreme_cells(grid: Grid, forms: Sequence[Form]) -> list[Sentence]:
 def _of_totals(totals: Points, order: Order) -> list[Sentence]:
     if np.ptp(totals.sizes) < _UNEVEN * np.abs(totals.sizes).max():
         return []
-    first, *rest = (course_of(totals, order) if order.direction else extremes_of(totals)) or [None]
-    return [first, *minor(rest)] if first else []
+    told = course_of(totals, order) if order.direction else extremes_of(totals)
+    return [*told[:1], *minor(told[1:])]
 
 
 def _courses(grid: Grid, series: list[Points], order: Order) -> list[Sentence]:
@@ -66,9 +66,8 @@ def _courses(grid: Grid, series: list[Points], order: Order) -> list[Sentence]:
     last, extent = -1 if order.direction > 0 else 0, np.ptp([mark.size.value for mark in grid.reading.marks])
     change = {points: abs(points.sizes[-1] - points.sizes[0]) for points in series}
     top = max(series, key=lambda points: points.sizes[last], default=None)
-    ranked = sorted(
-        series, key=lambda each: (each is not top or change[each] < _FLAT * extent, -change[each])
-    )
+    leads = {each: each is top and change[each] >= _FLAT * extent for each in series}
+    ranked = sorted(series, key=lambda each: (not leads[each], -change[each]))
     trends = [finding for points in ranked[:_MOST_SERIES] for finding in points.trend(order.direction)]
     moved = list(_trends(trends, wording.MOST_TRENDS if len(trends) <= wording.MOST_TRENDS else 2))
     # A line that sweeps the plot and comes back is known by its peak.

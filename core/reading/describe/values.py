@@ -68,7 +68,9 @@ def range_of(estimates: Sequence[Estimate | None], unit: str = NO_UNIT) -> list[
     known = [each for each in estimates if each]
     if not known or len(known) < len(estimates):
         return []
-    return along_axis([min(known), max(known)], max(known).value - min(known).value, unit)
+    low, high = min(known), max(known)
+    is_a_range = high.value - low.value > _DEVIATIONS * max(low.error, high.error)
+    return along_axis([low, high], high.value - low.value, unit) if is_a_range else []
 
 
 def _power_of_ten(number: float) -> float:

@@ -65,6 +65,10 @@ def _left_edge(plot: Rectangle, plots: Sequence[Rectangle], texts: Sequence[Text
     own = [text for text in between if gap.right - text.box.right < text.box.left - gap.left + text.size]
     own = own if any(gap.right - text.box.right < 2.5 * text.size for text in own) else []
     names = sorted((text for text in between if text.angle == 90), key=lambda text: text.x)[-1:]
+    # One that follows numbers of the first, and stands alone, names a colour bar or a second scale.
+    theirs = [text for text in between if text not in own and not text.angle and number_in(text)]
+    names = [] if len(theirs) > 2 and sum(text.angle == 90 for text in between) < 2 else names
+    own = [text for text in own if text.angle != 90]
     bare = plot.left - min(gap.width / 2, 0.06 * plot.width)
     return min([bare, *(text.box.left - _SPARE for text in own + names)])
 
@@ -90,6 +94,9 @@ def _heading(plot: Rectangle, plots: Sequence[Rectangle], texts: Sequence[Text])
     ]
     if not words or plot.top - words[0].box.bottom > _TITLE_GAP * words[0].size + 0.05 * plot.height:
         return []
+    ticks = [text.box.bottom for text in above if text.y < words[0].box.top and _is_in_a_row(text, above)]
+    if upper and ticks and 1.5 * (words[0].box.top - max(ticks)) < plot.top - words[0].box.bottom:
+        return []  # It names the axis above.
     lines = words[:1]
     for lower, text in pairwise(words):
         if not (continues(text, lower) or abs(text.y - lower.y) < 0.5 * text.size):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...charts.chart import ChartType
 from ...charts.geometry import Rectangle
-from ..axes.rows import Side, distances, is_level, span
+from ..axes.rows import Side, distances, span
 from ..legend import Legend, find_legend, find_legends
 from ..masks import length_of
 from ..numbers import number_in
@@ -19,6 +20,8 @@ from .network import FoundPlot
 _IN_LINE = 0.08
 """Plots that share an axis begin and end together, to within this share of their length."""
 _OFF_THE_PAGE = -1e5
+_SHARED: dict[ChartType | None, tuple[Side, ...]] = {"pie": (), "heat_map": ("left", "bottom", "right")}
+_OPPOSITE: dict[Side, Side] = {"left": "right", "bottom": "top"}
 
 
 class PanelPage(NamedTuple):
@@ -41,21 +44,33 @@ def cut(page: Page, plots: Sequence[FoundPlot]) -> list[PanelPage]:
     plots = _in_reading_order(_rejoined(plots, page))
     if len(plots) == 1:
         return [PanelPage(plots[0], page.box, replace(page, plot=plots[0].box), find_legend(page))]
-    boxes, legends = [plot.box for plot in plots], find_legends(page)
+    boxes, legends = [plot.box for plot in plots], _legends(page, plots)
     outer = [legend for legend in legends if not any(box.holds(*legend.box.centre) for box in boxes)]
     figure = _without(page, [legend.box.grown(2) for legend in outer])
     cells = dict(zip(boxes, cells_of(boxes, figure.texts, page.box), strict=True))
     panels = []
     for plot in plots:
-        sides: tuple[Side, ...] = () if plot.type == "pie" else ("left", "bottom")
-        shared = [piece for side in sides if (piece := _shared_labels(figure, plot.box, cells, side))]
-        own = _assembled(figure, [*shared, _Cutting(cells[plot.box])], plot.box)
-        alike = [other.box for other in plots if other.type == plot.type]
+        alike = {other.box: cells[other.box] for other in plots if other.type == plot.type}
+        sides = _SHARED.get(plot.type, ("left", "bottom"))
+        # Panels of any kinds may have one axis of time, but only those of one kind one scale of values.
+        margins = (
+            _shared_margin(figure, plot.box, cells if side == "bottom" else alike, side) for side in sides
+        )
+        own = _assembled(figure, [*filter(None, margins), _Cutting(cells[plot.box])], plot.box)
         offered = outer + [each for each in legends if any(box.holds(*each.box.centre) for box in alike)]
         has_its_own = any(plot.box.holds(*each.box.centre) for each in legends)
         legend = find_legend(own) if has_its_own else _shared_legend(page, plot.box, offered)
         panels.append(PanelPage(plot, cells[plot.box], own, legend))
     return panels
+
+
+def _legends(page: Page, plots: Sequence[FoundPlot]) -> list[Legend]:
+    """What passes for one beside a heat map is its colour bar."""
+
+    def nearest(legend: Legend) -> FoundPlot:
+        return min(plots, key=lambda plot: float(plot.box.distance_to(legend.box.centre)))
+
+    return [legend for legend in find_legends(page) if nearest(legend).type != "heat_map"]
 
 
 def _in_reading_order(plots: Sequence[FoundPlot]) -> list[FoundPlot]:
@@ -88,36 +103,43 @@ def _rejoined(plots: Sequence[FoundPlot], page: Page) -> Sequence[FoundPlot]:
 
 def _labels(page: Page, plot: Rectangle, cell: Rectangle, side: Side) -> list[Text]:
     """A plot's box may take in a part of them."""
-    inner = plot.inset(0.03 * plot.width, 0, 0, 0.03 * plot.height)
+    inner = plot.inset(*[0.03 * plot.width, 0.03 * plot.height] * 2)
     texts = [text for text in page.texts if cell.holds(text.x, text.y)]
     return beside(texts, inner, side, distances(cell, side, inner)[1])
 
 
-def _shared_labels(
+def _shared_margin(
     page: Page, plot: Rectangle, cells: dict[Rectangle, Rectangle], side: Side
 ) -> _Cutting | None:
-    """The margin of the nearest plot in line that has labels on this side, if this one has none."""
-    low, high = span(plot, side)
-    for other in [plot, *neighbours(plot, list(cells), side)]:
+    """That of the nearest plot in line that has labels on this side, unless this one has some of its own."""
+    own, (low, high) = cells[plot], span(plot, side)
+    opposite = _labels(page, plot, own, _OPPOSITE[side]) if side in _OPPOSITE else []
+    # The numbers of a colour bar stand farther off than those of an axis.
+    ticks = [
+        t for t in opposite if number_in(t) and distances(t.box, _OPPOSITE[side], plot)[0] < 1.6 * t.size
+    ]
+    if len(_labels(page, plot, own, side)) > 1 or len(ticks) > 2:
+        return None
+    for other in neighbours(plot, list(cells), side):
         if np.abs(np.subtract(span(other, side), (low, high))).max() > _IN_LINE * (high - low):
             break
-        labels = _labels(page, other, cells[other], side)
-        if len(labels) < 2:
-            continue
-        if other == plot:
-            break
-        cell, own = cells[other], cells[plot]
-        if not is_level(side):
-            right = int(labels[0].box.right) + 3
-            return _Cutting(
-                cell._replace(right=right),
-                across=round(max(own.left, plot.left - 0.04 * plot.width - 2)) - right,
-            )
-        top = int(labels[0].box.top) - 2
-        return _Cutting(
-            cell._replace(top=top), down=round(min(own.bottom, plot.bottom + 0.04 * plot.height + 2)) - top
-        )
+        if len(labels := _labels(page, other, cells[other], side)) > 1:
+            return _moved_beside(plot, own, other, cells[other], labels[0].box, side)
     return None
+
+
+def _moved_beside(
+    plot: Rectangle, cell: Rectangle, other: Rectangle, others_cell: Rectangle, label: Rectangle, side: Side
+) -> _Cutting:
+    """The other plot's margin. That at the right goes whole, for the sake of its colour bar."""
+    if side == "right":
+        left = int(other.right) + 2
+        return _Cutting(others_cell._replace(left=left), across=int(cell.right) - left)
+    if side == "left":
+        right, to = int(label.right) + 3, max(cell.left, plot.left - 0.04 * plot.width - 2)
+        return _Cutting(others_cell._replace(right=right), across=round(to) - right)
+    top, to = int(label.top) - 2, min(cell.bottom, plot.bottom + 0.04 * plot.height + 2)
+    return _Cutting(others_cell._replace(top=top), down=round(to) - top)
 
 
 def _without(page: Page, boxes: Sequence[Rectangle]) -> Page:
@@ -157,7 +179,7 @@ def _assembled(page: Page, pieces: Sequence[_Cutting], plot: Rectangle) -> Page:
 
 def _shared_legend(page: Page, plot: Rectangle, legends: Sequence[Legend]) -> Legend | None:
     """The one with the greatest share of its colours in the plot, and of those the nearest."""
-    ink = page.without_text[plot.window].reshape(-1, 3) - np.float32(page.background)
+    ink = page.without_text[plot.window].reshape(-1, 3) - np.array(page.background, np.float32)
     ink = ink[length_of(ink) > 40]
     hues = ink / length_of(ink)[:, None]
 

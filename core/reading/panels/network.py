@@ -65,12 +65,12 @@ class PlotFinder:
 def _inked(pixels: Pixels) -> Rectangle:
     """With a narrow margin, where there is one."""
     ink = cv2.absdiff(pixels, np.full_like(pixels, pixels[0, 0]))
-    left, top, width, height = cv2.boundingRect(cv2.inRange(cv2.cvtColor(ink, cv2.COLOR_RGB2GRAY), 8, 255))  # type: ignore[call-overload]
+    left, top, width, height = cv2.boundingRect((cv2.cvtColor(ink, cv2.COLOR_RGB2GRAY) >= 8).astype(np.uint8))
     box = Rectangle(left, top, left + width, top + height).grown(2 + max(width, height) // 50)
     return Rectangle(*np.clip(box, 0, pixels.shape[1::-1] * 2).tolist())
 
 
-def _ranked(odds: Image) -> dict[ChartType | None, float]:
+def _ranked(odds: NDArray[np.floating]) -> dict[ChartType | None, float]:
     return dict(sorted(zip(CLASSES, odds.tolist(), strict=True), key=lambda each: -each[1]))
 
 
@@ -123,7 +123,7 @@ def _joined(plots: list[FoundPlot]) -> FoundPlot:
     )
 
 
-def _extent(inside: Image, taken: NDArray[np.bool_], core: slice) -> Image:
+def _extent(inside: Image, taken: NDArray[np.bool_], core: slice) -> NDArray[np.floating]:
     """A plot's ends, as shares of the picture. It goes on from its core until it fades, or meets another."""
 
     def reach(cells: slice) -> float:

@@ -73,7 +73,7 @@ def _paint_over(pixels: Pixels, band: NDArray[np.intp], shade: Floats, ground: F
     """With what lies beside it. Marks that cross it are darker, or of another colour, or on both sides."""
     first, last = max(band[0] - 1, 0), min(band[-1] + 1, len(pixels) - 1)
     change, depth = pixels[first : last + 1] - ground, max(float(np.abs(shade).max()), 1)
-    along = change @ shade / max(shade @ shade, 1)
+    along = change @ shade / max(float(shade @ shade), 1)
     ruled = (
         (along > -8 / depth)
         & (along < 1.25 + 12 / depth)

@@ -8,6 +8,7 @@ from plotted import page_of
 
 from capt.core.charts.geometry import Rectangle
 from capt.core.reading.choice import read_panel
+from capt.core.reading.describe.alt_text import alt_text
 from capt.core.reading.ocr.networks import Networks
 from capt.core.reading.panels.cutting import cut
 from capt.core.reading.panels.network import CLASSES, WEIGHTS, FoundPlot, PlotFinder, plots_in
@@ -149,3 +150,60 @@ def test_a_chart_that_cannot_be_measured_keeps_its_kind_and_its_title():
     (reading,) = readings(cells, "heat_map")
     assert (reading.type, reading.title.text) == ("heat_map", "Yield by field")
     assert not any(mark.value for mark in reading.marks)
+
+
+def test_a_scale_on_the_right_is_a_panels_own_too():
+    cells = grid(1, 2)
+    cells[0].bar(YEARS, [8, 2, 5, 3])
+    cells[1].bar(YEARS, [300, 700, 400, 600])
+    cells[1].yaxis.tick_right()
+    _, second = readings(cells, *["vertical_bar"] * 2)
+    assert list(table(second).values()) == pytest.approx([300, 700, 400, 600], abs=4)
+
+
+def heat_map(axes, values, **options):
+    axes.set(xticks=range(4), xticklabels=YEARS, yticks=range(3), yticklabels=["Oslo", "Rome", "Lima"])
+    return axes.imshow(values, aspect="auto", **options)
+
+
+def values_of(reading):
+    return [mark.value and mark.value.value for mark in reading.marks]
+
+
+def test_heat_maps_are_measured_by_the_colour_bar_that_they_share():
+    cells, values = grid(1, 2), RNG(0).permutation(24).reshape(2, 3, 4) + 3
+    maps = [heat_map(axes, own, vmin=0, vmax=30) for axes, own in zip(cells, values, strict=True)]
+    cells[0].figure.colorbar(maps[0], ax=cells)
+    for reading, own in zip(readings(cells, *["heat_map"] * 2), values, strict=True):
+        assert values_of(reading) == pytest.approx(own.ravel(), abs=0.6)
+
+
+def test_a_cell_beyond_a_pointed_colour_bar_has_no_value():
+    (axes,) = cells = grid(1, 1)
+    values = np.where(np.arange(12) == 5, 90, np.arange(12) + 1)
+    axes.figure.colorbar(heat_map(axes, values.reshape(3, 4), vmin=0, vmax=20), extend="max")
+    found = values_of(readings(cells, "heat_map")[0])
+    assert found.pop(5) is None and found == pytest.approx(np.delete(values, 5), abs=0.4)
+
+
+def test_a_missing_cell_is_not_taken_for_the_white_end_of_the_bar():
+    (axes,) = cells = grid(1, 1)
+    values = np.where(np.arange(12) == 5, np.nan, np.arange(12) + 4)
+    axes.figure.colorbar(heat_map(axes, values.reshape(3, 4), cmap="Greys", vmin=0))
+    (reading,) = readings(cells, "heat_map")
+    assert "highest value of all" in (text := alt_text(reading).description.text) and "lowest" not in text
+
+
+def test_points_on_two_scales_are_not_measured():
+    (axes,) = cells = grid(1, 1)
+    axes.plot(*RNG(0).uniform(0, 9, (2, 20)), "ko")
+    axes.twinx().plot(RNG(1).uniform(0, 9, 20), RNG(2).uniform(100, 900, 20), "ko")
+    assert readings(cells, "scatter")[0].marks == []
+
+
+@pytest.mark.parametrize(("far", "told"), [([], True), ([99], False)])
+def test_a_histograms_range_is_not_told_where_its_axis_hints_at_bins_too_low_to_see(far, told):
+    (axes,) = cells = grid(1, 1)
+    axes.hist([*RNG(0).uniform(10, 34, 20_000), *far], np.arange(10, 100 if far else 35, 3))
+    findings = alt_text(readings(cells, "histogram")[0]).description.findings
+    assert any(finding.claim.relation == "x_spans" for finding in findings) == told

@@ -89,7 +89,7 @@ def _reach(stem: Mask, gap: int) -> int:
 
 def _cap_worth(inked: Mask, at: int, middle: int, line: Stroke, box: Box) -> int:
     """How much of it is thin, unlike a marker, and on both sides of the stem, unlike a bracket. Or 0."""
-    row = closed(inked[max(at - 1, 0) : at + 2].any(axis=0, keepdims=True), 1, 3)[0]
+    row = closed(inked[max(at - 1, 0) : at + 2].max(axis=0, keepdims=True), 1, 3)[0]
     arm = min(_reach(row[:middle][::-1], 0), _reach(row[middle:], 0))
     if not max(2.5, 0.09 * box.width, 1.2 * line.thickness) <= arm <= box.width / 2 + 3:
         return 0

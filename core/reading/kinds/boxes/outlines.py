@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...masks import closed
+from ...masks import Mask, closed
 from ...patches import difference
 from .drawing import Drawing, Stroke
 
@@ -52,7 +52,7 @@ def find_boxes(drawing: Drawing) -> list[Box]:
 
 
 def _worth(box: Box) -> float:
-    return box.width * box.height**0.5 * (3 if len(box.lines) == 3 else 1)
+    return float(box.width * box.height**0.5) * (3 if len(box.lines) == 3 else 1)
 
 
 def _apart(boxes: list[Box], stroke: int) -> list[Box]:
@@ -82,9 +82,12 @@ def _boxes_within(drawing: Drawing, left: int, right: int) -> list[Box]:
     whole = Box(left, right, [])
     rim = max(2, min(drawing.stroke + 1, whole.width // 4))
     edges, deep, start = drawing.side_edges, max(rim, round(0.33 * whole.width)), max(left - 2, 0)
-    upright = drawing.upright_edges
-    plain = upright[:, start : left + rim].any(axis=1) & upright[:, right - rim : right + 2].any(axis=1)
-    notched = edges[:, start : left + deep].any(axis=1) & edges[:, right - deep : right + 2].any(axis=1)
+
+    def on_both_sides(found: Mask, reach: int) -> Mask:
+        sides = found[:, start : left + reach], found[:, right - reach : right + 2]
+        return np.asarray(sides[0].any(axis=1) & sides[1].any(axis=1))
+
+    plain, notched = on_both_sides(drawing.upright_edges, rim), on_both_sides(edges, deep)
     runs: list[list[Stroke]] = []
     for line in drawing.lines_across(whole.columns(0.9)):
         if runs:

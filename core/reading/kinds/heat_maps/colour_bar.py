@@ -17,6 +17,8 @@ from ...plots.colours import contrast
 _DASHES = "-−–—"
 _PALEST = 9
 _THINNEST = 5
+_POINT = 0.06
+"""The share of a bar that a pointed end takes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,11 @@ class ColourBar:
     pixels: Floats
     colours: Floats
     """At each of these pixels along it."""
+    points: list[float]
+    """The ends that are pointed. They stand for all values beyond."""
+
+    def is_open_at(self, pixel: float) -> bool:
+        return any(abs(pixel - end) < _POINT * len(self.pixels) for end in self.points)
 
     def look_up(self, colours: Floats) -> tuple[Floats, Floats, Floats]:
         """For each colour its pixel, the error of that, and how far it is from the bar's colour there."""
@@ -113,7 +120,15 @@ def _whole_bar(page: Page, strip: Rectangle, pieces: list[Rectangle], scale: Sca
     inner = cv2.medianBlur(colours[None, first:last].astype(np.uint8), 5)[0].astype(
         np.float64
     )  # Without ticks.
-    return ColourBar(box, scale, low + 0.5 + np.arange(first, last), inner)
+    return ColourBar(box, scale, low + 0.5 + np.arange(first, last), inner, _points(page, box, side))
+
+
+def _points(page: Page, box: Rectangle, side: Side) -> list[float]:
+    """At such an end the corners are bare, and the middle is not."""
+    inked = contrast(page.pixels[box.window], page.background) > _PALEST
+    inked = inked.T if is_level(side) else inked
+    rows = zip(span(box, side), inked[[1, -2]], strict=True)
+    return [end for end, row in rows if row[len(row) // 2] and not (row[0] or row[-1])]
 
 
 def _colours(page: Page, box: Rectangle, side: Side) -> Floats:

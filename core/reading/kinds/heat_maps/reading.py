@@ -11,6 +11,7 @@ from ...legend import Legend
 from ...masks import Floats, Mask
 from ...ocr.text import Text
 from ...page import Page
+from ...pairing import tied
 from ...patches import difference
 from ...plots.frame import measured, misread_ticks
 from ...printed import agreeing
@@ -46,10 +47,12 @@ def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
     side, columns = _labels(page, cells, ("bottom", "top"), cells.columns, [*used, *rows.texts])
     used += [*rows.texts, *columns.texts]
     present = sorted({row for row, _ in found})
-    marks = [
-        replace(mark, label=columns.names[column], series=present.index(row))
-        for (row, column), mark in sorted(found.items())
-    ]
+    marks, blank = [], difference(cells.colours, page.background) <= 2
+    for (row, column), mark in sorted(found.items()):
+        label = columns.names[column]
+        if label and blank[row, column] and not mark.printed:  # It may be missing, so nothing is said of it.
+            label = tied(label, 0.6)
+        marks.append(replace(mark, label=label, series=present.index(row)))
     # A masked triangle may leave a label at either end with no cell.
     strays = max(len(rows.strays), len(columns.strays)) > (not shown.all())
     is_sure = not cells.is_sampled and not strays
@@ -92,6 +95,9 @@ def _by_colour(cells: Cells, shown: Mask, bar: ColourBar, numbers: Numbers) -> M
         for (row, column), (pixel, error, off) in zip(np.argwhere(shown).tolist(), looked_up, strict=True)
         if off < _OFF_THE_BAR
     }
+    for at, (pixel, _, _) in zip(map(tuple, np.argwhere(shown).tolist()), looked_up, strict=True):
+        if at in marks and bar.is_open_at(pixel):
+            marks[at] = replace(marks[at], value=None)
     kept = agreeing(list(marks.values()), [numbers.get(at) for at in marks])
     return {at: replace(mark, printed=number) for (at, mark), number in zip(marks.items(), kept, strict=True)}
 

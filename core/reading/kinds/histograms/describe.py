@@ -17,6 +17,7 @@ from ...numbers import parse_number, unit_of
 from ...table import Estimate, Mark, Reading
 
 _TO = " to "
+_BARE = 0.17
 
 
 def describe_histogram(reading: Reading) -> list[Sentence]:
@@ -42,7 +43,16 @@ def _of_bins(bins: Points) -> Iterator[Sentence]:
     unit, trust = unit_of(text_of(bins.names[fullest]).partition(_TO)[0]), bins.trust * bins.whole
     peak, reach = along_axis(edges[fullest], extent, unit), along_axis(ends, extent, unit)
     yield from say(wording.BINS, if_sure(Claim("mode", "", None, bins.scope), trust * near.mean(), *peak))
-    yield from say(wording.BINS, if_sure(Claim("x_spans", "", None, bins.scope), trust, *reach))
+    if _fill_the_axis(bins.reading):
+        yield from say(wording.BINS, if_sure(Claim("x_spans", "", None, bins.scope), trust, *reach))
+
+
+def _fill_the_axis(reading: Reading) -> bool:
+    """An axis that goes on far beyond the bars may do so for bins too low to see."""
+    places = sorted({mark.place for mark in reading.marks if mark.size.value > 0})
+    half = float(np.diff(places).min()) / 2 if len(places) > 1 else reading.plot.width
+    bare = max(places[0] - reading.plot.left, reading.plot.right - places[-1]) - half
+    return bare < _BARE * reading.plot.width
 
 
 def _edges(mark: Mark) -> list[Estimate]:

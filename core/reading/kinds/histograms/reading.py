@@ -43,6 +43,8 @@ def read_histogram(page: Page, legend: Legend | None) -> Reading | None:
         own = [replace(mark, series=index) for mark in own if not line.uncertain[int(mark.place - ink.left)]]
         is_lost = len(own) < len(bins.heights) or opened(line.uncertain[None], 1, 3 * ink.stroke).any()
         is_clear = not is_lost and bins.errors.max() < 2 * LEVEL and not bins.are_samples
+        places = [mark.place for mark in marks]  # Series that share their bins share their places.
+        own = [replace(m, place=next((at for at in places if abs(at - m.place) < 1.2), m.place)) for m in own]
         marks, used = marks + own, used + texts
         series.append(
             Trace(names[found], 0.98 if is_clear and not _is_cut(frame, ink, bins, baseline) else 0.5)

@@ -117,7 +117,7 @@ def _tops(votes: Floats, pixels: Pixels, stroke: int) -> Floats:
             heights[start:end] = top - 2 + meeting(np.array(edge), inside, outside)
     if (tall := tops > 3).any():  # Low bars have the same outline, and too little inside to show it.
         heights[(tops > 0) & ~tall] += np.median((heights - tops)[tall]).clip(0)
-    return heights
+    return np.asarray(heights)
 
 
 def _outlined(ink: PlotInk, pixels: Pixels, strength: Levels) -> list[Skyline]:

@@ -35,7 +35,7 @@ class MarkerBlot:
     @cached_property
     def centroid(self) -> Floats:
         """From its top left."""
-        return np.array([self.moments["m10"], self.moments["m01"]]) / self.moments["m00"] + 0.5
+        return np.array([self.moments[axis] / self.moments["m00"] + 0.5 for axis in ("m10", "m01")])
 
     @property
     def size(self) -> float:

@@ -111,4 +111,5 @@ def _places(ink: Mask, support: Mask, pattern: MarkerBlot, index: int, outline: 
     merits = np.where(fits, merits, -1).astype(np.float32)
     rows, columns = np.nonzero(fits & (merits >= cv2.dilate(merits, np.ones((3, 3), np.uint8))))
     inside = (rows + len(own) < len(ink)) & (columns + own.shape[1] < ink.shape[1])
-    return np.column_stack([merits[rows, columns], columns, rows, np.full(len(rows), index)])[inside]
+    found = np.column_stack([merits[rows, columns], columns, rows, np.full(len(rows), index)])
+    return np.asarray(found[inside])

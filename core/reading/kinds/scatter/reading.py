@@ -41,7 +41,7 @@ def read_scatter(page: Page, legend: Legend | None) -> Reading | None:
     if across and len(entries) == 1 and any(labels.names) and entries[0].sample.touches(frame.inner):
         return read_scatter(page, None)  # It is one more point with its name.
     sorting = sort_points(page, points, entries, ink.ground)
-    if len(sorting.names) > 1 and _has_a_second_scale(frame, scale):
+    if _has_a_second_scale(frame, scale):
         return None
     marks = [
         replace(
