@@ -52,7 +52,8 @@ class Grid:
             scope, trust = text_of(self._names[series]), trust * self._named[series]
             if self.reading.type in JOINED:  # One line may be taken for another where they meet.
                 trust, whole = trust * whole, 1.0
-        marks, names = [self._cells[series, at] for at in places], [self.labels[at] for at in places]
+        marks = [self._cells[series, at] for at in places]
+        names = [None if self._may_be_missing(series, at) else self.labels[at] for at in places]
         return Points(self.reading, marks, names, self._draws[:, series, places], scope, trust, whole)
 
     def across(self, place: int) -> Points:
@@ -62,7 +63,8 @@ class Grid:
         trust = trusts([*self.labels, *self._names])[place] * self.reading.confidence
         if self.reading.type in JOINED:
             trust *= min((self.reading.series[each].whole for each in series), default=0)
-        marks, names = [self._cells[each, place] for each in series], [self._names[each] for each in series]
+        marks = [self._cells[each, place] for each in series]
+        names = [None if self._may_be_missing(each, place) else self._names[each] for each in series]
         return Points(self.reading, marks, names, self._draws[:, series, place], label, trust, self._complete)
 
     @cached_property
@@ -135,11 +137,20 @@ class Grid:
         found = self._of_series(relation, series, (cells // len(self.labels) == series).mean())
         own = self.along(series).extreme("maximum" if high else "minimum")
         amount = amount_of(self._cells[series, place], self.reading)
-        return [found[0]._replace(amount=amount), *own] if found else []
+        return (
+            [found[0]._replace(amount=amount), *own]
+            if found and not self._may_be_missing(series, place)
+            else []
+        )
 
     def span(self) -> list[Finding]:
         ends = range_of(list(map(value_of, self.reading.marks)), self.reading.unit)
         return if_sure(Claim("spans", ""), self.reading.confidence * self._complete * bool(ends), *ends)
+
+    def _may_be_missing(self, series: int, place: int) -> bool:
+        """A mark that may be nought or no datum at all has its label in doubt, where others do not."""
+        own, shared = self._cells[series, place].label, self.labels[place]
+        return bool(own and shared and own.confidence < SURE <= shared.confidence)
 
     def _is_sound(self, series: int, place: int) -> bool:
         """Where a part of a stack was missed, its neighbour may have been measured with it."""

@@ -47,8 +47,8 @@ def order_of(reading: Reading) -> Order:
 
 
 def labels_of(reading: Reading) -> list[Name | None]:
-    """Of each place that any series has, in their order."""
-    marks = sorted(reading.marks, key=lambda mark: (mark.place, mark.label is not None))
+    """Of each place that any series has, in their order. Where series differ, it is the surest."""
+    marks = sorted(reading.marks, key=lambda mark: (mark.place, mark.label.confidence if mark.label else -1))
     return list({mark.place: mark.label for mark in marks}.values())
 
 

@@ -124,11 +124,12 @@ def _whole_bar(page: Page, strip: Rectangle, pieces: list[Rectangle], scale: Sca
 
 
 def _points(page: Page, box: Rectangle, side: Side) -> list[float]:
-    """At such an end the corners are bare, and the middle is not."""
+    """At such an end only the middle is inked."""
     inked = contrast(page.pixels[box.window], page.background) > _PALEST
     inked = inked.T if is_level(side) else inked
+    half = 0.6 * np.median(inked.sum(axis=1))
     rows = zip(span(box, side), inked[[1, -2]], strict=True)
-    return [end for end, row in rows if row[len(row) // 2] and not (row[0] or row[-1])]
+    return [end for end, row in rows if row[len(row) // 2] and row.sum() < half]
 
 
 def _colours(page: Page, box: Rectangle, side: Side) -> Floats:
