@@ -36,6 +36,7 @@ def with_printed(
         for index, (mark, box) in enumerate(zip(marks, boxes, strict=True))
         for order, (text, number) in enumerate(found)
         if (cost := _distance(text, box, shape) + _misfit(mark, number)) < math.inf
+        if not _is_anyones(text, mark, box)
     )
     numbers: list[Number | None] = [None] * len(marks)
     used = set()
@@ -91,6 +92,13 @@ def _distance(text: Text, box: Rectangle, shape: Shape) -> float:
         return math.inf
     # Some programs set the numbers in a column of their own, far from the short bars.
     return off + min(beyond, 2 + beyond / 100) if beyond < 2.5 or shape == "horizontal_bar" else math.inf
+
+
+def _is_anyones(text: Text, mark: Mark, box: Rectangle) -> bool:
+    """Any number fits a mark that could not be measured, and so its own must stand at it."""
+    return mark.size.error > text.size and bool(
+        box.distance_to((text.x, text.y)) > text.length / 2 + text.size
+    )
 
 
 def _misfit(mark: Mark, number: Number) -> float:

@@ -28,7 +28,7 @@ from .rows import (
 )
 from .sequences import completed
 from .tying import best_tie
-from .wrapping import unwrapped
+from .wrapping import has_unread_line, unwrapped
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,9 @@ def read_categories(
     taken = dict(tie.taken)
     taken |= _overlooked(page, side, plot, ordered, pitch, taken)
     names = [_name(text, tie.strays) if (text := taken.get(at)) else None for at in range(len(ordered))]
+    if any(text.parts for text in taken.values()):
+        cut_short = {at for at, text in taken.items() if has_unread_line(page, text)}
+        names = [name and tied(name, 0.6 if at in cut_short else 1) for at, name in enumerate(names)]
     names = mended(names)
     if all(abs(b - a - pitch) < 0.2 * pitch + 1 for a, b in pairwise(ordered)):
         names = completed(names)

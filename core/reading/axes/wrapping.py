@@ -1,6 +1,7 @@
 """Puts together the labels of an axis that were wrapped over several lines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..numbers import number_in
 from ..ocr.text import Text, continues, joined, leading
+from ..page import Page
+from ..patches import difference
 from .rows import Side, is_level, place_of, span
 
-_TIGHT = 1.3
-"""In sizes of the font. The name of an axis is further than this beneath its labels."""
+_TIGHT, _TIGHTEST = 1.3, 1.22
+"""In sizes of the font. The name of an axis is seldom nearer to its labels than the one, and never the other."""
 
 
 def unwrapped(
@@ -26,8 +29,8 @@ def unwrapped(
         centre = sum(span(plot, side)) / 2
         middle = [text for text in others if abs(place_of(text, side) - centre) < text.size]
         aside = [text for text in others if text not in middle]
-        wraps = [leading(label, text) for label in row for text in aside if continues(label, text)]
-        loosest = max(wraps) + 0.1 if wraps else _TIGHT
+        wraps = [leading(label, text) for label in row for text in aside if _goes_on(label, text)]
+        loosest = max(wraps) + 0.15 if wraps else _TIGHT if len(middle) > 1 else _TIGHTEST
         # If no other label is wrapped, nor is one that had room enough. What follows it names the axis.
         pitch = np.diff(sorted(places)).min() if len(places) > 2 and not wraps and is_level(side) else 0
         cramped = [
@@ -39,7 +42,7 @@ def unwrapped(
     labels = []
     for label in row:
         lines = [line if is_level(side) else _with_its_words(line, others) for line in label.lines]
-        while below := next((text for text in others if continues(lines[-1], text)), None):
+        while below := next((text for text in others if _goes_on(lines[-1], text)), None):
             lines.append(below)
             others.remove(below)
         while side_by_side and (above := next((text for text in others if continues(text, lines[0])), None)):
@@ -60,8 +63,24 @@ def _with_its_words(line: Text, others: list[Text]) -> Text:
     return line
 
 
+def _goes_on(upper: Text, lower: Text) -> bool:
+    """A space that is left at the break shifts a centred line a little."""
+    shift = 0 if upper.angle else float(np.clip(upper.x - lower.x, -0.3 * upper.size, 0.3 * upper.size))
+    return continues(upper, lower) or continues(upper, replace(lower, x=lower.x + shift))
+
+
+def has_unread_line(page: Page, label: Text) -> bool:
+    """Whether ink that is in no text lies where a further line of it would."""
+    line = label.lines[-1]
+    along, down = np.meshgrid(np.linspace(-0.3, 0.3, 30) * line.length, np.linspace(1, 1.5, 6) * line.size)
+    points = line.middle + np.stack([along.ravel(), down.ravel()], axis=1) @ line.axes
+    columns, rows = points.astype(int).clip(0, np.array(page.pixels.shape[1::-1]) - 1).T
+    ink = difference(page.without_text[rows, columns], line.ground) > difference(line.colour, line.ground) / 2
+    return bool(0.08 < ink.mean() < 0.6 and ink.reshape(along.shape).any(axis=1).mean() > 0.6)
+
+
 def _follows(text: Text, lines: list[Text], loosest: float) -> bool:
-    return any(continues(line, text) and leading(line, text) < loosest for line in lines)
+    return any(_goes_on(line, text) and leading(line, text) < loosest for line in lines)
 
 
 def _inked_alike(one: Text, other: Text) -> bool:

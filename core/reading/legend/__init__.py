@@ -10,9 +10,10 @@ from ..masks import Floats
 from ..numbers import number_in
 from ..ocr.text import Text, joined
 from ..page import Page
+from ..rereading import ink_in
 from ..table import Name
 from .completion import completed
-from .groups import grouped, merit
+from .groups import grouped, merit, without_values
 from .pairs import LegendPair, box_of, by_outlines, lines_of, pairs_among, parted
 from .samples import Hand, SampleKind
 
@@ -60,6 +61,7 @@ def find_legends(page: Page) -> list[Legend]:
     hands: tuple[Hand, ...] = "left", "right"
     groups = [group for hand in hands for group in grouped(pairs_among(page, texts, hand))]
     groups = [completed(page, group, texts) if _is_promising(group) else group for group in groups]
+    groups = list(map(without_values, groups))
     kept: list[list[LegendPair]] = []
     for group in sorted(groups, key=merit, reverse=True):
         if merit(group) >= 1.5 and not any(box_of(group).touches(box_of(other)) for other in kept):
@@ -91,9 +93,9 @@ def _legend(page: Page, group: list[LegendPair], texts: list[Text]) -> Legend:
         free = (text for text in texts if text not in used and not any(map(text.box.touches, samples)))
         return sorted(free, key=lambda text: text.y)
 
-    for complete in (_with_further_words, _with_wrapped_lines):
-        for place, pair in enumerate(group):
-            group[place] = complete(pair, group, spare())
+    for place, pair in enumerate(group):
+        group[place] = _with_wrapped_lines(pair, group, spare())
+        group[place] = _with_further_words(page, group[place], spare())
     group = _in_reading_order(group, letter)
     box, names = box_of(group), [pair.text for pair in group]
     title = _title(group, spare(), letter)
@@ -111,13 +113,20 @@ def _legend(page: Page, group: list[LegendPair], texts: list[Text]) -> Legend:
     return Legend(entries, box, confidence, [*names, *misread])
 
 
-def _with_further_words(pair: LegendPair, group: list[LegendPair], spare: list[Text]) -> LegendPair:
-    """Takes in the rest of a name that was cut at a wide space."""
-    words = [pair.text]
-    for text in sorted(spare, key=lambda text: text.x) if pair.hand == "left" else ():
-        level = abs(text.y - pair.text.y) < 0.4 * pair.letter
-        if level and 0 < text.box.left - words[-1].box.right < 1.2 * pair.letter:
-            words.append(text)
+def _with_further_words(page: Page, pair: LegendPair, spare: list[Text]) -> LegendPair:
+    """Takes in the rest of each line that was cut at a wide space, or at a letter that was not detected."""
+    words: list[Text] = []
+    for line in pair.text.lines:
+        words.append(line)
+        for text in sorted(spare, key=lambda text: text.x) if pair.hand == "left" else ():
+            gap = text.box._replace(left=words[-1].box.right + 1, right=text.box.left - 1)
+            if abs(text.y - line.y) > 0.4 * pair.letter or not -2 < gap.width < 2 * pair.letter:
+                continue
+            if ink_in(page, gap.inset(top=-2, bottom=-2)):
+                whole = page.cut(text, [text.box._replace(left=gap.left)])[0]
+                words.append(whole if whole.text else text)
+            elif gap.width < 1.2 * pair.letter - 2:
+                words.append(text)
     return replace(pair, text=joined(words))
 
 

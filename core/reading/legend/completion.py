@@ -32,7 +32,14 @@ def completed(page: Page, group: list[LegendPair], texts: list[Text]) -> list[Le
             sample = _sample_at(page, group, model, x, y)
             if sample and _is_twin(sample, model) and (name := _read_name(page, model, sample)):
                 group.append(replace(model, text=name, sample=sample))
-    return group
+    # The first word of a name, if it was not detected, looks like the sample of the rest.
+    names = [pair.text for pair in group if pair.text not in texts and not pair.text.parts]
+    return [
+        pair
+        for pair in group
+        if pair.sample.is_no_letter
+        or not any(name.holds(*pair.sample.box.centre) for name in names if name is not pair.text)
+    ]
 
 
 def _names_in_line(model: LegendPair, texts: list[Text]) -> Iterator[Text]:
@@ -106,6 +113,8 @@ def _read_name(page: Page, model: LegendPair, sample: LegendSample) -> Text | No
     else:
         start = x + model.indent
         end = known[0].box.right if known else start + max(model.text.length, 3 * letter) + letter
+        # The detector may have found the end of the name alone.
+        end = max([end, *(text.box.right + 1 for text in page.texts if not known and text.holds(end, y))])
     box = Rectangle(start, y - letter / 2, end, y + letter / 2).grown(0.3 * letter)
     if model.hand == "left":
         box = box._replace(left=max(box.left, sample.box.right + 1))

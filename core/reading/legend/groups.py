@@ -1,15 +1,17 @@
 """Which names with samples belong together, and whether they make a legend.
 
 A tick mark beside a number and a bar beside its name look like entries too. What makes a legend is that the
-samples are alike in size, stand in line, and differ in colour.
+samples are alike in size, stand in line, and differ in colour or in shape.
 """
 
 import numpy as np
 
 from ..numbers import number_in
+from ..patches import difference
 from .pairs import LegendPair, box_of
+from .samples import LegendSample
 
-_OTHER_COLOUR = 14
+_OTHER_COLOUR, _OTHER_SHAPE = 14, 0.17
 
 
 def grouped(pairs: list[LegendPair]) -> list[list[LegendPair]]:
@@ -19,6 +21,18 @@ def grouped(pairs: list[LegendPair]) -> list[list[LegendPair]]:
         groups = [group for group in groups if group not in near]
         groups.append([pair, *(other for group in near for other in group)])
     return groups
+
+
+def without_values(group: list[LegendPair]) -> list[LegendPair]:
+    """A short bar and its number may be in line with a legend, where its colour has a name in words."""
+    worded = [pair.sample.colour for pair in group if not number_in(pair.text)]
+    if len(worded) < 2:
+        return group
+    return [
+        pair
+        for pair in group
+        if not number_in(pair.text) or difference(worded, pair.sample.colour).min() > _OTHER_COLOUR
+    ]
 
 
 def _in_line(one: LegendPair, other: LegendPair) -> bool:
@@ -55,10 +69,15 @@ def merit(group: list[LegendPair]) -> float:
         at_a_lines_end = np.abs(sample.colour - pair.text.colour).max() < 50 < np.ptp(sample.colour) + 20
         is_entry = plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1
         return float(is_entry) / (1 + 0.1 * pair.gap / pair.letter)
-    distinct = sum(
-        all(np.abs(sample.colour - other.colour).max() > _OTHER_COLOUR for other in samples[:place])
-        for place, sample in enumerate(samples)
-    )
+    markers = not numeric and any(sample.kind == "dot" for sample in samples)
+
+    def differ(one: LegendSample, other: LegendSample) -> bool:
+        shaped = (
+            markers and one.plain and other.plain and np.abs(one.shape - other.shape).mean() > _OTHER_SHAPE
+        )
+        return bool(shaped or difference(one.colour, other.colour) > _OTHER_COLOUR)
+
+    distinct = sum(all(differ(sample, other) for other in samples[:at]) for at, sample in enumerate(samples))
     if sum(sample.is_no_letter or sample.kind == "patch" for sample in samples) <= len(group) / 2:
         return 0
     uneven = np.ptp([sample.box.width for sample in samples]) > 0.25 * group[0].letter
@@ -80,7 +99,7 @@ def merit(group: list[LegendPair]) -> float:
 
 def _regular(group: list[LegendPair]) -> bool:
     """Whether all stand in one row or in columns, as the values printed beside a chart's marks seldom do."""
-    centres = np.array([(pair.text.box.left, *pair.sample.box.centre) for pair in group])
+    centres = np.array([(pair.text.box.left, pair.sample.box.centre[0], pair.text.y) for pair in group])
     if np.diff(np.sort(centres[:, 2])).min() > 4 * group[0].letter:
         return False  # The ticks of an axis.
     aligned = np.abs(centres[:, None] - centres) < 0.2 * group[0].letter

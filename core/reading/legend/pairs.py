@@ -8,6 +8,7 @@ import numpy as np
 from ...charts.geometry import Rectangle
 from ..ocr.text import Text, continues, joined
 from ..page import Page
+from ..patches import difference
 from .samples import Hand, LegendSample, after_sample, sample_beside
 
 
@@ -49,6 +50,8 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
     sure = [text for text in page.texts if text.confidence > 0.9 and _is_no_marker(text)]
 
     def paired(text: Text) -> LegendPair | None:
+        if _is_on_a_mark(page, text):
+            return None
         box, letter = text.box, max(0.85 * text.lines[0].size, 7)
         level = boxes[(boxes[:, 1] < text.y + 0.4 * letter) & (boxes[:, 3] > text.y - 0.4 * letter)]
         gaps = box.left - level[:, 2] if hand == "left" else level[:, 0] - box.right
@@ -71,6 +74,11 @@ def pairs_among(page: Page, texts: list[Text], hand: Hand) -> list[LegendPair]:
         if not covers_a_sample and not lines_of([pair]) & lines_of(kept):
             kept.append(pair)
     return by_outlines(kept)
+
+
+def _is_on_a_mark(page: Page, text: Text) -> bool:
+    """Beside a number within a stack, the next part looks like a sample."""
+    return not any(map(str.isalpha, text.text)) and bool(difference(text.ground, page.background) > 40)
 
 
 def _is_no_marker(text: Text) -> bool:

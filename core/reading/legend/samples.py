@@ -26,6 +26,8 @@ class LegendSample:
     kind: SampleKind
     plain: bool
     """A simple shape, evenly filled, unlike an icon or a letter."""
+    shape: Floats
+    """How much of each cell of a small grid over its box it covers."""
     outline: Floats | None = None
     """Of a patch that is filled with the ground."""
 
@@ -108,12 +110,12 @@ def _sample(
     stroke = _stroke(change, _arms(shape, kind))
     filling, even = _filling(change, shape) if kind != "line" else (None, True)
     # Little of the ground shows within a small hollow marker.
-    palest = max(FAINT, (0.15 if even else 0.6) * np.abs(stroke).max())
+    palest = max(FAINT, (0.22 if even else 0.6) * np.abs(stroke).max())
     if kind == "patch" and not even and min(width, height) > 5:
         filling = _under_hatches(change[within], np.median(ground[:, 0], axis=0))
     hollow = filling is None or (kind != "patch" and np.abs(filling).max() <= palest)
     colour = stroke if filling is None or hollow else filling
-    outline = stroke if kind == "patch" and np.abs(colour).max() <= FAINT else None
+    outline = stroke if kind == "patch" and np.abs(colour).max() <= max(FAINT, palest / 2) else None
     if "line" in kind:
         stroke = stroke * _softening(change, _arms(shape, kind))
     # An outline of the same hue shows the line, and a black one does not.
@@ -124,7 +126,8 @@ def _sample(
     box = Rectangle(left, top + upper, left + width, top + upper + height)
     outline = None if outline is None else (paper + outline).clip(0, 255)
     colour, stroke = (paper + colour).clip(0, 255), (paper + stroke).clip(0, 255)
-    return LegendSample(box, colour, stroke, kind, plain, outline)
+    cover = cv2.resize(shape[within].astype(np.float64), (5, 5), interpolation=cv2.INTER_AREA)
+    return LegendSample(box, colour, stroke, kind, plain, np.asarray(cover, np.float64), outline)
 
 
 def after_sample(page: Page, text: Text) -> Text | None:

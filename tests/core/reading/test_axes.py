@@ -291,3 +291,20 @@ def test_an_apostrophe_that_was_lost_is_put_back_if_other_labels_have_it(labels)
     assert [name.text for name in names] == [
         f"Q{n}{labels[2:4].strip('2')}21".replace("_", " ") for n in "1234"
     ]
+
+
+def test_a_second_line_may_be_a_little_off_centre():
+    texts = [*beneath("Pine Pine Aspen Oak"), written("Early-Burn", 157, 306), written("Late-Burn", 250, 306)]
+    assert names_of(texts) == ["Pine Early-Burn", "Pine Late-Burn", "Aspen", "Oak"]
+
+
+def test_a_lone_line_close_under_the_middle_label_names_the_axis():
+    texts = [written(word, x, 292) for word, x in [("Referral", 200), ("Podcasts", 300), ("Radio", 400)]]
+    assert names_of([*texts, written("Channel", 300, 307.2)], [200, 300, 400])[1] == "Podcasts"
+
+
+def test_a_label_is_doubted_if_its_second_line_was_not_read():
+    page = page_of([*beneath("United Lower Chad Peru"), written("States", 150, 306)])
+    page.pixels[301:311, 232:268:4] = 0
+    sure = [name.confidence > 0.85 for name in read_categories(page, "bottom", PLOT, PLACES).names]
+    assert sure == [True, False, True, True]

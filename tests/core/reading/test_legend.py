@@ -124,3 +124,21 @@ def test_a_figure_may_have_two_legends():
     axes.add_artist(axes.legend([Patch(color="C4"), Patch(color="C5")], ["Day", "Night"], loc="lower left"))
     axes.legend([SAMPLES["line"](colour) for colour in COLOURS], NAMES, loc="upper right")
     assert list(map(names_in, find_legends(page_of(axes)))) == [NAMES, ["Day", "Night"]]
+
+
+def test_markers_of_one_colour_are_told_apart_by_their_shapes():
+    axes = new_axes()
+    axes.legend([Line2D([], [], color="black", marker=each, ls="", ms=8) for each in "o^v"], NAMES)
+    assert names_in(find_legend(page_of(axes))) == NAMES
+
+
+def test_a_hollow_marker_keeps_the_colour_of_its_outline_through_compression():
+    axes, colours = new_axes(), ["#d62728", "#1f77b4", "#000000"]
+    samples = [
+        Line2D([], [], color=colour, marker=marker, mfc="none", ls="", ms=6)
+        for colour, marker in zip(colours, "so^", strict=True)
+    ]
+    axes.legend(samples, NAMES)
+    found = np.array([entry.colour for entry in find_legend(page_of(axes, 70)).entries])
+    assert found.min(axis=1).max() < 140
+    assert (found[0].argmax(), found[1].argmax()) == (0, 2)

@@ -173,3 +173,10 @@ def test_a_bare_disc_in_a_compressed_picture_is_more_likely_a_plate():
     assert (
         read_pie(pie().page(), None).confidence > LIKELY > read_pie(pie().page(quality=40), None).confidence
     )
+
+
+def test_a_thin_grey_slice_is_no_shadow_though_ink_overhangs_the_rim():
+    shares = [48, 30, 20, 2]
+    sheet = pie(shares, [BLUE, ORANGE, GREEN, (166, 166, 166)])
+    sheet.box(CENTRE[0] - 25, CENTRE[1] + RADIUS - 4, CENTRE[0] + 35, CENTRE[1] + RADIUS + 14, "black")
+    assert [mark.value.value for mark in read_pie(sheet.page(), None).marks] == pytest.approx(shares, abs=0.5)

@@ -1,5 +1,6 @@
 """Finds the axes that go with a row of bars."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -30,7 +31,7 @@ def value_sides(row: BarRow) -> tuple[Side, Side]:
 def find_scale(row: BarRow, ignore: Sequence[Text]) -> Scale | None:
     """Nothing if there are two that differ, since either might be the bars'."""
     found = (read_scale(row.view.surface.page, side, row.plot, ignore) for side in value_sides(row))
-    scales = [each for each in found if each and not _is_of_bars(row, each)]
+    scales = [each for each in found if each and not (_is_of_bars(row, each) or _is_of_years(each))]
     scales.sort(key=lambda each: -each.confidence)
     if len(scales) == 2 and scales[1].confidence > 0.8:
         tip = row.view.pixel(row.base + row.longest)
@@ -38,6 +39,15 @@ def find_scale(row: BarRow, ignore: Sequence[Text]) -> Scale | None:
         if abs(first.value - second.value) > first.error + second.error:
             return None
     return scales[0] if scales else None
+
+
+def is_year(text: Text) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", text.text))
+
+
+def _is_of_years(scale: Scale) -> bool:
+    """Two years that head two series rise along the bars, as any two ticks would."""
+    return len(scale.ticks) < 4 and all(is_year(tick.text) for tick in scale.ticks)
 
 
 def _is_of_bars(row: BarRow, scale: Scale) -> bool:

@@ -13,11 +13,12 @@ from ...page import Page
 from ...pairing import pair_up, tied
 from ...patches import difference
 from ...table import Name
+from .axes import is_year
 from .row import BarRow
 from .series import BarPart, BarSeries
 
 _TOTAL = re.compile(r"(?i)(net|total|diff(erence)?|change)\b")
-_VALUE = re.compile(r"^[$€£]?\d[\d.,]*%? +(?=[^\W\d])|(?<=[^\W\d]) +[$€£]?\d{1,3}([.,]\d+)?%$")
+_VALUE = re.compile(r"^[$€£]?\d[\d.,]*%? +(?=[^\W\d]|\d{4}$)|(?<=[^\W\d]) +[$€£]?\d{1,3}([.,]\d+)?%$")
 _ALONE = 9.0
 """The cost above which a text is taken to be about something else."""
 
@@ -67,7 +68,7 @@ def find_bar_labels(row: BarRow, series: Sequence[BarSeries], ignore: Sequence[T
 def wording(page: Page, ignore: Sequence[Text]) -> list[Text]:
     """Words, and years."""
     texts = [text for text in page.texts_but(ignore) if text.confidence > 0.2]
-    return [text for text in texts if not number_in(text) or re.fullmatch(r"(19|20)\d\d", text.text)]
+    return [text for text in texts if not number_in(text) or is_year(text)]
 
 
 def _parted(page: Page, text: Text) -> list[Text]:
@@ -80,7 +81,7 @@ def _parted(page: Page, text: Text) -> list[Text]:
 
 def _at_capitals(page: Page, text: Text) -> list[Text]:
     """Where a mere space parts two headers, only a capital shows it."""
-    starts = [match.end() / len(text.text) for match in re.finditer(r"[a-z] (?=[A-Z][a-z])", text.text)]
+    starts = [match.end() / len(text.text) for match in re.finditer(r"[a-z] (?=[A-Z][A-Za-z])", text.text)]
     spaces = [gap for gap in text.gaps if gap[1] - gap[0] > 0.2 * text.size]
     if not starts or not spaces or text.parts:
         return [text]

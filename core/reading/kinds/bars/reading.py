@@ -29,13 +29,30 @@ from .values import with_numbers
 
 
 def read_bars(page: Page, legend: Legend | None) -> Reading | None:
-    best = None
-    for row in find_rows(_plain(surface_of(page)), legend):
+    best, surface = None, _plain(surface_of(page))
+    rows = find_rows(surface, legend)
+    if legend and rows and _is_made_of(rows[0], legend):
+        legend, rows = None, find_rows(surface, None)
+    for row in rows:
         # The other direction is worth a look only when this one is doubtful, as with one bar alone.
         if best is None or best.confidence < 0.6:
             reading = _read(unjoined(without_overlays(row, legend)), legend)
             best = reading if best is None or reading.confidence > best.confidence else best
     return best if best and best.confidence >= 0.3 else None
+
+
+def _is_made_of(row: BarRow, legend: Legend) -> bool:
+    """Where names are written beside the bars, the nearest parts of those look like a legend's samples."""
+    boxes = [row.box(bar) for bar in row.bars if bar.length > row.width]
+    flush = sum(
+        any(
+            abs(box.right - entry.sample.right) < 4 and not box.distance_to(entry.sample.centre)
+            for box in boxes
+        )
+        for entry in legend.entries
+        if entry.kind != "text"
+    )
+    return flush > len(legend.entries) / 2
 
 
 def _plain(surface: Surface) -> Surface:

@@ -44,7 +44,10 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
         if start >= known and thin:
             continue
         tinted = surface.noisy and runs and stop - start <= _SOFT and difference(colour, runs[-1].colour) < 40
-        if runs and _is_same(view, runs[-1], profile, start, colour):
+        if _is_interruption(view, runs, colour, right - left):
+            runs.pop()
+            runs[-1] = runs[-1]._replace(stop=stop)
+        elif runs and _is_same(view, runs[-1], profile, start, colour):
             longer = stop - start > runs[-1].stop - runs[-1].start
             runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
         elif stop - start < 3 * surface.stroke and _apart(view, middle, places, colour).max() < 15:
@@ -60,6 +63,15 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
         else:
             break
     return runs
+
+
+def _is_interruption(view: BarView, runs: list[Run], colour: Floats, width: int) -> bool:
+    """Whether the last run is a number that was not read, after which the colour before it goes on."""
+    if len(runs) < 2 or runs[-1].stop - runs[-1].start > width:
+        return False
+    return bool(
+        difference(runs[-2].colour, colour) <= view.surface.alike < difference(runs[-1].colour, colour)
+    )
 
 
 def _evenness(profile: Floats, noisy: bool) -> Mask:

@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 
+from ...numbers import number_in
 from ...ocr.text import Text
 from .row import BarRow
 
-_TRAILING = re.compile(r".*[^\W\d].* ([-−<]?[$€£]?\d[\d.,]* ?(?:%|[^\W\d]{1,7})?)")
+_TRAILING = re.compile(r".*[^\W\d].*(?: |(?<=[^\W\d])(?=[-−]))([-−<]?[$€£]?\d[\d.,]* ?(?:%|[^\W\d]{1,7})?)")
 
 
 def unjoined(row: BarRow) -> BarRow:
@@ -46,17 +47,24 @@ def _across_the_baseline(row: BarRow, text: Text) -> tuple[float, float] | None:
 
 
 def _ends_at_a_tip(row: BarRow, text: Text) -> bool:
-    """With a negative number, before a bar that goes to the left."""
-    tips = [row.box(bar) for bar in row.bars if bar.sign < 0 and bar.left < text.y < bar.right]
-    return bool(re.search(r" [-−]\d", text.text)) and any(
-        abs(tip.left - text.box.right) < text.size for tip in tips
-    )
+    """Of a bar that goes to the left, with a number that is negative or stands as the other bars' do."""
+    tips = [row.box(bar) for bar in row.bars if bar.sign < 0]
+
+    def is_at_one(each: Text) -> bool:
+        return any(
+            tip.top < each.y < tip.bottom and abs(tip.left - each.box.right) < each.size for tip in tips
+        )
+
+    if not is_at_one(text):
+        return False
+    numbered = sum(is_at_one(each) for each in row.view.surface.page.texts if number_in(each))
+    return bool(re.search(r"\D[-−][$€£]?\d", text.text)) or numbered >= len(tips) / 2
 
 
 def _before_its_number(text: Text) -> tuple[float, float] | None:
     match = _TRAILING.fullmatch(text.text)
     if not match:
         return None
-    width = 0.55 * text.size * len(match[1])
+    width = text.length * len(match[1]) / len(text.text)
     gaps = [gap for gap in text.gaps if 0.6 * width < text.length - gap[1] < 1.5 * width]
-    return max(gaps, key=lambda gap: gap[1] - gap[0], default=None)
+    return max(gaps, key=lambda gap: gap[1] - gap[0] - abs(text.length - gap[1] - width) / 8, default=None)

@@ -46,6 +46,11 @@ class Fill(NamedTuple):
     def width(self) -> int:
         return self.stop - self.start
 
+    @property
+    def is_dull(self) -> bool:
+        """As a shadow is."""
+        return bool(np.ptp(self.colour) < 60 and self.colour.max() < 190)
+
 
 def lookup(mask: Mask, points: Floats) -> Mask:
     x, y = points.astype(int).T
@@ -103,8 +108,7 @@ def without_borders(surface: Surface, fills: list[Fill], pixel: float, exploded:
         blank = bool(surface.contrast(fill.colour) < 12)
         if fill.width >= 2 * surface.stroke * pixel:
             return blank and exploded
-        shadow = exploded and np.ptp(fill.colour) < 60 and bool(fill.colour.max() < 190)
         twins = sum(bool(difference(fill.colour, each.colour) < 20) for each in thin)
-        return bool(blank or shadow or twins >= max(2, len(fills) / 3))
+        return bool(blank or (exploded and fill.is_dull) or twins >= max(2, len(fills) / 3))
 
     return [fill for fill in fills if not is_border(fill)]

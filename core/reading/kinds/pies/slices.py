@@ -48,7 +48,9 @@ def cut(surface: Surface, disc: Disc) -> Cut | None:
     gaps = [fill.width / ring.pixel for fill in blank if fill.width < ANGLES / 12]
     # Borders are all of one width, as the gaps between slices that are drawn out are not.
     uneven = len(gaps) > 2 and np.median(gaps) > surface.stroke and np.ptp(gaps) > 2
-    exploded = bool(disc.overhang > 0.03 or uneven or (gaps and disc.rim < 0.9 and max(gaps) > 2))
+    # A label may overhang the rim too, but a slice that is drawn out has a gap or a shadow on each side.
+    drawn_out = disc.overhang > 0.03 and (blank or sum(fill.is_dull for fill in fills) > 1)
+    exploded = bool(drawn_out or uneven or (gaps and disc.rim < 0.9 and max(gaps) > 2))
     fills = without_borders(surface, fills, ring.pixel, exploded)
     if not 2 <= len(fills) <= _MOST_SLICES:
         return None

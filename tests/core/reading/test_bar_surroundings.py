@@ -1,0 +1,39 @@
+"""What is written or drawn at bars, and may be taken for an axis, a legend or a further part."""
+
+import numpy as np
+from test_bar_tables import COLOURS, DATA, FEET, ROWS, TWO, assert_table, bare, new_axes, read, with_parts
+
+
+def test_two_years_that_head_the_series_are_no_axis():
+    data = dict(zip(["2013", "2018"], TWO.values(), strict=True))
+    starts = [-np.array(data["2013"]), 0]
+    assert_table(read(with_parts(bare(-50, 60), data, starts)), data)
+
+
+def test_a_short_bar_and_its_number_are_no_entry_of_the_legend_above():
+    data = {"Favor": [4, 37, 48, 14], "Oppose": [22, 41, 15, 30]}
+    axes = bare(places=np.arange(4))
+    for number, (name, values) in enumerate(data.items()):
+        bars = axes.barh(np.arange(4) + 0.2 * number - 0.2, values, 0.2, color=COLOURS[number], label=name)
+        axes.bar_label(bars, padding=5)
+    axes.legend(loc=(-0.015, 0.97), ncols=2, frameon=False, handlelength=1, handletextpad=0.5)
+    assert_table(read(axes), data)
+
+
+def test_the_parts_of_the_last_stack_are_no_samples_of_the_names_beside_them():
+    axes = new_axes(xticks=range(4), xticklabels=ROWS, yticks=[], frame_on=False)
+    for (name, values), feet, colour in zip(DATA.items(), FEET, COLOURS, strict=True):
+        axes.bar_label(axes.bar(range(4), values, 0.5, feet, color=colour), label_type="center")
+        axes.text(3.3, feet[-1] + values[-1] / 2, name, va="center")
+    assert_table(read(axes), DATA)
+
+
+def test_the_room_under_the_cap_of_an_error_bar_is_no_part_of_its_bar():
+    data = {"Oppose": [52, 41, 45, 30], "Neither": [18, 12, 31, 44], "Favor": [55, 37, 48, 14]}
+    axes = new_axes(xticks=range(4), xticklabels=ROWS)
+    for number, (name, values) in enumerate(data.items()):
+        errors = [np.zeros(4), 0.3 * np.array(values)]
+        places = np.arange(4) + 0.16 * (number - 1)
+        axes.bar(places, values, 0.16, color=COLOURS[number], ec="k", yerr=errors, capsize=5, label=name)
+    axes.legend(loc=(1.02, 0.4))
+    assert_table(read(axes), data)
