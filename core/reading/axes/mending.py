@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from statistics import median, mode
 
+from ..numbers import parse_number
 from ..pairing import tied
 from ..table import Name
 from .sequences import count_of
@@ -12,7 +13,7 @@ _SHORT_YEAR = re.compile(r"((?:[QH]\d(?=[ '])|[A-Z][a-z]{2}) ?)(')?(\d\d)")
 
 
 def mended(names: list[Name | None]) -> list[Name | None]:
-    return _doubting_fragments(_as_legible(_with_apostrophes(_capitalised(names))))
+    return _doubting_fragments(_as_legible(_with_apostrophes(_capitalised(_with_nought(names)))))
 
 
 def _as_legible(names: list[Name | None]) -> list[Name | None]:
@@ -43,6 +44,14 @@ def _doubting_fragments(names: list[Name | None]) -> list[Name | None]:
         return names
     cut = {text for text in texts if len(text) < usual and any(text in other for other in whole)}
     return [tied(name, 0.4) if name and name.text in cut else name for name in names]
+
+
+def _with_nought(names: list[Name | None]) -> list[Name | None]:
+    """Among numbers, a lone "O" is one too."""
+    others = [name.text for name in names if name and name.text not in ("O", "o")]
+    if len(others) < 2 or not all(map(parse_number, others)):
+        return names
+    return [replace(name, text="0") if name and name.text not in others else name for name in names]
 
 
 def _capitalised(names: list[Name | None]) -> list[Name | None]:

@@ -14,7 +14,7 @@ from ..patches import difference
 from .rows import Side, is_level, place_of, span
 
 _TIGHT, _TIGHTEST = 1.3, 1.22
-"""In sizes of the font. The name of an axis is seldom nearer to its labels than the one, and never the other."""
+"""In sizes of the font: how near the name of an axis seldom comes to its labels, and how near never."""
 
 
 def unwrapped(

@@ -308,3 +308,7 @@ def test_a_label_is_doubted_if_its_second_line_was_not_read():
     page.pixels[301:311, 232:268:4] = 0
     sure = [name.confidence > 0.85 for name in read_categories(page, "bottom", PLOT, PLACES).names]
     assert sure == [True, False, True, True]
+
+
+def test_a_lone_letter_o_among_numbers_is_nought():
+    assert names_of(beneath("O 6 24 48")) == ["0", "6", "24", "48"]

@@ -1,7 +1,18 @@
 """What is written or drawn at bars, and may be taken for an axis, a legend or a further part."""
 
 import numpy as np
-from test_bar_tables import COLOURS, DATA, FEET, ROWS, TWO, assert_table, bare, new_axes, read, with_parts
+from plotted import new_axes
+from tabled_bars import (
+    COLOURS,
+    DATA,
+    FEET,
+    ROWS,
+    TWO,
+    assert_table,
+    bare,
+    read,
+    with_parts,
+)
 
 
 def test_two_years_that_head_the_series_are_no_axis():
@@ -37,3 +48,25 @@ def test_the_room_under_the_cap_of_an_error_bar_is_no_part_of_its_bar():
         axes.bar(places, values, 0.16, color=COLOURS[number], ec="k", yerr=errors, capsize=5, label=name)
     axes.legend(loc=(1.02, 0.4))
     assert_table(read(axes), data)
+
+
+def test_a_part_that_dense_hatches_break_up_is_known_by_the_legends_colour():
+    axes = new_axes(xticks=range(4), xticklabels=ROWS)
+    for (name, values), feet, colour, hatch in zip(DATA.items(), FEET, COLOURS, ["**", "", "/"], strict=True):
+        axes.bar(range(4), values, 0.5, feet, color=colour, hatch=hatch, ec="k", label=name)
+    axes.legend(loc=(1.02, 0.4))
+    assert_table(read(axes), DATA, within=1.5)
+
+
+def test_thick_outlines_between_narrow_bars_are_no_bars():
+    axes = new_axes(xticks=range(4), xticklabels=ROWS)
+    for number, (name, values) in enumerate(DATA.items()):
+        places = np.arange(4) + 0.125 * (number - 1)
+        axes.bar(places, values, 0.105, color=COLOURS[number], ec="k", lw=1.5, label=name)
+    axes.legend(loc=(1.02, 0.4))
+    assert_table(read(axes, 85), DATA)
+
+
+def test_a_series_whose_pattern_hides_it_is_looked_for_where_the_legend_says_that_one_is_missing():
+    styles = [{"color": "white", "hatch": "xxx"}, {"color": "C0"}, {"color": "C1"}]
+    assert_table(read(grouped(styles, edgecolor="black", yerr=9, capsize=6), 85), DATA)

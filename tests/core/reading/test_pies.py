@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from drawn_marks import BLUE, GREEN, NAMES, ORANGE, RED, Sheet, on_circle
 
+from capt.core.reading.choice import LIKELY
 from capt.core.reading.describe.claims import SURE
 from capt.core.reading.kinds.bars.reading import read_bars
 from capt.core.reading.kinds.pies.reading import read_pie
 from capt.core.reading.kinds.pies.wording import split
 from capt.core.reading.pairing import pair_up
-from capt.core.reading.reader import LIKELY
 
 CENTRE, RADIUS = (220, 190), 110
 SHARES = [38, 27, 21, 14]

@@ -42,8 +42,12 @@ class Column:
         return self.blocks[-1].high
 
     @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
     def area(self) -> int:
-        return (self.right - self.left) * (self.high - self.low)
+        return self.width * (self.high - self.low)
 
     def cut_at(self, level: int) -> list["Column"]:
         """In two, if one of its blocks ends there and the next begins."""

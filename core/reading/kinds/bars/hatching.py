@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ...masks import Floats, Mask, closed, numbered
+from ...masks import Floats, Mask, closed, grown, numbered, opened
 from ...ocr.networks import Pixels
 from ...patches import FAINT, LUMA, Surface, difference
 
@@ -23,6 +23,9 @@ def without_hatches(surface: Surface) -> Pixels:
             continue
         window = np.s_[top : top + height, left : left + width]
         fill = whole[window] > 0
+        if np.ptp(colour) < 25:
+            # The soft edges of black hatches on white are grey too, but make no patch.
+            fill &= grown(opened(fill, 2, 2), 1)
         # Dots and stars are wider than lines. A light line can only be told from a gap by its slant.
         dark = _bridged(fill, 2 * surface.stroke + 3) & (grey[window] < colour @ LUMA + near)
         _paint(pixels[window], colour, fill, dark | fill, surface.stroke, any_way=True)

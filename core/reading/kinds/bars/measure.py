@@ -154,7 +154,8 @@ def _run_on(view: BarView, rows: Pixels, left: int, right: int, end: int, colour
         if share[0] >= 0.3:
             end += 1
             continue
-        resumes = np.flatnonzero(share >= 0.85)
+        # The stem of an error bar goes on beyond its cap, but can be told only from a bar with a hue.
+        resumes = np.flatnonzero(share >= (0.4 if np.ptp(colour) > 40 else 0.85))
         if not len(resumes) or (difference(rows[end + resumes[0], flanks], colour) <= tolerance).all():
             break
         end += int(resumes[0]) + 1

@@ -13,7 +13,7 @@ from ...patches import difference
 from .axes import Named, find_names, plot_of, without_margins
 from .layout import Groups, Lattice, find_groups
 from .measure import Bar
-from .probing import probe
+from .probing import probe, with_missed_series
 from .row import BarRow
 
 _MOST_PLACES = 400
@@ -44,7 +44,7 @@ def find_places(row: BarRow, scale: Scale | None, ignore: Sequence[Text]) -> Pla
     groups, grouped = None, None
     for way in find_groups(row):
         if grouped is None or grouped.named_share < 0.8:
-            found = _Sorter(row, way, scale, ignore).places()
+            found = _Sorter(row, with_missed_series(row, way), scale, ignore).places()
             if grouped is None or found.named_share >= 0.8:
                 groups, grouped = way, found
     if (

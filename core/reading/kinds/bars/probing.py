@@ -1,6 +1,7 @@
 """Looks into a place where a bar is due, and no block was found."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,7 +9,9 @@ from ...masks import Floats
 from ...ocr.networks import Pixels
 from ...patches import difference
 from ...texture import tone_of
+from .layout import Groups
 from .measure import Bar, Segment, bar_of, tip_of
+from .row import BarRow
 from .runs import find_runs
 from .view import BarView
 
@@ -41,6 +44,28 @@ def probe(view: BarView, base: int, signs: Sequence[int], left: float, right: fl
             if tip.end > found.length:
                 found = Bar(left, right, base, sign, [tip._replace(error=max(tip.error, 0.8))])
     return found
+
+
+def with_missed_series(row: BarRow, groups: Groups) -> Groups:
+    """Where the legend lists more series than were found, looks for theirs beside and between the others."""
+    offsets, fills, half = list(groups.offsets), np.array(row.view.fills), row.width / 2
+    step, pitch = float(np.diff(offsets).min()), float(np.diff(groups.middles).min())
+
+    def is_drawn(offset: float) -> bool:
+        places = np.add(groups.middles, offset)
+        bars = [probe(row.view, row.base, [1], place - half, place + half, fills) for place in places]
+        return bool(np.mean([bar.length > row.view.surface.stroke for bar in bars]) > 0.5)
+
+    while len(offsets) < len(fills):
+        due = [(one + other) / 2 for one, other in pairwise(offsets) if other - one > 1.8 * row.width]
+        due += [offsets[0] - step, offsets[-1] + step] if np.ptp(offsets) + 2.2 * step < pitch else []
+        if (found := next(filter(is_drawn, due), None)) is None:
+            break
+        offsets = sorted([*offsets, found])
+    shift = (offsets[0] + offsets[-1]) / 2
+    return Groups(
+        [each + shift for each in groups.middles], [each - shift for each in offsets], groups.parted
+    )
 
 
 def _within_outline(view: BarView, rows: Pixels, left: int, right: int) -> Segment | None:

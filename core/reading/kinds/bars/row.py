@@ -11,8 +11,9 @@ from ...legend import Legend
 from ...patches import FAINT, Patch, Surface, difference
 from .blocks import Column, find_columns
 from .measure import Bar, measure, unfrayed
+from .standing import is_clear
 from .view import BarView
-from .wings import MOST_BARS, baselines, in_line, is_clear, wings_on
+from .wings import MOST_BARS, baselines, in_line, wings_on
 
 _MOST_WINGS = 8
 
@@ -148,7 +149,7 @@ def _left_over(row: BarRow, columns: Sequence[Column]) -> list[Column]:
 
 
 def _as_wide(row: BarRow, columns: Sequence[Column]) -> list[Column]:
-    return [each for each in columns if abs(each.right - each.left - row.width) <= 2.5 + 0.06 * row.width]
+    return [each for each in columns if abs(each.width - row.width) <= 2.5 + 0.06 * row.width]
 
 
 def _further_wings(row: BarRow, others: Sequence[Column]) -> list[list[Bar]]:

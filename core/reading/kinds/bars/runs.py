@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...masks import Floats, Mask, opened
+from ...ocr.networks import Pixels
 from ...patches import FAINT, difference, median_colour
 from .view import BarView
 
@@ -62,7 +63,25 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
                 runs.append(Run(start, stop, colour))
         else:
             break
-    return runs
+    return _with_broken_parts(view, lane, written, runs)
+
+
+def _with_broken_parts(view: BarView, lane: Pixels, written: Mask, runs: list[Run]) -> list[Run]:
+    """Dense hatches leave no even run, but the colour that the legend gives their part shows between them."""
+    whole: list[Run] = []
+    for run in runs:
+        start, stroke = whole[-1].stop if whole else 0, view.surface.stroke
+        others = [
+            fill
+            for fill in view.fills
+            if all(difference(fill, each.colour) > 2 * view.surface.alike for each in (run, *whole[-1:]))
+        ]
+        if others and (~written[start : run.start]).sum() > 2 * stroke:
+            shares = (difference(lane[start : run.start, :, None], others) < 25).mean(axis=(0, 1))
+            if shares.max() > 0.15:
+                whole.append(Run(start + stroke // 2, run.start - stroke // 2, others[int(shares.argmax())]))
+        whole.append(run)
+    return whole
 
 
 def _is_interruption(view: BarView, runs: list[Run], colour: Floats, width: int) -> bool:

@@ -10,15 +10,10 @@ from ...masks import Floats
 from ...patches import FAINT, difference
 from .blocks import Column
 from .measure import Bar, measure
+from .standing import sign_of, standing_on
 from .view import BarView
 
 MOST_BARS = 400
-
-
-def is_clear(view: BarView, column: Column) -> bool:
-    """Whether it is more than one of the ripples that compression leaves beside an edge."""
-    colours = [block.colour for block in column.blocks]
-    return bool(column.area > 60 and view.surface.contrast(colours).max() > 15)
 
 
 def _salience(view: BarView, column: Column) -> float:
@@ -27,16 +22,6 @@ def _salience(view: BarView, column: Column) -> float:
         np.average(view.surface.contrast([block.colour for block in column.blocks]), weights=lengths)
     )
     return float(np.sqrt(column.area)) * min(max(contrast / (2 * FAINT), 0.1), 1)
-
-
-def _sign(view: BarView, column: Column, base: int) -> int:
-    """1 if it stands on the baseline, -1 if it hangs from it, and otherwise 0."""
-    slack = view.surface.stroke
-    if column.high - column.low < slack or column.right - column.left < 3:
-        return 0  # It may be a piece of a line. Slivers are looked for later, where bars are due.
-    if abs(column.low - base) <= slack - 1 and column.high > base:
-        return 1
-    return -1 if -slack - 1 <= column.high - base <= 1 and column.low < base else 0
 
 
 def baselines(view: BarView, columns: Sequence[Column]) -> Iterator[int]:
@@ -73,13 +58,11 @@ def _commonest(levels: Floats, weights: Sequence[float]) -> tuple[int, float]:
 
 def wings_on(view: BarView, columns: Sequence[Column], base: int) -> list[list[Bar]]:
     """Two if bars go both ways from the same places, or lie on one another. Otherwise one or none."""
-    standing = [part for column in columns for part in column.cut_at(base) if _sign(view, part, base)]
-    if view.surface.noisy:
-        standing = [each for each in standing if each.blocks[0].hollow or is_clear(view, each)]
+    standing = standing_on(view, columns, base)
     if not 0 < len(standing) <= MOST_BARS:
         return []
     standing.sort(key=lambda each: each.left)
-    rising, hanging = ([each for each in standing if _sign(view, each, base) == sign] for sign in (1, -1))
+    rising, hanging = ([each for each in standing if sign_of(view, each, base) == sign] for sign in (1, -1))
     two_sided = any(
         abs(one.left - other.left) + abs(one.right - other.right) < 5 for one in rising for other in hanging
     )
