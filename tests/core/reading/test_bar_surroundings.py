@@ -10,6 +10,7 @@ from tabled_bars import (
     TWO,
     assert_table,
     bare,
+    grouped,
     read,
     with_parts,
 )

@@ -53,6 +53,10 @@ def find_runs(view: BarView, base: int, sign: int, places: tuple[int, int], know
             runs[-1] = Run(runs[-1].start, stop, colour if longer else runs[-1].colour)
         elif stop - start < 3 * surface.stroke and _apart(view, middle, places, colour).max() < 15:
             continue  # A thick line, which goes on at both sides.
+        elif (
+            surface.noisy and len(runs) == 1 and reached <= _SOFT and difference(colour, runs[0].colour) < 40
+        ):
+            runs[0] = Run(runs[0].start, stop, colour)  # The tile at its foot is tinted by the axis.
         elif tinted and not listed:
             runs[-1] = runs[-1]._replace(stop=stop)  # The tile at an edge is tinted by what is beyond it.
         elif thin or (not listed and stop - start < 3 * surface.stroke and written[start:stop].all()):
