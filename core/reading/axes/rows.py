@@ -102,13 +102,19 @@ def parted(page: Page, row: Sequence[Text], places: Sequence[float] = ()) -> lis
 def _words(text: Text) -> list[Text] | None:
     """Numbers or months that were read with a space between each two, parted at the widest gaps."""
     words = text.text.split()
+    if re.fullmatch(r"((19|20)\d\d){3,}", text.text):  # Years that touch have no gaps, but are all as wide.
+        words = re.findall(r"\d{4}", text.text)
+        return _pieces(text, words, [(text.length * n / len(words),) * 2 for n in range(1, len(words))])
     counts = [count for word in words if (count := count_of(word))]
     if not 1 < len(words) == len(counts) <= len(text.gaps) + 1 or len({each.form for each in counts}) > 1:
         return None
     steps = {later.number - count.number for count, later in pairwise(counts)}
     if parse_number(text.text) and (len(words) < 3 or len(steps) > 1):  # "100 000" is one, "100 150 200" not.
         return None
-    cuts = sorted(sorted(text.gaps, key=lambda gap: gap[0] - gap[1])[: len(words) - 1])
+    return _pieces(text, words, sorted(sorted(text.gaps, key=lambda gap: gap[0] - gap[1])[: len(words) - 1]))
+
+
+def _pieces(text: Text, words: Sequence[str], cuts: Sequence[tuple[float, float]]) -> list[Text]:
     spans = np.reshape([0, *np.ravel(cuts), text.length], (-1, 2))
     centres = (text.x, text.y) + (spans.mean(axis=1)[:, None] - text.length / 2) * text.axes[0]
     return [

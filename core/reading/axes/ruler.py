@@ -1,19 +1,17 @@
 """An axis of years, dates or numbers, on which a point is named by where it stands."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
 import numpy as np
 
 from ...charts.geometry import Rectangle
 from ..masks import Floats
 from ..numbers import parse_quantity
-from ..ocr.text import Text, leading
+from ..ocr.text import Text
 from ..page import Page
 from ..pairing import tied
 from ..table import Name
@@ -21,8 +19,8 @@ from .rows import span
 from .scale import Scale, scale_of
 from .sequences import BETWEEN, BEYOND, NEXT, count_of
 from .ticks import Fit, best_fit, fit_of
+from .years import with_years, years_of
 
-_YEAR = re.compile(r"(?:(?P<full>(?:1[5-9]|2[01])\d\d)|['’‘]?(?P<short>\d\d))\**")
 _ROUND = (5, 2, 1)
 _LEGIBLE = 3.0
 """Steps of fewer pixels cannot be told apart."""
@@ -120,8 +118,8 @@ def read_ruler(page: Page, plot: Rectangle, row: list[Text], ignore: Sequence[Te
     """None unless the row of labels beneath a plot keeps step. A row of years need not: 1990, 2000, 2005."""
     if len(row) < 2:
         return None
-    row = _with_years(row, page.texts_but(ignore))
-    years = _years(row)
+    row = with_years(row, page.texts_but(ignore))
+    years = years_of(row)
     counted = years or _counts(row)
     reach = span(plot, "bottom")
     fit = fit_of(row, "bottom", reach, counted[0]) if counted else best_fit(row, "bottom", reach)
@@ -143,24 +141,6 @@ def read_ruler(page: Page, plot: Rectangle, row: list[Text], ignore: Sequence[Te
     return Ruler(scale, write, printed, is_counted=True, in_years=bool(years), in_numbers=bool(years))
 
 
-def _with_years(row: list[Text], texts: Sequence[Text]) -> list[Text]:
-    """Months or quarters that come round again are told apart by the year beneath each round of them."""
-    tops = [text.lines[0] for text in row]
-    counts = [count for text in tops if (count := count_of(text.text)) and not text.text.isdecimal()]
-    starts = [n for n in range(1, len(counts)) if counts[n].number <= counts[n - 1].number]
-    if len(counts) < len(row) or not starts:
-        return row
-    years = [text for text in texts if _YEAR.fullmatch(text.text) and 0.5 < leading(tops[0], text) < 5]
-    dated = []
-    for start, end in pairwise([0, *starts, len(row)]):
-        left, right = tops[start].box.left - tops[0].size, tops[end - 1].box.right + tops[0].size
-        own = [year.text for year in years if left < year.x < right]
-        if len(own) != 1:
-            return row
-        dated += [replace(t, text=f"{t.text} {own[0]}", whole=t.whole or t) for t in tops[start:end]]
-    return dated
-
-
 def _in_plain_numbers(scale: Scale, fit: Fit, sure: float) -> Ruler:
     def write(number: float) -> str:
         return "-" * (number < 0) + scale.unit.format(f"{abs(number):.10g}")
@@ -176,27 +156,6 @@ def _in_plain_numbers(scale: Scale, fit: Fit, sure: float) -> Ruler:
 
 def _tidy(number: float, step: float = 1) -> float:
     return float(f"{number:.9g}") if abs(number) > 1e-9 * step else 0.0
-
-
-def _years(row: list[Text]) -> tuple[Floats, Callable[[float], str]] | None:
-    """Printed in full or as "'95", with any months between them left out."""
-    found = [_YEAR.fullmatch(text.text) for text in row]
-    full, short = ([int(match[group]) for match in found if match and match[group]] for group in (1, 2))
-    marked = any(match and match[0][0] in "'’‘" for match in found)
-    numbers = sum(parse_quantity(text.text) is not None for text in row)
-    if len(full) + len(short) < max(2, 0.8 * numbers) or not (full or marked):
-        return None
-    if short and not marked and len(short) > len(full) > 1:
-        return None
-    years, last = np.full(len(row), np.nan), None
-    for index, match in enumerate(found):
-        if match:
-            year = int(match["full"] or match["short"])
-            near = last or (full[0] if full else 2000)
-            years[index] = last = year if match["full"] else near + (year - near + 50) % 100 - 50
-    if len(short) > len(full):
-        return years, lambda year: f"'{int(year) % 100:02}"
-    return years, lambda year: str(int(year))
 
 
 def _counts(row: list[Text]) -> tuple[Floats, Callable[[float], str]] | None:

@@ -80,6 +80,12 @@ def test_upright_ticks_that_were_read_as_one_line_are_parted(words, middle):
     assert [scale(180).value, scale(145).value] == pytest.approx([middle, float(words.split()[2])])
 
 
+def test_years_that_touch_are_parted():
+    labels = axis_labels(page_of([written("201420152016", 300, 292)]), "bottom", PLOT)
+    assert [label.text.text for label in labels] == ["2014", "2015", "2016"]
+    assert labels[1].place == pytest.approx(300)
+
+
 def test_labels_that_stand_on_their_grid_lines_are_moved_to_them():
     value = read_scale(page_of(ticks("0 10 20 30 40", -7), ROWS), "left", PLOT)(205.5)
     assert (value.value, value.error < 0.1) == (pytest.approx(15, abs=0.01), True)

@@ -436,3 +436,9 @@ def test_a_grey_leader_is_no_sample_of_a_legend():
     texts = [text for text in page.texts if text.text == "South"]
     entry = LegendEntry(texts[0].name, np.full(3, 190.0), "line", texts[0].box.inset(left=-18))
     assert_read(read_lines(page, Legend([entry], entry.sample, 0.9, texts)))
+
+
+def test_a_value_that_touches_its_name_is_parted_from_it():
+    axes = plotted(data={name: DATA[name] for name in ("North", "East")}, legend=None)
+    axes.text(2020.2, 50, "North63", color="C0", ha="right")
+    assert "North" in trusted(read(axes))

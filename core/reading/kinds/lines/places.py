@@ -108,7 +108,10 @@ def unit_places(tracks: Sequence[Track], ruler: Ruler, start: float, end: float)
     finer = _misfit(tracks, places[0], places[-1], 2 * steps + 1) if ruler.pitch > 2 * _CLOSEST_UNITS else 0.3
     if least > min(1.5 * finer + 0.06, 1.2):
         return None
-    for count in (n + 1 for n in range(1, steps) if steps % n == 0):
+    # Labels that stand unevenly are at points.
+    strides = np.rint(np.diff([tick.place for tick in ruler.scale.ticks]) / ruler.pitch).astype(int)
+    divided = np.gcd.reduce([steps, *strides]) if np.ptp(strides) else steps
+    for count in (steps // stride + 1 for stride in range(divided, 1, -1) if divided % stride == 0):
         if _misfit(tracks, start, end, count) < 3 * least + 0.5:
             fewer, own = _refined(tracks, start, end, count)
             bends = count == 2 or _misfit(tracks, start, end, count + 1) > 3 * own + 0.03

@@ -112,11 +112,11 @@ def _with_unnamed(
         ):
             inked = inked & ~mask  # Where two bands overlap.
         elif (host := _host(strand, found, ink.noisy)) is not None:
-            longer = max(found[host].track, strand.track, key=lambda track: len(track.x))
-            near = band(strand.track if _goes_on(found[host], strand) else longer, mask.shape)
+            longer = max(found[host], strand, key=lambda each: len(each.track.x))
+            near = band((strand if _goes_on(found[host], strand) else longer).track, mask.shape)
             both = found[host].mask | (mask & grown(near, 8))
-            if whole := strand_of(None, found[host].colour, both, ink, inked):
-                found[host] = replace(found[host], mask=whole.mask, track=whole.track, dots=whole.dots)
+            if whole := strand_of(found[host].entry, longer.colour, both, ink, inked):
+                found[host] = replace(whole, distinct=found[host].distinct, followed=found[host].followed)
         else:
             lines = bundle_of(strand, ink, inked)
             found += [line for line in lines or [strand] if _is_a_series(line, found, ink)]

@@ -80,7 +80,8 @@ def parted(name: Name, text: Text, marks: list[Mark], series: int) -> Name:
     own = [index for index, mark in enumerate(marks) if mark.series == series]
     if not (match and number and own):
         return name
-    index = min(own, key=lambda index: abs(marks[index].place - text.x))
+    x = text.box.left if match["early"] else text.box.right
+    index = min(own, key=lambda index: abs(marks[index].place - x))
     value = marks[index].value
     if value and abs(value.value - number.value) <= 3.5 * value.error + number.step / 2:
         marks[index] = replace(marks[index], printed=marks[index].printed or number)
