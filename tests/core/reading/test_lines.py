@@ -438,7 +438,8 @@ def test_a_grey_leader_is_no_sample_of_a_legend():
     assert_read(read_lines(page, Legend([entry], entry.sample, 0.9, texts)))
 
 
-def test_a_value_that_touches_its_name_is_parted_from_it():
+@pytest.mark.parametrize("words", ["North63", "●North"])
+def test_a_value_or_a_marker_that_touches_a_name_is_parted_from_it(words):
     axes = plotted(data={name: DATA[name] for name in ("North", "East")}, legend=None)
-    axes.text(2020.2, 50, "North63", color="C0", ha="right")
+    axes.text(2020.2, 50, words, color="C0", ha="right")
     assert "North" in trusted(read(axes))

@@ -75,6 +75,7 @@ def _calibrated(marks: Sequence[Mark], boxes: Sequence[Rectangle], texts: Sequen
 
 def parted(name: Name, text: Text, marks: list[Mark], series: int) -> Name:
     """ "Peers 85%" is a name and a value, which is put into `marks`. "Age 18" does not fit its point."""
+    name = replace(name, text=name.text.lstrip("●•■◆▲ "))  # The last marker of its line.
     match = _NAME_AND_VALUE.fullmatch(name.text)
     number = match and parse_number(match["early"] or match["late"], text.confidence)
     own = [index for index, mark in enumerate(marks) if mark.series == series]
