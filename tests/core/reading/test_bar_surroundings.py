@@ -8,6 +8,7 @@ from tabled_bars import (
     FEET,
     ROWS,
     TWO,
+    UNEVEN,
     assert_table,
     bare,
     grouped,
@@ -71,3 +72,10 @@ def test_thick_outlines_between_narrow_bars_are_no_bars():
 def test_a_series_whose_pattern_hides_it_is_looked_for_where_the_legend_says_that_one_is_missing():
     styles = [{"color": "white", "hatch": "xxx"}, {"color": "C0"}, {"color": "C1"}]
     assert_table(read(grouped(styles, edgecolor="black", yerr=9, capsize=6), 85), DATA)
+
+
+def test_numbers_within_the_bars_are_not_the_labels_that_stand_between_two_wings():
+    axes = with_parts(bare(-70, 70, rows=[""] * 4), TWO, [-15 - np.array(TWO["Oppose"]), 15])
+    for place, row in zip(UNEVEN, ROWS, strict=True):
+        axes.text(0, place, row, ha="center", va="center")
+    assert_table(read(axes), TWO)

@@ -79,6 +79,12 @@ def without_margins(named: Named, row: BarRow, scale: Scale | None) -> Named:
 def find_names(row: BarRow, plot: Rectangle, places: Sequence[float], ignore: Sequence[Text]) -> Named:
     """Labels are at the foot of the plot, or else along the baseline, or at its head."""
     view, page = row.view, row.view.surface.page
+    boxes = [row.box(bar) for bar in row.bars]
+    numbers = (text for text in page.texts if number_in(text))
+    ignore = [
+        *ignore,
+        *(text for text in numbers if any(not box.distance_to((text.x, text.y)) for box in boxes)),
+    ]
     foot: Side = "bottom" if view.vertical else "left"
     head: Side = "top" if view.vertical else "right"
     tries: list[tuple[Side, Rectangle]] = [(foot, plot)]
