@@ -9,11 +9,12 @@ from .kind import ChartKind
 from .kinds import KIND_OF
 from .page import Page
 from .panels.cutting import PanelPage
+from .panels.network import FoundPlot
 from .table import Reading, Trace
 
 LIKELY = 0.5
 """What is less sure than this is not used."""
-_POSSIBLE = 0.02
+_POSSIBLE, _CERTAIN = 0.02, 0.95
 _STRICTER: dict[ChartType | None, ChartType] = {
     "histogram": "vertical_bar",
     "box": "vertical_bar",
@@ -33,31 +34,48 @@ def read_panel(panel: PanelPage) -> Reading | None:
         return kind.read(panel.page, panel.legend)
 
     plot = panel.plot
-    proposed = plot.type if plot.confidence >= SURE else None
-    if proposed in _STRICTER and is_thorough(reading := read(KIND_OF[_STRICTER[proposed]])):
+    if plot.confidence < SURE:
+        return next(filter(_is_understood, map(read, _kinds(plot))), None)
+    if plot.type in _STRICTER and _overrules(reading := read(KIND_OF[_STRICTER[plot.type]])):
         return reading
-    first = read(KIND_OF[proposed]) if proposed else None
-    if first and first.confidence >= SURE and (is_thorough(first) or plot.odds[plot.type] >= SURE):
+    first = read(KIND_OF[plot.type]) if plot.type else None
+    if first and first.confidence >= SURE and plot.odds[plot.type] >= SURE:
         return first
-    if thorough := next(filter(is_thorough, map(read, _others(panel))), None):
+    if thorough := next(filter(_is_thorough, map(read, _kinds(plot))), None):
         return thorough
     if first and first.confidence >= LIKELY:
         return first
-    return _unmeasured(panel) if plot.confidence >= SURE and _is_labelled(panel.page) else None
+    if understood := next(filter(_is_understood, map(read, _kinds(plot))), None):
+        return understood
+    return _unmeasured(panel) if _is_labelled(panel.page) else None
 
 
-def is_thorough(reading: Reading | None) -> bool:
-    """Whether all the ink is accounted for, and nearly every mark has a name and a value."""
+def _is_understood(reading: Reading | None) -> bool:
+    """Whether nearly every mark has a name and a value."""
     if reading is None or len(reading.marks) < 2:
         return False
     told = [mark for mark in reading.marks if mark.label and (mark.value or mark.printed)]
-    sure = min(reading.confidence, reading.all_series, *(trace.whole for trace in reading.series))
-    return sure >= SURE and len(told) >= 0.8 * len(reading.marks)
+    return reading.confidence >= SURE and len(told) >= 0.8 * len(reading.marks)
 
 
-def _others(panel: PanelPage) -> Iterator[ChartKind]:
-    yield from (KIND_OF[type] for type, odds in panel.plot.odds.items() if type and odds >= _POSSIBLE)
-    yield from (KIND_OF[type] for type in _COMMONEST)
+def _is_thorough(reading: Reading | None) -> bool:
+    """And whether all the ink is accounted for."""
+    if not (reading and _is_understood(reading)):
+        return False
+    return min(reading.all_series, *(trace.whole for trace in reading.series)) >= SURE
+
+
+def _overrules(reading: Reading | None) -> bool:
+    """Dots that keep step are no scatter, even if a few of them are hidden."""
+    in_step = reading is not None and reading.type == "dot_line" and reading.all_series >= SURE
+    return _is_understood(reading) if in_step else _is_thorough(reading)
+
+
+def _kinds(plot: FoundPlot) -> Iterator[ChartKind]:
+    """Those worth trying, the likeliest first."""
+    yield from (KIND_OF[type] for type, odds in plot.odds.items() if type and odds >= _POSSIBLE)
+    if min(plot.confidence, plot.odds[plot.type]) < _CERTAIN:
+        yield from (KIND_OF[type] for type in _COMMONEST)
 
 
 def _is_labelled(page: Page) -> bool:

@@ -18,7 +18,7 @@ from .ocr.text import Colour, Text
 
 _MOST_PIXELS, _LONGEST_SIDE = 1_700_000, 2600
 _SMALLEST = 8
-_FOOTNOTE = re.compile(r"\*+ [A-Z][a-z]|(Sources?|Notes?|Data): |[nN] ?= ?\d")
+_FOOTNOTE = re.compile(r"\*+ [A-Z][a-z]|(Sources?|Notes?|Data): |[nN] ?= ?\d|©")
 
 
 @dataclass(frozen=True, eq=False)

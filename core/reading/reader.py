@@ -1,5 +1,6 @@
 """From any picture to the readings of the charts in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,13 @@ from .choice import read_panel
 from .figures import is_figure
 from .glance import is_drawing, is_plainly_photograph
 from .legend import find_legends
+from .masks import opened
+from .numbers import number_in
 from .ocr.networks import Networks
 from .page import Page, PageReader
 from .panels.cutting import PanelPage, cut
-from .panels.network import PlotFinder
+from .panels.network import FoundPlot, PlotFinder
+from .patches import FAINT, difference
 from .table import Reading
 from .titles import read_title, with_titles
 
@@ -42,13 +46,31 @@ class ChartReader:
 
     def _charts(self, page: Page) -> list[Reading]:
         plots = self._find_plots(page.pixels)
-        panels = cut(page, plots) if plots else []
-        readings = [_placed(reading, panel, page) for panel in panels if (reading := read_panel(panel))]
-        if len(panels) < 2:
+        readings = _readings(page, plots) if plots else []
+        if any(reading.marks for reading in readings) or len(readings) > 1:
             return readings
-        keys = [text for legend in find_legends(page) for text in legend.texts]
-        title = read_title(page, Rectangle.enclosing(panel.cell for panel in panels), keys)
-        return [replace(reading, figure_title=title) for reading in readings]
+        # The network passes over some charts that have no axes, and are mostly words.
+        drawing = _drawing(page)
+        return (drawing and _readings(page, [FoundPlot(drawing, 0, {None: 1})])) or readings
+
+
+def _readings(page: Page, plots: Sequence[FoundPlot]) -> list[Reading]:
+    panels = cut(page, plots)
+    readings = [_placed(reading, panel, page) for panel in panels if (reading := read_panel(panel))]
+    if len(panels) < 2:
+        return readings
+    keys = [text for legend in find_legends(page) for text in legend.texts]
+    title = read_title(page, Rectangle.enclosing(panel.cell for panel in panels), keys)
+    return [replace(reading, figure_title=title) for reading in readings]
+
+
+def _drawing(page: Page) -> Rectangle | None:
+    """Round the bulk of the ink that is neither text nor a rule across the page, if that has numbers."""
+    inked = difference(page.without_text, page.background) > FAINT
+    points = np.argwhere(inked & ~opened(inked & ~opened(inked, 4, 1), 1, len(inked.T) // 2))[:, ::-1]
+    if len(points) < 100 or sum(bool(number_in(text)) for text in page.texts) < 2:
+        return None
+    return Rectangle.around(np.quantile(points, [0.005, 0.995], axis=0)).grown(4)
 
 
 def _placed(reading: Reading, panel: PanelPage, figure: Page) -> Reading:

@@ -69,7 +69,8 @@ def merit(group: list[LegendPair]) -> float:
         at_a_lines_end = np.abs(sample.colour - pair.text.colour).max() < 50 < np.ptp(sample.colour) + 20
         is_entry = plain and not numeric and not at_a_lines_end and len(pair.text.lines) == 1
         return float(is_entry) / (1 + 0.1 * pair.gap / pair.letter)
-    markers = not numeric and any(sample.kind == "dot" for sample in samples)
+    # Tick marks follow their labels, and the pixels give them several shapes.
+    markers = not numeric and group[0].hand == "left" and any(sample.kind == "dot" for sample in samples)
 
     def differ(one: LegendSample, other: LegendSample) -> bool:
         shaped = (

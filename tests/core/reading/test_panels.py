@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 from plotted import page_of
 
 from capt.core.charts.geometry import Rectangle
@@ -12,6 +13,7 @@ from capt.core.reading.describe.alt_text import alt_text
 from capt.core.reading.ocr.networks import Networks
 from capt.core.reading.panels.cutting import cut
 from capt.core.reading.panels.network import CLASSES, WEIGHTS, FoundPlot, PlotFinder, plots_in
+from capt.core.reading.reader import ChartReader
 from capt.core.reading.titles import with_titles
 
 FIND = PlotFinder(Networks(1))
@@ -207,3 +209,16 @@ def test_a_histograms_range_is_not_told_where_its_axis_hints_at_bins_too_low_to_
     axes.hist([*RNG(0).uniform(10, 34, 20_000), *far], np.arange(10, 100 if far else 35, 3))
     findings = alt_text(readings(cells, "histogram")[0]).description.findings
     assert any(finding.claim.relation == "x_spans" for finding in findings) == told
+
+
+def test_a_chart_that_the_network_passes_over_is_read_all_the_same(monkeypatch):
+    monkeypatch.setattr(PlotFinder, "__call__", lambda *_: [])
+    (axes,) = grid(1, 1)
+    axes.bar_label(axes.barh(["Rail", "Road", "Air"], [44, 81, 17]), padding=3)
+    axes.set(frame_on=False, xticks=[])
+    (reading,) = ChartReader()(Image.fromarray(page_of(axes).pixels))
+    assert {mark.label.text: mark.printed.value for mark in reading.marks} == {
+        "Rail": 44,
+        "Road": 81,
+        "Air": 17,
+    }

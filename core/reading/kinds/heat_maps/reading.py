@@ -40,7 +40,7 @@ def read_heat_map(page: Page, legend: Legend | None) -> Reading | None:
     for at in numbers:
         shown[at] = True
     found = _by_colour(cells, shown, bar, numbers) if bar else _by_print(cells, numbers)
-    if len(found) < max(2, 0.6 * shown.sum()):
+    if len(found) < max(2, (0.85 if bar else 0.6) * shown.sum()):  # Or else it is not their bar.
         return None
     used = [*(bar.scale.texts if bar else ()), *misread_ticks(page, cells.box)]
     _, rows = _labels(page, cells, ("left", "right"), cells.rows, used)

@@ -52,6 +52,7 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats, ruler: Ruler | No
         track, sure = continued(strand.track, tracks, places, size, hidden)
         found = sample(track, places) if sampled else fit(track, places, blunt=size / 2 + 0.5)
         found = _at_markers(places, found, own) if marked else found
+        found = _doubted_where_steep(places, found, track) if sampled else found
         points.append(_where_seen(places, found, strand.track, track, size, hidden))
         whole.append(sure * strand.followed)
     for own in points:  # Lines that touch take each other's edges and colours.
@@ -97,6 +98,12 @@ def _at_markers(places: Floats, points: Heights, dots: Dots) -> Heights:
     return Heights(
         np.where(seen, dots.y[nearest] + say * apart, points.y), np.where(seen, error, points.error)
     )
+
+
+def _doubted_where_steep(places: Floats, points: Heights, track: Track) -> Heights:
+    """A sample may be a pixel or two from the point that it is named after."""
+    near = np.abs(places[:, None] - track.x) < 6
+    return Heights(points.y, np.hypot(points.error, 1.2 * (near * np.abs(track.slope)).max(axis=1)))
 
 
 def _where_seen(
