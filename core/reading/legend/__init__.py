@@ -46,8 +46,10 @@ class Legend:
 
 def find_legend(page: Page) -> Legend | None:
     """The likeliest. It is doubted if there is another, which may name some of the same marks."""
-    best, *others = find_legends(page) or [None]
-    if best and any(other and len(other.entries) > len(best.entries) / 2 for other in others):
+    if not (legends := find_legends(page)):
+        return None
+    best, *others = legends
+    if any(len(other.entries) > len(best.entries) / 2 for other in others):
         return replace(best, confidence=0.7 * best.confidence)
     return best
 
@@ -86,7 +88,10 @@ def _is_unread(pair: LegendPair) -> bool:
 
 def _legend(page: Page, group: list[LegendPair], texts: list[Text]) -> Legend:
     letter, confidence = float(np.median([pair.letter for pair in group])), 0.995
-    group = [replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if _is_unread(p) else p for p in group]
+    group = [
+        replace(p, text=page.cut(p.text.whole, [p.text.box])[0]) if p.text.whole and _is_unread(p) else p
+        for p in group
+    ]
 
     def spare() -> list[Text]:
         used, samples = lines_of(group), [pair.sample.box for pair in group]

@@ -101,7 +101,7 @@ def _is_twin(sample: LegendSample, model: LegendPair) -> bool:
     own = model.sample
     sized = max(abs(sample.box.width - own.box.width), abs(sample.box.height - own.box.height)) <= 2
     tinted = np.ptp(sample.colour) > 25 and np.ptp(sample.colour - model.text.colour) > 40
-    return sized and (sample.kind == own.kind == "patch" or (sample.is_no_letter and tinted))
+    return bool(sized and (sample.kind == own.kind == "patch" or (sample.is_no_letter and tinted)))
 
 
 def _read_name(page: Page, model: LegendPair, sample: LegendSample) -> Text | None:

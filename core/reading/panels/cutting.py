@@ -16,6 +16,7 @@ from ..ocr.text import Text
 from ..page import Page
 from .cells import beside, cells_of, neighbours, overlap
 from .network import FoundPlot
+from .rejoining import rejoined
 
 _IN_LINE = 0.08
 """Plots that share an axis begin and end together, to within this share of their length."""
@@ -41,7 +42,7 @@ class _Cutting(NamedTuple):
 
 def cut(page: Page, plots: Sequence[FoundPlot]) -> list[PanelPage]:
     """In reading order."""
-    plots = _in_reading_order(_rejoined(plots, page))
+    plots = _in_reading_order(rejoined(plots, page))
     if len(plots) == 1:
         return [PanelPage(plots[0], page.box, replace(page, plot=plots[0].box), find_legend(page))]
     boxes, legends = [plot.box for plot in plots], _legends(page, plots)
@@ -78,27 +79,6 @@ def _in_reading_order(plots: Sequence[FoundPlot]) -> list[FoundPlot]:
         return min(other.box.top for other in plots if overlap(plot.box, other.box, "left") > 0.6)
 
     return sorted(plots, key=lambda plot: (row(plot), plot.box.left))
-
-
-def _rejoined(plots: Sequence[FoundPlot], page: Page) -> Sequence[FoundPlot]:
-    """Blocks of horizontal bars with no scale, and one column of labels, are the parts of one chart."""
-    if len(plots) < 2 or any(plot.type != "horizontal_bar" for plot in plots):
-        return plots
-    boxes = [plot.box for plot in plots]
-    for box in boxes:
-        beneath = beside(page.texts, box, "bottom", 0.15 * box.height + 25)
-        if (
-            sum(bool(number_in(text)) and abs(text.y - beneath[0].y) < 0.5 * text.size for text in beneath)
-            > 2
-        ):
-            return plots
-        for before in neighbours(box, boxes, "left")[:1]:
-            if (
-                sum(not number_in(text) for text in beside(page.texts, box, "left", box.left - before.right))
-                > 1
-            ):
-                return plots
-    return [max(plots, key=lambda plot: plot.confidence)._replace(box=Rectangle.enclosing(boxes))]
 
 
 def _labels(page: Page, plot: Rectangle, cell: Rectangle, side: Side) -> list[Text]:

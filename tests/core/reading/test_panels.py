@@ -222,3 +222,25 @@ def test_a_chart_that_the_network_passes_over_is_read_all_the_same(monkeypatch):
         "Road": 81,
         "Air": 17,
     }
+
+
+def test_lines_far_apart_on_one_scale_are_one_chart_and_those_on_two_are_two():
+    def count(cells, boxes):
+        return len(cut(page_of(cells[0]), [found(box, "line") for box in boxes]))
+
+    (axes,) = one = grid(1, 1)
+    axes.plot(YEARS, [[80, 12], [85, 10], [83, 15], [88, 14]])
+    box = box_of(axes)
+    assert count(one, [box.inset(bottom=0.6 * box.height), box.inset(top=0.6 * box.height)]) == 1
+    two = grid(2, 1, sharex=True)
+    for axes in two:
+        axes.plot(YEARS, [80, 85, 83, 88])
+    assert count(two, map(box_of, two)) == 2
+
+
+def test_stretches_of_one_axis_are_one_chart():
+    (axes,) = grid(1, 1)
+    axes.plot(range(1970, 2020), RNG(0).uniform(1, 4, 50))
+    page, box = page_of(axes), box_of(axes)
+    halves = box.inset(right=0.52 * box.width), box.inset(left=0.52 * box.width)
+    assert [panel.plot.box for panel in cut(page, [found(half, "line") for half in halves])] == [box]

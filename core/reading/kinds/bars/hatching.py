@@ -88,4 +88,4 @@ def _paint(pixels: Pixels, colour: Floats, fill: Mask, bridged: Mask, stroke: in
 def _is_rectangle(blob: Mask, stroke: int, depth: int) -> bool:
     """A line that ends in a corner takes a little off it, and rings that graze a side fray it to a depth."""
     sides = [each.any(axis=0) for turned in (blob, blob.T) for each in (turned[:depth], turned[-depth:])]
-    return blob.mean() > 0.8 and all((~side).sum() <= max(stroke + 1, 0.2 * len(side)) for side in sides)
+    return blob.mean() > 0.8 and all((~side).sum() <= max(stroke + 1, 0.2 * side.size) for side in sides)

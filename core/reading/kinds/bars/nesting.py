@@ -35,7 +35,8 @@ def find_nested(row: BarRow, places: Places, ignore: Sequence[Text]) -> Nested |
         if not any(text.text in each for each in labels)
     ]
     blocks = [block for block in wrapped(texts) if row.view.levels(block.box)[0] < row.base + 2 * block.size]
-    headings, start = [], 2 * groups[0][0].left - groups[1][0].left + groups[0][-1].right - groups[0][0].left
+    headings: list[Text] = []
+    start = 2 * groups[0][0].left - groups[1][0].left + groups[0][-1].right - groups[0][0].left
     for group in groups:
         own = [block for block in blocks if start < np.mean(row.view.places(block.box)) < group[-1].right]
         if not own or (len(own) > 1 and headings):

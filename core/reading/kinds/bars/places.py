@@ -33,7 +33,9 @@ class Places:
     def named_share(self) -> float:
         """Of the places that have a bar."""
         pairs = zip(self.bars, self.named.categories.names, strict=True)
-        return float(np.mean([bool(name and name.printed) for bars, name in pairs if has_ink(bars)] or [0]))
+        return float(
+            np.mean([bool(name and name.printed) for bars, name in pairs if has_ink(bars)] or [False])
+        )
 
 
 def has_ink(bars: Sequence[Bar]) -> bool:

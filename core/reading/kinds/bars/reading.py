@@ -1,5 +1,6 @@
 """Puts a bar chart's reading together."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -121,7 +122,7 @@ def _without_spacers(row: BarRow, marks: list[Mark], places: Places, ruled: bool
     written = [text.y for text in texts if row.base < text.box.left < row.base + 2 * text.size]
     headings = {
         place
-        for place, after in pairwise([*places.places, None])
+        for place, after in pairwise([*places.places, math.inf])
         if not row.view.vertical and len(drawn & numbered) > 0.8 * len(drawn)
         if (after in drawn or not ruled) and all(abs(y - place) > row.width / 3 for y in written)
     }

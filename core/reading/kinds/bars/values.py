@@ -104,7 +104,7 @@ def _read_again(row: BarRow, marks: list[Mark], parts: list[BarPart], boxes: lis
         beyond = [row.box(bar, end + 2, end + 2 + max(1.5 * row.width, 30))] if end == bar.length else []
         for box in (boxes[at].grown(-1 if parts[at].length > 12 else -0.3), *beyond):
             text = read_again(row.view.surface.page, box)
-            tried = [*numbers[:at], text and number_in(text), *numbers[at + 1 :]]
+            tried = [*numbers[:at], number_in(text) if text else None, *numbers[at + 1 :]]
             if tried[at] and (kept := agreeing(marks, tried)[at]):
                 numbers[at] = kept
                 break

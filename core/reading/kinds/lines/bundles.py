@@ -105,7 +105,7 @@ def _costs(runs: Runs, pieces: list[_Piece], joined: Mask, covered: Mask, width:
     )
 
     def direction(part: Floats) -> float:
-        return float(np.arctan(np.polyfit(*part.T, 1)[0]))
+        return float(np.arctan(np.polyfit(part[:, 0], part[:, 1], 1)[0]))
 
     chord = (
         np.array([head.mean(axis=0) for head in heads]) - np.array([t.mean(axis=0) for t in tails])[:, None]

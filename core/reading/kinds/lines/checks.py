@@ -35,7 +35,7 @@ def _drawn(course: Course, inked: Mask) -> Mask:
         cv2.polylines(picture, [corners], False, (1,), 2 * (2 if course.style == "dots" else reach) + 1)
         for x, y in [] if course.sampled else corners.tolist():
             cv2.circle(picture, (x, y), round(1.3 * reach) + 1, (1,), cv2.FILLED)
-            bar = upright[:, max(x - 2, 0) : x + 3].any(axis=1)
+            bar = np.asarray(upright[:, max(x - 2, 0) : x + 3].any(axis=1))
             bar[max(y - reach, 0) : y + reach] = True
             bare = np.flatnonzero(~np.pad(bar, 1)) - 1
             top, bottom = bare[bare < y].max(initial=0), bare[bare > y].min(initial=len(bar))
@@ -68,7 +68,7 @@ def _stray_length(stray: Mask, ink: Ink) -> float:
     """The length of some ink, without specks."""
     if not stray.any():
         return 0
-    width, height, area = numbered(stray[grown(stray.any(axis=1)[:, None], 1)[:, 0]])[1][1:, 2:].T
+    width, height, area = numbered(stray[grown(stray.max(axis=1, keepdims=True), 1)[:, 0]])[1][1:, 2:].T
     return float(np.maximum(np.hypot(width, height), area / 6)[area >= (8 if ink.noisy else 4)].sum())
 
 

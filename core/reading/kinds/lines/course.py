@@ -55,9 +55,9 @@ def course_of_lines(strands: Sequence[Strand], labels: Floats, ruler: Ruler | No
         found = _doubted_where_steep(places, found, track) if sampled else found
         points.append(_where_seen(places, found, strand.track, track, size, hidden))
         whole.append(sure * strand.followed)
-    for own in points:  # Lines that touch take each other's edges and colours.
-        crowded = sum(np.abs(other.y - own.y) < width + 1.5 for other in points if other is not own)
-        own.error[:] = np.hypot(own.error, 0.7 * np.minimum(crowded, 2))
+    for line in points:  # Lines that touch take each other's edges and colours.
+        near = [np.abs(other.y - line.y) < width + 1.5 for other in points if other is not line]
+        line.error[:] = np.hypot(line.error, 0.7 * np.minimum(np.sum(near, axis=0), 2))
     if not (sampled or marked):
         pairs = zip(strands, points, strict=True)
         marked = bool(np.mean([marked_share(s.mask, places, p.y, s.track.width) for s, p in pairs]) > 0.5)

@@ -30,7 +30,9 @@ def room_of(page: Page) -> Rectangle | None:
 def _long_strokes(page: Page, plot: Rectangle, room: Rectangle) -> list[Rectangle]:
     """Thin blots that run along the plot, but not rules, frames or banners, which have level edges."""
     small = cv2.resize(page.without_text, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    numbers, measures = numbered(length_of(small - np.array(page.background, np.float32)) > _STRONG)
+    numbers, measures = numbered(
+        length_of(small.astype(np.float32) - np.array(page.background, np.float32)) > _STRONG
+    )
     found = []
     for number in 1 + np.flatnonzero(measures[1:, 2] > plot.width / 4):
         left, top, width, height, area = measures[number].tolist()

@@ -47,7 +47,9 @@ class Track:
         return float(self.x[-1] - self.x[0] + 1)
 
     def only(self, chosen: Mask | slice) -> "Track":
-        return Track(*(each[chosen] for each in (self.x, self.y, self.top, self.bottom, self.clear)))
+        return Track(
+            self.x[chosen], self.y[chosen], self.top[chosen], self.bottom[chosen], self.clear[chosen]
+        )
 
 
 class Runs(NamedTuple):
