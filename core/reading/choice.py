@@ -9,12 +9,12 @@ from .kind import ChartKind
 from .kinds import KIND_OF
 from .page import Page
 from .panels.cutting import PanelPage
-from .panels.network import FoundPlot
+from .panels.network import CERTAIN, FoundPlot
 from .table import Reading, Trace
 
 LIKELY = 0.5
 """What is less sure than this is not used."""
-_POSSIBLE, _CERTAIN = 0.02, 0.95
+_POSSIBLE = 0.02
 _STRICTER: dict[ChartType | None, ChartType] = {
     "histogram": "vertical_bar",
     "box": "vertical_bar",
@@ -74,7 +74,7 @@ def _overrules(reading: Reading | None) -> bool:
 def _kinds(plot: FoundPlot) -> Iterator[ChartKind]:
     """Those worth trying, the likeliest first."""
     yield from (KIND_OF[type] for type, odds in plot.odds.items() if type and odds >= _POSSIBLE)
-    if min(plot.confidence, plot.odds[plot.type]) < _CERTAIN:
+    if min(plot.confidence, plot.odds[plot.type]) < CERTAIN:
         yield from (KIND_OF[type] for type in _COMMONEST)
 
 

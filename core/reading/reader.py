@@ -16,7 +16,7 @@ from .numbers import number_in
 from .ocr.networks import Networks
 from .page import Page, PageReader
 from .panels.cutting import PanelPage, cut
-from .panels.network import FoundPlot, PlotFinder
+from .panels.network import CERTAIN, FoundPlot, PlotFinder
 from .patches import FAINT, difference
 from .table import Reading
 from .titles import read_title, with_titles
@@ -34,15 +34,23 @@ class ChartReader:
 
     def __call__(self, image: Image.Image) -> list[Reading]:
         """A reading for each panel that holds a chart, in reading order."""
-        return self._charts(self._read_page(image)) if looks_drawn(image) else []
+        return self._charts(self._read_page(image)) if looks_drawn(image) else self.if_figure(image) or []
 
     def if_figure(self, image: Image.Image) -> list[Reading] | None:
         """The same, but None for a photograph or a plain drawing, which a model may describe."""
         if is_plainly_photograph(image):
             return None
         page = self._read_page(image)
-        readings = self._charts(page) if looks_drawn(image) else []
+        if not looks_drawn(image):
+            return self._shaded_charts(page) if is_figure(page) else None
+        readings = self._charts(page)
         return readings if is_figure(page) or any(_is_convincing(each, image) for each in readings) else None
+
+    def _shaded_charts(self, page: Page) -> list[Reading]:
+        """A heat map is shaded by nature. Any other is a scan or a photograph, too askew to be measured."""
+        plots = [plot for plot in self._find_plots(page.pixels) if plot.confidence >= CERTAIN]
+        readings = _readings(page, plots) if plots else []
+        return [each if each.type == "heat_map" else replace(each, marks=[]) for each in readings]
 
     def _charts(self, page: Page) -> list[Reading]:
         plots = self._find_plots(page.pixels)

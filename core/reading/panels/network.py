@@ -20,7 +20,8 @@ SIDE, STRIDE = 384, 8
 CLASSES: tuple[ChartType | None, ...] = (*(type for type in CHART_TYPES if type != "dot_line"), None)
 """Lines with markers are lines, and all loose dots a scatter. Measuring them tells more."""
 _LEAST_CELLS = 5
-_SURE, _CERTAIN = 0.85, 0.96
+_SURE = 0.85
+CERTAIN = 0.96
 _CONTEXT = 0.15, 0.06, 0.06, 0.15
 """What a close look takes in beyond each side of a plot, as a share of it."""
 
@@ -107,11 +108,11 @@ def plots_in(maps: Image, seen: Rectangle) -> list[FoundPlot]:
 def _sifted(plots: list[FoundPlot]) -> list[FoundPlot]:
     """Without scraps, and with the doubtful halves of one plot joined. If all are scraps, they are one."""
     largest = max((plot.box.area for plot in plots if plot.confidence >= _SURE), default=0)
-    kept = [p for p in plots if p.confidence >= (_SURE if p.box.area > 0.3 * largest else _CERTAIN)]
+    kept = [p for p in plots if p.confidence >= (_SURE if p.box.area > 0.3 * largest else CERTAIN)]
     if plots and not kept:
         return [_joined(plots)]
     for one, other in combinations(kept, 2):
-        if one.box.grown(1).touches(other.box) and min(one.confidence, other.confidence) < _CERTAIN:
+        if one.box.grown(1).touches(other.box) and min(one.confidence, other.confidence) < CERTAIN:
             return _sifted([_joined([one, other]), *(each for each in kept if each not in (one, other))])
     return kept
 

@@ -55,6 +55,14 @@ def test_a_heat_map_is_a_figure_though_it_is_shaded(change):
     assert READER.if_figure(change(heat_map())) is not None
 
 
+def test_a_scanned_chart_is_a_chart_though_it_is_not_measured():
+    axes = new_axes()
+    axes.bar(["North", "South", "East", "West"], [41, 33, 20, 12])
+    scan = scanned(saved(axes.figure.savefig))
+    for (reading,) in (READER(scan), READER.if_figure(scan)):
+        assert (reading.type, reading.marks) == ("vertical_bar", [])
+
+
 def test_a_product_on_white_with_a_caption_and_a_generated_scene_are_no_figures():
     product = ImageOps.expand(PORTRAIT.resize((200, 240)), 150, "white")
     ImageDraw.Draw(product).text((150, 410), "Grace Hopper\n1984", "black", ImageFont.load_default(20))

@@ -11,7 +11,8 @@ from PIL import Image
 
 from capt.core.charts.geometry import Rectangle
 from capt.core.reading.axes import read_categories, read_scale
-from capt.core.reading.page import PageReader
+from capt.core.reading.ocr.text import Text
+from capt.core.reading.page import Page, PageReader
 
 slow = pytest.mark.slow
 WORDS = ["Iran", "São Paulo", "Zürich", "Oil & gas", "Illinois", "Q3 2021"]
@@ -124,3 +125,10 @@ def test_lone_letters_are_found_though_most_text_is_on_the_bars(read):
 
     page, _, _ = drawn(read, list("FHTL"), [43, 43, 40, 12], adjust=label, fontweight="bold")
     assert set("FHTL") <= {text.text for text in page.texts}
+
+
+def test_a_copyright_line_is_never_a_label():
+    label, credit = (
+        Text(50, y, 60, 10, text=words) for y, words in ((20, "New York"), (32, "© 2010 Survey"))
+    )
+    assert Page(np.zeros((60, 100, 3), np.uint8), [label, credit]).texts_but([]) == [label]

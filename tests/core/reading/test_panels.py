@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from matplotlib import colormaps
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from PIL import Image
 from plotted import page_of
@@ -244,3 +247,11 @@ def test_stretches_of_one_axis_are_one_chart():
     page, box = page_of(axes), box_of(axes)
     halves = box.inset(right=0.52 * box.width), box.inset(left=0.52 * box.width)
     assert [panel.plot.box for panel in cut(page, [found(half, "line") for half in halves])] == [box]
+
+
+def test_a_colour_bar_that_lacks_many_of_the_cells_colours_measures_none():
+    (axes,) = cells = grid(1, 1)
+    heat_map(axes, np.arange(12).reshape(3, 4), cmap="Greens", vmin=-2, vmax=11)
+    paler = ListedColormap(colormaps["Greens"](np.linspace(0, 0.68, 200)))
+    axes.figure.colorbar(ScalarMappable(Normalize(-2, 11), paler), ax=axes)
+    assert readings(cells, "heat_map")[0].marks == []
