@@ -18,7 +18,6 @@ _POSSIBLE = 0.02
 _STRICTER: dict[ChartType | None, ChartType] = {
     "histogram": "vertical_bar",
     "box": "vertical_bar",
-    "heat_map": "vertical_bar",
     "scatter": "line",
 }
 """These look like another kind, whose reader asks more of a picture: a name for every mark."""
