@@ -18,7 +18,6 @@ from PIL import Image
 from plotted import new_axes
 
 from capt.artifacts.caption_rows import Candidate, Row
-from capt.core.reading.reader import ChartReader
 from capt.stages import read_charts
 from capt.stages.caption import CaptionModel
 from capt.stages.caption_io.chart_rows import no_chart
@@ -195,8 +194,7 @@ def test_stdin_shards_and_a_time_limit_lose_no_row(capt, monkeypatch):
     assert sorted("".join(shares).splitlines()) == whole.splitlines()
 
 
-def test_charts_only_looks_at_no_photograph_twice_and_needs_no_model(capt, hub, monkeypatch):
-    monkeypatch.delattr(ChartReader, "if_figure")
+def test_charts_only_needs_no_model(capt, hub):
     said = {line.split("\t", 1)[1] for line in capt("in --charts-only").out.splitlines()}
     assert said == {"no_chart\tthere is no chart in it"} and not hub.requests
 

@@ -72,7 +72,8 @@ def test_a_product_on_white_with_a_caption_and_a_generated_scene_are_no_figures(
 
 @pytest.mark.parametrize("image", [PORTRAIT, PORTRAIT.convert("L").convert("RGB")], ids=["colour", "grey"])
 def test_a_plain_photograph_costs_no_ocr(image):
-    assert ChartReader(networks=object()).if_figure(image) is None
+    reader = ChartReader(networks=object())
+    assert reader.if_figure(image) is None and reader(image) == []
 
 
 def test_few_real_photographs_are_suspect_and_every_published_chart_is(shared):
