@@ -7,9 +7,8 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from ...core.reading.describe.claims import SURE
 from ..caption_rows import Cell, Panel, Table
-
-_SURE = 0.85
 
 
 class DataCell(NamedTuple):
@@ -38,7 +37,7 @@ class _DataColumn(NamedTuple):
 def data_table(panel: Panel) -> DataTable | None:
     """None if the marks were not understood, or not one value is known. Sizes with no scale are no values."""
     table = panel.table
-    if table.confidence < _SURE or all(mark.value is None and mark.printed is None for mark in table.marks):
+    if table.confidence < SURE or all(mark.value is None and mark.printed is None for mark in table.marks):
         return None
     if panel.chart_type == "heat_map":
         table = _as_drawn(table)
@@ -56,7 +55,7 @@ def data_table(panel: Panel) -> DataTable | None:
         ]
     if panel.chart_type == "histogram":  # A bin's range is never printed.
         rows = [[label._replace(remark="measured"), *values] for label, *values in rows]
-    return DataTable(table.title, table.value_name, header, heads, rows, table.complete >= _SURE)
+    return DataTable(table.title, table.value_name, header, heads, rows, table.complete >= SURE)
 
 
 def _as_drawn(table: Table) -> Table:
@@ -114,7 +113,7 @@ def _series(table: Table) -> list[_DataColumn]:
 
 
 def _series_name(mark: Cell) -> str:
-    is_doubtful = mark.series_confidence is not None and mark.series_confidence < _SURE
+    is_doubtful = mark.series_confidence is not None and mark.series_confidence < SURE
     return f"{mark.series} (uncertain)" if is_doubtful else mark.series or ""
 
 
@@ -130,7 +129,7 @@ def _aligned(columns: list[_DataColumn]) -> list[dict[int, Cell]]:
 def _label(mark: Cell) -> DataCell:
     if mark.label is None:
         return DataCell()
-    if (mark.label_confidence or 0) < _SURE:
+    if (mark.label_confidence or 0) < SURE:
         return DataCell(mark.label, "uncertain")
     return DataCell(mark.label, None if mark.label_printed else "inferred")
 

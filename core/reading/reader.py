@@ -49,12 +49,11 @@ class ChartReader:
     def _shaded_charts(self, page: Page) -> list[Reading]:
         """A heat map is shaded by nature. Any other is a scan or a photograph, too askew to be measured."""
         plots = [plot for plot in self._find_plots(page.pixels) if plot.confidence >= CERTAIN]
-        readings = _readings(page, plots) if plots else []
+        readings = _readings(page, plots)
         return [each if each.type == "heat_map" else replace(each, marks=[]) for each in readings]
 
     def _charts(self, page: Page) -> list[Reading]:
-        plots = self._find_plots(page.pixels)
-        readings = _readings(page, plots) if plots else []
+        readings = _readings(page, self._find_plots(page.pixels))
         if any(reading.marks for reading in readings) or len(readings) > 1:
             return readings
         # The network passes over some charts that have no axes, and are mostly words.
@@ -63,7 +62,7 @@ class ChartReader:
 
 
 def _readings(page: Page, plots: Sequence[FoundPlot]) -> list[Reading]:
-    panels = cut(page, plots)
+    panels = cut(page, plots) if plots else []
     readings = [_placed(reading, panel, page) for panel in panels if (reading := read_panel(panel))]
     if len(panels) < 2:
         return readings

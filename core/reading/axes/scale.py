@@ -68,6 +68,11 @@ class Scale:
         return (height - self.intercept) / self.slope
 
     @property
+    def is_trusted(self) -> bool:
+        """Whether values may be read from it."""
+        return self.confidence > 0.85
+
+    @property
     def rising(self) -> bool:
         """Whether values grow upwards or to the right, as they nearly always do."""
         return (self.slope > 0) == is_level(self.side)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...charts.chart import CHART_TYPES, ChartType
 from ...charts.geometry import Rectangle
+from ..describe.claims import SURE
 from ..masks import Image, numbered
 from ..ocr.networks import Networks, Pixels
 
@@ -20,7 +21,6 @@ SIDE, STRIDE = 384, 8
 CLASSES: tuple[ChartType | None, ...] = (*(type for type in CHART_TYPES if type != "dot_line"), None)
 """Lines with markers are lines, and all loose dots a scatter. Measuring them tells more."""
 _LEAST_CELLS = 5
-_SURE = 0.85
 CERTAIN = 0.96
 _CONTEXT = 0.15, 0.06, 0.06, 0.15
 """What a close look takes in beyond each side of a plot, as a share of it."""
@@ -39,8 +39,8 @@ class FoundPlot(NamedTuple):
 
 
 class PlotFinder:
-    def __init__(self, networks: Networks, weights: Path = WEIGHTS) -> None:
-        self._networks, self._weights = networks, weights
+    def __init__(self, networks: Networks) -> None:
+        self._networks = networks
 
     def __call__(self, pixels: Pixels) -> list[FoundPlot]:
         """Blank margins are cut off first. Each of several plots is then looked at closely, for its type."""
@@ -60,7 +60,7 @@ class PlotFinder:
 
     @cached_property
     def _session(self) -> Any:
-        return self._networks.session(self._weights)
+        return self._networks.session(WEIGHTS)
 
 
 def _inked(pixels: Pixels) -> Rectangle:
@@ -107,8 +107,8 @@ def plots_in(maps: Image, seen: Rectangle) -> list[FoundPlot]:
 
 def _sifted(plots: list[FoundPlot]) -> list[FoundPlot]:
     """Without scraps, and with the doubtful halves of one plot joined. If all are scraps, they are one."""
-    largest = max((plot.box.area for plot in plots if plot.confidence >= _SURE), default=0)
-    kept = [p for p in plots if p.confidence >= (_SURE if p.box.area > 0.3 * largest else CERTAIN)]
+    largest = max((plot.box.area for plot in plots if plot.confidence >= SURE), default=0)
+    kept = [p for p in plots if p.confidence >= (SURE if p.box.area > 0.3 * largest else CERTAIN)]
     if plots and not kept:
         return [_joined(plots)]
     for one, other in combinations(kept, 2):

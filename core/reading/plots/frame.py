@@ -22,7 +22,6 @@ SLACK = 0.065
 """How far a side of the rough plot may be from the true one, as a share of its size."""
 _AXIS = 95
 """The least contrast of an axis, which a grid line does not have."""
-_TRUSTED = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class Frame:
     def scale(self, *sides: Side, plot: Rectangle | None = None) -> Scale | None:
         """That of the first of these sides that has a trustworthy one."""
         scales = (read_scale(self.page, side, plot or self.inner, self.ignored) for side in sides)
-        return next((scale for scale in scales if scale and scale.confidence > _TRUSTED), None)
+        return next((scale for scale in scales if scale and scale.is_trusted), None)
 
     def titled(self, reading: Reading, values: Side, categories: Side, used: Sequence[Text]) -> Reading:
         """`used` are the texts of the axes and the marks."""

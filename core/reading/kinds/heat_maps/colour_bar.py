@@ -71,9 +71,7 @@ def find_colour_bar(page: Page, field: Rectangle) -> tuple[Rectangle | None, Col
             continue
         texts = [_without_tick(text, strip) for text in page.texts]
         page = page if texts == page.texts else replace(page, texts=texts)
-        scales = [
-            scale for side in sides if (scale := read_scale(page, side, strip)) and scale.confidence > 0.85
-        ]
+        scales = [scale for side in sides if (scale := read_scale(page, side, strip)) and scale.is_trusted]
         gaps = [min(distances(t.text.box, s.side, strip)[0] / t.text.size for t in s.ticks) for s in scales]
         if scales and min(gaps) < 2.2:
             bar = _whole_bar(page, strip, pieces, scales[int(np.argmin(gaps))])

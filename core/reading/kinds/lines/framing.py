@@ -17,8 +17,6 @@ from .names import is_coloured
 from .polyline import Heights
 from .tracks import Track
 
-_TRUSTED = 0.85
-
 
 @dataclass(frozen=True)
 class Axes:
@@ -34,7 +32,7 @@ class Axes:
     """What is no label of the x axis."""
 
     def value_at(self, y: float, error: float) -> Estimate | None:
-        return self.scale(y, error) if self.scale and self.scale.confidence > _TRUSTED else None
+        return self.scale(y, error) if self.scale and self.scale.is_trusted else None
 
 
 def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Sequence[Text]) -> Axes:
@@ -47,9 +45,9 @@ def read_axes(page: Page, rough: Rectangle, tracks: Sequence[Track], ignore: Seq
     scale, second = (read_scale(page, side, plot, ignore) for side in ("left", "right"))
     scale = scale if scale and _is_ruled(scale, tracks) else None
     second = second if second and _is_ruled(second, tracks) and len(second.ticks) > 2 else None
-    two_scales = bool(scale and second and second.confidence > _TRUSTED and _differ(scale, second, plot))
+    two_scales = bool(scale and second and second.is_trusted and _differ(scale, second, plot))
     ticks = [text for each in (scale, second) if each for text in each.texts]
-    if not scale or scale.confidence <= _TRUSTED:
+    if not (scale and scale.is_trusted):
         ticks += _unfitted(page.texts_but(ignore), tracks, plot.left)
     scale = None if two_scales else scale or second
     if scale:
@@ -74,7 +72,7 @@ def _is_ruled(scale: Scale, tracks: Sequence[Track]) -> bool:
             any(tick.text.box.distance_to((t.x[0], t.y[0])) < 1.5 * tick.text.size for t in tracks)
             for tick in scale.ticks
         )
-        return scale.logarithmic or (scale.rising and scale.confidence > _TRUSTED and not at_starts)
+        return scale.logarithmic or (scale.rising and scale.is_trusted and not at_starts)
     steps = gaps / gaps.min()
     return scale.logarithmic or bool(np.abs(steps - steps.round()).max() < 0.02 and steps.max() < 3.5)
 

@@ -19,7 +19,7 @@ def room_of(page: Page) -> Rectangle | None:
     across, down = 0.08 * plot.width + 6, 0.07 * plot.height + 6
     room = plot.inset(-across, -down, -across, -down)
     scale = read_scale(page, "left", plot)
-    if scale and scale.confidence > 0.85 and (len(scale.ticks) > 2 or scale.ticks[-1].text.text == "0"):
+    if scale and scale.is_trusted and (len(scale.ticks) > 2 or scale.ticks[-1].text.text == "0"):
         top, bottom = scale.ticks[0].place - down, scale.ticks[-1].place + down
         room = room._replace(top=min(room.top, top), bottom=max(room.bottom, bottom))
     room = Rectangle.enclosing([room, *(box.grown(6) for box in _long_strokes(page, plot, room))])
