@@ -19,13 +19,14 @@ from ..core.models.explain import Explanation
 from ..core.models.search import Hypothesis
 from ..core.prefetch import ahead
 from ..core.progress import QUIET, Progress
-from ..core.text.tokenizer import CaptionWord, LabelTokenizer
+from ..core.text.tokenizer import CaptionWord, Tokenizer
 from ..core.vision.images import UnreadableImage
 from .caption_io.decoding import Decoding as Decoding
 from .caption_io.decoding import check_heeded
 from .caption_io.image_files import image_names, read_image
 from .extract_features import extract_features
-from .families.base import ImageInputs
+from .families.base import ImageInputs, of_image
+from .families.charts import ChartFamily
 from .fetch import fetch_base
 from .trained.caption_details import as_chart_row, scene_graph
 from .trained.captioning import graph_builder
@@ -66,6 +67,7 @@ class CaptionModel:
         hardware = choose_hardware(self.settings.device, self.settings.precision)
         self._predictor = Predictor.load(self.files, hardware, self.settings)
         self._tokenizer = self._predictor.tokenizer
+        self._of_charts = isinstance(self._predictor.specs[0].family, ChartFamily)
         self._detector = shared_detector(workspace, self.files)
         self._graphs = self._detector and graph_builder(self._detector, self.settings.graphs, hardware)
         self._processor = ImageProcessor.of(workspace, self.files, hardware)
@@ -89,7 +91,7 @@ class CaptionModel:
         given = [images] if isinstance(images, str | os.PathLike) else images
         names = image_names((os.fspath(name) for name in given), self._progress)
         batches = iter(lambda: list(islice(names, self.settings.features.batch_size)), [])
-        kind = ChartRow if isinstance(self._tokenizer, LabelTokenizer) else Row
+        kind = ChartRow if self._of_charts else Row
         for batch in ahead(self._read, batches, self.settings.workers):
             sound = {place: image for place, (_, image) in enumerate(batch) if isinstance(image, Decoded)}
             done = self._rows(
@@ -119,15 +121,18 @@ class CaptionModel:
         graphs = self._graphs(regions) if self._graphs else None
         batch = self._predictor.collate(list(starmap(ImageInputs, zip_longest(regions, graphs or ()))))
         found = self._search(batch, images, decoding)
-        explained = self._predictor.explain(batch, [each[0].words for each in found])
+        tokenizers = [of_image(self._tokenizer, own) for own in regions]
+        explained = self._predictor.explain(batch, [each[0].words for each in found], tokenizers)
         for place, (words, explanation) in enumerate(explained):
             graph = None
             if graphs and self._graphs and self._detector:
                 vocabularies = list(self._graphs.names), self._detector.card.predicates
                 graph = scene_graph(graphs[place], regions[place], *vocabularies)
-            row = self._row(names[place], found[place], words, explanation, graph)
-            if isinstance(self._tokenizer, LabelTokenizer):
-                row = as_chart_row(row, self._tokenizer, regions[place].labels, explanation.log_probabilities)
+            row = self._row(names[place], found[place], tokenizers[place], words, explanation, graph)
+            if self._of_charts:
+                row = as_chart_row(
+                    row, self._predictor.specs[0], regions[place], explanation.log_probabilities
+                )
             yield row
 
     def _search(self, batch: Images, images: Sequence[Decoded], decoding: Decoding) -> list[list[Hypothesis]]:
@@ -152,12 +157,13 @@ class CaptionModel:
         self,
         name: str,
         found: list[Hypothesis],
+        tokenizer: Tokenizer,
         words: list[CaptionWord],
         explained: Explanation,
         graph: SceneGraph | None,
     ) -> Row:
-        best, *others = (Candidate(self._tokenizer.decode(ids), round(score, 4)) for ids, score in found)
-        cut, limit = self._tokenizer.is_cut(found[0].words), self._tokenizer.max_length
+        best, *others = (Candidate(tokenizer.decode(ids), round(score, 4)) for ids, score in found)
+        cut, limit = tokenizer.is_cut(found[0].words), tokenizer.max_length
         return Row(
             image=name,
             status="partial" if cut else "ok",

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.storage.record import Provenance
 from ..core.errors import CaptError, InputError, first_line
 from ..core.processes import in_processes, usable_cores
-from ..core.reading.ocr.networks import Networks
-from ..core.reading.reader import ChartReader
+from ..core.reading.reader import shared_reader
 from ..core.vision.images import UnreadableImage
 from .caption_io.chart_rows import BLANK, UNMEASURED, chart_row, no_chart
 from .caption_io.image_files import chart_image, image_names
@@ -56,14 +55,14 @@ class ChartCaptioner:
 
 
 def _row(name: str, max_chars: int | None, threads: int) -> ChartRow:
-    return chart_row(name, _reader(threads, os.getpid())(chart_image(name)), max_chars)
+    return chart_row(name, shared_reader(threads)(chart_image(name)), max_chars)
 
 
 def _row_of_figure(name: str, max_chars: int | None, threads: int) -> ChartRow | str:
     image = chart_image(name)
     if image.getcolors(1):  # Whatever a model saw in it would be invented.
         return no_chart(name, BLANK)
-    if (readings := _reader(threads, os.getpid()).if_figure(image)) is None:
+    if (readings := shared_reader(threads).if_figure(image)) is None:
         return name
     return chart_row(name, readings, max_chars) if readings else no_chart(name, UNMEASURED)
 
@@ -78,9 +77,3 @@ def _or_error(name: str, read: Callable[[str], T]) -> T | ChartRow:
         raise
     except Exception as fault:
         return ChartRow(name, "error", reason=f"capt's reader failed on it ({first_line(fault)})")
-
-
-@cache
-def _reader(threads: int, process: int) -> ChartReader:
-    """A forked process has its own, since the threads of its parent's networks do not come with it."""
-    return ChartReader(Networks(threads))

@@ -10,6 +10,8 @@ ChartType = Literal[
 CHART_TYPES: tuple[ChartType, ...] = get_args(ChartType)
 FIGCAP_TYPES = CHART_TYPES[:5]
 """Those that the generator draws, and that the chart model knows."""
+MOST_MARKS = 60
+"""That a model can attend to and name in one chart."""
 Arrangement = Literal["single", "grouped", "stacked", "diverging"]
 BOX_LEVELS = ("lower whisker", "lower quartile", "median", "upper quartile", "upper whisker")
 """The names of a box plot's series."""

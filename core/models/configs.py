@@ -1,6 +1,6 @@
 """All that is needed to build each model again, apart from its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -31,6 +31,8 @@ class PhotoConfig:
     residual: bool = False
 
 
+ENCODER_STRIDE = 16
+"""The side of a cell of the chart model's own encoder, in pixels."""
 ChartAttention = Literal["features", "relations", "labels"]
 
 
@@ -47,3 +49,18 @@ class ChartConfig:
     embedding_width: int
     attention_width: int
     dropout: float
+    encoder_width: int = 0
+
+
+@dataclass(frozen=True)
+class MarkConfig:
+    feature_width: int
+    words: int
+    attention: list[ChartAttention]
+    relation_width: int
+    width: int
+    embedding_width: int
+    attention_width: int
+    dropout: float
+    kinds: list[str] = field(default_factory=list)
+    """Of the charts that it was trained on."""

@@ -1,7 +1,9 @@
 """From any picture to the readings of the charts in it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from PIL import Image
@@ -61,6 +63,16 @@ class ChartReader:
         return (drawing and _readings(page, [FoundPlot(drawing, 0, {None: 1})])) or readings
 
 
+def shared_reader(threads: int) -> ChartReader:
+    """A forked process has its own, since the threads of its parent's networks do not come with it."""
+    return _reader_of(threads, os.getpid())
+
+
+@cache
+def _reader_of(threads: int, process: int) -> ChartReader:
+    return ChartReader(Networks(threads))
+
+
 def _readings(page: Page, plots: Sequence[FoundPlot]) -> list[Reading]:
     panels = cut(page, plots) if plots else []
     readings = [_placed(reading, panel, page) for panel in panels if (reading := read_panel(panel))]
@@ -82,7 +94,7 @@ def _drawing(page: Page) -> Rectangle | None:
 
 def _placed(reading: Reading, panel: PanelPage, figure: Page) -> Reading:
     shares = np.divide(panel.plot.box, figure.box[2:] * 2).clip(0, 1)
-    return replace(with_titles(panel.page, reading), box=Rectangle(*shares.tolist()))
+    return replace(with_titles(panel.page, reading), box=Rectangle(*shares.tolist()), page=figure.box)
 
 
 def _is_convincing(reading: Reading, image: Image.Image) -> bool:

@@ -9,6 +9,9 @@ from ..charts.geometry import Rectangle
 
 _WHOLE_IMAGE = Rectangle(0, 0, 1, 1)
 
+Rgb = tuple[float, ...]
+"""Red, green and blue, from 0 to 255."""
+
 
 class Estimate(NamedTuple):
     value: float
@@ -55,6 +58,10 @@ class Mark:
     """The number beside it, kept only if it agrees with what was measured."""
     x: Estimate | None = None
     """Of a scatter plot's point, or of a bin's middle, in the units of the other axis."""
+    box: Rectangle | None = None
+    """Round a bar, a slice or a point of a line, in the pixels of the page."""
+    colour: Rgb | None = None
+    """Of a bar, a slice or a point of a line."""
 
 
 @dataclass(frozen=True)
@@ -94,3 +101,5 @@ class Reading:
     """How the axis of values prints a number: "{}%", "${}"."""
     box: Rectangle = _WHOLE_IMAGE
     """The plot again, as shares of the upright image."""
+    page: Rectangle = _WHOLE_IMAGE
+    """The whole picture, in the pixels that it was read at."""

@@ -1,13 +1,15 @@
 """How a chart's caption is cut into tokens: case and punctuation stay, and a label is one token."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
 _LETTERS = r"[\p{L}\p{M}\p{N}]+"
 _PIECES = regex.compile(rf"{_LETTERS}(?:(?:[-'’]|(?<=\d)[.,:/](?=\d)){_LETTERS})*|\S")
 _CLOSING, _OPENING = frozenset(".,;:!?%)"), frozenset("($")
+_PLAIN = str.maketrans("‐‑‒–—−’", "------'")
+_SHORT = 3
 
 
 def _pieces(text: str) -> tuple[str, ...]:
@@ -42,6 +44,30 @@ class Labels:
     def known(self, label: str) -> str | None:
         """The label as the model spells it. OCR is not held to case or spaces."""
         return self._by_pieces.get(_pieces(label)) or self._by_letters.get(_squeezed(label))
+
+
+def with_labels_found(caption: str, labels: Sequence[str]) -> Iterator[str | int]:
+    """Its words, with the place in `labels` for each label that it names. The longest label wins.
+
+    Spaces and kinds of dash do not count, since OCR keeps neither. Nor does case, unless a label is as short
+    as "A" or "May".
+    """
+    places = {_spelling(_pieces(label)): place for place, label in reversed(list(enumerate(labels))) if label}
+    pieces, start, longest = _pieces(caption), 0, max(map(len, places), default=0)
+    while start < len(pieces):
+        found, size = None, 1
+        for end in range(start + 1, len(pieces) + 1):
+            if len(spelling := _spelling(pieces[start:end])) > longest:
+                break
+            if spelling in places:
+                found, size = places[spelling], end - start
+        yield pieces[start] if found is None else found
+        start += size
+
+
+def _spelling(pieces: Sequence[str]) -> str:
+    letters = "".join(pieces).translate(_PLAIN)
+    return letters.casefold() if len(letters) > _SHORT else letters
 
 
 def joined(tokens: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from .words import sentence, words
 END = 0
 """Among whole words, this ends a caption, and is the input before its first word."""
 UNKNOWN = 1
-_SPECIAL = ["<end>", "<unk>"]
+SPECIAL = ["<end>", "<unk>"]
 CUT = "…"
 """It ends a caption that was cut short."""
 
@@ -111,7 +111,7 @@ class WordTokenizer(Tokenizer):
     @classmethod
     def learn(cls, captions: Iterable[str], min_count: int, max_length: int) -> Self:
         known = most_frequent((word for caption in captions for word in words(caption)), min_count)
-        return cls([*_SPECIAL, *known], max_length)
+        return cls([*SPECIAL, *known], max_length)
 
     @property
     def size(self) -> int:
@@ -156,9 +156,9 @@ class LabelTokenizer(WordTokenizer):
         cls, captions: Iterable[str], labels: Iterable[str], min_count: int, max_length: int
     ) -> Self:
         """Every label joins the vocabulary, however rare."""
-        distinct = sorted(set(labels) - {*_SPECIAL})
+        distinct = sorted(set(labels) - {*SPECIAL})
         known = most_frequent(chain.from_iterable(map(Labels(distinct).tokens, captions)), min_count)
-        return cls(grown(_SPECIAL, [*known, *distinct]), max_length, "whole labels", distinct)
+        return cls(grown(SPECIAL, [*known, *distinct]), max_length, "whole labels", distinct)
 
     @cached_property
     def _labels(self) -> Labels:

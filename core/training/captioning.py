@@ -126,6 +126,8 @@ class SelfCritical:
     images: int
     samples: int
     baseline: Literal["greedy", "mean"]
+    tokenizers: Sequence[Tokenizer] = ()
+    """Each image's, if they differ."""
 
     def __len__(self) -> int:
         return self.images
@@ -146,7 +148,8 @@ class SelfCritical:
         drawn = sample(recorded, batch.images, batch.uniforms, tokenizer).tolist()
         captions = [list(map(tokenizer.as_caption, image)) for image in drawn]
         owners = np.repeat(batch.examples, batch.uniforms.shape[1]).tolist()
-        samples = Samples([caption for image in captions for caption in image], tokenizer)
+        own = [self.tokenizers[owner] for owner in owners if self.tokenizers]
+        samples = Samples([caption for image in captions for caption in image], tokenizer, own)
         rewards = self.reward.score(owners, samples).reshape(len(captions), -1)
         gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
 

@@ -20,10 +20,13 @@ class Samples:
     ids: Sequence[Sequence[int]]
     """Each ends in the end token, unless it was cut."""
     tokenizer: Tokenizer
+    tokenizers: Sequence[Tokenizer] = ()
+    """Each sample's own, which differs from the model's if that copies the image's labels."""
 
     @cached_property
     def texts(self) -> list[str]:
-        return list(map(self.tokenizer.decode, self.ids))
+        tokenizers = self.tokenizers or [self.tokenizer] * len(self.ids)
+        return [own.decode(ids) for own, ids in zip(tokenizers, self.ids, strict=True)]
 
 
 class Reward(Protocol):

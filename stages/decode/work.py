@@ -41,10 +41,10 @@ def run_shard(context: StageContext, share: Share) -> Batches:
 def _captions_by_batch(
     context: StageContext, predictor: Predictor, loader: BatchLoader
 ) -> Iterator[list[str]]:
-    settings = context.settings.decode
+    settings, tokenizers = context.settings.decode, iter(loader.tokenizers)
     for batch in loader.stream(context, batched(range(len(loader.entries)), settings.batch_size)):
         found = predictor.search(batch, settings.beam, settings.length_penalty, settings.no_repeat)
-        yield [predictor.tokenizer.decode(own[0].words) for own in found]
+        yield [next(tokenizers).decode(own[0].words) for own in found]
 
 
 def join(context: StageContext, shares: Sequence[RowStream]) -> list[str]:

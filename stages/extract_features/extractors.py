@@ -25,6 +25,8 @@ class FeatureExtractor(ABC):
 
     box_sources: Sequence[str] = ("grid", "dataset")
     """The values of `features.boxes` that it takes. With "encoder" it finds its own boxes."""
+    decodes_in_processes = False
+    """For a `decode` that is mostly Python, which threads cannot share. The extractor must then pickle."""
     hardware: "Hardware"
     """Set before `load` is called."""
 
@@ -97,7 +99,8 @@ EXTRACTORS = Registry[type[FeatureExtractor]](
     "capt.extractors",
     # All but the first are prefixes of timm's own.
     dict.fromkeys(("transformers", "timm", "hf-hub", "hf_hub", "local-dir"), _NETWORKS)
-    | {"pretrained": "capt.stages.extract_features.image_tokens:ImageTokens"},
+    | {"pretrained": "capt.stages.extract_features.image_tokens:ImageTokens"}
+    | {"reader": "capt.stages.extract_features.chart_marks:ChartMarks"},
 )
 
 

@@ -1,8 +1,11 @@
 """The work of `extract-features`."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from ...artifacts.dataset import Entry
 from ...artifacts.features import FEATURES, Features, LeftOut, regions_as_arrays
@@ -15,10 +18,11 @@ from ...artifacts.storage.shards import RowStream
 from ...core.errors import InputError, counted, listing
 from ...core.hardware import Hardware, choose_hardware
 from ...core.prefetch import ahead, batched, in_between
+from ...core.processes import in_processes, usable_cores
 from ...core.vision.extractor import grid_boxes
 from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe
-from ...core.vision.regions import Picture
+from ...core.vision.regions import Box, Picture
 from ..engine.context import StageContext
 from ..engine.sharding import Batches, Extracted, Share, part_writer
 from ..settings import FeatureSettings
@@ -163,20 +167,17 @@ def _extract(
     labels_of = _label_source(context)
     cells = grid_boxes(settings.grid) if settings.boxes == "grid" else []
 
-    def decode(key: str) -> Picture | UnreadableImage:
+    def source(key: str) -> _Source:
         entry = wanted[key][0]
-        boxes = entry.boxes if settings.boxes == "dataset" else cells
-        try:
-            if (root / entry.file).stat().st_size > FILE_BYTES:
-                return UnreadableImage(f"it is larger than {FILE_BYTES >> 30} GiB")
-            return extractor.decode((root / entry.file).read_bytes(), boxes)
-        except UnreadableImage as reason:
-            return reason
+        return _Source(root / entry.file, entry.boxes if settings.boxes == "dataset" else cells)
 
-    load = in_between if extractor.hardware.device.type == "cpu" else ahead
+    sources = (list(map(source, keys)) for keys in batches)
     context.progress.note(f"Extracting {counted(len(wanted), 'image')} ({extractor.hardware}).")
-    with context.progress.task("extract", len(wanted), "images") as advance:
-        for keys, decoded in zip(batches, load(decode, batches, context.settings.workers), strict=True):
+    with (
+        _decoding(extractor, sources, context.settings.workers) as all_decoded,
+        context.progress.task("extract", len(wanted), "images") as advance,
+    ):
+        for keys, decoded in zip(batches, all_decoded, strict=True):
             batch = dict(zip(keys, decoded, strict=True))
             pictures = {key: picture for key, picture in batch.items() if isinstance(picture, Picture)}
             for key, regions in zip(pictures, extractor(list(pictures.values())), strict=True):
@@ -188,6 +189,34 @@ def _extract(
             advance(len(batch))
             if pictures:  # A stop must find some work kept, or the same command would get no further.
                 yield {}
+
+
+class _Source(NamedTuple):
+    path: Path
+    boxes: Sequence[Box]
+
+
+def _decode(extractor: FeatureExtractor, source: _Source) -> Picture | UnreadableImage:
+    try:
+        if source.path.stat().st_size > FILE_BYTES:
+            return UnreadableImage(f"it is larger than {FILE_BYTES >> 30} GiB")
+        return extractor.decode(source.path.read_bytes(), source.boxes)
+    except UnreadableImage as reason:
+        return reason
+
+
+@contextmanager
+def _decoding(
+    extractor: FeatureExtractor, batches: Iterable[list[_Source]], workers: int
+) -> Iterator[Iterator[list[Picture | UnreadableImage]]]:
+    decode = partial(_decode, extractor)
+    if not extractor.decodes_in_processes:
+        yield (in_between if extractor.hardware.device.type == "cpu" else ahead)(decode, batches, workers)
+        return
+    batches = list(batches)
+    sources = list(chain.from_iterable(batches))
+    with in_processes(decode, sources, max(min(usable_cores(), len(sources) // 2), 1)) as decoded:
+        yield (list(islice(decoded, len(batch))) for batch in batches)
 
 
 def _label_source(context: StageContext) -> Callable[[Entry], list[str]]:

@@ -12,6 +12,7 @@ FAMILIES: Registry[type[Family]] = Registry(
     {
         "photographs": "capt.stages.families.photographs:Photographs",
         "charts": "capt.stages.families.charts:Charts",
+        "marks": "capt.stages.families.marks:Marks",
         "transformer": "capt.stages.families.transformer:Transformer",
         "pretrained": "capt.stages.families.pretrained:Pretrained",
     },

@@ -12,6 +12,7 @@ from ...core.charts.chart import Chart
 from ...core.errors import InputError
 from ...core.models.detector.graph import Graph
 from ...core.text import tokenizer as tokenizers
+from ...core.text.copying import CopyTokenizer
 from ...core.training.sizing import LIMIT, min_count_for
 from ...core.vision.regions import Regions
 from ..settings import ModelSettings
@@ -49,6 +50,19 @@ class ImageInputs(NamedTuple):
     regions: Regions
     graph: Graph | None = None
     chart: Chart | None = None
+
+
+def of_image(tokenizer: tokenizers.Tokenizer, regions: Regions) -> tokenizers.Tokenizer:
+    """One that copies has to know the image's labels. Any other is the same for every image."""
+    return tokenizer.of_chart(regions.classes) if isinstance(tokenizer, CopyTokenizer) else tokenizer
+
+
+def of_images(
+    tokenizer: tokenizers.Tokenizer, features: Features, entries: Sequence[Entry]
+) -> list[tokenizers.Tokenizer]:
+    if not isinstance(tokenizer, CopyTokenizer):  # Then no features need be read.
+        return [tokenizer] * len(entries)
+    return [of_image(tokenizer, features[entry.name]) for entry in entries]
 
 
 class Family(ABC):

@@ -1,5 +1,6 @@
 """The family "charts": the model of Chen et al."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
@@ -10,9 +11,10 @@ from pydantic import PositiveInt as Count
 from ...artifacts.features import Features
 from ...core.charts.chart import FIGCAP_TYPES
 from ...core.errors import InputError, counted, listing
-from ...core.models.configs import ChartAttention, ChartConfig
+from ...core.models.configs import ENCODER_STRIDE, ChartAttention, ChartConfig
 from ...core.text.tokenizer import LabelTokenizer
 from ...core.training.sizing import LIMIT
+from ...core.vision.regions import Regions
 from ..settings.models import LstmSettings
 from ..settings.section import TYPED_NAMES, setting
 from .base import Family, ImageInputs, Need, TrainingData
@@ -23,15 +25,23 @@ if TYPE_CHECKING:
 _IN_ONE_ORDER = AfterValidator(lambda names: [name for name in get_args(ChartAttention) if name in names])
 
 
-class ChartSettings(LstmSettings):
+class AttendingSettings(LstmSettings):
+    """The keys that the two families for charts share."""
+
     attention: Annotated[list[ChartAttention], TYPED_NAMES, _IN_ONE_ORDER] = setting(
         ["features", "relations", "labels"],
         'Charts: any of "features" (Att_F), "relations" (Att_R) and "labels" (Att_L), or none.',
     )
+    relation_width: Count = setting(256, "Charts: the relation vectors, and the MLP that makes them (eq. 2).")
+
+
+class ChartSettings(AttendingSettings):
     cell_width: Natural = setting(
         0, "Charts: narrow each cell of the feature map to this. 0 leaves it whole."
     )
-    relation_width: Count = setting(256, "Charts: the relation vectors, and the MLP that makes them (eq. 2).")
+    encoder_width: Natural = setting(
+        0, 'Charts: the channels of an encoder that learns from features.encoder = "pixels". 0 has none.'
+    )
     relation_grid: Count = setting(7, "Charts: pool the map to this many cells a side before pairing them.")
     blind: bool = setting(
         False, "Charts: a control that is told the chart's type and never sees the picture."
@@ -41,10 +51,25 @@ class ChartSettings(LstmSettings):
     def _consistent(self) -> Self:
         if self.blind and set(self.attention) - {"labels"}:
             raise ValueError('a blind model can attend only to "labels"')
+        if self.blind and self.encoder_width:
+            raise ValueError("a blind model has no encoder, so encoder_width must be 0")
         return self
 
 
-class Charts(Family):
+class ChartFamily(Family):
+    """Its rows of `capt caption` tell a chart's labels and claims."""
+
+    NO_RELATIONS = "the model does not attend to relations"
+
+    @abstractmethod
+    def labels_read(self, regions: Regions) -> list[str]: ...
+
+    @abstractmethod
+    def shortfall(self, config: Any, tokenizer: Any, regions: Regions) -> str | None:
+        """Why this chart's caption cannot be whole or true, if that is known beforehand."""
+
+
+class Charts(ChartFamily):
     Settings = ChartSettings
     Config = ChartConfig
     Tokenizer = LabelTokenizer
@@ -59,7 +84,7 @@ class Charts(Family):
 
     def idle(self, settings: ChartSettings) -> dict[str, str]:
         keys = [] if "relations" in settings.attention else ["relation_width", "relation_grid"]
-        return dict.fromkeys(keys, "the model does not attend to relations")
+        return dict.fromkeys(keys, self.NO_RELATIONS)
 
     def learn_tokenizer(self, data: TrainingData) -> LabelTokenizer:
         # Labels that OCR read join only if a caption bears them out, or its slips would become words.
@@ -72,10 +97,20 @@ class Charts(Family):
         return LabelTokenizer.learn_with_labels(data.captions, labels, data.min_count, LIMIT)
 
     def configure(self, data: TrainingData, tokenizer: Any) -> Any:
-        if data.features.source["features.boxes"] != "grid" or data.features.source["features.whole_image"]:
+        source = data.features.source
+        if source["features.boxes"] != "grid" or source["features.whole_image"]:
             raise InputError(
                 f"The model for charts reads a grid, and {data.features.path} holds other regions. "
                 'Extract them with features.boxes = "grid" and features.whole_image = false.'
+            )
+        if data.settings.encoder_width and not (
+            source["features.encoder"] == "pixels"
+            and source["features.grid"] * source["features.pool"] >= 2 * ENCODER_STRIDE
+        ):
+            raise InputError(
+                f"model.encoder_width asks for an encoder of pixels, and {data.features.path} holds too few "
+                'or none. Extract them with features.encoder = "pixels" and features.grid × features.pool '
+                f"of {2 * ENCODER_STRIDE} or more, as `-c figcap-pixels` does."
             )
         return super().configure(data, tokenizer)
 
@@ -95,6 +130,16 @@ class Charts(Family):
         labels = [[id for id in map(tokenizer.label_id, own.labels) if id is not None] for own in cells]
         return ChartBatch.of(cells, labels, types or None)
 
+    def labels_read(self, regions: Regions) -> list[str]:
+        return list(regions.labels)
+
+    def shortfall(self, config: ChartConfig, tokenizer: LabelTokenizer, regions: Regions) -> str | None:
+        if not regions.labels:
+            return "no label could be read, so any names in the caption are guesses"
+        if unseen := tokenizer.unseen(regions.labels):
+            return f"the model cannot write labels that training never saw: {listing(unseen)}"
+        return None
+
     def warnings(
         self, config: ChartConfig, tokenizer: LabelTokenizer, features: Features, ids: Sequence[str]
     ) -> list[str]:
@@ -113,4 +158,4 @@ class Charts(Family):
         return said
 
     def recipe(self, config: ChartConfig, source: Mapping[str, Any]) -> str:
-        return "figcap-d"
+        return "figcap-pixels" if config.encoder_width else "figcap-grid"

@@ -13,6 +13,7 @@ from ...artifacts.report import DrawnEdge, Region, ReportWord
 from ...core.hardware import choose_hardware
 from ...core.models.explain import Explanation
 from ...core.prefetch import batched
+from ...core.text.copying import CopyTokenizer
 from ...core.text.tokenizer import LabelTokenizer, Tokenizer, WordTokenizer
 from ...core.text.triples import Tag
 from ..engine.context import StageContext
@@ -48,8 +49,9 @@ def replay(
     predictor = Predictor.load([file], choose_hardware(settings.device, settings.precision), settings)
     loader, tokenizer, replays = BatchLoader.of(context, entries, predictor), predictor.tokenizer, []
     for indices in batched(range(len(entries)), _BATCH):
-        ids = [tokenizer.until_end(tokenizer.encode(captions[index])) for index in indices]
-        explained = predictor.explain(loader(indices), ids)
+        own = [loader.tokenizers[index] for index in indices]
+        ids = [each.until_end(each.encode(captions[index])) for each, index in zip(own, indices, strict=True)]
+        explained = predictor.explain(loader(indices), ids, own)
         for index, (words, explanation) in zip(indices, explained, strict=True):
             texts = [word.text for word in words]
             if isinstance(tokenizer, WordTokenizer):  # An unknown word is shown as the caption spells it.
@@ -83,7 +85,12 @@ def _replay(
         phrases = [f"{names[edge.subject]} → {edge.predicate} → {names[edge.object]}" for edge in edges]
         _look(result, "Relations", "e", attention["predicate_attention"], phrases.__getitem__, told=2)
     if "relation_attention" in attention:
-        _add_pairs(result, attention["relation_attention"])
+        pairs = attention["relation_attention"]
+        if isinstance(tokenizer, CopyTokenizer):
+            _add_pairs(result, "marks", pairs, (regions.boxes[:, :2] + regions.boxes[:, 2:]) / 2)
+        else:
+            side = math.isqrt(math.isqrt(pairs.shape[1]))
+            _add_pairs(result, "cells", pairs, (np.indices((side, side)).reshape(2, -1)[::-1].T + 0.5) / side)
     if "label_attention" in attention and isinstance(tokenizer, LabelTokenizer):
         _add_labels(result, attention["label_attention"], regions.labels, tokenizer)
     return result
@@ -169,18 +176,17 @@ def _place(cell: int, side: int) -> str:
     return f"row {cell // side + 1} column {cell % side + 1}"
 
 
-def _add_pairs(result: Replay, weights: Weights) -> None:
-    """Att_R weighs every pair of cells, of which a word's strongest few are drawn."""
-    cells = math.isqrt(weights.shape[1])
-    side = math.isqrt(cells)
+def _add_pairs(result: Replay, nodes: str, weights: Weights, centres: NDArray[np.floating]) -> None:
+    """Att_R weighs every pair of nodes, of which a word's strongest few are drawn."""
+    padded = math.isqrt(weights.shape[1])
+    weights = weights.reshape(-1, padded, padded)[:, : len(centres), : len(centres)].reshape(len(weights), -1)
     for word, row in zip(result.words, weights, strict=True):
         strongest = (-row).argsort(kind="stable")[:_PAIRS_A_WORD].tolist()
         for pair in strongest:
-            places = [place for cell in divmod(pair, cells) for place in (cell % side, cell // side)]
-            result.pairs[f"p{pair}"] = [(place + 0.5) / side for place in places]
+            result.pairs[f"p{pair}"] = centres[list(divmod(pair, len(centres)))].ravel().tolist()
             word.looks[f"p{pair}"] = round(float(row[pair] / row.max()), 2)
         word.readout.append(
-            ("Pairs of cells, as rings", " · ".join(f"{row[pair]:.1%}" for pair in strongest))
+            (f"Pairs of {nodes}, as rings", " · ".join(f"{row[pair]:.1%}" for pair in strongest))
         )
 
 

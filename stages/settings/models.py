@@ -98,8 +98,8 @@ class ModelSettings(Section):
 
     family: str = setting(
         "photographs",
-        '"photographs" (Shi et al.), "charts" (Chen et al.), "transformer", "pretrained", '
-        "or one that a package adds.",
+        '"photographs" (Shi et al.), "charts" (Chen et al.), "marks" (theirs, on a chart\'s bars, slices and '
+        'lines), "transformer", "pretrained", or one that a package adds.',
     )
     train_on: Annotated[list[Split], Field(min_length=1)] = setting(
         ["train"], "The splits that the captioner and its detector learn from."

@@ -37,10 +37,11 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     as_trained = context.settings.model_copy(update={"decode": DecodeSettings()})
     predictor = replace(Predictor.load([start], hardware, as_trained), files=())
     (model,), tokenizer = predictor.models, predictor.tokenizer
+    loader = BatchLoader.of(context, entries, predictor)
     self_critical = SelfCritical(
         model=model,
         tokenizer=tokenizer,
-        load_images=BatchLoader.of(context, entries, predictor),
+        load_images=loader,
         validate=validator(
             context, group, predictor, validation, _validation_reward(context, validation, tokenizer)
         ),
@@ -48,10 +49,11 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         images=len(entries),
         samples=settings.samples,
         baseline=settings.baseline,
+        tokenizers=loader.tokenizers,
     )
     objective: Objective = self_critical
     if settings.xe_fade or settings.xe_floor:
-        captions = [[tokenizer.encode(caption) for caption in entry.captions] for entry in entries]
+        captions = loader.references()
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
     at_once = model.images_at_once(settings.samples * tokenizer.max_length // 2)
     # Its one aim is the measure of validation, so a tie shows nothing gained.

@@ -18,7 +18,7 @@ from ...core.training.process_group import ProcessGroup
 from ...core.training.sizing import max_length_for
 from ..engine.context import StageContext
 from ..engine.selection import trainable, validated_on
-from ..families.base import ModelSpec, TrainingData
+from ..families.base import ModelSpec, TrainingData, of_images
 from ..families.saved import stored
 from ..trained.captioning import BatchLoader, validation_loss, validator
 from ..trained.predictor import Predictor
@@ -45,7 +45,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     model = spec.build().to_hardware(hardware)
     predictor = Predictor([spec], [model], hardware)
     loader = BatchLoader.of(context, entries, predictor)
-    captions = [[tokenizer.encode(caption) for caption in entry.captions] for entry in entries]
+    captions = loader.references()
     tokens = torch.tensor([token for image in captions for caption in image for token in caption])
     model.start_from_data(tokens, lambda: loader(range(min(len(entries), _SAMPLE))))
     whole = start is not None and continue_captioner(context, model, tokenizer, loader.graphs, start)
@@ -114,7 +114,8 @@ def _max_length(
     context: StageContext, entries: list[Entry], tokenizer: Tokenizer, start: Start | None
 ) -> int:
     """Unless it is set, a fine-tuned model can still write all that its start could."""
-    lengths = [(len(tokenizer.ids(caption)), entry.name) for entry in entries for caption in entry.captions]
+    images = zip(of_images(tokenizer, context.workspace.features(), entries), entries, strict=True)
+    lengths = [(len(own.ids(caption)), entry.name) for own, entry in images for caption in entry.captions]
     most = context.settings.model.max_length or max(
         max_length_for([length for length, _ in lengths]) + tokenizer.headroom,
         start.captioner.spec.tokenizer.max_length if start else 1,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from ...artifacts.caption_rows import Assertion, ChartRow, Edge, Node, Row, SceneGraph
 from ...core.charts.chart import Claim
 from ...core.charts.parser import parse
-from ...core.errors import listing
 from ...core.models.detector.graph import Graph
+from ...core.text.copying import CopyTokenizer
 from ...core.text.labelled import joined
 from ...core.text.tokenizer import LabelTokenizer
 from ...core.vision.regions import Regions
+from ..families.base import ModelSpec, of_image
+from ..families.charts import ChartFamily
 
 
 def scene_graph(
@@ -28,20 +31,21 @@ def scene_graph(
 
 
 def as_chart_row(
-    row: Row, tokenizer: LabelTokenizer, labels_read: Sequence[str], log_probabilities: NDArray[np.float32]
+    row: Row, spec: ModelSpec, regions: Regions, log_probabilities: NDArray[np.float32]
 ) -> ChartRow:
     """Type, labels and claims are what the caption's own text says."""
-    known = set(tokenizer.labels)
+    family = cast(ChartFamily, spec.family)
+    known = set(cast(LabelTokenizer | CopyTokenizer, of_image(spec.tokenizer, regions)).labels)
     labels = list(dict.fromkeys(word for word in row.words if word in known))
     reading = parse(row.caption or "", labels)
     confidences = _confidences(row.words, labels, log_probabilities)
-    reason = _shortfall(tokenizer, labels_read)
+    reason = family.shortfall(spec.config, spec.tokenizer, regions)
     return ChartRow(
         **vars(replace(row, status="partial", reason=reason) if reason else row),
         chart_type=next(iter(reading.types), None),
         labels=labels,
         claims=[Assertion(*claim, confidences.get(claim, 0.0)) for claim in dict.fromkeys(reading.claims)],
-        labels_read=list(labels_read),
+        labels_read=family.labels_read(regions),
     )
 
 
@@ -56,11 +60,3 @@ def _confidences(
         for claim in parse(joined(words[start:end]), labels).claims:
             confidences.setdefault(claim, round(float(np.exp(log_probabilities[chosen].sum())), 4))
     return confidences
-
-
-def _shortfall(tokenizer: LabelTokenizer, labels_read: Sequence[str]) -> str | None:
-    if not labels_read:
-        return "no label could be read, so any names in the caption are guesses"
-    if unseen := tokenizer.unseen(labels_read):
-        return f"the model cannot write labels that training never saw: {listing(unseen)}"
-    return None

@@ -1,7 +1,7 @@
 """What training and decoding share: feeding a captioner from the artifacts, and validating it."""
 
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from torch.nn.functional import cross_entropy
@@ -18,15 +18,16 @@ from ...core.models.detector.model import CrossFittedDetector
 from ...core.models.layers.layout import PackedCaptions, to_device
 from ...core.models.weights import load_weights
 from ...core.prefetch import batched, prefetched
+from ...core.text.tokenizer import Tokenizer
 from ...core.training.process_group import ProcessGroup
 from ...core.training.rewards import Reward, Samples
 from ..engine.context import StageContext
 from ..engine.selection import charts_of
-from ..families.base import ImageInputs
+from ..families.base import ImageInputs, of_images
 from ..settings import GraphSettings
 from .predictor import Predictor
 
-_FOLLOWED = ("Labels_F1", "Claims_true")
+_FOLLOWED = ("Labels_F1", "Claims_true", "Claims_per_caption")
 
 
 def graph_builder(
@@ -51,6 +52,8 @@ class BatchLoader:
     features: Features
     graphs: Graphs | None
     collate: Callable[[Sequence[ImageInputs]], Images]
+    tokenizers: Sequence[Tokenizer]
+    """Each image's."""
     with_charts: bool = False
 
     @classmethod
@@ -59,7 +62,13 @@ class BatchLoader:
         workspace, needs = context.workspace, predictor.needs
         charts = "charts" in needs and bool(charts_of(workspace, entries, "A blind model"))
         graphs = workspace.graphs() if "graphs" in needs else None
-        return cls(entries, workspace.features(), graphs, predictor.collate, charts)
+        tokenizers = of_images(predictor.tokenizer, workspace.features(), entries)
+        return cls(entries, workspace.features(), graphs, predictor.collate, tokenizers, charts)
+
+    def references(self, indices: Iterable[int] | None = None) -> list[list[list[int]]]:
+        """The token ids of these images' captions, or of all."""
+        indices = range(len(self.entries)) if indices is None else indices
+        return [list(map(self.tokenizers[index].encode, self.entries[index].captions)) for index in indices]
 
     def __call__(self, indices: Sequence[int]) -> Images:
         return self.collate([self._inputs(self.entries[index]) for index in indices])
@@ -102,12 +111,11 @@ def validator(
         # Only weights that have overflowed give an empty caption.
         if not all(ids):
             return {"CIDEr": math.nan}
-        captions = list(map(tokenizer.decode, ids))
+        captions = [own.decode(each) for own, each in zip(loader.tokenizers, ids, strict=True)]
         measures = {"CIDEr": cider_d(captions, references)}
         if reward:
-            rewards = reward.score(
-                range(len(captions)), Samples(list(map(tokenizer.encode, captions)), tokenizer)
-            )
+            ended = [own.encode(each) for own, each in zip(loader.tokenizers, captions, strict=True)]
+            rewards = reward.score(range(len(captions)), Samples(ended, tokenizer, loader.tokenizers))
             measures = {"reward": float(rewards.mean())} | measures
         if any(charts := [entry.chart for entry in loader.entries]):
             facts = Scores(fact_scores(captions, charts)).metrics
@@ -129,7 +137,7 @@ def validation_loss(
 
     def sums(batches: Sequence[Sequence[int]]) -> Generator[tuple[float, int], None, None]:
         for batch in batches:
-            ids = [list(map(tokenizer.encode, entries[index].captions)) for index in batch]
+            ids = loader.references(batch)
             images, captions = to_device(
                 (loader(batch), PackedCaptions.of(ids, tokenizer.bos)), predictor.hardware.device
             )

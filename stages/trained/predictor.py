@@ -74,7 +74,7 @@ class Predictor:
             return self._sound(sampling(self._decoder, to_device(batch, device), uniforms.to(device)))
 
     def explain(
-        self, batch: Images, captions: Sequence[Sequence[int]]
+        self, batch: Images, captions: Sequence[Sequence[int]], tokenizers: Sequence[Tokenizer]
     ) -> list[tuple[list[CaptionWord], Explanation]]:
         """Each caption's words, and what the first model makes of each word."""
         batch = to_device(
@@ -83,9 +83,10 @@ class Predictor:
         ended = [[*ids, self.tokenizer.eos] for ids in captions]
         with self.hardware.autocast():
             explained = explain(self.models[0], batch, ended, self.tokenizer.bos)
+        all_words = [tokenizer.words(ids) for tokenizer, ids in zip(tokenizers, captions, strict=True)]
         return [
             (words, explanation.by_word([word.start for word in words]))
-            for words, explanation in zip(map(self.tokenizer.words, captions), explained, strict=True)
+            for words, explanation in zip(all_words, explained, strict=True)
         ]
 
     @property

@@ -14,6 +14,9 @@ from capt.artifacts.caption_rows import Assertion, Row
 from capt.cli.main import main
 from capt.core.reading.ocr import labels as ocr
 from capt.core.text.tokenizer import LabelTokenizer
+from capt.core.vision.regions import Regions
+from capt.stages.families import load_family
+from capt.stages.families.base import ModelSpec
 from capt.stages.families.saved import open_model
 from capt.stages.trained.caption_details import as_chart_row
 
@@ -117,7 +120,8 @@ def test_a_row_has_the_captions_type_labels_and_claims_with_the_probability_of_t
     words = tokenizer.tokens(caption)
     chances = np.full(len(words), 0.1, np.float32)
     chances[[0, 4, 6]] = 0.5, 0.4, 0.9
-    row = as_chart_row(Row("a.png", "ok", caption, words=words), tokenizer, labels, np.log(chances))
+    spec, regions = ModelSpec(load_family("charts"), None, tokenizer), Regions(*[None] * 5, labels)
+    row = as_chart_row(Row("a.png", "ok", caption, words=words), spec, regions, np.log(chances))
     assert (row.chart_type, row.labels) == ("pie", ["Sky Blue", "Red"])
     assert row.claims == [
         Assertion("less", "Sky Blue", "Red", None, 0.2),

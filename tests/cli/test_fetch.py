@@ -72,7 +72,8 @@ DETR, DINO = "facebook/detr-resnet-50", "transformers:facebook/dinov2-small"
             "-c photos --set features.boxes=faster-rcnn --set features.encoder=detector",
             ["faster-rcnn", "stanza"],
         ),
-        ("-c figcap-d", ["resnet50.a1_in1k"]),
+        ("-c figcap-grid", ["resnet50.a1_in1k"]),
+        ("-c figcap-d", []),
     ],
 )
 def test_a_pipeline_gets_what_its_stages_use_and_no_more(capt, downloaded, flags, expected):
@@ -94,8 +95,8 @@ def test_what_is_here_is_not_fetched_again(capt, downloaded, shared):
 
 
 def test_doctor_downloads_nothing_and_is_content_after_fetch(capt, downloaded):
-    before = capt("doctor", "-c", "figcap-d")
+    before = capt("doctor", "-c", "figcap-grid")
     assert (before.code, downloaded) == (1, [])
     assert "no whole copy of resnet50.a1_in1k" in before.out and "Fix: Run `capt fetch`" in before.out
-    capt("fetch", "-c", "figcap-d")
-    assert capt("doctor", "-c", "figcap-d").code == 0
+    capt("fetch", "-c", "figcap-grid")
+    assert capt("doctor", "-c", "figcap-grid").code == 0

@@ -85,10 +85,11 @@ def stored(run):
 
 @pytest.mark.parametrize("name", EXTRACTORS.builtins)
 def test_a_built_in_prefix_gives_an_extractor_that_records_the_whole_name(name):
-    boxes = "encoder" if name == "pretrained" else "detr"
-    extractor = extractor_of(FeatureSettings(encoder=f"{name}:some/model", boxes=boxes))
+    boxes = "encoder" if name in ("pretrained", "reader") else "detr"
+    encoder = "reader:marks" if name == "reader" else f"{name}:some/model"
+    extractor = extractor_of(FeatureSettings(encoder=encoder, boxes=boxes))
     assert isinstance(extractor, FeatureExtractor)
-    assert extractor.provenance()["features.encoder"] == f"{name}:some/model"
+    assert extractor.provenance()["features.encoder"] == encoder
 
 
 def test_a_model_is_trained_exported_and_captions_with_a_plug_ins_features(project):
@@ -153,6 +154,7 @@ def test_an_extractor_may_find_its_own_boxes(project):
 
 def test_an_unknown_prefix_and_a_faulty_extractor_are_named(project):
     project.fails("extract-features --encoder tinst:x", "tinst", "tints")
+    project.fails("extract-features --encoder reader:bars --boxes encoder", "reader:bars", "reader:marks")
     assert "forgetful:" in project.capt("extract-features --encoder forgetful:", code=2).err
 
 

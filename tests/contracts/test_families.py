@@ -12,6 +12,7 @@ import pytest
 import torch
 from entry_points import install
 from plain_family import Brevity, LetterFamily, Letters
+from readings import reading_of
 from torch.testing import assert_close
 
 from capt.artifacts.checkpoints import CaptionerMetadata, write_model
@@ -23,6 +24,7 @@ from capt.core.hardware import Hardware
 from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.weights import trainable_parameters, weights_of
 from capt.core.pretrained.files import token_source
+from capt.core.reading.regions import regions_of_chart
 from capt.core.text.tokenizer import LabelTokenizer, WordTokenizer
 from capt.core.training.captioning import CrossEntropy, SelfCritical
 from capt.core.training.loop import RngKey
@@ -67,6 +69,7 @@ def plugins(monkeypatch, tmp_path):
 
 
 class Grids(dict):
+    path = "features.h5"
     source = {"features.boxes": "grid", "features.whole_image": False}  # noqa: RUF012
 
 
@@ -78,11 +81,16 @@ def specified(name, base=None):
     """A small model of the family, with no weight at zero, and three images for it."""
     family = LetterFamily(name) if name == "letters" else load_family(name)
     small = {key: 8 for key in family.Settings.model_fields if key.endswith("width")}
+    small.pop("encoder_width", None)
     settings = family.Settings(min_count=1, **small)
     regions, graphs = plain.some_photos(sizes=[(4, 3), (4, 0), (4, 1)])
     features = Grids(
         {e.name: own._replace(labels=e.chart.labels) for e, own in zip(ENTRIES, regions, strict=True)}
     )
+    if name == "marks":
+        bars = [reading_of(entry.chart) for entry in ENTRIES]
+        features = Grids({e.name: regions_of_chart([own]) for e, own in zip(ENTRIES, bars, strict=True)})
+        features.source = {"features.encoder": "reader:marks"}
     if base:
         tokens = np.random.default_rng(0).normal(size=(3, 4, 16)).astype(np.float16)
         features = Grids(
@@ -195,7 +203,9 @@ def test_self_critical_training_reaches_the_weights_that_cross_entropy_does(spec
 def test_a_word_has_the_probability_of_all_its_pieces():
     spec, model, images = specified("letters")
     ids = spec.tokenizer.ids("a red one")
-    ((words, explained),) = Predictor([spec], [model], CPU).explain(spec.collate(images[:1]), [ids])
+    ((words, explained),) = Predictor([spec], [model], CPU).explain(
+        spec.collate(images[:1]), [ids], [spec.tokenizer]
+    )
     chosen = forced(spec, model, images[0], ids)[range(9), ids].tolist()
     assert words == [("A", 0), ("RED", 2), ("ONE", 6)]
     assert explained.log_probabilities == pytest.approx([sum(chosen[:2]), sum(chosen[2:6]), sum(chosen[6:])])

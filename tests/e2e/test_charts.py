@@ -117,7 +117,7 @@ def test_a_chart_model_brings_the_chart_recipe_to_new_data(charts):
     shutil.copy(min((charts.run / "images").iterdir()), "pictures")
     charts.capt(f"run --model {charts.run}/xe.h5 --images pictures --run-dir other")
     assert json.loads(Path("other/captions.record.json").read_text())["settings"]["features.labels"] == "ocr"
-    assert "figcap-d" in charts.capt("status --run-dir other").out
+    assert "figcap-grid" in charts.capt("status --run-dir other").out
 
 
 def test_settings_of_the_other_family_make_nothing_stale(charts):

@@ -19,12 +19,15 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 
 SHORT = "--device cuda --set xe.epochs=2 --set xe.min_epoch_steps=1 --set scst.epochs=1"
 SCENES = "--set synthesize.kind=scenes --set synthesize.count=100"
+CHARTS = "--set synthesize.count=50 --set synthesize.val=4 --set synthesize.test=4"
 CELLS = "--set features.encoder=colours --set features.encoder_size=224"
 RUNS = {
     "photographs": f"-c demo {SCENES} --set mil.epochs=2 --set graphs.edges=6",
     "transformer": f"-c transformer {SCENES} {CELLS} --set features.grid=14",
     "pretrained": f"-c finetune {SCENES} --init-from base --set model.dropout=0.1 --set scst.samples=2",
-    "charts": f"-c figcap-d {CELLS} --set synthesize.count=50 --set synthesize.val=4 --set synthesize.test=4",
+    "charts": f"-c figcap-grid {CELLS} {CHARTS}",
+    "pixels": f"-c figcap-pixels {CHARTS}",
+    "marks": f"-c figcap-d {CHARTS}",
 }
 
 

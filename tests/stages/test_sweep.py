@@ -148,7 +148,7 @@ def test_other_test_images_retrain_nothing_and_are_paired_only_among_themselves(
 @pytest.mark.slow
 def test_swapped_colours_draw_and_extract_only_the_test_charts(new):
     Path("sweep.toml").write_text(
-        'recipe = "figcap-d"\n[set]\nsynthesize = {count = 7, val = 2, test = 2}\nxe.epochs = 1\n'
+        'recipe = "figcap-grid"\n[set]\nsynthesize = {count = 7, val = 2, test = 2}\nxe.epochs = 1\n'
         'features = {encoder = "pixels", encoder_size = 32, grid = 4}\nmodel.max_length = 10\n'
     )
     result = new.capt("sweep sweep.toml --grid synthesize.swapped=false,true")

@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from ...charts.chart import FIGCAP_TYPES, ChartType
 from ...text.tokenizer import END, UNKNOWN
 from ...vision.regions import Regions
-from ..captioner import Captioner, Predictions, State
+from ..captioner import Predictions, State
 from ..configs import ChartConfig
 from ..layers.attention import Attention, Bank, Nodes
 from ..layers.layout import PackedCaptions, Ragged, Rows, padded
-from ..layers.linear import RecurrentLinear, TokenLinear, unrolled
-from ..layers.recurrent import maxout_lstm
+from ..layers.linear import RecurrentLinear, TokenLinear
+from .attending import AttendingLstm, RelationMap
+from .pixels import ConvolutionalEncoder, LabelJoin
 
 _MOST_COUNTED = 30
 
@@ -79,24 +80,11 @@ class FeatureMap(nn.Module):
         return torch.cat([cells, coordinates.expand(len(cells), -1, -1)], 2)
 
 
-class RelationMap(nn.Module):
-    """R of eq. 2. The first layer of an MLP on a pair is a sum, so each cell is multiplied only once."""
-
-    def __init__(self, cell_width: int, width: int, grid: int) -> None:
-        super().__init__()
-        self.grid = grid
-        self.first = nn.Linear(cell_width, width)
-        self.second = nn.Linear(cell_width, width, bias=False)
-        self.output = nn.Linear(width, width)
-
-    def forward(self, cells: Tensor) -> Tensor:
-        """(charts, m, cell width) → (charts, m², width), after pooling to at most `grid` cells a side."""
-        if (side := math.isqrt(cells.shape[1])) > self.grid:
-            square = cells.float().unflatten(1, (side, side))
-            cells = _pooled(_pooled(square, 1, self.grid), 2, self.grid).flatten(1, 2)
-        pairs = self.first(cells)[:, :, None] + self.second(cells)[:, None]
-        relations: Tensor = self.output(pairs.relu_().flatten(1, 2)).relu()
-        return relations
+def coarser(cells: Tensor, grid: int) -> Tensor:
+    """With at most `grid` cells a side."""
+    if (side := math.isqrt(cells.shape[1])) <= grid:
+        return cells
+    return _pooled(_pooled(cells.float().unflatten(1, (side, side)), 1, grid), 2, grid).flatten(1, 2)
 
 
 def _pooled(cells: Tensor, dim: int, size: int) -> Tensor:
@@ -112,10 +100,8 @@ class ChartMemory(NamedTuple):
     first_state: Tensor  # (charts, 2 × width)
 
 
-class ChartModel(Captioner):
+class ChartModel(AttendingLstm):
     """With no attention it is the paper's CNN-LSTM. A blind one gets the chart's type for a picture."""
-
-    replayable = True
 
     def __init__(self, config: ChartConfig) -> None:
         super().__init__()
@@ -126,33 +112,26 @@ class ChartModel(Captioner):
             self.type_embedding = nn.Embedding(len(FIGCAP_TYPES), 2 * width)
             self.count_embedding = nn.Embedding(_MOST_COUNTED + 1, 2 * width)
         else:
-            self.feature_map = FeatureMap(config.feature_width, config.cell_width)
+            self.feature_map = FeatureMap(config.encoder_width or config.feature_width, config.cell_width)
             self.initial = nn.Linear(self.feature_map.width, 2 * width)
+        if config.encoder_width:
+            self.encoder = ConvolutionalEncoder(config.encoder_width)
+        if config.encoder_width and "labels" in config.attention:
+            self.label_join = LabelJoin(config.embedding_width, self.feature_map.width, config.encoder_width)
         if "features" in config.attention:
             self.feature_attention = Attention(width, self.feature_map.width, config.attention_width)
         if "relations" in config.attention:
-            self.relation_map = RelationMap(
-                self.feature_map.width, config.relation_width, config.relation_grid
-            )
+            self.relation_map = RelationMap(self.feature_map.width, config.relation_width)
             self.relation_attention = Attention(width, config.relation_width, config.attention_width)
         if "labels" in config.attention:
             self.label_attention = Attention(width, config.embedding_width, config.attention_width)
-        context_width = sum(attention.key.in_features for attention in self._attentions)
         self.gates_from_word = TokenLinear(config.embedding_width, 5 * width)
-        self.gates_from_state_and_context = RecurrentLinear(width + context_width, 5 * width)
-        self.output = TokenLinear(width + context_width, config.words)
-
-    @property
-    def _attentions(self) -> list[Attention]:
-        return [module for module in self.children() if isinstance(module, Attention)]
-
-    @property
-    def word_layer(self) -> nn.Linear:
-        return self.output
+        self.gates_from_state_and_context = RecurrentLinear(width + self.context_width, 5 * width)
+        self.output = TokenLinear(width + self.context_width, config.words)
 
     def start_from_data(self, tokens: Tensor, some_images: Callable[[], ChartBatch]) -> None:
         super().start_from_data(tokens, some_images)
-        if not self.config.blind:
+        if not (self.config.blind or self.config.encoder_width):
             self.feature_map.standardise_by(some_images().features)
 
     def encode(self, images: ChartBatch) -> ChartMemory:
@@ -162,16 +141,21 @@ class ChartModel(Captioner):
             counts = images.label_mask.sum(1).clamp(max=_MOST_COUNTED)
             first_state = self.type_embedding(images.types) + self.count_embedding(counts)
         else:
-            cells = self.feature_map(images.features)
+            features = images.features
+            if self.config.encoder_width:
+                shallow, features = self.encoder(features)
+            cells = self.feature_map(features)
             first_state = self.initial(cells.mean(1))
         if "features" in self.config.attention:
             maps.append(_unmasked(cells))
         if "relations" in self.config.attention:
-            maps.append(_unmasked(self.relation_map(cells)))
+            maps.append(_unmasked(self.relation_map(coarser(cells, self.config.relation_grid))))
         if "labels" in self.config.attention:
-            maps.append(Nodes(self.word_embedding(images.labels), images.label_mask))
-        banks = [attention.bank(nodes) for attention, nodes in zip(self._attentions, maps, strict=True)]
-        return ChartMemory(banks, first_state.sigmoid())
+            labels = self.word_embedding(images.labels)
+            if self.config.encoder_width:
+                labels = labels + self.label_join(labels, images.label_mask, shallow, cells)
+            maps.append(Nodes(labels, images.label_mask))
+        return ChartMemory(self.banks(maps), first_state.sigmoid())
 
     def start(self, memory: ChartMemory, rows: Rows) -> State:
         return memory.first_state.index_select(0, rows.images).float().chunk(2, 1)
@@ -180,32 +164,13 @@ class ChartModel(Captioner):
         gates: Tensor = self.gates_from_word(self.dropout(self.word_embedding(words)))
         return gates
 
-    def _recur(
-        self, memory: ChartMemory, rows: Rows, state: State, word_gates: Tensor
-    ) -> tuple[Tensor, State]:
-        """→ what the next word is predicted from, and the new state."""
-        hidden, cell = state
-        context = [  # eq. 1, 3 and 4, laid end to end as in eq. 5
-            attention(bank, rows, hidden)
-            for attention, bank in zip(self._attentions, memory.banks, strict=True)
-        ]
-        gates = word_gates + self.gates_from_state_and_context(torch.cat([hidden, *context], 1))
-        hidden, cell = maxout_lstm(gates, cell)
-        return torch.cat([hidden, *context], 1), (hidden, cell)
-
     def step(self, memory: ChartMemory, rows: Rows, cache: State, tokens: Tensor) -> tuple[Tensor, State]:
-        readout, state = self._recur(memory, rows, cache, self._word_gates(tokens))
+        readout, state = self.recur(memory.banks, rows, cache, self._word_gates(tokens))
         return self.output(self.dropout(readout)), state
 
     def logits(self, memory: ChartMemory, captions: PackedCaptions) -> Predictions:
-        state = self.start(memory, captions.rows)
-        readouts = []
-        with unrolled(self):
-            for gates in self._word_gates(captions.inputs).split(captions.sizes):
-                going = tuple(tensor[: len(gates)] for tensor in state)
-                readout, state = self._recur(memory, captions.rows.first(len(gates)), going, gates)
-                readouts.append(readout)
-        return Predictions(self.output(self.dropout(torch.cat(readouts))), None)
+        state, gates = self.start(memory, captions.rows), self._word_gates(captions.inputs)
+        return Predictions(self.output(self.dropout(self.readouts(memory.banks, captions, state, gates))))
 
 
 def _unmasked(values: Tensor) -> Nodes:

@@ -9,7 +9,8 @@ from torch._subclasses import FakeTensorMode
 from torch.nn.functional import adaptive_avg_pool2d, cross_entropy
 from torch.testing import assert_close
 
-from capt.core.models.charts.model import ChartBatch, ChartModel, FeatureMap, RelationMap
+from capt.core.models.charts.attending import RelationMap
+from capt.core.models.charts.model import ChartBatch, ChartModel, FeatureMap, coarser
 from capt.core.models.configs import ChartConfig
 from capt.core.models.layers.attention import Attention, Nodes
 from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
@@ -70,7 +71,7 @@ def test_the_maxout_cell_on_a_worked_example():
 
 def test_relations_of_the_papers_grid_are_those_of_the_concatenating_mlp():
     torch.manual_seed(0)
-    relations, cells = RelationMap(6, 5, grid=7), torch.randn(1, 49, 6)
+    relations, cells = RelationMap(6, 5), torch.randn(1, 49, 6)
     found, expected = relations(cells)[0], torch.stack(plain_charts.relation_map(relations, cells[0]))
     assert found.shape == (49**2, 5)
     assert_close(found, expected)
@@ -80,16 +81,17 @@ def test_relations_of_the_papers_grid_are_those_of_the_concatenating_mlp():
 
 @pytest.mark.parametrize(("side", "grid"), [(7, 4), (5, 3), (14, 7)])
 def test_a_grid_is_pooled_as_torch_pools_it(side, grid):
-    relations, square = RelationMap(3, 5, grid), torch.randn(2, 3, side, side)
-    pooled = adaptive_avg_pool2d(square, grid)
-    assert_close(relations(square.flatten(2).mT), relations(pooled.flatten(2).mT))
+    square = torch.randn(2, 3, side, side)
+    assert_close(coarser(square.flatten(2).mT, grid), adaptive_avg_pool2d(square, grid).flatten(2).mT)
 
 
 def test_a_pooled_grid_pairs_the_means_of_its_blocks():
-    torch.manual_seed(0)
-    relations, cells = RelationMap(3, 5, grid=2), torch.randn(16, 3)
+    model, batch = plain_charts.a_captioner(["relations"], grid=2), plain_charts.a_batch(side=4)
+    cells, paired = model.feature_map(batch.features)[0], []
+    model.relation_map.register_forward_pre_hook(lambda _, inputs: paired.append(inputs[0][0]))
+    model.encode(batch)
     blocks = [cells[[first, first + 1, first + 4, first + 5]].mean(0) for first in (0, 2, 8, 10)]
-    assert_close(relations(cells[None])[0], torch.stack(plain_charts.relation_map(relations, blocks)))
+    assert_close(paired, [torch.stack(blocks)])
 
 
 def test_the_order_of_the_labels_tells_the_model_nothing():

@@ -41,9 +41,10 @@ class Gauge:
         if missed or (part.length and part.end.value == bar.length and self._is_covered(bar)):
             error = self.row.longest / 2
         size = Estimate(part.length if self.unsigned else self.direction * bar.sign * part.length, error)
-        return Mark(
-            place, size, label, series, None if missed or self._is_cut_off(bar) else self._value(part, error)
-        )
+        value = None if missed or self._is_cut_off(bar) else self._value(part, error)
+        box = self.row.box(bar, part.start.value, part.end.value)
+        colour = next((tuple(each.colour) for each in bar.segments if each.end > part.start.value), None)
+        return Mark(place, size, label, series, value, box=box, colour=colour)
 
     def _value(self, part: BarPart, error: float) -> Estimate | None:
         if self.scale is None:

@@ -17,6 +17,9 @@ from .names import is_coloured
 from .polyline import Heights
 from .tracks import Track
 
+_POINT = 4
+"""The radius of a point's box, in pixels."""
+
 
 @dataclass(frozen=True)
 class Axes:
@@ -132,5 +135,6 @@ def marks_of(
                 if scale and per_unit:
                     size = Estimate(*(per_unit * each for each in scale(y, error)))
                 along = ruler.scale(x, 1) if ruler and ruler.in_numbers else None
-                marks.append(Mark(x, size, name, series, axes.value_at(y, error), x=along))
+                box = Rectangle(x, y, x, y).grown(_POINT)
+                marks.append(Mark(x, size, name, series, axes.value_at(y, error), x=along, box=box))
     return marks

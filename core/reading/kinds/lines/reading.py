@@ -52,7 +52,9 @@ def read_lines(page: Page, legend: Legend | None) -> Reading | None:
     course = _course(strands, ink, axes)
     labels, texts = names_of(page, axes, course.places, course.points, course.sampled)
     used += texts
+    colours = [tuple(strand.colour + ink.ground) for strand in strands.found]
     marks = marks_of(axes, course.places, labels, course.points)
+    marks = [replace(mark, colour=colours[mark.series]) for mark in marks]
     heights = np.concatenate([points.y[np.isfinite(points.y)] for points in course.points])
     marks = with_values(page, marks, heights.tolist(), course.size, used)
 

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+import numpy as np
+
+from ....charts.geometry import Rectangle
 from ...legend import Legend
 from ...numbers import decimal_point, parse_number
 from ...ocr.text import Text
@@ -31,11 +34,15 @@ class SliceNaming:
     whole: float
 
 
+def _mark(slice: Slice, disc: Disc) -> Mark:
+    share, arc = slice.share, np.linspace(slice.start, slice.start + slice.span, 37)
+    box = Rectangle.around(disc.point(arc, [[disc.hole], [1.0]]).reshape(-1, 2))
+    value = Estimate(100 * share.value, 100 * share.error)
+    return Mark(slice.middle, share, value=value, box=box, colour=tuple(slice.colour))
+
+
 def name_slices(surface: Surface, disc: Disc, pie: Cut, legend: Legend | None) -> SliceNaming:
-    marks = [
-        Mark(each.middle, each.share, value=Estimate(100 * each.share.value, 100 * each.share.error))
-        for each in pie.slices
-    ]
+    marks = [_mark(each, disc) for each in pie.slices]
     listed, unmatched = _from_legend(surface, pie.slices, legend)
     used = list(legend.texts) if legend and any(listed) else []
     labeller = Labeller(disc, pie.slices, find_leaders(surface, disc), pie.exploded)
