@@ -105,12 +105,12 @@ class Charts(ChartFamily):
             )
         if data.settings.encoder_width and not (
             source["features.encoder"] == "pixels"
-            and source["features.grid"] * source["features.pool"] >= 2 * ENCODER_STRIDE
+            and source["features.grid"] * source["features.pool"] % ENCODER_STRIDE == 0
         ):
             raise InputError(
-                f"model.encoder_width asks for an encoder of pixels, and {data.features.path} holds too few "
-                'or none. Extract them with features.encoder = "pixels" and features.grid × features.pool '
-                f"of {2 * ENCODER_STRIDE} or more, as `-c figcap-pixels` does."
+                f"model.encoder_width asks for an encoder of pixels, and {data.features.path} does not suit "
+                'it. Extract them with features.encoder = "pixels", and with features.grid × features.pool a '
+                f"multiple of {ENCODER_STRIDE}, as `-c figcap-pixels` does."
             )
         return super().configure(data, tokenizer)
 

@@ -17,7 +17,7 @@ from ..layers.attention import Attention, Bank, Nodes
 from ..layers.layout import PackedCaptions, Ragged, Rows, padded
 from ..layers.linear import RecurrentLinear, TokenLinear
 from .attending import AttendingLstm, RelationMap
-from .pixels import ConvolutionalEncoder, LabelJoin
+from .pixels import ConvolutionalEncoder, LabelJoin, coordinates
 
 _MOST_COUNTED = 30
 
@@ -75,9 +75,8 @@ class FeatureMap(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         cells: Tensor = self.narrow((features - self.centre).mul_(self.scale))
-        steps = torch.linspace(-1, 1, math.isqrt(cells.shape[1]), device=cells.device)
-        coordinates = torch.cartesian_prod(steps, steps).to(cells.dtype)
-        return torch.cat([cells, coordinates.expand(len(cells), -1, -1)], 2)
+        places = coordinates(math.isqrt(cells.shape[1]), cells)
+        return torch.cat([cells, places.expand(len(cells), -1, -1)], 2)
 
 
 def coarser(cells: Tensor, grid: int) -> Tensor:
@@ -143,7 +142,7 @@ class ChartModel(AttendingLstm):
         else:
             features = images.features
             if self.config.encoder_width:
-                shallow, features = self.encoder(features)
+                ink, features = self.encoder(features)
             cells = self.feature_map(features)
             first_state = self.initial(cells.mean(1))
         if "features" in self.config.attention:
@@ -153,7 +152,7 @@ class ChartModel(AttendingLstm):
         if "labels" in self.config.attention:
             labels = self.word_embedding(images.labels)
             if self.config.encoder_width:
-                labels = labels + self.label_join(labels, images.label_mask, shallow, cells)
+                labels = labels + self.label_join(labels, images.label_mask, ink, cells)
             maps.append(Nodes(labels, images.label_mask))
         return ChartMemory(self.banks(maps), first_state.sigmoid())
 

@@ -1,59 +1,81 @@
-"""A small convolutional encoder that learns from a chart's pixels, with each label joined to its cells.
-
-PReFIL (Kafle et al. 2020) joins a question to a shallow map and to a deep one. Here it is a label.
-"""
+"""A small convolutional encoder that learns from a chart's pixels, with each label joined to its cells."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d
 
-_COLOURS, _SHAPES = 32, 16
+_WAVES = 16
+_COLOUR_GAIN, _TINT_GAIN = 10.0, 6.0
+_MOMENT_GAIN = 3.0
+
+
+def coordinates(side: int, like: Tensor) -> Tensor:
+    """(side², 2): the row and the column of each place of a square, from -1 to 1."""
+    steps = torch.linspace(-1, 1, side, device=like.device)
+    return torch.cartesian_prod(steps, steps).to(like.dtype)
+
+
+class Ink(NamedTuple):
+    """The picture at half its size."""
+
+    colours: Tensor  # (charts, channels, side, side)
+    strength: Tensor  # (charts, 1, side, side): how far each place is from the background's colour
 
 
 class ConvolutionalEncoder(nn.Module):
+    """Its first layer is periodic (Sitzmann et al. 2020). With ReLUs, colours stay too alike to be named."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        first, second = nn.Conv2d(3, _COLOURS, 2, 2), nn.Conv2d(_COLOURS, _COLOURS, 1)
-        self.shallow = nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
-        self.deep = nn.Sequential(
-            *(nn.Conv2d(_COLOURS, width, 4, 4), nn.GroupNorm(1, width), nn.ReLU()),
+        self.colour, self.tint = nn.Conv2d(3, _WAVES, 1), nn.Conv2d(3, _WAVES, 1)
+        for layer, gain in ((self.colour, _COLOUR_GAIN), (self.tint, _TINT_GAIN)):
+            nn.init.normal_(layer.weight, std=gain)
+        self.cells = nn.Sequential(
+            *(nn.Conv2d(2 * _WAVES, width, 4, 4), nn.GroupNorm(1, width), nn.ReLU()),
             *(nn.Conv2d(width, width, 4, 2, 1), nn.GroupNorm(1, width), nn.ReLU()),
         )
-        for layer in (first, second):
-            nn.init.kaiming_normal_(layer.weight)
 
-    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
-        """From a grid of square patches (charts, cells, 3 × side²), as the extractor "pixels" gives.
-
-        → the shallow map (charts, channels, height, width), and the cells (charts, cells, width)
-        """
+    def forward(self, patches: Tensor) -> tuple[Ink, Tensor]:
+        """From the cells (charts, cells, 3 × side²) of the extractor "pixels" → the ink, and its own cells"""
         grid, side = math.isqrt(patches.shape[1]), math.isqrt(patches.shape[2] // 3)
-        picture = patches.view(-1, grid, grid, 3, side, side).permute(0, 1, 4, 2, 5, 3)
-        shallow = self.shallow(picture.reshape(-1, grid * side, grid * side, 3).permute(0, 3, 1, 2).float())
-        return shallow, self.deep(shallow).flatten(2).mT
+        rows = patches.view(-1, grid, grid, 3, side, side).permute(0, 3, 1, 4, 2, 5)
+        picture = avg_pool2d(rows.reshape(-1, 3, grid * side, grid * side).float(), 2)
+        shades = picture[:, :, ::3, ::3].flatten(2).sort().values  # A GPU has no `median` that repeats.
+        difference = picture - shades[:, :, shades.shape[2] // 2, None, None]
+        strength = difference.abs().amax(1, keepdim=True)
+        # A thin line fades into the background as the picture shrinks, but keeps its tint.
+        with torch.autocast(picture.device.type, enabled=False):
+            colours = torch.cat([self.colour(picture), self.tint(difference / (strength + 0.02))], 1).sin()
+        return Ink(colours, strength), self.cells(colours * strength).flatten(2).mT
 
 
 class LabelJoin(nn.Module):
-    """Each label claims the places of the shallow map that it fits best. Their shape then meets the cells."""
+    """The labels compete for each place's ink. Each gets the moments of what it won, and the cells there."""
 
     def __init__(self, label_width: int, cell_width: int, width: int) -> None:
         super().__init__()
-        self.query = nn.Linear(label_width, _COLOURS)
-        self.ground = nn.Linear(_COLOURS, 1)
-        self.shape = nn.Sequential(nn.Conv2d(1, _SHAPES, 4, 4), nn.ReLU(), nn.Conv2d(_SHAPES, width, 4, 2, 1))
-        self.cell = nn.Linear(cell_width, width)
-        self.joined = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU())
-        self.output = nn.Sequential(nn.LayerNorm(2 * width), nn.Linear(2 * width, label_width))
+        self.query = nn.Linear(label_width, 2 * _WAVES)
+        nn.init.zeros_(self.query.weight)  # No label starts with a wrong colour to unlearn.
+        self.nobody = nn.Conv2d(2 * _WAVES, 1, 1)
+        self.joined = nn.Sequential(
+            nn.Linear(5 + cell_width, width), nn.ReLU(), nn.Linear(width, label_width)
+        )
 
-    def forward(self, labels: Tensor, mask: Tensor, shallow: Tensor, cells: Tensor) -> Tensor:
+    def forward(self, labels: Tensor, mask: Tensor, ink: Ink, cells: Tensor) -> Tensor:
         """(charts, labels, label width) → what the picture shows of each, in the same shape"""
-        places = shallow.flatten(2)
-        fits = (self.query(labels) @ places).masked_fill(~mask[:, :, None], -torch.inf)
-        claimed = torch.cat([self.ground(places.mT).mT, fits], 1).softmax(1)[:, 1:]
-        shapes = self.shape(claimed.reshape(-1, 1, *shallow.shape[2:])).flatten(2).mT
-        joined = self.joined(shapes.unflatten(0, mask.shape) + self.cell(cells)[:, None])
+        side, grid = ink.colours.shape[2], math.isqrt(cells.shape[1])
+        fits = (self.query(labels) @ ink.colours.flatten(2)).masked_fill(~mask[:, :, None], -torch.inf)
+        shares = torch.cat([self.nobody(ink.colours).flatten(2), fits], 1).float().softmax(1)[:, 1:]
+        won = shares * ink.strength.flatten(2)
+        area, places = won.sum(2, keepdim=True) + 1e-3, coordinates(side, won)
+        centre, squares = (won @ torch.cat([places, places.square()], 1) / area).chunk(2, 2)
+        spread = (squares - centre.square()).clamp(min=1e-4).sqrt()
+        by_cell = avg_pool2d(won.unflatten(2, (side, side)), side // grid, divisor_override=1).flatten(2)
+        moments = _MOMENT_GAIN * torch.cat([centre, spread, area.log() / 2], 2)
+        shown = torch.cat([moments, by_cell @ cells / area], 2) * mask[:, :, None]
         # What all the labels have in common says nothing of any.
-        pooled = torch.cat([joined.mean(2), joined.amax(2)], 2) * mask[:, :, None]
-        shown: Tensor = self.output(pooled - pooled.sum(1, keepdim=True) / mask.sum(1)[:, None, None])
-        return shown
+        joined: Tensor = self.joined(shown - shown.sum(1, keepdim=True) / mask.sum(1)[:, None, None])
+        return joined

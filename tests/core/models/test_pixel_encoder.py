@@ -32,9 +32,12 @@ def batch_of(pictures, labels):
 
 
 def test_the_encoder_sees_the_picture_that_was_cut_into_cells():
-    model, pictures = a_captioner(), torch.rand(2, 3, GRID * SIDE, GRID * SIDE).half().float()
-    shallow, cells = model.encoder(batch_of(pictures, [[2], [3]]).features)
-    assert_close(shallow, model.encoder.shallow(pictures))
+    model, pictures = a_captioner(), torch.full((2, 3, GRID * SIDE, GRID * SIDE), 0.25)
+    pictures[1, 2, 4:10, 20:] = 0.75
+    ink, cells = model.encoder(batch_of(pictures, [[2], [3]]).features)
+    expected = torch.zeros(2, 1, 16, 16)
+    expected[1, 0, 2:5, 10:] = 0.5
+    assert_close(ink.strength, expected)
     assert cells.shape == (2, 4, 8)
 
 
