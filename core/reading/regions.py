@@ -20,7 +20,8 @@ from .table import Mark, Name, Reading
 _ARRANGEMENTS: tuple[Arrangement, ...] = get_args(Arrangement)
 _KIND_WIDTH = len(CHART_TYPES) + len(_ARRANGEMENTS) + 1
 _SAMPLES = 12
-WIDTH = _KIND_WIDTH + 4 + 3 + 4 + _SAMPLES
+_LOWEST = _KIND_WIDTH + 4 + 3
+WIDTH = _LOWEST + 4 + _SAMPLES
 """The kind of chart, the box, the colour, four measures of the heights, and samples of them."""
 
 
@@ -59,7 +60,8 @@ def kind_of(regions: Regions) -> str | None:
         return None
     type, arrangement = CHART_TYPES[flags.argmax()], _ARRANGEMENTS[flags[len(CHART_TYPES) :].argmax()]
     name = f"{arrangement} {type} chart".removeprefix("single ").replace("_", " ")
-    return f"{name} of whole series" if flags[-1] else f"{name} of single values"
+    signed = " with some below zero" * bool((regions.features[:, _LOWEST] < 0).any())
+    return f"{name} of {'whole series' if flags[-1] else 'single values'}{signed}"
 
 
 def _is_told_by_series(reading: Reading) -> bool:

@@ -1,19 +1,19 @@
 """How a chart's caption is cut into tokens: case and punctuation stay, and a label is one token."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 import regex
 
 _LETTERS = r"[\p{L}\p{M}\p{N}]+"
-_PIECES = regex.compile(rf"{_LETTERS}(?:(?:[-'’]|(?<=\d)[.,:/](?=\d)){_LETTERS})*|\S")
+PIECES = regex.compile(rf"{_LETTERS}(?:(?:[-'’]|(?<=\d)[.,:/](?=\d)){_LETTERS})*|\S")
 _CLOSING, _OPENING = frozenset(".,;:!?%)"), frozenset("($")
-_PLAIN = str.maketrans("‐‑‒–—−’", "------'")
-_SHORT = 3
+NO_SPACE = "<no space>"
+"""A token that stands between two others which would else be set apart."""
 
 
 def _pieces(text: str) -> tuple[str, ...]:
-    return tuple(_PIECES.findall(unicodedata.normalize("NFC", text)))
+    return tuple(PIECES.findall(unicodedata.normalize("NFC", text)))
 
 
 def _squeezed(label: str) -> str:
@@ -46,33 +46,13 @@ class Labels:
         return self._by_pieces.get(_pieces(label)) or self._by_letters.get(_squeezed(label))
 
 
-def with_labels_found(caption: str, labels: Sequence[str]) -> Iterator[str | int]:
-    """Its words, with the place in `labels` for each label that it names. The longest label wins.
-
-    Spaces and kinds of dash do not count, since OCR keeps neither. Nor does case, unless a label is as short
-    as "A" or "May".
-    """
-    places = {_spelling(_pieces(label)): place for place, label in reversed(list(enumerate(labels))) if label}
-    pieces, start, longest = _pieces(caption), 0, max(map(len, places), default=0)
-    while start < len(pieces):
-        found, size = None, 1
-        for end in range(start + 1, len(pieces) + 1):
-            if len(spelling := _spelling(pieces[start:end])) > longest:
-                break
-            if spelling in places:
-                found, size = places[spelling], end - start
-        yield pieces[start] if found is None else found
-        start += size
-
-
-def _spelling(pieces: Sequence[str]) -> str:
-    letters = "".join(pieces).translate(_PLAIN)
-    return letters.casefold() if len(letters) > _SHORT else letters
+def usually_spaced(previous: str, token: str) -> bool:
+    return token not in _CLOSING and previous not in _OPENING and NO_SPACE not in (previous, token)
 
 
 def joined(tokens: Iterable[str]) -> str:
-    text, previous = "", "("
+    text, previous = "", NO_SPACE
     for token in tokens:
-        text += token if token in _CLOSING or previous in _OPENING else f" {token}"
+        text += " " * usually_spaced(previous, token) + token * (token != NO_SPACE)
         previous = token
     return text

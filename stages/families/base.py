@@ -11,6 +11,7 @@ from ...artifacts.graphs import Graphs
 from ...core.charts.chart import Chart
 from ...core.errors import InputError
 from ...core.models.detector.graph import Graph
+from ...core.progress import QUIET, Progress
 from ...core.text import tokenizer as tokenizers
 from ...core.text.copying import CopyTokenizer
 from ...core.training.sizing import LIMIT, min_count_for
@@ -33,6 +34,7 @@ class TrainingData:
     entries: Sequence[Entry]
     features: Features
     graphs: Graphs | None
+    progress: Progress = QUIET
 
     @property
     def captions(self) -> list[str]:

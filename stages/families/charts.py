@@ -15,6 +15,7 @@ from ...core.models.configs import ENCODER_STRIDE, ChartAttention, ChartConfig
 from ...core.text.tokenizer import LabelTokenizer
 from ...core.training.sizing import LIMIT
 from ...core.vision.regions import Regions
+from ..settings import Settings as RunSettings
 from ..settings.models import LstmSettings
 from ..settings.section import TYPED_NAMES, setting
 from .base import Family, ImageInputs, Need, TrainingData
@@ -61,6 +62,10 @@ class ChartFamily(Family):
 
     NO_RELATIONS = "the model does not attend to relations"
 
+    def has_chart(self, regions: Regions) -> bool:
+        """False if the model is shown nothing, so that its caption would be invented."""
+        return True
+
     @abstractmethod
     def labels_read(self, regions: Regions) -> list[str]: ...
 
@@ -85,6 +90,13 @@ class Charts(ChartFamily):
     def idle(self, settings: ChartSettings) -> dict[str, str]:
         keys = [] if "relations" in settings.attention else ["relation_width", "relation_grid"]
         return dict.fromkeys(keys, self.NO_RELATIONS)
+
+    def check(self, settings: RunSettings) -> None:
+        if not settings.files.features and settings.features.boxes == "encoder":
+            raise InputError(
+                'The family charts reads a grid, and features.boxes is "encoder". For a chart\'s marks, set '
+                'model.family = "marks". For a grid, use `-c figcap-grid`.'
+            )
 
     def learn_tokenizer(self, data: TrainingData) -> LabelTokenizer:
         # Labels that OCR read join only if a caption bears them out, or its slips would become words.

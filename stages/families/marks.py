@@ -57,21 +57,28 @@ class Marks(ChartFamily):
             _check_source(settings.features.encoder, "features.encoder gives")
 
     def learn_tokenizer(self, data: TrainingData) -> CopyTokenizer:
-        # A label that was misread must not become a word, which the model could write of any chart.
-        charts = (
-            (entry.captions, [*data.features[entry.name].classes, *(entry.chart or entry).labels])
-            for entry in data.entries
-        )
-        return CopyTokenizer.learn(charts, data.min_count, LIMIT)
+        """A label that was not read must not become a word, which the model could write of any chart."""
+        _check_source(data.features.source.get("features.encoder"), f"{data.features.path} holds")
+        captions, unread = [], []
+        for entry in data.entries:
+            read, known = data.features[entry.name].classes, (entry.chart or entry).labels
+            captions += [(caption, [*read, *known]) for caption in entry.captions if known or all(read)]
+            unread += [] if all(read) else [entry.file]
+        if len(unread) > len(data.entries) / 2:
+            raise InputError(
+                f"In {len(unread):,} of the {len(data.entries):,} training pictures, no single chart with "
+                "labelled marks could be read. See what `capt caption --charts-only` says of them, or train "
+                "with `-c finetune`."
+            )
+        if unread:
+            data.progress.warn(
+                f"Marks or labels could not be read in {counted(len(unread), 'training picture')}, which "
+                f"will teach the model little: {listing(unread)}."
+            )
+        return CopyTokenizer.learn(captions, data.min_count, LIMIT)
 
     def configure(self, data: TrainingData, tokenizer: Any) -> Any:
-        _check_source(data.features.source.get("features.encoder"), f"{data.features.path} holds")
         kinds = Counter(kind_of(data.features[entry.name]) for entry in data.entries)
-        if kinds[None] > len(data.entries) / 2:
-            raise InputError(
-                f"No single chart could be measured in {kinds[None]:,} of the {len(data.entries):,} training "
-                "pictures. See what `capt caption --charts-only` says of them, or train with `-c finetune`."
-            )
         known = sorted(kind for kind in kinds if kind and kinds[kind] >= _RAREST_KIND * len(data.entries))
         return replace(super().configure(data, tokenizer), kinds=known)
 
@@ -80,16 +87,21 @@ class Marks(ChartFamily):
 
         return MarkBatch.of([image.regions for image in images])
 
+    def has_chart(self, regions: Regions) -> bool:
+        return kind_of(regions) is not None
+
     def labels_read(self, regions: Regions) -> list[str]:
         return list(filter(None, regions.classes))
 
     def shortfall(self, config: MarkConfig, tokenizer: Any, regions: Regions) -> str | None:
         if (kind := kind_of(regions)) is None:
-            return "no single chart could be measured, so the caption is a guess"
+            return "no single chart could be measured"
         if kind not in config.kinds:
             return f"the model was trained on no {kind}"
         if not all(regions.classes):
             return "some marks have no label that could be read"
+        if len(set(regions.classes)) < len(regions.classes):
+            return "several marks have the same label"
         return "the reader is unsure of some marks or labels" if regions.confidences.min() < _SURE else None
 
     def warnings(

@@ -97,7 +97,7 @@ def _validator(
 def _specify(context: StageContext, entries: list[Entry], start: Start | None) -> ModelSpec:
     workspace, family = context.workspace, context.workspace.family
     graphs = workspace.graphs() if "graphs" in workspace.needs else None
-    data = TrainingData(context.settings.model, entries, workspace.features(), graphs)
+    data = TrainingData(context.settings.model, entries, workspace.features(), graphs, context.progress)
     tokenizer = family.learn_tokenizer(data)
     if start:
         tokenizer = grown_tokenizer(context, start.captioner.spec.tokenizer, tokenizer, data)

@@ -35,11 +35,13 @@ def as_chart_row(
 ) -> ChartRow:
     """Type, labels and claims are what the caption's own text says."""
     family = cast(ChartFamily, spec.family)
+    reason = family.shortfall(spec.config, spec.tokenizer, regions)
+    if not family.has_chart(regions):
+        return ChartRow(row.image, "no_chart", reason=reason, model=row.model)
     known = set(cast(LabelTokenizer | CopyTokenizer, of_image(spec.tokenizer, regions)).labels)
     labels = list(dict.fromkeys(word for word in row.words if word in known))
     reading = parse(row.caption or "", labels)
     confidences = _confidences(row.words, labels, log_probabilities)
-    reason = family.shortfall(spec.config, spec.tokenizer, regions)
     return ChartRow(
         **vars(replace(row, status="partial", reason=reason) if reason else row),
         chart_type=next(iter(reading.types), None),

@@ -27,7 +27,7 @@ QUICK = "--set xe.epochs=2 --set xe.min_epoch_steps=25 --set xe.learning_rate=0.
 def draw(path, values):
     axes = new_axes()
     axes.bar(list(values), list(values.values()))
-    axes.set_ylim(0, 100)
+    axes.set_ylim(min(0, *values.values()), 100)
     axes.figure.savefig(path)
 
 
@@ -87,11 +87,25 @@ def test_what_it_cannot_know_is_partial(capt):
     axes.pie([30, 70], labels=["North", "South"])
     axes.figure.savefig("pie.png")
     Image.new("RGB", (300, 200), "white").save("blank.png")
-    rows = map(json.loads, capt("caption pie.png blank.png --model model.h5 --json").out.splitlines())
+    draw("signed.png", {"Gain": 60, "Loss": -40})
+    result = capt("caption pie.png signed.png blank.png --model model.h5 --json")
+    rows = list(map(json.loads, result.out.splitlines()))
+    assert [bool(row["caption"]) for row in rows] == [True, True, False]
     assert [(row["status"], row["reason"]) for row in rows] == [
         ("partial", "the model was trained on no pie chart of single values"),
-        ("partial", "no single chart could be measured, so the caption is a guess"),
+        ("partial", "the model was trained on no vertical bar chart of single values with some below zero"),
+        ("no_chart", "no single chart could be measured"),
     ]
+
+
+def test_the_names_in_a_picture_that_was_not_read_become_no_words(capt):
+    Image.new("RGB", (300, 200), "white").save("0.png")
+    result = capt(
+        "run train-xe -c charts --captions captions.csv --images . --run-dir blank "
+        "--set xe.epochs=1 --set xe.min_epoch_steps=1 --set model.min_count=1"
+    )
+    assert "1 training picture, which will teach the model little: 0.png" in result.err
+    assert "South" not in open_model(Path("runs/charts/xe.h5")).spec.tokenizer.vocabulary
 
 
 def test_a_picture_that_breaks_the_reader_stops_no_other(capt, monkeypatch):
@@ -102,13 +116,14 @@ def test_a_picture_that_breaks_the_reader_stops_no_other(capt, monkeypatch):
     Image.new("RGB", (99, 99)).save("0.png")
     result = capt("run train-xe -c charts --captions captions.csv --images . --run-dir other", code=2)
     assert list(Features(Path("other/features.h5")).left_out) == ["0.png"]
-    assert "reader failed on it" in result.err and "No single chart could be measured in 3 of" in result.err
+    assert "reader failed on it" in result.err and "In 3 of the 3 training pictures" in result.err
 
 
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
         ("--set model.attention=features", "labels"),
+        ("--set model.family=charts", "marks"),
         ("--set model.blind=true --set model.attention=labels", "figcap-grid"),
         ("--set features.encoder=colours --set features.boxes=grid", "figcap-grid"),
     ],

@@ -19,7 +19,7 @@ from capt.core.text.tokenizer import END
 LABELS = [["a", "b", "c", "d"], ["e"], ["f", "", "g"], [""]]
 A, B, C, WORD = MARKS.start, MARKS.start + 1, MARKS.start + 2, MARKS.stop
 CAPTIONS = [[[WORD, B, WORD, A, B, C, END], [A, END]], [[A, A, END]], [[C, WORD, A, WORD]], [[WORD, END]]]
-TOKENIZER = CopyTokenizer.learn([(["one two"], [])], 1, 5)
+TOKENIZER = CopyTokenizer.learn([("one two", [])], 1, 5)
 
 
 def some_charts():
