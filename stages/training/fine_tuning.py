@@ -38,7 +38,7 @@ def contest(context: StageContext, group: ProcessGroup, whole: bool) -> Contest:
 
 def _news(noun: str, old: Sequence[str], now: Sequence[str]) -> str:
     known = set(old)
-    new = [word for word in now if word not in known]
+    new = [word for word in now if word and word not in known]
     return counted(len(new), f"new {noun}") + (f" ({listing(new)})" if new else "")
 
 

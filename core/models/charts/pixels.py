@@ -18,7 +18,7 @@ def coordinates(side: int, like: Tensor) -> Tensor:
     return torch.cartesian_prod(steps, steps).to(like.dtype)
 
 
-class Ink(NamedTuple):
+class InkMap(NamedTuple):
     """The picture at half its size."""
 
     colours: Tensor  # (charts, channels, side, side)
@@ -38,7 +38,7 @@ class ConvolutionalEncoder(nn.Module):
             *(nn.Conv2d(width, width, 4, 2, 1), nn.GroupNorm(1, width), nn.ReLU()),
         )
 
-    def forward(self, patches: Tensor) -> tuple[Ink, Tensor]:
+    def forward(self, patches: Tensor) -> tuple[InkMap, Tensor]:
         """From the cells (charts, cells, 3 × side²) of the extractor "pixels" → the ink, and its own cells"""
         grid, side = math.isqrt(patches.shape[1]), math.isqrt(patches.shape[2] // 3)
         rows = patches.view(-1, grid, grid, 3, side, side).permute(0, 3, 1, 4, 2, 5)
@@ -49,7 +49,7 @@ class ConvolutionalEncoder(nn.Module):
         # A thin line fades into the background as the picture shrinks, but keeps its tint.
         with torch.autocast(picture.device.type, enabled=False):
             colours = torch.cat([self.colour(picture), self.tint(difference / (strength + 0.02))], 1).sin()
-        return Ink(colours, strength), self.cells(colours * strength).flatten(2).mT
+        return InkMap(colours, strength), self.cells(colours * strength).flatten(2).mT
 
 
 class LabelJoin(nn.Module):
@@ -64,7 +64,7 @@ class LabelJoin(nn.Module):
             nn.Linear(5 + cell_width, width), nn.ReLU(), nn.Linear(width, label_width)
         )
 
-    def forward(self, labels: Tensor, mask: Tensor, ink: Ink, cells: Tensor) -> Tensor:
+    def forward(self, labels: Tensor, mask: Tensor, ink: InkMap, cells: Tensor) -> Tensor:
         """(charts, labels, label width) → what the picture shows of each, in the same shape"""
         side, grid = ink.colours.shape[2], math.isqrt(cells.shape[1])
         fits = (self.query(labels) @ ink.colours.flatten(2)).masked_fill(~mask[:, :, None], -torch.inf)

@@ -69,3 +69,12 @@ def test_it_learns_from_pixels_which_colour_has_the_taller_bar():
         optimiser.step()
     batch, captions = charts(40)
     assert model(batch, captions).words.argmax(1).equal(captions.targets)
+
+
+def test_bfloat16_stays_near_float32():
+    model, packed = a_captioner(), PackedCaptions.of([[[2, 3, END]]], END)
+    batch = batch_of(torch.rand(1, 3, GRID * SIDE, GRID * SIDE), [[2, 3]])
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = model(batch, packed).words
+    logits.sum().backward()
+    assert_close(logits.float(), model(batch, packed).words, atol=0.05, rtol=0)
