@@ -68,19 +68,20 @@ def _phrase(text: str, start: int, end: int) -> str:
 def ordinary_phrases(captions: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
     """Such as "A chart" or "other bars", where some charts have a label "A" or "Other".
 
-    They are known by being about as common in the captions of charts that have no such label.
+    They are known by being about as common in the captions of charts that have no such label. Those must
+    be no fewer, or they may be the few in which it was misread.
     """
     as_label, as_words, charts_with, count = Counter[str](), Counter[str](), Counter[str](), 0
     for caption, labels in captions:
-        for phrase, is_label in {
-            (each.phrase, each.place is not None) for each in pieces_of(caption, labels)
-        }:
+        uses = {(each.phrase, each.place is not None) for each in pieces_of(caption, labels)}
+        for phrase, is_label in uses:
             (as_label if is_label else as_words)[phrase] += 1
         charts_with.update(set(map(_spelling, labels)))
         count += 1
 
     def is_ordinary(phrase: str) -> bool:
         having = max(charts_with[phrase.partition(" ")[0]], as_label[phrase])
-        return as_words[phrase] > 1 and 2 * as_words[phrase] * having >= as_label[phrase] * (count - having)
+        as_common = 2 * as_words[phrase] * having >= as_label[phrase] * (count - having)
+        return as_common and as_words[phrase] >= max(as_label[phrase], 2)
 
     return sorted(filter(is_ordinary, as_label))

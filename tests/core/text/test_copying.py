@@ -61,6 +61,11 @@ def test_a_label_that_is_also_a_word_is_told_by_the_other_charts_captions():
     assert others == [first, first] and COUNT in first
 
 
+def test_a_label_that_every_chart_has_is_still_copied_after_a_few_misreadings():
+    captions = [("North is large.", [read]) for read in ["North"] * 8 + ["Nort"] * 2]
+    assert CopyTokenizer.learn(captions, 1, 50).of_chart(["North"]).ids("North is")[0] == MARKS.start
+
+
 def test_a_short_label_is_not_taken_for_a_word_in_another_case():
     captions = [(f"It has bars. {label} has most.", [label]) for label in ("IT", "Tea", "Oil")]
     assert CopyTokenizer.learn(captions, 1, 50).ordinary == []
