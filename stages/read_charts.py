@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.storage.record import Provenance
-from ..core.errors import CaptError, InputError, first_line
+from ..core.errors import InputError
 from ..core.processes import in_processes, usable_cores
+from ..core.reading.decoding import faults_as_unreadable
 from ..core.reading.reader import shared_reader
 from ..core.vision.images import UnreadableImage
 from .caption_io.chart_rows import BLANK, UNMEASURED, chart_row, no_chart
@@ -68,12 +69,8 @@ def _row_of_figure(name: str, max_chars: int | None, threads: int) -> ChartRow |
 
 
 def _or_error(name: str, read: Callable[[str], T]) -> T | ChartRow:
-    """No picture stops the others, not even one on which the reader is at fault."""
     try:
-        return read(name)
+        with faults_as_unreadable():
+            return read(name)
     except UnreadableImage as reason:
         return ChartRow(name, "error", reason=str(reason))
-    except (CaptError, MemoryError):
-        raise
-    except Exception as fault:
-        return ChartRow(name, "error", reason=f"capt's reader failed on it ({first_line(fault)})")

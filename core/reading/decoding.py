@@ -1,12 +1,15 @@
-"""From an image file to the picture that the reader looks at."""
+"""From an image file to the picture that the reader looks at, or to the reason why it cannot be read."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
 from PIL import Image
 
-from ..vision.images import decode_reduced
+from ..errors import CaptError, first_line
+from ..vision.images import UnreadableImage, decode_reduced
 
 _ENOUGH_PIXELS = 1600
 """A JPEG is not decoded at more than twice this."""
@@ -15,6 +18,17 @@ _ENOUGH_PIXELS = 1600
 def decode_chart(data: bytes | IO[bytes]) -> Image.Image:
     """Upright RGB, of at most some 24 million pixels. An open file is spared the memory for its bytes."""
     return decode_reduced(io.BytesIO(data) if isinstance(data, bytes) else data, _ENOUGH_PIXELS, _paper_for)
+
+
+@contextmanager
+def faults_as_unreadable() -> Iterator[None]:
+    """No picture stops the others, not even one on which the reader is at fault."""
+    try:
+        yield
+    except (UnreadableImage, CaptError, MemoryError):
+        raise
+    except Exception as fault:
+        raise UnreadableImage(f"capt's reader failed on it ({first_line(fault)})") from fault
 
 
 def _paper_for(image: Image.Image) -> str:

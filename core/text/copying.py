@@ -5,13 +5,12 @@ The vocabulary has no label. It has a token for each place among a chart's marks
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 from ..charts.chart import MOST_MARKS
 from .labelled import NO_SPACE, joined, usually_spaced
 from .mentions import CaptionPiece, ordinary_phrases, pieces_of
-from .tokenizer import END, SPECIAL, UNKNOWN, CaptionWord, Tokenizer, grown, most_frequent
+from .tokenizer import SPECIAL, UNKNOWN, CaptionWord, VocabularyTokenizer, grown, most_frequent
 
 COUNT = len(SPECIAL)
 MARKS = slice(COUNT + 1, COUNT + 1 + MOST_MARKS)
@@ -21,7 +20,7 @@ _STOPS = frozenset(".!?。")
 
 
 @dataclass(frozen=True)
-class CopyTokenizer(Tokenizer):
+class CopyTokenizer(VocabularyTokenizer):
     """Case and punctuation stay. To read or write a chart's caption, take `of_chart` first."""
 
     vocabulary: list[str]
@@ -30,10 +29,6 @@ class CopyTokenizer(Tokenizer):
     """Pairs of words that name no label, even in a chart that has the first for one."""
     labels: list[str] = field(default_factory=list)
     """One for each mark of the chart at hand, and empty for a mark that has none."""
-
-    bos = eos = END
-    banned = (UNKNOWN,)
-    unit = "word"
 
     @classmethod
     def learn(cls, captions: Sequence[tuple[str, Sequence[str]]], min_count: int, max_length: int) -> Self:
@@ -47,14 +42,6 @@ class CopyTokenizer(Tokenizer):
         own = replace(self, labels=list(labels))
         vars(own)["_ids"] = self._ids  # All the charts of a dataset share one table.
         return own
-
-    @property
-    def size(self) -> int:
-        return len(self.vocabulary)
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {word: id for id, word in enumerate(self.vocabulary)}
 
     def ids(self, text: str) -> list[int]:
         """The number of marks is their count if it comes before any label, as in "It has 2 bars: 1 and 2"."""

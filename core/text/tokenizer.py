@@ -94,24 +94,13 @@ class Tokenizer(ABC):
         return self
 
 
-@dataclass(frozen=True)
-class WordTokenizer(Tokenizer):
-    """Lower-case words, without punctuation."""
+class VocabularyTokenizer(Tokenizer):
+    """An id is a place in a list of whole words, which begins with `SPECIAL`."""
 
     vocabulary: list[str]
-    max_length: int
-    tokenisation: Literal["lower-case words", "whole labels"] = "lower-case words"
-    labels: list[str] = field(default_factory=list)
-    """The words of the vocabulary that are labels of charts."""
-
     bos = eos = END
     banned = (UNKNOWN,)
     unit = "word"
-
-    @classmethod
-    def learn(cls, captions: Iterable[str], min_count: int, max_length: int) -> Self:
-        known = most_frequent((word for caption in captions for word in words(caption)), min_count)
-        return cls([*SPECIAL, *known], max_length)
 
     @property
     def size(self) -> int:
@@ -120,6 +109,22 @@ class WordTokenizer(Tokenizer):
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {word: id for id, word in enumerate(self.vocabulary)}
+
+
+@dataclass(frozen=True)
+class WordTokenizer(VocabularyTokenizer):
+    """Lower-case words, without punctuation."""
+
+    vocabulary: list[str]
+    max_length: int
+    tokenisation: Literal["lower-case words", "whole labels"] = "lower-case words"
+    labels: list[str] = field(default_factory=list)
+    """The words of the vocabulary that are labels of charts."""
+
+    @classmethod
+    def learn(cls, captions: Iterable[str], min_count: int, max_length: int) -> Self:
+        known = most_frequent((word for caption in captions for word in words(caption)), min_count)
+        return cls([*SPECIAL, *known], max_length)
 
     def tokens(self, caption: str) -> list[str]:
         return words(caption)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.errors import CaptError, InputError, first_line
+from ...core.errors import InputError
 from ...core.vision.regions import Box, Picture, Regions
 from .extractors import FeatureExtractor
 
@@ -22,18 +22,13 @@ class ChartMarks(FeatureExtractor):
         return {"features.boxes": "encoder", "features.encoder": MARKS}
 
     def decode(self, data: bytes, boxes: Sequence[Box]) -> Picture:
-        from ...core.reading.decoding import decode_chart
+        from ...core.reading.decoding import decode_chart, faults_as_unreadable
         from ...core.reading.reader import shared_reader
         from ...core.reading.regions import regions_of_chart
-        from ...core.vision.images import UnreadableImage
 
         image = decode_chart(data)
-        try:
+        with faults_as_unreadable():
             readings = shared_reader(1)(image)
-        except (CaptError, MemoryError):
-            raise
-        except Exception as fault:  # No picture stops the others.
-            raise UnreadableImage(f"capt's reader failed on it ({first_line(fault)})") from fault
         return Picture(regions_of_chart(readings), ())
 
     def extract(self, pictures: Sequence[Picture]) -> list[Regions]:

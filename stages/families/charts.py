@@ -60,7 +60,10 @@ class ChartSettings(AttendingSettings):
 class ChartFamily(Family):
     """Its rows of `capt caption` tell a chart's labels and claims."""
 
-    NO_RELATIONS = "the model does not attend to relations"
+    def idle(self, settings: AttendingSettings) -> dict[str, str]:
+        keys = [] if "relations" in settings.attention else ["relation_width", "relation_grid"]
+        own = [key for key in keys if key in self.Settings.model_fields]
+        return dict.fromkeys(own, "the model does not attend to relations")
 
     def has_chart(self, regions: Regions) -> bool:
         """False if the model is shown nothing, so that its caption would be invented."""
@@ -86,10 +89,6 @@ class Charts(ChartFamily):
 
     def needs(self, model: ChartSettings | ChartConfig) -> set[Need]:
         return {"labels", "charts"} if model.blind else {"labels"}
-
-    def idle(self, settings: ChartSettings) -> dict[str, str]:
-        keys = [] if "relations" in settings.attention else ["relation_width", "relation_grid"]
-        return dict.fromkeys(keys, self.NO_RELATIONS)
 
     def check(self, settings: RunSettings) -> None:
         if not settings.files.features and settings.features.boxes == "encoder":

@@ -47,9 +47,6 @@ class Marks(ChartFamily):
 
         return MarkModel(config)
 
-    def idle(self, settings: MarkSettings) -> dict[str, str]:
-        return {} if "relations" in settings.attention else {"relation_width": self.NO_RELATIONS}
-
     def check(self, settings: RunSettings) -> None:
         if settings.model.model_dump().get("blind"):
             raise InputError("The family marks has no blind control. Use `-c figcap-grid` for that.")

@@ -70,11 +70,11 @@ class Coverage(NamedTuple):
 
     def flags(self, labelled: Tensor) -> Tensor:
         """(rows, marks, flags): named, named again, named last, and the first that is yet to be."""
-        left = labelled & (self.counts == 0)
+        left = self.left(labelled)
         return torch.stack([self.counts > 0, self.counts > 1, self.last, left & (left.cumsum(1) == 1)], 2)
 
     def left(self, labelled: Tensor) -> Tensor:
-        return (labelled & (self.counts == 0)).sum(1).clamp(max=_MOST_LEFT)
+        return labelled & (self.counts == 0)
 
 
 class MarkModel(AttendingLstm):
@@ -134,7 +134,7 @@ class MarkModel(AttendingLstm):
         places = images * memory.labels.shape[1] + (tokens - MARKS.start) * copied
         marks = memory.labels.flatten(0, 1).index_select(0, places) * copied[:, None]
         words = self.word_embedding(tokens.masked_fill(copied, MARKS.start)) + marks
-        left = self.left_embedding(coverage.left(memory.labelled[images]))
+        left = self.left_embedding(coverage.left(memory.labelled[images]).sum(1).clamp(max=_MOST_LEFT))
         gates: Tensor = self.gates_from_word(self.dropout(words + left))
         return gates
 
