@@ -15,6 +15,7 @@ from ..artifacts.networks import Probes
 from ..artifacts.storage.files import file_lock
 from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
+from ..core.models.detector.retrieval import TripleIndex
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
 from .export_folder import FolderFormat, check_folder, export_folder, is_exported
@@ -64,6 +65,8 @@ def export(
                 return Outcome("export", path, ran=False)
         write_export(path, model, detector, wrapping, keep_previous=not same)
     _tell_needs(model.card, progress)
+    if detector and TripleIndex.among(detector.weights()):
+        progress.note("It holds an embedding of each training picture, with the triples of its captions.")
     held = [counted(spec.tokenizer.size, spec.tokenizer.unit)]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []
     return Outcome(
@@ -118,7 +121,7 @@ def _tell_needs(card: CaptionerMetadata, progress: Progress) -> None:
     local = [
         key
         for key in NAMES
-        if Path(re.sub("^(transformers|pretrained):", "", card.source.get(key, "?"))).is_dir()
+        if Path(re.sub("^(transformers|contrastive|pretrained):", "", card.source.get(key, "?"))).is_dir()
     ]
     for key in local + [WEIGHTS_FILE] * (WEIGHTS_FILE in card.source):
         progress.warn(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 ENCODER_PREFIX = "pretrained:"
+CONTRASTIVE_PREFIX = "contrastive:"
 OWN_FILE = "capt.h5"
 """In an exported folder: the model as capt has it, with its prompt, its search and its past."""
 

@@ -8,8 +8,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torchvision.ops import roi_align
 
+from ..errors import InputError
+from ..pretrained.names import CONTRASTIVE_PREFIX
 from .folding import fold_batch_norms
 from .grids import grid_side
 from .hub import cache_first, loading, quiet_transformers
@@ -90,8 +93,10 @@ class _PretrainedEncoder(Encoder, ABC):
         """The network's map, or its tokens."""
 
     def forward(self, pixels: Tensor) -> FeatureMaps:
-        output, side = self._output(pixels), self._side
-        if side is None:
+        return self._maps(self._output(pixels))
+
+    def _maps(self, output: Tensor) -> FeatureMaps:
+        if (side := self._side) is None:
             channels_last = output.shape[2] != output.shape[3]  # A square picture has a square map.
             return FeatureMaps(output.permute(0, 3, 1, 2) if channels_last else output)
         leading = output.shape[1] - side**2
@@ -113,18 +118,41 @@ class TimmEncoder(_PretrainedEncoder):
 
 class TransformersEncoder(_PretrainedEncoder):
     def _output(self, pixels: Tensor) -> Tensor:
+        output: Tensor = self._run(pixels).last_hidden_state
+        return output
+
+    def _run(self, pixels: Tensor) -> Any:
         resized = getattr(self.network.config, "image_size", None) != self.view.size
         able = _INTERPOLATE in signature(self.network.forward).parameters
         options = {_INTERPOLATE: True} if resized and able else {}
-        output: Tensor = self.network(pixel_values=pixels, **options).last_hidden_state
-        return output
+        return self.network(pixel_values=pixels, **options)
+
+
+class ContrastiveEncoder(TransformersEncoder):
+    """The image tower of CLIP or SigLIP, whose summary of a picture is its image-text embedding."""
+
+    def __init__(self, network: Any, view: View) -> None:
+        if not (hasattr(network, "vision_model") and hasattr(network, "logit_scale")):
+            raise InputError(
+                f"features.encoder names a {type(network).__name__}, which has no text tower. "
+                "Choose a CLIP or a SigLIP, such as contrastive:google/siglip-base-patch16-224."
+            )
+        super().__init__(network.vision_model, view)
+        self.projection = getattr(network, "visual_projection", nn.Identity())
+
+    def forward(self, pixels: Tensor) -> FeatureMaps:
+        """CLIP's embedding is narrower than its patches, and ends in zeros here."""
+        output = self._run(pixels)
+        grid, embedding = self._maps(output.last_hidden_state).grid, self.projection(output.pooler_output)
+        return FeatureMaps(grid, pad(embedding, (0, grid.shape[1] - embedding.shape[1])))
 
 
 @cache_first
 def load_encoder(name: str, size: int) -> Encoder:
     if name in WEIGHTLESS:
         return WEIGHTLESS[name](size)
-    return (_load_transformers if name.startswith("transformers:") else _load_timm)(name, size)
+    of_transformers = name.startswith(("transformers:", CONTRASTIVE_PREFIX))
+    return (_load_transformers if of_transformers else _load_timm)(name, size)
 
 
 def _load_timm(name: str, size: int) -> Encoder:
@@ -141,10 +169,12 @@ def _load_timm(name: str, size: int) -> Encoder:
 def _load_transformers(name: str, size: int) -> Encoder:
     from transformers import AutoImageProcessor, AutoModel
 
-    model = name.removeprefix("transformers:")
+    model = name.partition(":")[2]
     with quiet_transformers():
         with loading(name, "features.encoder"):
             processor = AutoImageProcessor.from_pretrained(model)
             network = AutoModel.from_pretrained(model, dtype=torch.float32)  # and not in the checkpoint's own
             view = View(size, square=True, mean=tuple(processor.image_mean), std=tuple(processor.image_std))
+        if name.startswith(CONTRASTIVE_PREFIX):
+            return ContrastiveEncoder(network, view)
         return TransformersEncoder(getattr(network, "vision_model", network), view)

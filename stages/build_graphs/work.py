@@ -8,7 +8,6 @@ from ...artifacts.graphs import GRAPHS
 from ...artifacts.storage.shards import RowStream
 from ...core.errors import InputError, counted
 from ...core.hardware import choose_hardware
-from ...core.models.detector.graph import Graph
 from ...core.prefetch import batched, prefetched
 from ...core.vision.regions import Regions
 from ..engine.context import StageContext
@@ -59,14 +58,13 @@ def run_shard(context: StageContext, share: Share) -> Batches:
         own = read(ids)
         return own, read(lender_of[key] for key in own) if lender_of else {}
 
-    def build(batch: _Batch) -> list[Graph]:
-        return builder(list(batch.values()), [fold_of.get(key) for key in batch])
+    def with_folds(batch: _Batch) -> tuple[list[Regions], list[int | None]]:
+        return list(batch.values()), [fold_of.get(key) for key in batch]
 
     with writer, context.progress.task("graphs", new, "images") as advance:
         for batch, lenders in prefetched(load, batches, context.settings.workers):
-            graphs = build(batch)
-            if lenders:
-                graphs = list(map(Graph.with_predicates_of, graphs, build(lenders)))
+            own = with_folds(batch)
+            graphs = builder.control(*own, *with_folds(lenders)) if lenders else builder(*own)
             for key, graph in zip(batch, graphs, strict=True):
                 writer.add(key, graph._asdict())
             writer.end_batch()

@@ -97,8 +97,8 @@ def _faulty(fault: str) -> InputError:
 _NETWORKS = "capt.stages.extract_features.networks:NetworkExtractor"
 EXTRACTORS = Registry[type[FeatureExtractor]](
     "capt.extractors",
-    # All but the first are prefixes of timm's own.
-    dict.fromkeys(("transformers", "timm", "hf-hub", "hf_hub", "local-dir"), _NETWORKS)
+    # All but the first two are prefixes of timm's own.
+    dict.fromkeys(("transformers", "contrastive", "timm", "hf-hub", "hf_hub", "local-dir"), _NETWORKS)
     | {"pretrained": "capt.stages.extract_features.image_tokens:ImageTokens"}
     | {"reader": "capt.stages.extract_features.chart_marks:ChartMarks"},
 )

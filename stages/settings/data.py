@@ -90,6 +90,7 @@ class FeatureSettings(Section):
         "detector",
         'What describes them: "detector" (its own backbone), a timm model such as "resnet50.a1_in1k", '
         'a vision model of transformers such as "transformers:facebook/dinov2-small", '
+        'CLIP or SigLIP with its embedding of the whole image as "contrastive:NAME", '
         'a captioner\'s image tokens as "pretrained:NAME", a chart\'s marks as "reader:marks", '
         'with no weights "pixels" or a histogram of "colours", or a plug-in, as "name:argument".',
     )

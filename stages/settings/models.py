@@ -81,13 +81,14 @@ class GraphSettings(Section):
 
     choice: EdgeChoice = setting(
         "pairs",
-        'The likeliest "pairs", each with its best predicate, or "predicates", each at its best pair.',
+        'The likeliest "pairs", each with its best predicate, or "predicates", each at its best pair, or '
+        'triples "retrieved" from the captions of like training pictures, given a contrastive encoder.',
     )
     edges: Natural = setting(20, "The most edges that an image gets.")
     threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves those of pairs small.")
     class_confidence: Share = setting(0.5, "A region less sure of its class gets a learned name, if any.")
     control: bool = setting(
-        False, "For ablations: each graph keeps its names and pairs, but gets another image's predicates."
+        False, "For ablations: each graph gets another image's predicates, or its retrieved triples."
     )
 
 

@@ -2,9 +2,13 @@
 
 from ...artifacts.checkpoints import DETECTOR
 from ...artifacts.storage.record import Provenance, Record
+from ...core.download import Download
+from ...core.errors import InputError
 from ..engine.stage import Artifact, Input, Stage
+from ..fetch import from_hub
 from ..settings.flags import INIT_FROM
 from ..trained.compatibility import check_source, check_start
+from ..trained.contrastive import RETRIEVAL_NEEDS, contrastive_model
 from ..trained.starting_point import starting_digest
 from ..training import GIVEN_MODEL, TrainingStage, learned_from, training_flags
 from ..workspace import Workspace
@@ -38,7 +42,20 @@ class TrainMilDetector(TrainingStage):
             return "the model reads no graph"
         return "the graphs are given" if workspace.settings.files.graphs else None
 
+    def downloads(self, workspace: Workspace) -> list[Download]:
+        def load() -> object:
+            from ...core.vision.text_tower import load_text_tower
+
+            return load_text_tower(model)
+
+        return [from_hub(model, load)] if (model := contrastive_model(workspace) or "") else []
+
+    def preflight(self, workspace: Workspace) -> None:
+        if workspace.settings.graphs.choice == "retrieved" and not contrastive_model(workspace):
+            raise InputError(RETRIEVAL_NEEDS)
+
     def check(self, workspace: Workspace) -> None:
+        self.preflight(workspace)
         check_start(workspace, features=True)
 
 

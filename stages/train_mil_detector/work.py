@@ -18,6 +18,7 @@ from ...core.hardware import Hardware
 from ...core.models.configs import DetectorConfig
 from ...core.models.detector.model import CrossFittedDetector, PairBatch, RelationshipDetector
 from ...core.models.layers.layout import to_device
+from ...core.models.weights import weights_of
 from ...core.prefetch import batched, prefetched
 from ...core.text.tokenizer import most_frequent
 from ...core.training.bags import BagMaker
@@ -27,10 +28,12 @@ from ...core.training.state import Epoch
 from ...core.vision.regions import NO_CLASS, Regions
 from ..engine.context import StageContext
 from ..engine.selection import trainable
+from ..trained.contrastive import contrastive_model
 from ..trained.starting_point import keep_starting_point, starting_point
 from ..training.distributed import on_all_ranks
 from ..training.fine_tuning import contest, continue_detector, grown_triples
 from ..training.fit import fit, save_model, summary_of
+from .indexing import triple_index
 
 T = TypeVar("T")
 
@@ -86,7 +89,12 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     card = DetectorMetadata(
         shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history, folds
     )
-    save_model(context, group, card, detector)
+    weights = weights_of(detector)
+    if triples.nouns and (model := contrastive_model(workspace)):
+        index = triple_index(context, group, hardware, model, triples, splits[0])
+        weights |= index.arrays()
+        summary.append(f"{counted(len(index.triples), 'triple')} can be retrieved")
+    save_model(context, group, card, weights)
     return summary
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...artifacts.dataset import Entry
 from ...core.errors import InputError
+from ...core.models.weights import weights_of
 from ...core.text.tokenizer import Tokenizer
 from ...core.training.captioning import SelfCritical
 from ...core.training.hybrid import Hybrid
@@ -58,7 +59,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     at_once = model.images_at_once(settings.samples * tokenizer.max_length // 2)
     # Its one aim is the measure of validation, so a tie shows nothing gained.
     history = fit(context, group, "scst", objective, hardware, start="wins ties", at_once=at_once)
-    save_model(context, group, replace(start.card, history=history), model)
+    save_model(context, group, replace(start.card, history=history), weights_of(model))
     return [summary_of(history)]
 
 

@@ -10,7 +10,7 @@ from ...artifacts.checkpoints import CaptionerMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.triples import read_triples
 from ...core.errors import InputError, counted
-from ...core.models.weights import trainable_parameters
+from ...core.models.weights import trainable_parameters, weights_of
 from ...core.text.tokenizer import Tokenizer
 from ...core.text.triples import Tag
 from ...core.training.captioning import CrossEntropy, PerImage, Validate
@@ -74,7 +74,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     card = CaptionerMetadata(
         *stored(spec), loader.features.source, loader.graphs.source if loader.graphs else {}, history
     )
-    save_model(context, group, card, model)
+    save_model(context, group, card, weights_of(model))
     return [summary_of(history)]
 
 

@@ -10,11 +10,13 @@ from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.features import Features
 from ...artifacts.graphs import Graphs
+from ...core.errors import InputError
 from ...core.hardware import Hardware
 from ...core.metrics import Scores, cider_d, fact_scores
 from ...core.models.captioner import Images
 from ...core.models.detector.graph_builder import GraphBuilder
 from ...core.models.detector.model import CrossFittedDetector
+from ...core.models.detector.retrieval import PREFIX, TripleIndex
 from ...core.models.layers.layout import PackedCaptions, to_device
 from ...core.models.weights import load_weights
 from ...core.prefetch import batched, prefetched
@@ -25,6 +27,7 @@ from ..engine.context import StageContext
 from ..engine.selection import charts_of
 from ..families.base import ImageInputs, of_images
 from ..settings import GraphSettings
+from .contrastive import RETRIEVAL_NEEDS
 from .predictor import Predictor
 
 _FOLLOWED = ("Labels_F1", "Claims_true", "Claims_per_caption")
@@ -34,12 +37,17 @@ def graph_builder(
     file: Checkpoint[DetectorMetadata], settings: GraphSettings, hardware: Hardware
 ) -> GraphBuilder:
     detector = CrossFittedDetector(file.card.shape, len(file.card.folds)).eval()
-    load_weights(detector, file.weights())
+    weights = file.weights()
+    load_weights(detector, {name: each for name, each in weights.items() if not name.startswith(PREFIX)})
+    index = TripleIndex.among(weights) if settings.choice == "retrieved" else None
+    if settings.choice == "retrieved" and index is None:
+        raise InputError(f"{file.path} has no triples to retrieve. {RETRIEVAL_NEEDS}")
     return GraphBuilder(
         detector=detector.to(hardware.device),
         classes=file.card.classes,
         nouns=file.card.nouns,
         hardware=hardware,
+        index=index,
         **settings.model_dump(exclude={"control"}),
     )
 

@@ -63,7 +63,8 @@ def check_settings(model: SavedModel, source: Mapping[str, Any]) -> None:
 
 def check_weights(model: SavedModel, expected: Probes, found: Probes) -> None:
     if expected and found and not same_networks(expected, found):
-        kind = "pretrained" if model.spec.family.name == "pretrained" else "transformers"
+        kind = model.card.source.get("features.encoder", "").partition(":")[0]
+        kind = kind if kind in ("pretrained", "contrastive") else "transformers"
         raise InputError(
             f"{model.path} was trained on the features of {_names(model.card.source)}, and the weights here "
             "give other features. Get those that it was trained with, and name their folder with "

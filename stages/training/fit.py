@@ -7,8 +7,6 @@ from dataclasses import fields, replace
 from itertools import dropwhile
 from pathlib import Path
 
-from torch import nn
-
 from ...artifacts.checkpoints import (
     CaptionerMetadata,
     DetectorMetadata,
@@ -23,10 +21,9 @@ from ...artifacts.checkpoints import (
 from ...artifacts.training_log import log_path
 from ...core.errors import CaptError, InputError, counted
 from ...core.hardware import Hardware
-from ...core.models.weights import weights_of
 from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
 from ...core.training.process_group import ProcessGroup
-from ...core.training.state import Epoch, TrainState, best_epoch, epochs_in
+from ...core.training.state import Epoch, TrainState, Weights, best_epoch, epochs_in
 from ..engine.context import StageContext
 from ..engine.freshness import continues, differences, without_epochs
 from ..engine.selection import trainable
@@ -141,7 +138,7 @@ class _Saver:
 
 
 def save_model(
-    context: StageContext, group: ProcessGroup, card: DetectorMetadata | CaptionerMetadata, model: nn.Module
+    context: StageContext, group: ProcessGroup, card: DetectorMetadata | CaptionerMetadata, weights: Weights
 ) -> None:
     """The model that was there is kept beside it, unless this one is its continuation."""
     if not group.is_main:
@@ -152,7 +149,7 @@ def save_model(
         old = (open_detector if isinstance(card, DetectorMetadata) else open_captioner)(context.out)
         same_run = not differences(without_epochs(old.record.provenance), without_epochs(context.provenance))
         continued = same_run and epochs_in(old.card.history) < epochs_in(card.history)
-    write_model(context.out, card, weights_of(model), context.provenance, keep_previous=not continued)
+    write_model(context.out, card, weights, context.provenance, keep_previous=not continued)
 
 
 def _with_past(context: StageContext, card: CaptionerMetadata) -> CaptionerMetadata:

@@ -77,6 +77,26 @@ def _llava(t, tokenizer, kind="Llava", text=None, **more):
     )
 
 
+def save_contrastive(folder, kind="siglip", seed=0):
+    """A SigLIP or a CLIP, whose weights are large enough to tell pictures apart."""
+    import torch
+    import transformers as t
+
+    torch.manual_seed(seed)
+    tokenizer = _tokenizer()
+    text = SIZES | {"num_hidden_layers": 1, "vocab_size": len(tokenizer), "max_position_embeddings": 24}
+    ids = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    config = t.AutoConfig.for_model(kind, vision_config=TOWER, text_config=text | ids, projection_dim=12)
+    network = t.AutoModel.from_config(config)
+    for weight in (each for each in network.parameters() if each.ndim > 1):
+        torch.nn.init.normal_(weight, std=0.5)
+    network.save_pretrained(folder)
+    t.SiglipProcessor(t.SiglipImageProcessor(size={"height": 32, "width": 32}), tokenizer).save_pretrained(
+        folder
+    )
+    return folder
+
+
 def _paligemma(t, tokenizer):
     """It has no chat template, and its prompt attends both ways."""
     pictures = t.SiglipImageProcessor(size={"height": 32, "width": 32})

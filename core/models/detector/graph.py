@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 UNNAMED = ""
 """The first of every vocabulary of names: a region that nothing is known about."""
 
-EdgeChoice = Literal["pairs", "predicates"]
-"""What comes at most once in a graph."""
+EdgeChoice = Literal["pairs", "predicates", "retrieved"]
 
 
 def ordered_pairs(regions: int) -> NDArray[np.intp]:

@@ -125,3 +125,8 @@ def test_a_map_with_its_channels_last_is_turned():
 def test_pretrained_encoders_take_another_size(name, patch):
     grid = load_encoder(f"transformers:{name}", 112)(torch.zeros(1, 3, 112, 112)).grid
     assert grid.shape[2:] == (112 // patch, 112 // patch) and grid.isfinite().all()
+
+
+def test_a_model_with_no_text_tower_is_no_contrastive_encoder(stored):
+    with pytest.raises(InputError, match="ViTModel, which has no text tower"):
+        load_encoder(stored("vit").replace("transformers:", "contrastive:"), 32)
