@@ -141,10 +141,11 @@ class ContrastiveEncoder(TransformersEncoder):
         self.projection = getattr(network, "visual_projection", nn.Identity())
 
     def forward(self, pixels: Tensor) -> FeatureMaps:
-        """CLIP's embedding is narrower than its patches, and ends in zeros here."""
+        """CLIP's embedding and patches differ in width, so the narrower ends in zeros."""
         output = self._run(pixels)
         grid, embedding = self._maps(output.last_hidden_state).grid, self.projection(output.pooler_output)
-        return FeatureMaps(grid, pad(embedding, (0, grid.shape[1] - embedding.shape[1])))
+        wider = grid.shape[1] - embedding.shape[1]
+        return FeatureMaps(pad(grid, (0, 0, 0, 0, 0, max(-wider, 0))), pad(embedding, (0, max(wider, 0))))
 
 
 @cache_first

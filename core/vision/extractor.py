@@ -14,7 +14,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 from ..errors import CaptError
 from ..hardware import Hardware
 from .detectors import Detector, Selection
-from .encoders import Encoder, FeatureMaps
+from .encoders import ContrastiveEncoder, Encoder, FeatureMaps
 from .images import decode_image
 from .regions import NO_CLASS, PROBED_BOX, WHOLE_IMAGE, Box, Picture, Regions, rings
 from .view import View
@@ -82,7 +82,10 @@ class RegionExtractor:
             answers["detector's features"] = maps.pool(box, 1)[0]
             answers["detector's confidences"] = found.confidences.sort(descending=True).values[:1].log()
         if (encoder := self.encoder) is not None:
-            answers["encoder's features"] = encoder(picture(encoder.view, encoder.view.size)).pool(box, 1)[0]
+            maps = encoder(picture(encoder.view, encoder.view.size))
+            answers["encoder's features"] = maps.pool(box, 1)[0]
+            if isinstance(encoder, ContrastiveEncoder) and maps.class_token is not None:
+                answers["encoder's embedding"] = maps.class_token[0]
         return answers
 
     def _extract(self, pictures: list[Picture]) -> list[Regions]:

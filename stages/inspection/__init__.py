@@ -25,6 +25,7 @@ from ...artifacts.storage import hdf5
 from ...artifacts.storage.record import Record
 from ...artifacts.triples import TRIPLES, read_triples, read_triples_record
 from ...core.errors import InputError, listing
+from ...core.models.detector.retrieval import TripleIndex, without_index
 from ...core.pretrained.names import OWN_FILE
 from ...core.progress import QUIET, Progress
 from ...core.training.state import Epoch, Weights, best_epoch
@@ -144,12 +145,16 @@ def _training(weights: Weights, history: list[Epoch]) -> Facts:
 
 def _detector(path: Path) -> Description:
     file = open_detector(path)
-    facts = {
+    facts: dict[str, object] = {
         "predicates": listing(file.card.predicates, 10),
         "nouns": listing(file.card.nouns, 10),
         "folds": len(file.card.folds),
     }
-    return file.record, facts | _training(file.weights(), file.card.history) | {"features": file.card.source}
+    weights = file.weights()
+    if index := TripleIndex.among(weights):
+        facts["index"] = {"training pictures": len(index.pictures), "triples": len(index.triples)}
+    facts |= _training(without_index(weights), file.card.history)
+    return file.record, facts | {"features": file.card.source}
 
 
 def _captioner(path: Path) -> Description:
@@ -162,9 +167,8 @@ def _captioner(path: Path) -> Description:
 def _export(path: Path) -> Description:
     facts = _captioner(path)[1]
     if "graphs" in open_model(path).spec.needs:
-        facts |= {
-            name: value for name, value in _detector(path)[1].items() if name in ("predicates", "nouns")
-        }
+        shown = ("predicates", "nouns", "index")
+        facts |= {name: value for name, value in _detector(path)[1].items() if name in shown}
     return hdf5.read_head(path, EXPORT)[0], facts
 
 

@@ -77,7 +77,7 @@ class MilSettings(TrainingSettings):
 
 
 class GraphSettings(Section):
-    """`capt build-graphs`: a relationship graph for each image, from its features alone."""
+    """`capt build-graphs`: a relationship graph for each image, from its features and the detector."""
 
     choice: EdgeChoice = setting(
         "pairs",
@@ -85,7 +85,9 @@ class GraphSettings(Section):
         'triples "retrieved" from the captions of like training pictures, given a contrastive encoder.',
     )
     edges: Natural = setting(20, "The most edges that an image gets.")
-    threshold: Share = setting(0.0, "The least probability of an edge. Noisy-OR leaves those of pairs small.")
+    threshold: Share = setting(
+        0.0, "The least probability of an edge. Those of pairs and of retrieved triples are small."
+    )
     class_confidence: Share = setting(0.5, "A region less sure of its class gets a learned name, if any.")
     control: bool = setting(
         False, "For ablations: each graph gets another image's predicates, or its retrieved triples."

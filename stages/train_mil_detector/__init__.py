@@ -3,12 +3,11 @@
 from ...artifacts.checkpoints import DETECTOR
 from ...artifacts.storage.record import Provenance, Record
 from ...core.download import Download
-from ...core.errors import InputError
 from ..engine.stage import Artifact, Input, Stage
 from ..fetch import from_hub
 from ..settings.flags import INIT_FROM
 from ..trained.compatibility import check_source, check_start
-from ..trained.contrastive import RETRIEVAL_NEEDS, contrastive_model
+from ..trained.contrastive import contrastive_model, retrieves
 from ..trained.starting_point import starting_digest
 from ..training import GIVEN_MODEL, TrainingStage, learned_from, training_flags
 from ..workspace import Workspace
@@ -33,7 +32,8 @@ class TrainMilDetector(TrainingStage):
         return [*learned_from(workspace, "features"), Input("triples")]
 
     def params(self, workspace: Workspace) -> Provenance:
-        return Provenance(self.schedule(workspace), starting_digest(workspace, "mil"))
+        indexed = {"graphs.choice": "retrieved"} if retrieves(workspace) else {}
+        return Provenance(self.schedule(workspace) | indexed, starting_digest(workspace, "mil"))
 
     def unused(self, workspace: Workspace) -> str | None:
         if workspace.settings.files.model:
@@ -46,13 +46,13 @@ class TrainMilDetector(TrainingStage):
         def load() -> object:
             from ...core.vision.text_tower import load_text_tower
 
-            return load_text_tower(model)
+            return load_text_tower(contrastive_model(workspace))
 
-        return [from_hub(model, load)] if (model := contrastive_model(workspace) or "") else []
+        return [from_hub(contrastive_model(workspace), load)] if retrieves(workspace) else []
 
     def preflight(self, workspace: Workspace) -> None:
-        if workspace.settings.graphs.choice == "retrieved" and not contrastive_model(workspace):
-            raise InputError(RETRIEVAL_NEEDS)
+        if retrieves(workspace):
+            contrastive_model(workspace)
 
     def check(self, workspace: Workspace) -> None:
         self.preflight(workspace)

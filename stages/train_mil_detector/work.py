@@ -28,12 +28,12 @@ from ...core.training.state import Epoch
 from ...core.vision.regions import NO_CLASS, Regions
 from ..engine.context import StageContext
 from ..engine.selection import trainable
-from ..trained.contrastive import contrastive_model
+from ..trained.contrastive import retrieves
 from ..trained.starting_point import keep_starting_point, starting_point
 from ..training.distributed import on_all_ranks
 from ..training.fine_tuning import contest, continue_detector, grown_triples
 from ..training.fit import fit, save_model, summary_of
-from .indexing import triple_index
+from .indexing import Indexer
 
 T = TypeVar("T")
 
@@ -61,6 +61,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         )
         triples = _with_lexicon_nouns(triples, splits[0])
     hardware = group.hardware(context.settings.device, context.settings.precision)
+    indexer = Indexer(context, hardware, triples, splits[0]) if retrieves(workspace) else None
     first = features[splits[0][0].name]
     shape = DetectorConfig(
         feature_width=first.features.shape[1],
@@ -90,8 +91,8 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         shape, triples.predicates, triples.nouns, sorted(maker.classes), features.source, history, folds
     )
     weights = weights_of(detector)
-    if triples.nouns and (model := contrastive_model(workspace)):
-        index = triple_index(context, group, hardware, model, triples, splits[0])
+    if indexer:
+        index = indexer(group)
         weights |= index.arrays()
         summary.append(f"{counted(len(index.triples), 'triple')} can be retrieved")
     save_model(context, group, card, weights)

@@ -16,7 +16,7 @@ from ...core.metrics import Scores, cider_d, fact_scores
 from ...core.models.captioner import Images
 from ...core.models.detector.graph_builder import GraphBuilder
 from ...core.models.detector.model import CrossFittedDetector
-from ...core.models.detector.retrieval import PREFIX, TripleIndex
+from ...core.models.detector.retrieval import TripleIndex, without_index
 from ...core.models.layers.layout import PackedCaptions, to_device
 from ...core.models.weights import load_weights
 from ...core.prefetch import batched, prefetched
@@ -27,7 +27,6 @@ from ..engine.context import StageContext
 from ..engine.selection import charts_of
 from ..families.base import ImageInputs, of_images
 from ..settings import GraphSettings
-from .contrastive import RETRIEVAL_NEEDS
 from .predictor import Predictor
 
 _FOLLOWED = ("Labels_F1", "Claims_true", "Claims_per_caption")
@@ -38,10 +37,13 @@ def graph_builder(
 ) -> GraphBuilder:
     detector = CrossFittedDetector(file.card.shape, len(file.card.folds)).eval()
     weights = file.weights()
-    load_weights(detector, {name: each for name, each in weights.items() if not name.startswith(PREFIX)})
+    load_weights(detector, without_index(weights))
     index = TripleIndex.among(weights) if settings.choice == "retrieved" else None
     if settings.choice == "retrieved" and index is None:
-        raise InputError(f"{file.path} has no triples to retrieve. {RETRIEVAL_NEEDS}")
+        raise InputError(
+            f"{file.path} has no triples to retrieve, since it was trained for another graphs.choice. "
+            "Set that one, or train the detector again with this one."
+        )
     return GraphBuilder(
         detector=detector.to(hardware.device),
         classes=file.card.classes,

@@ -102,6 +102,7 @@ def test_a_training_picture_has_the_same_graph_when_its_own_captions_are_removed
 def test_an_exported_model_retrieves_the_same_graphs_from_raw_images(new, retrieving):
     new.capt(f"run {retrieving} --set scst.epochs=0")
     assert "embedding of each training picture" in new.capt("export --out model.h5").err
+    assert new.capt("inspect model.h5 --json").json["index"]["training pictures"] == 24
     built = graphs_of(new.run)
     files = {
         str(each["cocoid"]): each["filename"]
@@ -116,6 +117,9 @@ def test_an_exported_model_retrieves_the_same_graphs_from_raw_images(new, retrie
         assert [(each["subject"], each["predicate"], each["object"]) for each in graph["edges"]] == built[id][
             1
         ]
+    without_embedding = retrieving.split()[1].replace("contrastive:", "transformers:")
+    caption = f"caption scenes/images --model model.h5 --dataset {new.run}/dataset.json"
+    new.fails(f"{caption} --set {without_embedding}", "other features", "features.encoder=contrastive:DIR")
 
 
 def test_the_control_gives_each_image_the_best_triple_of_another(new, retrieving):
@@ -143,9 +147,46 @@ def test_a_detector_with_no_index_is_refused(trained):
     trained.fails("build-graphs --set graphs.choice=retrieved", "mil.h5 has no triples to retrieve")
 
 
-@pytest.mark.parametrize("kind", ["siglip", "clip"])
-def test_a_stored_picture_and_a_stored_triple_give_the_models_own_logit(new, tmp_path, kind):
-    folder = save_contrastive(tmp_path / kind, kind)
+def test_a_set_in_which_no_training_picture_could_retrieve_is_refused_before_training(new, retrieving):
+    set_captions(new, range(2, 8), [])
+    set_captions(new, [*range(10, 18), *range(20, 28)], [])
+    assert "stated of 3 training pictures" in new.capt(f"run build-graphs {retrieving}", code=2).err
+    assert not list(new.run.glob("mil*.h5"))
+
+
+def test_only_a_detector_that_retrieves_holds_an_index(new, retrieving):
+    new.capt(f"run build-graphs {retrieving.replace('=retrieved', '=pairs')}")
+    plain = new.facts("mil.h5")
+    new.capt("run build-graphs --set graphs.choice=retrieved --force")
+    indexed = new.facts("mil.h5")
+    assert "index" not in plain and indexed["index"]["training pictures"] == 24
+    assert indexed["weights"] == plain["weights"]
+
+
+def test_the_text_tower_must_be_of_the_model_that_made_the_features(new, tmp_path):
+    folder = save_contrastive(tmp_path / "model")
+    new.capt(f"run extract-features {settings(folder)}")
+    borrow = (
+        f"run build-graphs --run-dir other --features {new.run}/features.h5 --set graphs.choice=retrieved"
+    )
+    save_contrastive(folder, seed=1)
+    assert "Its weights have changed" in new.capt(borrow, code=2).err
+    folder.rename(tmp_path / "moved")
+    assert f"text tower of {folder}, which made" in new.capt(borrow, code=2).err
+    assert not list(Path("other").glob("mil*.h5"))
+
+
+def test_a_model_is_fine_tuned_with_folds_and_an_index_of_the_new_pictures(new, retrieving):
+    new.capt(f"run train-xe {retrieving}")
+    set_captions(new, [0, 1], [])
+    new.capt(f"run train-xe --run-dir tuned --init-from {new.run} --set mil.folds=2")
+    assert len(TripleIndex.among(open_detector(Path("tuned/mil.h5")).weights()).pictures) == 22
+    assert all(edges for _, edges, _ in graphs_of("tuned").values())
+
+
+@pytest.mark.parametrize(("kind", "projection"), [("siglip", 16), ("clip", 12), ("clip", 24)])
+def test_a_stored_picture_and_a_stored_triple_give_the_models_own_logit(new, tmp_path, kind, projection):
+    folder = save_contrastive(tmp_path / kind, kind, projection=projection)
     new.capt(f"run train-mil-detector {settings(folder)}")
     detector = open_detector(new.run / "mil.h5")
     index, card = TripleIndex.among(detector.weights()), detector.card

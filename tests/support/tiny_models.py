@@ -77,7 +77,7 @@ def _llava(t, tokenizer, kind="Llava", text=None, **more):
     )
 
 
-def save_contrastive(folder, kind="siglip", seed=0):
+def save_contrastive(folder, kind="siglip", seed=0, projection=12):
     """A SigLIP or a CLIP, whose weights are large enough to tell pictures apart."""
     import torch
     import transformers as t
@@ -86,7 +86,9 @@ def save_contrastive(folder, kind="siglip", seed=0):
     tokenizer = _tokenizer()
     text = SIZES | {"num_hidden_layers": 1, "vocab_size": len(tokenizer), "max_position_embeddings": 24}
     ids = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
-    config = t.AutoConfig.for_model(kind, vision_config=TOWER, text_config=text | ids, projection_dim=12)
+    config = t.AutoConfig.for_model(
+        kind, vision_config=TOWER, text_config=text | ids, projection_dim=projection
+    )
     network = t.AutoModel.from_config(config)
     for weight in (each for each in network.parameters() if each.ndim > 1):
         torch.nn.init.normal_(weight, std=0.5)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...vision.regions import Regions
 
-PREFIX = "retrieval."
+_PREFIX = "retrieval."
 """Of its arrays, among the detector's weights."""
 
 _NEIGHBOURS = 100
@@ -19,9 +19,10 @@ _TEMPERATURE = 0.1
 """Of the softmax over the neighbours' cosines."""
 _TEXT_WEIGHT = 0.25
 """Of the contrastive model's logit for a triple, beside the logarithm of the neighbours' vote."""
-_LEAST_PICTURES = 2
+LEAST_PICTURES = 2
 """Most triples are stated once, and embedding those would take over three times as long."""
 _SAME_PICTURE = 0.9999
+"""A cosine that only equal features reach."""
 
 TripleIds = tuple[int, int, int]
 """A noun, a predicate and a noun."""
@@ -38,6 +39,10 @@ def embedding_of(image: Regions) -> NDArray[np.float32]:
     """A contrastive encoder describes the last region, which is the whole image, by its embedding."""
     embedding: NDArray[np.float32] = image.features[-1].astype(np.float32)
     return embedding / np.linalg.norm(embedding)
+
+
+def without_index(weights: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {name: array for name, array in weights.items() if not name.startswith(_PREFIX)}
 
 
 @dataclass(frozen=True)
@@ -58,28 +63,26 @@ class TripleIndex:
         stated: Sequence[Collection[TripleIds]],
         embed: Callable[[list[TripleIds]], NDArray[np.float32]],
     ) -> "TripleIndex":
+        """Some triple must recur. Pictures' embeddings may end in zeros, which the texts' then get too."""
         uses = Counter(triple for own in stated for triple in set(own))
-        kept = sorted(triple for triple, count in uses.items() if count >= _LEAST_PICTURES)
+        kept = sorted(triple for triple, count in uses.items() if count >= LEAST_PICTURES)
         rows = {triple: row for row, triple in enumerate(kept)}
         statements = [(n, rows[each]) for n, own in enumerate(stated) for each in rows.keys() & own]
-        texts = np.zeros((len(kept), len(pictures[0])), np.float16)
-        if kept:  # CLIP's embeddings are narrower than its features.
-            embedded = embed(kept)
-            texts[:, : embedded.shape[1]] = embedded
+        texts = embed(kept)
         return cls(
             np.array(pictures, np.float16),
-            np.array(kept, np.int32).reshape(-1, 3),
-            texts,
-            np.array(sorted(statements), np.int32).reshape(-1, 2),
+            np.array(kept, np.int32),
+            np.pad(texts, [(0, 0), (0, len(pictures[0]) - texts.shape[1])]).astype(np.float16),
+            np.array(sorted(statements), np.int32),
         )
 
     @classmethod
     def among(cls, weights: Mapping[str, NDArray[Any]]) -> "TripleIndex | None":
-        names = [PREFIX + field.name for field in fields(cls)]
+        names = [_PREFIX + field.name for field in fields(cls)]
         return cls(*(weights[name] for name in names)) if names[0] in weights else None
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {PREFIX + field.name: getattr(self, field.name) for field in fields(self)}
+        return {_PREFIX + field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def _unit_pictures(self) -> NDArray[np.float32]:
@@ -101,7 +104,7 @@ class TripleIndex:
         votes, uses = (
             np.bincount(triples, each[pictures], len(self.triples)) for each in (weights, is_other)
         )
-        candidates = np.flatnonzero((votes > 0) & (uses >= _LEAST_PICTURES))
+        candidates = np.flatnonzero((votes > 0) & (uses >= LEAST_PICTURES))
         scores = np.log(votes[candidates]) + _TEXT_WEIGHT * (self.texts[candidates] @ embedding)
         order = np.argsort(-scores, kind="stable")
         probabilities = np.exp(scores[order] - np.logaddexp.reduce(scores))

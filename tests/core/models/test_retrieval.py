@@ -66,8 +66,8 @@ def test_a_picture_retrieves_what_it_would_if_it_and_its_copies_had_no_captions(
         )
 
 
-def test_with_no_triple_stated_twice_nothing_is_retrieved_or_grounded():
-    retrieved = index_of([0.2, 0.4], [{CHASING}, set()])(at(0))
+def test_a_triple_of_only_one_other_picture_is_not_retrieved_and_nothing_is_grounded():
+    retrieved = index_of([0.2, 0.4], [{CHASING}, {CHASING}])(at(0.2))
     grounded = ground(retrieved, np.zeros((2, 3)), np.zeros((2, 2)), 5)
     assert (grounded.nouns.tolist(), grounded.edges.shape) == ([NO_NOUN] * 2, (0, 3))
 
