@@ -14,6 +14,9 @@ from .dataset import ImageId
 from .image_folder import folded, is_file, is_image_name, tidy, walk, without_suffix
 
 _ABSOLUTE = re.compile(r"(?:|~|\.\.|\w+:)/")
+_COCO_NAME = re.compile(r"(?:.*/)?(?:COCO_[a-z]+\d{4}_)?(\d{12})")
+_UPLOAD = re.compile(r"(?:.*/)?data/upload/(?:\d+/)?[0-9a-f]{8}-(.+)")
+"""Label Studio's name for a file, which ends in the file's own."""
 
 Parts = tuple[str, ...]
 
@@ -37,13 +40,17 @@ def places_of(
     if None not in by_id.values():
         return [by_id[name] for name in names]
 
+    unfiled = {str(image.id): place for place, image in enumerate(images) if not image.file}
+    by_id = {
+        name: unfiled.get(_coco_number(name)) if place is None else place for name, place in by_id.items()
+    }
     endings = _Endings([image.file for image in images])
     # A number may be one image's id and another's file, so all numbers are read in one way.
     numbers = [name for name in by_id if name.isdecimal()]
     as_ids = [name for name in numbers if by_id[name] is not None]
     fits: dict[str, list[int]] = {}
     for name in by_id:
-        fits[name] = endings.closest(tidy(name))
+        fits[name] = endings.closest(tidy(name)) or ([] if as_ids else endings.renamed(tidy(name)))
         if len(fits[name]) > 1 and by_id[name] is None and not (as_ids and name.isdecimal()):
             raise InputError(
                 f"{source}: {name} may be any of {listing((images[p].file for p in fits[name]), 3)}. "
@@ -99,6 +106,20 @@ class _Endings:
             if fitting := [p for p in places if not kind or _kind(self._files[p]) in (kind, "")]:
                 return [p for p in fitting if f"/{name}".endswith(f"/{self._files[p]}")] or fitting
         return []
+
+    def renamed(self, name: str) -> list[int]:
+        """For a name that fits no file: those that it stands for as COCO's number, or in Label Studio."""
+        if upload := _UPLOAD.fullmatch(name):
+            return self.closest(upload[1])
+        return self._by_other_name.get(folded(name), [])
+
+    @cached_property
+    def _by_other_name(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, file in enumerate(self._files):
+            if other := upload[1] if (upload := _UPLOAD.fullmatch(file)) else _coco_number(file):
+                places[folded(other)].append(place)
+        return places
 
     def sure_places(self, fits: Mapping[str, Sequence[int]], root: Path | None) -> dict[str, int]:
         """Of the names that fit one file, and did not reach it only because their own is missing."""
@@ -168,7 +189,7 @@ class ImageFolder:
         if name.startswith("/") and is_file(name):
             return self.from_root(Path(name))
         files, endings = self._images
-        namesakes = [files[place] for place in endings.closest(name)]
+        namesakes = [files[place] for place in endings.closest(name) or endings.renamed(name)]
         if len(namesakes) > 1:
             raise InputError(
                 f"{name} may be any of {listing(namesakes, 3)} in {self.root}. Give its folder and its whole "
@@ -196,6 +217,15 @@ class ImageFolder:
 
 def is_relative(name: str) -> bool:
     return not _ABSOLUTE.match(name)
+
+
+def _coco_number(name: str) -> str:
+    """`42` for `COCO_val2014_000000000042.jpg` or `000000000042.jpg`, and nothing for any other name."""
+    return (
+        str(int(found[1]))
+        if is_image_name(name) and (found := _COCO_NAME.fullmatch(without_suffix(name)))
+        else ""
+    )
 
 
 def _parts(path: str) -> Parts:

@@ -55,7 +55,7 @@ class Comparison:
 @collector_paused()
 def compare(
     results: Sequence[Path],
-    references: Path,
+    references: Path | Sequence[Path],
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +16,8 @@ from ..image_folder import tidy
 from ..limits import CAPTION_CHARACTERS
 from .captioned import CaptionedImage, Source, split_named
 from .columns import COLUMN_CHOICES, ColumnOptions, Columns, find_columns, names_image, unnumbered
-from .tables import TOP, TableRow, TextTable, check_width, shown
+from .nested import flattened
+from .tables import TOP, TableRow, TextTable, check_width, plain, shown
 
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
 _LIST = re.compile(r"""\[\s*(?:["'].*["']\s*)?\]""", re.DOTALL)
@@ -36,11 +37,14 @@ def table_of_objects(objects: Iterable[tuple[int, object]], path: Path, unit: st
             raise InputError(
                 f'{path}, {unit} {number}, is not an object with "image" and "caption". Mend it.'
             )
-        numbered.append((number, fields))
+        numbered.append((number, flattened(fields, path)))
     header = list(dict.fromkeys(name for _, fields in numbered for name in fields))
     check_width(len(header), path)
-    rows = (TableRow(number, [fields.get(name) for name in header]) for number, fields in numbered if fields)
-    return TextTable(str(path), header, rows, unit)
+    return TextTable(str(path), header, rows_of(numbered, header), unit)
+
+
+def rows_of(objects: Iterable[tuple[int, dict[str, Any]]], header: list[str]) -> Iterator[TableRow]:
+    return (TableRow(number, [fields.get(name) for name in header]) for number, fields in objects if fields)
 
 
 def captions_in(table: TextTable, options: ColumnOptions, format: str) -> Source:
@@ -55,9 +59,16 @@ def captions_in(table: TextTable, options: ColumnOptions, format: str) -> Source
     for row in chain(sample, rows):
         try:
             if not _is_remark(row, table, has_files):
-                _add(images, table.fitted(row, columns.width, columns.free_text), columns, table, lists)
+                cells = table.fitted(row, columns.width, columns.free_text)
+                if not columns.language or plain(_name(cells[columns.language[0]])) == columns.language[1]:
+                    _add(images, cells, columns, table, lists)
         except _Fault as fault:
             raise InputError(f"{table.place(row)}: {fault}.") from None
+    if columns.language and not images:
+        column = table.header[columns.language[0]]
+        raise InputError(
+            f"{table.source} has no row with {options.language} in `{column}`. Check --language."
+        )
     return Source(list(images.values()), f"{format} ({columns.describe(table.header)})", COLUMN_CHOICES)
 
 
@@ -84,11 +95,29 @@ def _is_text(table: TextTable) -> bool:
 def _add(
     images: dict[str, CaptionedImage], cells: list[Any], columns: Columns, table: TextTable, lists: Lists
 ) -> None:
+    """Several files on a row are views of one thing, such as an X-ray study, so they are a group."""
+    named = None if columns.file is None else cells[columns.file]
+    files = [tidy(unnumbered(_name(name))) for name in (named if named and type(named) is list else [named])]
+    if len(files) > 1 and any(len(_texts(cells[place])) > 1 for place in columns.captions):
+        raise _Fault("it has several images and several captions. Give each image a row of its own")
+    for file in files:
+        id = file if columns.id is None or len(files) > 1 else _id(cells[columns.id], _is_text(table))
+        image = _add_image(images, id, file, cells, columns, lists)
+        if len(files) > 1 and not columns.by_folder:
+            image.group = image.group or files[0]
+
+
+def _add_image(
+    images: dict[str, CaptionedImage],
+    id: ImageId,
+    file: str,
+    cells: list[Any],
+    columns: Columns,
+    lists: Lists,
+) -> CaptionedImage:
     def cell(place: int | None) -> Any:
         return None if place is None else cells[place]
 
-    file = tidy(unnumbered(_name(cell(columns.file))))
-    id = file if columns.id is None else _id(cell(columns.id), _is_text(table))
     if id == "" or (not file and columns.file is not None):
         raise _Fault("it names no image. Give the image's name on every row, or remove the row")
     image = images.get(str(id)) or images.setdefault(str(id), CaptionedImage(id, file))
@@ -115,6 +144,7 @@ def _add(
         if image.group not in ("", group):
             raise _Fault(f"{id} is in the groups {shown(image.group)} and {shown(group)}. Give it one")
         image.group = group
+    return image
 
 
 def _name(value: object) -> str:
@@ -145,6 +175,8 @@ def _texts(value: object, nested: bool = False) -> list[str]:
             if _FORMULA_ERROR.fullmatch(text := text.strip()):
                 raise _Fault(f"the caption is a spreadsheet's error, {text}. Type it again as text")
             return [text] if text else []
+        case {"caption": list(listed)} if not nested:  # Crossmodal-3600 has its tokens beside them.
+            return _texts(listed)
         case list() if not nested:
             return [text for item in value for text in _texts(item, nested=True)]
         case None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +14,9 @@ from ..dataset import SPLITS, Entry, ImageId, Split
 
 LIST = "a list of names"
 """The format of a source that may only pick among the images of another."""
+
+TEXTS = "a text file for each image"
+"""The format of a folder whose images are in another."""
 
 WrittenId = Annotated[
     ImageId, BeforeValidator(lambda id: int(id) if isinstance(id, float) and id.is_integer() else id)
@@ -64,6 +67,8 @@ class Source:
     """The fields of `ColumnOptions` that had a say in it. A flag for any other column or sheet is refused."""
     root: Path | None = None
     """Of capt's own dataset, whose files are exact paths from there."""
+    pictures: Sequence[Callable[[], Iterator[tuple[str, bytes]]]] = ()
+    """Where the source holds them: for each of its files, what streams their names and contents."""
 
 
 def split_named(name: str) -> Split | None:

@@ -35,7 +35,8 @@ class _Captions:
 
 def parse_coco(document: object, path: Path) -> list[CaptionedImage]:
     file = validated(_Captions, document, path)
-    check_distinct([str(image.id) for image in file.images], path)
+    # AI Challenger lists an image again for each of its captions.
+    check_distinct([id for id, _ in dict.fromkeys((str(i.id), i.file_name) for i in file.images)], path)
     listed = file.images or [_CocoImage(caption.image_id) for caption in file.annotations]
     images = {str(image.id): CaptionedImage(image.id, tidy(image.file_name)) for image in listed}
     if unknown := {str(caption.image_id) for caption in file.annotations} - images.keys():

@@ -5,6 +5,7 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from ...core.errors import InputError, listing
@@ -16,25 +17,27 @@ _FILES = """
     filename file filepath path image imagename imagefile imagefilename imagepath images img imgname imgfile
     imgpath photo picture
 """.split()
-_IDS = "cocoid imageid imgid".split()
-_LAST_RESORT_IDS = "id key name".split()  # Beside a file name, these may only number the rows.
+_IDS = "cocoid imageid imgid imagekey".split()
+_LAST_RESORT_IDS = "id key name segid".split()  # Beside a file name, these may only number the rows.
 _CAPTIONS = [  # One of the first kind is taken without a question, whatever else there is.
     "caption captions captiontext".split(),
     "text sentence sentences comment description alt alttext raw reference references".split(),
+    "report refs".split(),
 ]
 _SPLITS = "split set subset partition".split()
+_LANGUAGES = "language lang locale".split()
 _NUMBERS = "commentnumber captionnumber captionid index".split()
 _FLAGS = "isrejected isprecanned".split()
 
 # A system's results go by these, the surest first.
-_RESULT_IDS = "imageid cocoid imgid image img filename file imagename imagepath path id key".split()
+_RESULT_IDS = "imageid cocoid imgid image img filename file imagename imagepath path id key segid".split()
 _RESULT_CAPTIONS = """
     caption prediction predictedcaption generatedcaption pred hypothesis candidate captions generatedtext
-    output text sentence
+    output text sentence hyp
 """.split()
 
 BY_FOLDER = "folder"
-COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column", "group_by")
+COLUMN_CHOICES = ("image_column", "caption_column", "id_column", "split_column", "group_by", "language")
 
 
 class ColumnOptions(NamedTuple):
@@ -47,17 +50,18 @@ class ColumnOptions(NamedTuple):
     group_by: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    language: str | None = None
 
     def is_header(self, cells: Sequence[str]) -> bool:
         names = [plain(cell) for cell in cells]
         chosen = [plain(name) for name in (self.image_column, self.id_column) if name]
         images = {*_FILES, *_IDS, *_LAST_RESORT_IDS, *chosen}
-        captions = [plain(self.caption_column)] if self.caption_column else [*_CAPTIONS[0], *_CAPTIONS[1]]
+        captions = [plain(self.caption_column)] if self.caption_column else [*chain(*_CAPTIONS)]
         return bool(images.intersection(names) and _numbered(names, captions))
 
     def check_heeded(self, choices: Container[str], what: str) -> None:
         """`choices` are those that had a say in reading `what`."""
-        for name in [name for name in self._fields if name.endswith(("_column", "sheet"))]:
+        for name in [name for name in self._fields if name.endswith(("_column", "sheet", "language"))]:
             if getattr(self, name) and name not in choices:
                 kind = "a workbook's sheet" if name == "sheet" else "a table's column"
                 raise InputError(
@@ -87,6 +91,10 @@ def is_image_column(name: str) -> bool:
     return plain(name) in (*_FILES, *_IDS, *_LAST_RESORT_IDS)
 
 
+def is_caption_column(name: str) -> bool:
+    return any(_numbered([plain(name)], stems) for stems in _CAPTIONS)
+
+
 def result_columns(header: Iterable[str]) -> tuple[int, int] | None:
     """The places of the id and the caption in a system's results, if they have both."""
     names = [plain(name) for name in header]
@@ -112,6 +120,9 @@ class Columns:
     """The caption, if no other column could hold a delimiter."""
     flags: Sequence[int] = ()
     """Where any is true, the row's caption is none."""
+    language: tuple[int, str] | None = None
+    """A column, and what it says on the rows that count."""
+    by_folder: bool = False
 
     def describe(self, header: Sequence[str]) -> str:
         roles: dict[str, Sequence[int | None]] = {"images": [self.file], "ids": [self.id]}
@@ -156,11 +167,18 @@ def find_columns(table: TextTable, sample: Sequence[TableRow], options: ColumnOp
     if table.header and not names[0]:  # pandas' row numbers
         plain_columns.add(0)
     rest = [place for place in range(len(names)) if place not in {*plain_columns, group, labels}]
-    captions = _caption_columns(table, names, rest, sample, options)
+    language = None
+    if options.language and (place := _first(names, _LANGUAGES)) is not None:
+        language = place, plain(options.language)
+    if options.language and not language:
+        captions = _columns_in(options.language, table, names, options.caption_column)
+    else:
+        captions = _caption_columns(table, names, rest, sample, options)
     alone = len(captions) == 1 and len(plain_columns - {None, *captions}) == len(names) - 1
     free_text = captions[0] if alone else None
+    id = None if id == file else id
     return Columns(
-        len(names), file, None if id == file else id, captions, split, group, labels, number, free_text, flags
+        len(names), file, id, captions, split, group, labels, number, free_text, flags, language, by_folder
     )
 
 
@@ -203,6 +221,15 @@ def _stem(name: str) -> str:
     return name.rstrip("0123456789")
 
 
+def _columns_in(language: str, table: TextTable, names: list[str], asked: str | None) -> list[int]:
+    """Such as `de`, `caption_de` or `de_caption`."""
+    code, stems = plain(language), [plain(asked)] if asked else ["", *chain(*_CAPTIONS)]
+    for stem in stems:
+        if places := _numbered(names, [stem + code, code + stem]):
+            return places
+    raise _unclear(table, f"has no column of captions in `{language}`", "--language")
+
+
 def _caption_columns(
     table: TextTable, names: list[str], rest: list[int], sample: Sequence[TableRow], options: ColumnOptions
 ) -> list[int]:
@@ -220,6 +247,8 @@ def _caption_columns(
         if places:
             return places
     texts = [p for p in rest if any(re.search(r"[^\W\d_]", str(value)) for value in _values(sample, p))]
+    if sum(re.fullmatch("[a-z]{2}", names[place]) is not None for place in texts) > 1:
+        raise _unclear(table, "has captions in several languages", "--caption-column or --language")
     if len(texts) > 1 or (rest and not texts):
         raise _unclear(table, "has no column with a usual name for captions", "--caption-column")
     return texts

@@ -12,8 +12,9 @@ from .columns import is_image_column
 from .source_file import SourceFile
 from .tables import DELIMITERS, TOP
 
-_LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
-_SURE_LINE = re.compile(r'[^\t,;|"]{1,1000}(?:\.\w{3,4}#\d+[ ,;|]|#\d+\t)')
+# Flickr8k-CN has a code for the language, as in `name.jpg#zhc#0`.
+_LINE = re.compile(r"(?P<file>[^\t]{1,1000}?)(?:#[a-z]{2,5})?#\d+(?:[\s,;|](?P<caption>.*))?", re.DOTALL)
+_SURE_LINE = re.compile(r'[^\t,;|"]{1,1000}(?:\.\w{3,4}(?:#[a-z]{2,5})?#\d+[ ,;|]|#\d+\t)')
 
 
 def _is_token_file(text: str) -> bool:

@@ -1,6 +1,7 @@
-"""A folder as a source: Hugging Face's metadata files, a `.txt` beside each image, or images alone."""
+"""A folder as a source: metadata files, a `.txt` for each image, images alone, or shards."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,18 @@ from .captioned import CaptionedImage, split_named
 
 _METADATA = ("metadata.jsonl", "metadata.csv")
 _SIDECARS = (".caption", ".txt")
+SHARDS = (".tar", ".parquet")
+"""In this order, since img2dataset leaves a Parquet file of addresses beside each archive."""
 
 
 class FolderContents(NamedTuple):
-    """Paths from the folder. With metadata files, the other two are empty."""
+    """Paths from the folder. With metadata files or shards, the rest is empty."""
 
     metadata: list[str]
     images: list[str]
     sidecars: dict[str, str]
-    """By image."""
+    """By image. If the folder has no images, by their names without a suffix."""
+    shards: Sequence[str] = ()
 
 
 def contents_of(folder: Path) -> FolderContents:
@@ -35,10 +39,14 @@ def contents_of(folder: Path) -> FolderContents:
             )
         return FolderContents(metadata, [], {})
     images = [file for file in files if is_image_name(file)]
+    for suffix in SHARDS:
+        if not images and (shards := [file for file in files if file.lower().endswith(suffix)]):
+            return FolderContents([], [], {}, shards)
     texts = {folded(file): file for file in files if file.lower().endswith(_SIDECARS)}
+    named = images or sorted({file.rpartition(".")[0] for file in texts.values()})
 
     def beside(suffix: str) -> dict[str, str]:
-        names = ((file, folded(stem + suffix)) for file in images for stem in (without_suffix(file), file))
+        names = ((file, folded(stem + suffix)) for file in named for stem in (without_suffix(file), file))
         return {file: texts[name] for file, name in names if name in texts}  # `a.jpg.txt` wins over `a.txt`.
 
     captions, others = map(beside, _SIDECARS)
@@ -50,7 +58,7 @@ def contents_of(folder: Path) -> FolderContents:
 def read_sidecars(folder: Path, contents: FolderContents, encoding: str | None) -> list[CaptionedImage]:
     """Each line of an image's text file is one caption."""
     images = []
-    for file in contents.images:
+    for file in contents.images or contents.sidecars:
         sidecar = contents.sidecars.get(file)
         lines = split_lines(read_users_text(folder / sidecar, encoding)) if sidecar else []
         images.append(CaptionedImage(file, file, split_of(file), list(filter(None, map(str.strip, lines)))))

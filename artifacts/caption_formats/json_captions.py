@@ -98,7 +98,8 @@ def _json_table(document: object, options: ColumnOptions, path: Path) -> TextTab
         return table_of_objects([(1, fields)], path, "line")
     pairs = fields.pairs if isinstance(fields, _Repeating) else list(fields.items())
     by_file = any(map(is_image_name, fields))
-    if lists or not (by_file or any(re.search(r"\d", key) for key in fields)):
+    are_ids = any(re.search(r"\d", key) for key in fields) or _maps_to_captions(fields)
+    if lists or not (by_file or are_ids):
         raise InputError(
             f"{path} is JSON with neither `images` nor `annotations` as COCO and Karpathy have them. "
             'Give one of those, or a list of objects with "image" and "caption".'
@@ -108,6 +109,14 @@ def _json_table(document: object, options: ColumnOptions, path: Path) -> TextTab
         {name: key} | (value if isinstance(value, dict) else {"caption": value}) for key, value in pairs
     ]
     return table_of_objects(enumerate(objects, 1), path, "entry")
+
+
+def _maps_to_captions(fields: dict[str, Any]) -> bool:
+    """Where no key looks like an image's, the values must look like sentences."""
+    texts = [text for value in fields.values() for text in (value if isinstance(value, list) else [value])]
+    if not all(isinstance(text, str) and not is_image_name(text) for text in texts):
+        return False
+    return 2 * sum(" " in text or not text.isascii() for text in texts) > len(texts)
 
 
 def _lists_images(value: object) -> bool:

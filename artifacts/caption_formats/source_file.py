@@ -58,6 +58,8 @@ FORMATS: Registry[CaptionFormat] = Registry(
     "capt.formats",
     {
         "excel": "capt.artifacts.caption_formats.workbooks:read_workbook",
+        "parquet": "capt.artifacts.caption_formats.packed:read_parquet",
+        "webdataset": "capt.artifacts.caption_formats.packed:read_webdataset",
         "json-lines": "capt.artifacts.caption_formats.json_captions:read_json_lines",
         "json": "capt.artifacts.caption_formats.json_captions:read_json_captions",
         "flickr": "capt.artifacts.caption_formats.flickr:read_tokens",

@@ -1,30 +1,39 @@
 """Reads captions in any format that capt knows, telling which it is from the content."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import InputError, counted, listing
-from ..dataset import check_distinct
+from ..dataset import Split, check_distinct
 from ..image_folder import is_image_name, tidy
 from ..limits import check_caption, check_name
 from .caption_tables import captions_in
-from .captioned import LIST, CaptionedImage, Source
+from .captioned import LIST, TEXTS, CaptionedImage, Source, split_named
 from .columns import BY_FOLDER, COLUMN_CHOICES, USUAL, ColumnOptions, is_row
 from .flickr import is_list, parse_names
 from .folders import contents_of, read_sidecars, split_of
+from .parallel import read_parallel
 from .source_file import FORMATS, NotText, SourceFile
 from .tables import parse_table
 
 _TABLES = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_NUMBERED_NAME = re.compile(r"(?=.*\d{3})[\w/-]{1,200}")
 
 
 def read_captions(path: Path, options: ColumnOptions = USUAL) -> list[CaptionedImage]:
     return read_source(path, options).images
 
 
-def read_source(path: Path, options: ColumnOptions, lists: bool = False) -> Source:
-    """With `lists`, bare names or ids are a source too."""
-    source = _from_folder(path, options) if path.is_dir() else _from_file(path, options)
+def read_source(
+    path: Path, options: ColumnOptions, lists: bool = False, parallel: Sequence[Path] = ()
+) -> Source:
+    """With `lists`, bare names or ids are a source too. `parallel` files go with this one, line by line."""
+    if parallel:
+        source = read_parallel([path, *parallel], options.encoding)
+    else:
+        source = _from_folder(path, options) if path.is_dir() else _from_file(path, options)
     if not source.images:
         raise InputError(f"{path} holds no images. Check that it is the file or the folder of captions.")
     if source.format == LIST and not lists and not all(is_image_name(str(i.id)) for i in source.images):
@@ -47,10 +56,12 @@ def read_source(path: Path, options: ColumnOptions, lists: bool = False) -> Sour
 
 def _from_folder(folder: Path, options: ColumnOptions) -> Source:
     contents = contents_of(folder)
+    if contents.shards:
+        return _from_shards(folder, contents.shards, options)
     if not contents.metadata:
         kinds = " or ".join(sorted({Path(file).suffix.lower() for file in contents.sidecars.values()}))
         format = f"images with a {kinds} file beside each" if kinds else "images without captions"
-        return Source(read_sidecars(folder, contents, options.encoding), format)
+        return Source(read_sidecars(folder, contents, options.encoding), format if contents.images else TEXTS)
     images = []
     for file in contents.metadata:
         source = _from_file(folder / file, options)
@@ -60,6 +71,31 @@ def _from_folder(folder: Path, options: ColumnOptions) -> Source:
             image.split = image.split or split_of(whole)
         images += source.images
     return Source(images, f"a folder with {listing(contents.metadata, 3)}, {source.format}", COLUMN_CHOICES)
+
+
+def _from_shards(folder: Path, shards: Sequence[str], options: ColumnOptions) -> Source:
+    """The Hub calls a set `train` if it has no splits, so the shards' names count only if they differ."""
+    sources = {shard: _from_file(folder / shard, options) for shard in shards}
+    splits = {shard: _split_of_shard(shard) for shard in shards}
+    are_splits = len(set(splits.values())) > 1
+    listed = [image for source in sources.values() for image in source.images]
+    ids_clash = len({str(image.id) for image in listed}) < len({(str(i.id), i.file) for i in listed})
+    images: dict[str, CaptionedImage] = {}
+    for shard, source in sources.items():
+        for image in source.images:
+            image.id = image.file if ids_clash else image.id
+            image.split = image.split or (splits[shard] if are_splits else None)
+            if (known := images.setdefault(str(image.id), image)) is not image:
+                known.captions += image.captions
+                known.put_in(image.split)
+    format = f"a folder with {listing(shards, 3)}, {sources[shards[0]].format}"
+    pictures = [stream for source in sources.values() for stream in source.pictures]
+    return Source(list(images.values()), format, COLUMN_CHOICES, pictures=pictures)
+
+
+def _split_of_shard(shard: str) -> Split | None:
+    """As in `test/0000.parquet`, `test-00000-of-00002.parquet` or `cc3m-validation-0001.tar`."""
+    return split_of(shard) or next(filter(None, map(split_named, re.split(r"[-_.]", Path(shard).name))), None)
 
 
 def _from_file(path: Path, options: ColumnOptions) -> Source:
@@ -73,9 +109,14 @@ def _from_file(path: Path, options: ColumnOptions) -> Source:
     raise refusal
 
 
+def _is_row(cells: Sequence[str]) -> bool:
+    """Or it begins with a numbered name that lacks its suffix, such as ROCO_00080."""
+    return is_row(cells) or (len(cells) > 1 and _NUMBERED_NAME.fullmatch(cells[0].strip()) is not None)
+
+
 def read_table(file: SourceFile) -> Source:
     """Any other text is a table, or a list of names."""
-    table = parse_table(file.text, file.path, file.options.is_header, is_row)
+    table = parse_table(file.text, file.path, file.options.is_header, _is_row)
     if not file.options.is_header(table.header) and is_list(file.text):
         return Source([CaptionedImage(name, name) for name in parse_names(file.text, file.path)], LIST)
     return captions_in(table, file.options, _TABLES[table.delimiter or ","])

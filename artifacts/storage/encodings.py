@@ -16,7 +16,7 @@ _OTHER_FILES = {
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
     b"PK\x03\x04": "is a zip archive or a workbook, not a text file. Unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "is an old or a password-protected Excel file. Save it as .xlsx or CSV",
-    b"PAR1\x15": "is a Parquet file, which capt does not read. Save it as CSV or JSON Lines",
+    b"PAR1\x15": "is a Parquet file, and a text file is needed here. Save it as CSV or JSON Lines",
 }
 _AS_UTF8 = "Save the file as UTF-8"
 

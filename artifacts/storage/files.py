@@ -221,6 +221,15 @@ def write_text(path: Path, text: str, format: Format | None = None, keep_previou
         temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
+def write_unsynced(path: Path, content: bytes) -> None:
+    """For many small files that can be made again, where waiting for the disk would take most of the time."""
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _temporary(path) as temporary:
+            temporary.write_bytes(content)
+            temporary.replace(path)
+
+
 def write_document(path: Path, format: Format, provenance: Provenance, payload: Mapping[str, object]) -> None:
     """A JSON artifact: its record, and then its payload."""
     record = Record.of(format, provenance, digest_of(payload))

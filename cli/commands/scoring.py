@@ -27,7 +27,12 @@ from ..tables.scores import TableStyle, comparison_sheets, report_column, report
 from ..terminal import PROGRESS, result, tell, tell_outcome
 
 References = Annotated[
-    Path | None, option("FILE", "Whatever `prepare` reads, or a dataset.json. Default: the run's dataset.")
+    list[Path] | None,
+    option(
+        "FILE",
+        "Whatever `prepare` reads, or a dataset.json. Repeat it for a list of images and files with a "
+        "caption on each line. Default: the run's dataset.",
+    ),
 ]
 Images = Annotated[
     Path | None, option("DIR", "The pictures, if a metric needs them. Default: the references'.")
@@ -41,6 +46,7 @@ TIME_LIMIT = Flag("--time-limit", "score.time_limit", "SECONDS")
 _BOOTSTRAP = {"score.resamples", "score.confidence", "score.seed"}
 _SHARED = [
     Flag("--metrics", "score.metrics", "A,B,...", remembered=False),
+    Flag("--tokenizer", "score.tokenizer", "NAME"),
     Flag("--engine", "score.engine", "NAME"),
     Flag("--frequencies", "score.frequencies", "FILE"),
     Flag("--instances", "score.instances", "FILE"),
@@ -87,7 +93,7 @@ def score(
         _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
         settings, references, options = _settings_and_references(call, references)
-        check_output(out, SCORES, results, references, settings.per_image, *settings.files.values())
+        check_output(out, SCORES, results, *references, settings.per_image, *settings.files.values())
         report = evaluate(results, references, settings, options=options, images=images, progress=PROGRESS)
         provenance = Provenance(settings.shaping)
         if out:
@@ -106,7 +112,7 @@ def score(
         show([report_column(report) if style is TableStyle.table else report_row(report, name)], style)
 
 
-def _check_all_count(call: Call, references: Path | None, force: bool = False) -> None:
+def _check_all_count(call: Call, references: list[Path] | None, force: bool = False) -> None:
     """Files are scored afresh each time, and no run remembers what it is told on the way."""
     read = ("score.", "decode.split", "decode.ids", "data.encoding", *(flag.key for flag in COLUMNS))
     read += ("files.dataset", "name") if not references or call.run_dir or call.config else ()
@@ -157,7 +163,7 @@ def compare(
     _check_columns(call, references)
     _check_all_count(call, references)
     settings, references, options = _settings_and_references(call, references)
-    check_output(out, COMPARISON, *results, references, *settings.files.values())
+    check_output(out, COMPARISON, *results, *references, *settings.files.values())
     comparison = comparing.compare(
         results, references, settings, options=options, images=images, progress=PROGRESS
     )
@@ -170,8 +176,8 @@ def compare(
 
 
 def _settings_and_references(
-    call: Call, references: Path | None
-) -> tuple[ScoreSettings, Path, ColumnOptions]:
+    call: Call, references: list[Path] | None
+) -> tuple[ScoreSettings, list[Path], ColumnOptions]:
     given = call.overrides | call.once
     options = resolve(NO_RECIPE, {key: given[key] for key in given if key.startswith("data.")}).data.options
     if references and not (call.config or call.run_dir):
@@ -179,15 +185,16 @@ def _settings_and_references(
         return resolve(NO_RECIPE, given).score, references, options
     workspace = call.workspace()
     if not references:
-        if not (references := workspace.path("dataset")).exists():
-            raise InputError(f"There is no {references} to score against. Give --references FILE.")
+        references = [workspace.path("dataset")]
+        if not references[0].exists():
+            raise InputError(f"There is no {references[0]} to score against. Give --references FILE.")
         check_prepared(workspace, lambda each: [(e.name, e.captions) for e in each.dataset().entries])
     # The run's own columns are those of its captions, which need not be these references.
     options = options._replace(encoding=workspace.settings.data.encoding)
     return workspace.settings.score, references, options
 
 
-def _check_columns(call: Call, references: Path | None) -> None:
+def _check_columns(call: Call, references: list[Path] | None) -> None:
     if not references and (named := [flag.name for flag in COLUMNS if flag.key in call.overrides]):
         raise InputError(f"{named[0]} says how to read a table of references. Give that with --references.")
 

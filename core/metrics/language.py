@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from ..errors import InputError
 from .tokenizer import tokenize
 
 Characters = bool | Literal["auto"]
+Tokenization = Literal["ptb", "none"]
 Treebank = Callable[[Sequence[str]], list[str]]
 """A Penn Treebank tokenizer, for many texts at once."""
 
@@ -28,10 +29,22 @@ class ScoringTokenizer:
     """Scripts other than Latin, Greek and Cyrillic get rules of their own."""
     composes: bool = False
     """A letter followed by a combining accent is the same as the accented letter."""
+    at_spaces: bool = False
+    """The texts are tokens already, so they keep their case and their punctuation."""
 
     @classmethod
-    def suited_to(cls, references: Iterable[str], characters: Characters = "auto") -> Self:
+    def suited_to(
+        cls, references: Iterable[str], characters: Characters = "auto", tokenizer: Tokenization = "ptb"
+    ) -> Self:
         """No system's captions have a say, so all systems get the same one."""
+        if tokenizer not in get_args(Tokenization):
+            raise InputError(f'`tokenizer` must be "ptb" or "none", and not {tokenizer!r}.')
+        if tokenizer == "none":
+            if characters is True:
+                raise InputError(
+                    'The tokenizer "none" cuts no word into characters. Leave out one of the two.'
+                )
+            return cls(at_spaces=True)
         if characters in (True, False):
             return cls(bool(characters), bool(characters))
         if characters != "auto":
@@ -48,10 +61,12 @@ class ScoringTokenizer:
     @property
     def name(self) -> str:
         """As the signature gives it."""
-        return "ptb-3.4.1" + "+characters" * self.characters
+        return "none" if self.at_spaces else "ptb-3.4.1" + "+characters" * self.characters
 
     def __call__(self, captions: Sequence[str], treebank: Treebank = in_python) -> list[str]:
         """Each caption's tokens, with a space between them."""
+        if self.at_spaces:
+            return [" ".join(caption.split()) for caption in captions]
         if self.composes:
             captions = [unicodedata.normalize("NFC", caption) for caption in captions]
         if not self.characters:

@@ -12,7 +12,7 @@ from ..progress import QUIET, Progress
 from .arguments import Captions, Images, as_images, ids_of, in_order
 from .corpus import Corpus, fingerprint
 from .java import TIME_LIMIT
-from .language import Characters, ScoringTokenizer, in_python
+from .language import Characters, ScoringTokenizer, Tokenization, in_python
 from .measure import Measure, Scores
 from .metric import Engine, Metric, MetricOptions, load_metrics, preflight
 from .original import tokenize_in_java
@@ -28,7 +28,7 @@ class Scorer:
     """Scores captions against `references`, which has the raw captions of each image, in order or by id.
 
     CIDEr weighs n-grams by how rare they are in the references, or else in `corpus`, of the same shape.
-    The references choose the `tokenizer`, unless `characters` is True or False.
+    The references choose the `tokenizer`, unless `characters` is True or False. "none" splits at spaces.
     For the metrics that need them, `images`, `charts` and `objects` are in the order of the references.
     """
 
@@ -42,6 +42,7 @@ class Scorer:
         charts: Sequence[Chart | None] = (),
         objects: Sequence[Sequence[str]] = (),
         characters: Characters = "auto",
+        tokenizer: Tokenization = "ptb",
         engine: Engine = "capt",
         corenlp_dir: Path | None = None,
         time_limit: float = TIME_LIMIT,
@@ -61,7 +62,7 @@ class Scorer:
             if len(given.get(need, ())) != len(texts):
                 what = _NEEDS.get(need, f"{need!r}, which is none of {listing(given)}")
                 raise InputError(f"The metric {name} needs each image's {what}.")
-        self.tokenizer = ScoringTokenizer.suited_to(chain.from_iterable(texts), characters)
+        self.tokenizer = ScoringTokenizer.suited_to(chain.from_iterable(texts), characters, tokenizer)
         treebank = in_python if engine == "capt" else partial(tokenize_in_java, time_limit=time_limit)
         files = list(map(Path, images))
         self.corpus = Corpus(texts, files, charts, objects, background, self.tokenizer, treebank, progress)

@@ -19,7 +19,7 @@ from ...core.metrics.language import ScoringTokenizer
 from ...core.metrics.metric import needs_images, with_implied
 from ...core.progress import QUIET, Progress
 from ..settings import ScoreSettings
-from .pairing import ReferenceSet, System, note_subset, read_system
+from .pairing import ReferenceSet, System, as_paths, note_subset, read_system
 
 FEW_IMAGES = 200
 """Below this, CIDEr's document frequencies get a warning."""
@@ -41,6 +41,7 @@ def scorer_for(
         charts=charts,
         objects=objects,
         characters=settings.characters,
+        tokenizer=settings.tokenizer,
         engine=settings.engine,
         corenlp_dir=settings.corenlp_dir,
         time_limit=settings.time_limit,
@@ -151,7 +152,7 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
 @collector_paused()
 def evaluate(
     results: Path,
-    references: Path,
+    references: Path | Sequence[Path],
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,
@@ -160,7 +161,7 @@ def evaluate(
 ) -> Report:
     """Scores a file of results against a file of references. `images` is the folder of the pictures."""
     settings = settings or ScoreSettings()
-    check_output(settings.per_image, PER_IMAGE, results, references, *settings.files.values())
+    check_output(settings.per_image, PER_IMAGE, results, *as_paths(references), *settings.files.values())
     reference_set = ReferenceSet.read(references, settings, options, images, progress)
     system = read_system(results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)

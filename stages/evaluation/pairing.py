@@ -20,6 +20,11 @@ from ...core.text.raw_output import Unclear, plain_references, plain_results
 from ..settings import ScoreSettings
 
 
+def as_paths(references: Path | Sequence[Path]) -> list[Path]:
+    """Several files are a list of images, and captions on the same lines."""
+    return list(dict.fromkeys([references] if isinstance(references, Path) else references))
+
+
 @dataclass(frozen=True)
 class ReferenceSet:
     name: str
@@ -38,7 +43,7 @@ class ReferenceSet:
     @classmethod
     def read(
         cls,
-        path: Path,
+        references: Path | Sequence[Path],
         settings: ScoreSettings,
         options: ColumnOptions,
         folder: Path | None,
@@ -47,7 +52,8 @@ class ReferenceSet:
         """The pictures are in `folder`, or else where a dataset says, or else beside the references."""
         if folder and not needs_images(settings.metrics):
             raise InputError("None of the metrics looks at the pictures. Leave out --images.")
-        source = read_source(path, options)
+        path, *parallel = as_paths(references)
+        source = read_source(path, options, parallel=parallel)
         images = source.images
         if flagged := sum(image.flagged for image in images):
             progress.note(f"Leaving out {flagged:,} references marked is_rejected or is_precanned.")

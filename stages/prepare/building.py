@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...artifacts.caption_formats.coco import read_boxes
-from ...artifacts.caption_formats.folders import contents_of
+from ...artifacts.caption_formats.folders import SHARDS, contents_of
 from ...artifacts.dataset import Dataset, Entry, Split
 from ...artifacts.storage.files import check_sizes
 from ...artifacts.storage.record import Provenance, digest_of
@@ -16,19 +16,24 @@ from ..settings.recorded import setting_differences
 from ..trained.learned import learned_before_extraction
 from ..trained.starting_point import reused_models
 from ..workspace import Workspace
-from .gathering import gather, root_of
+from .gathering import gather
 from .splitting import Past, assign_splits, identical_files
+from .unpacking import unpack, unpacked_folder
 
 _DRAWING = ("data.held_out", "data.split_seed", "data.group_by")
 
 
-def build_dataset(workspace: Workspace, progress: Progress) -> Dataset:
+def build_dataset(workspace: Workspace, progress: Progress, unpacking: bool = False) -> Dataset:
+    """Only with `unpacking` is anything written: the pictures that are inside a source."""
     data = workspace.settings.data
     if not data.sources:
         raise InputError(
             "There is no data yet. Give --captions FILE and --images DIR, or set them in [data]."
         )
-    provenance, root, images = sources_of(workspace), root_of(data), gather(data, progress)
+    provenance, gathered = sources_of(workspace), gather(data, unpacked_folder(workspace), progress)
+    root, images, packed = gathered
+    if packed and unpacking:
+        unpack(gathered, unpacked_folder(workspace), progress)
     boxes = read_boxes(data.boxes, data.encoding) if data.boxes else {}
     entries = [
         Entry(
@@ -85,7 +90,7 @@ def sources_of(workspace: Workspace) -> Provenance:
     paths = {f"data.{key}": path for key, path in (data.sources | {"boxes": data.boxes}).items() if path}
     if data.images and not data.captions:  # It may be what holds the captions.
         paths["data.images"] = data.images
-    check_sizes(paths.values())
+    check_sizes(path for path in paths.values() if path.suffix.lower() not in SHARDS)  # Those are streamed.
     folders = {key: _folder_digest(workspace, path) for key, path in paths.items() if path.is_dir()}
     settings = workspace.settings.flat("data", "captions", "images", "train", "val", "test", "boxes")
     chosen = {key: value for key, value in settings.items() if value is not None}
@@ -97,4 +102,5 @@ def _folder_digest(workspace: Workspace, folder: Path) -> str:
     contents = contents_of(folder)
     texts = {name: folder / name for name in (*contents.metadata, *contents.sidecars.values())}
     check_sizes(texts.values())
-    return digest_of([contents.images, file_digests(workspace, texts)])
+    shards = {name: folder / name for name in contents.shards}
+    return digest_of([contents.images, file_digests(workspace, texts | shards)])

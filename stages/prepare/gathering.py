@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ...artifacts.caption_formats.captioned import LIST, CaptionedImage, Source
+from ...artifacts.caption_formats.captioned import LIST, TEXTS, CaptionedImage, Source
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.dataset import SPLITS, Dataset
 from ...artifacts.names import ImageFolder, is_relative, places_of, same_ending
@@ -15,15 +16,28 @@ from ...core.progress import SILENT, Progress
 from ..settings import DataSettings
 
 
-def root_of(data: DataSettings) -> Path:
+class Gathered(NamedTuple):
+    root: Path
+    images: list[CaptionedImage]
+    packed: list[Source]
+    """Those that hold their pictures, which are yet to be written."""
+
+
+def _root_of(data: DataSettings) -> Path:
     folders = [path if path.is_dir() else path.parent for path in data.sources.values()]
     return data.images or (folders[0] if data.captions else Path(os.path.commonpath(folders)))
 
 
-def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
-    """An image has a split if a source gives it one. The lists of splits overrule a file's own."""
-    folder, paths, options = ImageFolder(root_of(data)), data.sources, data.options
+def gather(data: DataSettings, unpacked: Path, progress: Progress) -> Gathered:
+    """An image has a split if a source gives it one. The lists of splits overrule a file's own.
+
+    `unpacked` is the folder for pictures that are inside a source.
+    """
+    paths, options = data.sources, data.options
     sources = {key: read_source(path, options, lists=key in SPLITS) for key, path in paths.items()}
+    packed = [source for source in sources.values() if source.pictures]
+    all_packed = packed and all(source.pictures or source.format == LIST for source in sources.values())
+    folder = ImageFolder(unpacked if all_packed and not data.images else _root_of(data))
     only_lists = all(source.format == LIST for source in sources.values())
     if only_lists and not data.captions and "images" not in paths:
         paths = {"images": folder.root} | paths
@@ -36,7 +50,11 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     for key, source in sources.items():
         if source.format != LIST or key not in SPLITS:
             progress.note(f"Reading {paths[key]} as {source.format}.")
-            _locate(source, folder, paths[key], images_given=bool(data.images))
+            if source.pictures:
+                for image in source.images:
+                    image.file = folder.from_root(unpacked / image.file)
+            else:
+                _locate(source, folder, paths[key], images_given=bool(data.images))
             named[key] = _merged(images, source.images)
             if key not in SPLITS and not any(image.captions for image in source.images):
                 for image in named[key]:
@@ -59,11 +77,15 @@ def gather(data: DataSettings, progress: Progress) -> list[CaptionedImage]:
     for split, chosen in listed.items():
         for image in chosen:
             image.put_in(split)
-    return gathered
+    return Gathered(folder.root, gathered, packed)
 
 
 def _locate(source: Source, folder: ImageFolder, path: Path, images_given: bool) -> None:
     """Gives each image its file's true path. An id that was a file's name takes that file's spelling."""
+    if source.format == TEXTS and (not images_given or path == folder.root):
+        raise InputError(
+            f"{path} holds no images. If its text files are their captions, give their folder with --images."
+        )
     names = [image.file or str(image.id) for image in source.images]
     try:
         files, expected = _files(names, folder, path, images_given)
@@ -165,6 +187,6 @@ def found_elsewhere(data: DataSettings, dataset: Dataset) -> list[str]:
     folder = ImageFolder(dataset.root)
     with suppress(InputError):
         if moved := [e.file for e in dataset.entries if folder.find(e.file) not in (None, e.file)]:
-            files = {image.file for image in gather(data, SILENT)}
+            files = {image.file for image in gather(data, dataset.root, SILENT).images}
             return [file for file in moved if file not in files]
     return []

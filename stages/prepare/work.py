@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"</[a-z]+>|<br ?/?>|&(?:[a-z]{2,6}|#\d+);|\x1b")
 
 
 def run(context: StageContext) -> list[str]:
-    dataset = build_dataset(context.workspace, context.progress)
+    dataset = build_dataset(context.workspace, context.progress, unpacking=True)
     present = [entry for entry in dataset.entries if is_file(f"{dataset.root}/{entry.file}")]
     _check_missing(context, dataset, present)
     if present and (unnamed := _unnamed(context.settings.data, dataset)):

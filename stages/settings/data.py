@@ -34,8 +34,8 @@ class DataSettings(Section):
 
     captions: Location | None = setting(
         None,
-        "A table (CSV, TSV, Excel), JSON Lines, COCO or Karpathy JSON, a Flickr token file, or a folder "
-        "with metadata files or a .txt beside each image. Unset: the folder of images.",
+        "A table (CSV, TSV, Excel, Parquet), JSON Lines, COCO or Karpathy JSON, a Flickr token file, or a "
+        "folder with metadata files, shards or a .txt for each image. Unset: the folder of images.",
     )
     images: Location | None = setting(None, "The folder that holds the images. Unset: the captions' folder.")
     train: Location | None = setting(
@@ -47,6 +47,9 @@ class DataSettings(Section):
     caption_column: str | None = setting(None, "The column of captions, likewise.")
     id_column: str | None = setting(None, "The column of image ids. With none, the file name is the id.")
     split_column: str | None = setting(None, "The column that says train, val or test.")
+    language: str | None = setting(
+        None, 'The code of the captions to take, such as "de", if there are several.'
+    )
     sheet: str | None = setting(None, "The sheet to read, of a workbook with captions on several.")
     encoding: Annotated[str, AfterValidator(_text_encoding)] | None = setting(
         None, 'That of your text files that are not UTF-8 and have no byte-order mark, such as "cp1252".'

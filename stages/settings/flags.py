@@ -31,6 +31,7 @@ COLUMNS = [
         Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")
         for role in ("image", "caption", "id", "split")
     ),
+    Flag("--language", "data.language", "CODE"),
     Flag("--sheet", "data.sheet", "NAME"),
 ]
 DATA = [

@@ -27,6 +27,9 @@ class ScoreSettings(Section):
     engine: Literal["capt", "pycocoevalcap"] = setting(
         "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'
     )
+    tokenizer: Literal["ptb", "none"] = setting(
+        "ptb", '"ptb", as in pycocoevalcap, or "none" for texts that are tokens already, with spaces between.'
+    )
     characters: bool | Literal["auto"] = setting(
         "auto", 'Rules for Chinese, Thai, Hindi and other scripts: true, false, or "auto" by the references.'
     )
@@ -56,4 +59,5 @@ class ScoreSettings(Section):
         """The other settings that do."""
         bootstrap = ["resamples", "confidence", "seed"] if self.intervals else []
         keys = ["metrics", "engine", "characters", "intervals", *bootstrap]
+        keys += ["tokenizer"] if self.tokenizer != "ptb" else []
         return {f"score.{key}": getattr(self, key) for key in keys}
