@@ -15,7 +15,7 @@ from .image_folder import folded, is_file, is_image_name, tidy, walk, without_su
 
 _ABSOLUTE = re.compile(r"(?:|~|\.\.|\w+:)/")
 _COCO_NAME = re.compile(r"(?:.*/)?(?:COCO_[a-z]+\d{4}_)?(\d{12})")
-_UPLOAD = re.compile(r"(?:.*/)?data/upload/(?:\d+/)?[0-9a-f]{8}-(.+)")
+_UPLOAD = re.compile(r"(?:.*/)?data/(?:upload/(?:\d+/)?[0-9a-f]{8}-|local-files/\?d=)(.+)")
 """Label Studio's name for a file, which ends in the file's own."""
 
 Parts = tuple[str, ...]

@@ -16,7 +16,7 @@ from ..image_folder import tidy
 from ..limits import CAPTION_CHARACTERS
 from .captioned import CaptionedImage, Source, split_named
 from .columns import COLUMN_CHOICES, ColumnOptions, Columns, find_columns, names_image, unnumbered
-from .nested import flattened
+from .label_studio import flattened
 from .tables import TOP, TableRow, TextTable, check_width, plain, shown
 
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!)")
@@ -37,7 +37,7 @@ def table_of_objects(objects: Iterable[tuple[int, object]], path: Path, unit: st
             raise InputError(
                 f'{path}, {unit} {number}, is not an object with "image" and "caption". Mend it.'
             )
-        numbered.append((number, flattened(fields, path)))
+        numbered.append((number, flattened(fields)))
     header = list(dict.fromkeys(name for _, fields in numbered for name in fields))
     check_width(len(header), path)
     return TextTable(str(path), header, rows_of(numbered, header), unit)
@@ -64,11 +64,6 @@ def captions_in(table: TextTable, options: ColumnOptions, format: str) -> Source
                     _add(images, cells, columns, table, lists)
         except _Fault as fault:
             raise InputError(f"{table.place(row)}: {fault}.") from None
-    if columns.language and not images:
-        column = table.header[columns.language[0]]
-        raise InputError(
-            f"{table.source} has no row with {options.language} in `{column}`. Check --language."
-        )
     return Source(list(images.values()), f"{format} ({columns.describe(table.header)})", COLUMN_CHOICES)
 
 
@@ -100,11 +95,15 @@ def _add(
     files = [tidy(unnumbered(_name(name))) for name in (named if named and type(named) is list else [named])]
     if len(files) > 1 and any(len(_texts(cells[place])) > 1 for place in columns.captions):
         raise _Fault("it has several images and several captions. Give each image a row of its own")
-    for file in files:
-        id = file if columns.id is None or len(files) > 1 else _id(cells[columns.id], _is_text(table))
-        image = _add_image(images, id, file, cells, columns, lists)
-        if len(files) > 1 and not columns.by_folder:
-            image.group = image.group or files[0]
+    ids = files if columns.id is None or len(files) > 1 else [_id(cells[columns.id], _is_text(table))]
+    views = [_add_image(images, id, file, cells, columns, lists) for id, file in zip(ids, files, strict=True)]
+    if len(views) > 1 and not columns.by_folder and columns.group is None:
+        group, *others = dict.fromkeys([view.group for view in views if view.group] or files[:1])
+        for image in [
+            *views,
+            *(each for each in (images.values() if others else ()) if each.group in others),
+        ]:
+            image.group = group
 
 
 def _add_image(
@@ -175,8 +174,10 @@ def _texts(value: object, nested: bool = False) -> list[str]:
             if _FORMULA_ERROR.fullmatch(text := text.strip()):
                 raise _Fault(f"the caption is a spreadsheet's error, {text}. Type it again as text")
             return [text] if text else []
-        case {"caption": list(listed)} if not nested:  # Crossmodal-3600 has its tokens beside them.
+        case {"caption": list(listed)} | {"text": list(listed)} if not nested:
             return _texts(listed)
+        case [{"from": _} | {"role": _}, *_] if not nested:
+            return _texts(_answer(value))
         case list() if not nested:
             return [text for item in value for text in _texts(item, nested=True)]
         case None:
@@ -186,8 +187,20 @@ def _texts(value: object, nested: bool = False) -> list[str]:
     raise _Fault(f"the caption is {shown(value)}. Give a text, or a list of texts")
 
 
+def _answer(conversation: Any) -> object:
+    turns = [turn for turn in conversation if isinstance(turn, dict)]
+    answers = [turn for turn in turns if turn.get("from", turn.get("role")) in ("gpt", "assistant")]
+    if len(answers) > 1:
+        raise _Fault(
+            f"the conversation has {len(answers)} answers. Keep only those with one, which is a caption"
+        )
+    return answers[0].get("value", answers[0].get("content")) if answers else None
+
+
 def _as_list(text: str) -> list[object] | None:
-    """A list inside a cell, as JSON or as pandas writes it."""
+    """A list inside a cell, as JSON, as pandas writes it, or as Label Studio does."""
+    if text.startswith('{"text":') and text.endswith("]}"):
+        text = text.removeprefix('{"text":')[:-1]
     if "[" in text[:3] and len(text) < 10 * CAPTION_CHARACTERS and _LIST.fullmatch(text := text.strip()):
         with suppress(ValueError, RecursionError):
             return list(json.loads(text))

@@ -17,13 +17,13 @@ _FILES = """
     filename file filepath path image imagename imagefile imagefilename imagepath images img imgname imgfile
     imgpath photo picture
 """.split()
-_IDS = "cocoid imageid imgid imagekey".split()
-_LAST_RESORT_IDS = "id key name segid".split()  # Beside a file name, these may only number the rows.
+_IDS = "cocoid imageid imgid".split()
+_LAST_RESORT_IDS = "imagekey id key name segid".split()  # Beside a file name, these may only number the rows.
 _CAPTIONS = [  # One of the first kind is taken without a question, whatever else there is.
     "caption captions captiontext".split(),
     "text sentence sentences comment description alt alttext raw reference references".split(),
-    "report refs".split(),
 ]
+_CONVERSATIONS = "conversations messages".split()
 _SPLITS = "split set subset partition".split()
 _LANGUAGES = "language lang locale".split()
 _NUMBERS = "commentnumber captionnumber captionid index".split()
@@ -247,6 +247,7 @@ def _caption_columns(
         if places:
             return places
     texts = [p for p in rest if any(re.search(r"[^\W\d_]", str(value)) for value in _values(sample, p))]
+    texts = [place for place in texts if names[place] in _CONVERSATIONS] or texts
     if sum(re.fullmatch("[a-z]{2}", names[place]) is not None for place in texts) > 1:
         raise _unclear(table, "has captions in several languages", "--caption-column or --language")
     if len(texts) > 1 or (rest and not texts):

@@ -6,20 +6,20 @@ A picture's file is named after its content, so that no two can be confused and 
 import hashlib
 import io
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError, first_line
-from ..image_folder import is_file, is_image_name
+from ..image_folder import is_file, is_image_name, tidy
 from ..storage.encodings import decode_users_text
-from ..storage.files import check_size, parse_json
+from ..storage.files import check_size, parse_json, split_lines
 from .caption_tables import captions_in, rows_of
-from .captioned import Source
-from .columns import ColumnOptions, is_caption_column
-from .nested import flattened
+from .captioned import CaptionedImage, Source
+from .columns import BY_FOLDER, ColumnOptions, is_caption_column, is_image_column
+from .folders import split_of
 from .source_file import SourceFile
 from .tables import TOP, TextTable, check_width
 
@@ -34,21 +34,25 @@ class _Picture(NamedTuple):
 
     @property
     def file(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()[:24] + _suffix(self.content)
+        """A damaged picture is a file all the same, which extraction then reports."""
+        return hashlib.sha256(self.content).hexdigest()[:24] + (_suffix(self.content) or ".jpg")
 
 
 _Records = Callable[[], Iterator[dict[str, Any]]]
 
 
-def _suffix(content: bytes) -> str:
-    """A damaged picture is a file all the same, which extraction then reports."""
+def _suffix(content: bytes) -> str | None:
     from PIL import Image
 
     try:
-        suffix = f".{Image.open(io.BytesIO(content)).format}".lower()
+        suffix = f".{Image.open(io.BytesIO(content)).format}".lower().replace("jpeg", "jpg")
     except (OSError, ValueError, Image.DecompressionBombError):
-        suffix = ""
-    return suffix if suffix != ".jpeg" and is_image_name(suffix) else ".jpg"
+        return None
+    return suffix if is_image_name(suffix) else None
+
+
+def _pictures_in(cell: object) -> list[_Picture]:
+    return [each for each in (cell if isinstance(cell, list) else [cell]) if isinstance(each, _Picture)]
 
 
 def read_parquet(file: SourceFile) -> Source | None:
@@ -58,7 +62,8 @@ def read_parquet(file: SourceFile) -> Source | None:
 
 
 def read_webdataset(file: SourceFile) -> Source | None:
-    if file.head[257:262] != b"ustar":
+    is_empty = file.path.suffix == ".tar" and file.head.startswith(_END_OF_TAR)
+    if file.head[257:262] != b"ustar" and not is_empty:
         return None
     return _source(lambda: _samples(file.path, file.options), file, "WebDataset", "sample")
 
@@ -71,10 +76,15 @@ def _source(records: _Records, file: SourceFile, format: str, unit: str) -> Sour
     holding: set[str] = set()
 
     def with_files(record: dict[str, Any]) -> dict[str, Any]:
+        beside = [
+            v for k, v in record.items() if isinstance(v, str) and is_image_name(v) and is_image_column(k)
+        ]
         for column, cell in record.items():
-            if isinstance(cell, _Picture):
-                record[column] = name = cell.file
-                names.setdefault(name, cell.name)
+            if held := _pictures_in(cell):
+                files = [picture.file for picture in held]
+                for picture, own in zip(held, files, strict=True):
+                    names.setdefault(own, tidy(picture.name or next(iter(beside), "")))
+                record[column] = files if len(files) > 1 else files[0]
                 holding.add(column)
         return record
 
@@ -87,23 +97,31 @@ def _source(records: _Records, file: SourceFile, format: str, unit: str) -> Sour
 
     def pictures() -> Iterator[tuple[str, bytes]]:
         cells = (cell for record in records() for cell in record.values())
-        return ((cell.file, cell.content) for cell in cells if isinstance(cell, _Picture))
+        return ((picture.file, picture.content) for cell in cells for picture in _pictures_in(cell))
 
     coming, options = map(with_files, records()), file.options
     first = list(islice(coming, TOP))
     header = list(dict.fromkeys(column for record in first for column in record))
     check_width(len(header), file.path)
-    if len(holding) == 1 and not options.image_column:
-        options = options._replace(image_column=min(holding))
+    usual = [column for column in holding if is_image_column(column) or is_image_name(f".{column}")]
+    if len(usual) == 1 and not options.image_column:  # It outranks a column of names, which a mask does not.
+        options = options._replace(image_column=usual[0])
     rows = rows_of(enumerate(chain(first, map(checked, coming)), 1), header)
     source = captions_in(TextTable(str(file.path), header, rows, unit), options, format)
     if not any(image.file in names for image in source.images):
         return source
-    own = [names.get(image.file) for image in source.images]
-    if all(own) and len(set(own)) == len(own):
-        for image in [image for image in source.images if image.id == image.file]:
-            image.id = names[image.file]
+    _heed_names(source.images, [names.get(image.file, "") for image in source.images], file)
     return replace(source, pictures=[pictures])
+
+
+def _heed_names(images: Sequence[CaptionedImage], names: Sequence[str], file: SourceFile) -> None:
+    """What the pictures are called gives what a folder's paths would: ids, splits and groups."""
+    are_ids = all(names) and len(set(names)) == len(names)
+    for image, name in zip(images, names, strict=True):
+        image.id = name if are_ids and image.id == image.file else image.id
+        image.split = image.split or split_of(name)
+        if file.options.group_by == BY_FOLDER:
+            image.group = image.group or name.rpartition("/")[0] or file.path.name
 
 
 def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
@@ -114,7 +132,7 @@ def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as table:
             for batch in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
                 for record in batch.to_pylist():
-                    yield flattened({column: _cell(value) for column, value in record.items()}, path)
+                    yield {column: _cell(value) for column, value in record.items()}
     except (pyarrow.ArrowException, OSError) as error:
         raise _damaged(path, error) from None
 
@@ -124,28 +142,41 @@ def _cell(value: Any) -> object:
         case {"bytes": bytes(content)}:  # as Hugging Face's datasets write an image
             return _Picture(str(value.get("path") or ""), content)
         case bytes(content):
-            return _Picture("", content)
+            return _Picture("", content) if _suffix(content) else None
+        case [{"bytes": _} | bytes(), *_]:
+            return list(map(_cell, value))
     return value
 
 
 def _samples(path: Path, options: ColumnOptions) -> Iterator[dict[str, Any]]:
-    """Neighbouring members whose names agree up to the first dot. The `.txt` overrules the `.json`."""
+    """Neighbouring members whose names agree up to the first dot."""
     for key, members in groupby(_members(path), lambda member: member[0]):
-        parts, place = {suffix: content for _, suffix, content in members}, path / key
+        parts = {suffix: content for _, suffix, content in members}
         pictures = [suffix for suffix in parts if is_image_name(f".{suffix}")]
-        texts = {
-            s: decode_users_text(parts[s], place, options.encoding) for s in {"json", "txt"} & parts.keys()
-        }
-        fields = parse_json(texts["json"], place) if "json" in texts else {}
-        record = flattened(fields, path) if isinstance(fields, dict) else {}
-        record |= {"caption": texts["txt"]} if "txt" in texts else {}
         if not pictures:
             raise InputError(
                 f"{path} has no picture beside the other files of {key}. A shard keeps each picture next to "
                 "its .txt or .json, as `tar --sort=name` does. Unpack any other archive, and give its folder."
             )
         columns = ["image"] if len(pictures) == 1 else pictures
-        yield record | {name: _Picture(key, parts[s]) for name, s in zip(columns, pictures, strict=True)}
+        held = {
+            column: _Picture(key, parts[suffix]) for column, suffix in zip(columns, pictures, strict=True)
+        }
+        yield _fields(parts, path / key, options.encoding) | held
+
+
+def _fields(parts: dict[str, bytes], sample: Path, encoding: str | None) -> dict[str, Any]:
+    """A `.caption` overrules a `.txt`, as in a folder, and either overrules the `.json`."""
+    fields: dict[str, Any] = {}
+    for kind in ("json", "txt", "caption"):
+        found = [suffix for suffix in parts if suffix.rpartition(".")[2] == kind]
+        if len(found) > 1:
+            raise InputError(f"{sample} has more than one .{kind} file. Keep one, or unpack the archive.")
+        for suffix in found:
+            text = decode_users_text(parts[suffix], sample, encoding)
+            said = parse_json(text, sample) if kind == "json" else split_lines(text)
+            fields |= said if isinstance(said, dict) else {"caption": said}
+    return fields
 
 
 def _members(path: Path) -> Iterator[tuple[str, str, bytes]]:
@@ -155,9 +186,7 @@ def _members(path: Path) -> Iterator[tuple[str, str, bytes]]:
             file.seek(max(path.stat().st_size - len(_END_OF_TAR), 0))
             if file.read() != _END_OF_TAR:  # tarfile takes a cut between two members for the end.
                 raise tarfile.ReadError("its end mark is missing")
-        with tarfile.open(
-            path, "r|", ignore_zeros=True
-        ) as archive:  # Archives may have been joined by `cat`.
+        with tarfile.open(path, "r|", ignore_zeros=True) as archive:  # `cat` may have joined several.
             while member := archive.next():
                 folder, slash, name = member.name.removeprefix("./").rpartition("/")
                 stem, _, suffix = name.partition(".")

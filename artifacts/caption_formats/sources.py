@@ -1,7 +1,7 @@
 """Reads captions in any format that capt knows, telling which it is from the content."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from ...core.errors import InputError, counted, listing
 from ..dataset import Split, check_distinct
 from ..image_folder import is_image_name, tidy
 from ..limits import check_caption, check_name
+from ..storage.files import split_lines
 from .caption_tables import captions_in
 from .captioned import LIST, TEXTS, CaptionedImage, Source, split_named
 from .columns import BY_FOLDER, COLUMN_CHOICES, USUAL, ColumnOptions, is_row
@@ -16,10 +17,11 @@ from .flickr import is_list, parse_names
 from .folders import contents_of, read_sidecars, split_of
 from .parallel import read_parallel
 from .source_file import FORMATS, NotText, SourceFile
-from .tables import parse_table
+from .tables import TOP, parse_table
 
 _TABLES = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
-_NUMBERED_NAME = re.compile(r"(?=.*\d{3})[\w/-]{1,200}")
+_NUMBERED_LINE = re.compile(r"\s*(?=[\w/-]*\d{3})[\w/-]{1,200} *\t")
+"""As in ROCO, whose names have no suffix, so that nothing else tells its first row from a header."""
 
 
 def read_captions(path: Path, options: ColumnOptions = USUAL) -> list[CaptionedImage]:
@@ -34,6 +36,8 @@ def read_source(
         source = read_parallel([path, *parallel], options.encoding)
     else:
         source = _from_folder(path, options) if path.is_dir() else _from_file(path, options)
+    if not source.images and options.language:
+        raise InputError(f"{path} has no row in the language {options.language}. Check --language.")
     if not source.images:
         raise InputError(f"{path} holds no images. Check that it is the file or the folder of captions.")
     if source.format == LIST and not lists and not all(is_image_name(str(i.id)) for i in source.images):
@@ -78,19 +82,26 @@ def _from_shards(folder: Path, shards: Sequence[str], options: ColumnOptions) ->
     sources = {shard: _from_file(folder / shard, options) for shard in shards}
     splits = {shard: _split_of_shard(shard) for shard in shards}
     are_splits = len(set(splits.values())) > 1
-    listed = [image for source in sources.values() for image in source.images]
-    ids_clash = len({str(image.id) for image in listed}) < len({(str(i.id), i.file) for i in listed})
+    make_ids_agree(sources.values())
     images: dict[str, CaptionedImage] = {}
     for shard, source in sources.items():
         for image in source.images:
-            image.id = image.file if ids_clash else image.id
             image.split = image.split or (splits[shard] if are_splits else None)
             if (known := images.setdefault(str(image.id), image)) is not image:
-                known.captions += image.captions
+                known.captions += [text for text in image.captions if text not in known.captions]
                 known.put_in(image.split)
     format = f"a folder with {listing(shards, 3)}, {sources[shards[0]].format}"
     pictures = [stream for source in sources.values() for stream in source.pictures]
     return Source(list(images.values()), format, COLUMN_CHOICES, pictures=pictures)
+
+
+def make_ids_agree(shards: Iterable[Source]) -> None:
+    """Each may count its images from 0. If so, the files are the ids."""
+    images = [image for shard in shards for image in shard.images]
+    pairs = {(str(image.id), image.file) for image in images if image.file}
+    if len(pairs) > len({id for id, _ in pairs}):
+        for image in images:
+            image.id = image.file
 
 
 def _split_of_shard(shard: str) -> Split | None:
@@ -109,14 +120,15 @@ def _from_file(path: Path, options: ColumnOptions) -> Source:
     raise refusal
 
 
-def _is_row(cells: Sequence[str]) -> bool:
-    """Or it begins with a numbered name that lacks its suffix, such as ROCO_00080."""
-    return is_row(cells) or (len(cells) > 1 and _NUMBERED_NAME.fullmatch(cells[0].strip()) is not None)
+def _has_two_cells(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and _NUMBERED_LINE.fullmatch(f"{cells[0]}\t") is not None
 
 
 def read_table(file: SourceFile) -> Source:
     """Any other text is a table, or a list of names."""
-    table = parse_table(file.text, file.path, file.options.is_header, _is_row)
+    top = [line for line in split_lines(file.text[:10_000])[:TOP] if line.strip()]
+    numbered = all(map(_NUMBERED_LINE.match, top[:-1] or top)) and not any(map(is_image_name, top))
+    table = parse_table(file.text, file.path, file.options.is_header, _has_two_cells if numbered else is_row)
     if not file.options.is_header(table.header) and is_list(file.text):
         return Source([CaptionedImage(name, name) for name in parse_names(file.text, file.path)], LIST)
     return captions_in(table, file.options, _TABLES[table.delimiter or ","])

@@ -17,7 +17,7 @@ from ..workspace import Workspace
 from .building import build_dataset, sources_of
 from .dataset import CHARTS, DATASET
 from .gathering import found_elsewhere
-from .unpacking import unpacked_folder
+from .unpacking import lost_pictures
 
 
 def _read_otherwise(workspace: Workspace) -> bool:
@@ -66,9 +66,8 @@ class Prepare(Stage):
 
     def changes(self, workspace: Workspace) -> Iterator[Change]:
         data, dataset = workspace.settings.data, workspace.dataset()
-        unpacked = unpacked_folder(workspace)
-        if dataset.root.resolve() == unpacked.resolve() and not unpacked.is_dir():
-            yield Change(f"{unpacked} is gone")
+        if lost := lost_pictures(dataset):
+            yield Change(f"{images_are(lost)} no longer unpacked")
         elif data.images and data.images.is_dir() and data.images.resolve() != dataset.root.resolve():
             yield Change("data.images is another folder")
         elif found := found_elsewhere(data, dataset):

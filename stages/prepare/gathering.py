@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...artifacts.caption_formats.captioned import LIST, TEXTS, CaptionedImage, Source
-from ...artifacts.caption_formats.sources import read_source
+from ...artifacts.caption_formats.sources import make_ids_agree, read_source
 from ...artifacts.dataset import SPLITS, Dataset
 from ...artifacts.names import ImageFolder, is_relative, places_of, same_ending
 from ...core.errors import InputError, listing
@@ -36,6 +36,7 @@ def gather(data: DataSettings, unpacked: Path, progress: Progress) -> Gathered:
     paths, options = data.sources, data.options
     sources = {key: read_source(path, options, lists=key in SPLITS) for key, path in paths.items()}
     packed = [source for source in sources.values() if source.pictures]
+    make_ids_agree(packed)
     all_packed = packed and all(source.pictures or source.format == LIST for source in sources.values())
     folder = ImageFolder(unpacked if all_packed and not data.images else _root_of(data))
     only_lists = all(source.format == LIST for source in sources.values())

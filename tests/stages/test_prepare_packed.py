@@ -154,3 +154,55 @@ def test_results_are_scored_against_a_parquet_file_by_its_names(run_capt):
     assert run_capt("score r.json --references c.parquet --json").json["metrics"]["Bleu_1"] == pytest.approx(
         0.75
     )
+
+
+def test_a_mask_or_an_embedding_is_not_taken_for_the_picture(run_capt):
+    Path("a.jpg").write_bytes(picture(1))
+    parquet("c.parquet", [{"file_name": "a.jpg", "text": "a", "mask": picture(2, "PNG"), "vector": b"abcd"}])
+    run_capt(f"{PREPARE} c.parquet")
+    assert captions() == {picture(1): ["a"]}
+
+
+def test_a_list_of_pictures_is_unpacked_and_a_column_beside_it_names_them(run_capt):
+    def chat(n):
+        turns = [{"role": "user", "content": "What?"}, {"role": "assistant", "content": f"shade {n}"}]
+        return {"images": [row(n)["image"]], "file_name": f"{n}.jpg", "messages": turns}
+
+    parquet("c.parquet", [chat(1), chat(2)])
+    run_capt(f"{PREPARE} c.parquet")
+    found = {content: (entry.id, entry.captions) for content, entry in prepared().items()}
+    assert found == {picture(n): (f"{n}.jpg", [f"shade {n}"]) for n in (1, 2)}
+
+
+def test_folders_inside_a_shard_give_splits_and_groups(run_capt):
+    def members(folders):
+        kinds = {"jpg": picture, "txt": lambda _: b"a"}
+        return {f"{f}/{n}.{kind}": make(n) for n, f in enumerate(folders) for kind, make in kinds.items()}
+
+    shard("0.tar", members(["test", "test", "val", "train"]))
+    run_capt(f"{PREPARE} 0.tar")
+    assert [entry.split for entry in prepared().values()] == ["test", "test", "val", "train"]
+    shard("1.tar", members("aaabbbcccddd"))
+    run_capt(f"{PREPARE} 1.tar --group-by folder --held-out 0.3")
+    assert len({(entry.id[0], entry.split) for entry in prepared().values()}) == 4
+
+
+def test_a_samples_texts_are_read_as_a_folders_are(run_capt):
+    members = {"a.jpg": picture(1), "a.txt": b"one\ntwo\n", "b.caption": b"three", "b.jpg": picture(2)}
+    members |= {"b.txt": b"tags", "c.rf.9.jpg": picture(3), "c.rf.9.txt": b"four"}
+    shard("s/0.tar", members | {"d.jpg": picture(4), "d.json": b'["five", "six"]'})
+    shard("s/1.tar", {})
+    shard("s/2.tar", {"a.jpg": picture(1), "a.txt": b"one\ntwo\n"})
+    run_capt(f"{PREPARE} s")
+    assert list(captions().values()) == [["one", "two"], ["three"], ["four"], ["five", "six"]]
+
+
+def test_files_for_each_split_may_reuse_names_and_the_run_may_be_renamed(run_capt):
+    parquet("a.parquet", [row(1, "0.jpg"), row(2, "1.jpg")])
+    parquet("b.parquet", [row(3, "0.jpg"), row(1, "1.jpg")])
+    Path("loose").mkdir()
+    run_capt("prepare -c grid --run-dir old --train a.parquet --test b.parquet --images loose")
+    Path("old").rename("run")
+    run_capt("prepare --run-dir run")
+    found = {content: entry.split for content, entry in prepared().items()}
+    assert (found[picture(1)], found[picture(3)], len(found)) == ("test", "test", 3)

@@ -81,6 +81,10 @@ ROWS = [("a", "One dog."), ("a", "A pup."), ("b", "A cat.")]
     [
         ([task("a.jpg", "One dog.", "skip", "A pup.", caption="a draft"), task("b.jpg", "A cat.")], ""),
         ([{"captioning": f"/data/upload/7/0badcafe-{key}.jpg", "caption": text} for key, text in ROWS], ""),
+        ('image,caption\na.jpg,"{""text"": [""One dog."", ""A pup.""]}"\nb.jpg,A cat.\n', ""),
+        ([{"image": f"/data/local-files/?d={key}.jpg", "caption": text} for key, text in ROWS], ""),
+        ([{"image": f"{key}.jpg", "summary": text, "messages": []} for key, text in ROWS], ""),
+        ("coco2017\tblip\n" + "".join(f"{key}.jpg\t{text}\n" for key, text in ROWS), ""),
         ([chat(f"{key}.jpg", text) for key, text in ROWS], ""),
         (
             [
@@ -115,7 +119,7 @@ def test_each_format_gives_the_same_captions(prepare, content, flags):
     [
         (lines(*[each | {"en": each["de"]} for each in LANGUAGES]), "", "several languages"),
         (lines(*LANGUAGES), "--language fr", "no column of captions in `fr`"),
-        ("image,lang,text\na.jpg,fr,Non\n", "--language de", "no row with de in `lang`"),
+        ("image,lang,text\na.jpg,fr,Non\n", "--language de", "no row in the language de"),
         ("a.jpg#0\tA dog.\n", "--language de", "--language picks"),
         ([chat("a.jpg", "A dog.", "Yes.")], "", "2 answers"),
         ({"images": ["a.jpg", "b.jpg"], "captions": ["A dog.", "A cat."]}, "", "several images and several"),
@@ -152,6 +156,14 @@ def test_the_views_of_a_study_share_its_report_and_its_split(prepare):
     assert len({(entry.captions[0], entry.split) for entry in entries}) == 20
 
 
+def test_rows_that_share_a_view_share_a_split(prepare):
+    pairs = [(f"{n}{one}.png", f"{n}{other}.png") for n in range(12) for one, other in ("ab", "cd", "bc")]
+    rows = [{"images": list(pair), "caption": pair[0][:-5] + " x"} for pair in pairs]
+    prepare(rows, {file for pair in pairs for file in pair}, "--held-out 0.3")
+    entries = read_dataset(Path("run/dataset.json")).entries
+    assert len({(entry.captions[0], entry.split) for entry in entries}) == 12
+
+
 def test_a_number_finds_cocos_file_unless_a_file_has_that_very_name(prepare):
     rows = lines(*({"image_id": id, "caption": id} for id in ("7", "70", "8")))
     found = prepare(rows, ["000000000007.jpg", "COCO_val2014_000000000070.jpg", "8.jpg", "000000000008.jpg"])
@@ -186,6 +198,8 @@ def test_references_may_be_files_with_a_line_for_each_image(bleu, run_capt):
     assert bleu({"a.jpg": "one dog", "b.jpg": "a cat"}, "one pup\ntwo cats\n", more) == 0.75
     write("1.en", "a cat\n")
     assert "1.en has 1 line, and names has 2" in run_capt(f"score r --references refs {more}", code=2).err
+    write("1.en", "a dog\n\n")
+    assert bleu({"a.jpg": "one dog", "b.jpg": "a cat"}, "one pup\ntwo cats\n\n\n", more) == 0.5
     assert "one must have" in run_capt("score r --references refs --references 1.en", code=2).err
 
 
