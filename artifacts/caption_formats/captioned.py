@@ -67,7 +67,7 @@ class Source:
     """The fields of `ColumnOptions` that had a say in it. A flag for any other column or sheet is refused."""
     root: Path | None = None
     """Of capt's own dataset, whose files are exact paths from there."""
-    pictures: Sequence[Callable[[], Iterator[tuple[str, bytes]]]] = ()
+    pictures: Sequence[Callable[[], Iterator[tuple[str, bytes]]]] = field(default=(), compare=False)
     """Where the source holds them: for each of its files, what streams their names and contents."""
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError, first_line
-from ..image_folder import is_file, is_image_name, tidy
+from ..image_folder import is_image_name, tidy
 from ..storage.encodings import decode_users_text
 from ..storage.files import check_size, parse_json, split_lines
 from .caption_tables import captions_in, rows_of
 from .captioned import CaptionedImage, Source
-from .columns import BY_FOLDER, ColumnOptions, is_caption_column, is_image_column
+from .columns import BY_FOLDER, is_caption_column, is_image_column
 from .folders import split_of
 from .source_file import SourceFile
 from .tables import TOP, TextTable, check_width
@@ -58,20 +58,18 @@ def _pictures_in(cell: object) -> list[_Picture]:
 def read_parquet(file: SourceFile) -> Source | None:
     if not file.head.startswith(b"PAR1\x15"):
         return None
-    return _source(lambda: _parquet_records(file.path), file, "Parquet", "record")
+    return _source(lambda: _parquet_records(file), file, "Parquet", "record")
 
 
 def read_webdataset(file: SourceFile) -> Source | None:
     is_empty = file.path.suffix == ".tar" and file.head.startswith(_END_OF_TAR)
     if file.head[257:262] != b"ustar" and not is_empty:
         return None
-    return _source(lambda: _samples(file.path, file.options), file, "WebDataset", "sample")
+    return _source(lambda: _samples(file), file, "WebDataset", "sample")
 
 
 def _source(records: _Records, file: SourceFile, format: str, unit: str) -> Source:
     """The first records say which columns there are."""
-    if not is_file(file.path):
-        raise InputError(f"{file.path} is a pipe, and {format} has to be read twice. Save it as a file.")
     names: dict[str, str] = {}
     holding: set[str] = set()
 
@@ -124,17 +122,18 @@ def _heed_names(images: Sequence[CaptionedImage], names: Sequence[str], file: So
             image.group = image.group or name.rpartition("/")[0] or file.path.name
 
 
-def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
+def _parquet_records(file: SourceFile) -> Iterator[dict[str, Any]]:
     import pyarrow
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as table:
+        with file.open() as stream:
+            table = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             for batch in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
                 for record in batch.to_pylist():
                     yield {column: _cell(value) for column, value in record.items()}
     except (pyarrow.ArrowException, OSError) as error:
-        raise _damaged(path, error) from None
+        raise _damaged(file.path, error) from None
 
 
 def _cell(value: Any) -> object:
@@ -148,21 +147,21 @@ def _cell(value: Any) -> object:
     return value
 
 
-def _samples(path: Path, options: ColumnOptions) -> Iterator[dict[str, Any]]:
+def _samples(file: SourceFile) -> Iterator[dict[str, Any]]:
     """Neighbouring members whose names agree up to the first dot."""
-    for key, members in groupby(_members(path), lambda member: member[0]):
+    for key, members in groupby(_members(file), lambda member: member[0]):
         parts = {suffix: content for _, suffix, content in members}
         pictures = [suffix for suffix in parts if is_image_name(f".{suffix}")]
         if not pictures:
             raise InputError(
-                f"{path} has no picture beside the other files of {key}. A shard keeps each picture next to "
+                f"{file.path} has no picture beside the files of {key}. A shard keeps each picture next to "
                 "its .txt or .json, as `tar --sort=name` does. Unpack any other archive, and give its folder."
             )
         columns = ["image"] if len(pictures) == 1 else pictures
         held = {
             column: _Picture(key, parts[suffix]) for column, suffix in zip(columns, pictures, strict=True)
         }
-        yield _fields(parts, path / key, options.encoding) | held
+        yield _fields(parts, file.path / key, file.options.encoding) | held
 
 
 def _fields(parts: dict[str, bytes], sample: Path, encoding: str | None) -> dict[str, Any]:
@@ -179,22 +178,23 @@ def _fields(parts: dict[str, bytes], sample: Path, encoding: str | None) -> dict
     return fields
 
 
-def _members(path: Path) -> Iterator[tuple[str, str, bytes]]:
+def _members(file: SourceFile) -> Iterator[tuple[str, str, bytes]]:
     """Each file's key, its suffix and its content."""
     try:
-        with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - len(_END_OF_TAR), 0))
-            if file.read() != _END_OF_TAR:  # tarfile takes a cut between two members for the end.
+        with file.open() as stream:
+            stream.seek(max(stream.seek(0, io.SEEK_END) - len(_END_OF_TAR), 0))
+            if stream.read() != _END_OF_TAR:  # tarfile takes a cut between two members for the end.
                 raise tarfile.ReadError("its end mark is missing")
-        with tarfile.open(path, "r|", ignore_zeros=True) as archive:  # `cat` may have joined several.
-            while member := archive.next():
-                folder, slash, name = member.name.removeprefix("./").rpartition("/")
-                stem, _, suffix = name.partition(".")
-                if member.isfile() and stem and suffix and (content := archive.extractfile(member)):
-                    check_size(member.size, path / member.name)
-                    yield folder + slash + stem, suffix.lower(), content.read()
+            stream.seek(0)
+            with tarfile.open(fileobj=stream, mode="r|", ignore_zeros=True) as archive:  # `cat` joins shards.
+                while member := archive.next():
+                    folder, slash, name = member.name.removeprefix("./").rpartition("/")
+                    stem, _, suffix = name.partition(".")
+                    if member.isfile() and stem and suffix and (content := archive.extractfile(member)):
+                        check_size(member.size, file.path / member.name)
+                        yield folder + slash + stem, suffix.lower(), content.read()
     except tarfile.TarError as error:
-        raise _damaged(path, error) from None
+        raise _damaged(file.path, error) from None
 
 
 def _damaged(path: Path, error: Exception) -> InputError:

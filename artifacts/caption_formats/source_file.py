@@ -1,9 +1,12 @@
 """What a caption format is given, and the formats that are installed."""
 
+import io
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from ...core.errors import InputError
 from ...core.plugins import Registry
@@ -28,10 +31,12 @@ class SourceFile:
     @cached_property
     def head(self) -> bytes:
         """Its first 4,096 bytes."""
-        if self._piped is not None:
-            return self._piped[:4096]
-        with opened(self.path) as file:
+        with self.open() as file:
             return file.read(4096)
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        """For a format that is streamed. A pipe's content is in memory."""
+        return opened(self.path) if self._piped is None else io.BytesIO(self._piped)
 
     def read_bytes(self) -> bytes:
         return read_bytes(self.path) if self._piped is None else self._piped

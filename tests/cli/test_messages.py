@@ -10,8 +10,8 @@ REFUSALS = {
     "run --set xe.epoch=3": "There is no setting xe.epoch. Did you mean xe.epochs?",
     "run --beam 0": "The setting decode.beam cannot be '0': it should be greater than 0.",
     "decode --beam 2 --set decode.beam=3": "decode.beam is given both as 3 and as 2. Keep one.",
-    "score r.json --references a.json --references b.json": (
-        "--references takes one value, and is given a.json, b.json. Keep one."
+    "score r.json --out a.json --out b.json": (
+        "--out takes one value, and is given a.json, b.json. Keep one."
     ),
     "decode --model gone.h5": "gone.h5 does not exist. Make it with `capt run`.",
     "decode --out runs/tiny/xe.h5": (

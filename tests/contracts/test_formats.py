@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import tarfile
 import zipfile
 from pathlib import Path
 
 import openpyxl
+import pyarrow.parquet
 import pytest
 from entry_points import install
 
@@ -50,12 +52,30 @@ def workbook():
     return data.getvalue()
 
 
+def parquet():
+    table = pyarrow.table({"image": list(CAPTIONS), "caption": list(CAPTIONS.values())})
+    pyarrow.parquet.write_table(table, data := io.BytesIO())
+    return data.getvalue()
+
+
+def webdataset():
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        for name, text in CAPTIONS.items():
+            for file in (name, name.replace("jpg", "txt")):
+                member = tarfile.TarInfo(file)
+                member.size = len(text.encode())
+                archive.addfile(member, io.BytesIO(text.encode()))
+    return data.getvalue()
+
+
 def lines(pattern):
     return "".join(pattern % row + "\n" for row in CAPTIONS.items()).encode()
 
 
 SAMPLES = {
     "excel": workbook(),
+    "parquet": parquet(),
+    "webdataset": webdataset(),
     "json-lines": lines('{"image": "%s", "caption": "%s"}'),
     "json": json.dumps(CAPTIONS).encode(),
     "flickr": lines("%s#0\t%s"),
@@ -71,7 +91,9 @@ def _plugin(tmp_path, monkeypatch):
 
 
 def captions_in(source):
-    return {image.file: text for image in source.images for text in image.captions}
+    """A picture that is inside its source goes by its key."""
+    names = (f"{image.id}.jpg" if source.pictures else image.file for image in source.images)
+    return {name: text for name, image in zip(names, source.images, strict=True) for text in image.captions}
 
 
 @pytest.mark.parametrize("name", [*FORMATS.builtins, "arrows", "bundle"])

@@ -112,7 +112,7 @@ def test_suggested_commands_run_as_printed(new):
 @pytest.mark.parametrize(
     ("command", "named"),
     [
-        ("score r.json --references a.json --references b.json", "--references"),
+        ("score r.json --out a.json --out b.json", "--out"),
         ("decode --beam 2 --set decode.beam=3", "decode.beam"),
         ("parse-triples --parser patterns --model-dir models", "--model-dir"),
         ("parse-triples --text pipeline.toml --model-dir nowhere", "nowhere"),
