@@ -1,6 +1,5 @@
 """`export`: a model to hand on, in one file or, if it was tuned from a pretrained one, in a folder."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from ..artifacts.networks import Probes
 from ..artifacts.storage.files import file_lock
 from ..artifacts.storage.guard import check_output, previous
 from ..core.errors import InputError, counted, listing
-from ..core.models.detector.retrieval import TripleIndex
+from ..core.pretrained.names import encoder_model
 from ..core.progress import QUIET, Progress
 from .engine.context import Outcome
 from .export_folder import FolderFormat, check_folder, export_folder, is_exported
@@ -65,7 +64,7 @@ def export(
                 return Outcome("export", path, ran=False)
         write_export(path, model, detector, wrapping, keep_previous=not same)
     _tell_needs(model.card, progress)
-    if detector and TripleIndex.among(detector.weights()):
+    if detector and detector.record.settings.get("graphs.choice") == "retrieved":
         progress.note("It holds an embedding of each training picture, with the triples of its captions.")
     held = [counted(spec.tokenizer.size, spec.tokenizer.unit)]
     held += [counted(len(detector.card.predicates), "predicate")] if detector else []
@@ -118,11 +117,7 @@ def _tell_needs(card: CaptionerMetadata, progress: Progress) -> None:
         progress.note("It was trained on given boxes, so it will caption only images that have them.")
     if card.graph_source.get("graphs.control"):
         progress.warn("It was trained with graphs.control, for an ablation, so it will caption no raw image.")
-    local = [
-        key
-        for key in NAMES
-        if Path(re.sub("^(transformers|contrastive|pretrained):", "", card.source.get(key, "?"))).is_dir()
-    ]
+    local = [key for key in NAMES if Path(encoder_model(card.source.get(key, "?"))).is_dir()]
     for key in local + [WEIGHTS_FILE] * (WEIGHTS_FILE in card.source):
         progress.warn(
             f"{key} names weights on this machine, which the file does not hold. Hand them on too: "

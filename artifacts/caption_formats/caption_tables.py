@@ -99,11 +99,10 @@ def _add(
     views = [_add_image(images, id, file, cells, columns, lists) for id, file in zip(ids, files, strict=True)]
     if len(views) > 1 and not columns.by_folder and columns.group is None:
         group, *others = dict.fromkeys([view.group for view in views if view.group] or files[:1])
-        for image in [
-            *views,
-            *(each for each in (images.values() if others else ()) if each.group in others),
-        ]:
-            image.group = group
+        if others:  # The row joins groups that were apart.
+            views += [image for image in images.values() if image.group in others]
+        for view in views:
+            view.group = group
 
 
 def _add_image(

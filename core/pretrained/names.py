@@ -7,6 +7,8 @@ from pathlib import Path
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 ENCODER_PREFIX = "pretrained:"
 CONTRASTIVE_PREFIX = "contrastive:"
+TRANSFORMERS_PREFIXES = ("transformers:", CONTRASTIVE_PREFIX)
+"""Of the encoders that transformers loads."""
 OWN_FILE = "capt.h5"
 """In an exported folder: the model as capt has it, with its prompt, its search and its past."""
 
@@ -37,6 +39,13 @@ def is_pretrained(path: Path) -> bool:
 def model_location(path: Path) -> Path:
     """One that holds in any working directory."""
     return path if is_hub_name(path) else path.expanduser().absolute()
+
+
+def encoder_model(encoder: str) -> str:
+    """The name or folder in `features.encoder`. timm's own prefixes are part of its names."""
+    return (
+        encoder.partition(":")[2] if encoder.startswith((ENCODER_PREFIX, *TRANSFORMERS_PREFIXES)) else encoder
+    )
 
 
 def base_of(encoder: str) -> str | None:

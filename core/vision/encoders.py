@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 from torchvision.ops import roi_align
 
 from ..errors import InputError
-from ..pretrained.names import CONTRASTIVE_PREFIX
+from ..pretrained.names import CONTRASTIVE_PREFIX, TRANSFORMERS_PREFIXES, encoder_model
 from .folding import fold_batch_norms
 from .grids import grid_side
 from .hub import cache_first, loading, quiet_transformers
@@ -152,8 +152,7 @@ class ContrastiveEncoder(TransformersEncoder):
 def load_encoder(name: str, size: int) -> Encoder:
     if name in WEIGHTLESS:
         return WEIGHTLESS[name](size)
-    of_transformers = name.startswith(("transformers:", CONTRASTIVE_PREFIX))
-    return (_load_transformers if of_transformers else _load_timm)(name, size)
+    return (_load_transformers if name.startswith(TRANSFORMERS_PREFIXES) else _load_timm)(name, size)
 
 
 def _load_timm(name: str, size: int) -> Encoder:
@@ -170,7 +169,7 @@ def _load_timm(name: str, size: int) -> Encoder:
 def _load_transformers(name: str, size: int) -> Encoder:
     from transformers import AutoImageProcessor, AutoModel
 
-    model = name.partition(":")[2]
+    model = encoder_model(name)
     with quiet_transformers():
         with loading(name, "features.encoder"):
             processor = AutoImageProcessor.from_pretrained(model)

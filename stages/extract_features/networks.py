@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.download import Download
-from ...core.pretrained.names import CONTRASTIVE_PREFIX
+from ...core.pretrained.names import encoder_model
 from ...core.progress import Progress
 from ...core.vision.regions import Box, Picture, Regions
 from ..fetch import absent, from_hub
@@ -34,8 +34,7 @@ class NetworkExtractor(FeatureExtractor):
         if settings.boxes == "faster-rcnn":
             needed.append(self._faster_rcnn())
         if settings.encoder not in ("detector", "pixels", "colours"):
-            name = settings.encoder.removeprefix("transformers:").removeprefix(CONTRASTIVE_PREFIX)
-            needed.append(from_hub(name, self._encoder))
+            needed.append(from_hub(encoder_model(settings.encoder), self._encoder))
         return needed
 
     def load(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...core.errors import InputError, listing
-from ...core.pretrained.names import CONTRASTIVE_PREFIX
+from ...core.pretrained.names import CONTRASTIVE_PREFIX, encoder_model
 from ..workspace import Workspace
 
 
@@ -32,4 +32,4 @@ def contrastive_model(workspace: Workspace) -> str:
         raise InputError(
             f'graphs.choice = "retrieved" needs {listing(lacking, 5)}. {mend}, or set another graphs.choice.'
         )
-    return encoder.removeprefix(CONTRASTIVE_PREFIX)
+    return encoder_model(encoder)
