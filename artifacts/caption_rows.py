@@ -1,17 +1,13 @@
 """What `capt caption` says of each input: a line of text or JSON."""
 
 import json
-import re
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from ..core.charts.chart import Arrangement, ChartType, Relation
+from .caption_cells import as_cell
 
 Status = Literal["ok", "partial", "no_chart", "error"]
-
-# Unlike `str.isprintable`, this spares the narrow space in a Mac's screenshot's name, and Persian's joiners.
-_UNSAFE = re.compile(r'^"|[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
-_FORMULA = re.compile(r"\s*[=+@-]")
 
 
 @dataclass(frozen=True)
@@ -160,19 +156,20 @@ def as_json(row: Row) -> str:
     return json.dumps(asdict(row))
 
 
-def as_text(row: Row, for_spreadsheet: bool = False) -> str:
-    """The input, its status, and its captions or else the reason, with tabs between them."""
-    said = [row.caption or row.reason or "", *(other.caption for other in row.alternatives)]
-    return "\t".join(as_cell(text, for_spreadsheet) for text in [row.image, row.status, *said])
+def fields_of(row: Row) -> list[str]:
+    """The input, its status, and its captions or else the reason."""
+    return [
+        row.image,
+        row.status,
+        row.caption or row.reason or "",
+        *(each.caption for each in row.alternatives),
+    ]
+
+
+def as_text(row: Row) -> str:
+    return "\t".join(as_cell(text, for_spreadsheet=False) for text in fields_of(row))
 
 
 def as_sentence(row: Row) -> str:
     """The caption alone, or else the reason."""
     return as_cell(row.caption or f"{row.reason}.".capitalize(), for_spreadsheet=False)
-
-
-def as_cell(text: str, for_spreadsheet: bool) -> str:
-    """What would break the line, or steer a terminal, is quoted as JSON."""
-    if for_spreadsheet and _FORMULA.match(text):  # Quotes alone would not stop it from being run.
-        return f'"\\u{ord(text[0]):04x}{json.dumps(text[1:])[1:]}'
-    return json.dumps(text) if _UNSAFE.search(text) else text

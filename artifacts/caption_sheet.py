@@ -11,25 +11,30 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from ..core.errors import InputError
+from .caption_cells import CsvCells, TabCells
 from .caption_record import record_path
-from .caption_rows import ChartRow, Row, Status, as_cell, as_json, as_text
+from .caption_rows import ChartRow, Row, Status, as_json, fields_of
 from .image_folder import is_image_name
 from .storage.encodings import decode_text
 from .storage.files import check_locks, read_bytes, write_text
 from .storage.record import Format, digest_of, validated
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_SUFFIXES = (".tsv", ".txt", *JSON_SUFFIXES)
+_SUFFIXES = (".tsv", ".txt", ".csv", *JSON_SUFFIXES)
 SHEET = Format("capt.caption-sheet", 1, "caption", _SUFFIXES, lambda path, _: record_path(path).is_file())
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
-# Quoted as JSON by capt, quoted by a spreadsheet, or bare.
-_CELL = re.compile(r'\t("(?:[^"\\\t\n]|\\.)*+"(?=\t|\Z)|"(?:[^"]|"")*+"(?=\t|\Z)|[^\t]*)')
 _BETWEEN = re.compile(r"[\s,]*")
 _HALF_A_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_COLUMNS = ("image", "status", "caption")
+_COLUMNS = ("image", "status", "caption", "reason")
+"""Only CSV has the last. Text has the reason in place of the caption."""
+_METADATA_COLUMNS = ("file_name", "status", "text", "reason")
 _TAIL_BYTES = 4096
+
+
+def is_metadata(path: Path) -> bool:
+    return path.name in ("metadata.jsonl", "metadata.csv")
 
 
 class Line(NamedTuple):
@@ -52,6 +57,8 @@ class CaptionSheet:
     is_json: bool
     known: Container[str] = ()
     """Names that have had a row, whatever they end in."""
+    is_metadata: bool = False
+    """As Hugging Face's datasets read it: `file_name` and `text`, and no row for what has no caption."""
     lines: list[Line] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
     """What is certainly part of a torn row, and what a JSON list has no place for."""
@@ -59,7 +66,23 @@ class CaptionSheet:
     """False if the file must be saved before a row is added."""
     _mark: str = ""
     _end: str = "\n"
-    _columns: Sequence[int] = (0, 1, 2)
+    _width: int = 0
+
+    def __post_init__(self) -> None:
+        suffix = self.path.suffix.lower()
+        self._is_csv = suffix == ".csv"
+        self._cells = CsvCells() if self._is_csv else TabCells(for_spreadsheet=suffix == ".tsv")
+        self._header = (_METADATA_COLUMNS if self.is_metadata else _COLUMNS)[: 3 + self._is_csv]
+        self._columns: Sequence[int] = range(len(self._header))
+
+    def start(self) -> None:
+        """CSV gets a header, and the mark without which Excel does not take it for UTF-8."""
+        if self._is_csv:
+            self._mark, self.lines = "\ufeff", [Line(",".join(self._header))]
+        self.save()
+
+    def is_header(self, line: Line) -> bool:
+        return line.name == self._header[0] or (self._is_csv and self._header[0] in self._values(line.text))
 
     @property
     def is_list(self) -> bool:
@@ -77,6 +100,11 @@ class CaptionSheet:
         if is_cut:
             self.strays.append(found.pop().text if found and not found[-1].end else "")
         self._end = next((line.end for line in found if line.end), "\n")
+        if self._is_csv:  # Excel saves with semicolons where the decimal sign is a comma.
+            first = next(
+                (line.text for line in found if re.search("[,;]", line.text) and line.text[0] != "#"), ","
+            )
+            self._cells = CsvCells(re.findall("[,;]", first)[0])
         self.lines = [self.parse(*line[:2]) for line in (found if self.is_json else self._joined(found))]
         last = self.lines[-1] if self.lines else Line("")
         if self.is_json and not last.end and last.name is None and last.text.startswith("{"):
@@ -90,9 +118,9 @@ class CaptionSheet:
     def parse(self, text: str, end: str = "\n") -> Line:
         if self.is_json:
             with suppress(ValueError, RecursionError):
-                return _of_object(text, end, json.loads(text))
+                return self._of_object(text, end, json.loads(text))
             return Line(text, end)
-        cells = _values(text)
+        cells = self._values(text)
         if len(cells) < 2:
             return Line(text, end)
         column = next((place for place, cell in enumerate(cells) if self._is_name(cell)), 0)
@@ -105,15 +133,20 @@ class CaptionSheet:
         return line.name is not None and (line.status in get_args(Status) or self._is_name(line.name))
 
     def cell(self, text: str) -> str:
-        return as_cell(text, for_spreadsheet=self.path.suffix.lower() == ".tsv")
+        return self._cells.quoted(text)
 
     def line_of(self, row: Row) -> Line:
         if self.is_json:
-            return self.parse(as_json(row))
-        fresh = as_text(row, for_spreadsheet=self.path.suffix.lower() == ".tsv").split("\t")
+            metadata = {"file_name": row.image, "text": row.caption}
+            return self.parse(json.dumps(metadata) if self.is_metadata else as_json(row))
+        said = (
+            [row.image, row.status, row.caption or "", row.reason or ""] if self._is_csv else fields_of(row)
+        )
+        fresh = list(map(self.cell, said))
         placed = dict(zip(self._columns, fresh, strict=False))
         cells = [placed.get(place, "") for place in range(max(placed) + 1)]
-        return self.parse("\t".join([*cells, *fresh[len(placed) :]]), self._end)
+        rest = [""] * (self._width - len(cells)) if self._is_csv else fresh[len(placed) :]
+        return self.parse(self._cells.delimiter.join([*cells, *rest]), self._end)
 
     def row_of(self, line: Line, image: str) -> Row:
         """What a line says, with any edits. Of text, or of JSON that is no longer a row, only the words."""
@@ -121,9 +154,9 @@ class CaptionSheet:
             fields = json.loads(line.text) | {"image": image}
             with suppress(InputError):
                 return validated(ChartRow, fields, self.path)
-            said = fields.get("caption") or fields.get("reason")
+            said = fields.get(self._header[2]) or fields.get("reason")
         else:
-            said = dict(enumerate(_values(line.text))).get(self._columns[2])
+            said = dict(enumerate(self._values(line.text))).get(self._columns[2])
         status: Status = next((each for each in get_args(Status) if each == line.status), "ok")
         return Row(image, status, said if isinstance(said, str) and said else None)
 
@@ -137,10 +170,12 @@ class CaptionSheet:
 
     def renamed(self, line: Line, name: str) -> Line:
         if self.is_json:
-            text = json.dumps(json.loads(line.text) | {"image": name})
+            text = json.dumps(json.loads(line.text) | {self._header[0]: name})
         else:
-            cells = _cells(line.text)
-            text = "\t".join([*cells[: line.column], self.cell(name), *cells[line.column + 1 :]])
+            cells = self._cells.split(line.text)
+            text = self._cells.delimiter.join(
+                [*cells[: line.column], self.cell(name), *cells[line.column + 1 :]]
+            )
         return line._replace(text=text, name=name)
 
     def save(self) -> None:
@@ -181,7 +216,11 @@ class CaptionSheet:
         start = 0
         while start < len(lines):
             first, last = lines[start].text, start
-            if '\t"' in first and first.count('"') % 2 and self.is_row(self.parse(first)):
+            if (
+                f'{self._cells.delimiter}"' in first
+                and first.count('"') % 2
+                and self.is_row(self.parse(first))
+            ):
                 for place in range(start + 1, len(lines)):
                     if self.is_row(self.parse(lines[place].text)):
                         break
@@ -196,10 +235,24 @@ class CaptionSheet:
         """New rows go under a header's columns, or else begin where the others do."""
         for line in self.lines:
             if self.is_row(line):
-                return range(line.column, line.column + len(_COLUMNS))
-            if set(names := [cell.strip().lower() for cell in _values(line.text)]) >= set(_COLUMNS):
-                return [names.index(name) for name in _COLUMNS]
+                return range(line.column, line.column + len(self._header))
+            names = [cell.strip().lower() for cell in self._values(line.text)]
+            if set(names) >= set(self._header[:3]):
+                self._width = len(names)
+                return [names.index(name) for name in self._header if name in names]
+            if self._is_csv and {self._header[0], self._header[2]} <= set(names):
+                raise InputError(
+                    f"{self.path} has lost its column `status`. Put it back, or write elsewhere."
+                )
         return self._columns
+
+    def _values(self, line: str) -> list[str]:
+        return list(map(self._cells.value, self._cells.split(line)))
+
+    def _of_object(self, text: str, end: str, value: Any) -> Line:
+        if not isinstance(value, dict) or not isinstance(name := value.pop(self._header[0], None), str):
+            return Line(text, end)
+        return Line(text, end, name, value.get("status"), digest_of(value))
 
     def _items(self, text: str) -> Iterator[Line]:
         """Those of a JSON list, which a kill may have left open or with half a row as its last line."""
@@ -212,7 +265,7 @@ class CaptionSheet:
                     raise self._no_json(text, start) from None
                 self.strays.append(text[start:])
                 return
-            yield _of_object(text[start:end], "\n", value)
+            yield self._of_object(text[start:end], "\n", value)
         if text[start + 1 :].strip():
             raise self._no_json(text, start + 1)
         try:
@@ -236,30 +289,3 @@ def _decoded(raw: bytes, path: Path) -> tuple[str, bool]:
 
 def _after_commas(text: str, start: int) -> int:
     return found.end() if (found := _BETWEEN.match(text, start)) else start
-
-
-def _of_object(text: str, end: str, value: Any) -> Line:
-    if not isinstance(value, dict) or not isinstance(name := value.pop("image", None), str):
-        return Line(text, end)
-    return Line(text, end, name, value.get("status"), digest_of(value))
-
-
-def _cells(line: str) -> list[str]:
-    return _CELL.findall(f"\t{line}")
-
-
-def _values(line: str) -> list[str]:
-    return [_value(cell) for cell in _cells(line)]
-
-
-def _value(cell: str) -> str:
-    """A spreadsheet may have put its own quotes around capt's, or have taken capt's off."""
-    if cell.startswith("\\u00"):
-        cell = f'"{cell}"'
-    if len(cell) < 2 or cell[0] != '"' or cell[-1] != '"':
-        return cell
-    for quoted in (cell, cell[1:-1].replace('""', '"')):
-        with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(quoted), str):
-                return value
-    return quoted

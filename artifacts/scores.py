@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from .storage.files import read_document, write_document, write_text
 from .storage.record import Format, Provenance, Record, digest_of
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_RENAMED = {"CHAIR_s": "Hallucinating_captions", "CHAIR_i": "Hallucinated_objects"}
+"""From the names that stored scores may have."""
 _PER_IMAGE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 
 
@@ -39,7 +41,7 @@ def _is_per_image(path: Path, head: bytes) -> bool:
 
 def _are_scores(names: Sequence[str]) -> bool:
     """Plug-ins come last, so none is imported for a file of capt's own metrics."""
-    unknown = set(names)
+    unknown = set(names) - _RENAMED.keys()
     for metric in METRICS.names():
         with suppress(InputError):
             unknown -= set(METRICS.load(metric).names if unknown else ())
@@ -62,7 +64,7 @@ COMPARISON = Format("capt.comparison", 1, "compare", (".json",), _is_comparison)
 @dataclass(frozen=True)
 class Report:
     metrics: dict[str, float | None]
-    """None is a score that no image defines, such as CHAIR_i where no caption names an object."""
+    """None is a score that no image defines, such as Hallucinated_objects where no object is named."""
     images: int
     signature: str
     intervals: dict[str, Interval]
@@ -100,7 +102,9 @@ def read_scores(path: Path) -> tuple[Report, Record]:
     report, record = read_document(path, SCORES, Report)
     if record.revision == 1 and record.settings.get("score.characters") is False:
         record.settings["score.characters"] = "auto"  # Each is the default of its time.
-    return report, record
+    metrics = {_RENAMED.get(name, name): score for name, score in report.metrics.items()}
+    intervals = {_RENAMED.get(name, name): bounds for name, bounds in report.intervals.items()}
+    return replace(report, metrics=metrics, intervals=intervals), record
 
 
 def check_per_image_name(path: Path) -> None:

@@ -37,6 +37,16 @@ def _row(kind: str, epoch: int, step: int) -> Row:
     return {"kind": kind, "epoch": epoch, "step": step, "time": round(time.time(), 3)}
 
 
+def scalars_of(row: Row) -> dict[str, float]:
+    """Under the names that dashboards show."""
+    titles = {"training": "epoch" if row["kind"] == "epoch" else "training"}
+    return {
+        f"{titles.get(group, group)}/{name}": value
+        for group in ("training", "optimiser", "validation")
+        for name, value in row.get(group, {}).items()
+    }
+
+
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows that are whole. A process that was killed may have left half of one."""
     with suppress(FileNotFoundError), path.open("rb") as lines:
@@ -60,7 +70,7 @@ class LinesWriter:
     def sync(self) -> None:
         os.fsync(self._file.fileno())
 
-    def close(self) -> None:
+    def close(self, finished: bool) -> None:
         self._file.close()
 
 
@@ -87,14 +97,12 @@ class EventsWriter:
 
     def add(self, row: Row) -> None:
         event = self._event(wall_time=row["time"], step=row["step"])
-        for group in ("training", "optimiser", "validation"):
-            title = "epoch" if (row["kind"], group) == ("epoch", "training") else group
-            for name, value in row.get(group, {}).items():
-                event.summary.value.add(tag=f"{title}/{name}", simple_value=value)
+        for name, value in scalars_of(row).items():
+            event.summary.value.add(tag=name, simple_value=value)
         self._records.write(event.SerializeToString())
 
     def sync(self) -> None:
         """Nothing is lost with these, since a resumed run writes them again from the lines."""
 
-    def close(self) -> None:
+    def close(self, finished: bool) -> None:
         self._records.close()

@@ -22,6 +22,7 @@ from typer.core import TyperCommand, TyperOption
 from ..core.allocator import keep_freed_memory
 from ..core.collector import collector_paused
 from ..core.errors import CaptError, InputError, StoppedEarly, first_line, listing
+from ..core.light import advice_on, lacking_package
 from ..core.signals import STOPPED, on_signals
 from ..stages import pipeline
 from .advice import forget_run
@@ -32,12 +33,12 @@ _PANELS = {
     "On a cluster": ["submit", "job"],
     "Stages": list(pipeline.NAMES),
     "Trained models": ["caption", "export", "report"],
-    "Tools": ["compare", "sweep", "fetch", "doctor"],
+    "Tools": ["compare", "correlate", "sweep", "fetch", "doctor"],
 }
 _MODULES = {
     **dict.fromkeys(["run", "status", "init", "inspect"], "pipeline"),
     **dict.fromkeys(["synthesize", "parse-triples"], "data"),
-    **dict.fromkeys(["score", "compare"], "scoring"),
+    **dict.fromkeys(["score", "compare", "correlate"], "scoring"),
     **dict.fromkeys(["fetch", "doctor"], "machine"),
     "export": "models",
 }
@@ -195,6 +196,8 @@ def _run(arguments: list[str], interrupter: _Interrupter) -> int:
 def _message(error: Exception) -> str:
     if isinstance(error, StoppedEarly):
         return str(error)
+    if package := lacking_package(error):
+        return f"error: {advice_on(package)}"
     if isinstance(error, CaptError):
         return f"error: {error}"
     if isinstance(error, OSError) and error.strerror:

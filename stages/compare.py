@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..artifacts.caption_formats.columns import USUAL, ColumnOptions
+from ..artifacts.caption_formats.results import read_results
 from ..artifacts.scores import all_defined
 from ..core.collector import collector_paused
 from ..core.errors import InputError, listing
 from ..core.metrics import Difference, differences
 from ..core.progress import QUIET, Progress
 from .evaluation import scorer_for, signature_of
-from .evaluation.pairing import ReferenceSet, System, note_subset, read_system
+from .evaluation.pairing import ReferenceSet, System, captioned_names, note_subset, system_of
 from .settings import ScoreSettings
 
 
@@ -55,25 +57,30 @@ class Comparison:
 @collector_paused()
 def compare(
     results: Sequence[Path],
-    references: Path | Sequence[Path],
+    references: Path | Sequence[Path] = (),
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,
     images: Path | None = None,
+    device: str = "auto",
     progress: Progress = QUIET,
 ) -> Comparison:
     """Compares each later file of results with the first. `images` is the folder of the pictures."""
     if len(results) < 2:
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
-    reference_set = ReferenceSet.read(references, settings, options, images, progress)
-    systems = [read_system(path, reference_set, progress) for path in results]
+    written = [read_results(path, options.encoding) for path in results]
+    names = captioned_names(chain.from_iterable(written))
+    reference_set = ReferenceSet.open(references, results[0], names, settings, options, images, progress)
+    systems = [
+        system_of(own, path, reference_set, progress) for own, path in zip(written, results, strict=True)
+    ]
     if not settings.intersect:
         _check_same_images(systems, reference_set)
     places = _shared_images(systems, progress)
     note_subset(places, reference_set, progress)
 
-    scorer = scorer_for(reference_set, places, settings, progress)
+    scorer = scorer_for(reference_set, places, settings, device, progress)
     baseline, *others = [scorer.score([system.results[p].caption for p in places]) for system in systems]
     found = differences(baseline, others, settings.resamples, settings.seed, settings.confidence)
     contenders = [

@@ -13,6 +13,7 @@ from typing import Literal
 
 from ..core.download import Download
 from ..core.errors import CaptError, InputError, first_line, listing
+from ..core.light import advice_on, lacking_package
 from ..core.metrics.java import find_java, run_program
 from .families.saved import SavedModel, UntunedModel
 from .fetch import needed, spice, stanza
@@ -80,10 +81,12 @@ def _check(name: str, look: Callable[[], object], required: bool = True, fix: st
     """capt's own errors carry their way out, and any other gets `fix`."""
     try:
         return Diagnosis(name, "ok", str(look()))
-    except CaptError as error:
-        detail, fix = _cause_and_way_out(str(error), fix)
     except Exception as error:  # A broken installation raises nearly anything.
         detail = f"{first_line(error)}."
+        if package := lacking_package(error):
+            detail, fix = _cause_and_way_out(advice_on(package), fix)
+        elif isinstance(error, CaptError):
+            detail, fix = _cause_and_way_out(str(error), fix)
     return Diagnosis(name, "problem" if required else "optional", detail, fix)
 
 

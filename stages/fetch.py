@@ -1,10 +1,9 @@
 """What a pipeline needs from the network: whether it is here, and fetching it if not.
 
-A network is fetched and checked by loading it as extraction does, so that no file of it is overlooked.
 Each function imports what it needs only when called.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from ..core.errors import InputError
 from ..core.pretrained.files import folder_of, is_here
 from ..core.pretrained.names import DEFAULT_MODEL, base_of
 from ..core.progress import QUIET, Progress
+from ..core.vision.hub import absent
 from .engine.plan import used_stages
 from .engine.stage import Stage
 from .settings import ScoreSettings, TripleSettings
@@ -67,32 +67,6 @@ def spice(settings: ScoreSettings) -> Download:
     return jars_download(settings.corenlp_dir, settings.time_limit)
 
 
-def from_hub(name: str, load: Callable[[], object]) -> Download:
-    """A model of the Hugging Face hub, or its folder. `load` raises `NotLoaded` when a file is lacking."""
-
-    def folder() -> Path:
-        from huggingface_hub.constants import HF_HUB_CACHE
-
-        return Path(name if Path(name).is_dir() else HF_HUB_CACHE).absolute()
-
-    def find() -> Path:
-        from ..core.vision.hub import NotLoaded, offline
-
-        try:
-            with offline():
-                load()
-        except NotLoaded as error:
-            raise (error if Path(name).is_dir() else absent(name, folder())) from None
-        return folder()
-
-    def get(progress: Progress) -> Path:
-        progress.note(f"Fetching {name}.")
-        load()
-        return folder()
-
-    return Download(name, find, get)
-
-
 def pretrained(name: str) -> Download:
     """An image-text-to-text model. Its files are found without loading it."""
     from huggingface_hub.constants import HF_HUB_CACHE, HF_HUB_OFFLINE
@@ -109,7 +83,3 @@ def pretrained(name: str) -> Download:
         return folder_of(name)
 
     return Download(name, find, get)
-
-
-def absent(name: str, folder: Path) -> InputError:
-    return InputError(f"{folder} has no whole copy of {name}. Run `capt fetch` with the same settings.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..artifacts.caption_rows import ChartRow, Row
 from ..artifacts.storage.record import Provenance, digest_of
 from ..core.errors import first_line
+from ..core.light import WHOLE_INSTALL, lacking_package
 from ..core.pretrained.files import WEIGHTS_KEY, is_here
 from ..core.pretrained.names import DEFAULT_MODEL
 from ..core.progress import QUIET, Progress
@@ -89,6 +90,10 @@ class PictureCaptioner:
             from .caption import CaptionModel
 
             return CaptionModel.open(DEFAULT_MODEL, overrides=self._overrides, progress=self._progress)
+        except ModuleNotFoundError as error:
+            if not lacking_package(error):
+                raise
+            return f"photographs need more than the light install, so run {WHOLE_INSTALL}"
         except NotLoaded as error:
             if is_here(DEFAULT_MODEL):
                 return f"the model for photographs could not be loaded: {str(error).rstrip('.')}"

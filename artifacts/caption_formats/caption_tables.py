@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from ..caption_cells import unescaped
 from ..dataset import ImageId, Split
 from ..image_folder import tidy
 from ..limits import CAPTION_CHARACTERS
-from .captioned import CaptionedImage, Source, split_named
+from .captioned import NO_CAPTION, STATUSES, CaptionedImage, Source, split_named
 from .columns import COLUMN_CHOICES, ColumnOptions, Columns, find_columns, names_image, unnumbered
 from .label_studio import flattened
 from .tables import TOP, TableRow, TextTable, check_width, plain, shown
@@ -56,15 +57,27 @@ def captions_in(table: TextTable, options: ColumnOptions, format: str) -> Source
     has_files = any(isinstance(cell, str) and names_image(cell) for cell in sample[0].cells)
     images: dict[str, CaptionedImage] = {}
     lists: Lists = set()
+    names = list(map(plain, table.header))
+    status = names.index("status") if "status" in names else None
     for row in chain(sample, rows):
         try:
             if not _is_remark(row, table, has_files):
                 cells = table.fitted(row, columns.width, columns.free_text)
+                if status is not None and _is_text(table) and cells[status].strip().lower() in STATUSES:
+                    cells = _as_captioned(cells, status, columns, has_reasons="reason" in names)
                 if not columns.language or plain(_name(cells[columns.language[0]])) == columns.language[1]:
                     _add(images, cells, columns, table, lists)
         except _Fault as fault:
             raise InputError(f"{table.place(row)}: {fault}.") from None
     return Source(list(images.values()), f"{format} ({columns.describe(table.header)})", COLUMN_CHOICES)
+
+
+def _as_captioned(cells: list[str], status: int, columns: Columns, has_reasons: bool) -> list[str]:
+    """A row of `capt caption`, without its escapes, and without a reason where the caption would be."""
+    failed = cells[status].strip().lower() in NO_CAPTION and not has_reasons
+    return [
+        "" if failed and place in columns.captions else unescaped(cell) for place, cell in enumerate(cells)
+    ]
 
 
 def _is_remark(row: TableRow, table: TextTable, has_files: bool) -> bool:

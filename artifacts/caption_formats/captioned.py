@@ -18,6 +18,10 @@ LIST = "a list of names"
 TEXTS = "a text file for each image"
 """The format of a folder whose images are in another."""
 
+NO_CAPTION = ("error", "no_chart")
+"""After these statuses of `capt caption` comes a reason, unless that has a column of its own."""
+STATUSES = ("ok", "partial", *NO_CAPTION)
+
 WrittenId = Annotated[
     ImageId, BeforeValidator(lambda id: int(id) if isinstance(id, float) and id.is_integer() else id)
 ]

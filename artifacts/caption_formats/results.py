@@ -5,20 +5,22 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ...core.errors import InputError, listing
+from ..caption_cells import unescaped
 from ..dataset import ImageId
-from ..image_folder import is_image_name
+from ..image_folder import is_image_name, tidy
 from ..limits import CAPTION_CHARACTERS, check_caption, check_name
 from ..storage.files import is_json_lines, parse_json, parse_json_lines, read_users_text, split_lines
+from .captioned import NO_CAPTION, STATUSES, CaptionedImage, Source
 from .columns import result_columns
+from .folders import contents_of, read_sidecars
+from .source_file import SourceFile
 from .tables import TOP, parse_table, plain, shown
 
-_NO_CAPTION = ("error", "no_chart")  # After these statuses of `capt caption` comes a reason.
-_STATUSES = ("ok", "partial", *_NO_CAPTION)
 _REMARK = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 
 
@@ -31,24 +33,58 @@ class Result:
 
     @property
     def failed(self) -> bool:
-        return not self.caption and self.status in _NO_CAPTION
+        return not self.caption and self.status in NO_CAPTION
 
 
 def read_results(path: Path, encoding: str | None = None) -> list[Result]:
     """The content tells the format, and not the file's name. Ids stay as the file spells them."""
-    text = read_users_text(path, encoding)
-    if _is_caption_text(text):
-        results = list(_from_caption_text(text, path))
-    elif (bare := _REMARK.sub("", text)).lstrip().startswith(("{", "[", "<")):
-        results = list(_from_json(bare, path))
-    else:
-        results = list(_from_table(text, path))
+    results = list(_from_folder(path, encoding) if path.is_dir() else _from_file(path, encoding))
     if not results:
         raise InputError(f"{path} holds no captions. Check that it is the system's output.")
     for result in results:
         check_name(str(result.id), path)
         check_caption(result.caption, result.id, path)
     return list(one_each([(str(result.id), result) for result in results], path).values())
+
+
+def _from_file(path: Path, encoding: str | None) -> Iterator[Result]:
+    text = read_users_text(path, encoding)
+    if _is_caption_text(text):
+        return _from_caption_text(text, path)
+    if (bare := _REMARK.sub("", text)).lstrip().startswith(("{", "[", "<")):
+        return _from_json(bare, path)
+    return _from_table(text, path)
+
+
+def _from_folder(folder: Path, encoding: str | None) -> Iterator[Result]:
+    """One with Hugging Face's metadata files, or with a text beside each picture."""
+    contents = contents_of(folder)
+    for file in contents.metadata:
+        start = file[: file.rfind("/") + 1]
+        yield from (replace(each, id=f"{start}{each.id}") for each in _from_file(folder / file, encoding))
+    for image in read_sidecars(folder, contents, encoding):
+        if len(image.captions) > 1:
+            raise InputError(
+                f"{folder / contents.sidecars[image.file]} has {len(image.captions)} lines, and a system has "
+                "one caption for a picture. Put it on one line."
+            )
+        if image.file in contents.sidecars:
+            yield Result(image.id, "".join(image.captions))
+
+
+def read_caption_text(file: SourceFile) -> Source | None:
+    """`capt caption`'s rows of text, as a source. With a header they are a table like any other."""
+    top = [cells for _, cells in islice(_rows_of_caption(file.text[:200_000]), TOP)]
+    if not top or not all(cells[1:] and _status(cells[1]) in STATUSES for cells in top[:-1] or top):
+        return None
+    if any(result_columns(line.split("\t")) for line in split_lines(file.text[:10_000])[:TOP]):
+        return None
+    rows = one_each([(str(row.id), row) for row in _from_caption_text(file.text, file.path)], file.path)
+    images = [
+        CaptionedImage(tidy(id), tidy(id), None, [row.caption] * bool(row.caption))
+        for id, row in rows.items()
+    ]
+    return Source(images, "the rows of `capt caption`")
 
 
 def one_each(results: Iterable[tuple[str, Result]], path: Path) -> dict[str, Result]:
@@ -125,7 +161,7 @@ def _from_table(text: str, path: Path) -> Iterator[Result]:
     for row in table.rows:
         if _is_remark(row.cells):
             continue
-        if not names and row.cells[2:] and _status(row.cells[1]) in _STATUSES:  # `caption`'s, saved as CSV
+        if not names and row.cells[2:] and _status(row.cells[1]) in STATUSES:  # `caption`'s, saved as CSV
             yield _row_of_caption(*row.cells[:3])
             continue
         if len(row.cells) <= max(id_column, caption_column):
@@ -133,8 +169,9 @@ def _from_table(text: str, path: Path) -> Iterator[Result]:
                 f"{table.place(row)}, lacks an id or a caption. Put a caption of several lines in quotes."
             )
         cells = table.fitted(row, len(table.header) or 2)
-        if "status" in names and _status(status := cells[names.index("status")]) in _NO_CAPTION:
-            yield _row_of_caption(cells[id_column].strip(), status, "")
+        if "status" in names and (status := _status(cells[names.index("status")])) in STATUSES:
+            image, said = unescaped(cells[id_column].strip()), unescaped(cells[caption_column].strip())
+            yield Result(image, "" if status in NO_CAPTION and "reason" not in names else said, status)
             continue
         caption = _unwrapped(cells[caption_column].lstrip(" "))
         yield _result(cells[id_column].strip(), caption, f"line {row.number}", path)
@@ -175,7 +212,7 @@ def _is_caption_text(text: str) -> bool:
     rows = [cells for _, cells in islice(_rows_of_caption(text[:200_000]), TOP)]
     if not rows or result_columns(rows[0]):  # Another table, with a header
         return False
-    known = [cells for cells in rows if cells[1:] and _status(cells[1]) in _STATUSES]
+    known = [cells for cells in rows if cells[1:] and _status(cells[1]) in STATUSES]
     if known == rows or any(cells[2:] for cells in known):
         return True
     alike = all(row[2:] and is_image_name(row[0]) and re.fullmatch(r"[^\W\d][\w-]*|", row[1]) for row in rows)
@@ -186,7 +223,7 @@ def _from_caption_text(text: str, path: Path) -> Iterator[Result]:
     """Further fields are the other captions of `--n-best`, or people's notes."""
     for number, cells in _rows_of_caption(text):
         image, status, caption = [*cells, "", ""][:3]
-        if len(cells) < 3 and _status(status) not in _STATUSES:
+        if len(cells) < 3 and _status(status) not in STATUSES:
             raise InputError(
                 f"{path}, line {number}, is not an image, a status and a caption with tabs between them, "
                 "like the others. Mend it, or begin it with # if it is a remark."
@@ -196,7 +233,7 @@ def _from_caption_text(text: str, path: Path) -> Iterator[Result]:
 
 def _row_of_caption(image: str, status: str, said: str) -> Result:
     status = _status(status) or "ok"
-    return Result(_field(image), "" if status in _NO_CAPTION else _field(said), status)
+    return Result(_field(image), "" if status in NO_CAPTION else _field(said), status)
 
 
 def _status(cell: str) -> str:

@@ -67,6 +67,7 @@ FORMATS: Registry[CaptionFormat] = Registry(
         "webdataset": "capt.artifacts.caption_formats.packed:read_webdataset",
         "json-lines": "capt.artifacts.caption_formats.json_captions:read_json_lines",
         "json": "capt.artifacts.caption_formats.json_captions:read_json_captions",
+        "caption-rows": "capt.artifacts.caption_formats.results:read_caption_text",
         "flickr": "capt.artifacts.caption_formats.flickr:read_tokens",
         "table": "capt.artifacts.caption_formats.sources:read_table",
     },

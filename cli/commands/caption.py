@@ -12,11 +12,13 @@ import typer
 
 from ...artifacts import caption_rows
 from ...artifacts.caption_rows import Row
+from ...artifacts.caption_sheet import is_metadata
 from ...core.errors import InputError, counted, listing
 from ...stages.caption_io.caption_file import RowFile, check_name, row_file
 from ...stages.caption_io.caption_job import CaptionJob
 from ...stages.caption_io.caption_shards import shard_path
 from ...stages.caption_io.decoding import Decoding
+from ...stages.caption_io.text_files import write_texts
 from ...stages.settings.configuration import NO_RECIPE, resolve
 from ...stages.settings.flags import DATASET_FILE, HARDWARE, MIL_FILE, MODEL, SEARCH, Flag
 from ..options import Call, MaxMinutes, ShardOption, option, switch, with_settings
@@ -48,13 +50,23 @@ def caption(
         bool, switch("--json", "JSON Lines, with claims, tables, graphs and word tags.")
     ] = False,
     out: Annotated[
-        Path | None, option("FILE", "Write here. The same command again resumes, and keeps your edits.")
+        Path | None,
+        option(
+            "FILE",
+            "Write to a .tsv, .csv, .json or .jsonl, or to Hugging Face's DIR/metadata.jsonl. "
+            "The same command again resumes, and keeps your edits.",
+        ),
     ] = None,
+    txt: Annotated[
+        bool, switch("--txt", "Write a .txt beside each picture, but never over one of yours.")
+    ] = False,
     tables: Annotated[
         Path | None,
         option("DIR", "Also write each chart's numbers here as CSV, and index.html to show them."),
     ] = None,
-    force: Annotated[bool, switch("--force", "Start --out over, and keep a copy.")] = False,
+    force: Annotated[
+        bool, switch("--force", "Start --out over and keep a copy, or replace capt's own --txt.")
+    ] = False,
     charts_only: Annotated[
         bool, switch("--charts-only", "Use no model at all: what is no chart gets no_chart.")
     ] = False,
@@ -69,12 +81,23 @@ def caption(
     """Describe charts by measuring them, and photographs with a pretrained model. Or use your --model."""
     if not images and sys.stdin.isatty():
         raise InputError("Name some images or folders, or pipe in a list of them.")
+    if txt and (out or as_json):
+        raise InputError("--txt writes captions beside the pictures. Leave out --out and --json, or --txt.")
     if out:
         check_name(out, as_json, shard, images or ())
-    elif max_minutes:
-        raise InputError("--max-minutes needs --out, from which the same command can go on.")
-    elif force:
-        raise InputError("--force needs --out, which is what it starts over.")
+    elif max_minutes and not txt:
+        raise InputError("--max-minutes needs --out or --txt, from which the same command can go on.")
+    elif force and not txt:
+        raise InputError("--force needs --out or --txt, which is what it starts over.")
+    has_one = txt or (out and not as_json and (out.suffix.lower() == ".csv" or is_metadata(out)))
+    if has_one and max(n_best, samples) > 1:
+        raise InputError(
+            f"{out or 'A .txt'} has one caption for a picture. For several, give --out FILE.jsonl."
+        )
+    if txt and tables:
+        raise InputError(
+            "--txt passes over pictures that have a text. Give --tables to a command of its own."
+        )
     decoding, by_model = Decoding(n_best, samples, temperature, top_p), names_a_model(call)
     if by_model and charts_only:
         raise InputError("--charts-only uses no model, and one is named. Leave out one of the two.")
@@ -86,7 +109,7 @@ def caption(
     captioner = (_model if by_model else _reader if charts_only else _either)(call, decoding, max_chars)
     from ...stages.caption_io.image_files import image_names
 
-    groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not out))
+    groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not (out or txt)))
     with _table_folder(tables) as folder:
         if out:
             check_name(out, as_json, shard, names := next(groups))
@@ -94,6 +117,12 @@ def caption(
                 statuses = _complete(file, names, captioner, folder)
             kept = f"{counted(file.skipped, 'row')} kept from before"
             tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+        elif txt:
+            names = [name for name in next(groups) if shard is None or shard.owns(name)]
+            statuses, own, foreign = write_texts(names, captioner.rows, captioner.job, force, PROGRESS)
+            left = f", {foreign:,} left alone since capt did not write them as they are" * bool(foreign)
+            kept = f"{counted(own, 'text')} kept from before"
+            tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}{left}")
         else:
             plain = not (by_model or as_json or shard or samples or n_best > 1)
             alone = (

@@ -1,10 +1,10 @@
-"""The `score` and `compare` commands."""
+"""The `score`, `compare` and `correlate` commands."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -16,14 +16,17 @@ from ...artifacts.storage.record import Provenance
 from ...core.errors import InputError, listing
 from ...core.metrics.metric import score_names
 from ...stages import compare as comparing
+from ...stages import correlate as correlating
 from ...stages.evaluation import evaluate
+from ...stages.evaluation.pairing import reads_references
 from ...stages.prepare.dataset import check_prepared
+from ...stages.run_results import captions_of, check_same_references, run_at
 from ...stages.score import score as scoring
 from ...stages.settings import ScoreSettings
 from ...stages.settings.configuration import NO_RECIPE, resolve
-from ...stages.settings.flags import COLUMNS, DATASET_FILE, ENCODING, FILES, SELECTION, Flag
+from ...stages.settings.flags import COLUMNS, DATASET_FILE, DEVICE, ENCODING, FILES, SELECTION, Flag
 from ..options import Call, Force, option, switch, with_settings
-from ..tables.scores import TableStyle, comparison_sheets, report_column, report_row, show
+from ..tables.scores import TableStyle, comparison_sheets, correlation_sheet, report_column, report_row, show
 from ..terminal import PROGRESS, result, tell, tell_outcome
 
 References = Annotated[
@@ -53,6 +56,9 @@ _SHARED = [
     Flag("--resamples", "score.resamples"),
     Flag("--confidence", "score.confidence", "SHARE"),
     Flag("--seed", "score.seed"),
+    *(Flag(f"--{kind}-model", f"score.{kind}_model", "NAME") for kind in ("clip", "siglip", "bert")),
+    Flag("--bert-layer", "score.bert_layer"),
+    DEVICE,
     CORENLP_DIR,
     TIME_LIMIT,
     *COLUMNS,
@@ -72,7 +78,8 @@ def score(
     results: Annotated[
         Path | None,
         typer.Argument(
-            help="A COCO list, an id → caption object, JSON Lines, CSV or TSV. Default: the run's."
+            help="A COCO list, an id → caption object, JSON Lines, CSV, TSV, or whatever `caption` wrote. "
+            "Default: the run's."
         ),
     ] = None,
     references: References = None,
@@ -84,17 +91,20 @@ def score(
     force: Force = False,
 ) -> None:
     check_one_format(as_json, style)
-    if results and call.once.keys() & {"decode.split", "decode.ids"}:
-        raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results}.")
     _check_columns(call, references)
     if name and (as_json or style is TableStyle.table):
         raise InputError("--name heads a row of --format markdown or latex, and has no place in this output.")
+    if results:
+        name = name or (results.resolve().name if results.is_dir() else None)
+        call, (results,) = _with_runs(call, [results], references)
     if results or references:
         _check_all_count(call, references, force)
         results = results or call.workspace().path("captions")
-        settings, references, options = _settings_and_references(call, references)
+        settings, references, options, device = _scoring(call, references)
         check_output(out, SCORES, results, *references, settings.per_image, *settings.files.values())
-        report = evaluate(results, references, settings, options=options, images=images, progress=PROGRESS)
+        report = evaluate(
+            results, references, settings, options=options, images=images, device=device, progress=PROGRESS
+        )
         provenance = Provenance(settings.shaping)
         if out:
             write_scores(out, report, provenance)
@@ -114,7 +124,14 @@ def score(
 
 def _check_all_count(call: Call, references: list[Path] | None, force: bool = False) -> None:
     """Files are scored afresh each time, and no run remembers what it is told on the way."""
-    read = ("score.", "decode.split", "decode.ids", "data.encoding", *(flag.key for flag in COLUMNS))
+    read = (
+        "score.",
+        "device",
+        "decode.split",
+        "decode.ids",
+        "data.encoding",
+        *(flag.key for flag in COLUMNS),
+    )
     read += ("files.dataset", "name") if not references or call.run_dir or call.config else ()
     if idle := [key for key in call.overrides | call.once if not key.startswith(read)] + ["--force"] * force:
         raise InputError(f"{listing(idle)} would have no effect on the scores of a file. Leave it out.")
@@ -148,10 +165,12 @@ def show_scores(path: Path) -> None:
     show([report_column(read_scores(path)[0])], TableStyle.table)
 
 
-@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), ENCODING, DATASET_FILE)
+@with_settings(*_SHARED, Flag("--intersect", "score.intersect"), *SELECTION, DATASET_FILE)
 def compare(
     call: Call,
-    results: Annotated[list[Path], typer.Argument(help="Two or more files. The first is the baseline.")],
+    results: Annotated[
+        list[Path], typer.Argument(help="Two or more files or run directories. The first is the baseline.")
+    ],
     references: References = None,
     images: Images = None,
     as_json: AsJson = False,
@@ -161,11 +180,12 @@ def compare(
     """Tell a gain from noise: differences, with intervals and p-values."""
     check_one_format(as_json, style)
     _check_columns(call, references)
+    call, results = _with_runs(call, results, references)
     _check_all_count(call, references)
-    settings, references, options = _settings_and_references(call, references)
+    settings, references, options, device = _scoring(call, references)
     check_output(out, COMPARISON, *results, *references, *settings.files.values())
     comparison = comparing.compare(
-        results, references, settings, options=options, images=images, progress=PROGRESS
+        results, references, settings, options=options, images=images, device=device, progress=PROGRESS
     )
     if out:
         write_json(out, comparison.document(), COMPARISON, indent=2)
@@ -175,14 +195,70 @@ def compare(
         show(comparison_sheets(comparison), style)
 
 
-def _settings_and_references(
-    call: Call, references: list[Path] | None
-) -> tuple[ScoreSettings, list[Path], ColumnOptions]:
+@with_settings(*_SHARED, ENCODING, DATASET_FILE)
+def correlate(
+    call: Call,
+    ratings: Annotated[
+        Path, typer.Argument(help="A table with an image, a caption and people's ratings on each row.")
+    ],
+    references: References = None,
+    images: Images = None,
+    rating_column: Annotated[
+        list[str] | None, option("COLUMN", "Where the ratings are, if not in `rating`. Repeatable.")
+    ] = None,
+    as_json: Annotated[bool, switch("--json", "Print JSON, on the raw scale: 0.44, not 44.")] = False,
+    style: Format = TableStyle.table,
+) -> None:
+    """Which metric to trust: Kendall's τ between each metric and people's ratings."""
+    check_one_format(as_json, style)
+    _check_columns(call, references)
+    _check_all_count(call, references)
+    settings, references, options, device = _scoring(call, references)
+    correlation = correlating.correlate(
+        ratings,
+        references,
+        settings,
+        rating_columns=rating_column or (),
+        options=options,
+        images=images,
+        device=device,
+        progress=PROGRESS,
+    )
+    if as_json:
+        result(json.dumps(correlation.document(), indent=2))
+    else:
+        show([correlation_sheet(correlation)], style)
+
+
+def _with_runs(call: Call, results: list[Path], references: list[Path] | None) -> tuple[Call, list[Path]]:
+    """A run directory stands for its captions. With no references named, the first one's are meant."""
+    selection = {key: value for key, value in call.once.items() if key.startswith("decode.")}
+    runs = {path: run for path in results if (run := run_at(path, selection))}
+    if selection and not runs:
+        raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results[0]}.")
+    files = [captions_of(runs[path], PROGRESS) if path in runs else path for path in results]
+    if runs and not (references or call.config or call.run_dir or DATASET_FILE.key in call.overrides):
+        check_same_references(list(runs.values()))
+        call = replace(call, run_dir=next(iter(runs)))
+    return call, files
+
+
+class _Scoring(NamedTuple):
+    settings: ScoreSettings
+    references: list[Path]
+    options: ColumnOptions
+    device: str
+
+
+def _scoring(call: Call, references: list[Path] | None) -> _Scoring:
     given = call.overrides | call.once
     options = resolve(NO_RECIPE, {key: given[key] for key in given if key.startswith("data.")}).data.options
-    if references and not (call.config or call.run_dir):
-        # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
-        return resolve(NO_RECIPE, given).score, references, options
+    if not (call.config or call.run_dir):
+        alone = resolve(NO_RECIPE, given)
+        needs_none = not reads_references(alone.score) and not {"name", DATASET_FILE.key} & given.keys()
+        if references or needs_none:
+            # No run is meant, so whatever pipeline.toml or run directory lies at hand has no say.
+            return _Scoring(alone.score, references or [], options, alone.device)
     workspace = call.workspace()
     if not references:
         references = [workspace.path("dataset")]
@@ -191,7 +267,7 @@ def _settings_and_references(
         check_prepared(workspace, lambda each: [(e.name, e.captions) for e in each.dataset().entries])
     # The run's own columns are those of its captions, which need not be these references.
     options = options._replace(encoding=workspace.settings.data.encoding)
-    return workspace.settings.score, references, options
+    return _Scoring(workspace.settings.score, references, options, workspace.settings.device)
 
 
 def _check_columns(call: Call, references: list[Path] | None) -> None:

@@ -14,7 +14,7 @@ from ...artifacts.sweep_file import SweepFile, read_sweep_file
 from ...core.errors import CaptError, InputError, counted, first_line, listing
 from ...core.metrics.metric import score_names
 from ...stages.settings.configuration import check_known
-from ...stages.settings.flags import HARDWARE, SELECTION, Flag
+from ...stages.settings.flags import DATA, HARDWARE, SELECTION, Flag
 from ...stages.slurm.proposal import propose_sweep
 from ...stages.sweep.plan import Sweep, parse_axis
 from ...stages.sweep.results import SWEEP, results_of
@@ -27,8 +27,10 @@ from .pipeline import AllowReplacing
 from .scoring import AsJson, Format, check_one_format
 from .submit import Check, hand_in
 
+_SELECTION = [flag for flag in SELECTION if flag.name != "--encoding"]
 
-@with_settings(Flag("--metrics", "score.metrics", "A,B,..."), *SELECTION, *HARDWARE)
+
+@with_settings(Flag("--metrics", "score.metrics", "A,B,..."), *DATA, *_SELECTION, *HARDWARE)
 def sweep(
     call: Call,
     file: Annotated[

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 
 from ...artifacts.scores import Report
@@ -11,6 +11,7 @@ from ...core.metrics import Difference
 from ...core.metrics.measure import printed_name
 from ...core.metrics.truth import BESIDE_CHANCE, BREAKDOWN, CLAIMS_PER_CAPTION
 from ...stages.compare import Comparison, Contender
+from ...stages.correlate import Correlation
 from ..terminal import result, table
 
 _LATEX = str.maketrans(
@@ -150,6 +151,25 @@ def _compared(metric: str, baseline: Mapping[str, float], system: Contender) -> 
         interval_text(metric, difference.low, difference.high, "+"),
         _p(difference),
     ]
+
+
+def correlation_sheet(correlation: Correlation) -> ScoreTable:
+    """The metric that agrees best comes first."""
+    interval = f"{100 * correlation.confidence:g}% interval"
+    agreements = {name: correlation.metrics[name] for name in _main(correlation.metrics)}
+    rows = [
+        [
+            printed_name(name),
+            *(in_points("", each.tau_c), interval_text("", *astuple(each.tau_c_interval))),
+            *(in_points("", each.tau_b), interval_text("", *astuple(each.tau_b_interval))),
+        ]
+        for name, each in sorted(
+            agreements.items(), key=lambda item: (math.isnan(item[1].tau_c), -item[1].tau_c)
+        )
+    ]
+    counts = " of ".join(f"{getattr(correlation, key):,} {key}" for key in ("ratings", "captions", "images"))
+    notes = [f"Kendall's tau × 100, over {counts}.", f"Signature: {correlation.signature}"]
+    return ScoreTable(["Metric", "tau-c", interval, "tau-b", interval], rows, notes)
 
 
 def show(sheets: Iterable[ScoreTable], style: TableStyle) -> None:

@@ -11,7 +11,20 @@ from ...core.metrics.truth import BESIDE_CHANCE
 from ...stages.sweep.results import ResultLine, Results
 from .scores import ScoreTable, heading_of, in_points, interval_text
 
-_HEADLINE = ("Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "SPICE", "CHAIR_s", "Labels_F1", *BESIDE_CHANCE["all"])
+_HEADLINE = (
+    "Bleu_4",
+    "METEOR",
+    "ROUGE_L",
+    "CIDEr",
+    "SPICE",
+    "BERTScore",
+    "CLIPScore",
+    "RefCLIPScore",
+    "SigLIP",
+    "Hallucinating_captions",
+    "Labels_F1",
+    *BESIDE_CHANCE["all"],
+)
 _BY_RELATION = re.compile(r"(?<=^Claims_true_).+|(?<=^Claims_chance_).+")
 
 

@@ -30,12 +30,10 @@ def as_captions(value: Any, name: str = "captions", *, ordered: bool = True) -> 
     return captions
 
 
-def as_images(images: Images, name: str) -> list[list[str]]:
+def as_images(images: Images, name: str, least: int = 1) -> list[list[str]]:
     given = list(images.values()) if isinstance(images, Mapping) else as_list(images, name, "lists")
-    rows = [
-        [] if isinstance(texts, str) else as_captions(texts, f"{name}[…]", ordered=False) for texts in given
-    ]
-    if not rows or not all(rows):
+    rows = [as_captions(texts, f"{name}[…]", ordered=False) for texts in given if not isinstance(texts, str)]
+    if not rows or len(rows) < len(given) or min(map(len, rows)) < least:
         raise InputError(f"`{name}` must hold a list of one or more captions for each of one or more images.")
     return rows
 

@@ -39,7 +39,7 @@ def intervals(
     """The percentile interval of every metric."""
     _check([scores], resamples, confidence)
     (resampled,) = resample([scores], resamples, seed)
-    return {name: _interval(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
+    return {name: interval_of(draws, confidence) for name, draws in zip(scores.names, resampled, strict=True)}
 
 
 def differences(
@@ -77,10 +77,10 @@ def _check(systems: Sequence[Scores], resamples: int, confidence: float) -> None
             raise InputError("The systems must be scored on the same images in one order. Use one Scorer.")
 
 
-def _weights(images: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """How often each image is drawn, for a few resamples at a time: [rows, images]."""
+def draws_of_images(images: int, resamples: int, seed: int, width: int = 0) -> Iterator[Floats]:
+    """How often each is drawn: [rows, images]. Rows come few enough at a time to be made `width` wide."""
     generator = np.random.default_rng(seed)
-    rows = max(_WEIGHTS_AT_ONCE // images, 1)
+    rows = max(_WEIGHTS_AT_ONCE // max(images, width), 1)
     for start in range(0, resamples, rows):
         weights = np.empty((min(rows, resamples - start), images))
         for row in weights:
@@ -92,12 +92,12 @@ def resample(systems: Sequence[Scores], resamples: int, seed: int) -> Floats:
     """Every system's scores on the same resamples: [systems, names, resamples]."""
     chunks = [
         [system.weighted(weights).T for system in systems]
-        for weights in _weights(systems[0].images, resamples, seed)
+        for weights in draws_of_images(systems[0].images, resamples, seed)
     ]
     return np.concatenate(chunks, axis=2)
 
 
-def _interval(draws: Floats, confidence: float) -> Interval:
+def interval_of(draws: Floats, confidence: float) -> Interval:
     defined = draws[~np.isnan(draws)]
     if not defined.size:
         return Interval(np.nan, np.nan)
@@ -107,5 +107,5 @@ def _interval(draws: Floats, confidence: float) -> Interval:
 def difference_of(delta: float, draws: Floats, confidence: float) -> Difference:
     # Ties and undefined resamples count against a difference, so identical systems get p = 1.
     against = len(draws) - max(int((draws > _TIE).sum()), int((draws < -_TIE).sum()))
-    interval = _interval(draws, confidence)
+    interval = interval_of(draws, confidence)
     return Difference(delta, interval.low, interval.high, min(2 * (against + 1) / (len(draws) + 1), 1.0))

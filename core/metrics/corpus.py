@@ -45,14 +45,7 @@ class Corpus:
 
     def image(self, row: int) -> "Image":
         """Upright and in RGB. It is read anew on each call."""
-        from ..vision.images import PIXEL_LIMIT, UnreadableImage, decode_image  # Pillow is slow to import.
-
-        try:
-            return decode_image(self.files[row].read_bytes(), PIXEL_LIMIT)
-        except (OSError, UnreadableImage) as error:
-            raise InputError(
-                f"{self.files[row]} cannot be scored: {first_line(error)}. Replace it, or leave it out."
-            ) from None
+        return read_picture(self.files[row])
 
     @cached_property
     def reference_tokens(self) -> list[list[str]]:
@@ -91,3 +84,28 @@ def fingerprint(images: Iterable[Sequence[str]]) -> str:
     """For signatures. It is the same for the same text in any order and any file format."""
     rows = sorted(sorted(map(str.strip, texts)) for texts in images)
     return hashlib.sha256(json.dumps(rows, separators=(",", ":")).encode()).hexdigest()[:8]
+
+
+def read_picture(file: Path) -> "Image":
+    from ..vision.images import PIXEL_LIMIT, UnreadableImage, decode_image  # Pillow is slow to import.
+
+    try:
+        return decode_image(_content(file), PIXEL_LIMIT)
+    except UnreadableImage as error:
+        raise _unusable(file, error) from None
+
+
+def picture_digests(files: Sequence[Path]) -> list[str]:
+    digests = {file: hashlib.sha256(_content(file)).hexdigest() for file in dict.fromkeys(files)}
+    return [digests[file] for file in files]
+
+
+def _content(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise _unusable(file, error) from None
+
+
+def _unusable(file: Path, error: Exception) -> InputError:
+    return InputError(f"{file} cannot be scored: {first_line(error)}. Replace it, or leave it out.")

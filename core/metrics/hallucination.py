@@ -1,4 +1,7 @@
-"""CHAIR (Rohrbach et al. 2018): how often captions name objects that are not in the image."""
+"""How often captions name objects that are not in the image.
+
+The method is that of CHAIR (Rohrbach et al. 2018). The nouns are capt's own, so the figures are not CHAIR's.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,13 +45,13 @@ class _Mentions:
         return next((start for start in starts if start in self._classes), ())
 
 
-class Chair(Metric):
-    """CHAIR_s, the share of captions with a false object, and CHAIR_i, the share of named objects.
+class Hallucination(Metric):
+    """The share of captions that name a false object, and the share of named objects that are false.
 
     An object is in an image if it is annotated, or if a reference names it.
     """
 
-    names = ("CHAIR_s", "CHAIR_i")
+    names = ("Hallucinating_captions", "Hallucinated_objects")
     needs = ("references", "objects")
 
     def measure(self, captions: Sequence[str], corpus: Corpus) -> list[Measure]:
@@ -59,4 +62,4 @@ class Chair(Metric):
             present = annotated.union(*map(mentions, corpus.references[image]))
             classes = list(mentions(caption))
             named[image], false[image] = len(classes), sum(name not in present for name in classes)
-        return [Measure.mean("CHAIR_s", np.sign(false)), Measure.ratio("CHAIR_i", false, named)]
+        return [Measure.mean(self.names[0], np.sign(false)), Measure.ratio(self.names[1], false, named)]

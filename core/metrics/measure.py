@@ -44,6 +44,11 @@ def printed_name(metric: str) -> str:
     return metric.replace("Bleu_", "BLEU-").replace("ROUGE_", "ROUGE-").replace("_", " ")
 
 
+def harmonic_mean(one: Floats, other: Floats) -> Floats:
+    """It is 0 where both are."""
+    return 2 * one * other / np.where(one + other == 0, 1, one + other)
+
+
 def _ratio(sums: Floats) -> Floats:
     parts, wholes = sums[:, :1], sums[:, 1:]
     return parts / np.where(wholes > 0, wholes, np.nan)

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, get_args
 from ..download import Download
 from ..errors import InputError, listing
 from ..plugins import Registry
+from ..pretrained.names import CLIP, ROBERTA, SIGLIP
 from .corpus import Corpus
 from .java import TIME_LIMIT, find_java
 from .measure import Measure
@@ -19,6 +20,12 @@ class MetricOptions(NamedTuple):
     engine: Engine = "capt"
     corenlp_dir: Path | None = None
     time_limit: float = TIME_LIMIT
+    device: str = "auto"
+    clip_model: str = CLIP
+    """This and the next two are names on the Hugging Face hub, or folders."""
+    siglip_model: str = SIGLIP
+    bert_model: str = ROBERTA
+    bert_layer: int | None = None
 
 
 class Metric(ABC):
@@ -62,8 +69,12 @@ METRICS: Registry[type[Metric]] = Registry(
         "rouge": "capt.core.metrics.rouge:Rouge",
         "cider": "capt.core.metrics.cider:Cider",
         "spice": "capt.core.metrics.spice:Spice",
+        "bertscore": "capt.core.metrics.bertscore:BertScore",
+        "clipscore": "capt.core.metrics.clipscore:ClipScore",
+        "refclipscore": "capt.core.metrics.clipscore:RefClipScore",
+        "siglip": "capt.core.metrics.clipscore:SigLip",
         "facts": "capt.core.metrics.truth:FactScores",
-        "chair": "capt.core.metrics.hallucination:Chair",
+        "hallucination": "capt.core.metrics.hallucination:Hallucination",
     },
 )
 
@@ -94,9 +105,13 @@ def needs_images(names: Collection[str]) -> bool:
     return any("image" in METRICS.load(name).needs for name in names)
 
 
+def needs_references(names: Collection[str]) -> bool:
+    return any("references" in METRICS.load(name).needs for name in names)
+
+
 def with_implied(names: Collection[str], charts: object, objects: object) -> list[str]:
-    """Charts with their data add the fact scores unasked, and annotated objects add CHAIR."""
-    return [*names, *["facts"] * bool(charts), *["chair"] * bool(objects)]
+    """Charts with their data add the fact scores unasked, and annotated objects add hallucination."""
+    return [*names, *["facts"] * bool(charts), *["hallucination"] * bool(objects)]
 
 
 def score_names(metrics: Collection[str], objects: bool = True) -> list[str]:

@@ -1,20 +1,19 @@
 """From raw captions to scores. The references are prepared once, for any number of systems."""
 
-import hashlib
 from collections.abc import Collection, Sequence, Sized
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ..charts.chart import Chart, digest_text
 from ..errors import InputError, listing
 from ..progress import QUIET, Progress
 from .arguments import Captions, Images, as_images, ids_of, in_order
-from .corpus import Corpus, fingerprint
-from .java import TIME_LIMIT
+from .corpus import Corpus, fingerprint, picture_digests
 from .language import Characters, ScoringTokenizer, Tokenization, in_python
 from .measure import Measure, Scores
-from .metric import Engine, Metric, MetricOptions, load_metrics, preflight
+from .metric import Metric, MetricOptions, load_metrics, needs_references, preflight
 from .original import tokenize_in_java
 
 _NEEDS = {
@@ -30,11 +29,12 @@ class Scorer:
     CIDEr weighs n-grams by how rare they are in the references, or else in `corpus`, of the same shape.
     The references choose the `tokenizer`, unless `characters` is True or False. "none" splits at spaces.
     For the metrics that need them, `images`, `charts` and `objects` are in the order of the references.
+    If no metric reads references, they may be None. `options` are the fields of `MetricOptions`.
     """
 
     def __init__(
         self,
-        references: Images,
+        references: Images | None,
         metrics: str | Collection[str] = ("bleu", "rouge", "cider"),
         *,
         corpus: Images | None = None,
@@ -43,15 +43,17 @@ class Scorer:
         objects: Sequence[Sequence[str]] = (),
         characters: Characters = "auto",
         tokenizer: Tokenization = "ptb",
-        engine: Engine = "capt",
-        corenlp_dir: Path | None = None,
-        time_limit: float = TIME_LIMIT,
         progress: Progress = QUIET,
+        **options: Any,
     ) -> None:
         names = [metrics] if isinstance(metrics, str) else list(metrics)
-        self._metrics = load_metrics(names, MetricOptions(engine, corenlp_dir, time_limit))
+        chosen = MetricOptions(**options)
+        self._metrics, engine = load_metrics(names, chosen), chosen.engine
         preflight(self._metrics, engine)
-        texts, self._image_names = as_images(references, "references"), ids_of(references, "references")
+        self._reads_references = needs_references(names)
+        references = [[]] * len(images) if references is None else references
+        texts = as_images(references, "references", least=int(self._reads_references))
+        self._image_names = ids_of(references, "references")
         background = [] if corpus is None else as_images(corpus, "corpus")
         if background and engine == "pycocoevalcap":
             raise InputError("pycocoevalcap cannot take frequencies from a corpus. Use --engine capt.")
@@ -63,7 +65,7 @@ class Scorer:
                 what = _NEEDS.get(need, f"{need!r}, which is none of {listing(given)}")
                 raise InputError(f"The metric {name} needs each image's {what}.")
         self.tokenizer = ScoringTokenizer.suited_to(chain.from_iterable(texts), characters, tokenizer)
-        treebank = in_python if engine == "capt" else partial(tokenize_in_java, time_limit=time_limit)
+        treebank = in_python if engine == "capt" else partial(tokenize_in_java, time_limit=chosen.time_limit)
         files = list(map(Path, images))
         self.corpus = Corpus(texts, files, charts, objects, background, self.tokenizer, treebank, progress)
 
@@ -79,16 +81,19 @@ class Scorer:
         """What the scores depend on, besides the captions and the engine."""
         corpus = self.corpus
         counts = sorted(set(map(len, corpus.references)))
-        return {
+        images = {"images": len(corpus.references)}
+        texts = {
             "tokenizer": self.tokenizer.name,
-            "images": len(corpus.references),
+            **images,
             "references": f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0],
             "digest": fingerprint(corpus.references),
+        }
+        return {
+            **(texts if self._reads_references else images),
             **dict(sorted(part for metric in self._metrics for part in metric.signature(corpus).items())),
             "objects": corpus.objects and fingerprint(corpus.objects),
             "charts": corpus.charts and fingerprint([digest_text(chart)] for chart in corpus.charts),
-            "pictures": corpus.files
-            and fingerprint([hashlib.sha256(file.read_bytes()).hexdigest()] for file in corpus.files),
+            "pictures": corpus.files and fingerprint([digest] for digest in picture_digests(corpus.files)),
         }
 
 

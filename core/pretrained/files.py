@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError, first_line, listing
 from ..vision.hub import NotLoaded
-from .names import ENCODER_PREFIX
+from .names import ENCODER_PREFIX, cached_folder
 
 WEIGHTS_KEY = "features.weights"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
@@ -46,14 +46,8 @@ def folder_of(name: str) -> Path:
 
 
 def _local_folder(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    folder = Path(name)
-    if not folder.is_absolute():
-        if not isinstance(config := try_to_load_from_cache(name, "config.json"), str):
-            return None
-        folder = Path(config).parent
-    return folder if all(file.is_file() for file in _needed(name, folder)) else None
+    folder = Path(name) if Path(name).is_absolute() else cached_folder(name)
+    return folder if folder and all(file.is_file() for file in _needed(name, folder)) else None
 
 
 def _needed(name: str, folder: Path) -> list[Path]:

@@ -5,6 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+CLIP, SIGLIP, ROBERTA = (
+    "openai/clip-vit-base-patch32",
+    "google/siglip-base-patch16-224",
+    "FacebookAI/roberta-large",
+)
+"""Those of the metrics. The first and the last are their papers'."""
 ENCODER_PREFIX = "pretrained:"
 CONTRASTIVE_PREFIX = "contrastive:"
 TRANSFORMERS_PREFIXES = ("transformers:", CONTRASTIVE_PREFIX)
@@ -25,11 +31,17 @@ def is_hub_name(path: Path) -> bool:
 
 
 def _is_known(name: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
+    return name == DEFAULT_MODEL or cached_folder(name) is not None
 
-    with suppress(ValueError):  # It is no name that the Hub allows.
-        return name == DEFAULT_MODEL or isinstance(try_to_load_from_cache(name, "config.json"), str)
-    return False
+
+def cached_folder(name: str) -> Path | None:
+    """Where the Hub's client has put the model. The light install has no client, and so no models."""
+    with suppress(ModuleNotFoundError, ValueError):  # The second is for a name that the Hub does not allow.
+        from huggingface_hub import try_to_load_from_cache
+
+        if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+            return Path(config).parent
+    return None
 
 
 def is_pretrained(path: Path) -> bool:

@@ -4,15 +4,31 @@ Left to itself, the hub's client checks each file online first. With no network 
 and with one it lets new weights replace those that half a dataset was extracted with.
 """
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from ..errors import InputError, first_line
+from ..download import Download
+from ..errors import InputError, first_line, listing
+from ..progress import Progress
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_SAMPLED = 1024
+_PREPROCESSING = (
+    "size",
+    "crop_size",
+    "do_center_crop",
+    "resample",
+    "image_mean",
+    "image_std",
+    "max_num_patches",
+)
 
 
 class NotLoaded(InputError):
@@ -69,3 +85,56 @@ def cache_first(load: Callable[P, T]) -> Callable[P, T]:
         return load(*arguments, **options)
 
     return loader
+
+
+def load_whole(name: str, **options: Any) -> Any:
+    """transformers makes up the weights that a checkpoint lacks. Only the unused pooler's may be."""
+    from transformers import AutoModel
+
+    network, found = AutoModel.from_pretrained(name, dtype="float32", output_loading_info=True, **options)
+    if lacking := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
+        raise ValueError(f"it lacks the weights {listing(lacking, 2)}")
+    return network
+
+
+def network_digest(network: Any, tokenizer: Any, image_processor: Any = None) -> str:
+    """Of a loaded model, wherever it came from. It takes a sample of every weight, and so no time."""
+    digest = hashlib.sha256(ascii(sorted(tokenizer.get_vocab().items())).encode())
+    steps = json.loads(image_processor.to_json_string()) if image_processor else {}
+    digest.update(json.dumps([steps.get(key) for key in _PREPROCESSING], sort_keys=True).encode())
+    for name, weight in network.named_parameters():
+        if not name.startswith("pooler."):
+            flat = weight.detach().flatten()
+            digest.update(flat[:: len(flat) // _SAMPLED + 1].cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def from_hub(name: str, load: Callable[[], object]) -> Download:
+    """A model of the Hugging Face hub, or its folder. `load` raises `NotLoaded` when a file is lacking.
+
+    It is fetched and checked by loading it as its user does, so that no file of it is overlooked.
+    """
+
+    def folder() -> Path:
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        return Path(name if Path(name).is_dir() else HF_HUB_CACHE).absolute()
+
+    def find() -> Path:
+        try:
+            with offline():
+                load()
+        except NotLoaded as error:
+            raise (error if Path(name).is_dir() else absent(name, folder())) from None
+        return folder()
+
+    def get(progress: Progress) -> Path:
+        progress.note(f"Fetching {name}.")
+        load()
+        return folder()
+
+    return Download(name, find, get)
+
+
+def absent(name: str, folder: Path) -> InputError:
+    return InputError(f"{folder} has no whole copy of {name}. Run `capt fetch` with the same settings.")

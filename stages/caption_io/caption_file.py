@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...artifacts.caption_record import RECORD, Pictures, read_record, record_path, write_record
 from ...artifacts.caption_rows import Row
-from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet, Line
+from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet, Line, is_metadata
 from ...artifacts.image_folder import is_image_name
 from ...artifacts.storage.files import discard, file_lock, keep_edited
 from ...artifacts.storage.guard import check_output, spare
@@ -35,19 +35,36 @@ class RowFile:
     skipped: int = 0
     _kept: dict[str, Line] = field(default_factory=dict)
 
+    @property
+    def _start(self) -> str:
+        """Where the rows' names lead from, if not from the working directory."""
+        return str(self._out.parent) if self._sheet.is_metadata else ""
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._start, name)  # noqa: PTH118
+
     def kept(self) -> dict[str, Row]:
         """The rows that `complete` found and left, by the names that it was given."""
-        return {name: self._sheet.row_of(line, name) for name, line in self._kept.items()}
+        return {
+            self._path(name): self._sheet.row_of(line, self._path(name)) for name, line in self._kept.items()
+        }
 
     def complete(
         self,
         names: Iterable[str],
-        captioning: Captioning,
+        by_paths: Captioning,
         progress: Progress,
         added: Callable[[Row], None] = lambda _: None,
     ) -> Counter[str]:
         """Gives a row to each picture that has none, or has changed. → how many had each status"""
-        sheet, places = self._sheet, PicturePlaces(self._sheet.path, names)
+
+        def captioning(names: list[str]) -> Iterator[Row]:
+            rows = by_paths(list(map(self._path, names)))
+            return (replace(row, image=name) for name, row in zip(names, rows, strict=True))
+
+        sheet = self._sheet
+        names = [_inside(self._out, name) for name in names] if sheet.is_metadata else names
+        places = PicturePlaces(sheet.path, names, self._start or ".")
         if self._shard:
             places.named = share_of(self._out, self._shard, places)
         found = review(sheet, self._record, places, captioning, self._job.open_row)
@@ -112,11 +129,12 @@ class RowFile:
                     # An error is done again next time, so it is no progress.
                     if row.status != "error" and stop():
                         raise StoppedEarly(OUT_OF_TIME)
-                    self._sheet.append(line := self._sheet.line_of(row))
-                    pictures[name] = pictures[name]._replace(row=line.digest)
+                    if row.caption or not self._sheet.is_metadata:
+                        self._sheet.append(line := self._sheet.line_of(row))
+                        pictures[name] = pictures[name]._replace(row=line.digest)
                     if row.status == "error":
-                        progress.warn(f"{row.image} has no caption: {row.reason}.")
-                    added(row)
+                        progress.warn(f"{self._path(name)} has no caption: {row.reason}.")
+                    added(replace(row, image=self._path(name)))
                     statuses[row.status] += 1
                     advance(1)
         finally:
@@ -133,9 +151,23 @@ class RowFile:
         self._record = record
 
 
+def _inside(metadata: Path, name: str) -> str:
+    """A picture's path from the folder of a metadata file."""
+    for spell in (os.path.abspath, os.path.realpath):
+        with suppress(ValueError):
+            folder = Path(spell(Path(name).parent)).relative_to(spell(metadata.parent))
+            return (folder / Path(name).name).as_posix()
+    if os.path.isdir(name):  # noqa: PTH112
+        raise InputError(f"{name} holds no pictures. Name the folder that does.")
+    raise InputError(
+        f"{metadata} is for the pictures under its own folder, and {name} is not one. "
+        f"Give --out DIR/{metadata.name}, where DIR holds the pictures."
+    )
+
+
 def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Iterable[str] = ()) -> None:
     """Refuses a name that would be false, somebody else's file, and an input."""
-    if is_image_name(out.name) or (as_json and out.suffix.lower() == ".tsv"):
+    if is_image_name(out.name) or (as_json and out.suffix.lower() in (".tsv", ".csv")):
         raise InputError(
             f"{out} would hold {'JSON Lines' if as_json else 'text'}, which is not what its name says. "
             f"Give a name that ends in {'.jsonl' if as_json else '.tsv'}."
@@ -158,8 +190,12 @@ def row_file(
 ) -> Iterator[RowFile]:
     """The rows of another job are never added to."""
     check_name(out, as_json, shard)
-    path, as_json = shard_path(out, shard), as_json or out.suffix.lower() in JSON_SUFFIXES
-    job = job.written(as_json)
+    path = shard_path(out, shard)
+    if is_metadata(out) and not force and (recorded := read_record(path)) and path.exists():
+        as_json = as_json or bool(recorded[0].settings.get("--json"))  # It goes on as it began.
+    as_metadata = is_metadata(out) and not as_json
+    as_json = as_json or out.suffix.lower() in JSON_SUFFIXES
+    job = job.written(as_json and not as_metadata)
     if shard and not force:
         check_siblings(out, shard, job)
     with file_lock(path, "capt caption"):
@@ -172,7 +208,7 @@ def row_file(
                     f"{path} is not this job's to go on with: {listing(changed)}. Give another --out, or "
                     f"start over with --force, which keeps it as {spare(path).name}."
                 )
-            sheet = CaptionSheet(path, as_json, record.pictures or ())
+            sheet = CaptionSheet(path, as_json, record.pictures or (), as_metadata)
             sheet.read()
             _check_has_rows(sheet, record)
             if job.has_other_reader(recorded[0]):
@@ -182,20 +218,23 @@ def row_file(
                 )
         else:
             if is_begun:
-                _set_aside(path, recorded)
+                _set_aside(path, recorded, is_metadata(out))
             # The pictures stay in the record, since they tell which are this shard's.
             known = record.pictures or {}
             record = Pictures({name: seen._replace(row=None) for name, seen in known.items()})
             write_record(path, job.provenance, record)
-            (sheet := CaptionSheet(path, as_json)).save()
+            (sheet := CaptionSheet(path, as_json, (), as_metadata)).start()
         yield RowFile(out, shard, sheet, job, record)
 
 
-def _set_aside(path: Path, recorded: tuple[Provenance, Pictures] | None) -> None:
+def _set_aside(path: Path, recorded: tuple[Provenance, Pictures] | None, named_metadata: bool) -> None:
     if not recorded:
         raise InputError(f"{path} has no record that says that capt wrote it. Move it, or write elsewhere.")
     provenance, record = recorded
-    sheet = CaptionSheet(path, bool(provenance.settings.get("--json")), record.pictures or ())
+    whole = bool(provenance.settings.get("--json"))
+    as_metadata = named_metadata and not whole
+    as_json = whole or (as_metadata and path.suffix == ".jsonl")
+    sheet = CaptionSheet(path, as_json, record.pictures or (), as_metadata)
     with suppress(InputError):  # To start over is a way out of a damaged file.
         sheet.read()
     _check_has_rows(sheet, record)
@@ -210,11 +249,11 @@ def _check_has_rows(sheet: CaptionSheet, record: Pictures) -> None:
         line.status or (sheet.is_row(line) if known is None else line.name in known) for line in sheet.lines
     ):
         return
-    texts = [*(line.text for line in sheet.lines if line.name != "image"), *sheet.strays]
+    texts = [*(line.text for line in sheet.lines if not sheet.is_header(line)), *sheet.strays]
     texts = [text for text in texts if text.strip() and not text.startswith("#")]
     is_one_open_line = len(texts) == 1 and not any(line.end for line in sheet.lines)
     if texts and not (is_one_open_line and not any(seen.row for seen in (known or {}).values())):
-        shape = "JSON objects with a status" if sheet.is_json else "an image and a status with a tab between"
+        shape = "JSON objects with a status" if sheet.is_json else "an image and a status in two cells"
         raise InputError(
             f"{sheet.path} holds none of the rows that capt wrote there, which are {shape}. "
             "Mend it, move it, or write elsewhere."

@@ -20,6 +20,8 @@ class CaptionJob:
     """What that job says of a picture that it passes over."""
 
     def written(self, as_json: bool) -> "CaptionJob":
+        """`metadata.jsonl` has only captions, and so is no `--json`."""
+
         def in_format(made: Provenance) -> Provenance:
             return Provenance(made.settings | {"--json": as_json}, made.inputs)
 

@@ -17,9 +17,10 @@ from ...artifacts.storage.record import DIGEST_LENGTH
 class PicturePlaces:
     """A picture is known by its real folder and its own name: two links to one file are two pictures."""
 
-    def __init__(self, rows: Path, names: Iterable[str]) -> None:
+    def __init__(self, rows: Path, names: Iterable[str], start: str = ".") -> None:
+        """The names lead from `start`, which is called the working directory below."""
         self._real, self._from = cache(_real), cache(os.path.relpath)
-        self._home, self._cwd = _real(str(rows.parent)), _real(".")
+        self._home, self._cwd = _real(str(rows.parent)), _real(start)
         self._cache = rows.with_name(f".{rows.name}.hashes.json")
         self._contents: dict[str, str | None] = {}
         self.named: dict[str, str] = {}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.coco import read_boxes
 from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
+from ...artifacts.caption_formats.results import read_results
 from ...artifacts.caption_formats.sources import read_captions
 from ...artifacts.scores import PER_IMAGE, Report, all_defined, check_per_image_name, defined, write_per_image
 from ...artifacts.storage.guard import check_output
@@ -19,14 +20,14 @@ from ...core.metrics.language import ScoringTokenizer
 from ...core.metrics.metric import needs_images, with_implied
 from ...core.progress import QUIET, Progress
 from ..settings import ScoreSettings
-from .pairing import ReferenceSet, System, as_paths, note_subset, read_system
+from .pairing import ReferenceSet, System, as_paths, captioned_names, note_subset, system_of
 
 FEW_IMAGES = 200
 """Below this, CIDEr's document frequencies get a warning."""
 
 
 def scorer_for(
-    references: ReferenceSet, places: Iterable[int], settings: ScoreSettings, progress: Progress
+    references: ReferenceSet, places: Iterable[int], settings: ScoreSettings, device: str, progress: Progress
 ) -> Scorer:
     """For these of the references' images, with all that the settings ask for read and prepared."""
     images, options = [references.images[place] for place in places], references.options
@@ -42,10 +43,8 @@ def scorer_for(
         objects=objects,
         characters=settings.characters,
         tokenizer=settings.tokenizer,
-        engine=settings.engine,
-        corenlp_dir=settings.corenlp_dir,
-        time_limit=settings.time_limit,
         progress=progress,
+        **settings.metric_options(device)._asdict(),
     )
     if "cider" in settings.metrics and (documents := len(corpus or images)) < FEW_IMAGES:
         effect = "it is 0" if documents == 1 else "it drifts from larger sets'"
@@ -78,7 +77,9 @@ def _training_images(path: Path, options: ColumnOptions) -> list[list[str]]:
 
 def _objects(path: Path, images: Sequence[CaptionedImage], options: ColumnOptions) -> list[list[str]]:
     if ScoringTokenizer.suited_to(text for image in images for text in image.captions).characters:
-        raise InputError("CHAIR is for English, and the references are not. Leave out --instances.")
+        raise InputError(
+            "Hallucination is measured in English, and the references are not. Leave out --instances."
+        )
     boxes = read_boxes(path, options.encoding)
     if missing := [image.id for image in images if str(image.id) not in boxes]:
         raise InputError(
@@ -116,10 +117,12 @@ class Scored(NamedTuple):
     """With a row for each of the system's results."""
 
 
-def scored(system: System, references: ReferenceSet, settings: ScoreSettings, progress: Progress) -> Scored:
+def scored(
+    system: System, references: ReferenceSet, settings: ScoreSettings, device: str, progress: Progress
+) -> Scored:
     if settings.per_image:
         check_per_image_name(settings.per_image)
-    scorer = scorer_for(references, system.results, settings, progress)
+    scorer = scorer_for(references, system.results, settings, device, progress)
     scores = scorer.score([result.caption for result in system.results.values()])
     return Scored(system, references, scorer, scores)
 
@@ -152,17 +155,20 @@ def report_on(found: Scored, settings: ScoreSettings) -> Report:
 @collector_paused()
 def evaluate(
     results: Path,
-    references: Path | Sequence[Path],
+    references: Path | Sequence[Path] = (),
     settings: ScoreSettings | None = None,
     *,
     options: ColumnOptions = USUAL,
     images: Path | None = None,
+    device: str = "auto",
     progress: Progress = QUIET,
 ) -> Report:
     """Scores a file of results against a file of references. `images` is the folder of the pictures."""
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, *as_paths(references), *settings.files.values())
-    reference_set = ReferenceSet.read(references, settings, options, images, progress)
-    system = read_system(results, reference_set, progress)
+    written = read_results(results, options.encoding)
+    names = captioned_names(written)
+    reference_set = ReferenceSet.open(references, results, names, settings, options, images, progress)
+    system = system_of(written, results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)
-    return report_on(scored(system, reference_set, settings, progress), settings)
+    return report_on(scored(system, reference_set, settings, device, progress), settings)

@@ -1,20 +1,20 @@
 """Which reference image each of a system's captions is for."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ...artifacts.caption_formats.captioned import CaptionedImage
 from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
-from ...artifacts.caption_formats.results import Result, one_each, read_results
+from ...artifacts.caption_formats.results import Result, one_each
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.captions import read_learned
 from ...artifacts.image_folder import is_file
 from ...artifacts.names import ImageFolder, places_of
 from ...core.errors import InputError, listing
-from ...core.metrics.metric import needs_images
+from ...core.metrics.metric import needs_images, needs_references, with_implied
 from ...core.progress import Progress
 from ...core.text.raw_output import Unclear, plain_references, plain_results
 from ..settings import ScoreSettings
@@ -23,6 +23,14 @@ from ..settings import ScoreSettings
 def as_paths(references: Path | Sequence[Path]) -> list[Path]:
     """Several files are a list of images, and captions on the same lines."""
     return list(dict.fromkeys([references] if isinstance(references, Path) else references))
+
+
+def reads_references(settings: ScoreSettings) -> bool:
+    return needs_references(with_implied(settings.metrics, False, settings.instances))
+
+
+def _folder_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
 
 
 @dataclass(frozen=True)
@@ -39,20 +47,46 @@ class ReferenceSet:
     way_out: str = "Give the references that belong with these results."
     options: ColumnOptions = USUAL
     """How the user's files are read."""
+    are_read: bool = True
+    """False if no metric reads references, so that an image needs none."""
 
     @classmethod
-    def read(
+    def open(
         cls,
         references: Path | Sequence[Path],
+        source: Path,
+        names: Iterable[str],
         settings: ScoreSettings,
         options: ColumnOptions,
         folder: Path | None,
         progress: Progress,
     ) -> "ReferenceSet":
-        """The pictures are in `folder`, or else where a dataset says, or else beside the references."""
+        """The pictures are in `folder`, or else where a dataset says, or else beside the references.
+
+        With no references, the images are the `names` that `source` gives.
+        """
         if folder and not needs_images(settings.metrics):
             raise InputError("None of the metrics looks at the pictures. Leave out --images.")
-        path, *parallel = as_paths(references)
+        are_read = reads_references(settings)
+        if paths := as_paths(references):
+            return replace(cls._read(paths, settings, options, folder, progress), are_read=are_read)
+        if are_read:
+            raise InputError("These metrics compare captions with references. Give --references FILE.")
+        images = [CaptionedImage(name, name) for name in dict.fromkeys(names)]
+        return cls(
+            str(source), images, [], folder or _folder_of(source), False, options=options, are_read=False
+        )
+
+    @classmethod
+    def _read(
+        cls,
+        paths: Sequence[Path],
+        settings: ScoreSettings,
+        options: ColumnOptions,
+        folder: Path | None,
+        progress: Progress,
+    ) -> "ReferenceSet":
+        path, *parallel = paths
         source = read_source(path, options, parallel=parallel)
         images = source.images
         if flagged := sum(image.flagged for image in images):
@@ -65,8 +99,22 @@ class ReferenceSet:
             rest = iter(captions)
             images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
         training = [text for image in images if image.split == "train" for text in image.captions]
-        root = folder or source.root or (path if path.is_dir() else path.parent)
+        root = folder or source.root or _folder_of(path)
         return cls(str(path), images, training, root, root is source.root, options=options)
+
+    def can_score(self, place: int) -> bool:
+        return bool(self.images[place].captions) or not self.are_read
+
+    def places(self, names: Sequence[str], source: Path, optional: Container[str] = ()) -> list[int | None]:
+        """Of the images that `source` names. Only those that are `optional` may be unknown."""
+        places = places_of(names, self.images, source)
+        found = zip(names, places, strict=True)
+        if unknown := dict.fromkeys(name for name, place in found if place is None and name not in optional):
+            raise InputError(
+                f"{source} has image ids that are not in {self.name}: {listing(unknown, 10)}. "
+                f"The ids there look like {listing(image.id for image in self.images[:2])}. {self.way_out}"
+            )
+        return places
 
     def files(self, images: Sequence[CaptionedImage]) -> list[Path]:
         names = [image.file or str(image.id) for image in images]
@@ -78,6 +126,11 @@ class ReferenceSet:
                 f"{listing(missing)}. {way_out}, or leave that metric out."
             )
         return [self.root / found[name] for name in names]
+
+
+def captioned_names(results: Iterable[Result]) -> Iterator[str]:
+    """Without the files that `capt caption` failed on, which may be no pictures at all."""
+    return (str(result.id) for result in results if not result.failed)
 
 
 @dataclass(frozen=True)
@@ -95,9 +148,8 @@ class System:
         return None if learned is None else len(ids.intersection(learned))
 
 
-def read_system(path: Path, references: ReferenceSet, progress: Progress) -> System:
+def system_of(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
     """Any system's results, as words alone."""
-    results = read_results(path, references.options.encoding)
     known = [caption for image in references.images for caption in image.captions]
     try:
         captions, removed = plain_results([result.caption for result in results], known)
@@ -115,18 +167,14 @@ def read_system(path: Path, references: ReferenceSet, progress: Progress) -> Sys
 def paired(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
     """The results that can be scored. Those for images without a reference are left out, with a warning."""
     images = references.images
-    found = list(zip(places_of([str(result.id) for result in results], images, path), results, strict=True))
-    if unknown := [result.id for place, result in found if place is None and not result.failed]:
-        raise InputError(
-            f"{path} has image ids that are not in {references.name}: {listing(unknown, 10)}. "
-            f"The ids there look like {listing(image.id for image in images[:2])}. {references.way_out}"
-        )
+    optional = {str(result.id) for result in results if result.failed}
+    found = list(zip(references.places([str(r.id) for r in results], path, optional), results, strict=True))
     places = {str(images[place].id): place for place, _ in found if place is not None}
     by_id = one_each([(str(images[place].id), result) for place, result in found if place is not None], path)
     placed = [(places[id], result) for id, result in by_id.items()]
     if failed := [result.id for _, result in placed if result.failed]:
         progress.warn(f"{path} has no caption for {listing(failed)}, so each is scored as an empty one.")
-    scorable = {place: result for place, result in placed if images[place].captions}
+    scorable = {place: result for place, result in placed if references.can_score(place)}
     if not scorable:
         raise InputError(f"No image of {path} has a caption in {references.name}. Scoring needs references.")
     if bare := [result.id for place, result in placed if place not in scorable]:

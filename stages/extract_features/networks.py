@@ -7,8 +7,8 @@ from typing import Any
 from ...core.download import Download
 from ...core.pretrained.names import encoder_model
 from ...core.progress import Progress
+from ...core.vision.hub import absent, from_hub
 from ...core.vision.regions import Box, Picture, Regions
-from ..fetch import absent, from_hub
 from .extractors import FeatureExtractor
 
 _DETECTING = ["detector_size", "min_regions", "max_regions", "confidence", "overlap"]

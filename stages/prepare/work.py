@@ -76,4 +76,8 @@ def _about_captions(entries: list[Entry]) -> list[str]:
     lines = [f"{each} an image, as in {example.file}: {example.captions[0][:100]}"]
     if bare := [entry.file for entry in entries if not entry.captions]:
         lines.append(f"{counted(len(bare), 'image')} without a caption: {listing(bare, 3)}")
+    if unscored := sum(entry.split == "test" and not entry.captions for entry in entries):
+        lines.append(
+            f"{counted(unscored, 'test image')} of those will be captioned, with nothing to score against"
+        )
     return lines

@@ -7,6 +7,7 @@ from typing import cast
 
 from ...core.charts.chart import Chart
 from ...core.metrics import BleuReward, CiderReward, fact_rewards
+from ...core.metrics.clipscore import ClipScore, SigLip, Similarity
 from ...core.metrics.ngrams import Floats
 from ...core.training.rewards import Reward, Samples, WordReward
 from . import RewardData
@@ -18,6 +19,21 @@ def cider(data: RewardData) -> Reward:
 
 def bleu(data: RewardData) -> Reward:
     return WordReward(BleuReward, [entry.captions for entry in data.entries], data.tokenizer)
+
+
+class PictureReward:
+    """How well a caption fits its picture. The references have no say."""
+
+    def __init__(self, metric: type[Similarity], data: RewardData) -> None:
+        self._metric = metric(metric.names[0].lower(), data.options)
+        files = list(map(data.file, range(len(data.entries))))
+        self._pictures = self._metric.embedder.pictures(files, data.progress)
+
+    def score(self, images: Sequence[int], samples: Samples) -> Floats:
+        return self._metric.scores(samples.texts, self._pictures[list(images)])
+
+
+clipscore, siglip = partial(PictureReward, ClipScore), partial(PictureReward, SigLip)
 
 
 @dataclass(frozen=True)

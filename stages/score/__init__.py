@@ -5,17 +5,17 @@ from pathlib import Path
 
 from ...artifacts.caption_formats.results import read_results
 from ...artifacts.captions import read_captions_record, read_learned
-from ...artifacts.image_folder import is_file
 from ...artifacts.scores import PER_IMAGE, SCORES, read_scores
 from ...artifacts.storage.files import check_sizes
 from ...artifacts.storage.record import Format, Provenance, Record, digest_of
 from ...core.download import Download
 from ...core.errors import InputError
 from ...core.metrics.language import ScoringTokenizer
-from ...core.metrics.metric import METRICS, Metric, MetricOptions, load_metrics, needs_images, preflight
+from ...core.metrics.metric import METRICS, load_metrics, needs_images, needs_references, preflight
 from ..engine.digests import file_digests, image_digests
 from ..engine.stage import Artifact, Input, Revision, Stage
 from ..workspace import Workspace
+from .models import check_has_pictures, downloads_of, folder_digests
 
 
 class _Scores(Artifact):
@@ -33,17 +33,12 @@ def _is_tokenised_otherwise(workspace: Workspace) -> bool:
     return composes and not all(map(str.isascii, references))
 
 
-def _asked(workspace: Workspace) -> list[Metric]:
-    settings = workspace.settings.score
-    options = MetricOptions(settings.engine, settings.corenlp_dir, settings.time_limit)
-    return load_metrics(settings.metrics, options)
-
-
-def _pictures_digest(workspace: Workspace) -> str | None:
+def _pictures_digest(workspace: Workspace, metrics: list[str]) -> str | None:
     """Of the images that are scored. None if any is missing."""
     with suppress(InputError):
         captioned = {str(result.id) for result in read_results(workspace.path("captions"))}
-        entries = [e for e in workspace.entries(workspace.selection) if e.captions and e.name in captioned]
+        entries = [e for e in workspace.entries(workspace.selection) if e.name in captioned]
+        entries = [e for e in entries if e.captions or not needs_references(metrics)]
         digests = image_digests(workspace, workspace.dataset().root, entries)
         return digest_of({e.name: digests[e.file] for e in entries}) if all(digests.values()) else None
     return None
@@ -72,10 +67,11 @@ class Score(Stage):
         if learned := read_learned(captions):
             files["the images that were trained on"] = digest_of(learned)
         if needs_images(metrics := self._metrics(workspace)):
-            files["the pictures"] = _pictures_digest(workspace)
+            files["the pictures"] = _pictures_digest(workspace, metrics)
         for name in [name for name in metrics if name not in METRICS.builtins]:  # capt's own have revisions.
             files[f"the version of {name}"] = METRICS.load(name).version
-        return Provenance(decoding | settings.shaping | {"score.metrics": metrics}, files)
+        shaping = settings.shaping | settings.models(metrics) | {"score.metrics": metrics}
+        return Provenance(decoding | shaping, files | folder_digests(workspace, metrics))
 
     def _metrics(self, workspace: Workspace) -> list[str]:
         """The run's scores of these captions gain what is asked for, and lose no installed metric."""
@@ -88,26 +84,23 @@ class Score(Stage):
         return asked
 
     def skipped(self, workspace: Workspace) -> bool:
-        """Images without references, such as a test server's, are captioned and not scored."""
+        """Images without references, such as a test server's, are scored only by metrics that read none."""
+        if not needs_references(workspace.settings.score.metrics):
+            return False
         with suppress(InputError):
             return not any(entry.captions for entry in workspace.entries(workspace.selection))
         return False
 
     def downloads(self, workspace: Workspace) -> list[Download]:
-        return [download for metric in _asked(workspace) for download in metric.downloads()]
+        return downloads_of(workspace, workspace.settings.score.metrics)
 
     def preflight(self, workspace: Workspace) -> None:
-        preflight(_asked(workspace), workspace.settings.score.engine)
+        settings = workspace.settings.score
+        preflight(load_metrics(settings.metrics, settings.metric_options("cpu")), settings.engine)
 
     def check_dataset(self, workspace: Workspace) -> None:
-        """A run on imported features may have no pictures, and should learn of that before it trains."""
         if needs_images(workspace.settings.score.metrics):
-            root, entries = workspace.dataset().root, workspace.entries(workspace.selection)
-            if entries and not any(is_file(root / entry.file) for entry in entries):
-                raise InputError(
-                    f"A metric looks at the pictures, and {root} has none of them. Set --images to their "
-                    "folder, or leave that metric out."
-                )
+            check_has_pictures(workspace, workspace.entries(workspace.selection), "metric")
 
 
 score = Score()

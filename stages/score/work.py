@@ -9,7 +9,7 @@ from ...core.progress import Progress
 from ..engine.context import StageContext
 from ..engine.plan import why_stale
 from ..evaluation import Scored, report_on, scored
-from ..evaluation.pairing import ReferenceSet, paired
+from ..evaluation.pairing import ReferenceSet, paired, reads_references
 from ..settings import ScoreSettings
 from ..workspace import Workspace
 from . import score
@@ -40,10 +40,11 @@ def _score(workspace: Workspace, settings: ScoreSettings, progress: Progress) ->
         root=workspace.dataset().root,
         way_out="Run `capt decode` again.",
         options=ColumnOptions(encoding=workspace.settings.data.encoding),
+        are_read=reads_references(settings),
     )
     path = workspace.path("captions")
     system = paired(read_results(path), path, references, progress)
     if lacking := [entry.id for place, entry in enumerate(entries) if place not in system.captioned]:
         count = f"{len(lacking):,} of {len(entries):,}"
         progress.warn(f"{count} images got no caption, and are not scored: {listing(lacking)}.")
-    return scored(system, references, settings, progress)
+    return scored(system, references, settings, workspace.settings.device, progress)

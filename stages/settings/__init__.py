@@ -24,6 +24,7 @@ from .scoring import ScoreSettings
 from .section import Section, setting
 from .slurm import SlurmSettings
 from .synthesize import SynthesizeSettings
+from .tracking import TrackingSettings
 
 __all__ = [
     "DataSettings",
@@ -70,6 +71,7 @@ class Settings(Section):
     """`resolve` makes this an instance of its family's `Settings`."""
     xe: XeSettings = Field(default_factory=XeSettings)
     scst: ScstSettings = Field(default_factory=ScstSettings)
+    tracking: TrackingSettings = Field(default_factory=TrackingSettings)
     decode: DecodeSettings = Field(default_factory=DecodeSettings)
     score: ScoreSettings = Field(default_factory=ScoreSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)

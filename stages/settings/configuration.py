@@ -150,7 +150,7 @@ def explained(recipe: Recipe) -> str:
 
 
 def _assignment(name: str, value: object) -> str:
-    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+    return f"{name} = {json.dumps(value, ensure_ascii=False, default=str)}"
 
 
 def _comment(text: str | None) -> list[str]:

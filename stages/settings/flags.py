@@ -25,7 +25,8 @@ SELECTION = [
     ENCODING._replace(remembered=False),  # That of one list of ids need not be that of the run's captions.
 ]
 WORKERS = Flag("--workers", "workers", remembered=False)
-HARDWARE = [Flag("--device", "device", "NAME", remembered=False), WORKERS]
+DEVICE = Flag("--device", "device", "NAME", remembered=False)
+HARDWARE = [DEVICE, WORKERS]
 COLUMNS = [
     *(
         Flag(f"--{role}-column", f"data.{role}_column", "COLUMN")

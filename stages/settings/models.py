@@ -12,6 +12,8 @@ from ...artifacts.dataset import Split
 from ...core.models.detector.graph import EdgeChoice
 from .section import ONE_OR_MORE, Chance, Location, ModelLocation, Prompt, Section, Share, setting
 
+_REWARDS = ("cider", "bleu", "clipscore", "siglip", "claims", "labels")
+
 
 class TripleSettings(Section):
     """`capt parse-triples`: what the training and validation captions state."""
@@ -161,6 +163,8 @@ class ScstSettings(CaptionerTrainingSettings):
     )
     cider: Amount = setting(1.0, "The reward is a sum: CIDEr-D with this weight,")
     bleu: Amount = setting(0.0, "BLEU-4 with this,")
+    clipscore: Amount = setting(0.0, "CLIPScore, by score.clip_model, with this,")
+    siglip: Amount = setting(0.0, "the cosine of score.siglip_model with this,")
     claims: Amount = setting(0.0, "and for charts, the truth of the claims with this,")
     labels: Amount = setting(0.0, "and the F1 of the labels with this.")
     rewards: dict[str, Amount] = setting({}, "The weights of the rewards that other packages add, by name.")
@@ -173,15 +177,13 @@ class ScstSettings(CaptionerTrainingSettings):
         if self.baseline == "mean" and self.samples < 2:
             raise ValueError('baseline = "mean" needs at least 2 samples')
         if not self.weights:
-            raise ValueError(
-                "the reward needs a weight above 0 for cider, bleu, claims, labels or one in rewards"
-            )
+            raise ValueError(f"the reward needs a weight above 0 for {', '.join(_REWARDS)} or one in rewards")
         return self
 
     @property
     def weights(self) -> dict[str, float]:
         """Of the rewards that count, by name."""
-        own = {"cider": self.cider, "bleu": self.bleu, "claims": self.claims, "labels": self.labels}
+        own = {name: getattr(self, name) for name in _REWARDS}
         return {name: weight for name, weight in (own | dict(sorted(self.rewards.items()))).items() if weight}
 
 

@@ -1,12 +1,25 @@
 """The settings of scoring."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 from pydantic import NonNegativeInt as Natural
+from pydantic import PositiveInt as Count
 
-from .section import TYPED_NAMES, Location, Section, setting
+from ...core.pretrained.names import CLIP, ROBERTA, SIGLIP
+from .section import TYPED_NAMES, Location, ModelLocation, Section, setting
+
+if TYPE_CHECKING:
+    from ...core.metrics.metric import MetricOptions
+
+_MODEL_OF = {
+    "clipscore": "clip_model",
+    "refclipscore": "clip_model",
+    "siglip": "siglip_model",
+    "bertscore": "bert_model",
+}
 
 
 def _installed(name: str) -> str:
@@ -18,11 +31,12 @@ def _installed(name: str) -> str:
 
 
 class ScoreSettings(Section):
-    """`capt score` and `capt compare`: how good the captions are."""
+    """`capt score`, `capt compare` and `capt correlate`: how good the captions are."""
 
     metrics: Annotated[list[Annotated[str, AfterValidator(_installed)]], TYPED_NAMES] = setting(
         ["bleu", "rouge", "cider"],
-        'Any of "bleu", "rouge" and "cider", with Java "meteor" and "spice", and those of plug-ins.',
+        'Any of "bleu", "rouge", "cider", with Java "meteor" and "spice", with a model "bertscore", '
+        '"siglip", "clipscore" and "refclipscore", and those of plug-ins.',
     )
     engine: Literal["capt", "pycocoevalcap"] = setting(
         "capt", '"capt", or "pycocoevalcap" to run the original, which needs Java.'
@@ -39,7 +53,9 @@ class ScoreSettings(Section):
     train: Location | None = setting(
         None, "Training captions, to count those that are copied. Unset: the references' training split."
     )
-    instances: Location | None = setting(None, "A COCO instances file, which adds hallucination (CHAIR).")
+    instances: Location | None = setting(
+        None, "A COCO instances file, which adds the rates of hallucination."
+    )
     per_image: Location | None = setting(None, "A .csv, .tsv, .json or .jsonl file for each image's scores.")
     intervals: bool = setting(False, "Add a bootstrap interval to every score.")
     resamples: Annotated[int, Field(ge=1, le=1_000_000)] = setting(10_000, "How often images are resampled.")
@@ -48,6 +64,28 @@ class ScoreSettings(Section):
     intersect: bool = setting(False, "Compare systems on the images that all have, instead of refusing.")
     corenlp_dir: Location | None = setting(None, "CoreNLP 3.6.0, for SPICE. Unset: the user's cache.")
     time_limit: Annotated[float, Field(gt=0, le=1e6)] = setting(3600.0, "Seconds for each run of Java.")
+    clip_model: ModelLocation = setting(Path(CLIP), "For clipscore and refclipscore: any CLIP or SigLIP.")
+    siglip_model: ModelLocation = setting(Path(SIGLIP), "For siglip. Each is a name on the Hub, or a folder.")
+    bert_model: ModelLocation = setting(Path(ROBERTA), "For bertscore: an encoder such as BERT.")
+    bert_layer: Count | None = setting(
+        None, "The layer that it reads. Unset: BERTScore's own for that model."
+    )
+
+    def metric_options(self, device: str) -> "MetricOptions":
+        from ...core.metrics.metric import MetricOptions
+
+        own = {key: getattr(self, key) for key in ("engine", "corenlp_dir", "time_limit", "bert_layer")}
+        own |= {key: str(getattr(self, key)) for key in _MODEL_OF.values()}
+        return MetricOptions(device=device, **own)
+
+    def models(self, metrics: Iterable[str]) -> dict[str, Any]:
+        """The settings that choose the models of these metrics or rewards."""
+        chosen = {
+            f"score.{_MODEL_OF[name]}": str(getattr(self, _MODEL_OF[name]))
+            for name in metrics
+            if name in _MODEL_OF
+        }
+        return chosen | ({"score.bert_layer": self.bert_layer} if "score.bert_model" in chosen else {})
 
     @property
     def files(self) -> dict[str, Path | None]:
@@ -60,4 +98,4 @@ class ScoreSettings(Section):
         bootstrap = ["resamples", "confidence", "seed"] if self.intervals else []
         keys = ["metrics", "engine", "characters", "intervals", *bootstrap]
         keys += ["tokenizer"] if self.tokenizer != "ptb" else []
-        return {f"score.{key}": getattr(self, key) for key in keys}
+        return {f"score.{key}": getattr(self, key) for key in keys} | self.models(self.metrics)

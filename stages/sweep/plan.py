@@ -75,7 +75,8 @@ class Sweep:
             raise InputError(
                 f"{directory} is a single run. Give the sweep a folder of its own with --run-dir."
             )
-        recipe = recipe or Workspace.open(file.recipe, directory).recipe
+        own_data = {key: value for key, value in file.set.items() if key.startswith("data.")}
+        recipe = recipe or Workspace.open(file.recipe, directory, own_data).recipe
         for begun in sorted(directory.glob("*/seed-*/run.json"))[:1]:  # All its cells must have one recipe.
             recipe = as_run_began(recipe, read_run_file(begun.parent))
         if (recipe.values() | file.set).get("score.per_image"):

@@ -3,8 +3,8 @@
 from ...artifacts.checkpoints import DETECTOR
 from ...artifacts.storage.record import Provenance, Record
 from ...core.download import Download
+from ...core.vision.hub import from_hub
 from ..engine.stage import Artifact, Input, Stage
-from ..fetch import from_hub
 from ..settings.flags import INIT_FROM
 from ..trained.compatibility import check_source, check_start
 from ..trained.contrastive import contrastive_model, retrieves
@@ -44,18 +44,19 @@ class TrainMilDetector(TrainingStage):
 
     def downloads(self, workspace: Workspace) -> list[Download]:
         def load() -> object:
-            from ...core.vision.text_tower import load_text_tower
+            from ...core.vision.contrastive import load_contrastive
 
-            return load_text_tower(contrastive_model(workspace))
+            return load_contrastive(contrastive_model(workspace), "features.encoder")
 
         return [from_hub(contrastive_model(workspace), load)] if retrieves(workspace) else []
 
     def preflight(self, workspace: Workspace) -> None:
+        super().preflight(workspace)
         if retrieves(workspace):
             contrastive_model(workspace)
 
     def check(self, workspace: Workspace) -> None:
-        self.preflight(workspace)
+        super().check(workspace)
         check_start(workspace, features=True)
 
 

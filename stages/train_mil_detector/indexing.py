@@ -14,9 +14,9 @@ from ...core.hardware import Hardware
 from ...core.models.detector.retrieval import LEAST_PICTURES, TripleIds, TripleIndex, embedding_of
 from ...core.prefetch import batched
 from ...core.training.process_group import ProcessGroup
+from ...core.vision.contrastive import ContrastiveModel, load_contrastive
 from ...core.vision.hub import NotLoaded
 from ...core.vision.probe import probe
-from ...core.vision.text_tower import TextTower, load_text_tower
 from ..engine.context import StageContext
 from ..extract_features.work import build_extractor
 from ..settings import FeatureSettings
@@ -65,8 +65,8 @@ class Indexer:
         with self._context.progress.task("embed", sum(map(len, batches)), "triples") as advance:
             for batch in batches:
                 with self._hardware.autocast():
-                    embeddings = self._tower(batch)
-                yield embeddings
+                    embeddings = self._tower.embed_texts(batch)
+                yield embeddings * self._tower.scale
                 advance(len(batch))
 
 
@@ -86,14 +86,14 @@ def _stated(triples: Triples, training: list[Entry]) -> list[set[TripleIds]]:
     ]
 
 
-def _tower_of_the_features(workspace: Workspace, hardware: Hardware) -> TextTower:
+def _tower_of_the_features(workspace: Workspace, hardware: Hardware) -> ContrastiveModel:
     """Texts and pictures compare only if one model embeds both, so its image tower is probed too."""
     name, features = contrastive_model(workspace), workspace.features()
     made_by = f"Retrieval needs the text tower of {name}, which made {features.path}."
     encoder = {key: features.source[f"features.{key}"] for key in ("encoder", "encoder_size")}
     try:
         found = probe(build_extractor(FeatureSettings(boxes="grid", **encoder), hardware))
-        tower = load_text_tower(name)
+        tower = load_contrastive(name, "features.encoder")
     except NotLoaded as error:
         raise InputError(f"{made_by} {error}") from error
     recorded = {

@@ -8,11 +8,16 @@ from ...core.download import Download
 from ...core.errors import InputError
 from ..engine.stage import Input
 from ..fetch import base_downloads
-from ..rewards import REWARDS
+from ..rewards import OF_PICTURES, REWARDS
+from ..score.models import check_has_pictures, downloads_of, folder_digests
 from ..settings.flags import MODEL, Flag
 from ..train_xe import CaptionerFile
 from ..training import TrainingStage, learned_from, training_flags
 from ..workspace import Workspace
+
+
+def _of_pictures(workspace: Workspace) -> list[str]:
+    return [name for name in workspace.settings.scst.weights if name in OF_PICTURES]
 
 
 class TrainScst(TrainingStage):
@@ -37,14 +42,22 @@ class TrainScst(TrainingStage):
     def params(self, workspace: Workspace) -> Provenance:
         added = workspace.settings.scst.rewards
         weights = {f"scst.rewards.{name}": weight for name, weight in added.items() if weight}
-        return Provenance(self.schedule(workspace) | weights)
+        by_models = _of_pictures(workspace)
+        settings = self.schedule(workspace) | weights | workspace.settings.score.models(by_models)
+        return Provenance(settings, folder_digests(workspace, by_models))
+
+    def check_dataset(self, workspace: Workspace) -> None:
+        super().check_dataset(workspace)
+        if _of_pictures(workspace):
+            check_has_pictures(workspace, workspace.entries("train"), "reward")
 
     def preflight(self, workspace: Workspace) -> None:
+        super().preflight(workspace)
         for name in workspace.settings.scst.weights.keys() - REWARDS.builtins.keys():
             REWARDS.load(name)
 
     def downloads(self, workspace: Workspace) -> list[Download]:
-        return base_downloads(workspace)
+        return base_downloads(workspace) + downloads_of(workspace, _of_pictures(workspace))
 
     def unused(self, workspace: Workspace) -> str | None:
         return None if workspace.settings.scst.epochs else "scst.epochs is 0"

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...artifacts.dataset import Entry
 from ...core.errors import InputError
+from ...core.hardware import Hardware
 from ...core.models.weights import weights_of
 from ...core.text.tokenizer import Tokenizer
 from ...core.training.captioning import SelfCritical
@@ -44,9 +45,13 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         tokenizer=tokenizer,
         load_images=loader,
         validate=validator(
-            context, group, predictor, validation, _validation_reward(context, validation, tokenizer)
+            context,
+            group,
+            predictor,
+            validation,
+            _validation_reward(context, validation, tokenizer, hardware),
         ),
-        reward=_reward(context, entries, tokenizer),
+        reward=_reward(context, entries, tokenizer, hardware),
         images=len(entries),
         samples=settings.samples,
         baseline=settings.baseline,
@@ -63,17 +68,20 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     return [summary_of(history)]
 
 
-def _validation_reward(context: StageContext, entries: list[Entry], tokenizer: Tokenizer) -> Reward | None:
+def _validation_reward(
+    context: StageContext, entries: list[Entry], tokenizer: Tokenizer, hardware: Hardware
+) -> Reward | None:
     """The best epoch is the best at what was asked for. Validation measures CIDEr in any case."""
     only_cider = context.settings.scst.weights.keys() == {"cider"}
-    return None if only_cider else _reward(context, entries, tokenizer)
+    return None if only_cider else _reward(context, entries, tokenizer, hardware)
 
 
-def _reward(context: StageContext, entries: list[Entry], tokenizer: Tokenizer) -> Reward:
-    weights, data = (
+def _reward(context: StageContext, entries: list[Entry], tokenizer: Tokenizer, hardware: Hardware) -> Reward:
+    weights, options = (
         context.settings.scst.weights,
-        RewardData(entries, context.workspace.dataset().root, tokenizer),
+        context.settings.score.metric_options(str(hardware.device)),
     )
+    data = RewardData(entries, context.workspace.dataset().root, tokenizer, options, context.progress)
     if weights.keys() & {"claims", "labels"}:
         charts_of(context.workspace, entries, "A reward for claims or labels")
     return Mix({name: (weight, REWARDS.load(name)(data)) for name, weight in weights.items()})

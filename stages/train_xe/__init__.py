@@ -63,10 +63,11 @@ class TrainXe(TrainingStage):
         return GIVEN_MODEL if workspace.settings.files.model else None
 
     def preflight(self, workspace: Workspace) -> None:
+        super().preflight(workspace)
         workspace.family.check(workspace.settings)
 
     def check(self, workspace: Workspace) -> None:
-        self.preflight(workspace)
+        super().check(workspace)
         check_start(workspace, features=True)
         own = "graphs" in workspace.needs and not workspace.given("graphs") and workspace.path("mil").exists()
         if own and workspace.graphs().source["mil"] != workspace.detector().record.digest:

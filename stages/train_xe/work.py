@@ -91,7 +91,7 @@ def _validator(
         loss = validation_loss(context, group, predictor, entries, size)
         return ({"likelihood": math.exp(-loss)} if few else {}) | by_captions() | {"loss": loss}
 
-    return with_loss if few or settings.patience else by_captions
+    return with_loss
 
 
 def _specify(context: StageContext, entries: list[Entry], start: Start | None) -> ModelSpec:

@@ -1,7 +1,9 @@
 """What the three trainers share. This module has the torch-free part of their declarations."""
 
+from importlib.util import find_spec
 from typing import Any
 
+from ...core.errors import InputError
 from ..engine.selection import captioned
 from ..engine.stage import Input, Stage
 from ..settings.flags import FILES, HARDWARE, TRAIN_ON, Flag
@@ -12,6 +14,13 @@ GIVEN_MODEL = "a trained model is given"
 
 class TrainingStage(Stage):
     kind = "training"
+
+    def preflight(self, workspace: Workspace) -> None:
+        if (service := workspace.settings.tracking.service) and not find_spec(service):
+            raise InputError(f"tracking.service needs its client. Run `pip install {service}`, or unset it.")
+
+    def check(self, workspace: Workspace) -> None:
+        self.preflight(workspace)
 
     def check_dataset(self, workspace: Workspace) -> None:
         for split in ("train", "val"):

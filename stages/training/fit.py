@@ -1,9 +1,10 @@
 """Joins the training loop to a stage: its schedule, its log, and the state file from which it goes on."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import fields, replace
+from functools import partial
 from itertools import dropwhile
 from pathlib import Path
 
@@ -18,7 +19,8 @@ from ...artifacts.checkpoints import (
     write_model,
     write_state,
 )
-from ...artifacts.training_log import log_path
+from ...artifacts.trackers import TRACKERS, TrackedRun, Tracker
+from ...artifacts.training_log import Row, log_path
 from ...core.errors import CaptError, InputError, counted
 from ...core.hardware import Hardware
 from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
@@ -106,7 +108,8 @@ def _on_disk(context: StageContext, trainer: Trainer, model: Path, redoing: bool
     state, schedule = state_path(model), trainer.schedule
     resuming = continues(state, context.provenance, schedule.epochs) and not redoing
     replacing = not resuming and read_state_head(state) is not None
-    log = TrainingLog(log_path(model), schedule.steps_per_epoch(len(trainer.objective)), context.progress)
+    steps = schedule.steps_per_epoch(len(trainer.objective))
+    log = TrainingLog(log_path(model), steps, context.progress, _tracker(context, model))
     trainer.save, trainer.log = _Saver(state, context, log, replacing), log
     if resuming:
         train_state = read_state(state)
@@ -116,8 +119,23 @@ def _on_disk(context: StageContext, trainer: Trainer, model: Path, redoing: bool
         del train_state  # Three copies of the weights would stay for as long as this generator does.
     elif not replacing:
         log.open(keep_previous=True)
-    with closing(log):
+    finished = False
+    try:
         yield
+        finished = True
+    finally:
+        log.close(finished)
+
+
+def _tracker(context: StageContext, model: Path) -> Callable[[list[Row]], Tracker] | None:
+    if not (tracking := context.settings.tracking).service:
+        return None
+    folder = context.workspace.run_dir.resolve()
+    runs = next((each for each in folder.parents if each.name == "runs"), folder.parent)
+    run = TrackedRun(
+        tracking.project, folder.relative_to(runs).as_posix(), model.stem, context.provenance.settings
+    )
+    return partial(TRACKERS[tracking.service], run)
 
 
 class _Saver:

@@ -1,10 +1,11 @@
 """Keeps a trainer's log in step with its saved state, so that resuming repeats no row and skips none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from ...artifacts.trackers import Tracker
 from ...artifacts.training_log import EventsWriter, LinesWriter, Row, epoch_row, read_rows, step_row
 from ...core.errors import counted, first_line
 from ...core.progress import Progress
@@ -14,10 +15,17 @@ from ...core.training.state import Epoch, Position, Step
 class TrainingLog:
     """Rows wait in memory until it is opened. A log that cannot be written never ends the training."""
 
-    def __init__(self, path: Path, steps_per_epoch: int, progress: Progress) -> None:
+    def __init__(
+        self,
+        path: Path,
+        steps_per_epoch: int,
+        progress: Progress,
+        tracker: Callable[[list[Row]], Tracker] | None = None,
+    ) -> None:
+        self._tracker = tracker
         self._path, self._steps_per_epoch, self._progress = path, steps_per_epoch, progress
         self._waiting: list[Row] | None = []
-        self._writers: dict[Path, LinesWriter | EventsWriter] = {}
+        self._writers: dict[Path | str, LinesWriter | EventsWriter | Tracker] = {}
 
     def __call__(self, event: Step | Epoch) -> None:
         row = step_row(event) if isinstance(event, Step) else self._epoch_row(event)
@@ -57,6 +65,9 @@ class TrainingLog:
         if self._writers and find_spec("tensorboard"):
             with self._or_warn(folder := self._path.with_suffix("")):
                 self._writers[folder] = EventsWriter(folder, rows)
+        if self._tracker:
+            with self._or_warn(name := "of tracking.service"):
+                self._writers[name] = self._tracker(rows)
 
     def sync(self) -> None:
         """Before a state is saved, so that no state is ever ahead of its log."""
@@ -64,17 +75,19 @@ class TrainingLog:
             with self._or_warn(path):
                 writer.sync()
 
-    def close(self) -> None:
-        for writer in self._writers.values():
-            with suppress(OSError):
-                writer.close()
+    def close(self, finished: bool) -> None:
+        for path, writer in self._writers.items():
+            try:
+                writer.close(finished)
+            except Exception as error:
+                self._progress.warn(f"The log {path} may lack its last rows: {first_line(error)}.")
 
     @contextmanager
-    def _or_warn(self, path: Path) -> Iterator[None]:
+    def _or_warn(self, path: Path | str) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # A TensorBoard that does not match its protobuf raises nearly anything.
             if writer := self._writers.pop(path, None):
-                with suppress(OSError):
-                    writer.close()
+                with suppress(Exception):
+                    writer.close(finished=False)
             self._progress.warn(f"Training goes on without the log {path}: {first_line(error)}.")

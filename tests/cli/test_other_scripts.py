@@ -36,4 +36,4 @@ def test_no_system_changes_the_tokenizer(capt, write, perfect):
 
 def test_english_nouns_are_not_looked_for_in_another_script(score):
     said = score("--instances", "references.json")
-    assert said.code == 2 and "CHAIR is for English" in said.err
+    assert said.code == 2 and "measured in English" in said.err

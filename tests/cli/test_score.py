@@ -125,14 +125,16 @@ def test_flickr_references_and_training_captions_of_their_own(capt, write):
     assert document["diagnostics"]["copied_from_training"] == 0.5
 
 
-def test_chair_on_real_instances(capt, write, shared):
+def test_hallucination_on_real_instances(capt, write, shared):
     folder = shared / "data" / "coco-full-size"
     captions = {
         a["image_id"]: a["caption"] for a in json.loads((folder / "captions.json").read_text())["annotations"]
     }
     captions[next(iter(captions))] += " and a hair drier"
     flags = ["--references", folder / "captions.json", "--instances", folder / "instances.json", "--json"]
-    assert capt("score", write("a.json", captions), *flags).json["metrics"]["CHAIR_s"] == 1 / 40
+    assert (
+        capt("score", write("a.json", captions), *flags).json["metrics"]["Hallucinating_captions"] == 1 / 40
+    )
     flags[1] = "references.json"
     assert "does not list 1 of the images" in capt("score", write("a.json", {12: "a dog"}), *flags).err
 

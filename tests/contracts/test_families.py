@@ -32,7 +32,7 @@ from capt.core.training.rewards import Mix, Samples
 from capt.stages.families import FAMILIES, installed_families, load_family
 from capt.stages.families.base import ImageInputs, ModelSpec, TrainingData
 from capt.stages.families.saved import open_model, stored
-from capt.stages.rewards import REWARDS, RewardData
+from capt.stages.rewards import OF_PICTURES, REWARDS, RewardData
 from capt.stages.settings import Settings
 from capt.stages.settings.configuration import NO_RECIPE, find_recipe, resolve, setting_fields
 from capt.stages.trained.predictor import Predictor
@@ -216,7 +216,7 @@ def test_declaring_the_families_imports_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.parametrize("name", REWARDS.names())
+@pytest.mark.parametrize("name", [name for name in REWARDS.names() if name not in OF_PICTURES])
 def test_a_reward_reads_each_sample_against_its_own_image(name):
     tokenizer = LabelTokenizer.learn_with_labels([TRUE], ["Red", "Sky Blue", "Tan"], 1, 30)
     reward = REWARDS.load(name)(RewardData(ENTRIES, Path(), tokenizer))

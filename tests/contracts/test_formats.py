@@ -73,6 +73,7 @@ def lines(pattern):
 
 
 SAMPLES = {
+    "caption-rows": lines("%s\tok\t%s"),
     "excel": workbook(),
     "parquet": parquet(),
     "webdataset": webdataset(),

@@ -79,19 +79,23 @@ def every_metric():
 
 
 @pytest.mark.parametrize("name", list(every_metric()))
-def test_a_metric_gives_its_names_and_a_row_for_each_image_in_any_order(capt, name):
+def test_a_metric_gives_its_names_and_a_row_for_each_image_in_any_order(capt, name, request):
+    by_model = name in ("bertscore", "clipscore", "refclipscore", "siglip")
+    options = request.getfixturevalue("scoring_models") if by_model else {}
     try:
-        scorer = scorer_of(name, [0, 1, 2])
+        scorer = scorer_of(name, [0, 1, 2], **options)
     except InputError as error:
         pytest.skip(str(error)) if name in ("meteor", "spice") else pytest.fail(str(error))
-    scores, turned = scorer.score(CAPTIONS), scorer_of(name, [2, 1, 0])
+    scores, turned = scorer.score(CAPTIONS), scorer_of(name, [2, 1, 0], **options)
     assert scores.names == list(METRICS.load(name).names) == list(intervals(scores, 10))
     for score, values in turned.score(CAPTIONS[::-1]).per_image.items():
         np.testing.assert_allclose(values[::-1], scores.per_image[score])
     assert turned.signature() == scorer.signature()
 
 
-@pytest.mark.parametrize(("name", "data"), [("redness", "images"), ("facts", "charts"), ("chair", "objects")])
+@pytest.mark.parametrize(
+    ("name", "data"), [("redness", "images"), ("facts", "charts"), ("hallucination", "objects")]
+)
 def test_a_metric_is_refused_without_what_it_needs(name, data):
     with pytest.raises(InputError, match=name):
         scorer_of(name, [0, 1], **{data: ()})

@@ -261,7 +261,7 @@ def test_a_json_file_is_one_list_at_every_stop_and_keeps_edits(capt):
 
 
 @pytest.mark.parametrize(
-    "name", ["x.csv", "x.xlsx", "x.html", "x.xml", "x.parquet", "x.jsonl.gz", "x.webp", "x.tsv --json"]
+    "name", ["x.ods", "x.xlsx", "x.html", "x.xml", "x.parquet", "x.jsonl.gz", "x.webp", "x.tsv --json"]
 )
 def test_a_false_name_is_refused(capt, name):
     assert_refusal(capt(f"figs --out {name}", code=2), name.split()[0])

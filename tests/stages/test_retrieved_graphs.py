@@ -15,7 +15,7 @@ from capt.artifacts.checkpoints import open_detector, write_model
 from capt.artifacts.features import Features
 from capt.artifacts.graphs import Graphs
 from capt.core.models.detector.retrieval import TripleIndex, embedding_of
-from capt.core.vision.text_tower import load_text_tower
+from capt.core.vision.contrastive import load_contrastive
 
 pytestmark = pytest.mark.small_project
 
@@ -209,7 +209,8 @@ def test_siglip_prefers_the_text_that_fits_a_picture():
     from capt.core.vision.encoders import load_encoder
 
     name = "google/siglip-base-patch16-224"
-    encoder, texts = load_encoder(f"contrastive:{name}", 224), load_text_tower(name)(["red", "blue"])
+    encoder = load_encoder(f"contrastive:{name}", 224)
+    texts = load_contrastive(name, "features.encoder").embed_texts(["red", "blue"])
     pixels = torch.stack([encoder.view.pixels(Image.new("RGB", (9, 9), each)) for each in ("red", "blue")])
     with torch.no_grad():
         pictures = encoder(encoder.view.normalise(pixels)).class_token.numpy()

@@ -179,3 +179,32 @@ def tiny_model(tmp_path_factory):
         return made[kind]
 
     return folder
+
+
+def save_bert(folder):
+    import torch
+    import transformers as t
+    from tokenizers.processors import TemplateProcessing
+
+    torch.manual_seed(0)
+    tokenizer = _tokenizer()
+    marks = TemplateProcessing(single="<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)])
+    tokenizer.backend_tokenizer.post_processor = marks
+    sizes = SIZES | {"num_hidden_layers": 3, "vocab_size": len(tokenizer), "max_position_embeddings": 40}
+    t.BertForMaskedLM(t.BertConfig(**sizes, initializer_range=0.5)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _scoring_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scoring")
+    models = {f"{kind}_model": save_contrastive(folder / kind, kind) for kind in ("clip", "siglip")}
+    return {key: str(path) for key, path in (models | {"bert_model": save_bert(folder / "bert")}).items()}
+
+
+@pytest.fixture
+def scoring_models(_scoring_models, tmp_path, monkeypatch):
+    """The options of the metrics that have a model. Their cache is `tmp_path / "cache"`."""
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    return _scoring_models | {"bert_layer": 2}

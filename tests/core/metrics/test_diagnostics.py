@@ -20,14 +20,16 @@ def test_copying_is_unknown_without_training_captions():
 
 
 def hallucination(captions, references, objects):
-    return Scorer(references, "chair", objects=objects).score(captions).metrics
+    return Scorer(references, "hallucination", objects=objects).score(captions).metrics
 
 
-def test_chair_counts_captions_and_mentions():
+def test_hallucination_counts_captions_and_mentions():
     captions = ["Two women and a puppy on a bench", "a cat on a sofa", "the sky"]
     references = [["a bench in a park"], ["an animal"], ["clouds"]]
     objects = [{"person", "dog"}, {"cat"}, set()]
-    assert hallucination(captions, references, objects) == pytest.approx({"CHAIR_s": 1 / 3, "CHAIR_i": 1 / 5})
+    assert hallucination(captions, references, objects) == pytest.approx(
+        {"Hallucinating_captions": 1 / 3, "Hallucinated_objects": 1 / 5}
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,5 +49,5 @@ def test_chair_counts_captions_and_mentions():
     ],
 )
 def test_a_phrase_names_one_class(caption, name):
-    assert hallucination([caption], [["x"]], [{name}])["CHAIR_i"] == 0
-    assert hallucination([caption], [["x"]], [set()])["CHAIR_i"] == 1
+    assert hallucination([caption], [["x"]], [{name}])["Hallucinated_objects"] == 0
+    assert hallucination([caption], [["x"]], [set()])["Hallucinated_objects"] == 1
