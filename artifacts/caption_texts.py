@@ -54,9 +54,12 @@ class TextFolder:
                 self._written[file, text] = WrittenText(picture, self._jobs[job])
 
     def text_of(self, picture: str) -> Path:
-        """One that is there in another case is the same file to Windows, and to `prepare`."""
-        name = f"{without_suffix(picture)}.txt"
-        return self._folder / next(iter(self._names.get(folded(name), [])), name)
+        """The one that `prepare` would read, in whichever case, if the picture has any."""
+        stem = without_suffix(picture)
+        usual = [f"{picture}.caption", f"{stem}.caption", f"{picture}.txt", f"{stem}.txt"]
+        return self._folder / next(
+            (name for each in usual for name in self._names.get(folded(each), [])), usual[-1]
+        )
 
     def namesakes(self, picture: str) -> list[str]:
         """The pictures that would have this one's text, with itself."""

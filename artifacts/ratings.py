@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core.errors import InputError, listing
 from .caption_formats.caption_tables import table_of_objects
-from .caption_formats.columns import is_row, result_columns
+from .caption_formats.columns import is_row, result_captions, result_columns
 from .caption_formats.tables import TextTable, parse_table, plain, shown
 from .limits import check_caption, check_name
 from .storage.files import is_json_lines, parse_json, parse_json_lines, read_users_text
@@ -33,9 +33,11 @@ def read_ratings(path: Path, columns: Sequence[str] = (), encoding: str | None =
     table = _table(read_users_text(path, encoding), path)
     if not (places := result_columns(table.header)):
         raise InputError(
-            f"{path} does not say which columns have the image and the caption. "
-            "Begin with a header such as `image,caption,rating`."
+            f"{path} does not say where the images and the captions are. It must be a table with a header "
+            "such as `image,caption,rating`, or a list or lines of JSON objects with such keys."
         )
+    if len(captions := result_captions(table.header)) > 1:
+        raise InputError(f"{path} has {listing(captions)}. Rename all but the caption that was rated.")
     rating_places = _rating_columns(table, columns)
     rated: dict[tuple[str, str], list[float]] = {}
     for row in table.rows:
@@ -88,12 +90,16 @@ def _rating_columns(table: TextTable, asked: Sequence[str]) -> list[int]:
 
 
 def _numbers(cell: object, place: str) -> list[float]:
-    """None for a gap. A decimal comma is as good as a point."""
+    """None for a gap. A decimal comma is as good as a point, unless it may mark thousands."""
     numbers = []
     for value in cell if isinstance(cell, list) else [cell]:
         if (text := str(value).strip().lower()) not in _GAPS:
             is_number = re.fullmatch(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?", text)
-            if not is_number or not math.isfinite(number := float(text.replace(",", "."))):
+            if (
+                not is_number
+                or re.search(r"[1-9]\d*,\d{3}$", text)
+                or not math.isfinite(number := float(text.replace(",", ".")))
+            ):
                 raise InputError(f"{place}: the rating is {shown(value)}. Give a number, or leave it empty.")
             numbers.append(number)
     return numbers

@@ -16,7 +16,7 @@ from ..core.metrics.kendall import kendall_taus
 from ..core.metrics.ngrams import Floats, Integers
 from ..core.progress import QUIET, Progress
 from .evaluation import scorer_for, signature_of
-from .evaluation.pairing import ReferenceSet
+from .evaluation.pairing import ReferenceSet, as_words
 from .settings import ScoreSettings
 
 RESAMPLES = 1000
@@ -73,7 +73,9 @@ def correlate(
     placed = _placed(rated, ratings, reference_set, progress)
     places = [place for place, _ in placed]
     scorer = scorer_for(reference_set, places, settings, device, progress)
-    scores = scorer.score([each.caption for _, each in placed]).per_image
+    scores = scorer.score(
+        as_words([each.caption for _, each in placed], ratings, reference_set, progress)
+    ).per_image
 
     caption_of = np.repeat(np.arange(len(placed)), [len(each.ratings) for _, each in placed])
     image_of = np.unique(places, return_inverse=True)[1][caption_of]

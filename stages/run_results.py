@@ -1,5 +1,6 @@
 """A run directory where a file of results is expected: it stands for the captions that the run decoded."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,23 @@ from .workspace import Workspace
 
 def run_at(path: Path, selection: Mapping[str, Any]) -> Workspace | None:
     """`selection` has any `decode.split` or `decode.ids`."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
     is_run = path.is_dir() and read_run_file(path)
     return Workspace.open(None, path, once=selection, progress=SILENT) if is_run else None
 
 
 def captions_of(run: Workspace, progress: Progress) -> Path:
     if not (path := run.path("captions")).exists():
-        raise InputError(f"{run.run_dir} has no {path.name}. Run `capt decode --run-dir {run.run_dir}`.")
+        chosen = run.settings.decode
+        flags = [
+            "--run-dir",
+            run.run_dir,
+            *(["--ids", chosen.ids] if chosen.ids else ["--split", chosen.split]),
+        ]
+        raise InputError(
+            f"{run.run_dir} has no {path.name}. Run `capt decode {shlex.join(map(str, flags))}`."
+        )
     with suppress(InputError):
         for first in plan(run, decode.name).due[:1]:
             progress.warn(f"{path} is out of date, since {first.stage.name} is: {listing(first.reasons)}.")

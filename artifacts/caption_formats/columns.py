@@ -102,6 +102,11 @@ def result_columns(header: Iterable[str]) -> tuple[int, int] | None:
     return None if id is None or caption is None else (id, caption)
 
 
+def result_captions(header: Iterable[str]) -> list[str]:
+    """All the columns that may be a system's captions."""
+    return [name for name in header if plain(name) in _RESULT_CAPTIONS]
+
+
 def _first(names: Sequence[str], wanted: Sequence[str]) -> int | None:
     return next((names.index(name) for name in wanted if name in names), None)
 

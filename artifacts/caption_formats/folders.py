@@ -34,9 +34,7 @@ def contents_of(folder: Path) -> FolderContents:
         for file in metadata:
             by_folder[file.rpartition("/")[0]].append(file)
         if both := next((names for names in by_folder.values() if len(names) > 1), None):
-            raise InputError(
-                f"{folder} has both {' and '.join(both)}. Name one with --captions, or remove one."
-            )
+            raise InputError(f"{folder} has both {' and '.join(both)}. Name one of them, or remove one.")
         return FolderContents(metadata, [], {})
     images = [file for file in files if is_image_name(file)]
     for suffix in SHARDS:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...core.errors import InputError, listing
 from ..caption_cells import unescaped
+from ..caption_texts import RECORD_NAME
 from ..dataset import ImageId
 from ..image_folder import is_image_name, tidy
 from ..limits import CAPTION_CHARACTERS, check_caption, check_name
@@ -59,6 +60,10 @@ def _from_file(path: Path, encoding: str | None) -> Iterator[Result]:
 def _from_folder(folder: Path, encoding: str | None) -> Iterator[Result]:
     """One with Hugging Face's metadata files, or with a text beside each picture."""
     contents = contents_of(folder)
+    if contents.metadata and any(folder.rglob(RECORD_NAME)):
+        raise InputError(
+            f"{folder} has both {contents.metadata[0]} and .txt files. Name that file, or move it."
+        )
     for file in contents.metadata:
         start = file[: file.rfind("/") + 1]
         yield from (replace(each, id=f"{start}{each.id}") for each in _from_file(folder / file, encoding))

@@ -110,19 +110,19 @@ def caption(
     from ...stages.caption_io.image_files import image_names
 
     groups = (list(image_names(each, PROGRESS)) for each in _input_groups(images or ["-"], not (out or txt)))
+    kept = 0
     with _table_folder(tables) as folder:
         if out:
             check_name(out, as_json, shard, names := next(groups))
-            with row_file(out, captioner.job, as_json, force, shard, PROGRESS) as file:
+            with row_file(out, captioner.job, as_json, force, shard, PROGRESS, names) as file:
                 statuses = _complete(file, names, captioner, folder)
-            kept = f"{counted(file.skipped, 'row')} kept from before"
-            tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}, in {shard_path(out, shard)}")
+            kept = file.skipped
+            tell(f"{_summary(statuses, kept, 'row')}, in {shard_path(out, shard)}")
         elif txt:
             names = [name for name in next(groups) if shard is None or shard.owns(name)]
-            statuses, own, foreign = write_texts(names, captioner.rows, captioner.job, force, PROGRESS)
+            statuses, kept, foreign = write_texts(names, captioner.rows, captioner.job, force, PROGRESS)
             left = f", {foreign:,} left alone since capt did not write them as they are" * bool(foreign)
-            kept = f"{counted(own, 'text')} kept from before"
-            tell(f"caption: {_counts(statuses) or 'nothing new'}, {kept}{left}")
+            tell(_summary(statuses, kept, "text") + left)
         else:
             plain = not (by_model or as_json or shard or samples or n_best > 1)
             alone = (
@@ -132,7 +132,7 @@ def caption(
             rows: Iterator[Row] = (row for names in shares for row in captioner.rows(names))
             rows = folder.adding(rows) if folder else rows
             statuses = _print_alone(rows) if alone else _print(rows, as_json)
-    if charts_only and statuses.keys() == {"no_chart"}:
+    if charts_only and not kept and statuses.keys() == {"no_chart"}:
         tell("caption: for photographs, leave out --charts-only, or name a model with --model")
     if statuses["error"]:
         raise typer.Exit(1)
@@ -209,6 +209,10 @@ def _print_alone(rows: Iterator[Row]) -> Counter[str]:
         raise InputError(f"{row.image} has no caption: {row.reason}.")
     result(caption_rows.as_sentence(row))
     return Counter([row.status])
+
+
+def _summary(statuses: Counter[str], kept: int, unit: str) -> str:
+    return f"caption: {_counts(statuses) or 'nothing new'}, {counted(kept, unit)} kept from before"
 
 
 def _counts(statuses: Counter[str]) -> str:

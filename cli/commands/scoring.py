@@ -94,6 +94,8 @@ def score(
     _check_columns(call, references)
     if name and (as_json or style is TableStyle.table):
         raise InputError("--name heads a row of --format markdown or latex, and has no place in this output.")
+    if results and not (references or call.run_dir or call.config) and run_at(results, {}):
+        call, results = replace(call, run_dir=results), None
     if results:
         name = name or (results.resolve().name if results.is_dir() else None)
         call, (results,) = _with_runs(call, [results], references)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..download import Download
 from ..progress import QUIET, Progress
 from ..vision.hub import from_hub
-from .corpus import Corpus
+from .corpus import Corpus, encodable
 from .measure import Measure, harmonic_mean
 from .metric import Metric
 from .ngrams import Floats
@@ -44,7 +44,7 @@ class Similarity(Metric):
         return self.from_cosines(np.einsum("nd,nd->n", texts, pictures, dtype=np.float64))
 
     def _prompted(self, texts: Sequence[str]) -> list[str]:
-        return [self.prefix + " ".join(text.split()) for text in texts]
+        return [self.prefix + " ".join(encodable(text).split()) for text in texts]
 
     @cached_property
     def embedder(self) -> "Embedder":

@@ -86,6 +86,11 @@ def fingerprint(images: Iterable[Sequence[str]]) -> str:
     return hashlib.sha256(json.dumps(rows, separators=(",", ":")).encode()).hexdigest()[:8]
 
 
+def encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which no model's tokenizer takes."""
+    return text.encode(errors="ignore").decode()
+
+
 def read_picture(file: Path) -> "Image":
     from ..vision.images import PIXEL_LIMIT, UnreadableImage, decode_image  # Pillow is slow to import.
 

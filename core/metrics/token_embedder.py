@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..hardware import choose_hardware, true_float32
 from ..prefetch import batched
 from ..vision.hub import cache_first, load_whole, loading, network_digest, quiet_transformers
+from .corpus import encodable
 
 _BATCH = 32
 _TOKENS_KEPT = 100_000
@@ -42,7 +43,7 @@ class TokenEmbedder:
     @torch.inference_mode()
     def _embed(self, texts: Sequence[str]) -> Iterator[TokenEmbeddings]:
         tokens = self._tokenizer(
-            [text.strip() for text in texts],
+            [encodable(text).strip() for text in texts],
             padding=True,
             truncation=True,
             # RoBERTa's first two positions are not for tokens.

@@ -41,6 +41,8 @@ def loading(name: object, setting: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if (folder := Path(str(name))).is_absolute() and not folder.exists():
+            raise NotLoaded(f"The model {name} does not exist. Check `{setting}`.") from error
         raise NotLoaded(
             f"The model {name} could not be loaded ({first_line(error)}). Check `{setting}`; "
             "a model that is not on this machine yet needs the network once: run `capt fetch`."

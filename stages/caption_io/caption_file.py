@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from ...artifacts.caption_formats.folders import split_of
 from ...artifacts.caption_record import RECORD, Pictures, read_record, record_path, write_record
 from ...artifacts.caption_rows import Row
 from ...artifacts.caption_sheet import JSON_SUFFIXES, SHEET, CaptionSheet, Line, is_metadata
@@ -156,7 +157,15 @@ def _inside(metadata: Path, name: str) -> str:
     for spell in (os.path.abspath, os.path.realpath):
         with suppress(ValueError):
             folder = Path(spell(Path(name).parent)).relative_to(spell(metadata.parent))
-            return (folder / Path(name).name).as_posix()
+            path = (folder / Path(name).name).as_posix()
+            if split_of(path):
+                raise InputError(
+                    f"Hugging Face would not apply {metadata} to {name}, which is in the folder of a split. "
+                    f"Caption each split by itself, with a {metadata.name} inside it."
+                )
+            return (
+                f"./{path}" if metadata.suffix == ".csv" and path[0] in "=+-@" else path
+            )  # It is no formula.
     if os.path.isdir(name):  # noqa: PTH112
         raise InputError(f"{name} holds no pictures. Name the folder that does.")
     raise InputError(
@@ -172,6 +181,8 @@ def check_name(out: Path, as_json: bool, shard: Shard | None = None, inputs: Ite
             f"{out} would hold {'JSON Lines' if as_json else 'text'}, which is not what its name says. "
             f"Give a name that ends in {'.jsonl' if as_json else '.tsv'}."
         )
+    if is_metadata(out) and shard and out.suffix == ".csv":
+        raise InputError(f"Shards of {out} could not be joined, for their headers. Write metadata.jsonl.")
     check_output(out if out.is_dir() else None, SHEET)
     path = shard_path(out, shard)
     needed = [Path(name) for name in inputs if not is_image_name(name) and os.path.exists(name)]  # noqa: PTH110
@@ -187,6 +198,7 @@ def row_file(
     force: bool,
     shard: Shard | None = None,
     progress: Progress = QUIET,
+    names: Iterable[str] = (),
 ) -> Iterator[RowFile]:
     """The rows of another job are never added to."""
     check_name(out, as_json, shard)
@@ -194,6 +206,8 @@ def row_file(
     if is_metadata(out) and not force and (recorded := read_record(path)) and path.exists():
         as_json = as_json or bool(recorded[0].settings.get("--json"))  # It goes on as it began.
     as_metadata = is_metadata(out) and not as_json
+    for name in names if as_metadata else ():  # before anything is written
+        _inside(out, name)
     as_json = as_json or out.suffix.lower() in JSON_SUFFIXES
     job = job.written(as_json and not as_metadata)
     if shard and not force:

@@ -103,6 +103,8 @@ def review(
         result.doubtful = [row.name for row in doubtful]
     going = changed | _errors_to_retry([row for row in rows if row not in changed], sheet, places, captioning)
     going |= _left_open(rows, sheet, places, open_row) if open_row else set()
+    if sheet.is_metadata:  # Hugging Face reads no folder that lacks a row's picture.
+        going |= {row for row in rows if not is_file(row.picture)}
     lost = [row.picture for row in rows if row in changed]
     _follow_content(rows, going, places)
 

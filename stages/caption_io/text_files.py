@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...artifacts.caption_texts import TextFolder, WrittenText, picture_digest
+from ...artifacts.caption_texts import TextFolder, picture_digest
 from ...artifacts.image_folder import is_file
 from ...core.errors import InputError, StoppedEarly, counted, listing
 from ...core.progress import Progress
@@ -34,13 +34,19 @@ class _Target(NamedTuple):
 def write_texts(
     names: Iterable[str], captioning: Captioning, job: CaptionJob, force: bool, progress: Progress
 ) -> TextCounts:
-    """Only a text that is just as capt wrote it is replaced: if its picture has changed, or by `force`."""
+    """Only a text that is just as capt wrote it is replaced: for a new picture, or with `force` a new job."""
     targets = _targets(names)
     ours = {each.name: found for each in targets if (found := each.folder.written(each.text))}
-    if not force:
-        _check_job(ours, job)
+    unlike = {id(other): job.unlike(other) for other in {id(w.job): w.job for w in ours.values()}.values()}
+    others = {name: changed for name, written in ours.items() if (changed := unlike[id(written.job)])}
+    if others and not force:  # Or a forgotten --model would leave a folder with captions in two styles.
+        name, changed = next(iter(others.items()))
+        raise InputError(
+            f"capt wrote the texts of {counted(len(others), 'picture')}, such as {name}, in another way: "
+            f"{listing(changed)}. Give --force to replace those that you have not edited."
+        )
     foreign = {each.name for each in targets if each.folder.is_foreign(each.text)}
-    kept = {name for name, written in ours.items() if not force and written.picture == _digest(name)}
+    kept = {name for name, written in ours.items() if name not in others and written.picture == _digest(name)}
     to_do = [each for each in targets if each.name not in foreign and each.name not in kept]
     statuses, stop = Counter[str](), Stop()
     with progress.task("caption", len(targets), "images", len(targets) - len(to_do)) as advance:
@@ -69,18 +75,6 @@ def _targets(names: Iterable[str]) -> Sequence[_Target]:
             raise InputError(f"{pictures} would share one .txt. Rename all but one.")
         targets.setdefault((folder, path.name), _Target(name, folder, folder.text_of(path.name)))
     return list(targets.values())
-
-
-def _check_job(ours: dict[str, WrittenText], job: CaptionJob) -> None:
-    """Or a forgotten --model would leave a folder with captions in two styles."""
-    jobs = {id(written.job): written.job for written in ours.values()}
-    for other in jobs.values():
-        if changed := job.unlike(other):
-            pictures = [name for name, written in ours.items() if written.job == other]
-            raise InputError(
-                f"capt wrote the texts of {counted(len(pictures), 'picture')}, such as {pictures[0]}, in "
-                f"another way: {listing(changed)}. Give --force to replace those that you have not edited."
-            )
 
 
 def _digest(name: str) -> str:

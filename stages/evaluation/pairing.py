@@ -11,9 +11,9 @@ from ...artifacts.caption_formats.columns import USUAL, ColumnOptions
 from ...artifacts.caption_formats.results import Result, one_each
 from ...artifacts.caption_formats.sources import read_source
 from ...artifacts.captions import read_learned
-from ...artifacts.image_folder import is_file
+from ...artifacts.image_folder import is_file, tidy
 from ...artifacts.names import ImageFolder, places_of
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, counted, listing
 from ...core.metrics.metric import needs_images, needs_references, with_implied
 from ...core.progress import Progress
 from ...core.text.raw_output import Unclear, plain_references, plain_results
@@ -72,10 +72,12 @@ class ReferenceSet:
             return replace(cls._read(paths, settings, options, folder, progress), are_read=are_read)
         if are_read:
             raise InputError("These metrics compare captions with references. Give --references FILE.")
-        images = [CaptionedImage(name, name) for name in dict.fromkeys(names)]
-        return cls(
-            str(source), images, [], folder or _folder_of(source), False, options=options, are_read=False
-        )
+        pictures, by_file = ImageFolder(folder or _folder_of(source)), dict[str, CaptionedImage]()
+        for name in names:  # Two systems may spell one picture's path differently.
+            file = pictures.find(tidy(name)) or name
+            by_file.setdefault(file, CaptionedImage(name, file))
+        images = list(by_file.values())
+        return cls(str(source), images, [], pictures.root, False, options=options, are_read=False)
 
     @classmethod
     def _read(
@@ -148,11 +150,11 @@ class System:
         return None if learned is None else len(ids.intersection(learned))
 
 
-def system_of(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
-    """Any system's results, as words alone."""
+def as_words(captions: Sequence[str], path: Path, references: ReferenceSet, progress: Progress) -> list[str]:
+    """Without what a model's raw output has besides."""
     known = [caption for image in references.images for caption in image.captions]
     try:
-        captions, removed = plain_results([result.caption for result in results], known)
+        words, removed = plain_results(list(captions), known)
     except Unclear as cause:
         raise InputError(
             f"The captions of {path} are a model's raw output, and {cause}. "
@@ -160,7 +162,12 @@ def system_of(results: Sequence[Result], path: Path, references: ReferenceSet, p
         ) from None
     if removed:
         progress.warn(f"The captions of {path} are scored without {', and '.join(removed)}.")
-        results = [replace(result, caption=text) for result, text in zip(results, captions, strict=True)]
+    return list(words if removed else captions)
+
+
+def system_of(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:
+    captions = as_words([result.caption for result in results], path, references, progress)
+    results = [Result(result.id, text, result.status) for result, text in zip(results, captions, strict=True)]
     return paired(results, path, references, progress)
 
 
@@ -179,7 +186,7 @@ def paired(results: Sequence[Result], path: Path, references: ReferenceSet, prog
         raise InputError(f"No image of {path} has a caption in {references.name}. Scoring needs references.")
     if bare := [result.id for place, result in placed if place not in scorable]:
         progress.warn(
-            f"{len(bare):,} images of {path} have no reference, and are not scored: {listing(bare)}."
+            f"{path} has {counted(len(bare), 'image')} with no reference, left unscored: {listing(bare)}."
         )
     return System(path, dict(sorted(scorable.items())), {place for place, _ in placed})
 

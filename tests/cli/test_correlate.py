@@ -18,6 +18,7 @@ def table(header, pattern):
     "text",
     [
         table("image,caption,rating\n", "{},{},{}\n"),
+        table("image,caption,rating\n", "{},\x1b[32m{}\x1b[0m</s>,{}\n"),
         table("My study\n\nImage_id;Caption;Rater;Rating;Score\r\n", "{};{};ann;{},0;0\r\n"),
         table("image\tcaption\trating_1\trating_2\n", "{}\t{}\t\t{}\n") + "12\tnot rated\tNA\t\n",
         table("", '{{"seg_id": {}, "hyp": "{}", "P": 1, "human_score": {}}}\n'),
@@ -47,6 +48,8 @@ def test_the_table_and_a_chosen_column(capt):
         (table("image,caption,stars\n", "{},{},{}\n"), "--rating-column"),
         (table("image,caption,rating,judgment\n", "{},{},{},1\n"), "--rating-column"),
         (table("image,caption,rating\n", "{},{},1\n"), "differ"),
+        (table("image,caption,candidate,rating\n", "{},a,{},{}\n"), "candidate"),
+        (table("image;caption;rating\n", "{};{};{},600\n"), "4,600"),
         (table("image,caption,rating\n", "{},{},{}\n") + "42,a,good\n", "line 6"),
         (table("image,caption,rating\n", "{},{},{}\n") + "42,a dog, 2,3\n", "line 6"),
         (table("image,caption,rating\n", "{},{},{}\n") + "42,a do", "line 6"),
@@ -69,7 +72,7 @@ def test_pictures_need_no_references(capt, write, scoring_models):
         Image.new("RGB", (4, 4), name).save(f"photos/{name}.png")
     ours, theirs = (
         {"red": "a circle", "blue": "a dog", "green": "left"},
-        {"red": "it", "blue": "it", "green": "it"},
+        {"photos/red.png": "it \ud800", "blue": "it", "green": "it"},
     )
     flags = [
         "--images",

@@ -15,15 +15,14 @@ pytestmark = pytest.mark.small_project
 
 def test_a_run_directory_stands_for_its_captions_and_its_references(trained):
     shutil.copytree("runs/tiny", "runs/other")
-    assert "captions-val.json" in trained.fails("compare runs/tiny runs/other --split val").err
+    trained.fails("compare runs/tiny runs/other --split val", "captions-val.json", "--split val`")
+    trained.fails("compare runs/tiny runs/typo", "runs/typo", "does not exist")
     for run, beam in (("tiny", 3), ("other", 1)):
         trained.capt(f"decode --run-dir runs/{run} --split val --beam {beam}")
     by_files = trained.capt("compare runs/tiny/captions-val.json runs/other/captions-val.json --json").json
     assert trained.capt("compare runs/tiny runs/other --split val --json").json == by_files
     assert trained.capt("compare runs/tiny runs/other").warned("other/captions.json", "decode.beam")
-    assert (
-        trained.capt("score runs/tiny --json").json["metrics"] == trained.capt("score --json").json["metrics"]
-    )
+    assert trained.capt("score runs/tiny --json").json == trained.capt("score --json").json
     assert "| tiny |" in trained.capt("score runs/tiny --format markdown").out
 
     trained.correct_caption(9)

@@ -56,7 +56,8 @@ def test_whatever_it_writes_score_and_prepare_read(capt, run_capt, out):
     Path("pics/bad.png").write_text("damaged")
     flags = "pics --txt" if out == "pics" else f"pics --out {out}"
     capt(flags, 1)
-    assert capt(flags, 1).rows == {"error": 1, "kept": 4} or out == "pics"
+    again = capt(flags, 1)
+    assert again.rows["error"] == 1 and not again.rows["ok"]
     for source in {out, "pics" if "/" in out else out}:
         results = {str(each.id).removeprefix("pics/"): each.caption for each in read_results(Path(source))}
         images = {each.file.removeprefix("pics/"): each.captions for each in read_captions(Path(source))}
@@ -119,6 +120,24 @@ def test_metadata_names_pictures_from_its_own_folder_wherever_the_command_runs(c
     assert_refusal(capt("pics --out elsewhere/metadata.jsonl", 2), "pics/a.png", "DIR/metadata.jsonl")
 
 
+def test_metadata_is_only_what_hugging_face_can_load(capt):
+    Path("pics/-1.png").write_text("Minus")
+    capt("pics --out pics/metadata.csv")
+    Path("pics/b.png").unlink()
+    assert capt("pics --out pics/metadata.csv").rows["kept"] == 4
+    assert [Path("pics", row["file_name"]).is_file() for row in table("pics/metadata.csv")] == [True] * 4
+    Path("pics/deep").rename("pics/train")
+    assert_refusal(capt("pics --out pics/metadata.jsonl", 2), "split")
+    assert not Path("pics/metadata.jsonl").exists()
+
+
+def test_a_folder_is_scored_only_on_the_captions_that_are_meant(capt, run_capt):
+    Path("pics/a.png.txt").write_text("Mine")
+    assert "1 left alone" in capt("pics --txt").err and "a.txt" not in texts()
+    capt("pics --out pics/metadata.jsonl")
+    assert_refusal(run_capt("score pics --references pics", 2), "metadata.jsonl", ".txt")
+
+
 def test_a_metadata_file_of_whole_rows_goes_on_as_it_began(capt):
     capt("pics/a.png --json --out metadata.jsonl")
     capt("pics --out metadata.jsonl")
@@ -155,6 +174,7 @@ def test_only_a_text_that_capt_wrote_is_ever_replaced(capt):
     shutil.move("pics", "moved")
     assert_refusal(capt("moved --txt --max-chars 100", 2), "2 pictures", "--force")
     assert capt("moved --txt --max-chars 100 --force").rows["ok"] == 2
+    assert not capt("moved --txt --max-chars 100 --force").rows["ok"]
     shutil.move("moved", "pics")
     assert texts() == expected
     Path("pics/deep/.capt-texts.jsonl").write_text("damaged")
