@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [--rows xe,scst] [--threads 2] [--device cuda] [--json]
 
-docs/results.md gives the method. The first run trains two models for a minute or two, and keeps them in
-runs/speed. The row `extract` needs ResNet-50's weights, which it downloads once.
+docs/results.md gives the method. The first run trains three models for some minutes, and keeps them in
+runs/speed. The row `extract` downloads ResNet-50 once, and the `pretrained` rows SmolVLM-256M.
 
 For the comparison with ImageCaptioning.pytorch, that peer got standardised features, the identity as its
 mean-feature layer, and embeddings shifted above its ReLU, with the shift taken off in the LSTM's bias. It
@@ -27,7 +27,7 @@ from rich.table import Table
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/support"))  # for the plain versions
 
 from scoring import processor
-from speed_rows import charts, extraction, photographs
+from speed_rows import busy, charts, extraction, photographs, pretrained
 from speed_rows.arithmetic import matrix_rate
 from speed_rows.turns import Contender, Setup, Timing, take_turns
 from speed_rows.work import FULL, SMALL, Work
@@ -42,14 +42,14 @@ class Row(NamedTuple):
     """Rows of one group take turns with one another."""
     unit: str
     contenders: dict[str, Contender]
-    graph: bool | None = None
+    model: str | None = None
     """Which trained model it needs, if any."""
 
 
 def _captioning(name: str, unit: str, capt: Any, plain: Any) -> dict[str, Row]:
     return {
-        prefix + name: Row(name, unit, {"capt": partial(capt, graph), "plain": partial(plain, graph)}, graph)
-        for prefix, graph in [("", False), ("graph_", True)]
+        prefix + name: Row(name, unit, {"capt": partial(capt, kind), "plain": partial(plain, kind)}, kind)
+        for prefix, kind in [("", "up-down"), ("graph_", "graph")]
     }
 
 
@@ -57,6 +57,12 @@ ROWS = {
     **_captioning("xe", "captions", photographs.xe, photographs.plain_xe),
     **_captioning("scst", "samples", photographs.scst, photographs.plain_scst),
     **_captioning("beam", "images", photographs.beam, photographs.plain_beam),
+    "transformer_xe": Row(
+        "transformer_xe", "captions", {"capt": partial(photographs.xe, "transformer")}, "transformer"
+    ),
+    "transformer_beam": Row(
+        "transformer_beam", "images", {"capt": partial(photographs.beam, "transformer")}, "transformer"
+    ),
     "mil": Row("mil", "images", {"capt": partial(photographs.mil, None), "plain": photographs.plain_mil}),
     "mil_100_regions": Row("mil", "images", {"capt": partial(photographs.mil, 100)}),
     "att_r": Row("att_r", "captions", {"capt": charts.att_r, "plain": charts.plain_att_r}),
@@ -64,6 +70,26 @@ ROWS = {
         "extract",
         "images",
         {"capt": extraction.extract, "plain": extraction.plain_extract, "bare": extraction.bare_network},
+    ),
+    "pretrained_epoch": Row(
+        "pretrained_epoch",
+        "captions",
+        {
+            "capt": partial(pretrained.epoch, False),
+            "first": partial(pretrained.epoch, True),
+            "plain": pretrained.plain_epoch,
+        },
+    ),
+    "pretrained_caption": Row(
+        "pretrained_caption", "images", {"capt": pretrained.caption, "plain": pretrained.plain_caption}
+    ),
+    "busy_core": Row(
+        "busy_core",
+        "steps",
+        {
+            "capt": partial(busy.train_beside, {}),
+            "one_thread": partial(busy.train_beside, {"OMP_NUM_THREADS": "1"}),
+        },
     ),
 }
 
@@ -97,9 +123,11 @@ def _figures(unit: str, timings: dict[str, Timing], peak: float) -> dict[str, An
         row |= timing.figures(who)
     capt, notes = timings["capt"], timings["capt"].laps[-1].notes
     counted = zip(capt.laps, timings.get("bare", capt).laps, strict=True)
-    row["share_of_peak"] = round(median(needed.operations / lap.seconds for lap, needed in counted) / peak, 3)
-    if "plain" in timings:
-        row["times_plain"] = round(capt.rate / timings["plain"].rate, 2)
+    if operations := median(needed.operations / lap.seconds for lap, needed in counted):
+        row["share_of_peak"] = round(operations / peak, 3)
+    row |= {
+        f"times_{who}": round(capt.rate / timings[who].rate, 2) for who in timings.keys() - {"capt", "bare"}
+    }
     if "bare" in timings:
         row |= {"share_of_bare": round(capt.rate / timings["bare"].rate, 3), "jpegs": notes["jpegs"]}
     if "tokens" in notes:
@@ -107,7 +135,8 @@ def _figures(unit: str, timings: dict[str, Timing], peak: float) -> dict[str, An
     if "reward_seconds" in notes:
         row["reward_share"] = round(median(lap.notes["reward_seconds"] / lap.seconds for lap in capt.laps), 4)
     if ours := notes.get("captions"):
-        row["same_captions"] = ours == timings["plain"].laps[-1].notes["captions"]
+        if "plain" in timings:
+            row["same_captions"] = ours == timings["plain"].laps[-1].notes["captions"]
         row["words_a_caption"] = round(sum(map(len, ours)) / len(ours), 1)
     return row
 
@@ -122,8 +151,9 @@ def _show(title: str, figures: dict[str, Any]) -> None:
             present = [who for who in ("capt", "plain") if who in row]
             rates = ["{:.3g} ({:.3g}–{:.3g})".format(row[who], *row[f"{who}_spread"]) for who in present]
             rates += [f"{row['times_plain']}×"] if "plain" in row else ["", ""]
+            share = f"{row['share_of_peak']:.0%}" if "share_of_peak" in row else ""
             memory = " / ".join(str(row[f"{who}_peak_mb"]) for who in present)
-            table.add_row(name, row["unit"].split()[0], *rates, f"{row['share_of_peak']:.0%}", memory)
+            table.add_row(name, row["unit"].split()[0], *rates, share, memory)
         shown = ("unit", "capt", "plain", "times_plain", "share_of_peak", "bare_")
         if rest := [f"{key.replace('_', ' ')}: {row[key]}" for key in row if not key.startswith(shown)]:
             remarks.append(f"{name}: {'; '.join(rest)}")
@@ -150,6 +180,7 @@ def main() -> None:
     flags.add_argument("--repeats", type=_positive, default=3)
     flags.add_argument("--small", action="store_true", help="toy sizes, to see that it runs")
     flags.add_argument("--cpu-time", action="store_true", help="for a busy machine, with --threads 1")
+    flags.add_argument("--compile", action="store_true", help="capt's captioners go through torch.compile")
     flags.add_argument("--json", action="store_true", help="JSON in place of the table")
     args = flags.parse_args()
     torch.set_num_threads(args.threads)
@@ -157,9 +188,16 @@ def main() -> None:
     native = choose_hardware(args.device, "auto")
     if args.cpu_time and (args.threads > 1 or native.device.type != "cpu"):
         flags.error("--cpu-time needs --threads 1 and --device cpu")
-    setup = Setup(SMALL if args.small else FULL, str(native.device), "float32", args.threads, args.cpu_time)
-    for graph in sorted({ROWS[name].graph for name in args.rows} - {None}):
-        Work(setup.size, graph).train_once(setup.hardware())
+    setup = Setup(
+        SMALL if args.small else FULL,
+        str(native.device),
+        "float32",
+        args.threads,
+        args.cpu_time,
+        args.compile,
+    )
+    for kind in sorted({ROWS[name].model for name in args.rows} - {None}):
+        Work(setup.size, kind).train_once(setup.hardware())
 
     name = torch.cuda.get_device_name(native.device) if native.device.type == "cuda" else processor()
     machine = {"device": setup.device, "name": name, "threads": setup.threads, "torch": torch.__version__}

@@ -122,14 +122,19 @@ class CaptionModel:
         batch = self._predictor.collate(list(starmap(ImageInputs, zip_longest(regions, graphs or ()))))
         found = self._search(batch, images, decoding)
         tokenizers = [of_image(self._tokenizer, own) for own in regions]
-        explained = self._predictor.explain(batch, [each[0].words for each in found], tokenizers)
+        best = [each[0].words for each in found]
+        explained: Sequence[tuple[list[CaptionWord], Explanation | None]]
+        if self._of_charts or "tags" in self._predictor.specs[0].needs:
+            explained = self._predictor.explain(batch, best, tokenizers)
+        else:  # A second pass would tell nothing that a row has.
+            explained = [(own.words(ids), None) for own, ids in zip(tokenizers, best, strict=True)]
         for place, (words, explanation) in enumerate(explained):
             graph = None
             if graphs and self._graphs and self._detector:
                 vocabularies = list(self._graphs.names), self._detector.card.predicates
                 graph = scene_graph(graphs[place], regions[place], *vocabularies)
             row = self._row(names[place], found[place], tokenizers[place], words, explanation, graph)
-            if self._of_charts:
+            if self._of_charts and explanation:
                 row = as_chart_row(
                     row, self._predictor.specs[0], regions[place], explanation.log_probabilities
                 )
@@ -159,7 +164,7 @@ class CaptionModel:
         found: list[Hypothesis],
         tokenizer: Tokenizer,
         words: list[CaptionWord],
-        explained: Explanation,
+        explained: Explanation | None,
         graph: SceneGraph | None,
     ) -> Row:
         best, *others = (Candidate(tokenizer.decode(ids), round(score, 4)) for ids, score in found)
@@ -171,7 +176,7 @@ class CaptionModel:
             caption=best.caption,
             log_probability=best.log_probability,
             words=[word.text for word in words],
-            tags=[tag.name.lower() for tag in explained.tags] if explained.tags else None,
+            tags=[tag.name.lower() for tag in explained.tags] if explained and explained.tags else None,
             graph=graph,
             alternatives=others,
             model=self.name,

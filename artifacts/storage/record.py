@@ -79,9 +79,17 @@ class Record:
         return Provenance(self.settings, self.inputs)
 
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
+
+def canonical(value: object) -> bytes:
+    """The one spelling of a JSON value that digests are taken of."""
+    return _CANONICAL.encode(value).encode()
+
+
 def digest_of(value: object = None, arrays: Arrays | None = None) -> str:
     """A fingerprint of a JSON value and of named arrays."""
-    hasher = hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
+    hasher = hashlib.sha256(canonical(value))
     for name, array in sorted((arrays or {}).items()):
         hasher.update(f"{name}{array.dtype.str}{array.shape}".encode())
         hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
@@ -93,7 +101,7 @@ def digest_of_items(items: Iterable[object]) -> str:
     hasher = hashlib.sha256(b"[")
     for number, item in enumerate(items):
         hasher.update(b"," if number else b"")
-        hasher.update(json.dumps(item, sort_keys=True, separators=(",", ":")).encode())
+        hasher.update(canonical(item))
     hasher.update(b"]")
     return hasher.hexdigest()[:DIGEST_LENGTH]
 

@@ -12,13 +12,14 @@ from capt.core.charts.synthesis.figcap import Figure
 from capt.core.models.charts.model import ChartBatch, ChartModel
 from capt.core.models.configs import ChartConfig
 from capt.core.models.layers.layout import to_device
+from capt.core.speed.made_up import random_regions
 from capt.core.text.tokenizer import LabelTokenizer
 from capt.core.training.captioning import CrossEntropy
 
 from . import arithmetic
 from .loop import train, train_plainly
 from .turns import Setup, Watch
-from .work import CAPTIONS, random_regions
+from .work import CAPTIONS
 
 CHARTS, MAX_LENGTH, RATE = 4, 90, 5e-4
 
@@ -63,7 +64,11 @@ def att_r(setup: Setup, watch: Watch) -> None:
     operations = arithmetic.relation_attention(model.config, CHARTS, setup.size.grid**2, tokens)
     objective = CrossEntropy(model, tokenizer, lambda _: batch, dict, captions, None, 0.0, 0.0, 0.0, 0.0)
     train(
-        objective, RATE, setup.hardware(), lambda _: watch.lap(CHARTS * CAPTIONS, operations, tokens=tokens)
+        objective,
+        RATE,
+        setup.hardware(),
+        watch,
+        lambda: watch.lap(CHARTS * CAPTIONS, operations, tokens=tokens),
     )
 
 

@@ -47,7 +47,7 @@ def _drawn(seed: int) -> bytes:
 
 
 @contextmanager
-def _jpegs(count: int) -> Iterator[tuple[Path, str]]:
+def jpegs(count: int) -> Iterator[tuple[Path, str]]:
     """→ a folder, and where its pictures came from"""
     real = [path.read_bytes() for path in sorted(PHOTOGRAPHS.glob("*.jpg"))]
     with TemporaryDirectory() as folder:
@@ -73,7 +73,7 @@ class _FromFirstImage(Progress):
 def extract(setup: Setup, watch: Watch) -> None:
     """The stage itself, from reading the first file to closing features.h5."""
     count = setup.size.jpegs
-    with _jpegs(count) as (images, source), TemporaryDirectory() as run:
+    with jpegs(count) as (images, source), TemporaryDirectory() as run:
         listed = [{"id": number, "file_name": f"{number}.jpg"} for number in range(count)]
         said = [{"image_id": number, "caption": "a picture"} for number in range(count)]
         (captions := Path(run, "coco.json")).write_text(json.dumps({"images": listed, "annotations": said}))
@@ -114,7 +114,7 @@ def plain_extract(setup: Setup, watch: Watch) -> None:
     view = transforms.Compose([resize, transforms.ToTensor(), transforms.Normalize(config.mean, config.std)])
     boxes = torch.tensor([box[:4] for box in grid_boxes(SETTINGS.grid)], device=hardware.device)
     pool = partial(roi_align, output_size=1, aligned=True)
-    with _jpegs(setup.size.jpegs) as (images, _), TemporaryDirectory() as out:
+    with jpegs(setup.size.jpegs) as (images, _), TemporaryDirectory() as out:
         while True:
             for paths in batched(sorted(images.iterdir()), SETTINGS.batch_size):
                 pixels = torch.stack([view(Image.open(path).convert("RGB")) for path in paths])

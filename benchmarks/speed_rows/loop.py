@@ -1,55 +1,28 @@
 """Training loops that are given the same batch at every step: capt's own, and a plain one."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
 from capt.core.hardware import Hardware
-from capt.core.progress import QUIET
-from capt.core.training.loop import Objective, RngKey, Schedule, Trainer
-from capt.core.training.state import Step
+from capt.core.models.execution import PACKED, Execution
+from capt.core.speed.repeating import CLIP, train_on_one_batch
+from capt.core.training.loop import Objective, steps_ahead
 
-CLIP = 5.0
-_STEPS = 1000
-
-
-@dataclass(frozen=True)
-class _Repeated:
-    """One long epoch, so that no step is followed by validation and saving."""
-
-    objective: Objective
-
-    def __len__(self) -> int:
-        return _STEPS * len(self.objective)
-
-    def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> Any:
-        step = round(key.share_done * _STEPS)
-        return self.objective.load(range(len(examples)), key._replace(epoch=step))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.objective, name)
+from .turns import Watch
 
 
-class _Enough(Exception):
-    pass
-
-
-def train(objective: Objective, rate: float, hardware: Hardware, go_on: Callable[[Step], bool]) -> None:
-    """Until `go_on`, which hears of every step, says no."""
-
-    def log(step: Step) -> None:
-        if not go_on(step):
-            raise _Enough
-
-    schedule = Schedule(1, len(objective), rate, warmup=5, decay=1, decay_every=1, weight_decay=0, clip=CLIP)
-    with suppress(_Enough):
-        Trainer(
-            "", _Repeated(objective), schedule, 0, hardware, 1, lambda train_state: None, QUIET, log
-        ).train()
+def train(
+    objective: Objective,
+    rate: float,
+    hardware: Hardware,
+    watch: Watch,
+    lap: Callable[[], bool],
+    execution: Execution = PACKED,
+) -> None:
+    watch.steps_a_lap = steps_ahead(hardware.device)
+    train_on_one_batch(objective, rate, hardware, lambda _: lap(), execution)
 
 
 def train_plainly(

@@ -1,5 +1,6 @@
-"""The rows `xe`, `scst` and `beam`, for Up-Down and for the full model, and the MIL step."""
+"""The rows `xe`, `scst` and `beam`, for each kind of `Work`, and the MIL step."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,6 +16,7 @@ from capt.core.models.detector.model import PairNetwork
 from capt.core.models.detector.noisy_or import bag_loss
 from capt.core.models.layers.layout import to_device
 from capt.core.models.search import BeamSearch
+from capt.core.speed.made_up import PREDICATES, random_regions
 from capt.core.training.bags import Bag
 from capt.core.training.captioning import SelfCritical
 from capt.core.training.loop import RngKey
@@ -24,22 +26,29 @@ from capt.core.training.rewards import Samples
 from . import arithmetic
 from .loop import train, train_plainly
 from .turns import Setup, Watch
-from .work import CAPTIONS, GAMMA, MAX_LENGTH, PREDICATES, Work, random_regions
+from .work import CAPTIONS, GAMMA, MAX_LENGTH, Work
 
 BEAM, MAP_SIDE = 3, 7
 RATE = 5e-5
 
 
-def xe(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def xe(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware = Work(setup.size, kind), setup.hardware()
     lengths = [len(caption) for image in work.captions for caption in image]
-    operations = arithmetic.captioning(work, sum(lengths), tags=graph)
-    objective = work.cross_entropy(work.model(hardware))
-    train(objective, RATE, hardware, lambda _: watch.lap(len(lengths), operations, tokens=sum(lengths)))
+    operations = arithmetic.captioning(work, sum(lengths), tags=work.graph)
+    objective = work.cross_entropy(work.model(hardware), execution=setup.execution())
+    train(
+        objective,
+        RATE,
+        hardware,
+        watch,
+        lambda: watch.lap(len(lengths), operations, tokens=sum(lengths)),
+        setup.execution(),
+    )
 
 
-def plain_xe(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def plain_xe(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware = Work(setup.size, kind), setup.hardware()
     model, images = work.model(hardware), to_device(work.load(range(work.size.images)), hardware.device)
     captions, tags = list(chain(*work.captions)), work.tags and list(chain(*work.tags))
 
@@ -53,41 +62,44 @@ def plain_xe(graph: bool, setup: Setup, watch: Watch) -> None:
 @dataclass
 class _WatchedReward:
     reward: CiderReward
-    watch: Watch
     seconds: float = 0.0
     lengths: list[int] = field(default_factory=list)
 
     def score(self, images: Sequence[int], samples: Samples) -> np.ndarray:
-        started = self.watch.now()
+        started = time.perf_counter()
         scores = self.reward.score(images, samples.ids)
-        self.seconds, self.lengths = self.watch.now() - started, list(map(len, samples.ids))
+        self.seconds, self.lengths = time.perf_counter() - started, list(map(len, samples.ids))
         return scores
 
 
-def scst(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def scst(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware = Work(setup.size, kind), setup.hardware()
     model, reward, images = (
         work.model(hardware),
-        _WatchedReward(CiderReward(work.references), watch),
+        _WatchedReward(CiderReward(work.references)),
         work.size.images,
     )
 
-    def lap(_: object) -> bool:
+    def lap() -> bool:
         greedy = sum(reward.lengths[CAPTIONS :: CAPTIONS + 1])
         sampled = sum(reward.lengths) - greedy
         operations = arithmetic.captioning(work, sampled, greedy)
         return watch.lap(images * CAPTIONS, operations, tokens=sampled, reward_seconds=reward.seconds)
 
     train(
-        SelfCritical(model, work.tokenizer, work.load, dict, reward, images, CAPTIONS, "greedy"),
+        SelfCritical(
+            model, work.tokenizer, work.load, dict, reward, images, CAPTIONS, "greedy", (), setup.execution()
+        ),
         RATE,
         hardware,
+        watch,
         lap,
+        setup.execution(),
     )
 
 
-def plain_scst(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def plain_scst(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware = Work(setup.size, kind), setup.hardware()
     model, reward = work.model(hardware).eval(), CiderReward(work.references)
     images = to_device(work.load(range(work.size.images)), hardware.device)
 
@@ -99,15 +111,15 @@ def plain_scst(graph: bool, setup: Setup, watch: Watch) -> None:
     train_plainly(model, loss, RATE, hardware, lambda: watch.lap(images.size * CAPTIONS))
 
 
-def beam(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def beam(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware, execution = Work(setup.size, kind), setup.hardware(), setup.execution()
     model, images = work.model(hardware).eval(), work.load(range(work.size.images))
 
     def search() -> list[list[int]]:
         with hardware.autocast():
+            batch = to_device(execution.images(images), hardware.device)
             return [
-                best.words
-                for (best,) in BeamSearch(BEAM, work.tokenizer)(model, to_device(images, hardware.device))
+                best.words for (best,) in BeamSearch(BEAM, work.tokenizer, execution=execution)(model, batch)
             ]
 
     # Only beams that can still win are needed, so they are counted where the others are dropped.
@@ -119,8 +131,8 @@ def beam(graph: bool, setup: Setup, watch: Watch) -> None:
         pass
 
 
-def plain_beam(graph: bool, setup: Setup, watch: Watch) -> None:
-    work, hardware = Work(setup.size, graph), setup.hardware()
+def plain_beam(kind: str, setup: Setup, watch: Watch) -> None:
+    work, hardware = Work(setup.size, kind), setup.hardware()
     model, images = work.model(hardware).eval(), work.load(range(work.size.images))
 
     def search() -> list[list[int]]:
@@ -158,7 +170,7 @@ def mil(regions: int | None, setup: Setup, watch: Watch) -> None:
     regions = regions or setup.size.regions
     objective, shape = _bags(regions, setup)
     operations = arithmetic.multi_instance(shape, len(objective), regions, MAP_SIDE**2)
-    train(objective, RATE, setup.hardware(), lambda _: watch.lap(len(objective), operations))
+    train(objective, RATE, setup.hardware(), watch, lambda: watch.lap(len(objective), operations))
 
 
 def plain_mil(setup: Setup, watch: Watch) -> None:

@@ -15,6 +15,7 @@ import torch
 from capt.core.allocator import keep_freed_memory
 from capt.core.errors import CaptError
 from capt.core.hardware import Hardware, choose_hardware
+from capt.core.models.execution import Execution
 
 from .work import Size
 
@@ -27,6 +28,11 @@ class Setup:
     threads: int
     cpu_time: bool = False
     """In place of the time on the wall, for one thread of a busy machine."""
+
+    compile: bool = False
+
+    def execution(self) -> Execution:
+        return Execution.of([], torch.device(self.device), "auto", self.compile)
 
     def hardware(self) -> Hardware:
         return choose_hardware(self.device, self.precision)
@@ -44,6 +50,8 @@ class Lap(NamedTuple):
 class Watch:
     """A contender works, calls `lap`, and goes on for as long as that says so."""
 
+    steps_a_lap = 1
+
     def __init__(self, pipe: Connection, setup: Setup) -> None:
         self._pipe, self._device = pipe, torch.device(setup.device)
         self._clock = time.process_time if setup.cpu_time else time.perf_counter
@@ -57,8 +65,10 @@ class Watch:
             torch.accelerator.synchronize(self._device)
         return self._clock()
 
-    def lap(self, items: int, operations: float = 0, **notes: Any) -> bool:
-        self._pipe.send(Lap(self.now() - self._started, items, operations, self._peak_mb(), notes))
+    def lap(self, items: int, operations: float = 0, seconds: float = 0, **notes: Any) -> bool:
+        """`seconds` are for a contender that has timed itself."""
+        seconds = seconds or (self.now() - self._started) / self.steps_a_lap
+        self._pipe.send(Lap(seconds, items, operations, self._peak_mb(), notes))
         again = self._pipe.recv()
         self.restart()
         return again

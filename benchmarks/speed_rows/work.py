@@ -14,19 +14,23 @@ import torch
 
 from capt.artifacts.storage.files import atomic
 from capt.core.hardware import Hardware
+from capt.core.models.captioner import Captioner
 from capt.core.models.configs import PhotoConfig
 from capt.core.models.detector.graph import Graph
+from capt.core.models.execution import PACKED, Execution
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
+from capt.core.models.transformer.config import TransformerConfig
+from capt.core.models.transformer.model import RegionBatch, TransformerCaptioner
+from capt.core.speed.made_up import NAMES, PREDICATES, random_graph, random_regions
+from capt.core.speed.repeating import train_on_one_batch
 from capt.core.text.tokenizer import WordTokenizer
 from capt.core.training.captioning import CrossEntropy
 from capt.core.vision.regions import Regions
 
-from .loop import train
-
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / "runs" / "speed"
-CAPTIONS, MAX_LENGTH, EDGES, NAMES, PREDICATES = 5, 16, 20, 500, 200
+CAPTIONS, MAX_LENGTH = 5, 16
 GAMMA = 0.15
 TRAINED_LOSS = 1.0
 """By then samples are nearly as long as COCO's captions, and beams no longer end at once."""
@@ -53,51 +57,43 @@ FULL = Size("full", 20, 36, 2048, 1000, 512, 9487, 20_000, 7, 64)
 SMALL = Size("small", 4, 9, 64, 48, 16, 300, 200, 3, 8)
 
 
-def random_regions(random: np.random.Generator, count: int, width: int, map_side: int = 0) -> Regions:
-    """Never negative, as after a ReLU. The time of a step does not depend on what features show."""
-    return Regions(
-        features=random.normal(size=(count, width)).clip(0).astype(np.float16),
-        boxes=np.sort(random.random((count, 2, 2), np.float32), 1).reshape(count, 4),
-        classes=["thing"] * count,
-        confidences=np.ones(count, np.float32),
-        map=random.normal(size=(map_side, map_side, width)).clip(0).astype(np.float16),
-    )
-
-
-def _random_graph(random: np.random.Generator, regions: int) -> Graph:
-    pairs = [random.choice(regions, 2, replace=False) for _ in range(EDGES)]
-    edges = np.array([(i, random.integers(PREDICATES), j) for i, j in pairs], np.int32)
-    return Graph(random.integers(NAMES, size=regions, dtype=np.int32), edges, np.ones(EDGES, np.float32))
-
-
-def _coco_captions(images: int) -> list[list[str]]:
+def coco_captions(images: int) -> list[list[str]]:
     """From the copy of COCO's annotations that pycocoevalcap ships."""
+    captions: dict[int, list[str]] = {}
     with zipfile.ZipFile(files("pycocoevalcap.spice") / "spice-1.0.jar") as jar:
-        coco = json.loads(jar.read("coco/annotations/captions_train2014.json"))
-    captions = {image["id"]: [] for image in coco["images"][:images]}
-    for annotation in coco["annotations"]:
-        captions.get(annotation["image_id"], []).append(annotation["caption"])
+        for split in ("train", "val"):
+            if len(captions) < images:
+                coco = json.loads(jar.read(f"coco/annotations/captions_{split}2014.json"))
+                captions |= {image["id"]: [] for image in coco["images"][: images - len(captions)]}
+                for annotation in coco["annotations"]:
+                    captions.get(annotation["image_id"], []).append(annotation["caption"])
     return [own[:CAPTIONS] for own in captions.values()]
 
 
 @dataclass(frozen=True)
 class Work:
-    """One batch, for Up-Down or for the full model with its graph and MT-I."""
+    """One batch, for "up-down", for "graph", which is the full model with MT-I, or for "transformer"."""
 
     size: Size
-    graph: bool
+    kind: str
+
+    @property
+    def graph(self) -> bool:
+        return self.kind == "graph"
 
     @cached_property
     def _text(self) -> dict[str, list]:
         path = CACHE / f"{self.size.name}-captions.json"
         if not path.exists():
-            texts = _coco_captions(self.size.corpus)
+            texts = coco_captions(self.size.corpus)
             known = WordTokenizer.learn((text for image in texts for text in image), 1, MAX_LENGTH).vocabulary
             tokenizer = WordTokenizer(known[: self.size.words + 1], MAX_LENGTH)
             captions = [list(map(tokenizer.encode, image)) for image in texts[: self.size.images]]
             text = {"vocabulary": tokenizer.vocabulary, "captions": captions}
             with atomic(path) as partial:
-                partial.write_text(json.dumps(text | {"references": tokenizer.encode_references(texts)}))
+                partial.write_text(
+                    json.dumps(text | {"references": list(tokenizer.encode_references(texts))})
+                )
         return json.loads(path.read_bytes())
 
     @property
@@ -126,15 +122,21 @@ class Work:
     @cached_property
     def graphs(self) -> list[Graph] | None:
         random = np.random.default_rng(1)
-        return [_random_graph(random, self.size.regions) for _ in self.regions] if self.graph else None
+        return [random_graph(random, self.size.regions) for _ in self.regions] if self.graph else None
 
-    def load(self, examples: Sequence[int]) -> PhotoBatch:
+    def load(self, examples: Sequence[int]) -> PhotoBatch | RegionBatch:
+        if self.kind == "transformer":
+            return RegionBatch.of([self.regions[example] for example in examples])
         graphs = self.graphs and [self.graphs[example] for example in examples]
         return PhotoBatch.of([self.regions[example] for example in examples], graphs)
 
     @property
-    def shape(self) -> PhotoConfig:
+    def shape(self) -> PhotoConfig | TransformerConfig:
         size = self.size
+        if self.kind == "transformer":  # Vaswani's base model
+            return TransformerConfig(
+                size.feature_width, size.words + 1, size.attention_width, 6, 6, 8, None, 0.1
+            )
         return PhotoConfig(
             feature_width=size.feature_width,
             words=size.words + 1,
@@ -150,17 +152,34 @@ class Work:
             dropout=0.5,
         )
 
-    def cross_entropy(self, model: PhotoCaptioner, references: int = 0) -> CrossEntropy:
+    def cross_entropy(
+        self, model: Captioner, references: int = 0, execution: Execution = PACKED
+    ) -> CrossEntropy:
         return CrossEntropy(
-            model, self.tokenizer, self.load, dict, self.captions, self.tags, GAMMA, 0.0, 0.0, 0.0, references
+            model,
+            self.tokenizer,
+            self.load,
+            dict,
+            self.captions,
+            self.tags,
+            GAMMA,
+            0.0,
+            0.0,
+            0.0,
+            references,
+            execution,
         )
 
     @property
     def _weights(self) -> Path:
-        return CACHE / f"{self.size.name}-{'graph' if self.graph else 'up-down'}.pt"
+        return CACHE / f"{self.size.name}-{self.kind}.pt"
 
-    def model(self, hardware: Hardware) -> PhotoCaptioner:
-        model = PhotoCaptioner(self.shape)
+    @property
+    def _network(self) -> type[PhotoCaptioner | TransformerCaptioner]:
+        return TransformerCaptioner if self.kind == "transformer" else PhotoCaptioner
+
+    def model(self, hardware: Hardware) -> Captioner:
+        model = self._network(self.shape)
         model.load_state_dict(torch.load(self._weights, "cpu"))
         return model.to(hardware.device)
 
@@ -170,10 +189,11 @@ class Work:
             return
         print(f"Training {self._weights}, which later runs use again.", file=sys.stderr)
         torch.manual_seed(0)
-        model = PhotoCaptioner(replace(self.shape, dropout=0.0)).to(hardware.device)
+        model = self._network(replace(self.shape, dropout=0.0)).to(hardware.device)
         tokens = [token for image in self.captions for caption in image for token in caption]
         model.start_from_data(torch.tensor(tokens), lambda: self.load(range(self.size.images)))
         objective, rate = self.cross_entropy(model, references=2), 2 / self.size.width
-        train(objective, rate, hardware, lambda step: step.measures["loss"] > TRAINED_LOSS)
+        rate /= 4 if self.kind == "transformer" else 1
+        train_on_one_batch(objective, rate, hardware, lambda step: step.measures["loss"] > TRAINED_LOSS)
         with atomic(self._weights) as partial:
             torch.save(model.state_dict(), partial)

@@ -7,17 +7,26 @@ from typing import Annotated
 
 import typer
 
-from ...core.errors import counted, listing
+from ...core.errors import CaptError, InputError, counted, listing
 from ...stages import fetch as fetching
 from ...stages.settings.flags import HARDWARE, IMPORTS, INIT_FROM, MODEL, MODEL_DIR
-from ..options import Call, PlainJson, with_settings
+from ..options import Call, PlainJson, switch, with_settings
 from ..terminal import PROGRESS, result, table, tell
 from .scoring import CORENLP_DIR, TIME_LIMIT
 
 
 @with_settings(*HARDWARE, MODEL_DIR, CORENLP_DIR, MODEL, INIT_FROM, IMPORTS[0])
-def doctor(call: Call, as_json: PlainJson = False) -> None:
+def doctor(
+    call: Call,
+    as_json: PlainJson = False,
+    benchmark: Annotated[
+        bool, switch("--benchmark", "In its place: time and check training and search, with no data.")
+    ] = False,
+) -> None:
     """Show the device, precision, Java, models and free disk, and how to fix what a pipeline lacks."""
+    if benchmark:
+        _benchmark(call, as_json)
+        return
     from ...stages.doctor import examine
 
     findings = list(examine(call.workspace))
@@ -30,6 +39,21 @@ def doctor(call: Call, as_json: PlainJson = False) -> None:
     lacking = f"{counted(problems, 'problem')} for this pipeline."
     tell(lacking if problems else "This pipeline is ready to run.")
     raise typer.Exit(1 if problems else 0)
+
+
+def _benchmark(call: Call, as_json: bool) -> None:
+    from ...stages.benchmark import benchmark
+    from ..tables.speed import show_speed
+
+    if idle := (call.overrides | call.once).keys() - {"device", "precision", "static_shapes", "compile"}:
+        raise InputError(f"{listing(sorted(idle))} would have no effect on --benchmark. Leave it out.")
+    speed = benchmark(call.workspace().settings, PROGRESS)
+    if as_json:
+        result(json.dumps(asdict(speed), indent=2))
+    else:
+        show_speed(speed)
+    if not speed.is_sound:
+        raise CaptError("A way failed, or differs from the plain one. Do not train with it on this machine.")
 
 
 class Part(StrEnum):

@@ -1,8 +1,10 @@
 """CIDEr-D (Vedantam et al. 2015)."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .corpus import Corpus, fingerprint
 from .measure import Measure
@@ -11,6 +13,7 @@ from .ngrams import LONGEST, Counts, Floats, Integers, Matches, References, coun
 from .original import original_cider
 
 SIGMA = 6.0
+_TOKENS_AT_ONCE = 1 << 19
 
 
 class Cider(Metric):
@@ -40,22 +43,31 @@ def _idf(images_with: Integers, images: int) -> Floats:
     return weights
 
 
+def _by_first_token(tokens: NDArray[np.int32]) -> Iterator[Integers]:
+    """The places of ever larger tokens, a share at a time. Counting takes twenty times a share's memory."""
+    bounds = np.unique(np.sort(tokens)[::_TOKENS_AT_ONCE]).tolist()
+    for low, high in pairwise([*bounds, np.inf]):
+        yield np.flatnonzero((tokens >= low) & (tokens < high))
+
+
 class DocumentFrequencies:
     """The n-gram weights of a corpus, kept for scoring other captions against it."""
 
     def __init__(self, corpus: References) -> None:
         self._images = len(corpus)
-        self._tables: list[tuple[Integers, Integers]] = []
-        renumbered = np.zeros(1, np.int64)
-        for keys, counts in count_ngrams(corpus.texts):
-            # Most n-grams occur in one image, and those weigh the same as unseen ones: leave them out.
-            images_with = _images_with(len(keys), counts, corpus)
-            kept = images_with > 1
-            prefix, token = unpack(keys[kept])
-            # A last key that matches nothing gives every search somewhere to land.
-            table = np.append(pack(renumbered[prefix], token), np.iinfo(np.int64).max)
-            self._tables.append((table, np.append(images_with[kept], 0)))
-            renumbered = np.cumsum(kept) - 1
+        parts: list[list[tuple[Integers, Integers]]] = [[] for _ in range(LONGEST)]
+        for starts in _by_first_token(corpus.texts.tokens):
+            renumbered = np.zeros(1, np.int64)
+            for earlier, (keys, counts) in zip(parts, count_ngrams(corpus.texts, starts), strict=True):
+                # Most n-grams occur in one image, and those weigh the same as unseen ones: leave them out.
+                images_with = _images_with(len(keys), counts, corpus)
+                kept, before = images_with > 1, sum(len(table) for table, _ in earlier)
+                prefix, token = unpack(keys[kept])
+                earlier.append((pack(renumbered[prefix], token), images_with[kept]))
+                renumbered = before + np.cumsum(kept) - 1
+        # A last key that matches nothing gives every search somewhere to land.
+        last = np.array([np.iinfo(np.int64).max]), np.zeros(1, np.int64)
+        self._tables = [tuple(map(np.concatenate, zip(*own, last, strict=True))) for own in parts]
 
     def weights(self, matches: Matches) -> Iterator[Floats]:
         place = np.zeros(1, np.int64)

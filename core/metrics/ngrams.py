@@ -109,14 +109,15 @@ class Counts:
         )
 
 
-def count_ngrams(texts: Texts) -> Iterator[tuple[Integers, Counts]]:
+def count_ngrams(texts: Texts, starts: Integers | None = None) -> Iterator[tuple[Integers, Counts]]:
     """For n from 1 to 4, the sorted keys of the distinct n-grams, and how often each text has each.
 
     An n-gram's number is its place among the keys. Its key packs the number of its first n - 1 tokens
-    with its last token, so that any n-gram fits in 64 bits without a hash.
+    with its last token, so that any n-gram fits in 64 bits without a hash. With `starts`, only
+    the n-grams that begin at those places count.
     """
-    text = _owners(texts.lengths)
-    last = np.arange(len(text))
+    last = np.arange(len(texts.tokens)) if starts is None else starts
+    text = _owners(texts.lengths) if starts is None else np.searchsorted(texts.offsets, starts, "right") - 1
     ngram = np.zeros_like(last)
     for _ in range(LONGEST):
         keys, ngram = np.unique(pack(ngram, texts.tokens[last]), return_inverse=True)

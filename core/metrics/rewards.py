@@ -6,11 +6,12 @@ For the end token to count, append it to the references and to the captions. Row
 import operator
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..errors import InputError
+from ..text.id_lists import IdLists
 from .arguments import as_list
 from .bleu import bleu
 from .cider import DocumentFrequencies, cider_scores
@@ -56,6 +57,13 @@ class ReferenceIds:
     def __init__(self, references: Sequence[Sequence[Row]], end: int | None) -> None:
         if end is not None and not isinstance(end, int | np.integer):
             raise InputError(f"`end` must be a token id, and not {end!r:.60}.")
+        if isinstance(references, IdLists) and end is None:  # capt's own, which end in 0 and are not padded
+            self._zero_is_word, self._end = False, cast(int | None, 0)
+            texts = Texts(
+                np.frombuffer(references.ids, np.int32), np.frombuffer(references.caption_ends, np.int64)
+            )
+            self.references = References(texts, np.frombuffer(references.image_ends, np.int64))
+            return
         images = [
             # A row of zeros fills up an image that has fewer references than the others.
             [row for row in _rows(rows, "references") if len(row) < 2 or any(row)]

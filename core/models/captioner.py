@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -36,8 +36,9 @@ class Images(Protocol):
 class Decoder(ABC):
     """All that search needs. Search never looks inside the memory or the cache."""
 
-    costly_steps = False
-    """Whether a step costs so much that search should wait for an accelerator to say which captions ended."""
+    static_shapes = False
+    """Whether it can run on padded batches, as it then does on an accelerator. Its batch needs `padded()`, it
+    must heed the masks, and it must never ask the device for a value."""
 
     @abstractmethod
     def encode(self, images: Any) -> Any:
@@ -123,12 +124,15 @@ class EnsembleBatch(NamedTuple):
     def device(self) -> torch.device:
         return self.members[0].device
 
+    def padded(self) -> "EnsembleBatch":
+        return EnsembleBatch(tuple(cast(Any, member).padded() for member in self.members))
+
 
 class Ensemble(Decoder):
     """Its probabilities are the mean of its members'. They share one tokenizer, and may differ in family."""
 
     def __init__(self, members: Sequence[Decoder]) -> None:
-        self._members, self.costly_steps = members, any(member.costly_steps for member in members)
+        self._members, self.static_shapes = members, all(member.static_shapes for member in members)
 
     def encode(self, images: EnsembleBatch) -> list[Any]:
         return [member.encode(own) for member, own in zip(self._members, images.members, strict=True)]

@@ -22,7 +22,7 @@ class Recorded(Decoder):
     """For one call of `sample`. The model must be in evaluation mode, which has no dropout."""
 
     def __init__(self, model: Captioner) -> None:
-        self._model, self.costly_steps = model, model.costly_steps
+        self._model = model
         self._layers = [
             layer for layer in model.modules() if model.replayable and isinstance(layer, TokenLinear)
         ]

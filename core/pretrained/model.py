@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
@@ -20,9 +19,10 @@ from transformers import DynamicCache
 from ..errors import InputError
 from ..hardware import Hardware
 from ..models.captioner import Captioner, Predictions
-from ..models.layers.layout import PackedCaptions, Rows
+from ..models.layers.layout import PackedCaptions, Rows, joined
 from ..models.weights import trainable_parameters
 from ..vision.regions import Regions
+from .cache import Placing, RoomyCache, SharedCache
 from .chat import Prompt, chat_of
 from .config import PretrainedConfig
 from .files import weights_digest
@@ -39,7 +39,10 @@ class TokenBatch(NamedTuple):
 
     @classmethod
     def of(cls, images: Sequence[Regions]) -> "TokenBatch":
-        return cls(torch.from_numpy(np.stack([image.features for image in images])))
+        return cls(joined(image.features[None] for image in images))
+
+    def padded(self) -> "TokenBatch":
+        return self
 
     @property
     def size(self) -> int:
@@ -48,14 +51,6 @@ class TokenBatch(NamedTuple):
     @property
     def device(self) -> torch.device:
         return self.tokens.device
-
-
-class SharedCache(NamedTuple):
-    keys_and_values: DynamicCache
-    """With a sequence for each image that still has a caption going."""
-    images: Tensor  # (sequences,)
-    visible: Tensor  # (rows, sequence length): the prompt, and the row's own tokens
-    steps: int
 
 
 class Projection(nn.Module):
@@ -75,7 +70,7 @@ class Projection(nn.Module):
 
 
 class PretrainedCaptioner(Captioner):
-    costly_steps = True
+    static_shapes = True
     prompt_ids: Tensor
     image_places: Tensor
     prompt_visible: Tensor
@@ -135,9 +130,13 @@ class PretrainedCaptioner(Captioner):
         slots = captions.slots
         images = slots // captions.rows.per_image
         # The prompt's last token predicts each caption's first, so `bos` takes no place.
-        places = _places_among(images[firsts:], count)
-        cells, longest = (images[firsts:], places), int(places.max()) + 1 if len(places) else 0
-        length = _rounded_up(prompt + longest, 16) - prompt
+        if room := captions.rows.room:
+            each = captions.rows.per_image
+            places, longest = ((captions.steps - 1) * each + slots % each)[firsts:], (room - 1) * each
+        else:
+            places = _places_among(images[firsts:], count)
+            longest = int(places.max()) + 1 if len(places) else 0
+        cells, length = (images[firsts:], places), _rounded_up(prompt + longest, 16) - prompt
 
         def grid(values: Tensor, padding: int) -> Tensor:
             return values.new_full((count, length), padding).index_put(cells, values[firsts:])
@@ -153,18 +152,49 @@ class PretrainedCaptioner(Captioner):
         columns = torch.cat([places.new_full((firsts,), prompt - 1), prompt + places])
         return Predictions(self._words(hidden[images, columns], 64))
 
-    def start(self, memory: Tensor, rows: Rows) -> SharedCache:
-        count, prompt, _ = memory.shape
+    def start(self, memory: Tensor, rows: Rows) -> SharedCache | RoomyCache:
+        (count, prompt, _), past = memory.shape, DynamicCache()
         visible = self.prompt_visible.new_ones(len(rows.slots), prompt)
-        return SharedCache(DynamicCache(), torch.arange(count, device=memory.device), visible, 0)
+        if not rows.room:
+            return SharedCache(past, torch.arange(count, device=memory.device), visible, 0)
+        self._check_reach(prompt + rows.room - 1)
+        after_prompt, more = self._read_prompt(memory, past), rows.room * rows.per_image
+        layers: list[Any] = past.layers
+        held = tuple((pad(each.keys, (0, 0, 0, more)), pad(each.values, (0, 0, 0, more))) for each in layers)
+        return RoomyCache(held, after_prompt, pad(visible, (0, more)), rows.slots.new_zeros(1))
 
-    def step(self, memory: Tensor, rows: Rows, cache: SharedCache, tokens: Tensor) -> tuple[Tensor, Any]:
-        (count, prompt, _), past = memory.shape, cache.keys_and_values
+    def _read_prompt(self, memory: Tensor, past: DynamicCache) -> Tensor:
+        visible = self.prompt_visible.expand(len(memory), -1, -1)
+        return self._decode(memory, self._prompt_positions(len(memory)), visible, past)[:, -1]
+
+    def step(self, memory: Tensor, rows: Rows, cache: Any, tokens: Tensor) -> tuple[Tensor, Any]:
+        return (self._static_step if rows.room else self._packed_step)(memory, rows, cache, tokens)
+
+    def _static_step(
+        self, memory: Tensor, rows: Rows, cache: RoomyCache, tokens: Tensor
+    ) -> tuple[Tensor, Any]:
+        """The first is run like any other. But the prompt has given its result, and no later one sees it."""
+        (count, prompt, _), each, device = memory.shape, rows.per_image, tokens.device
+        places = prompt + cache.step * each + torch.arange(each, device=device)
+        itself = places[rows.slots % each, None] == torch.arange(cache.visible.shape[1], device=device)
+        visible, past = cache.visible | itself, Placing(cache.keys_and_values, places)
+        positions = (prompt - 1 + cache.step).expand(count, each)
+        hidden = self._decode(
+            self._embed(tokens.view(count, each)), positions, visible.view(count, each, -1), past
+        )
+        hidden = torch.where(cache.step == 0, cache.after_prompt[:, None], hidden)
+        visible = torch.where(cache.step == 0, cache.visible, visible)
+        return self._words(hidden.flatten(0, 1), 8), RoomyCache(
+            tuple(past.held), cache.after_prompt, visible, cache.step + 1
+        )
+
+    def _packed_step(
+        self, memory: Tensor, rows: Rows, cache: SharedCache, tokens: Tensor
+    ) -> tuple[Tensor, Any]:
+        prompt, past = memory.shape[1], cache.keys_and_values
         self._check_reach(prompt + cache.steps)
         if not cache.steps:
-            visible = self.prompt_visible.expand(count, -1, -1)
-            hidden = self._decode(memory, self._prompt_positions(count), visible, past)
-            return self._words(hidden[:, -1], 8)[rows.images], cache._replace(steps=1)
+            return self._words(self._read_prompt(memory, past), 8)[rows.images], cache._replace(steps=1)
         images = rows.images.unique()
         if len(images) < len(cache.images):
             past.batch_select_indices(torch.searchsorted(cache.images, images))
@@ -178,7 +208,7 @@ class PretrainedCaptioner(Captioner):
         hidden = self._decode(self._embed(ids), torch.full_like(ids, prompt - 1 + cache.steps), visible, past)
         return self._words(hidden[cells], 8), SharedCache(past, images, visible[cells], cache.steps + 1)
 
-    def reorder(self, cache: SharedCache, parents: Tensor) -> SharedCache:
+    def reorder(self, cache: SharedCache | RoomyCache, parents: Tensor) -> SharedCache | RoomyCache:
         return cache._replace(visible=cache.visible[parents])
 
     def _check_reach(self, tokens: int) -> None:
@@ -192,10 +222,13 @@ class PretrainedCaptioner(Captioner):
     @contextmanager
     def _attention_for(self, tokens: Tensor) -> Iterator[None]:
         """On a CPU in bfloat16, the fused kernel's backward pass is far slower than plain products."""
+        is_slow = tokens.is_cpu and tokens.dtype == torch.bfloat16 and tokens.shape[1] <= _LONGEST_UNFUSED
+        if not is_slow or torch.compiler.is_compiling():
+            yield
+            return
         with ExitStack() as undo:
-            if tokens.is_cpu and tokens.dtype == torch.bfloat16 and tokens.shape[1] <= _LONGEST_UNFUSED:
-                undo.callback(self.decoder.set_attn_implementation, self.decoder.config._attn_implementation)
-                self.decoder.set_attn_implementation("eager")
+            undo.callback(self.decoder.set_attn_implementation, self.decoder.config._attn_implementation)
+            self.decoder.set_attn_implementation("eager")
             yield
 
     def _words(self, hidden: Tensor, multiple: int) -> Tensor:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 from typing import ClassVar, Literal, NamedTuple, Self
 
+from .id_lists import IdLists
 from .labelled import Labels, joined
 from .words import sentence, words
 
@@ -143,13 +144,13 @@ class WordTokenizer(VocabularyTokenizer):
             self, vocabulary=grown(self.vocabulary, other.vocabulary), labels=grown(self.labels, other.labels)
         )
 
-    def encode_references(self, images: Iterable[Sequence[str]]) -> list[list[list[int]]]:
+    def encode_references(self, images: Iterable[Sequence[str]]) -> IdLists:
         """Whole captions, for a reward. Each unknown word gets an id of its own, so it matches nothing."""
         ids = dict(self._ids)
-        return [
+        return IdLists(
             [[*(ids.setdefault(word, len(ids)) for word in self.tokens(text)), END] for text in captions]
             for captions in images
-        ]
+        )
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ class MovingAverage:
 
     @torch.no_grad()
     def update(self, steps_taken: int) -> None:
-        for name, mean in self._means.items():
-            mean.lerp_(self._live[name], 1 / min(steps_taken, self._span))
+        if self._means:
+            share = 1 / min(steps_taken, self._span)
+            torch._foreach_lerp_(list(self._means.values()), list(self._live.values()), share)
 
     @contextmanager
     def in_the_model(self) -> Iterator[None]:

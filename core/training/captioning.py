@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,17 +12,17 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ..models.captioner import Captioner, Images, Predictions
-from ..models.layers.layout import PackedCaptions, to_device
+from ..models.execution import PACKED, Execution
+from ..models.layers.layout import IGNORED, PackedCaptions, PerImage, to_device
 from ..models.replay import Recorded
-from ..models.search import GREEDY, sample, scheduled_sampling, without_forbidden
+from ..models.rules import Rules
+from ..models.search import GREEDY, sample, scheduled_sampling
 from ..text.tokenizer import Tokenizer
 from .loop import RngKey
 from .rewards import Reward, Samples
 
 LoadImages = Callable[[Sequence[int]], Images]
 Validate = Callable[[], dict[str, float]]
-PerImage = Sequence[Sequence[Sequence[int]]]
-"""For each image, a list of numbers for each of its captions."""
 
 
 def in_turn(
@@ -56,6 +57,7 @@ class CrossEntropy:
     scheduled_sampling: float
     scheduled_sampling_limit: float
     references: int = 0
+    execution: Execution = PACKED
 
     def __len__(self) -> int:
         return len(self.captions)
@@ -64,27 +66,44 @@ class CrossEntropy:
         def taken(lists: PerImage, of: Sequence[int] = examples) -> PerImage:
             return [in_turn(lists[example], self.references, example, key.passes) for example in of]
 
-        references = taken(self.captions)
-        captions = PackedCaptions.of(references, self.tokenizer.bos)
-        tags = (
-            captions.alongside([tags for image in taken(self.tags) for tags in image]) if self.tags else None
-        )
+        references, tags = self.execution.evened(taken(self.captions)), None
+        captions = self.execution.captions(references, self.tokenizer)
+        if self.tags:
+            tags = captions.alongside(list(chain.from_iterable(self.execution.evened(taken(self.tags)))))
         chance = min(self.scheduled_sampling * key.epoch, self.scheduled_sampling_limit)
         uniforms = _uniforms(examples, references, captions, key) if chance else torch.empty(0)
         tokens = sum(len(caption) for image in taken(self.captions, whole or examples) for caption in image)
-        share = len(captions.targets) / tokens
-        return _TeacherForcingBatch(self.load_images(examples), captions, tags, chance, uniforms, share)
+        share = int((captions.targets != IGNORED).sum()) / tokens
+        images = self.execution.images(self.load_images(examples))
+        return _TeacherForcingBatch(images, captions, tags, chance, uniforms, share)
 
     def measure(self, batch: _TeacherForcingBatch) -> dict[str, Tensor]:
         captions = batch.captions
         if batch.sampling_probability:
             inputs = scheduled_sampling(
-                self.model, batch.images, captions, batch.uniforms, batch.sampling_probability, self.tokenizer
+                self.model,
+                batch.images,
+                captions,
+                batch.uniforms,
+                batch.sampling_probability,
+                self.tokenizer,
+                self.execution,
             )
             captions = captions._replace(inputs=inputs)
-        predictions = self.model(batch.images, captions)
-        loss = multi_task_loss(predictions, captions.targets, batch.tags, self.gamma, self.label_smoothing)
+        loss_of = self.execution.compiled(_teaching_loss)
+        loss = loss_of(self.model, batch.images, captions, batch.tags, self.gamma, self.label_smoothing)
         return {"loss": loss * batch.share}
+
+
+def _teaching_loss(
+    model: Captioner,
+    images: Images,
+    captions: PackedCaptions,
+    tags: Tensor | None,
+    gamma: float,
+    label_smoothing: float,
+) -> Tensor:
+    return multi_task_loss(model(images, captions), captions.targets, tags, gamma, label_smoothing)
 
 
 def _uniforms(examples: Sequence[int], references: PerImage, captions: PackedCaptions, key: RngKey) -> Tensor:
@@ -128,6 +147,7 @@ class SelfCritical:
     baseline: Literal["greedy", "mean"]
     tokenizers: Sequence[Tokenizer] = ()
     """Each image's, if they differ."""
+    execution: Execution = PACKED
 
     def __len__(self) -> int:
         return self.images
@@ -139,29 +159,49 @@ class SelfCritical:
             uniforms = np.concatenate([uniforms, np.full_like(uniforms[:, :1], GREEDY)], 1)
         step_samples = len(whole or examples) * self.samples
         return SamplingBatch(
-            self.load_images(examples), list(examples), torch.from_numpy(uniforms), step_samples
+            self.execution.images(self.load_images(examples)),
+            list(examples),
+            torch.from_numpy(uniforms),
+            step_samples,
         )
 
     def measure(self, batch: SamplingBatch) -> dict[str, Tensor]:
         self.model.eval()  # With dropout, the samples would come from one policy and be scored by another.
-        recorded, tokenizer = Recorded(self.model), self.tokenizer
-        drawn = sample(recorded, batch.images, batch.uniforms, tokenizer).tolist()
+        tokenizer, execution, device = self.tokenizer, self.execution, batch.images.device
+        recorded = None if execution.static else Recorded(self.model)
+        drawn = sample(recorded or self.model, batch.images, batch.uniforms, tokenizer, execution).tolist()
         captions = [list(map(tokenizer.as_caption, image)) for image in drawn]
+        packed = to_device(
+            execution.captions([image[: self.samples] for image in captions], tokenizer), device
+        )
+        rules = Rules.of(tokenizer, device)
+        if recorded:
+            surprise = _surprise(recorded.replay(packed), packed, rules)
+        else:
+            surprise = execution.compiled(_surprise_anew)(self.model, batch.images, packed, rules)
+
+        # An accelerator is still at work on that.
         owners = np.repeat(batch.examples, batch.uniforms.shape[1]).tolist()
         own = [self.tokenizers[owner] for owner in owners if self.tokenizers]
         samples = Samples([caption for image in captions for caption in image], tokenizer, own)
         rewards = self.reward.score(owners, samples).reshape(len(captions), -1)
         gains = rewards[:, :-1] - rewards[:, -1:] if self.baseline == "greedy" else gain_over_others(rewards)
-
-        packed = PackedCaptions.of([image[: self.samples] for image in captions], tokenizer.bos)
-        packed = to_device(packed, batch.images.device)
-        logits = without_forbidden(recorded.replay(packed).words, tokenizer, first_step=packed.steps == 0)
-        surprise = cross_entropy(logits, packed.targets, reduction="none")
-        loss = (surprise * surprise.new_tensor(gains.ravel())[packed.owners]).sum() / batch.step_samples
+        weights = to_device(torch.tensor(gains.ravel(), dtype=surprise.dtype), device)[packed.owners]
+        loss = (surprise * weights).sum() / batch.step_samples
         return {
             "loss": loss,
-            "reward": loss.new_tensor(rewards[:, : self.samples].sum() / batch.step_samples),
+            "reward": loss.new_full((), rewards[:, : self.samples].sum() / batch.step_samples),
         }
+
+
+def _surprise(predictions: Predictions, captions: PackedCaptions, rules: Rules) -> Tensor:
+    """Each token's negative log-probability, to the policy that it was drawn from."""
+    logits = rules.without_forbidden(predictions.words, captions.steps == 0)
+    return cross_entropy(logits, captions.targets, reduction="none")
+
+
+def _surprise_anew(model: Captioner, images: Images, captions: PackedCaptions, rules: Rules) -> Tensor:
+    return _surprise(model(images, captions), captions, rules)
 
 
 def gain_over_others(rewards: NDArray[np.float64]) -> NDArray[np.float64]:

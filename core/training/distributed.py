@@ -46,7 +46,7 @@ class _Gradient(NamedTuple):
     """What a process says of its gradient before they are added up."""
 
     reached: list[bool]
-    measures: dict[str, float]
+    measures: list[str]
 
 
 class Distributed(ProcessGroup):
@@ -75,19 +75,21 @@ class Distributed(ProcessGroup):
     def all_reduce(
         self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]
     ) -> dict[str, Tensor]:
-        flat = torch.cat([(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters])
+        said = self.all_gather(_Gradient([p.grad is not None for p in parameters], [*measures]))
+        names = said[0].measures  # Rank 0's share is never empty.
+        # The measures travel with the gradients, so that the device is not asked for them.
+        parts = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+        parts += [measures[name] if measures else parts[0].new_zeros(()) for name in names]
+        flat = torch.cat([part.flatten() for part in parts])
         carried = flat if flat.is_cuda else flat.cpu()
-        mine = {name: value.item() for name, value in measures.items()}
-        said = self.all_gather(_Gradient([p.grad is not None for p in parameters], mine))
         with self._using_nccl() if flat.is_cuda else self._talking():
             dist.all_reduce(carried, group=self._nccl if flat.is_cuda else self._answers)
-        sums = carried.to(flat.device).split([parameter.numel() for parameter in parameters])
-        for number, (parameter, total) in enumerate(zip(parameters, sums, strict=True)):
+        sums = carried.to(flat.device).split([part.numel() for part in parts])
+        for number, (parameter, total) in enumerate(zip(parameters, sums, strict=False)):
             # Adam leaves a parameter without a gradient alone, and would move one whose gradient is zero.
             reached = any(each.reached[number] for each in said)
             parameter.grad = total.view_as(parameter) if reached else None
-        names = said[0].measures  # Rank 0's share is never empty.
-        return {name: flat.new_tensor(sum(each.measures.get(name, 0.0) for each in said)) for name in names}
+        return {name: total[0] for name, total in zip(names, sums[len(parameters) :], strict=True)}
 
     def hardware(self, device: str, precision: str) -> Hardware:
         hardware = choose_hardware(device, precision, self._local_rank)

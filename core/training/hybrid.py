@@ -7,9 +7,10 @@ from typing import NamedTuple
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..models.captioner import Captioner
-from ..models.layers.layout import PackedCaptions
-from .captioning import PerImage, SamplingBatch, SelfCritical, in_turn
+from ..models.captioner import Captioner, Images
+from ..models.execution import Execution
+from ..models.layers.layout import PackedCaptions, PerImage
+from .captioning import SamplingBatch, SelfCritical, in_turn
 from .loop import RngKey
 
 
@@ -34,6 +35,10 @@ class Hybrid:
     def model(self) -> Captioner:
         return self.self_critical.model
 
+    @property
+    def execution(self) -> Execution:
+        return self.self_critical.execution
+
     def __len__(self) -> int:
         return len(self.self_critical)
 
@@ -44,9 +49,8 @@ class Hybrid:
 
     def load(self, examples: Sequence[int], key: RngKey, whole: Sequence[int] = ()) -> _HybridBatch:
         taken = {e: in_turn(self.captions[e], self.references, e, key.passes) for e in whole or examples}
-        references = PackedCaptions.of(
-            [taken[example] for example in examples], self.self_critical.tokenizer.bos
-        )
+        own = [taken[example] for example in examples]
+        references = self.execution.captions(own, self.self_critical.tokenizer)
         weight = self.cross_entropy_weight(key.epoch + key.share_done)
         sampling = self.self_critical.load(examples, key, whole)
         return _HybridBatch(sampling, references, sum(map(len, taken.values())), weight)
@@ -55,10 +59,15 @@ class Hybrid:
         measures, weight = self.self_critical.measure(batch.sampling), batch.cross_entropy_weight
         if not weight:
             return measures
-        logits = self.model.train()(batch.sampling.images, batch.references).words
-        surprise = cross_entropy(logits.float(), batch.references.targets, reduction="sum")
+        surprise = self.execution.compiled(_summed_surprise)(
+            self.model.train(), batch.sampling.images, batch.references
+        )
         supervised = surprise / batch.step_references
         return measures | {"loss": (1 - weight) * measures["loss"] + weight * supervised}
 
     def validate(self) -> dict[str, float]:
         return self.self_critical.validate()
+
+
+def _summed_surprise(model: Captioner, images: Images, captions: PackedCaptions) -> Tensor:
+    return cross_entropy(model(images, captions).words.float(), captions.targets, reduction="sum")

@@ -13,10 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import CaptError, StoppedEarly, counted
+from ..feeding import fed
 from ..hardware import Hardware
-from ..models.layers.layout import to_device
+from ..models.execution import PACKED, Execution
 from ..models.weights import load_weights, trainable_parameters, weights_of
-from ..prefetch import batched, prefetched
+from ..prefetch import batched
 from ..progress import Progress
 from ..signals import Stop, stop_requests
 from .averaging import MovingAverage
@@ -25,6 +26,11 @@ from .state import Epoch, Position, Step, TrainState, Weights, best_epoch, epoch
 
 Contest = Literal["stays out", "loses ties", "wins ties"]
 """Whether the weights that a model comes with are validated as epoch 0, and compete to be the best."""
+
+
+def steps_ahead(device: torch.device) -> int:
+    """How many steps are taken before the device is asked for their measures."""
+    return 1 if device.type == "cpu" else 16
 
 
 class RngKey(NamedTuple):
@@ -114,6 +120,17 @@ class _Part(NamedTuple):
     batch: Any
 
 
+class _Taken(NamedTuple):
+    """A step whose measures are still on the device."""
+
+    number: int
+    """In its epoch, from 1."""
+    rate: float
+    names: list[str]
+    values: Tensor
+    """The gradient's norm, and then those of `names`."""
+
+
 class Diverged(CaptError):
     """The message is the place in training."""
 
@@ -134,6 +151,7 @@ class Trainer:
     micro_batch_size: int | None = None
     save_minutes: float = 10.0
     start: Contest = "stays out"
+    execution: Execution = PACKED
 
     def __post_init__(self) -> None:
         self._model = self.objective.model
@@ -144,6 +162,7 @@ class Trainer:
         span = self.schedule.averaging * self.schedule.steps_per_epoch(len(self.objective))
         self._average = MovingAverage(self._model, span)
         self._position = Position()
+        self._unread: list[_Taken] = []
         self._best: Weights = {}
         self._start = weights_of(self._model) if self.start != "stays out" else {}
         self._unsaved, self._saved_at = True, time.monotonic()
@@ -226,7 +245,12 @@ class Trainer:
             batch = self.objective.load([whole[place] for place in own], now, whole)
             return _Part(key.dropout_seed(step) + own[0], batch)
 
-        parts = prefetched(load, ((step, own) for step in remaining for own in places(step)), self.workers)
+        parts = fed(
+            load,
+            ((step, own) for step in remaining for own in places(step)),
+            self.workers,
+            self.hardware.device,
+        )
         self._model.train()
 
         title = f"{self.title} {key.epoch + 1}/{self.schedule.epochs}"
@@ -236,40 +260,54 @@ class Trainer:
                 if stop():
                     raise StoppedEarly
                 rate = self.schedule.rate(key.epoch, earlier_steps + step)
-                norm, measures = self._step(islice(parts, len(places(step))), rate)
+                self._step(islice(parts, len(places(step))), rate)
                 self._average.update(earlier_steps + position.step)
-                self.log(Step(earlier_steps + position.step, key.epoch + 1, rate, norm, measures))
+                if len(self._unread) >= steps_ahead(self.hardware.device):
+                    self._read_measures()
                 advance(len(steps[step]))
                 if time.monotonic() - self._saved_at >= 60 * self.save_minutes:
                     self._save()
 
-    def _step(self, parts: Iterable[_Part], rate: float) -> tuple[float, dict[str, float]]:
-        """→ the gradient's norm, and the objective's measures"""
+    def _step(self, parts: Iterable[_Part], rate: float) -> None:
         self._optimiser.zero_grad()
+        self.execution.begin_batch()
         measures: dict[str, Tensor] = {}
         for part in parts:
             torch.manual_seed(part.dropout_seed)
             with self.hardware.autocast():
-                own = self.objective.measure(to_device(part.batch, self.hardware.device))
+                own = self.objective.measure(part.batch)
             own["loss"].backward()
             measures = {name: value.detach().float() + measures.get(name, 0) for name, value in own.items()}
         parameters = list(self._parameters.values())
         measures = self.group.all_reduce(parameters, measures)
         norm = nn.utils.get_total_norm([each.grad for each in parameters if each.grad is not None])
-        # The step's one question to the device, asked before the weights can be harmed.
-        norm_value, *values = torch.stack([norm, *measures.values()]).tolist()
-        if not all(map(math.isfinite, [norm_value, *values])):
-            raise Diverged(self._place())
-        if norm_value > self.schedule.clip:
+        if (
+            not norm.is_cpu or norm > self.schedule.clip
+        ):  # Only a CPU is asked. A factor of 1 changes nothing.
             nn.utils.clip_grads_with_norm_(parameters, self.schedule.clip, norm)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
         self._unsaved = True
-        measured = dict(zip(measures, values, strict=True))
-        for name, value in measured.items():
-            self._position.sums[name] = self._position.sums.get(name, 0.0) + value
-        return norm_value, measured
+        self._unread.append(
+            _Taken(self._position.step, rate, [*measures], torch.stack([norm, *measures.values()]))
+        )
+
+    def _read_measures(self) -> None:
+        """Logs the steps since the last call. It precedes every save, so harmed weights are never saved."""
+        if not (unread := self._unread):
+            return
+        position, self._unread = self._position, []
+        earlier_steps = position.epochs_done * self.schedule.steps_per_epoch(len(self.objective))
+        for taken, (norm, *values) in zip(
+            unread, torch.stack([each.values for each in unread]).tolist(), strict=True
+        ):
+            if not all(map(math.isfinite, [norm, *values])):
+                raise Diverged(self._place(taken.number - 1))
+            measures = dict(zip(taken.names, values, strict=True))
+            for name, value in measures.items():
+                position.sums[name] = position.sums.get(name, 0.0) + value
+            self.log(Step(earlier_steps + taken.number, position.epochs_done + 1, taken.rate, norm, measures))
 
     def _validation(self) -> dict[str, float]:
         self._model.eval()
@@ -280,6 +318,7 @@ class Trainer:
         return validation
 
     def _end_epoch(self) -> None:
+        self._read_measures()
         with self._average.in_the_model():
             validation = self._validation()
         history = self._position.history
@@ -298,6 +337,7 @@ class Trainer:
         )
 
     def _save(self) -> None:
+        self._read_measures()
         if self._unsaved and self.group.is_main:
             self.save(self._snapshot())
         self._unsaved, self._saved_at = False, time.monotonic()
@@ -312,7 +352,10 @@ class Trainer:
             self._position, weights_of(self._model), self._best, moments, self._average.weights()
         )
 
-    def _place(self) -> str:
-        step, epoch = self._position.step, self._position.epochs_done + 1
+    def _place(self, steps_before: int | None = None) -> str:
+        step, epoch = (
+            self._position.step if steps_before is None else steps_before,
+            self._position.epochs_done + 1,
+        )
         validating = step == self.schedule.steps_per_epoch(len(self.objective))
         return f"in the validation of epoch {epoch}" if validating else f"at step {step + 1} of epoch {epoch}"

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from ...core.errors import InputError, listing
 
-RUNNING = {"device", "precision", "workers", "features.batch_size"}
+RUNNING = {"device", "precision", "static_shapes", "compile", "workers", "features.batch_size"}
 WRITING = {"decode.prompt", "decode.max_length", "decode.no_repeat"}
 SEARCHING, SAMPLING = {"decode.beam", "decode.length_penalty"}, {"seed"}
 _MOST_CAPTIONS = 1000

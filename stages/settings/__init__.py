@@ -1,9 +1,9 @@
 """Every setting, with its default, its limits and what it does."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, SerializeAsAny
+from pydantic import ConfigDict, Field, SerializeAsAny, model_validator
 from pydantic import NonNegativeInt as Natural
 from pydantic import PositiveInt as Count
 
@@ -21,7 +21,7 @@ from .models import (
 )
 from .report import ReportSettings
 from .scoring import ScoreSettings
-from .section import Section, setting
+from .section import Section, Share, setting
 from .slurm import SlurmSettings
 from .synthesize import SynthesizeSettings
 from .tracking import TrackingSettings
@@ -59,6 +59,13 @@ class Settings(Section):
     precision: Literal["auto", "float32", "bfloat16"] = setting(
         "auto", '"float32", "bfloat16", or "auto" for bfloat16 where the hardware has it natively.'
     )
+    static_shapes: bool | Literal["auto"] = setting(
+        "auto", 'Pad a captioner\'s batches to a few sizes: true, false, or "auto" for all but a CPU.'
+    )
+    compile: bool = setting(
+        False, "Run a captioner's steps through torch.compile, and on a GPU as CUDA graphs."
+    )
+    device_cache: Share = setting(0.4, "The share of a GPU's free memory that may keep training features.")
     workers: Count = setting(4, "Threads that decode images and read features ahead of the networks.")
 
     data: DataSettings = Field(default_factory=DataSettings)
@@ -77,6 +84,12 @@ class Settings(Section):
     report: ReportSettings = Field(default_factory=ReportSettings)
     files: FileSettings = Field(default_factory=FileSettings)
     slurm: SlurmSettings = Field(default_factory=SlurmSettings)
+
+    @model_validator(mode="after")
+    def _compiles_static_shapes(self) -> Self:
+        if self.compile and self.static_shapes is False:
+            raise ValueError("compile = true needs static shapes, so leave static_shapes unset")
+        return self
 
     def flat(self, section: str, *without: str) -> dict[str, Any]:
         """One section as JSON values under dotted keys, the form in which artifacts record settings."""

@@ -175,7 +175,7 @@ def _check_may_vary(overrides: Mapping[str, Any]) -> None:
             raise InputError("Seeds are averaged, and are not rows. Give them as `seeds`, or with --seeds.")
         if key.startswith("score."):
             raise InputError(f"All rows are scored alike, so {key} cannot vary. Give it in [set], or --set.")
-        if key in ("name", "device", "precision", "workers"):
+        if key in ("name", "device", "precision", "static_shapes", "compile", "device_cache", "workers"):
             raise InputError(f"Rows that differ in {key} would share one model. Give it in [set], or --set.")
 
 

@@ -43,7 +43,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     self_critical = SelfCritical(
         model=model,
         tokenizer=tokenizer,
-        load_images=loader,
+        load_images=loader.resident(context, predictor),
         validate=validator(
             context,
             group,
@@ -56,6 +56,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         samples=settings.samples,
         baseline=settings.baseline,
         tokenizers=loader.tokenizers,
+        execution=predictor.execution,
     )
     objective: Objective = self_critical
     if settings.xe_fade or settings.xe_floor:
@@ -63,7 +64,16 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         objective = Hybrid(self_critical, captions, settings.references, settings.xe_fade, settings.xe_floor)
     at_once = model.images_at_once(settings.samples * tokenizer.max_length // 2)
     # Its one aim is the measure of validation, so a tie shows nothing gained.
-    history = fit(context, group, "scst", objective, hardware, start="wins ties", at_once=at_once)
+    history = fit(
+        context,
+        group,
+        "scst",
+        objective,
+        hardware,
+        start="wins ties",
+        at_once=at_once,
+        execution=predictor.execution,
+    )
     save_model(context, group, replace(start.card, history=history), weights_of(model))
     return [summary_of(history)]
 

@@ -10,10 +10,12 @@ from ...artifacts.checkpoints import CaptionerMetadata
 from ...artifacts.dataset import Entry
 from ...artifacts.triples import read_triples
 from ...core.errors import InputError, counted
+from ...core.models.layers.layout import PerImage
 from ...core.models.weights import trainable_parameters, weights_of
+from ...core.text.id_lists import IdLists
 from ...core.text.tokenizer import Tokenizer
 from ...core.text.triples import Tag
-from ...core.training.captioning import CrossEntropy, PerImage, Validate
+from ...core.training.captioning import CrossEntropy, Validate
 from ...core.training.process_group import ProcessGroup
 from ...core.training.sizing import max_length_for
 from ..engine.context import StageContext
@@ -21,7 +23,7 @@ from ..engine.selection import trainable, validated_on
 from ..families.base import ModelSpec, TrainingData, of_images
 from ..families.saved import stored
 from ..trained.captioning import BatchLoader, validation_loss, validator
-from ..trained.predictor import Predictor
+from ..trained.predictor import Predictor, execution_of
 from ..trained.starting_point import Start, keep_starting_point, starting_point
 from ..training.distributed import on_all_ranks
 from ..training.fine_tuning import contest, continue_captioner, grown_tokenizer
@@ -43,17 +45,18 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     tokenizer, hardware = spec.tokenizer, group.hardware(settings.device, settings.precision)
     torch.manual_seed(settings.seed)
     model = spec.build().to_hardware(hardware)
-    predictor = Predictor([spec], [model], hardware)
+    execution = execution_of([model], hardware, settings)
+    predictor = Predictor([spec], [model], hardware, execution=execution)
     loader = BatchLoader.of(context, entries, predictor)
     captions = loader.references()
-    tokens = torch.tensor([token for image in captions for caption in image for token in caption])
-    model.start_from_data(tokens, lambda: loader(range(min(len(entries), _SAMPLE))))
+    tokens = torch.frombuffer(captions.ids, dtype=torch.int32)
+    model.start_from_data(tokens.long(), lambda: loader(range(min(len(entries), _SAMPLE))))
     whole = start is not None and continue_captioner(context, model, tokenizer, loader.graphs, start)
-    at_once = model.images_at_once(max(sum(map(len, image)) for image in captions))
+    at_once = model.images_at_once(max(map(execution.tokens, captions)))
     objective = CrossEntropy(
         model=model,
         tokenizer=tokenizer,
-        load_images=loader,
+        load_images=loader.resident(context, predictor),
         validate=_validator(context, group, predictor, at_once),
         captions=captions,
         tags=_tags(context, entries, captions) if "tags" in spec.needs else None,
@@ -62,14 +65,23 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
         scheduled_sampling=settings.xe.scheduled_sampling,
         scheduled_sampling_limit=settings.xe.scheduled_sampling_limit,
         references=settings.xe.references,
+        execution=execution,
     )
+    way = f", {execution}" * execution.static
     size = sum(parameter.numel() for parameter in trainable_parameters(model).values())
     context.progress.note(
         f"{counted(sum(map(len, captions)), 'caption')}, a vocabulary of {tokenizer.size:,}, "
-        f"{size:,} weights to train ({described(hardware, group)})."
+        f"{size:,} weights to train ({described(hardware, group)}{way})."
     )
     history = fit(
-        context, group, "xe", objective, hardware, start=contest(context, group, whole), at_once=at_once
+        context,
+        group,
+        "xe",
+        objective,
+        hardware,
+        start=contest(context, group, whole),
+        at_once=at_once,
+        execution=execution,
     )
     card = CaptionerMetadata(
         *stored(spec), loader.features.source, loader.graphs.source if loader.graphs else {}, history
@@ -115,13 +127,13 @@ def _max_length(
 ) -> int:
     """Unless it is set, a fine-tuned model can still write all that its start could."""
     images = zip(of_images(tokenizer, context.workspace.features(), entries), entries, strict=True)
-    lengths = [(len(own.ids(caption)), entry.name) for own, entry in images for caption in entry.captions]
+    lengths = IdLists([[len(own.ids(caption)) for caption in entry.captions]] for own, entry in images)
     most = context.settings.model.max_length or max(
-        max_length_for([length for length, _ in lengths]) + tokenizer.headroom,
+        max_length_for(lengths.ids) + tokenizer.headroom,
         start.captioner.spec.tokenizer.max_length if start else 1,
     )
-    if cut := [length for length, _ in lengths if length > most]:
-        longest, image = max(lengths)
+    if cut := [length for length in lengths.ids if length > most]:
+        longest, image = max((max(own), entry.name) for (own,), entry in zip(lengths, entries, strict=True))
         context.progress.warn(
             f"Training cuts {counted(len(cut), 'caption')} to {most} {tokenizer.unit}s. The longest, of "
             f"image {image}, has {longest}. To learn them whole, set model.max_length to that."
@@ -132,10 +144,10 @@ def _max_length(
 def _tags(context: StageContext, entries: list[Entry], captions: PerImage) -> PerImage:
     """A tag for each token. The end token's is "none"."""
     parses = read_triples(context.workspace.path("triples")).images
-    return [
+    return IdLists(
         [
             [*parse.tags, Tag.NONE][: len(tokens)]
             for parse, tokens in zip(parses[entry.name], image, strict=True)
         ]
         for entry, image in zip(entries, captions, strict=True)
-    ]
+    )

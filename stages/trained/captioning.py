@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import torch
 from torch.nn.functional import cross_entropy
 
 from ...artifacts.checkpoints import Checkpoint, DetectorMetadata
@@ -20,13 +21,16 @@ from ...core.models.detector.retrieval import TripleIndex, without_index
 from ...core.models.layers.layout import PackedCaptions, to_device
 from ...core.models.weights import load_weights
 from ...core.prefetch import batched, prefetched
+from ...core.text.id_lists import IdLists
 from ...core.text.tokenizer import Tokenizer
+from ...core.training.captioning import LoadImages
 from ...core.training.process_group import ProcessGroup
 from ...core.training.rewards import Reward, Samples
 from ..engine.context import StageContext
 from ..engine.selection import charts_of
 from ..families.base import ImageInputs, of_images
 from ..settings import GraphSettings
+from .device_cache import DeviceCache
 from .predictor import Predictor
 
 _FOLLOWED = ("Labels_F1", "Claims_true", "Claims_per_caption")
@@ -75,13 +79,25 @@ class BatchLoader:
         tokenizers = of_images(predictor.tokenizer, workspace.features(), entries)
         return cls(entries, workspace.features(), graphs, predictor.collate, tokenizers, charts)
 
-    def references(self, indices: Iterable[int] | None = None) -> list[list[list[int]]]:
+    def references(self, indices: Iterable[int] | None = None) -> IdLists:
         """The token ids of these images' captions, or of all."""
         indices = range(len(self.entries)) if indices is None else indices
-        return [list(map(self.tokenizers[index].encode, self.entries[index].captions)) for index in indices]
+        return IdLists(map(self.tokenizers[index].encode, self.entries[index].captions) for index in indices)
 
     def __call__(self, indices: Sequence[int]) -> Images:
         return self.collate([self._inputs(self.entries[index]) for index in indices])
+
+    def resident(self, context: StageContext, predictor: Predictor) -> LoadImages:
+        """For training, which comes back to each image: on a GPU, its features stay there if they fit."""
+        device, share = predictor.hardware.device, context.settings.device_cache
+        if not (device.type == "cuda" and predictor.execution.static and share):
+            return self
+        kept = DeviceCache(
+            lambda index: self._inputs(self.entries[index]),
+            device,
+            share * torch.cuda.mem_get_info(device)[0],
+        )
+        return lambda indices: self.collate(list(map(kept, indices)))
 
     def _inputs(self, entry: Entry) -> ImageInputs:
         graph = None if self.graphs is None else self.graphs[entry.name]

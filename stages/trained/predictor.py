@@ -8,6 +8,7 @@ import torch
 from ...core.errors import CaptError, InputError, listing
 from ...core.hardware import Hardware
 from ...core.models.captioner import Captioner, Decoder, Ensemble, EnsembleBatch, Images
+from ...core.models.execution import PACKED, Execution
 from ...core.models.explain import Explanation, explain
 from ...core.models.layers.layout import to_device
 from ...core.models.search import BeamSearch, Hypothesis, Sampling
@@ -16,6 +17,13 @@ from ...core.text.tokenizer import CaptionWord, Tokenizer
 from ..families.base import ImageInputs, ModelSpec, Need
 from ..families.saved import SavedModel
 from ..settings import Settings
+
+
+def execution_of(models: Sequence[Captioner], hardware: Hardware, settings: Settings) -> Execution:
+    execution = Execution.of(models, hardware.device, settings.static_shapes, settings.compile)
+    if (settings.compile or settings.static_shapes is True) and not execution.static:
+        raise InputError("This family cannot run with static shapes. Leave compile and static_shapes unset.")
+    return execution
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Predictor:
     hardware: Hardware
     files: Sequence[SavedModel] = ()
     """Empty for a model that is being trained."""
+    execution: Execution = PACKED
 
     @classmethod
     def load(cls, files: Sequence[SavedModel], hardware: Hardware, settings: Settings) -> "Predictor":
@@ -41,7 +50,7 @@ class Predictor:
         for file, model in zip(files, models, strict=True):
             load_weights(model, file.weights())
             model.to_hardware(hardware)
-        return cls(specs, models, hardware, files)
+        return cls(specs, models, hardware, files, execution_of(models, hardware, settings))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -59,9 +68,9 @@ class Predictor:
         self, batch: Images, width: int, length_penalty: float = 0.0, no_repeat: int = 0, n_best: int = 1
     ) -> list[list[Hypothesis]]:
         """Each image's best captions, with their log-probabilities."""
-        beam = BeamSearch(width, self.tokenizer, length_penalty, no_repeat)
+        beam = BeamSearch(width, self.tokenizer, length_penalty, no_repeat, self.execution)
         with self.hardware.autocast():
-            found = beam(self._decoder, to_device(batch, self.hardware.device), n_best)
+            found = beam(self._decoder, self._on_device(batch), n_best)
         return [
             [each._replace(score=beam.log_probability(each)) for each in own] for own in self._sound(found)
         ]
@@ -69,9 +78,12 @@ class Predictor:
     def sample(
         self, batch: Images, uniforms: torch.Tensor, temperature: float, top_p: float, no_repeat: int
     ) -> list[list[Hypothesis]]:
-        sampling, device = Sampling(self.tokenizer, temperature, top_p, no_repeat), self.hardware.device
+        sampling, device = (
+            Sampling(self.tokenizer, temperature, top_p, no_repeat, self.execution),
+            self.hardware.device,
+        )
         with self.hardware.autocast():
-            return self._sound(sampling(self._decoder, to_device(batch, device), uniforms.to(device)))
+            return self._sound(sampling(self._decoder, self._on_device(batch), uniforms.to(device)))
 
     def explain(
         self, batch: Images, captions: Sequence[Sequence[int]], tokenizers: Sequence[Tokenizer]
@@ -88,6 +100,9 @@ class Predictor:
             (words, explanation.by_word([word.start for word in words]))
             for words, explanation in zip(all_words, explained, strict=True)
         ]
+
+    def _on_device(self, batch: Images) -> Images:
+        return to_device(self.execution.images(batch), self.hardware.device)
 
     @property
     def _decoder(self) -> Decoder:

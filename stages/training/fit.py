@@ -23,6 +23,7 @@ from ...artifacts.trackers import TRACKERS, TrackedRun, Tracker
 from ...artifacts.training_log import Row, log_path
 from ...core.errors import CaptError, InputError, counted
 from ...core.hardware import Hardware
+from ...core.models.execution import PACKED, Execution
 from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
 from ...core.training.process_group import ProcessGroup
 from ...core.training.state import Epoch, TrainState, Weights, best_epoch, epochs_in
@@ -47,6 +48,7 @@ def fit(
     earlier: Mapping[str, int] | None = None,
     start: Contest = "stays out",
     at_once: int | None = None,
+    execution: Execution = PACKED,
 ) -> list[Epoch]:
     """Trains by the settings in `section`. Each `earlier` phase has its own epochs and state file.
 
@@ -67,6 +69,7 @@ def fit(
         micro_batch_size=settings.micro_batch_size or (at_once and _evenly(settings.batch_size, at_once)),
         save_minutes=settings.save_minutes,
         start=start,
+        execution=execution,
     )
     if (laps := trainer.schedule.laps(len(objective))) > 1:
         context.progress.note(

@@ -7,45 +7,30 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import plain
 import pytest
 import torch
 from entry_points import install
 from plain_family import Brevity, LetterFamily, Letters
-from readings import reading_of
+from specimens import CPU, ENTRIES, TRUE, specified
 from torch.testing import assert_close
 
 from capt.artifacts.checkpoints import CaptionerMetadata, write_model
-from capt.artifacts.dataset import Entry
 from capt.artifacts.storage.record import Provenance
-from capt.core.charts.chart import Chart, Series
 from capt.core.errors import CaptError, InputError
-from capt.core.hardware import Hardware
 from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.weights import trainable_parameters, weights_of
-from capt.core.pretrained.files import token_source
-from capt.core.reading.regions import regions_of_chart
 from capt.core.text.tokenizer import LabelTokenizer, WordTokenizer
 from capt.core.training.captioning import CrossEntropy, SelfCritical
 from capt.core.training.loop import RngKey
 from capt.core.training.rewards import Mix, Samples
-from capt.stages.families import FAMILIES, installed_families, load_family
-from capt.stages.families.base import ImageInputs, ModelSpec, TrainingData
+from capt.stages.families import FAMILIES, installed_families
+from capt.stages.families.base import ModelSpec
 from capt.stages.families.saved import open_model, stored
 from capt.stages.rewards import OF_PICTURES, REWARDS, RewardData
 from capt.stages.settings import Settings
 from capt.stages.settings.configuration import NO_RECIPE, find_recipe, resolve, setting_fields
 from capt.stages.trained.predictor import Predictor
 
-CPU = Hardware(torch.device("cpu"), False)
-TRUE = "This is a pie chart. It compares 2 slices: Red and Sky Blue. Red is the maximum."
-ENTRIES = [
-    Entry(0, "0.png", "train", [TRUE], chart=Chart("pie", [Series("Red", [9]), Series("Sky Blue", [5])])),
-    Entry(
-        1, "1.png", "train", ["Tan is large"], chart=Chart("pie", [Series("Red", [1]), Series("Tan", [5])])
-    ),
-    Entry(2, "2.png", "train", ["a small slice of it"], chart=Chart("pie", [Series("Tan", [5])])),
-]
 ENTRY_POINTS = "site/plugin-1.0.dist-info/entry_points.txt"
 
 
@@ -66,45 +51,6 @@ def plugins(monkeypatch, tmp_path):
 
     yield installed
     forget()
-
-
-class Grids(dict):
-    path = "features.h5"
-    source = {"features.boxes": "grid", "features.whole_image": False}  # noqa: RUF012
-
-
-class Vocabularies:
-    names, predicates = range(5), range(4)
-
-
-def specified(name, base=None):
-    """A small model of the family, with no weight at zero, and three images for it."""
-    family = LetterFamily(name) if name == "letters" else load_family(name)
-    small = {key: 8 for key in family.Settings.model_fields if key.endswith("width")}
-    small.pop("encoder_width", None)
-    settings = family.Settings(min_count=1, **small)
-    regions, graphs = plain.some_photos(sizes=[(4, 3), (4, 0), (4, 1)])
-    features = Grids(
-        {e.name: own._replace(labels=e.chart.labels) for e, own in zip(ENTRIES, regions, strict=True)}
-    )
-    if name == "marks":
-        bars = [reading_of(entry.chart) for entry in ENTRIES]
-        features = Grids({e.name: regions_of_chart([own]) for e, own in zip(ENTRIES, bars, strict=True)})
-        features.source = {"features.encoder": "reader:marks"}
-    if base:
-        tokens = np.random.default_rng(0).normal(size=(3, 4, 16)).astype(np.float16)
-        features = Grids(
-            {e.name: own._replace(features=t) for e, own, t in zip(ENTRIES, regions, tokens, strict=True)}
-        )
-        features.source = token_source(str(base))
-    data = TrainingData(settings, ENTRIES, features, Vocabularies)
-    tokenizer = replace(family.learn_tokenizer(data), max_length=6)
-    spec = ModelSpec(family, family.configure(data, tokenizer), tokenizer)
-    torch.manual_seed(0)
-    model = spec.build().eval()
-    for parameter in trainable_parameters(model).values():
-        torch.nn.init.normal_(parameter, std=0.5)
-    return spec, model, list(map(ImageInputs, features.values(), graphs))
 
 
 @pytest.fixture(params=[*FAMILIES.names(), "letters"])

@@ -49,8 +49,8 @@ class CountingWatch(TorchDispatchMode):
 )
 def test_a_row_claims_the_arithmetic_that_capt_does_and_the_plain_version_does_more(speed, name):
     row, setup, watches = speed.ROWS[name], speed.Setup(speed.SMALL, "cpu", "float32", 1), {}
-    if row.graph is not None:
-        speed.Work(setup.size, row.graph).train_once(setup.hardware())
+    if row.model:
+        speed.Work(setup.size, row.model).train_once(setup.hardware())
     for who, contender in row.contenders.items():
         with CountingWatch() as watches[who]:
             contender(setup, watches[who])

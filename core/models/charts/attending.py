@@ -31,7 +31,7 @@ class RelationMap(nn.Module):
 class AttendingLstm(Captioner):
     """A maxout LSTM (section 5.1). Its attentions are its `Attention` children, in their order."""
 
-    replayable = True
+    replayable = static_shapes = True
     gates_from_state_and_context: RecurrentLinear
     output: TokenLinear
 

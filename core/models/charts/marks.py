@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
 
 from ...charts.chart import MOST_MARKS
 from ...text.copying import MARKS
@@ -16,7 +16,7 @@ from ..captioner import Predictions, State
 from ..configs import MarkConfig
 from ..layers.additive import Keys
 from ..layers.attention import Attention, Bank, Nodes
-from ..layers.layout import PackedCaptions, Ragged, Rows
+from ..layers.layout import PackedCaptions, Ragged, Rows, bucket, joined
 from ..layers.linear import RecurrentLinear, TokenLinear
 from .attending import AttendingLstm, RelationMap
 
@@ -36,9 +36,13 @@ class MarkBatch(NamedTuple):
     @classmethod
     def of(cls, charts: Sequence[Regions]) -> "MarkBatch":
         grid = Ragged.of([len(chart.features) for chart in charts])
-        features = torch.from_numpy(np.concatenate([chart.features for chart in charts]))
+        features = pad_sequence([joined([chart.features]) for chart in charts], batch_first=True)
         labelled = torch.tensor([[bool(label)] for chart in charts for label in chart.classes])
-        return cls(grid.pad(features.float()), grid.mask, grid.pad(labelled)[:, :, 0])
+        return cls(features.float(), grid.mask, grid.pad(labelled)[:, :, 0])
+
+    def padded(self) -> "MarkBatch":
+        more = (0, min(bucket(self.mask.shape[1]), MOST_MARKS) - self.mask.shape[1])
+        return MarkBatch(pad(self.features, (0, 0, *more)), pad(self.mask, more), pad(self.labelled, more))
 
     @property
     def size(self) -> int:

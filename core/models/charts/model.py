@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from ...charts.chart import FIGCAP_TYPES, ChartType
 from ...text.tokenizer import END, UNKNOWN
@@ -14,7 +14,7 @@ from ...vision.regions import Regions
 from ..captioner import Predictions, State
 from ..configs import ChartConfig
 from ..layers.attention import Attention, Bank, Nodes
-from ..layers.layout import PackedCaptions, Ragged, Rows, padded
+from ..layers.layout import PackedCaptions, Ragged, Rows, bucket, joined, padded
 from ..layers.linear import RecurrentLinear, TokenLinear
 from .attending import AttendingLstm, RelationMap
 from .pixels import ConvolutionalEncoder, LabelJoin, coordinates
@@ -35,11 +35,15 @@ class ChartBatch(NamedTuple):
         """Labels go in as a set, so their order gives nothing away. With none, the unknown word stands in."""
         sets = [sorted(set(ids)) or [UNKNOWN] for ids in labels]
         return cls(
-            torch.from_numpy(np.stack([chart.features for chart in charts])),
+            joined(chart.features[None] for chart in charts),
             padded(sets),
             Ragged.of([len(ids) for ids in sets]).mask,
             None if types is None else torch.tensor([FIGCAP_TYPES.index(type) for type in types]),
         )
+
+    def padded(self) -> "ChartBatch":
+        more = (0, bucket(self.labels.shape[1]) - self.labels.shape[1])
+        return self._replace(labels=pad(self.labels, more), label_mask=pad(self.label_mask, more))
 
     @property
     def size(self) -> int:

@@ -7,8 +7,6 @@ computed again on the way back. The keys' gradient is added up in one place.
 tanh(x) = 2 sigmoid(2x) - 1, and on a CPU the sigmoid is the faster by far. Where one image's keys fill
 a portion, as Att_R's do, even that is most of the time. There sigmoid(k + q) = 1 / (1 + exp(-k) exp(-q)), and
 the keys' exponentials are computed once.
-
-`torch.compile` saves a fifth of the time, but takes 27 s and needs a C++ compiler, so it is not used.
 """
 
 from collections.abc import Iterator
@@ -17,6 +15,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import Function
+
+from .plain import is_plain
 
 _AT_ONCE = 1 << 17
 _LARGEST_KEY, _LARGEST_QUERY = 60, 80
@@ -30,12 +30,16 @@ class Keys:
         """`keys` are (images, nodes, width), and `w` is (width,)."""
         self._sums: list[Tensor] = []
         self._w = 2 * w
-        self._keys: Tensor = _ScoreLoop.apply(keys, self._w.detach(), self._sums)
-        self._powers = _powers(self._keys.detach())
+        self._keys: Tensor = (
+            2 * keys.float() if is_plain() else _ScoreLoop.apply(keys, self._w.detach(), self._sums)
+        )
+        self._powers = None if is_plain() else _powers(self._keys.detach())
 
     def scores(self, images: Tensor, queries: Tensor) -> Tensor:
         """(rows, nodes), each too high by the sum of w, which a softmax does not see."""
         doubled = 2 * queries.float()
+        if is_plain():
+            return ((self._keys.index_select(0, images) + doubled[:, None]).sigmoid() * self._w).sum(2)
         scores: Tensor = _ScoreStep.apply(self._keys, images, doubled, self._w, self._sums, self._powers)
         return scores
 

@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from torch.autograd import Function
 from torch.nn.functional import linear
 
+from .plain import is_plain
+
 Tape = list[tuple[Tensor, Tensor]]
 Recall = Callable[[int], Tensor]
 """Gives a layer's next so many outputs, where they are known already (see `replay`)."""
@@ -25,9 +27,11 @@ class Reused:
     def __init__(self, weight: Tensor) -> None:
         self._tape: Tape = []
         working = weight.to(torch.get_autocast_dtype(weight.device.type)) if _autocast(weight) else weight
-        self._weight: Tensor = _Loop.apply(working, self._tape)
+        self._weight: Tensor = working if is_plain() else _Loop.apply(working, self._tape)
 
     def __call__(self, input: Tensor, bias: Tensor | None = None, recall: Recall | None = None) -> Tensor:
+        if is_plain():
+            return _product(input.to(self._weight.dtype), self._weight, bias)
         output: Tensor = _Step.apply(input.to(self._weight.dtype), self._weight, bias, self._tape, recall)
         return output
 
@@ -53,7 +57,7 @@ class RecurrentLinear(TokenLinear):
 
 @contextmanager
 def unrolled(model: nn.Module) -> Iterator[None]:
-    layers = [layer for layer in model.modules() if isinstance(layer, RecurrentLinear)]
+    layers = [layer for layer in model.modules() if isinstance(layer, RecurrentLinear) and not is_plain()]
     for layer in layers:
         layer.loop = Reused(layer.weight)
     try:
@@ -64,9 +68,7 @@ def unrolled(model: nn.Module) -> Iterator[None]:
 
 
 def _autocast(tensor: Tensor) -> bool:
-    return torch.amp.is_autocast_available(tensor.device.type) and torch.is_autocast_enabled(
-        tensor.device.type
-    )
+    return not tensor.is_meta and torch.is_autocast_enabled(tensor.device.type)
 
 
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
@@ -79,7 +81,7 @@ def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         return input @ weight.mT
     thin = input.ndim == 2 and len(input) <= _THIN_ROWS and weight.numel() >= _LARGE_WEIGHT
     float32 = input.dtype == weight.dtype == torch.float32 and not _autocast(input)
-    if not (_ONEDNN and input.is_cpu and thin and float32) or torch.is_grad_enabled():
+    if not (_ONEDNN and input.is_cpu and thin and float32) or torch.is_grad_enabled() or is_plain():
         return linear(input, weight, bias)
     if len(input) > _FEW_ROWS:
         return _onednn(input, weight, bias)

@@ -11,7 +11,7 @@ from torch.nn.functional import layer_norm
 from ...vision.regions import Regions
 from ..configs import PhotoConfig
 from ..detector.graph import Graph
-from ..layers.layout import Ragged, sums_by
+from ..layers.layout import Ragged, joined, sums_by
 
 
 class GraphBatch(NamedTuple):
@@ -30,7 +30,7 @@ class PhotoBatch(NamedTuple):
     @classmethod
     def of(cls, images: Sequence[Regions], graphs: Sequence[Graph] | None) -> "PhotoBatch":
         counts = [len(image.features) for image in images]
-        features = torch.from_numpy(np.concatenate([image.features for image in images]))
+        features = joined(image.features for image in images)
         if graphs is None:
             return cls(features, Ragged.of(counts), None)
         starts = np.cumsum([0, *counts[:-1]])
@@ -41,6 +41,17 @@ class PhotoBatch(NamedTuple):
         subjects, predicates, objects = torch.from_numpy(np.concatenate(edges).T.copy())
         layout = Ragged.of([len(graph.edges) for graph in graphs])
         return cls(features, Ragged.of(counts), GraphBatch(names, subjects, predicates, objects, layout))
+
+    def padded(self) -> "PhotoBatch":
+        regions, places = self.regions.filled()
+        features = regions.spread(self.features, places)
+        if (graphs := self.graphs) is None:
+            return PhotoBatch(features, regions, None)
+        edges, edge_places = graphs.edges.filled()
+        ends = (places[graphs.subjects], graphs.predicates, places[graphs.objects])
+        subjects, predicates, objects = (edges.spread(each, edge_places) for each in ends)
+        names = regions.spread(graphs.names, places)
+        return PhotoBatch(features, regions, GraphBatch(names, subjects, predicates, objects, edges))
 
     @property
     def size(self) -> int:
@@ -111,8 +122,8 @@ class GraphConvolution(nn.Module):
         outgoing = self.f_out(torch.cat([subjects, predicate_nodes], 1))
         incoming = self.f_in(torch.cat([objects, predicate_nodes], 1))
         messages, receivers = torch.cat([outgoing, incoming]), torch.cat([graphs.subjects, graphs.objects])
-        total = sums_by(receivers, messages, len(object_nodes))
-        degree = sums_by(receivers, torch.ones_like(messages[:, :1]), len(object_nodes))
+        real = graphs.edges.real.repeat(2)[:, None].to(messages.dtype)
+        total, degree = (sums_by(receivers, each, len(object_nodes)) for each in (messages * real, real))
         mean = total / degree.clamp(min=1)
         if self.residual:
             return object_nodes + mean, predicate_nodes + in_context

@@ -44,6 +44,8 @@ class TokenLayout(NamedTuple):
     """(captions, steps), for self-attention."""
     by_image: Padding
     """(images, captions an image × steps), so that cross-attention reads one copy of each image."""
+    place: Tensor | None = None
+    """(1,): in a cache that has room for all the steps, that of this one."""
 
 
 class DecoderLayer(nn.Module):
@@ -64,11 +66,16 @@ class DecoderLayer(nn.Module):
 
         `cache` and `regions` are keys and values. → the tokens (tokens, width), and the longer cache
         """
-        by_caption, by_image = layout
+        by_caption, by_image, place = layout
         normed = self.self_attention_norm(tokens)
-        cache = torch.cat([cache, self.self_attention.keys_and_values(normed, by_caption)], 3)
-        # A single token is the last so far, and may see the whole cache.
-        attended = self.self_attention(normed, by_caption, cache, causal=by_caption.length > 1)
+        new, written = self.self_attention.keys_and_values(normed, by_caption), None
+        if place is None:
+            cache = torch.cat([cache, new], 3)
+        else:
+            cache = cache.index_copy(3, place, new)
+            written = (torch.arange(cache.shape[3], device=place.device) <= place)[None, None, None]
+        # A single token is the last so far, and may see all that is written.
+        attended = self.self_attention(normed, by_caption, cache, written, causal=by_caption.length > 1)
         tokens = tokens + self.dropout(attended)
 
         attended = self.cross_attention(self.cross_attention_norm(tokens), by_image, regions, mask)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...vision.regions import Regions
 from ..captioner import Captioner, Predictions, State
-from ..layers.layout import PackedCaptions, Ragged, Rows
+from ..layers.layout import PackedCaptions, Ragged, Rows, joined
 from ..layers.linear import TokenLinear
 from ..photographs.graph_encoder import standardised
 from .attention import MultiHeadAttention, Padding
@@ -27,10 +26,14 @@ class RegionBatch(NamedTuple):
     @classmethod
     def of(cls, images: Sequence[Regions]) -> "RegionBatch":
         return cls(
-            torch.from_numpy(np.concatenate([image.features for image in images])),
-            torch.from_numpy(np.concatenate([image.boxes for image in images])),
+            joined(image.features for image in images),
+            joined(image.boxes for image in images),
             Ragged.of([len(image.features) for image in images]),
         )
+
+    def padded(self) -> "RegionBatch":
+        regions, places = self.regions.filled()
+        return RegionBatch(regions.spread(self.features, places), regions.spread(self.boxes, places), regions)
 
     @property
     def size(self) -> int:
@@ -60,9 +63,12 @@ def positional_encoding(positions: Tensor, width: int) -> Tensor:
 
 
 class TransformerCaptioner(Captioner):
-    """Its cache is each layer's keys and values of the words so far: (rows, 2, heads, steps, head width)."""
+    """Its cache is each row's position, and then each layer's keys and values of the words so far.
 
-    replayable = True
+    Those are (rows, 2, heads, steps, head width). With static shapes they have all the steps from the start.
+    """
+
+    replayable = static_shapes = True
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
@@ -98,9 +104,11 @@ class TransformerCaptioner(Captioner):
         return TransformerMemory(projected, mask)
 
     def start(self, memory: TransformerMemory, rows: Rows) -> State:
-        heads = self.config.heads
-        empty = memory.keys_and_values[0].new_zeros(len(rows.slots), 2, heads, 0, self.config.width // heads)
-        return (empty,) * self.config.layers
+        return torch.zeros_like(rows.slots), *self._empty(memory, len(rows.slots), rows.room)
+
+    def _empty(self, memory: TransformerMemory, rows: int, steps: int) -> State:
+        shape = (rows, 2, self.config.heads, steps, self.config.width // self.config.heads)
+        return tuple(regions.new_zeros(shape) for regions in memory.keys_and_values)
 
     def step(
         self, memory: TransformerMemory, rows: Rows, cache: State, tokens: Tensor
@@ -108,8 +116,10 @@ class TransformerCaptioner(Captioner):
         layout = TokenLayout(
             by_caption=Padding(torch.arange(len(tokens), device=tokens.device), len(tokens), 1),
             by_image=Padding(rows.slots, len(memory.mask), rows.per_image),
+            place=cache[0][:1] if rows.room else None,
         )
-        return self._decode(memory, layout, cache, tokens, torch.full_like(tokens, cache[0].shape[3]))
+        logits, longer = self._decode(memory, layout, cache[1:], tokens, cache[0])
+        return logits, (cache[0] + 1, *longer)
 
     def logits(self, memory: TransformerMemory, captions: PackedCaptions) -> Predictions:
         rows, length = captions.rows, len(captions.sizes)
@@ -119,8 +129,8 @@ class TransformerCaptioner(Captioner):
                 captions.slots * length + captions.steps, len(memory.mask), rows.per_image * length
             ),
         )
-        logits, _ = self._decode(memory, layout, self.start(memory, rows), captions.inputs, captions.steps)
-        return Predictions(logits)
+        empty = self._empty(memory, len(rows.slots), 0)
+        return Predictions(self._decode(memory, layout, empty, captions.inputs, captions.steps)[0])
 
     def _decode(
         self, memory: TransformerMemory, layout: TokenLayout, cache: State, ids: Tensor, positions: Tensor

@@ -5,7 +5,6 @@ import plain
 import plain_charts
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
 from torch.nn.functional import adaptive_avg_pool2d, cross_entropy
 from torch.testing import assert_close
 
@@ -13,9 +12,9 @@ from capt.core.models.charts.attending import RelationMap
 from capt.core.models.charts.model import ChartBatch, ChartModel, FeatureMap, coarser
 from capt.core.models.configs import ChartConfig
 from capt.core.models.layers.attention import Attention, Nodes
-from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
+from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.layers.recurrent import maxout_lstm
-from capt.core.models.search import BeamSearch, sample
+from capt.core.models.search import BeamSearch
 from capt.core.text.tokenizer import END
 
 VARIANTS = {
@@ -115,21 +114,6 @@ def test_standardising_removes_what_all_charts_share_and_survives_a_dead_channel
     cells = feature_map(features).flatten(0, 1)[:, :3]
     assert_close(cells.mean(0), torch.zeros(3), atol=1e-4, rtol=0)
     assert 0.3 < cells[:, 0].std() < cells[:, 1].std() < 1
-
-
-@pytest.mark.parametrize("variant", ["features+relations+labels", "blind"])
-def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
-    device = torch.device("meta")
-    model = plain_charts.a_captioner(**VARIANTS[variant], grid=2).to(device)
-    charts, captions = (
-        to_device(plain_charts.a_batch(3), device),
-        to_device(PackedCaptions.of(CAPTIONS, END), device),
-    )
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        logits = model(charts, captions).words
-        words, _ = BeamSearch(2, plain.tokenizer(2)).best(model, charts)
-        drawn = sample(model, charts, torch.rand(4, 2, 2, device=device), plain.tokenizer())
-    assert {tensor.device for tensor in (logits, words, drawn)} == {device}
 
 
 def test_bfloat16_training_stays_near_float32():

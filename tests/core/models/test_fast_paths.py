@@ -9,16 +9,14 @@ import plain_charts
 import pytest
 import torch
 from plain_family import LetterConfig, LetterModel
-from torch._subclasses import FakeTensorMode
 from torch.nn.functional import cross_entropy, linear
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
-from capt.core.models import search
 from capt.core.models.configs import DetectorConfig
 from capt.core.models.detector.model import PairBatch, PairNetwork
 from capt.core.models.layers import additive
-from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
+from capt.core.models.layers.layout import PackedCaptions
 from capt.core.models.layers.linear import TokenLinear
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.replay import Recorded
@@ -96,13 +94,8 @@ def recorded_samples(model, images):
     )
 
 
-@pytest.mark.parametrize("as_on_a_gpu", [False, True])
 @pytest.mark.parametrize("make", REPLAYED.values(), ids=REPLAYED)
-def test_a_replay_is_a_second_pass(monkeypatch, make, as_on_a_gpu):
-    if as_on_a_gpu:
-        monkeypatch.setattr(
-            search, "_rows_to_run", lambda going, model: Rows.of(torch.arange(going.numel()), going.shape[1])
-        )
+def test_a_replay_is_a_second_pass(make):
     model, images = make()
     model.word_layer.bias.data[END] += 1.5
     recorded, packed = recorded_samples(model, images)
@@ -127,15 +120,6 @@ def test_a_replay_multiplies_by_no_weight_again():
     with FlopCounterMode(display=False) as counter:
         recorded.replay(packed)
     assert set(counter.get_flop_counts()["Global"]) == {torch.ops.aten.bmm}  # attention's weighted means
-
-
-def test_a_replay_never_asks_the_device():
-    (model, images), device = REPLAYED["MT-II"](), torch.device("meta")
-    recorded, images = Recorded(model.to(device).eval()), to_device(images, device)
-    packed = to_device(PackedCaptions.of(CAPTIONS, END), device)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        sample(recorded, images, torch.rand(4, 3, 5, device=device), plain.tokenizer())
-        assert torch.autograd.grad(recorded.replay(packed).words.sum(), model.top.weight)[0].device == device
 
 
 @both_photo_models

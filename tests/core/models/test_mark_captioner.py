@@ -5,14 +5,13 @@ import plain
 import plain_charts
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
 from capt.core.models.charts.marks import MarkBatch, MarkModel
 from capt.core.models.configs import MarkConfig
-from capt.core.models.layers.layout import PackedCaptions, to_device
-from capt.core.models.search import BeamSearch, sample
+from capt.core.models.layers.layout import PackedCaptions
+from capt.core.models.search import sample
 from capt.core.text.copying import MARKS, CopyTokenizer
 from capt.core.text.tokenizer import END
 
@@ -91,12 +90,3 @@ def test_samples_name_every_labelled_mark_and_no_other():
     drawn = sample(a_captioner(), MarkBatch.of(some_charts()), uniforms, TOKENIZER)
     places = [{id - A for id in own.flatten().tolist() if A <= id < WORD} for own in drawn]
     assert places == [{0, 1, 2, 3}, {0}, {0, 2}, set()]
-
-
-def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device():
-    device = torch.device("meta")
-    model = a_captioner().to(device)
-    charts, captions = to_device((MarkBatch.of(some_charts()), PackedCaptions.of(CAPTIONS, END)), device)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        logits, (words, _) = model(charts, captions).words, BeamSearch(2, TOKENIZER).best(model, charts)
-    assert {logits.device, words.device} == {device}

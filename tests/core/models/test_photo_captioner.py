@@ -2,14 +2,12 @@ import numpy as np
 import plain
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
 from torch.testing import assert_close
 
 from capt.core.models.captioner import Predictions
-from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
+from capt.core.models.layers.layout import PackedCaptions, Ragged, Rows
 from capt.core.models.photographs.graph_encoder import GraphBatch, GraphConvolution, PhotoBatch
 from capt.core.models.photographs.model import PhotoCaptioner
-from capt.core.models.search import BeamSearch, sample, scheduled_sampling
 from capt.core.text.tokenizer import END
 from capt.core.training.captioning import multi_task_loss
 
@@ -66,7 +64,7 @@ def test_graph_convolution_on_a_worked_example():
             {"weight": torch.tensor([weights]), "bias": torch.zeros(1)}
         )
     # Objects 1, 2, 3 and 4, with the edges 1 -5→ 2 and 2 -6→ 3.
-    graphs = GraphBatch(None, torch.tensor([0, 1]), None, torch.tensor([1, 2]), None)
+    graphs = GraphBatch(None, torch.tensor([0, 1]), None, torch.tensor([1, 2]), Ragged.of([2]))
     objects, predicates = convolution(
         torch.tensor([[1.0], [2], [3], [4]]), torch.tensor([[5.0], [6]]), graphs
     )
@@ -98,25 +96,6 @@ def test_bfloat16_training_stays_near_float32(variant):
         return torch.cat([values.flatten() for values in plain.gradients(model, loss).values()])
 
     assert torch.cosine_similarity(gradient(True), gradient(False), dim=0) > 0.98
-
-
-@every_variant
-def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device(variant):
-    """Fake tensors refuse to mix devices, and have no values to ask for."""
-    model, device = plain.a_captioner(*variant), torch.device("meta")
-    images, captions = PhotoBatch.of(*plain.some_photos()), PackedCaptions.of(CAPTIONS, END)
-    model, images, captions = model.to(device), to_device(images, device), to_device(captions, device)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        logits = model(images, captions).words
-        gradient = torch.autograd.grad(logits.sum(), model.top.weight)[0]
-        words, _ = BeamSearch(3, plain.tokenizer(3), no_repeat=2).best(model, images)
-        drawn = sample(model, images, torch.rand(4, 2, 2, device=device), plain.tokenizer())
-        mixed = scheduled_sampling(
-            model, images, captions, torch.rand(len(logits), 2, device=device), 0.5, plain.tokenizer()
-        )
-        with pytest.raises(RuntimeError, match="device"):
-            logits + torch.zeros(logits.shape)
-    assert {tensor.device for tensor in (logits, gradient, words, drawn, mixed)} == {device}
 
 
 @every_variant

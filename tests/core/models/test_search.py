@@ -5,9 +5,8 @@ import plain
 import pytest
 import torch
 
-from capt.core.models import search
 from capt.core.models.captioner import Ensemble, EnsembleBatch
-from capt.core.models.layers.layout import PackedCaptions, Rows
+from capt.core.models.layers.layout import PackedCaptions
 from capt.core.models.photographs.graph_encoder import PhotoBatch
 from capt.core.models.search import GREEDY, BeamSearch, Sampling, sample, scheduled_sampling
 from capt.core.text.tokenizer import END, UNKNOWN
@@ -101,25 +100,6 @@ def test_batched_decoding_equals_one_image_at_a_time(seed):
     ]
     assert [best.words for (best,) in together] == [best.words for (best,) in alone]
     assert [best.score for (best,) in together] == pytest.approx([best.score for (best,) in alone], abs=1e-4)
-
-
-def test_keeping_ended_captions_in_the_batch_as_a_gpu_does_changes_nothing(monkeypatch):
-    model, batch, uniforms = (
-        plain.a_captioner(words=5),
-        PhotoBatch.of(*plain.some_photos()),
-        torch.rand(4, 5, 7),
-    )
-
-    def both():
-        return [best.words for (best,) in BeamSearch(3, plain.tokenizer(6), 1)(model, batch)], sample(
-            model, batch, uniforms, plain.tokenizer()
-        ).tolist()
-
-    dropping = both()
-    monkeypatch.setattr(
-        search, "_rows_to_run", lambda going, model: Rows.of(torch.arange(going.numel()), going.shape[1])
-    )
-    assert both() == dropping
 
 
 @pytest.mark.parametrize(

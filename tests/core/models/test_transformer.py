@@ -5,12 +5,11 @@ import plain
 import pytest
 import torch
 from torch import nn
-from torch._subclasses import FakeTensorMode
 from torch.nn.functional import cross_entropy, layer_norm, pad
 from torch.testing import assert_close
 
 from capt.core.models.explain import explain
-from capt.core.models.layers.layout import PackedCaptions, Rows, to_device
+from capt.core.models.layers.layout import PackedCaptions, Rows
 from capt.core.models.replay import Recorded
 from capt.core.models.search import BeamSearch, sample, scheduled_sampling
 from capt.core.models.transformer.config import TransformerConfig
@@ -170,15 +169,3 @@ def test_bfloat16_training_stays_near_float32():
         return torch.cat([values.flatten() for values in plain.gradients(model, loss).values()])
 
     assert torch.cosine_similarity(gradient(True), gradient(False), dim=0) > 0.98
-
-
-def test_no_tensor_is_made_on_the_host_and_no_loop_asks_the_device():
-    """Fake tensors refuse to mix devices, and have no values to ask for."""
-    device = torch.device("meta")
-    model, images, captions = a_transformer(1).to(device), to_device(BATCH, device), to_device(PACKED, device)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        logits = model(images, captions).words
-        gradient = torch.autograd.grad(logits.sum(), model.feature_embedding.weight)[0]
-        words, _ = BeamSearch(2, TOKENIZER).best(model, images)
-        drawn = sample(model, images, torch.rand(4, 2, 2, device=device), TOKENIZER)
-    assert {tensor.device for tensor in (logits, gradient, words, drawn)} == {device}

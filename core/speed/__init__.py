@@ -1,0 +1,1 @@
+"""Measuring how fast captioners run on this machine."""
