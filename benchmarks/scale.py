@@ -27,8 +27,8 @@ from capt.artifacts.graphs import GRAPHS, Graphs
 from capt.artifacts.storage.parts import PartWriter, parts_folder
 from capt.artifacts.storage.record import Provenance
 from capt.cli.main import main
+from capt.core.cores import usable_cores
 from capt.core.models.detector.graph import Graph
-from capt.core.processes import usable_cores
 from capt.core.vision.regions import Regions
 from capt.stages.pipeline import stages as declared
 

@@ -21,6 +21,7 @@ from typer.core import TyperCommand, TyperOption
 
 from ..core.allocator import keep_freed_memory
 from ..core.collector import collector_paused
+from ..core.cores import fitting_threads
 from ..core.errors import CaptError, InputError, StoppedEarly, first_line, listing
 from ..core.light import advice_on, lacking_package
 from ..core.signals import STOPPED, on_signals
@@ -175,7 +176,9 @@ def _run(arguments: list[str], interrupter: _Interrupter) -> int:
     try:
         try:
             asked = [argument for argument in arguments if argument != "--debug"]
-            _application(asked)(asked, prog_name="capt")
+            with fitting_threads():
+                application = _application(asked)
+            application(asked, prog_name="capt")
         finally:
             interrupter.ending = True
     except SystemExit as exit:

@@ -101,6 +101,16 @@ def true_float32(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
+def one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
 def own_random_state() -> Iterator[None]:
     """Training seeds torch's generators, which belong to the program that has called it."""
     with ExitStack() as undo:

@@ -17,11 +17,6 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-def usable_cores() -> int:
-    """Those that Slurm or `taskset` allow, which may be few of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def in_processes(work: Callable[[A], B], items: Iterable[A], processes: int) -> Iterator[Iterator[B]]:
     """Yields `map(work, items)`, in order, and never more than a few items ahead."""

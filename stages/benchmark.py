@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import get_args
 
-from ..core.errors import CaptError
+from ..core.errors import CaptError, first_line
 from ..core.hardware import choose_hardware, own_random_state
 from ..core.models.configs import PhotoConfig
 from ..core.models.execution import PACKED, Execution
@@ -74,8 +74,8 @@ def benchmark(settings: Settings, progress: Progress) -> MachineSpeed:
             progress.note(f"Timing: {way}." + " Compiling takes some minutes." * bool(way.backend))
             try:
                 measured = [trial(task, way, SECONDS / len(ways) / len(tasks)) for task in tasks]
-            except CaptError as error:
-                found.append(WaySpeed(str(way), way == chosen, [], None, str(error)))
+            except (CaptError, RuntimeError) as error:
+                found.append(WaySpeed(str(way), way == chosen, [], None, f"{first_line(error)}."))
                 continue
             speeds = [
                 TaskSpeed(

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from ..artifacts.caption_rows import ChartRow
 from ..artifacts.storage.record import Provenance
+from ..core.cores import usable_cores
 from ..core.errors import InputError
-from ..core.processes import in_processes, usable_cores
+from ..core.processes import in_processes
 from ..core.reading.decoding import faults_as_unreadable
 from ..core.reading.reader import shared_reader
 from ..core.vision.images import UnreadableImage

@@ -38,7 +38,8 @@ class Decoder(ABC):
 
     static_shapes = False
     """Whether it can run on padded batches, as it then does on an accelerator. Its batch needs `padded()`, it
-    must heed the masks, and it must never ask the device for a value."""
+    must heed the masks, and it must never ask the device for a value. On a GPU, `collate` may be given
+    features that are there already, as tensors, and no map."""
 
     @abstractmethod
     def encode(self, images: Any) -> Any:
@@ -63,6 +64,9 @@ class Captioner(nn.Module, Decoder):
     replayable: ClassVar[bool] = False
     """Whether `step` and `logits` both give every `TokenLinear` one row for each token, in the same order.
     Self-critical training then reuses the products that it made while sampling."""
+
+    cost_follows_weights: ClassVar[bool] = False
+    """Whether few weights mean little work, as they do not in a convolution, or on pairs of cells."""
 
     @abstractmethod
     def logits(self, memory: Any, captions: PackedCaptions) -> Predictions:
@@ -137,14 +141,14 @@ class Ensemble(Decoder):
     def encode(self, images: EnsembleBatch) -> list[Any]:
         return [member.encode(own) for member, own in zip(self._members, images.members, strict=True)]
 
-    def start(self, memory: list[Any], rows: Rows) -> list[Any]:
-        return [member.start(own, rows) for member, own in zip(self._members, memory, strict=True)]
+    def start(self, memory: list[Any], rows: Rows) -> tuple[Any, ...]:
+        return tuple(member.start(own, rows) for member, own in zip(self._members, memory, strict=True))
 
-    def step(self, memory: list[Any], rows: Rows, cache: list[Any], tokens: Tensor) -> tuple[Tensor, Any]:
+    def step(self, memory: list[Any], rows: Rows, cache: Any, tokens: Tensor) -> tuple[Tensor, Any]:
         members = zip(self._members, memory, cache, strict=True)
         steps = [member.step(own, rows, own_cache, tokens) for member, own, own_cache in members]
         votes = torch.stack([logits.float().log_softmax(1) for logits, _ in steps])
-        return votes.logsumexp(0) - math.log(len(votes)), [own_cache for _, own_cache in steps]
+        return votes.logsumexp(0) - math.log(len(votes)), tuple(own_cache for _, own_cache in steps)
 
-    def reorder(self, cache: list[Any], parents: Tensor) -> list[Any]:
-        return [member.reorder(own, parents) for member, own in zip(self._members, cache, strict=True)]
+    def reorder(self, cache: Any, parents: Tensor) -> tuple[Any, ...]:
+        return tuple(member.reorder(own, parents) for member, own in zip(self._members, cache, strict=True))

@@ -5,7 +5,7 @@ accelerator is fastest if it is never asked for a size, and if the same kernels 
 is padded to one of a few sizes, and each step can be compiled.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, ParamSpec, TypeVar, cast
@@ -20,7 +20,7 @@ from .layers.layout import PackedCaptions, PerImage, bucket
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MOST_SHAPES = 256
+_MOST_SHAPES, _USUAL_CAPTIONS = 256, 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Execution:
     def evened(self, images: PerImage) -> PerImage:
         """With static shapes, empty captions make up each image's number."""
         most = max(map(len, images)) if self.static else 0
+        most = bucket(most) if most > _USUAL_CAPTIONS else most
         return [[*captions, *[()] * (most - len(captions))] for captions in images]
 
     def captions(self, images: PerImage, tokenizer: Tokenizer) -> PackedCaptions:
@@ -53,9 +54,11 @@ class Execution:
         steps = min(bucket(_longest(images)), tokenizer.max_length + 1)
         return PackedCaptions.padded(self.evened(images), tokenizer.bos, steps)
 
-    def tokens(self, captions: Sequence[Sequence[int]]) -> int:
-        """About how many places an image's captions take."""
-        return len(captions) * bucket(_longest([captions])) if self.static else sum(map(len, captions))
+    def most_tokens(self, images: PerImage) -> int:
+        """About how many places one image's captions may take in a batch."""
+        if self.static:
+            return max(map(len, images)) * bucket(_longest(images))
+        return max(sum(map(len, captions)) for captions in images)
 
     def compiled(self, step: Callable[P, T]) -> Callable[P, T]:
         return cast(Callable[P, T], _compiled(step, self.backend)) if self.backend else step
@@ -79,15 +82,17 @@ def _longest(images: PerImage) -> int:
 @cache
 def _compiled(step: Callable[..., Any], backend: str | Callable[..., Any]) -> Callable[..., Any]:
     from torch._dynamo import config, exc  # They take a second to import.
+    from torch._functorch import config as autograd_config
 
     with_graphs = backend == "inductor" and torch.cuda.is_available()
     mode = "reduce-overhead" if with_graphs else None
     fast = torch.compile(step, fullgraph=True, dynamic=False, backend=backend, mode=mode)
     limits: Any = config.patch(recompile_limit=_MOST_SHAPES)
+    as_trained: Any = autograd_config.patch(backward_pass_autocast="off")
 
     def run(*arguments: Any) -> Any:
         try:
-            with limits:
+            with limits, as_trained:
                 return fast(*arguments)
         except (exc.TorchDynamoException, exc.FailOnRecompileLimitHit) as error:
             raise CaptError(f"torch.compile failed ({first_line(error)}). Set compile=false.") from error

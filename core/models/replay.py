@@ -53,7 +53,6 @@ class Recorded(Decoder):
 
     def replay(self, captions: PackedCaptions) -> Predictions:
         """`model(images, captions)`, where these are the first so many samples of each image."""
-        torch.clear_autocast_cache()  # It holds the weights as sampling cast them, with no gradient.
         places = self._places(captions)
         try:
             for layer in self._layers:

@@ -220,6 +220,7 @@ def _sample(
         running, drawn = advance(model, memory, running, drawn, uniforms, rules, shaping)
         if _have_ended(drawn.going, step + 1, execution):
             break
+    torch.clear_autocast_cache()  # It holds the weights as they were cast here, with no gradient.
     return drawn.history[:, 1:].view(count, samples, steps), drawn.totals.view(count, samples)
 
 
@@ -301,6 +302,7 @@ def scheduled_sampling(
             model, memory, captions.rows.first(size), cache, mixed[-1][:size], uniform, rules
         )
         mixed.append(torch.where(uniform[:, 0] < chance, own, true_words))
+    torch.clear_autocast_cache()  # as after `_sample`
     return torch.cat(mixed)
 
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from ..feeding import fed
 from ..hardware import Hardware
 from ..metrics import CiderReward
 from ..metrics.ngrams import Floats
@@ -33,8 +34,11 @@ from .repeating import train_on_one_batch
 Task = Literal["xe", "scst", "beam"]
 
 CAPTIONS, BEAM, _REGIONS, _SHORTEST = 5, 3, 36, 6
-_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.1}
-_KEY = RngKey(0, 0)
+_TOLERANCE = {torch.float32: 0.01, torch.bfloat16: 0.2}
+_LEAST_SHARE = 1e-3
+"""A weight's gradient that is a smaller share of the whole may be mostly rounding."""
+_SPREAD = 3.0
+"""Of the logits. A new model's are nearly flat, and would hide a fault."""
 
 
 class Measured(NamedTuple):
@@ -43,7 +47,7 @@ class Measured(NamedTuple):
     operations: float
     """A second."""
     error: float
-    """Relative to the plain way: of the gradient, or for search of the captions' scores."""
+    """Against the plain way: that of the worst weight's gradient, or for search of the captions' scores."""
     agrees: bool
     first_seconds: float
     """Of the first step, which compiles."""
@@ -51,14 +55,15 @@ class Measured(NamedTuple):
 
 @dataclass
 class _Heard:
-    """A reward that keeps the last samples and their scores."""
+    """CIDEr-D, and a number that tells samples apart where that is 0. It keeps the last ones."""
 
     reward: CiderReward
     ids: Sequence[Sequence[int]] = ()
     scores: Floats = field(default_factory=lambda: np.zeros(0))
 
     def score(self, images: Sequence[int], samples: Samples) -> Floats:
-        self.ids, self.scores = samples.ids, self.reward.score(images, samples.ids)
+        self.ids = samples.ids
+        self.scores = self.reward.score(images, samples.ids) + [sum(ids) % 7 / 7 for ids in samples.ids]
         return self.scores
 
 
@@ -66,31 +71,50 @@ class Trial:
     """The plain way is autograd on packed captions. An untrained model's captions seldom end early."""
 
     def __init__(self, shape: PhotoConfig, images: int, max_length: int, hardware: Hardware) -> None:
-        random, self._hardware = np.random.default_rng(0), hardware
+        random, self._hardware, self._device = np.random.default_rng(0), hardware, hardware.device
         self._tokenizer = WordTokenizer([*SPECIAL, *map(str, range(shape.words - len(SPECIAL)))], max_length)
-        self._regions = [random_regions(random, _REGIONS, shape.feature_width) for _ in range(images)]
+        regions = [random_regions(random, _REGIONS, shape.feature_width) for _ in range(images)]
+        features: list[Any] = [torch.from_numpy(each.features).to(self._device) for each in regions]
+        self._regions = [each._replace(features=own) for each, own in zip(regions, features, strict=True)]
         self._graphs = [random_graph(random, _REGIONS) for _ in range(images)]
-        self._operations = PhotoOperations(shape, images, _REGIONS, EDGES)
+        self._operations, self._all = PhotoOperations(shape, images, _REGIONS, EDGES), list(range(images))
 
         def caption() -> list[int]:
-            ranks = random.zipf(1.3, random.integers(min(_SHORTEST, max_length), max_length + 1))
-            return [*np.minimum(ranks + 1, shape.words - 1).tolist(), self._tokenizer.eos]
+            length = random.integers(min(_SHORTEST, max_length), max_length + 1)
+            return [*random.integers(len(SPECIAL), shape.words, length).tolist(), self._tokenizer.eos]
 
         self._captions = [[caption() for _ in range(CAPTIONS)] for _ in range(images)]
         self._reward = _Heard(CiderReward(self._captions))
         torch.manual_seed(0)
-        self._model = PhotoCaptioner(shape).to(hardware.device)
-        words = [word for image in self._captions for own in image for word in own[:-1]]
-        self._model.start_from_data(torch.tensor(words * 20), lambda: None)
+        self._model = model = PhotoCaptioner(shape).to(self._device)
+        with torch.no_grad():
+            for layer in [layer for layer in model.modules() if isinstance(layer, nn.Linear)]:
+                nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
+            model.word_layer.weight.mul_(_SPREAD / self._plain(self._captions)[0].std())
 
     def __call__(self, task: Task, execution: Execution, seconds: float) -> Measured:
-        started = now(self._hardware.device)
+        def step(examples: list[int]) -> Any:
+            return (
+                self._search(execution, examples)
+                if task == "beam"
+                else self._train(task, execution, examples)
+            )
+
         with self._hardware.repeatable():
-            compare, operations = {"xe": self._xe, "scst": self._scst, "beam": self._beam}[task](execution)
-        first_seconds, (found, expected) = now(self._hardware.device) - started, compare()
-        error = float((found - expected).norm() / expected.norm())
-        steps = (self._search_rate if task == "beam" else self._training_rate)(task, execution, seconds)
-        items = len(self._captions) * (1 if task == "beam" else CAPTIONS)
+            started, found = now(self._device), step(self._all)
+            first_seconds = now(self._device) - started
+            # A CUDA graph is recorded at the second call, and from the third on replayed with other inputs.
+            for examples in [self._all[::-1], self._all] if execution.backend else ():
+                found = step(examples)
+            error, operations = {"xe": self._check_xe, "scst": self._check_scst, "beam": self._check_beam}[
+                task
+            ](found)
+            steps = (
+                self._searches(execution, seconds)
+                if task == "beam"
+                else self._steps(task, execution, seconds)
+            )
+        items = len(self._all) * (1 if task == "beam" else CAPTIONS)
         agrees = math.isfinite(error) and error <= _TOLERANCE[self._hardware.dtype]
         return Measured(items * steps, operations * steps, error, agrees, first_seconds)
 
@@ -98,107 +122,101 @@ class Trial:
         return PhotoBatch.of([self._regions[n] for n in examples], [self._graphs[n] for n in examples])
 
     def _objective(self, task: Task, execution: Execution) -> Objective:
-        model, tokenizer, captions = self._model, self._tokenizer, self._captions
+        shared = self._model, self._tokenizer, self._load
         if task == "scst":
             return SelfCritical(
-                model,
-                tokenizer,
-                self._load,
-                dict,
-                self._reward,
-                len(captions),
-                CAPTIONS,
-                "greedy",
-                (),
-                execution,
+                *shared, dict, self._reward, len(self._all), CAPTIONS, "greedy", (), execution
             )
-        tags = [[[word % 3 for word in own] for own in image] for image in captions]
-        return CrossEntropy(model, tokenizer, self._load, dict, captions, tags, 0.15, 0, 0, 0, 0, execution)
+        tags = [[[word % 3 for word in own] for own in image] for image in self._captions]
+        return CrossEntropy(*shared, dict, self._captions, tags, 0.15, 0, 0, 0, 0, execution)
 
-    def _gradient(self, loss: Callable[[], Tensor]) -> Tensor:
+    def _train(self, task: Task, execution: Execution, examples: list[int]) -> tuple[list[Tensor], Any]:
+        """→ the gradients, and the batch"""
+        objective = self._objective(task, execution)
+        (batch,) = fed(lambda own: objective.load(own, RngKey(0, 0)), [examples], 1, self._device)
+        execution.begin_batch()
+        return self._gradients(lambda: objective.measure(batch)["loss"]), batch
+
+    def _gradients(self, loss: Callable[[], Tensor]) -> list[Tensor]:
         self._model.train().zero_grad()
         with self._hardware.autocast():
             value = loss()
         value.backward()
-        return torch.cat(
-            [(p * 0 if p.grad is None else p.grad).detach().flatten() for p in self._model.parameters()]
-        )
+        return [torch.zeros_like(p) if p.grad is None else p.grad.clone() for p in self._model.parameters()]
 
-    def _gradient_of(self, task: Task, execution: Execution) -> Tensor:
-        objective = self._objective(task, execution)
-        batch = to_device(objective.load(range(len(objective)), _KEY), self._hardware.device)
-        execution.begin_batch()
-        return self._gradient(lambda: objective.measure(batch)["loss"])
-
-    def _plain_surprise(self, captions: PerImage, as_sampled: bool) -> Tensor:
-        """(captions,)"""
-        device = self._hardware.device
-        images, packed = to_device(
-            (self._load(range(len(captions))), PackedCaptions.of(captions, self._tokenizer.bos)), device
-        )
-        with plain_layers():
-            logits = self._model(images, packed).words.float()
-        if as_sampled:
-            logits = Rules.of(self._tokenizer, device).without_forbidden(logits, packed.steps == 0)
-        surprise = cross_entropy(logits, packed.targets, reduction="none")
-        return sums_by(packed.owners, surprise[:, None], len(packed.rows.slots))[:, 0]
-
-    def _xe(self, execution: Execution) -> tuple[Callable[[], tuple[Tensor, Tensor]], int]:
-        found = self._gradient_of("xe", execution)
-
-        def compare() -> tuple[Tensor, Tensor]:
-            with plain_layers():
-                return found, self._gradient_of("xe", PACKED)
-
-        tokens = sum(len(own) for image in self._captions for own in image)
-        return compare, self._operations.of(tokens, tags=True)
-
-    def _scst(self, execution: Execution) -> tuple[Callable[[], tuple[Tensor, Tensor]], int]:
-        found = self._gradient_of("scst", execution)
-        samples = [image[:CAPTIONS] for image in batched(self._reward.ids, CAPTIONS + 1)]
-        rewards = torch.tensor(self._reward.scores, dtype=torch.float32).view(-1, CAPTIONS + 1)
-        gains = (rewards[:, :-1] - rewards[:, -1:]).flatten().to(self._hardware.device)
-
-        def compare() -> tuple[Tensor, Tensor]:
-            return found, self._gradient(lambda: (self._plain_surprise(samples, True) * gains).mean())
-
-        tokens = sum(len(own) for image in samples for own in image)
-        return compare, self._operations.of(tokens, sum(map(len, self._reward.ids)) - tokens)
-
-    def _beam(self, execution: Execution) -> tuple[Callable[[], tuple[Tensor, Tensor]], int]:
-        found = self._search(execution)
-
-        @torch.no_grad()
-        def compare() -> tuple[Tensor, Tensor]:
-            with self._hardware.autocast():
-                plain = self._plain_surprise([[[*words, self._tokenizer.eos]] for words, _ in found], False)
-            return -torch.tensor([score for _, score in found]), plain.cpu()
-
-        return compare, self._operations.of(0, sum(1 + BEAM * len(words) for words, _ in found))
-
-    def _search(self, execution: Execution) -> list[tuple[list[int], float]]:
-        images = to_device(execution.images(self._load(range(len(self._captions)))), self._hardware.device)
+    def _search(self, execution: Execution, examples: list[int]) -> list[tuple[list[int], float]]:
+        images = to_device(execution.images(self._load(examples)), self._device)
+        search = BeamSearch(BEAM, self._tokenizer, length_penalty=1.0, execution=execution)
         with self._hardware.autocast():
-            search = BeamSearch(BEAM, self._tokenizer, length_penalty=1.0, execution=execution)
             return [
                 (best.words, search.log_probability(best)) for (best,) in search(self._model.eval(), images)
             ]
 
-    def _search_rate(self, _: Task, execution: Execution, seconds: float) -> float:
-        self._search(execution)  # CUDA graphs are recorded at the second call.
-        started, searches = now(self._hardware.device), 0
-        while not searches or now(self._hardware.device) - started < seconds:
-            self._search(execution)
-            searches += 1
-        return searches / (now(self._hardware.device) - started)
+    def _plain(self, captions: PerImage) -> tuple[Tensor, PackedCaptions]:
+        packed = PackedCaptions.of(captions, self._tokenizer.bos)
+        images, packed = to_device((self._load(self._all), packed), self._device)
+        with plain_layers(), self._hardware.autocast():
+            return self._model(images, packed).words.float(), packed
 
-    def _training_rate(self, task: Task, execution: Execution, seconds: float) -> float:
-        """Steps a second, after the first. The learning rate is too small to change what is measured next."""
+    def _check_xe(self, found: tuple[list[Tensor], Any]) -> tuple[float, int]:
+        """Like the next two → the error, and the operations of a step"""
+        with plain_layers():
+            error = _worst(found[0], self._train("xe", PACKED, self._all)[0])
+        return error, self._operations.of(_tokens(self._captions), tags=True)
+
+    def _check_scst(self, found: tuple[list[Tensor], Any]) -> tuple[float, int]:
+        """Each word must also be the one that its uniform draws from the plain probabilities."""
+        (gradients, batch), drawn = found, batched(self._reward.ids, CAPTIONS + 1)
+        rewards = batch.uniforms.new_tensor(self._reward.scores).view(-1, CAPTIONS + 1)
+        logits, packed = self._plain(samples := [image[:CAPTIONS] for image in drawn])
+        logits = Rules.of(self._tokenizer, self._device).without_forbidden(logits, packed.steps == 0)
+        gains = (rewards[:, :-1] - rewards[:, -1:]).flatten()
+        error = _worst(gradients, self._gradients(lambda: (_surprise(logits, packed) * gains).mean()))
+
+        chances, words = logits.detach().softmax(1), packed.targets[:, None]
+        below = (chances * (torch.arange(chances.shape[1], device=self._device) < words)).sum(1)
+        past = batch.uniforms[:, :CAPTIONS].flatten(0, 1)[packed.owners, packed.steps] - below
+        missed = torch.maximum(-past, past - chances.gather(1, words)[:, 0]).clamp(min=0)
+        operations = self._operations.of(_tokens(samples), _tokens(drawn) - _tokens(samples))
+        return max(error, 10 * float(missed.mean())), operations
+
+    @torch.no_grad()
+    def _check_beam(self, found: list[tuple[list[int], float]]) -> tuple[float, int]:
+        plain = _surprise(*self._plain([[[*words, self._tokenizer.eos]] for words, _ in found])).cpu()
+        error = _worst([-torch.tensor([score for _, score in found])], [plain])
+        return error, self._operations.of(0, sum(1 + BEAM * len(words) for words, _ in found))
+
+    def _searches(self, execution: Execution, seconds: float) -> float:
+        """A second."""
+        started, searches = now(self._device), 0
+        while not searches or now(self._device) - started < seconds:
+            self._search(execution, self._all)
+            searches += 1
+        return searches / (now(self._device) - started)
+
+    def _steps(self, task: Task, execution: Execution, seconds: float) -> float:
+        """A second, after the first. The learning rate is too small to change what is measured next."""
         times: list[float] = []
 
         def go_on(_: object) -> bool:
-            times.append(now(self._hardware.device))
+            times.append(now(self._device))
             return len(times) < 2 or times[-1] - times[0] < seconds
 
         train_on_one_batch(self._objective(task, execution), 1e-12, self._hardware, go_on, execution)
-        return steps_ahead(self._hardware.device) * (len(times) - 1) / (times[-1] - times[0])
+        return steps_ahead(self._device) * (len(times) - 1) / (times[-1] - times[0])
+
+
+def _tokens(images: PerImage) -> int:
+    return sum(len(caption) for captions in images for caption in captions)
+
+
+def _surprise(logits: Tensor, captions: PackedCaptions) -> Tensor:
+    """(captions,)"""
+    of_tokens = cross_entropy(logits, captions.targets, reduction="none")
+    return sums_by(captions.owners, of_tokens[:, None], len(captions.rows.slots))[:, 0]
+
+
+def _worst(found: Sequence[Tensor], expected: Sequence[Tensor]) -> float:
+    sizes = torch.stack([each.norm() for each in expected])
+    gaps = torch.stack([(one - other).norm() for one, other in zip(found, expected, strict=True)])
+    return float((gaps / sizes.clamp(min=_LEAST_SHARE * float(sizes.norm()))).max())

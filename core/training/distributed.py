@@ -75,9 +75,11 @@ class Distributed(ProcessGroup):
     def all_reduce(
         self, parameters: Sequence[nn.Parameter], measures: dict[str, Tensor]
     ) -> dict[str, Tensor]:
+        if parameters[0].is_cuda:  # So that no NCCL call is still waiting for a process that turns out dead.
+            with self._using_nccl():
+                torch.cuda.current_stream().synchronize()
         said = self.all_gather(_Gradient([p.grad is not None for p in parameters], [*measures]))
         names = said[0].measures  # Rank 0's share is never empty.
-        # The measures travel with the gradients, so that the device is not asked for them.
         parts = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         parts += [measures[name] if measures else parts[0].new_zeros(()) for name in names]
         flat = torch.cat([part.flatten() for part in parts])

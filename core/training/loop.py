@@ -270,9 +270,12 @@ class Trainer:
 
     def _step(self, parts: Iterable[_Part], rate: float) -> None:
         self._optimiser.zero_grad()
-        self.execution.begin_batch()
         measures: dict[str, Tensor] = {}
-        for part in parts:
+        for number, part in enumerate(parts):
+            if number == 1 and self.execution.backend:  # The first part's lie in a CUDA graph's memory.
+                for each in self._parameters.values():
+                    each.grad = None if each.grad is None else each.grad.clone()
+            self.execution.begin_batch()
             torch.manual_seed(part.dropout_seed)
             with self.hardware.autocast():
                 own = self.objective.measure(part.batch)

@@ -15,10 +15,11 @@ from ...artifacts.storage.files import in_turn
 from ...artifacts.storage.parts import PartWriter, parts_folder
 from ...artifacts.storage.record import validated
 from ...artifacts.storage.shards import RowStream
+from ...core.cores import usable_cores
 from ...core.errors import InputError, counted, listing
 from ...core.hardware import Hardware, choose_hardware
 from ...core.prefetch import ahead, batched, in_between
-from ...core.processes import in_processes, usable_cores
+from ...core.processes import in_processes
 from ...core.vision.extractor import grid_boxes
 from ...core.vision.images import UnreadableImage, decode_image
 from ...core.vision.probe import probe

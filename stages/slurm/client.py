@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...core.cores import CHOSEN
 from ...core.errors import CaptError, InputError
 
 _PATIENCE_SECONDS = 120
@@ -64,7 +65,7 @@ def _of(cluster: str | None) -> list[str]:
 def _call(*command: str) -> str:
     # These would filter squeue or scancel, or make a new job take after the one that submits it.
     dropped = ("SQUEUE_", "SCANCEL_", *(["SLURM_", "SRUN_"] if "SLURM_JOB_ID" in os.environ else []))
-    env = {k: v for k, v in os.environ.items() if k in _NOT_OF_A_JOB or not k.startswith(dropped)}
+    env = {k: v for k, v in os.environ.items() if k in _NOT_OF_A_JOB or not k.startswith((*dropped, *CHOSEN))}
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=_PATIENCE_SECONDS

@@ -14,9 +14,10 @@ from ...artifacts.storage.record import digest_of, validated
 from ...artifacts.storage.shards import RowStream
 from ...core.charts.chart import digest_text
 from ...core.charts.facts import defect, true_facts
+from ...core.cores import usable_cores
 from ...core.errors import InputError, listing
 from ...core.prefetch import prefetched
-from ...core.processes import in_processes, usable_cores
+from ...core.processes import in_processes
 from ...core.vision.scenes import make_scene
 from ..engine.context import StageContext
 from ..engine.edits import save_entries

@@ -24,7 +24,7 @@ class TrainScst(TrainingStage):
     """Tune the captioner on CIDEr-D, or another reward, by self-critical training."""
 
     output = CaptionerFile("scst", CAPTIONER, "self-critical model")
-    memory_setting = "scst.micro_batch_size (unset, it is scst.batch_size) or decode.batch_size"
+    memory_setting = "scst.micro_batch_size (unset, it is scst.batch_size), decode.batch_size or device_cache"
     flags = (Flag("--baseline", "scst.baseline", "NAME"), *training_flags("scst"), MODEL)
 
     def inputs(self, workspace: Workspace) -> list[Input]:

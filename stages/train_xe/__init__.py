@@ -37,7 +37,7 @@ class TrainXe(TrainingStage):
 
     output = CaptionerFile("xe", CAPTIONER, "cross-entropy model")
     views = (_Model("model", CAPTIONER, view_of=("xe", "scst")),)
-    memory_setting = "xe.micro_batch_size (unset, it is xe.batch_size) or decode.batch_size"
+    memory_setting = "xe.micro_batch_size (unset, it is xe.batch_size), decode.batch_size or device_cache"
     flags = (
         Flag("--tags", "model.tags", "BLOCK"),
         Flag("--graph", "model.graph"),

@@ -52,7 +52,7 @@ def _train(context: StageContext, group: ProcessGroup) -> list[str]:
     tokens = torch.frombuffer(captions.ids, dtype=torch.int32)
     model.start_from_data(tokens.long(), lambda: loader(range(min(len(entries), _SAMPLE))))
     whole = start is not None and continue_captioner(context, model, tokenizer, loader.graphs, start)
-    at_once = model.images_at_once(max(map(execution.tokens, captions)))
+    at_once = model.images_at_once(execution.most_tokens(captions))
     objective = CrossEntropy(
         model=model,
         tokenizer=tokenizer,

@@ -92,6 +92,7 @@ class BatchLoader:
         device, share = predictor.hardware.device, context.settings.device_cache
         if not (device.type == "cuda" and predictor.execution.static and share):
             return self
+        torch.cuda.empty_cache()  # An earlier stage's memory would not count as free.
         kept = DeviceCache(
             lambda index: self._inputs(self.entries[index]),
             device,

@@ -22,7 +22,7 @@ from ...artifacts.checkpoints import (
 from ...artifacts.trackers import TRACKERS, TrackedRun, Tracker
 from ...artifacts.training_log import Row, log_path
 from ...core.errors import CaptError, InputError, counted
-from ...core.hardware import Hardware
+from ...core.hardware import Hardware, one_thread
 from ...core.models.execution import PACKED, Execution
 from ...core.training.loop import Contest, Diverged, Objective, Schedule, Trainer
 from ...core.training.process_group import ProcessGroup
@@ -35,6 +35,9 @@ from ..settings import TrainingSettings
 from ..trained.learned import with_learned
 from ..trained.starting_point import reused_models
 from .log import TrainingLog
+
+_SMALL_STEP = 15_000_000
+"""Weights times images. The demo has about half as many."""
 
 
 def fit(
@@ -83,13 +86,22 @@ def fit(
         _finished(models[name], replace(trainer.schedule, epochs=epochs[name])) for name in from_here
     )
     try:
-        with _on_disk(context, trainer, models[phase], redoing) if group.is_main else nullcontext():
+        with (
+            _on_disk(context, trainer, models[phase], redoing) if group.is_main else nullcontext(),
+            one_thread() if _is_small(objective, settings.batch_size) else nullcontext(),
+        ):
             return trainer.train()
     except Diverged as place:
         raise CaptError(
             f"The loss or its gradient became NaN or infinite {place}, so training ended, and what was "
             f"saved before is intact. Lower {section}.learning_rate."
         ) from None
+
+
+def _is_small(objective: Objective, batch_size: int) -> bool:
+    """Such a step's threads would spend as long waiting for one another as working."""
+    weights = sum(parameter.numel() for parameter in objective.model.parameters())
+    return getattr(objective.model, "cost_follows_weights", False) and weights * batch_size < _SMALL_STEP
 
 
 def schedule_of(settings: TrainingSettings) -> Schedule:

@@ -10,7 +10,9 @@ from capt.stages import benchmark
 
 @pytest.fixture(autouse=True)
 def _toy_sizes(monkeypatch):
-    widths = dict.fromkeys(["feature_width", "width", "bottom_width", "embedding_width", "attention_width"], 8)
+    widths = dict.fromkeys(
+        ["feature_width", "width", "bottom_width", "embedding_width", "attention_width"], 8
+    )
     monkeypatch.setattr(benchmark, "SIZES", benchmark.SIZES | widths | {"words": 30, "max_length": 4})
     monkeypatch.setattr(benchmark, "SECONDS", 0)
 
@@ -29,7 +31,7 @@ def test_every_way_agrees_and_the_forecast_follows_from_the_rates(capt):
 
 def test_a_wrong_gradient_is_found(capt, monkeypatch):
     right = additive._ScoreLoop.backward
-    monkeypatch.setattr(additive._ScoreLoop, "backward", lambda *of: (30 * right(*of)[0], None, None))
+    monkeypatch.setattr(additive._ScoreLoop, "backward", lambda *of: (0 * right(*of)[0], None, None))
     said = doctor(capt)
     assert said.code == 1 and said.out.count("DIFFERS") == 4
 
@@ -44,6 +46,26 @@ def test_padding_that_counts_is_found(capt, monkeypatch):
     monkeypatch.setattr(layout.Ragged, "filled", all_real)
     rows = [line for line in doctor(capt).out.splitlines() if "DIFFERS" in line]
     assert len(rows) >= 2 and all(row.startswith("static shapes") for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("target", "fault", "task"),
+    [
+        (
+            "captioner.Decoder.reorder",
+            lambda self, cache, parents: tuple(t[parents.sort()[0]] for t in cache),
+            "beam",
+        ),
+        (
+            "search._draw",
+            lambda logits, uniforms: logits.topk(2).indices[range(len(logits)), (uniforms > 0.5).long()],
+            "scst",
+        ),
+    ],
+)
+def test_a_wrong_search_is_found(capt, monkeypatch, target, fault, task):
+    monkeypatch.setattr(f"capt.core.models.{target}", fault)
+    assert any("DIFFERS" in line and task in line for line in doctor(capt).out.splitlines())
 
 
 def test_a_compiler_that_fails_is_reported_beside_the_other_ways(capt, monkeypatch):

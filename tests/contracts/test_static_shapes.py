@@ -175,6 +175,14 @@ def test_each_step_is_one_graph_that_is_compiled_once_for_each_size_of_batch(spe
     assert counting.graphs["_beam_step"] == 1
 
 
+def test_a_beam_wider_than_the_words_that_fit_harms_nothing(specimen):
+    search = BeamSearch(60, specimen.tokenizer)
+    found = replace(search, execution=STATIC)(specimen.model, specimen.load([0, 1]).padded())
+    assert [own[0].words for own in found] == [
+        own[0].words for own in search(specimen.model, specimen.load([0, 1]))
+    ]
+
+
 def test_buckets_are_few():
     assert sorted(set(map(bucket, range(101)))) == [8, 12, 16, 24, 32, 48, 64, 96, 128]
     assert all(bucket(size) >= size for size in range(999))

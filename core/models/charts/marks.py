@@ -135,7 +135,8 @@ class MarkModel(AttendingLstm):
     def _word_gates(self, memory: MarkMemory, images: Tensor, tokens: Tensor, coverage: Coverage) -> Tensor:
         """A label is fed as its mark, so the model cannot depend on its spelling."""
         copied = (tokens >= MARKS.start) & (tokens < MARKS.stop)
-        places = images * memory.labels.shape[1] + (tokens - MARKS.start) * copied
+        most = memory.labels.shape[1]  # A beam that is not going may name a mark that no chart has.
+        places = images * most + (tokens - MARKS.start).clamp(0, most - 1)
         marks = memory.labels.flatten(0, 1).index_select(0, places) * copied[:, None]
         words = self.word_embedding(tokens.masked_fill(copied, MARKS.start)) + marks
         left = self.left_embedding(coverage.left(memory.labelled[images]).sum(1).clamp(max=_MOST_LEFT))

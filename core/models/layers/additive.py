@@ -35,11 +35,14 @@ class Keys:
         )
         self._powers = None if is_plain() else _powers(self._keys.detach())
 
-    def scores(self, images: Tensor, queries: Tensor) -> Tensor:
-        """(rows, nodes), each too high by the sum of w, which a softmax does not see."""
+    def scores(self, images: Tensor | None, queries: Tensor) -> Tensor:
+        """(rows, nodes), each too high by the sum of w, which a softmax does not see.
+
+        With no `images`, each image has equally many rows, in order.
+        """
         doubled = 2 * queries.float()
         if is_plain():
-            return ((self._keys.index_select(0, images) + doubled[:, None]).sigmoid() * self._w).sum(2)
+            return (_summed(self._keys, images, doubled).sigmoid() * self._w).sum(2)
         scores: Tensor = _ScoreStep.apply(self._keys, images, doubled, self._w, self._sums, self._powers)
         return scores
 
@@ -49,9 +52,19 @@ def _powers(keys: Tensor) -> Tensor | None:
     return keys.neg().exp_() if pays and keys.abs().max() <= _LARGEST_KEY else None
 
 
+def _summed(keys: Tensor, images: Tensor | None, queries: Tensor) -> Tensor:
+    """(rows, nodes, width)"""
+    if images is None:
+        return (keys[:, None] + queries.view(len(keys), -1, 1, keys.shape[2])).flatten(0, 1)
+    return keys.index_select(0, images).add_(queries[:, None])
+
+
 def _sigmoids(
-    keys: Tensor, powers: Tensor | None, images: Tensor, queries: Tensor
+    keys: Tensor, powers: Tensor | None, images: Tensor | None, queries: Tensor
 ) -> Iterator[tuple[slice, Tensor]]:
+    if images is None:
+        yield slice(None), _summed(keys, None, queries).sigmoid_()
+        return
     if powers is not None:
         one, factors = keys.new_ones(()), queries.clamp(-_LARGEST_QUERY, _LARGEST_QUERY).neg_().exp_()
         room = torch.empty_like(powers[:1])
@@ -62,7 +75,7 @@ def _sigmoids(
     rows = max(_AT_ONCE // keys[0].numel(), 1) if keys.is_cpu else len(images)
     for start in range(0, len(images), rows):
         part = slice(start, start + rows)
-        yield part, keys.index_select(0, images[part]).add_(queries[part, None]).sigmoid_()
+        yield part, _summed(keys, images[part], queries[part]).sigmoid_()
 
 
 class _ScoreLoop(Function):
@@ -84,7 +97,7 @@ class _ScoreStep(Function):
     def forward(
         ctx: Any,
         keys: Tensor,
-        images: Tensor,
+        images: Tensor | None,
         queries: Tensor,
         w: Tensor,
         sums: list[Tensor],
@@ -92,7 +105,7 @@ class _ScoreStep(Function):
     ) -> Tensor:
         ctx.sums, ctx.powers = sums, powers
         ctx.save_for_backward(keys, images, queries, w)
-        scores = keys.new_empty(len(images), keys.shape[1])
+        scores = keys.new_empty(len(queries), keys.shape[1])
         for part, sigmoids in _sigmoids(keys, powers, images, queries):
             torch.mv(sigmoids.flatten(0, 1), w, out=scores[part].view(-1))  # `out` keeps autocast away.
         return scores
@@ -107,7 +120,9 @@ class _ScoreStep(Function):
             of_w.addmv_(sigmoids.flatten(0, 1).T, of_scores[part].flatten())
             slopes = torch.ops.aten.sigmoid_backward(of_scores[part, :, None], sigmoids, grad_input=sigmoids)
             torch.sum(slopes, 1, out=of_queries[part])
-            if ctx.powers is None:
+            if images is None:
+                ctx.sums[0].add_(slopes.unflatten(0, (len(keys), -1)).sum(1))
+            elif ctx.powers is None:
                 ctx.sums[0].index_add_(0, images[part], slopes)
             else:  # A plain sum is three times as fast.
                 ctx.sums[0][int(images[part])].add_(slopes[0])

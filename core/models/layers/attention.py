@@ -41,10 +41,12 @@ class Attention(nn.Module):
 
     def forward(self, bank: Bank, rows: Rows, query: Tensor) -> Tensor:
         """(rows, query width) → (rows, node width)"""
-        scores = bank.keys.scores(rows.images, self.query(query))
+        images, nodes = bank.mask.shape
+        scores = bank.keys.scores(None if rows.room else rows.images, self.query(query))
         weights = self.weigh(scores.masked_fill(~bank.mask[rows.images], -torch.inf))  # (rows, nodes)
         # The weights go to their image's values, which are far larger, and not the other way round.
-        images, nodes = bank.mask.shape
+        if rows.room:
+            return bank.values(weights.view(images, rows.per_image, nodes)).flatten(0, 1)
         by_image = weights.new_zeros(images * rows.per_image, nodes).index_copy(0, rows.slots, weights)
         attended = bank.values(by_image.view(images, rows.per_image, nodes))
         return attended.flatten(0, 1).index_select(0, rows.slots)

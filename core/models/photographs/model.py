@@ -25,7 +25,7 @@ class PhotoMemory(NamedTuple):
 class PhotoCaptioner(Captioner):
     """Eq. 10-13. The bottom LSTM's weights are in three layers, since only one is needed in the loop."""
 
-    replayable = static_shapes = True
+    replayable = static_shapes = cost_follows_weights = True
 
     def __init__(self, config: PhotoConfig) -> None:
         super().__init__()

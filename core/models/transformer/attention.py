@@ -14,18 +14,20 @@ from torch.nn.functional import scaled_dot_product_attention
 class Padding(NamedTuple):
     """Where each token lies in a padded (batch, length) grid."""
 
-    slots: Tensor  # (tokens,)
+    slots: Tensor | None  # (tokens,), or None if they fill it in order
     batch: int
     length: int
 
     def pad(self, tokens: Tensor) -> Tensor:
         """(tokens, ...) → (batch, length, ...), with zeros for padding."""
+        if self.slots is None:
+            return tokens.unflatten(0, (self.batch, self.length))
         grid = tokens.new_zeros(self.batch * self.length, *tokens.shape[1:])
         return grid.index_copy(0, self.slots, tokens).view(self.batch, self.length, *tokens.shape[1:])
 
     def unpad(self, grid: Tensor) -> Tensor:
         """(batch, length, ...) → (tokens, ...)"""
-        return grid.flatten(0, 1).index_select(0, self.slots)
+        return grid.flatten(0, 1) if self.slots is None else grid.flatten(0, 1).index_select(0, self.slots)
 
 
 class MultiHeadAttention(nn.Module):

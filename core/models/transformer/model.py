@@ -68,7 +68,7 @@ class TransformerCaptioner(Captioner):
     Those are (rows, 2, heads, steps, head width). With static shapes they have all the steps from the start.
     """
 
-    replayable = static_shapes = True
+    replayable = static_shapes = cost_follows_weights = True
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
@@ -93,8 +93,9 @@ class TransformerCaptioner(Captioner):
         return [cast(DecoderLayer, layer).cross_attention for layer in self.decoder]
 
     def encode(self, images: RegionBatch) -> TransformerMemory:
-        by_image = Padding(images.regions.slots, *images.regions.mask.shape)
-        mask = images.regions.mask[:, None, None]
+        slots, mask = images.regions
+        by_image = Padding(slots if len(slots) < mask.numel() else None, *mask.shape)
+        mask = mask[:, None, None]
         regions = self.feature_embedding(standardised(images.features))  # (regions, width)
         regions = self.dropout(regions + self.box_embedding(geometry(images.boxes)))
         for layer in self.encoder:
@@ -114,8 +115,8 @@ class TransformerCaptioner(Captioner):
         self, memory: TransformerMemory, rows: Rows, cache: State, tokens: Tensor
     ) -> tuple[Tensor, State]:
         layout = TokenLayout(
-            by_caption=Padding(torch.arange(len(tokens), device=tokens.device), len(tokens), 1),
-            by_image=Padding(rows.slots, len(memory.mask), rows.per_image),
+            by_caption=Padding(None, len(tokens), 1),
+            by_image=Padding(None if rows.room else rows.slots, len(memory.mask), rows.per_image),
             place=cache[0][:1] if rows.room else None,
         )
         logits, longer = self._decode(memory, layout, cache[1:], tokens, cache[0])

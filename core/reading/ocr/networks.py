@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...cores import usable_cores
 from ...errors import CaptError
-from ...processes import usable_cores
 
 Pixels = NDArray[Any]
 

@@ -17,7 +17,5 @@ def test_a_reward_is_the_same_from_them_and_however_its_n_grams_are_counted(monk
     samples = [own[0][:3] + own[1] if len(own[0]) > 3 else own[1] for own in images]
     expected = CiderReward(images).score(range(40), samples)
     monkeypatch.setattr("capt.core.metrics.cider._TOKENS_AT_ONCE", at_once)
-    assert (
-        CiderReward(IdLists(images)).score(range(40), samples) == pytest.approx(expected)
+    assert CiderReward(IdLists(images)).score(range(40), samples) == pytest.approx(expected)
     assert expected.mean() > 1
-    )
