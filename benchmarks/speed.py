@@ -53,6 +53,13 @@ def _captioning(name: str, unit: str, capt: Any, plain: Any) -> dict[str, Row]:
     }
 
 
+def _beside_a_busy_core(sizes: dict[str, int]) -> Row:
+    threads = {"capt": {}, "one_thread": {"OMP_NUM_THREADS": "1"}}
+    return Row(
+        "busy_core", "steps", {who: partial(busy.train_beside, sizes, own) for who, own in threads.items()}
+    )
+
+
 ROWS = {
     **_captioning("xe", "captions", photographs.xe, photographs.plain_xe),
     **_captioning("scst", "samples", photographs.scst, photographs.plain_scst),
@@ -83,14 +90,8 @@ ROWS = {
     "pretrained_caption": Row(
         "pretrained_caption", "images", {"capt": pretrained.caption, "plain": pretrained.plain_caption}
     ),
-    "busy_core": Row(
-        "busy_core",
-        "steps",
-        {
-            "capt": partial(busy.train_beside, {}),
-            "one_thread": partial(busy.train_beside, {"OMP_NUM_THREADS": "1"}),
-        },
-    ),
+    "busy_core": _beside_a_busy_core(busy.DEMO),
+    "busy_core_wide": _beside_a_busy_core(busy.WIDE),
 }
 
 
@@ -126,8 +127,11 @@ def _figures(unit: str, timings: dict[str, Timing], peak: float) -> dict[str, An
     if operations := median(needed.operations / lap.seconds for lap, needed in counted):
         row["share_of_peak"] = round(operations / peak, 3)
     row |= {
-        f"times_{who}": round(capt.rate / timings[who].rate, 2) for who in timings.keys() - {"capt", "bare"}
+        f"times_{who}": round(capt.rate / timings[who].rate, 2)
+        for who in sorted(timings.keys() - {"capt", "bare", "first"})
     }
+    if "first" in timings:
+        row["first_times_plain"] = round(timings["first"].rate / timings["plain"].rate, 2)
     if "bare" in timings:
         row |= {"share_of_bare": round(capt.rate / timings["bare"].rate, 3), "jpegs": notes["jpegs"]}
     if "tokens" in notes:

@@ -1,7 +1,7 @@
 """`doctor --benchmark`: the COCO recipe's captioner on this machine, in each way that it can be run."""
 
 from dataclasses import dataclass, fields
-from typing import get_args
+from typing import Any, get_args
 
 from ..core.errors import CaptError, first_line
 from ..core.hardware import choose_hardware, own_random_state
@@ -59,7 +59,7 @@ class MachineSpeed:
 def benchmark(settings: Settings, progress: Progress) -> MachineSpeed:
     """Compiled steps are tried on CUDA, and wherever the settings ask for them."""
     hardware, coco = choose_hardware(settings.device, settings.precision), resolve(find_recipe("coco"), {})
-    known = coco.model.model_dump() | SIZES
+    known: dict[str, Any] = coco.model.model_dump() | SIZES
     shape = PhotoConfig(**{each.name: known[each.name] for each in fields(PhotoConfig)})
     ways = [PACKED, Execution(static=True)]
     ways += [Execution(True, "inductor")] * (settings.compile or hardware.device.type == "cuda")

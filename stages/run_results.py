@@ -16,8 +16,6 @@ from .workspace import Workspace
 
 def run_at(path: Path, selection: Mapping[str, Any]) -> Workspace | None:
     """`selection` has any `decode.split` or `decode.ids`."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
     is_run = path.is_dir() and read_run_file(path)
     return Workspace.open(None, path, once=selection, progress=SILENT) if is_run else None
 

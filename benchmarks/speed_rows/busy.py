@@ -1,4 +1,4 @@
-"""The row `busy_core`: `capt train-xe` on the demo, while another program keeps one core busy."""
+"""The rows `busy_core`: `capt train-xe` on the demo, while another program keeps one core busy."""
 
 import json
 import os
@@ -9,10 +9,12 @@ from tempfile import TemporaryDirectory
 
 from .turns import Setup, Watch
 
-IMAGES, EPOCHS = 1000, 4
+DEMO = {"synthesize.count": 1000, "xe.epochs": 2}
+WIDE = {"synthesize.count": 400, "xe.epochs": 1, "model.width": 512, "model.bottom_width": 512}
+"""Too large a model to be given one thread in any case."""
 
 
-def train_beside(threads: dict[str, str], setup: Setup, watch: Watch) -> None:
+def train_beside(sizes: dict[str, int], threads: dict[str, str], setup: Setup, watch: Watch) -> None:
     """`threads` are the only variables of OpenMP that it is given. Its log's rows give the time."""
     environment = {key: value for key, value in os.environ.items() if "OMP_" not in key} | threads
     with TemporaryDirectory() as run:
@@ -30,12 +32,7 @@ def train_beside(threads: dict[str, str], setup: Setup, watch: Watch) -> None:
             ]
             subprocess.run(command, env=environment, check=True, stderr=subprocess.DEVNULL)
 
-        chosen = {
-            "synthesize.count": IMAGES,
-            "mil.epochs": 1,
-            "xe.epochs": EPOCHS,
-            "precision": setup.precision,
-        }
+        chosen = sizes | {"mil.epochs": 1, "precision": setup.precision}
         capt("run", "build-graphs", "-c", "demo", *(f"--set={key}={value}" for key, value in chosen.items()))
         seconds, steps = 1.0, 1
         while watch.lap(steps, seconds=seconds):

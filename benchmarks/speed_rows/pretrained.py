@@ -15,6 +15,7 @@ from capt.core.pretrained.names import DEFAULT_MODEL
 from capt.core.pretrained.tokenizer import PretrainedTokenizer
 from capt.core.pretrained.vision import ImageEncoder
 from capt.core.training.captioning import CrossEntropy
+from capt.core.vision.hub import quiet_transformers
 from capt.stages.caption import CaptionModel
 from capt.stages.families.pretrained import DEFAULT_PROMPT, UNTUNED_LENGTH, UNTUNED_SEARCH
 
@@ -62,7 +63,8 @@ def _whole_model(setup: Setup) -> tuple[Any, Callable[..., Any]]:
     from transformers import AutoModelForImageTextToText
 
     hardware, chat = setup.hardware(), chat_of(DEFAULT_MODEL)
-    model = AutoModelForImageTextToText.from_pretrained(folder_of(DEFAULT_MODEL), dtype=hardware.dtype)
+    with quiet_transformers():
+        model = AutoModelForImageTextToText.from_pretrained(folder_of(DEFAULT_MODEL), dtype=hardware.dtype)
 
     def inputs(picture: Image.Image, replies: list[str | None]) -> Any:
         texts = [chat.text(DEFAULT_PROMPT, reply) for reply in replies]

@@ -235,6 +235,8 @@ def correlate(
 def _with_runs(call: Call, results: list[Path], references: list[Path] | None) -> tuple[Call, list[Path]]:
     """A run directory stands for its captions. With no references named, the first one's are meant."""
     selection = {key: value for key, value in call.once.items() if key.startswith("decode.")}
+    if not references and (lacking := [path for path in results if not path.exists()]):
+        raise InputError(f"{lacking[0]} does not exist. Check the path.")
     runs = {path: run for path in results if (run := run_at(path, selection))}
     if selection and not runs:
         raise InputError(f"--split and --ids pick a run's captions. Leave them out to score {results[0]}.")

@@ -106,9 +106,8 @@ class Trial:
             # A CUDA graph is recorded at the second call, and from the third on replayed with other inputs.
             for examples in [self._all[::-1], self._all] if execution.backend else ():
                 found = step(examples)
-            error, operations = {"xe": self._check_xe, "scst": self._check_scst, "beam": self._check_beam}[
-                task
-            ](found)
+            check: Any = {"xe": self._check_xe, "scst": self._check_scst, "beam": self._check_beam}[task]
+            error, operations = check(found)
             steps = (
                 self._searches(execution, seconds)
                 if task == "beam"

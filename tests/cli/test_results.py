@@ -1,11 +1,13 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
 from capt.artifacts.caption_formats.results import read_results
 from capt.artifacts.caption_rows import Candidate, Row, as_json, as_text
+from capt.artifacts.caption_sheet import CaptionSheet
 from capt.core.errors import InputError
 
 CAPTIONS = {"0012": 'a "big" dog, running', "b.jpg": "", "7": "a café"}
@@ -103,7 +105,7 @@ ROWS = [
     Row("#2.jpg", "no_chart", reason="no chart was found"),
 ]
 SAID = {row.image: row.caption or "" for row in ROWS}
-TEXT = [as_text(row, for_spreadsheet=True) for row in ROWS]
+TEXT = [CaptionSheet(Path("a.tsv"), is_json=False).line_of(row).text for row in ROWS]
 
 
 def saved_by_a_spreadsheet(lines, delimiter="\t"):

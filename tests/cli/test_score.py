@@ -113,7 +113,7 @@ def test_karpathy_references_bring_their_training_captions(score, write):
     write("references.json", {"images": images})
     said = score({2: "a cat", 3: "a dog", 4: "a cow"}, "--json")
     assert said.json["diagnostics"]["copied_from_training"] == 0.5
-    assert said.json["unreferenced"] == 1 and "have no reference" in said.err
+    assert said.json["unreferenced"] == 1 and "with no reference" in said.err
 
 
 def test_flickr_references_and_training_captions_of_their_own(capt, write):

@@ -93,9 +93,8 @@ def test_it_is_tuned_by_both_objectives_without_its_vision_tower_and_keeps_only_
     assert "pretrained on" in (project.run / "report.html").read_text()
     model = open_captioner(project.run / "scst.h5")
     assert all("lora_" in name or name == "projection.change" for name in model.weights())
-    assert (
-        model.card.history[0].validation == open_captioner(project.run / "xe.h5").card.history[-1].validation
-    )
+    last = open_captioner(project.run / "xe.h5").card.history[-1].validation
+    assert model.card.history[0].validation == {"CIDEr": last["CIDEr"]}
     assert captioned(project, f"--model {project.run}") == decoded(project.run)
     assert "base" in project.capt("doctor").out and project.capt("fetch").out.strip() == str(
         Path("base").absolute()

@@ -21,7 +21,7 @@ class Padding(NamedTuple):
     def pad(self, tokens: Tensor) -> Tensor:
         """(tokens, ...) → (batch, length, ...), with zeros for padding."""
         if self.slots is None:
-            return tokens.unflatten(0, (self.batch, self.length))
+            return tokens.view(self.batch, self.length, *tokens.shape[1:])
         grid = tokens.new_zeros(self.batch * self.length, *tokens.shape[1:])
         return grid.index_copy(0, self.slots, tokens).view(self.batch, self.length, *tokens.shape[1:])
 

@@ -20,7 +20,7 @@ def test_a_caption_that_is_cut_does_not_teach_the_end_token():
 
 
 def test_references_are_whole_and_their_unknown_words_stay_distinct():
-    assert TOKENIZER.encode_references([["a cat a ball cat"]]) == [[[2, 5, 2, 6, 5, END]]]
+    assert list(TOKENIZER.encode_references([["a cat a ball cat"]])) == [[[2, 5, 2, 6, 5, END]]]
 
 
 def test_a_charts_caption_keeps_its_case_punctuation_and_whole_labels():
