@@ -5,9 +5,10 @@
 docs/results.md gives the method. The first run trains three models for some minutes, and keeps them in
 runs/speed. The row `extract` downloads ResNet-50 once, and the `pretrained` rows SmolVLM-256M.
 
-For the comparison with ImageCaptioning.pytorch, that peer got standardised features, the identity as its
-mean-feature layer, and embeddings shifted above its ReLU, with the shift taken off in the LSTM's bias. It
-still samples with dropout, clips by value, and always searches to the limit.
+For the comparison with ImageCaptioning.pytorch, that peer was a contender in the same turns. Its Up-Down got
+standardised features, the identity as its mean-feature layer, and embeddings shifted above its ReLU, with the
+shift taken off in the LSTM's bias. It still samples with dropout, clips by value, and always searches to the
+limit.
 """
 
 import argparse

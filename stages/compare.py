@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,7 @@ def compare(
         raise InputError("A comparison needs two or more files of results. The first is the baseline.")
     settings = settings or ScoreSettings()
     written = [read_results(path, options.encoding) for path in results]
-    names = captioned_names(chain.from_iterable(written))
+    names = map(captioned_names, written)
     reference_set = ReferenceSet.open(references, results[0], names, settings, options, images, progress)
     systems = [
         system_of(own, path, reference_set, progress) for own, path in zip(written, results, strict=True)

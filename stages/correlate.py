@@ -68,7 +68,7 @@ def correlate(
     if "resamples" not in settings.model_fields_set:
         settings = settings.model_copy(update={"resamples": RESAMPLES})
     rated = read_ratings(ratings, rating_columns, options.encoding)
-    names = [each.image for each in rated]
+    names = [list(dict.fromkeys(each.image for each in rated))]
     reference_set = ReferenceSet.open(references, ratings, names, settings, options, images, progress)
     placed = _placed(rated, ratings, reference_set, progress)
     places = [place for place, _ in placed]

@@ -126,14 +126,7 @@ def score(
 
 def _check_all_count(call: Call, references: list[Path] | None, force: bool = False) -> None:
     """Files are scored afresh each time, and no run remembers what it is told on the way."""
-    read = (
-        "score.",
-        "device",
-        "decode.split",
-        "decode.ids",
-        "data.encoding",
-        *(flag.key for flag in COLUMNS),
-    )
+    read = ("score.", *(flag.key for flag in (DEVICE, *SELECTION, *COLUMNS)))
     read += ("files.dataset", "name") if not references or call.run_dir or call.config else ()
     if idle := [key for key in call.overrides | call.once if not key.startswith(read)] + ["--force"] * force:
         raise InputError(f"{listing(idle)} would have no effect on the scores of a file. Leave it out.")

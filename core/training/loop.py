@@ -245,12 +245,8 @@ class Trainer:
             batch = self.objective.load([whole[place] for place in own], now, whole)
             return _Part(key.dropout_seed(step) + own[0], batch)
 
-        parts = fed(
-            load,
-            ((step, own) for step in remaining for own in places(step)),
-            self.workers,
-            self.hardware.device,
-        )
+        wanted = ((step, own) for step in remaining for own in places(step))
+        parts = fed(load, wanted, self.workers, self.hardware.device)
         self._model.train()
 
         title = f"{self.title} {key.epoch + 1}/{self.schedule.epochs}"
@@ -284,17 +280,14 @@ class Trainer:
         parameters = list(self._parameters.values())
         measures = self.group.all_reduce(parameters, measures)
         norm = nn.utils.get_total_norm([each.grad for each in parameters if each.grad is not None])
-        if (
-            not norm.is_cpu or norm > self.schedule.clip
-        ):  # Only a CPU is asked. A factor of 1 changes nothing.
+        if not norm.is_cpu or norm > self.schedule.clip:  # Only a CPU is asked whether there is a need.
             nn.utils.clip_grads_with_norm_(parameters, self.schedule.clip, norm)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._position.step += 1
         self._unsaved = True
-        self._unread.append(
-            _Taken(self._position.step, rate, [*measures], torch.stack([norm, *measures.values()]))
-        )
+        values = torch.stack([norm, *measures.values()])
+        self._unread.append(_Taken(self._position.step, rate, [*measures], values))
 
     def _read_measures(self) -> None:
         """Logs the steps since the last call. It precedes every save, so harmed weights are never saved."""
@@ -302,9 +295,9 @@ class Trainer:
             return
         position, self._unread = self._position, []
         earlier_steps = position.epochs_done * self.schedule.steps_per_epoch(len(self.objective))
-        for taken, (norm, *values) in zip(
-            unread, torch.stack([each.values for each in unread]).tolist(), strict=True
-        ):
+        read = iter(torch.cat([taken.values for taken in unread]).tolist())
+        for taken in unread:
+            norm, *values = islice(read, len(taken.values))
             if not all(map(math.isfinite, [norm, *values])):
                 raise Diverged(self._place(taken.number - 1))
             measures = dict(zip(taken.names, values, strict=True))
@@ -356,9 +349,7 @@ class Trainer:
         )
 
     def _place(self, steps_before: int | None = None) -> str:
-        step, epoch = (
-            self._position.step if steps_before is None else steps_before,
-            self._position.epochs_done + 1,
-        )
+        step = self._position.step if steps_before is None else steps_before
+        epoch = self._position.epochs_done + 1
         validating = step == self.schedule.steps_per_epoch(len(self.objective))
         return f"in the validation of epoch {epoch}" if validating else f"at step {step + 1} of epoch {epoch}"

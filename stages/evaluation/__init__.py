@@ -167,7 +167,7 @@ def evaluate(
     settings = settings or ScoreSettings()
     check_output(settings.per_image, PER_IMAGE, results, *as_paths(references), *settings.files.values())
     written = read_results(results, options.encoding)
-    names = captioned_names(written)
+    names = [captioned_names(written)]
     reference_set = ReferenceSet.open(references, results, names, settings, options, images, progress)
     system = system_of(written, results, reference_set, progress)
     note_subset(list(system.results), reference_set, progress)

@@ -1,7 +1,7 @@
 """Which reference image each of a system's captions is for."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -55,7 +55,7 @@ class ReferenceSet:
         cls,
         references: Path | Sequence[Path],
         source: Path,
-        names: Iterable[str],
+        named: Iterable[Sequence[str]],
         settings: ScoreSettings,
         options: ColumnOptions,
         folder: Path | None,
@@ -63,7 +63,7 @@ class ReferenceSet:
     ) -> "ReferenceSet":
         """The pictures are in `folder`, or else where a dataset says, or else beside the references.
 
-        With no references, the images are the `names` that `source` gives.
+        With no references, the images are those that each file has `named`. The first file is `source`.
         """
         if folder and not needs_images(settings.metrics):
             raise InputError("None of the metrics looks at the pictures. Leave out --images.")
@@ -73,11 +73,16 @@ class ReferenceSet:
         if are_read:
             raise InputError("These metrics compare captions with references. Give --references FILE.")
         pictures, by_file = ImageFolder(folder or _folder_of(source)), dict[str, CaptionedImage]()
-        for name in names:  # Two systems may spell one picture's path differently.
-            file = pictures.find(tidy(name)) or name
-            by_file.setdefault(file, CaptionedImage(name, file))
+        for names in named:  # Two systems may spell one picture's path differently.
+            files = (
+                _found(list(map(tidy, names)), pictures, exact=False)
+                if needs_images(settings.metrics)
+                else names
+            )
+            for name, file in zip(names, files, strict=True):
+                by_file.setdefault(file, CaptionedImage(name, file))
         images = list(by_file.values())
-        return cls(str(source), images, [], pictures.root, False, options=options, are_read=False)
+        return cls(str(source), images, [], pictures.root, options=options, are_read=False)
 
     @classmethod
     def _read(
@@ -120,19 +125,24 @@ class ReferenceSet:
 
     def files(self, images: Sequence[CaptionedImage]) -> list[Path]:
         names = [image.file or str(image.id) for image in images]
-        found = {name: name for name in names} if self.exact else ImageFolder(self.root).find_all(names, {})
-        if missing := [name for name in names if name not in found or not is_file(self.root / found[name])]:
-            way_out = "Put them back" if self.exact else "Give their folder with --images"
-            raise InputError(
-                f"A metric looks at the pictures, and {self.root} lacks {len(missing):,} of them: "
-                f"{listing(missing)}. {way_out}, or leave that metric out."
-            )
-        return [self.root / found[name] for name in names]
+        return [self.root / file for file in _found(names, ImageFolder(self.root), self.exact)]
 
 
-def captioned_names(results: Iterable[Result]) -> Iterator[str]:
+def _found(names: Sequence[str], pictures: ImageFolder, exact: bool) -> list[str]:
+    """Their files, as paths from the folder."""
+    found = {name: name for name in names} if exact else pictures.find_all(names, {})
+    if missing := [name for name in names if name not in found or not is_file(pictures.root / found[name])]:
+        way_out = "Put them back" if exact else "Give their folder with --images"
+        raise InputError(
+            f"A metric looks at the pictures, and {pictures.root} lacks {len(missing):,} of them: "
+            f"{listing(missing)}. {way_out}, or leave that metric out."
+        )
+    return [found[name] for name in names]
+
+
+def captioned_names(results: Iterable[Result]) -> list[str]:
     """Without the files that `capt caption` failed on, which may be no pictures at all."""
-    return (str(result.id) for result in results if not result.failed)
+    return [str(result.id) for result in results if not result.failed]
 
 
 @dataclass(frozen=True)

@@ -89,5 +89,7 @@ def test_pictures_need_no_references(capt, write, scoring_models):
     assert compared["SigLIP"]["score"] == pytest.approx(scored["metrics"]["SigLIP"])
     rated = [row | {"rating": -row["SigLIP"]} for row in json.loads(Path("each.json").read_text())]
     assert capt("correlate", write("r.json", rated), *flags).json["metrics"]["SigLIP"]["tau_b"] == -1
+    Path("photos/cats").mkdir()
+    assert_refusal(capt("score", write("c.json", {"cats/red.png": "a cat"}), *flags), "lacks", "cats/red.png")
     flags[3] = "siglip,cider"
     assert_refusal(capt("score", "a.json", *flags), "--references")
