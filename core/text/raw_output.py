@@ -4,6 +4,7 @@ The metrics would count all that as wrong words. `<unk>` is a wrong word, and st
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -23,6 +24,7 @@ _SPECIAL = re.compile(
 )
 _ALSO_A_WORD = re.compile(r".(?:start|end|stop|go|null|blank|image|dec|sep).", re.IGNORECASE)
 _TAG = re.compile(r"<(?!unk)[\w/-]{1,40}>", re.IGNORECASE)
+_APART = re.compile(r"\w[\u0300-\u036f]+")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _JOINS = re.compile(r"(?<=\w) ?##(?=\w)|(?<=\S)@@(?: |$)| ?￭ ?")  # WordPiece, subword-nmt and OpenNMT
 
@@ -73,7 +75,8 @@ def plain_results(captions: Sequence[str], references: Sequence[str]) -> Cleaned
 
 def plain_references(captions: Sequence[str]) -> Cleaned:
     """For references that were made ready for training. Marks in under a twentieth of them are their text."""
-    texts, removed = list(captions), []
+    texts = [_COLOUR.sub("", text) for text in captions]
+    removed = ["a terminal's colour codes"] * (texts != list(captions))
     for pattern, space, what in [(_JOINS, "", "the subword mark"), (_SPECIAL, " ", "special tokens such as")]:
         sample = texts[:: len(texts) // 2000 + 1]
         if (marks := list(filter(None, map(pattern.search, sample)))) and 20 * len(marks) >= len(sample):
@@ -104,6 +107,11 @@ class _References:
 
 def _most(texts: Sequence[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(map(bool, map(test, texts))) > sum(bool(text.strip()) for text in texts)
+
+
+def composed(text: str) -> str:
+    """A letter and an accent apart, as a Mac may save them, become the accented letter."""
+    return text if text.isascii() else _APART.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)
 
 
 def _uncoloured(texts: list[str], known: _References) -> tuple[list[str], str]:

@@ -16,7 +16,7 @@ from ...artifacts.names import ImageFolder, places_of
 from ...core.errors import InputError, counted, listing
 from ...core.metrics.metric import needs_images, needs_references, with_implied
 from ...core.progress import Progress
-from ...core.text.raw_output import Unclear, plain_references, plain_results
+from ...core.text.raw_output import Unclear, composed, plain_references, plain_results
 from ..settings import ScoreSettings
 
 
@@ -100,9 +100,11 @@ class ReferenceSet:
             progress.note(f"Leaving out {flagged:,} references marked is_rejected or is_precanned.")
         if not (settings.train or settings.frequencies):  # Columns may be meant for those.
             options.check_heeded(source.choices, str(path))
-        captions, removed = plain_references([caption for image in images for caption in image.captions])
+        written = [caption for image in images for caption in image.captions]
+        captions, removed = plain_references(list(map(composed, written)))
         if removed:
             progress.warn(f"The references of {path} are taken without {', and '.join(removed)}.")
+        if captions != written:
             rest = iter(captions)
             images = [replace(image, captions=list(islice(rest, len(image.captions)))) for image in images]
         training = [text for image in images if image.split == "train" for text in image.captions]
@@ -172,7 +174,7 @@ def as_words(captions: Sequence[str], path: Path, references: ReferenceSet, prog
         ) from None
     if removed:
         progress.warn(f"The captions of {path} are scored without {', and '.join(removed)}.")
-    return list(words if removed else captions)
+    return list(map(composed, words if removed else captions))
 
 
 def system_of(results: Sequence[Result], path: Path, references: ReferenceSet, progress: Progress) -> System:

@@ -102,3 +102,11 @@ def test_raw_output_gets_the_clean_captions_scores_and_says_so(capt, write, perf
 
     framed = write("framed.json", {id: f"<start> {text} <end>" for id, text in perfect.items()})
     assert score(clean, framed).json == score(clean, write("plain.json", perfect)).json
+
+
+@pytest.mark.parametrize("saved", ["A cafe\u0301 at night", "\x1b[1mA café\x1b[0m at night"])
+def test_how_a_file_spells_an_accent_or_a_colour_changes_no_score(capt, write, saved):
+    others = {str(number): "A dog" for number in range(2, 9)}
+    clean, other = write("a.json", {"1": "A café at night"} | others), write("b.json", {"1": saved} | others)
+    for results, references in ((clean, other), (other, clean)):
+        assert capt("score", results, "--references", references, "--json").json["metrics"]["ROUGE_L"] == 1
