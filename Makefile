@@ -16,7 +16,7 @@ test-java: $(READY)  ## METEOR, SPICE and the original tokenizer
 	$(BIN)/pytest -m java
 
 test-slow: $(READY)  ## pretrained models, the report in Chromium, packaging, the whole demo
-	$(BIN)/pytest -m 'slow and not java'
+	$(BIN)/pytest -m 'slow and not java' $(TESTS)
 
 test-slurm: $(READY)  ## the demo through a private, real Slurm; needs root
 	$$([ "$$(id -u)" = 0 ] || echo sudo) tests/e2e/slurm/cluster.sh $(BIN)/python tests/e2e/slurm/scenarios.py $(SCENARIOS)
